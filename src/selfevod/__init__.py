@@ -1,0 +1,1 @@
+"""Turns what agents did into lessons. Imports nothing, as the hook starts through here."""

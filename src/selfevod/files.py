@@ -1,0 +1,154 @@
+"""Writing files that other programs may be writing too."""
+
+import contextlib
+import hashlib
+import os
+import stat
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from selfevod.errors import UserError
+
+_BINARY = getattr(os, "O_BINARY", 0)
+_LATE_WRITER_WAIT = 0.02  # seconds given to a writer that opened the file just before the swap
+_EDIT_ATTEMPTS = 50
+
+
+class ChangedMeanwhileError(OSError):
+    """Someone else wrote to the file between our read and our write."""
+
+
+def digest(content: bytes) -> str:
+    return hashlib.blake2b(content, digest_size=8).hexdigest()
+
+
+def read(path: Path) -> bytes | None:
+    """The file's bytes, or None if there is no such file."""
+    try:
+        return path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def stamp(*paths: Path | str) -> str:
+    """A value that differs whenever one of the files does."""
+    parts = []
+    for path in paths:
+        try:
+            status = os.stat(path)
+            parts.append(f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}")
+        except OSError:
+            parts.append("-")
+    return " ".join(parts)
+
+
+def write(path: Path, content: bytes, mode: int = 0o600) -> None:
+    """Atomically set the content of a file that only selfevod writes."""
+    if read(path) != content:
+        os.replace(_stage(path, content, mode), path)
+
+
+def append(path: Path, content: bytes, mode: int = 0o600) -> None:
+    """One O_APPEND write, which cannot overwrite another program's."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    handle = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | _BINARY, mode)
+    try:
+        written = os.write(handle, content)
+        if written < len(content):  # a full disk: half an entry is worse than none
+            os.ftruncate(handle, os.fstat(handle).st_size - written)
+            raise OSError(f"no room to append to {path}")
+        os.fsync(handle)
+    finally:
+        os.close(handle)
+
+
+def replace(path: Path, before: bytes | None, after: bytes | None) -> None:
+    """Turn `before` into `after` (None: no file), keeping what others append meanwhile."""
+    path = Path(os.path.realpath(path))  # a symlink stays a symlink
+    if before is None:
+        if after is not None:
+            _create(path, after)
+    elif after is None:
+        if read(path) != before:
+            raise ChangedMeanwhileError(f"{path} changed while it was being removed")
+        path.unlink()
+    else:
+        _swap(path, before, after)
+
+
+def edit(path: Path, change: Callable[[bytes | None], bytes | None]) -> None:
+    """Apply `change` to the file's bytes, starting over if someone else gets in between."""
+    for _ in range(_EDIT_ATTEMPTS):
+        before = read(path)
+        after = change(before)
+        if after == before:
+            return
+        with contextlib.suppress(ChangedMeanwhileError):
+            replace(path, before, after)
+            return
+    raise UserError(f"{path} keeps changing, so it was left alone. Try again.")
+
+
+def remove_empty_folders(folder: Path, stop: Path) -> None:
+    """Remove `folder` and its parents below `stop`, as far as they are empty."""
+    with contextlib.suppress(OSError):
+        while stop in folder.parents:
+            folder.rmdir()
+            folder = folder.parent
+
+
+def _stage(path: Path, content: bytes, mode: int) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    prefix = f".{path.name[:40]}.selfevod-"
+    for leftover in path.parent.glob(".*.selfevod-*.tmp"):  # of a process that was killed
+        with contextlib.suppress(OSError):
+            if time.time() - leftover.stat().st_mtime > 60:
+                leftover.unlink()
+    handle, name = tempfile.mkstemp(prefix=prefix, suffix=".tmp", dir=path.parent)
+    try:
+        with os.fdopen(handle, "wb") as staged:
+            staged.write(content)
+            staged.flush()
+            os.fsync(handle)
+        os.chmod(name, mode)
+    except OSError:
+        os.unlink(name)
+        raise
+    return Path(name)
+
+
+def _create(path: Path, content: bytes) -> None:
+    staged = _stage(path, content, 0o644)
+    try:
+        os.link(staged, path)  # unlike a rename, this fails if the file has appeared meanwhile
+    except FileExistsError:
+        raise ChangedMeanwhileError(f"{path} appeared while it was being created") from None
+    except OSError:  # a file system with no hard links
+        os.replace(staged, path)
+    finally:
+        staged.unlink(missing_ok=True)
+
+
+def _swap(path: Path, before: bytes, after: bytes) -> None:
+    mode = stat.S_IMODE(path.stat().st_mode)
+    if not mode & stat.S_IWUSR:
+        raise PermissionError(f"{path} is read-only")
+    staged = _stage(path, after, mode)
+    try:
+        with path.open("rb", buffering=0) as old:
+            if old.read(len(before)) != before:
+                raise ChangedMeanwhileError(f"{path} changed while it was being edited")
+            if os.name == "nt":  # an open file cannot be replaced there
+                late = old.readall()
+                old.close()
+                os.replace(staged, path)
+            else:
+                os.replace(staged, path)
+                time.sleep(_LATE_WRITER_WAIT)
+                late = old.readall()
+        if late:
+            append(path, late)
+    finally:
+        staged.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Plain typed values that pass between the layers. No I/O."""

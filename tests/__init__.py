@@ -1,0 +1,1 @@
+"""Without this file, `tests/daemon/` would hide python-daemon's module."""
