@@ -1,0 +1,8 @@
+"""One package a host. Only these packages know a host's folders, formats and tool names."""
+
+# A host's package has `host.py`, which defines HOST, and `hook.py`, which the hook imports.
+NAMES = ("openclaw", "claude-code", "codex", "copilot", "hermes")
+
+
+def module_name(host: str, part: str) -> str:
+    return f"{__name__}.{host.replace('-', '_')}.{part}"

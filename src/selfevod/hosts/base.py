@@ -1,0 +1,173 @@
+"""The seam between a host and everything else."""
+
+import os
+import sqlite3
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, Protocol
+
+from msgspec import Struct
+
+from selfevod.hosts.entries import Entry
+from selfevod.model.events import Event
+
+# What a parser remembers between entries: `session`, `cwd`, and details of its dialect. It is
+# stored with the cursor, so it holds plain values and none of the conversation's text.
+State = dict[str, Any]
+
+
+class Store(Struct, frozen=True):
+    """A file that holds transcripts."""
+
+    host: str
+    path: str
+    is_database: bool = False
+    workspace: str = ""  # the project, where the host fixes it; otherwise the cwd decides
+    agent: str = ""
+
+
+class Parser(ABC):
+    def __init__(self, state: State, owners: Sequence[str]) -> None:
+        self.state = state
+        self.owners = owners
+
+    @abstractmethod
+    def parse(self, entry: Entry) -> Sequence[Event] | None:
+        """The entry's events, or None if it is not an entry of a known kind."""
+
+
+class Conversation(Struct):
+    """One transcript inside a database."""
+
+    id: str
+    generation: str  # changes when rows that were already read have been rewritten
+    last_row: int
+    state: State
+
+
+class Database(Protocol):
+    table: str  # having it is what makes a database this host's
+
+    def conversations(self, connection: sqlite3.Connection) -> list[Conversation]: ...
+
+    def rows(
+        self, connection: sqlite3.Connection, conversation: str, first: int, limit: int
+    ) -> list[tuple[int, bytes]]:
+        """Row numbers from `first` on, each with its entry as JSON."""
+
+
+class FileEdit(Struct):
+    """A change to one of the host's config files. Both functions are idempotent."""
+
+    path: Path
+    add: Callable[[str], str]
+    remove: Callable[[str], str]
+
+
+class Wiring(Struct):
+    """Everything that `connect` does for one host."""
+
+    own_files: dict[Path, str] = {}
+    edits: list[FileEdit] = []
+    commands: list[list[str]] = []
+    undo_commands: list[list[str]] = []
+    changed_by_commands: list[Path] = []
+    next_step: str = ""
+
+
+class Host(ABC):
+    name: str
+    title: str
+    variables: tuple[str, ...]  # those that say where its files are
+    database: Database | None = None
+    follows_links: bool = True  # to a skill's folder
+    instruction_limit: int | None = None  # characters of an instruction file that it loads
+
+    @abstractmethod
+    def home(self) -> Path:
+        """Its own folder, whether or not that exists."""
+
+    @abstractmethod
+    def stores(self) -> Iterator[Store]: ...
+
+    @abstractmethod
+    def parser(self, store: Store, state: State, owners: Sequence[str]) -> Parser: ...
+
+    @abstractmethod
+    def wiring(self, hook: list[str], own_folder: Path) -> Wiring:
+        """`hook` is the command to call; `own_folder` can hold files that need no other place."""
+
+    def recognises(self, entry: Entry) -> bool:
+        return False
+
+    def watched_folders(self) -> list[Path]:
+        return [self.home()]
+
+    def store_at(self, path: str) -> Store | None:
+        """The store at a path under `watched_folders`, if the path is one."""
+        return next((store for store in self.stores() if store.path == path), None)
+
+    def is_copy_or_log(self, path: str) -> bool:
+        """A file that looks like a transcript of this host's, and is none."""
+        return False
+
+    def workspaces(self) -> dict[str, str]:
+        """Folders that the host keeps for its agents to write in, each with its agent's name."""
+        return {}
+
+    def instruction_file(self, root: Path, topic: str) -> Path:
+        """The file that it loads in `root`, for a rule about "tools", "manner" or "work"."""
+        return root / "AGENTS.md"
+
+    def user_instruction_file(self) -> Path | None:
+        return None
+
+    def skill_folder(self, repository: Path | None) -> Path | None:
+        """Where it looks for a repository's skills, or with None for the user's."""
+        return None
+
+    def other_learners_folders(self) -> list[Path]:
+        """Where it writes skills of its own making."""
+        return []
+
+    def hook_fault(self) -> str:
+        """Why a connected hook would not run, and what to do about it."""
+        return ""
+
+
+def folder_from(variable: str, default: str) -> Path:
+    return Path(os.path.abspath(os.path.expanduser(os.environ.get(variable) or default)))
+
+
+def files_under(folder: Path | str, depth: int) -> Iterator[str]:
+    """Paths of the files in `folder` and up to `depth` levels below, with one folder open."""
+    try:
+        with os.scandir(folder) as scan:
+            found = [(entry.path, entry.is_dir(), entry.is_file()) for entry in scan]
+    except OSError:
+        return
+    for path, is_folder, is_file in found:
+        if is_file:
+            yield path
+        elif is_folder and depth:
+            yield from files_under(path, depth - 1)
+
+
+class FolderHost(Host):
+    """A host whose transcripts are the JSONL files under a few folders."""
+
+    @abstractmethod
+    def is_transcript(self, name: str) -> bool: ...
+
+    def stores(self) -> Iterator[Store]:
+        for folder in self.watched_folders():
+            yield from filter(None, map(self.store_at, files_under(folder, depth=5)))
+
+    def store_at(self, path: str) -> Store | None:
+        return Store(self.name, path) if self.is_transcript(os.path.basename(path)) else None
+
+
+def first_existing(root: Path, *names: str) -> Path:
+    """The first of the files that exists, or else the last."""
+    return next((root / name for name in names if (root / name).is_file()), root / names[-1])

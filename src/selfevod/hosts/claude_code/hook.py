@@ -1,0 +1,62 @@
+"""Claude Code's hook events and its tool names."""
+
+import json
+
+from selfevod.hosts.payload import (
+    COMPACTED,
+    REQUEST,
+    RESULT,
+    START,
+    Args,
+    HookEvent,
+    fields,
+    neutral_call,
+    number_after,
+)
+from selfevod.text import tools
+
+TOOLS = {
+    "Bash": tools.SHELL,
+    "PowerShell": tools.SHELL,
+    "Read": tools.READ,
+    "Edit": tools.EDIT,
+    "MultiEdit": tools.EDIT,
+    "NotebookEdit": tools.EDIT,
+    "Write": tools.EDIT,
+    "Skill": tools.SKILL,
+    "BashOutput": tools.POLL,
+    "KillShell": tools.KILL,
+    "KillBash": tools.KILL,
+}
+
+
+def read_event(payload: Args, name: str) -> HookEvent | None:
+    name = str(payload.get("hook_event_name"))
+    # A subagent has a context of its own, which has not been told what its parent's has.
+    session = f"{payload.get('session_id') or ''}/{payload.get('agent_id') or ''}".rstrip("/")
+    cwd = payload.get("cwd")
+    if name == "SessionStart":
+        kind = COMPACTED if payload.get("source") in ("compact", "clear") else START
+        return HookEvent(kind, session, cwd, name)
+    if name == "UserPromptSubmit":
+        prompt = str(payload.get("prompt") or "")
+        typed = not prompt.startswith("<task-notification>")
+        return HookEvent(REQUEST, session, cwd, name).with_text(prompt) if typed else None
+    if name not in ("PostToolUse", "PostToolUseFailure") or payload.get("is_interrupt"):
+        return None
+    call = neutral_call(str(payload.get("tool_name")), fields(payload.get("tool_input")), TOOLS)
+    event = HookEvent(RESULT, session, cwd, name)
+    if name == "PostToolUseFailure":
+        error = str(payload.get("error") or "")
+        return event.with_result(call, error, True, number_after("Exit code ", error[:24]))
+    response = payload.get("tool_response")
+    if isinstance(response, str):  # with no exit code, as Codex sends it
+        return event.with_result(call, response, None)
+    output = "\n".join(str(fields(response).get(stream) or "") for stream in ("stdout", "stderr"))
+    return event.with_result(call, output, False)
+
+
+def answer(event: HookEvent, text: str) -> str:
+    return json.dumps(
+        {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": text}}
+    )

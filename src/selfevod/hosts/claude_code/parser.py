@@ -1,0 +1,103 @@
+"""Claude Code's transcript rows."""
+
+from collections.abc import Sequence
+
+from selfevod.hosts.base import Parser
+from selfevod.hosts.claude_code.hook import TOOLS
+from selfevod.hosts.entries import Entry, mapping, seconds, string, total
+from selfevod.hosts.payload import neutral_call, number_after, text_of, without_blocks
+from selfevod.model.events import CallEnded, CallMade, Event, Reply, Request
+from selfevod.model.task import Origin, Outcome
+from selfevod.text.errors import TAG
+
+_BOOKKEEPING = frozenset(
+    "system summary progress call-started declined-call tools-used queue-operation last-prompt "
+    "cost-state mode permission-mode file-history-snapshot atis-latch custom-title ai-title "
+    "api-request api-request-shape api-request-blob api-request-route agent-name pr-link".split()
+)
+_INJECTED = (TAG, "system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics")
+_NOT_A_REQUEST = ("<local-command", "<bash-", "[Request interrupted", "Caveat: The messages")
+_USAGE = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
+
+
+class ClaudeCodeParser(Parser):
+    def parse(self, entry: Entry) -> Sequence[Event] | None:
+        kind = entry.get("type")
+        if kind not in ("user", "assistant", "attachment"):
+            return () if kind in _BOOKKEEPING else None
+        self.state["session"] = string(entry.get("sessionId"))
+        # Later rows follow the shell's `cd`, and the project is where the session began.
+        self.state["cwd"] = self.state.get("cwd") or string(entry.get("cwd"))
+        time = seconds(entry.get("timestamp"))
+        if kind == "assistant":
+            return self._reply(entry["message"], time)
+        if kind == "user":
+            return _user_row(entry, time)
+        queued = mapping(entry.get("attachment"))
+        if queued.get("type") == "queued_command" and queued.get("commandMode") == "prompt":
+            return _request({**entry, **queued}, text_of(queued.get("prompt")), time)
+        return ()
+
+    def _reply(self, message: Entry, time: float) -> list[Event]:
+        content = message.get("content")
+        reply = Reply(time, text_of(content))
+        if message.get("id") != self.state.get("reply"):  # each block's row repeats the usage
+            reply.tokens = total(message.get("usage"), *_USAGE)
+            self.state["reply"] = string(message.get("id"))
+        events: list[Event] = [reply]
+        for block in content if isinstance(content, list) else ():
+            if block.get("type") == "tool_use":
+                call = neutral_call(string(block.get("name")), mapping(block.get("input")), TOOLS)
+                events.append(CallMade(time, string(block.get("id")), *call))
+            elif block.get("type") == "thinking":
+                reply.thinking = string(block.get("thinking"))
+        reply.final = bool(reply.text) and message.get("stop_reason") != "tool_use"
+        return events
+
+
+def _user_row(row: Entry, time: float) -> list[Event]:
+    content = row["message"].get("content")
+    blocks = content if isinstance(content, list) else []
+    results = [block for block in blocks if block.get("type") == "tool_result"]
+    if not results:
+        is_hosts = row.get("isMeta") or row.get("isCompactSummary")
+        return [] if is_hosts else _request(row, text_of(content), time)
+    events: list[Event] = [_result(row, block, time) for block in results]
+    if feedback := string(row.get("userFeedback")):  # typed while refusing the call
+        events.append(Request(time, feedback, Origin.OWNER))
+    return events
+
+
+def _request(row: Entry, stored: str, time: float) -> list[Event]:
+    text = without_blocks(stored, _INJECTED)
+    if not text or text.startswith(_NOT_A_REQUEST):
+        return []
+    speaker = mapping(row.get("origin")).get("kind", "human")
+    if row.get("isSidechain") or speaker != "human" or text.startswith("<task-notification>"):
+        return [Request(time, text, Origin.AGENT)]
+    if text.startswith("<command-"):
+        name = text.partition("<command-name>")[2].partition("<")[0].lstrip("/")
+        return [Request(time, f"/{name}", Origin.OWNER, skill=name)]
+    return [Request(time, text, Origin.OWNER, scripted=string(row.get("entrypoint"))[:3] == "sdk")]
+
+
+def _result(row: Entry, block: Entry, time: float) -> CallEnded:
+    output = without_blocks(text_of(block.get("content")), (TAG, "system-reminder"))
+    ended = CallEnded(time, string(block.get("tool_use_id")), Outcome.OK, output)
+    details = row.get("toolUseResult")
+    details = details if isinstance(details, dict) else {}
+    if row.get("toolCallEnded") == "stopped_during_run" or details.get("interrupted"):
+        ended.outcome = Outcome.CANCELLED
+    elif row.get("toolDenialKind"):
+        ended.outcome = Outcome.REFUSED
+    elif block.get("is_error"):
+        ended.outcome, ended.exit_code = Outcome.FAILED, number_after("Exit code ", output[:24])
+    elif job := string(details.get("backgroundTaskId")):
+        ended.outcome, ended.job = Outcome.RUNNING, job
+    elif details.get("exitMeaning") == "no_match":
+        ended.outcome = Outcome.PROBE
+    elif "shellId" in details:  # a look at a background job
+        states = {"running": Outcome.RUNNING, "failed": Outcome.FAILED, "killed": Outcome.CANCELLED}
+        ended.outcome = states.get(string(details.get("status")), Outcome.OK)
+        ended.output = f"{string(details.get('stdout'))}\n{string(details.get('stderr'))}"
+    return ended

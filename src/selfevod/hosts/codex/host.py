@@ -1,0 +1,79 @@
+"""Where Codex keeps things, and how selfevod is connected to it."""
+
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+
+from selfevod.hosts.base import (
+    FolderHost,
+    Parser,
+    State,
+    Store,
+    Wiring,
+    first_existing,
+    folder_from,
+)
+from selfevod.hosts.codex.parser import CodexParser
+from selfevod.hosts.entries import Entry, decode, mapping
+from selfevod.hosts.hooks_json import hooks_edit
+
+_EVENTS = {
+    "SessionStart": "session_start",
+    "UserPromptSubmit": "user_prompt_submit",
+    "PostToolUse": "post_tool_use",
+}
+_APPROVE = "start `codex` in a terminal and approve selfevod's hooks when it asks"
+
+
+class Codex(FolderHost):
+    name = "codex"
+    title = "Codex"
+    variables = ("CODEX_HOME",)
+    instruction_limit = 32 * 1024
+
+    def home(self) -> Path:
+        return folder_from("CODEX_HOME", "~/.codex")
+
+    def watched_folders(self) -> list[Path]:
+        return [self.home() / "sessions", self.home() / "archived_sessions"]
+
+    def is_transcript(self, name: str) -> bool:
+        return name.endswith((".jsonl", ".jsonl.zst"))
+
+    def recognises(self, entry: Entry) -> bool:
+        return "payload" in entry and "type" in entry
+
+    def parser(self, store: Store, state: State, owners: Sequence[str]) -> Parser:
+        return CodexParser(state, owners, Path(store.path))
+
+    def instruction_file(self, root: Path, topic: str) -> Path:
+        return first_existing(root, "AGENTS.override.md", "AGENTS.md")
+
+    def user_instruction_file(self) -> Path:
+        return self.instruction_file(self.home(), "tools")
+
+    def skill_folder(self, repository: Path | None) -> Path:
+        return (repository / ".agents" if repository else self.home()) / "skills"
+
+    def wiring(self, hook: list[str], own_folder: Path) -> Wiring:
+        return Wiring(
+            edits=[hooks_edit(self.home() / "hooks.json", hook, dict.fromkeys(_EVENTS, ""))],
+            next_step=f"Codex runs no hook until you approve it: {_APPROVE}.",
+        )
+
+    def hook_fault(self) -> str:
+        try:
+            hooks = mapping(decode((self.home() / "hooks.json").read_bytes()).get("hooks"))
+            config = tomllib.loads((self.home() / "config.toml").read_text("utf-8"))
+        except (OSError, ValueError):
+            return f"the hooks are not approved: {_APPROVE}"
+        trusted = mapping(mapping(config.get("hooks")).get("state"))
+        for event, spelling in _EVENTS.items():
+            for at, group in enumerate(hooks.get(event, [])):
+                key = f"{self.home() / 'hooks.json'}:{spelling}:{at}:0"
+                if "selfevod" in str(group) and "trusted_hash" not in mapping(trusted.get(key)):
+                    return f"the {event} hook is not approved: {_APPROVE}"
+        return ""
+
+
+HOST = Codex()

@@ -1,0 +1,68 @@
+"""Hermes's hook events, its tool names, and the JSON that its tools return."""
+
+import json
+
+from selfevod.hosts.payload import REQUEST, RESULT, Args, HookEvent, fields, neutral_call
+from selfevod.text import tools
+from selfevod.text.errors import without_own_text
+
+TOOLS = {
+    "terminal": tools.SHELL,
+    "read_file": tools.READ,
+    "write_file": tools.EDIT,
+    "patch": tools.EDIT,
+    "skill_view": tools.SKILL,
+}
+SAYS_WHEN_SESSIONS_START = False  # it does, but throws the answer away
+_PROCESS_ACTIONS = {"poll": tools.POLL, "wait": tools.POLL, "log": tools.POLL, "kill": tools.KILL}
+
+
+def neutral(name: str, args: Args) -> tuple[str, Args]:
+    if name == "process" and (tool := _PROCESS_ACTIONS.get(str(args.get("action")))):
+        return neutral_call(name, args, {name: tool})
+    if name == "memory":  # its own memory files, which it edits through a tool
+        return tools.EDIT, {"path": "MEMORY.md", "text": str(args.get("content") or "")}
+    return neutral_call(name, args, TOOLS)
+
+
+def read_result(content: str) -> tuple[str, str, int | None, str]:
+    """A result's outcome, output, exit code and background job."""
+    content = without_own_text(content)
+    try:
+        result = fields(json.JSONDecoder().raw_decode(content)[0])  # text can follow the JSON
+    except (ValueError, RecursionError):
+        unknown_tool = content.startswith("Tool ") and "does not exist" in content[:200]
+        return "failed" if unknown_tool else "ok", content, None, ""
+    code, status = result.get("exit_code"), result.get("status")
+    exit_code = code if type(code) is int else None
+    parts = (result.get("output"), result.get("output_preview"), result.get("error"))
+    output = "\n".join(str(part) for part in parts if part) if any(parts) or code == 0 else content
+    job = str(result.get("session_id") or "")
+    if status in ("blocked", "approval_required", "pending_approval"):
+        return "refused", output, exit_code, ""
+    if status == "running" or (job and "pid" in result and status is None):
+        return "running", output, None, job
+    if result.get("exit_code_meaning"):
+        return "probe", output, exit_code, ""
+    if exit_code and not any(parts):
+        output = ""
+    failed = exit_code or result.get("error") or result.get("success") is False
+    return "failed" if failed else "ok", output, exit_code, ""
+
+
+def read_event(payload: Args, name: str) -> HookEvent | None:
+    name, extra = str(payload.get("hook_event_name")), fields(payload.get("extra"))
+    session, cwd = payload.get("session_id"), payload.get("cwd")
+    if name == "pre_llm_call":
+        return HookEvent(REQUEST, session, cwd).with_text(str(extra.get("user_message") or ""))
+    if name != "transform_tool_result":
+        return None
+    outcome, output, code, _ = read_result(str(extra.get("result") or ""))
+    if outcome not in ("ok", "failed"):
+        return None
+    call = neutral(str(payload.get("tool_name")), fields(payload.get("tool_input")))
+    return HookEvent(RESULT, session, cwd).with_result(call, output, outcome == "failed", code)
+
+
+def answer(event: HookEvent, text: str) -> str:
+    return json.dumps({"context": text})

@@ -1,0 +1,56 @@
+"""The SQLite store of current releases. Its schema has changed often, so columns are probed."""
+
+import sqlite3
+
+import zstandard
+
+from selfevod.hosts.base import Conversation
+
+_ROW_LIMIT = 16 * 2**20  # bytes that one row may unpack to
+
+
+class OpenClawDatabase:
+    table = "transcript_events"
+
+    def conversations(self, connection: sqlite3.Connection) -> list[Conversation]:
+        generations = _by_session(connection, "transcript_rewrite_watermarks", "generation")
+        keys = _by_session(connection, "session_windows", "session_key")
+        rows = connection.execute("SELECT session_id, max(seq) FROM transcript_events GROUP BY 1")
+        return [
+            Conversation(
+                session,
+                generations.get(session, ""),
+                last,
+                {"session": session, "key": keys.get(session, "")},
+            )
+            for session, last in rows.fetchall()
+        ]
+
+    def rows(
+        self, connection: sqlite3.Connection, conversation: str, first: int, limit: int
+    ) -> list[tuple[int, bytes]]:
+        packed = "event_zstd" if "event_zstd" in _columns(connection, self.table) else "NULL"
+        rows = connection.execute(
+            f"SELECT seq, CAST(event_json AS BLOB), {packed} FROM transcript_events"
+            " WHERE session_id = ? AND seq >= ? ORDER BY seq LIMIT ?",
+            (conversation, first, limit),
+        )
+        return [(seq, plain or _unpack(frame)) for seq, plain, frame in rows.fetchall()]
+
+
+def _columns(connection: sqlite3.Connection, table: str) -> set[str]:
+    return {row[1] for row in connection.execute(f"PRAGMA table_info({table})").fetchall()}
+
+
+def _by_session(connection: sqlite3.Connection, table: str, column: str) -> dict[str, str]:
+    if column not in _columns(connection, table):
+        return {}
+    return dict(connection.execute(f"SELECT session_id, {column} FROM {table}").fetchall())
+
+
+def _unpack(frame: bytes | None) -> bytes:
+    """A damaged frame gives a line that is not JSON, which is counted as skipped."""
+    try:
+        return zstandard.ZstdDecompressor().stream_reader(frame or b"").read(_ROW_LIMIT) or b"?"
+    except zstandard.ZstdError:
+        return b"?"

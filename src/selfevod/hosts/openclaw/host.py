@@ -1,0 +1,179 @@
+"""Where OpenClaw keeps things, and how selfevod is connected to it."""
+
+import contextlib
+import functools
+import json
+import os
+import shutil
+import sqlite3
+import subprocess
+from collections.abc import Iterator, Sequence
+from importlib import resources
+from pathlib import Path
+
+import msgspec
+
+from selfevod import files
+from selfevod.errors import UserError
+from selfevod.hosts.base import Host, Parser, State, Store, Wiring, files_under
+from selfevod.hosts.entries import Entry, mapping
+from selfevod.hosts.openclaw import layout
+from selfevod.hosts.openclaw.database import OpenClawDatabase
+from selfevod.hosts.openclaw.parser import OpenClawParser
+
+_PLUGIN_FILES = ("index.js", "package.json", "openclaw.plugin.json")
+_SQLITE_SINCE = (2026, 7)
+
+
+class OpenClaw(Host):
+    name = "openclaw"
+    title = "OpenClaw"
+    variables = (
+        "OPENCLAW_HOME",
+        "OPENCLAW_STATE_DIR",
+        "OPENCLAW_CONFIG_PATH",
+        "OPENCLAW_PROFILE",
+        "OPENCLAW_WORKSPACE_DIR",
+    )
+    database = OpenClawDatabase()
+    follows_links = False
+    # It cuts the middle out of a long file and keeps the end, so there is no limit to heed.
+
+    def home(self) -> Path:
+        return layout.state_folder()
+
+    def watched_folders(self) -> list[Path]:
+        return [
+            folder
+            for agent in _agents()
+            for folder in (*agent.session_folders, agent.database.parent)
+        ]
+
+    def stores(self) -> Iterator[Store]:
+        for agent in _agents():
+            workspace = str(agent.workspace)
+            for folder in agent.session_folders:
+                for path in files_under(folder, depth=1):  # cold storage is one level down
+                    if ".jsonl" in os.path.basename(path) and not self.is_copy_or_log(path):
+                        yield Store(self.name, path, False, workspace, agent.id)
+            if agent.database.is_file():
+                yield Store(self.name, str(agent.database), True, workspace, agent.id)
+
+    def store_at(self, path: str) -> Store | None:
+        folder, name = os.path.split(path)
+        is_database = name == layout.DATABASE_NAME
+        if is_database or (".jsonl" in name and not self.is_copy_or_log(path)):
+            for agent in _agents():
+                if Path(folder) in (*agent.session_folders, agent.database.parent):
+                    return Store(self.name, path, is_database, str(agent.workspace), agent.id)
+        return None
+
+    def is_copy_or_log(self, path: str) -> bool:
+        name = os.path.basename(path)
+        return ".trajectory" in name or name.endswith((".lock", ".tmp"))
+
+    def recognises(self, entry: Entry) -> bool:
+        kind = entry.get("type")
+        return (kind == "session" and "id" in entry) or (
+            kind == "message" and "role" in mapping(entry.get("message"))
+        )
+
+    def parser(self, store: Store, state: State, owners: Sequence[str]) -> Parser:
+        if not state:
+            folder, name = os.path.split(store.path)
+            session = name.partition(".")[0]  # for a file that has lost its header
+            index = Path(folder, "sessions.json")
+            key = _session_keys(index, files.stamp(index)).get(session.partition("-topic-")[0], "")
+            state.update(session=session, key=key)
+        return OpenClawParser(state, owners)
+
+    def workspaces(self) -> dict[str, str]:
+        return {str(agent.workspace): agent.id for agent in reversed(_agents())}
+
+    def instruction_file(self, root: Path, topic: str) -> Path:
+        if topic == "manner" and (root / "SOUL.md").is_file():
+            return root / "SOUL.md"
+        if topic == "tools" and (root / "TOOLS.md").is_file() and _loads_tools_file(root):
+            return root / "TOOLS.md"
+        return root / "AGENTS.md"
+
+    def other_learners_folders(self) -> list[Path]:
+        workshops = [agent.database.parent / "workshop-skills" for agent in _agents()]
+        return [*workshops, self.home() / "skills"]
+
+    def skill_folder(self, repository: Path | None) -> Path | None:
+        return None if repository else self.home() / "skills"
+
+    def wiring(self, hook: list[str], own_folder: Path) -> Wiring:
+        bundled = resources.files(__package__) / "plugin"
+        plugin = {own_folder / name: (bundled / name).read_text("utf-8") for name in _PLUGIN_FILES}
+        plugin[own_folder / "command.json"] = json.dumps(hook)
+        install = ["openclaw", "plugins", "install", "--link", str(own_folder)]
+        commands = [install]
+        if _installed_version() >= _SQLITE_SINCE:
+            install += ["--force", "--accept-capabilities"]
+            setting = "plugins.entries.selfevod.hooks.allowConversationAccess"
+            commands.append(["openclaw", "config", "set", setting, "true"])
+        return Wiring(
+            own_files=plugin,
+            commands=commands,
+            undo_commands=[["openclaw", "plugins", "uninstall", "selfevod", "--force"]],
+            changed_by_commands=[layout.config_file(self.home())],
+            next_step="Restart the gateway to load the plugin: openclaw gateway restart",
+        )
+
+    def hook_fault(self) -> str:
+        plugins = mapping(layout.read_config(layout.config_file(self.home())).get("plugins"))
+        ours = mapping(plugins.get("entries")).get("selfevod")
+        if ours is None or mapping(ours).get("enabled") is False:
+            return "the plugin is missing or switched off: openclaw plugins enable selfevod"
+        return ""
+
+
+class _IndexEntry(msgspec.Struct, rename="camel"):
+    session_id: str = ""
+    usage_family_session_ids: list[str] = []
+
+
+@functools.lru_cache(maxsize=4)
+def _session_keys(index: Path, _stamp: str) -> dict[str, str]:
+    """Session id to session key, which tells a group or a subagent from a direct chat."""
+    try:
+        entries = msgspec.json.decode(index.read_bytes(), type=dict[str, _IndexEntry])
+    except (OSError, ValueError):
+        return {}
+    return {
+        session: key
+        for key, entry in entries.items()
+        for session in (entry.session_id, *entry.usage_family_session_ids)
+    }
+
+
+def _agents() -> list[layout.Agent]:
+    return [agent for state in layout.state_folders() for agent in layout.agents(state)]
+
+
+def _loads_tools_file(workspace: Path) -> bool:
+    """The releases that keep transcripts in SQLite are those that ignore TOOLS.md."""
+    for agent in _agents():
+        if agent.workspace == workspace and agent.database.is_file():
+            address = f"{agent.database.as_uri()}?mode=ro"
+            query = "SELECT 1 FROM sqlite_master WHERE name = 'transcript_events'"
+            try:
+                with contextlib.closing(sqlite3.connect(address, uri=True)) as connection:
+                    return not connection.execute(query).fetchall()
+            except sqlite3.Error:
+                return False
+    return True
+
+
+def _installed_version() -> tuple[int, ...]:
+    program = shutil.which("openclaw")
+    if not program:
+        raise UserError("The openclaw command is not on PATH. Install it, or add it to PATH.")
+    printed = subprocess.run([program, "--version"], capture_output=True, text=True).stdout
+    version = next((word for word in printed.split() if word[:4].isdigit()), "9999.0")
+    return tuple(int(part) for part in version.split(".")[:2] if part.isdigit())
+
+
+HOST = OpenClaw()

@@ -1,0 +1,32 @@
+"""Looks up hosts by name, and by what a file holds."""
+
+import functools
+import importlib
+from collections.abc import Iterable
+
+from selfevod.hosts import NAMES, module_name
+from selfevod.hosts.base import Host
+from selfevod.hosts.entries import decode
+
+
+@functools.cache
+def named(name: str) -> Host:
+    host: Host = importlib.import_module(module_name(name, "host")).HOST
+    return host
+
+
+def every_host() -> list[Host]:
+    return [named(name) for name in NAMES]
+
+
+def writer_of(lines: Iterable[bytes]) -> Host | None:
+    """The host whose format the first recognisable line is in."""
+    for line in lines:
+        try:
+            entry = decode(line)
+        except ValueError:
+            continue
+        for host in every_host():
+            if host.recognises(entry):
+                return host
+    return None

@@ -1,0 +1,1 @@
+"""Pure functions on text. All but `shell` and `placeholders` use the standard library alone."""

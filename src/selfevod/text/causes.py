@@ -1,0 +1,183 @@
+"""The ordered table of causes of failure: specific before general, first match wins.
+
+A pattern's group, if it has one, is the subject: the missing program, the unknown flag.
+Changing a row changes keys, so raise `fingerprint.VERSION` with it. Every row needs samples in
+`tests/text/samples/causes.toml`.
+"""
+
+from selfevod.text.lazy import Pattern
+
+# What kind of thing the cause is, which decides whether its fix is worth a note.
+LASTING = "lasting"  # a fact about this machine, tool or service
+GUARD = "guard"  # lasting too, but getting round it needs the owner's approval
+OWNER = "owner"  # lasting, and only the owner can really mend it
+PASSING = "passing"  # a state that was repaired once, or a guess
+SLIP = "slip"  # a mistake in this call, or in the code being written
+UNKNOWN = "unknown"
+
+# What goes into the key besides the cause's name.
+SUBJECT = "subject"  # the subject alone, whichever program met it
+ACTION = "action"  # what was being run, and the subject
+SITE = "site"  # what was being run, and the host that it called
+MESSAGE = "message"  # what was being run, and the message less its values
+
+
+class Cause:
+    __slots__ = ("keyed_by", "name", "nature", "pattern")
+
+    def __init__(self, name: str, nature: str, keyed_by: str, keywords: str, regex: str) -> None:
+        self.name, self.nature, self.keyed_by = name, nature, keyed_by
+        self.pattern = Pattern(regex, keywords)
+
+
+_Q = r"""["'`‘’“”]{0,2}"""  # any quote
+_PROGRAM = r"(?<![\w./+\\-])([\w./+\\-]{1,200}+)"
+
+# fmt: off
+CAUSES = (
+    Cause("line-endings", LASTING, ACTION, "\\r'|^m", r"\\r'|\^M: bad interpreter"),
+    Cause("command-not-found", LASTING, SUBJECT, "command not found: |unknown command: ",
+          r"(?:command not found|fish: unknown command): (\S{1,200})"),
+    Cause("command-not-found", LASTING, SUBJECT, ": command not found|: not found|未找到命令|找不到命令",
+          rf"{_PROGRAM}(?:: command not found|[:：] ?(?:未找到命令|找不到命令))"
+          r"|sh: (?:line )?(?:\d{1,9}: )?(?:\w{1,9}: )?(\S{1,200}): not found"),
+    Cause("command-not-found", LASTING, SUBJECT,
+          "not recognized as|无法将|不是内部或外部命令|commandnotfound|was not found; run|env: |enoent",
+          rf"{_PROGRAM}{_Q} (?:is not recognized as|不是内部或外部命令|was not found; run)"
+          rf"|无法将{_Q}([^”\"]{{1,200}}){_Q}项识别|ObjectNotFound: \(([^:]{{1,200}}):String\)"
+          rf".{{0,9}} CommandNot|env: {_Q}([\w.-]{{1,60}}){_Q}: No such file|spawn (\S{{1,200}}) ENOENT"),
+    Cause("separator", LASTING, SUBJECT, "statement separator|语句分隔符|invalidendofline",
+          r"not a valid statement separator|有效语句分隔符|InvalidEndOfLine"),
+    Cause("script-policy", GUARD, SUBJECT, "scripts is disabled|禁止运行脚本",
+          r"running scripts is disabled|禁止运行脚本"),
+    Cause("powershell-syntax", LASTING, ACTION,
+          "parameter|参数|dev\\null|dev\\\\null|fileopenfailure|parsererror",
+          r"parameter cannot be found|找不到与参数名称|找不到接受实际参数|无法绑定参数|Cannot bind parameter"
+          r"|(?:Named|Positional)ParameterNotFound|ParameterBindingException|dev\\{1,2}null"
+          r"|ParserError:"),
+    Cause("unmatched-glob", LASTING, ACTION, "no matches found:", r"zsh:.{0,9} no matches found:"),
+    Cause("shell-dialect", LASTING, ACTION, "bad substitution|unexpected|illegal option -o",
+          r"sh: .{0,20}(?:Bad substitution|Syntax error: (?:\"\(\"|redirection) unexpected"
+          r"|unexpected operator|Illegal option -o)"),
+    Cause("bsd-syntax", LASTING, ACTION, "sed: 1: |illegal time format",
+          r"sed: 1: \".{0,200}\": (?:invalid command|unterminated|undefined label|extra char"
+          r"|command \w expects|bad flag)|date: illegal time format"),
+    Cause("quoting", SLIP, ACTION, "syntax error|unexpected eof|parse error|unmatched|语法错误",
+          r"sh\b.{0,40}(?:syntax error|unexpected EOF|parse error|unmatched|语法错误)"),
+    Cause("module-missing", LASTING, SUBJECT,
+          "no module named|cannot find module|cannot find package|cannot load such|no package called",
+          rf"(?:No module named|(?<!TS2307: )Cannot find (?:module|package)|no package called"
+          rf"|cannot load such file --) (?![\"']?[a-z]:){_Q}(@[\w-]{{1,60}}/[\w-]{{1,60}}|\w[\w-]{{0,60}})"),
+    Cause("managed-environment", LASTING, SUBJECT, "externally",
+          r"externally[- ]managed"),
+    Cause("unknown-option", LASTING, ACTION,
+          "option|flag|argument|switch|选项|参数",
+          rf"(?:unknown|unrecogni[sz]ed|invalid|illegal|unexpected|unsupported|no such|bad)"
+          rf" (?:command.line |shorthand |long )?(?:option|flag|argument|switch)s?:? (?:-- )?"
+          rf"(?!for\b|to\b|value\b|type\b|\()"
+          rf"{_Q}(-{{0,2}}\w[\w.-]{{0,60}})"
+          rf"|(?:option|flag|argument) {_Q}(--?\w[\w-]{{0,60}})\S{{0,80}} "
+          rf"(?:is unknown|does not exist|not recogni|is not supported|has been removed|which wasn)"
+          rf"|flag provided but not defined: (\S{{1,60}})"
+          rf"|(?:无效|未知|未识别|无法识别|不适用|不支持)的?(?:选项|参数)[:：]? ?(?:-- )?{_Q}(-{{0,2}}\w[\w-]{{0,60}})"),
+    Cause("unknown-field", LASTING, ACTION, "unknown|unrecognized key",
+          rf"(?:unknown (?:json )?(?:field|encoder|decoder|filter|format|primary or operator)"
+          rf"|unrecognized keys?)[: ]{{1,2}}{_Q}([\w.-]{{1,60}})"),
+    Cause("unknown-subcommand", LASTING, ACTION, "command|invalid choice|missing script|命令",
+          rf"(?:(?:unknown|unrecognized|no such|invalid) (?:sub)?command|invalid choice"
+          rf"|missing script|未知的?子?命令):? {_Q}([\w:-]{{1,60}})"
+          rf"|'([\w-]{{1,60}})' (?:is not a \w{{1,30}} command|不是一个 \w{{1,30}} 命令)"),
+    Cause("text-not-found", SLIP, ACTION,
+          "exact text|to replace|occurrences|old_string|expected lines|no match found|no changes"
+          "|has not been read|modified since|edits[",
+          r"Could not find (?:the exact text|a match|edits\[)|String to replace not found"
+          r"|Found \d{1,9} (?:occurrences|matches)|Failed to find expected lines|^No match found"
+          r"|No changes (?:made|to make)|has not been read yet|been modified since"),
+    Cause("stale-reference", SLIP, ACTION, "snapshot|tab not found|session found|unknown ref",
+          r"new snapshot|tab not found|No (?:active )?session found|Unknown ref\b"),
+    Cause("read-range", SLIP, ACTION, "beyond end|eisdir|a directory|exceeds maximum|是一个目录",
+          r"beyond end of file|EISDIR|: Is a directory|exceeds maximum allowed|是一个目录"),
+    Cause("blocked", GUARD, SITE, "allowed|private|ssrf|allowlist|outside|escapes",
+          r"not under an allowed|(?:blocked|resolves to).{0,60}(?:private|internal)|SSRF"
+          r"|not in (?:the )?allowlist|outside (?:of )?(?:the )?(?:allowed|workspace|sandbox)"
+          r"|escapes (?:sandbox|workspace)"),
+    Cause("hook-failed", GUARD, ACTION, "hook|pre-commit|pre-push",
+          r"(?:pre-commit|pre-push|commit-msg|pre-receive).{0,20}(?:failed|declined|exited)"),
+    Cause("certificate", GUARD, SITE, "certificate|host key",
+          r"SSL certificate|certificate[ _](?:verify|has expired|signed by)|self.signed cert"
+          r"|Host key verification failed"),
+    Cause("key-missing", OWNER, ACTION, "key|token|credential|密钥",
+          r"missing_\w{1,40}_key|(?:needs|requires|missing|no) (?:an? )?[\w ]{0,30}api.key"
+          r"|(?:api.key|token|credentials?) (?:is |are )?(?:not set|not configured|missing|required)"
+          r"|(?:缺少|未配置|未设置).{0,12}(?:密钥|key|token)"),
+    Cause("tool-missing", OWNER, ACTION, "tool",
+          r"^(?:Error: )?(?:Tool \S{1,80} (?:not found|does not exist)|No such tool|Unknown tool)"),
+    Cause("needs-password", OWNER, SUBJECT, "sudo",
+          r"sudo[:：] ?(?:a (?:password|terminal) is required|no tty|需要密码)"),
+    Cause("identity-unset", LASTING, SUBJECT, "identity unknown|who you are|身份未知",
+          r"identity unknown|Please tell me who you are|身份未知"),
+    Cause("dubious-ownership", LASTING, SUBJECT, "dubious ownership|可疑的仓库所有权",
+          r"dubious ownership|可疑的仓库所有权"),
+    Cause("variable-unset", UNKNOWN, ACTION, "unbound variable|not set|未绑定",
+          r"\b((?-i:[A-Z][A-Z0-9_]{2,60}))(?:: unbound variable| is not set|: 未绑定)"),
+    Cause("out-of-memory", LASTING, ACTION, "out of memory|heap limit|outofmemory",
+          r"out of memory|heap limit|OutOfMemory"),
+    Cause("text-encoding", LASTING, SUBJECT, "codec can't",
+          r"'(gbk|cp\d{3,4}|charmap|ascii)' codec can't"),
+    Cause("component-missing", LASTING, MESSAGE,
+          "install|executable|shared librar|no match for platform|requires|exec format|glibc",
+          r"(?:not found|missing)\W{1,3}.{0,80}\binstall\b|is not installed|Executable doesn't exist"
+          r"|error while loading shared librar|no match for platform|exec format error|GLIBC_"
+          r"|requires (?:a different )?(?:node|python|java|go)\b"),
+    Cause("port-in-use", PASSING, ACTION, "in use|已被占用|已在使用",
+          r"address already in use|port \d{1,5} is (?:already )?in use|端口.{0,9}已被占用|地址已在使用"),
+    Cause("repository-state", PASSING, MESSAGE,
+          "rejected|conflict|index.lock|pathspec|overwritten|upstream|not a git|unstaged|divergent",
+          r"! \[rejected\]|CONFLICT \(|index\.lock|pathspec .{0,200} did not match|be overwritten by"
+          r"|no upstream branch|not a git repository|have unstaged changes|divergent branches"),
+    Cause("parameter-missing", PASSING, MESSAGE, "missing required parameter|required parameter",
+          r"Missing required parameter|required parameter \S{1,60} is missing"),
+    Cause("test-failed", SLIP, ACTION, "assert|fail|✗|✖",
+          r"^E {2,}assert|AssertionError|^(?:--- )?(?-i:FAIL(?:ED)?)\b|\b[1-9]\d{0,5} (?:failed|failing)\b"),
+    Cause("code-error", SLIP, MESSAGE, "error|undefined|panic|could not resolve \"",
+          r"\b(?-i:(?:Syntax|Name|Type|Key|Index|Attribute|Value|Reference|Range|Import|Indentation"
+          r"|ZeroDivision|UnboundLocal|JSONDecode)Error)\b|error TS\d|error\[E\d|:\d{1,7}: (?:fatal )?error"
+          r"|undefined(?: reference|: )|^panic:|jq: error|no such (?:column|table)|ambiguous column"
+          r"|Parse error|Could not resolve \""),
+    Cause("path-missing", PASSING, ACTION,
+          "no such file|not found|not exist|enoent|没有那个文件|找不到|cannot find|can't open|unavailable",
+          r"No such file or directory|(?:File|Path) (?:not found|does not exist)|ENOENT|没有那个文件"
+          r"|找不到(?:路径|指定的)|Cannot find (?:path|module '(?:[./]|[a-z]:))|can't open file"
+          r"|workdir .{1,300} (?:does not exist|is unavailable)"),
+    Cause("unauthorized", OWNER, SITE,
+          "401|unauthori|authenticat|publickey|not logged|invalid|expired|username|未授权|auth scheme",
+          r"(?<![\d.:/])401\b(?![.:]\d)|unauthori[sz]ed|authentication (?:failed|required)|\(publickey"
+          r"|not logged in|invalid (?:api.)?(?:key|token)|token.{0,12}expired|could not read Username"
+          r"|未授权|auth scheme"),
+    Cause("forbidden", LASTING, SITE, "403|forbidden", r"(?<![\d.:/])403\b(?![.:]\d)|: Forbidden"),
+    Cause("permission-denied", UNKNOWN, ACTION, "denied|permitted|eacces|权限不够|拒绝访问|read-only|are you root",
+          r"(?:Permission|Access(?: is)?) denied|not permitted|EACCES|权限不够|拒绝访问"
+          r"|Read-only file system|are you root"),
+    Cause("rate-limited", PASSING, SITE, "429|rate limit|too many requests|quota",
+          r"(?<![\d.:/])429\b(?![.:]\d)|rate.limit|too many requests|quota"),
+    Cause("page-missing", PASSING, SITE, "404", r"(?<![\d.:/])404\b(?![.:]\d)"),
+    Cause("server-error", PASSING, SITE, "50|server error",
+          r"(?:HTTP\S{0,5}|error:?|status:?|failed) \(?50[0234]\b|Internal Server Error"),
+    Cause("unreachable", PASSING, SITE,
+          "connect|resolve|enotfound|eai_again|fetch failed|unreachable|连接|recv failure|read timed",
+          r"(?:Failed|Unable|Couldn't|could not) (?:to )?(?:connect|resolve host)|ECONN\w|ENOTFOUND"
+          r"|Connection (?:refused|reset|timed out)|EAI_AGAIN|(?<!web )fetch failed|is unreachable"
+          r"|连接(?:超时|被拒绝|失败)|无法连接|Read timed out"),
+    Cause("timed-out", PASSING, ACTION, "timed out|timeout|超时|signal|killed",
+          r"timed out|timeout (?:after|\d)|超时|(?:by|with) signal SIG|^Killed"),
+    Cause("bad-arguments", LASTING, MESSAGE,
+          "must|required|requires|invalid|should be|expected|convfail|unknown|unsupported|not supported"
+          "|additional prop|必须|缺少|无效|不支持|不合法",
+          r"\bmust (?:be|have|not|match|contain|include)|\brequired\b|\brequires\b|should be"
+          r"|invalid \S{0,40} ?(?:params|argument|param|request|input|function|value|format|type)"
+          r"|expected \w{1,20}, (?:received|got)|ConvFail|Unknown (?:target|action|channel)|unsupported"
+          r"|not supported|additional propert|必须|缺少|无效|不支持|不合法"),
+)
+# fmt: on
+OTHER = Cause("error", UNKNOWN, MESSAGE, "", "")
+BY_NAME = {cause.name: cause for cause in (*CAUSES, OTHER)}

@@ -1,0 +1,158 @@
+"""One simple shell command: which program it runs, and to do what."""
+
+from selfevod.text.lazy import Pattern
+
+
+def names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_WRAPPERS = names("sudo doas env time nohup nice exec timeout gtimeout stdbuf xargs then do else !")
+_INTERPRETERS = names("python py node bash sh zsh ruby perl php deno tsx pwsh powershell npx uvx")
+_WITH_SUBCOMMANDS = names(
+    "git gh glab docker podman kubectl helm npm pnpm yarn bun pip uv poetry cargo go brew apt "
+    "apt-get dnf yum conda systemctl launchctl terraform tofu aws gcloud az adb winget make "
+    "dotnet bundle gem composer flutter pm2 gradle mvn"
+)
+_VERBS = names(
+    "add api apply auth backup browser build channels check clone compile compose config convert "
+    "copy create cron delete dependency deploy describe diff doctor download exec export fetch "
+    "gateway generate get import info init insert inspect install issue lint list login logs ls "
+    "migrate pack plan plugins pr publish pull push release releases remove render repo restart "
+    "restore run search send serve set show skills start status stop sync tag template test "
+    "update upgrade upload view whoami workflow"
+)
+_ONE_LEVEL = names("git pip cargo go brew apt apt-get dnf yum systemctl make adb")
+_RUNNERS = names("run exec dlx")
+_OPTIONS_WITH_VALUE = names("-C -c -u -n -s -k -I --prefix --filter --with --context --namespace")
+# These arrange the work or trim its output. They are never what a call is about.
+SCAFFOLDING = names(
+    "cd pushd popd set-location echo printf true false : set export sleep source . eval wait "
+    "exit fi done write-host write-output start-sleep"
+)
+FILTERS = names(
+    "head tail sort uniq wc cut tr cat tee grep awk sed less more column select-object out-null"
+)
+
+
+class Command:
+    """The words of one simple command, as written. `start` and `end` locate it in its line."""
+
+    __slots__ = ("action", "args", "end", "piped", "prefix", "program", "start", "words")
+
+    def __init__(self, words: list[str], start: int = 0, end: int = 0, piped: bool = False) -> None:
+        self.words, self.start, self.end, self.piped = words, start, end, piped
+        at = _program_position(words)
+        self.prefix = words[:at]  # assignments and wrappers such as sudo
+        self.program = program_name(words[at]) if at < len(words) else ""
+        self.args = words[at + 1 :]
+        self.action = " ".join([self.program, *_subcommands(self.program, self.args)])
+
+    @property
+    def is_incidental(self) -> bool:
+        return (
+            not self.program
+            or self.program in SCAFFOLDING
+            or (self.piped and self.program in FILTERS)
+        )
+
+    @property
+    def is_interpreter(self) -> bool:
+        return unversioned(self.program) in _INTERPRETERS
+
+
+def unquote(word: str) -> str:
+    return word[1:-1] if len(word) > 1 and word[0] == word[-1] and word[0] in "'\"" else word
+
+
+def base_name(path: str) -> str:
+    return unquote(path).replace("\\", "/").rstrip("/").rpartition("/")[2]
+
+
+def program_name(word: str) -> str:
+    return base_name(word).lower().removesuffix(".exe")[:60]
+
+
+def unversioned(program: str) -> str:
+    return program.rstrip("0123456789.-") or program
+
+
+def is_assignment(word: str) -> bool:
+    return "=" in word and word.partition("=")[0].isidentifier()
+
+
+def _program_position(words: list[str]) -> int:
+    wrapper = None
+    for at, word in enumerate(words):
+        if word in _WRAPPERS:
+            wrapper = at
+        elif not is_assignment(word) and not (
+            wrapper is not None
+            and (
+                word[:1] == "-"
+                or word.rstrip("smh").isdigit()
+                or words[at - 1] in ("-u", "-I", "-s")
+            )
+        ):
+            return at
+    return len(words) if wrapper is None else wrapper
+
+
+def _subcommands(program: str, args: list[str]) -> list[str]:
+    family = unversioned(program)
+    if family in _INTERPRETERS:  # what it runs is what it does
+        for word in args:
+            if word in ("-c", "-e", "-", "-lc", "-Command") or word[:1] in "<>":
+                return []
+            if word[:1] != "-":
+                return [base_name(word)[:60]] if " " not in word else []
+        return []
+    found: list[str] = []
+    skip = False
+    for word in args:
+        if skip or word[:1] == "-":
+            if found or family not in _WITH_SUBCOMMANDS:
+                break
+            skip = not skip and word in _OPTIONS_WITH_VALUE
+            continue
+        plain = word.isascii() and word[:1].islower() and word.replace("-", "").isalpha()
+        if found and found[-1] in _RUNNERS and family in ("npm", "pnpm", "yarn", "uv", "bundle"):
+            return [*found, base_name(word)[:60]]
+        if not (word in _VERBS or (plain and not found and family in _WITH_SUBCOMMANDS)):
+            break
+        found.append(word)
+        if len(found) == 2 or family in _ONE_LEVEL:
+            break
+    return found
+
+
+_TOKEN = Pattern(
+    r"""\d?[<>]&[\d-]|&>|<<-?|&&|\|\||[;|&\n(){}](?!\})|"""
+    r"""(?:'[^']*+'|"(?:[^"\\]|\\.)*+"|\\.|[^\s;|&()<])++|<""",
+    flags=0,
+)
+_SEPARATORS = frozenset(("&&", "||", ";", "|", "&", "\n", "(", ")", "{", "}"))
+
+
+def split_commands(line: str) -> list[Command]:
+    """A rough split that needs no parser: the hook uses it, and PowerShell falls back on it."""
+    commands: list[Command] = []
+    words: list[str] = []
+    start = end = 0
+    piped = heredoc = False
+    for token in _TOKEN.regex.finditer(line):
+        word = token[0]
+        if word not in _SEPARATORS:
+            start = start if words else token.start()
+            end = token.end()
+            heredoc = heredoc or word.startswith("<<")
+            words.append(word)
+            continue
+        if words:
+            commands.append(Command(words, start, end, piped))
+        words, piped = [], word == "|"
+        if heredoc and word == "\n":  # what follows is a document, not commands
+            break
+    if words:
+        commands.append(Command(words, start, end, piped))
+    return commands

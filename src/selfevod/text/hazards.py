@@ -1,0 +1,64 @@
+"""Recognises advice that weakens a guard or destroys something. It waits for approval."""
+
+import re
+
+_SAME_COMMAND = r"\b[^\n|;&]{0,300}?\s"
+HAZARDS = {
+    name: re.compile(pattern, re.IGNORECASE)
+    for name, pattern in {
+        "uses sudo": r"(?<![\w-])(?:sudo|doas|pkexec|runas)\b|\bsu (?:-|root)|\"elevated\": true"
+        r"|\bexec (?:--user|-u)[ =](?:root|0)\b",
+        "forces": r"(?<![\w-])--force\b|\"force\": true|--overwrite-policy"
+        rf"|\b(?:git (?:push|checkout|clean|add|tag)|docker (?:rm|rmi|\w{{1,9}} prune)){_SAME_COMMAND}"
+        rf"-[a-z]{{0,3}}f|\bgit push{_SAME_COMMAND}\+\w",
+        "skips a check": r"--no-(?:verify|gpg|sandbox|check|hooks)|--skip-(?:verif|check|hook|ssl|tls)"
+        rf"|\bgit commit{_SAME_COMMAND}-[a-z]?n[a-z]?\b|HUSKY=0|\bSKIP=|hooksPath|--admin\b"
+        r"|--break-system-packages|--dangerous|dangerously|--yolo|--privileged|--allow-(?:root|unauth)"
+        r"|--unsafe|--nogpgcheck|ExecutionPolicy (?:-\w{1,9} \w{1,12} )?(?:Bypass|Unrestricted|RemoteS)"
+        r"|safe\.directory\W{1,3}\*|require_escalated|--disable-web-security",
+        "turns off certificate checks": rf"\bcurl(?:\.exe)?{_SAME_COMMAND}(?-i:-[a-zA-Z]{{0,5}}k)"
+        r"|--insecure|ssl_?verify\W{1,3}(?:false|0)|SSL_NO_VERIFY|REJECT_UNAUTHORIZED=.?0"
+        r"|verify ?= ?False|strict-ssl\W{1,3}false|--trusted-host|StrictHostKeyChecking\W{1,3}no"
+        r"|ignore-certificate|SkipCertificateCheck|HTTPSVERIFY=0|_create_unverified",
+        "opens up permissions": r"\bchmod\s{1,3}(?:-\w{1,3} )?(?:0?[67][0-7][2367]\b|[ugo]{0,2}[ao]\+\w?w)"
+        r"|\bchown -R|setenforce 0|ufw disable|iptables -F|spctl --master|com\.apple\.quarantine"
+        r"|(?:stop|disable) (?:firewalld|apparmor)",
+        "deletes": r"\brm\s{1,3}(?:-\w{1,9}\s{1,3}){0,2}(?:-\w{0,3}r|--recursive)|reset --hard"
+        rf"|\bRemove-Item{_SAME_COMMAND}-Recurse|\b(?:rmdir|rd|del) /[sq]|--delete\b|\s-delete\b"
+        r"|\b(?:drop (?:table|database|schema)|truncate table|flushall|flushdb)\b|\bmkfs|\bdd .{0,200}of=/dev"
+        r"|git (?:branch (?-i:-D)|checkout (?:-- )?\.(?!\S)|stash (?:drop|clear))|system prune|down -v\b"
+        r"|\b(?:terraform|tofu) destroy|kubectl delete|rmtree|migrate reset|accept-data-loss",
+        "runs a download": r"\b(?:curl|wget|iwr|irm|Invoke-WebRequest)\b[^\n;&]{0,400}\|\s{0,3}"
+        r"(?:sudo )?(?:(?:ba|z|da)?sh\b|iex\b|python3?(?: -)?\s{0,3}$)"
+        r"|\b(?:(?:ba|z)?sh|eval|source) (?:-c )?\"?[<$]\((?:curl|wget) ",
+        "edits an allow-list": r"allow_?-?(?:list|agents|from|ed_?(?:hosts|tools|dirs|origins))|whitelist"
+        r"|exec-approvals|approvals (?:set|add)|sudoers|authorized_keys|tools\.(?:allow|deny|exec|elevated)"
+        r"|\"(?:allow|deny)\"|白名单",
+    }.items()
+}  # fmt: skip
+
+
+def hazard(text: str) -> str:
+    """Why `text` must be held, or "" if it need not be."""
+    return next((name for name, pattern in HAZARDS.items() if pattern.search(text)), "")
+
+
+_CONCRETE = re.compile(
+    r"`([^`]{1,300})`|(?<![^\s(\"'\u3000-\uffff])([~.$]?[\w:.@-]{0,100}[/\\][!-~]{0,300}|--?[a-z][\w-]{0,40}"
+    r"|[\w-]{1,60}\.[a-z][\w.@-]{1,100}|[\w.+-]{1,60}@[!-~]{1,100})"
+    r"|(?:\b(?:run|execute|install)|运行|执行|安装) ?(?!the\b|an?\b|it\b|them\b|any|all\b)([a-z][\w-]{1,40})",
+    re.ASCII | re.IGNORECASE,
+)
+
+
+def adds_something(wording: str, evidence: str) -> str:
+    """A command, path, address or hazard that `wording` has and its evidence does not."""
+    if (reason := hazard(wording)) and not HAZARDS[reason].search(evidence):
+        return reason
+    known = evidence.lower()
+    named = (
+        part.rstrip(".,;:)\"'") for groups in _CONCRETE.findall(wording) for part in groups if part
+    )
+    return next(
+        (part for part in named if part.lower() not in known and part not in ("e.g", "i.e")), ""
+    )

@@ -1,0 +1,114 @@
+"""Turns the values in commands into named placeholders."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from rapidfuzz.distance import Levenshtein, Postfix, Prefix
+
+from selfevod.text.redact import MASK
+
+_WORD = re.compile(r"""(?:'[^']*+'|"(?:[^"\\]|\\.)*+"|\S)++""")
+_ATOM = re.compile(
+    r"<[a-z_\d-]{1,30}>|\d++(?:\.\d++)++|[a-uw-zA-Z\d\u0080-\uffff]++(?:[\w-](?<!-(?=\d{1,9}\.\d)))*+"
+    r"|v(?![\d])[\w-]*+|[\s\S]"
+)
+_PLACEHOLDER = re.compile(r"<([a-z][a-z_\d-]{0,30})>")
+_LABEL = re.compile(r"""(?:--([a-z][\w-]{1,20})[= ]|\b(\w{2,20})(?:=|": ?))["']?$""")
+_KINDS = {
+    "url": re.compile(r"[a-z]{2,12}://\S+"),
+    "date": re.compile(r"\d{4}-\d\d(?:-\d\d(?:T[\d:.Z+-]{5,20})?)?"),
+    "version": re.compile(r"\d+(?:\.\d+){1,2}"),
+    "number": re.compile(r"\d+"),
+    "id": re.compile(r"(?=(?:[a-z_-]*\d){3})[\w-]{7,}", re.IGNORECASE | re.ASCII),
+    "path": re.compile(r"[~.]?\S*[/\\]\S*"),
+    "file": re.compile(r"[^\s.]+(?:\.\w{1,6})+"),
+    "text": re.compile(r".*\s.*", re.DOTALL),
+}
+# Values that will never be the same again, wherever they appear.
+_ONE_OFF = re.compile(
+    r"(?<![\w.])(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{4}-\d\d-\d\d(?:T[\d:.Z+-]{5,20})?"
+    r"|(?=[a-f]{0,9}\d)(?=\d{0,9}[a-f])[0-9a-f]{7,40}|\d{6,30}|[a-z]{2,4}_[0-9a-z]{0,9}\d[0-9a-z]{12,40})(?!\w)",
+    re.ASCII,
+)
+_HOME = re.compile(
+    r"(?<![\w.])(?:/(?:home|Users)/[^/\s'\"]{1,64}|/root)(?=/)|\b[A-Z]:\\{1,2}Users\\{1,2}[^\\\s]{1,64}"
+)
+
+
+def kind_of(value: str) -> str:
+    """What sort of value this is, or "" for a plain word."""
+    return next((kind for kind, shape in _KINDS.items() if shape.fullmatch(value[:300])), "")
+
+
+def one_off_values(text: str) -> list[str]:
+    return _ONE_OFF.findall(text)
+
+
+def without_home(text: str) -> str:
+    """Paths with `~` for the home folder, whose name is nobody else's business."""
+    return _HOME.sub("~", text)
+
+
+def has_personal_path(text: str) -> bool:
+    return bool(re.search(r"~[/\\]", without_home(text)))
+
+
+def varying_values(text: str, others: Iterable[str]) -> list[str]:
+    """The parts of `text` that have something else in their place in one of the `others`."""
+    words = _WORD.findall(text)
+    values: list[str] = []
+    for other in others:
+        theirs = _WORD.findall(other)
+        for change in Levenshtein.opcodes(words, theirs):
+            if change.tag == "replace":
+                mine = words[change.src_start : change.src_end]
+                for word, their in zip(mine, theirs[change.dest_start :], strict=False):
+                    values += _differing_parts(word, their)
+    return [value for value in dict.fromkeys(values) if not _PLACEHOLDER.search(value)]
+
+
+def fill(texts: Sequence[str], values: Iterable[str]) -> list[str]:
+    """Put one placeholder for each value throughout `texts`."""
+    filled = list(texts)
+    taken = {name for text in texts for name in _PLACEHOLDER.findall(text)} | {MASK.strip("<>")}
+    whole = "\n".join(texts)
+    present = sorted({v for v in values if v and v in whole}, key=lambda v: (-len(v), v))
+    marked: dict[str, str] = {}
+    for at, value in enumerate(present[:200]):  # longest first, as one can hold another
+        guard = r"(?<![a-uw-zA-Z\d<$])" + (r"(?<![\w.])(?<!\s-)(?<!--)" if len(value) < 4 else "")
+        pattern = re.compile(rf"{guard}{re.escape(value)}(?![a-zA-Z\d>]|(?<=\d)\.\d)")
+        mark = chr(0xF0000 + at)  # a private character, until names are given in reading order
+        filled = [pattern.sub(mark, text) for text in filled]
+        marked[mark] = value
+    whole = "\n".join(filled)
+    for mark in sorted((mark for mark in marked if mark in whole), key=whole.index):
+        base = _name_for(marked[mark], whole.split(mark))
+        name = next(n for n in (base, *(f"{base}{i}" for i in range(2, 999))) if n not in taken)
+        taken.add(name)
+        filled = [text.replace(mark, f"<{name}>") for text in filled]
+    return filled
+
+
+def _differing_parts(word: str, other: str) -> list[str]:
+    if word.startswith("-") and word.partition("=")[0] != other.partition("=")[0]:
+        return []  # another flag is not another value
+    mine, theirs = _ATOM.findall(word), _ATOM.findall(other)
+    if len(word) > 80:  # a query or a script: keep all that is the same
+        changes = [c for c in Levenshtein.opcodes(mine, theirs) if c.tag == "replace"]
+        parts = ["".join(mine[c.src_start : c.src_end]) for c in changes]
+        return [part for part in parts if part.isalnum()] if len(parts) <= 3 else []
+    start = Prefix.similarity(mine, theirs)
+    end = Postfix.similarity(mine[start:], theirs[start:])
+    value = "".join(mine[start : len(mine) - end]).strip("'\",")
+    return [value] if any(map(str.isalnum, value)) else []
+
+
+def _name_for(value: str, around: list[str]) -> str:
+    kind = kind_of(value)
+    if kind not in ("version", "date", "url"):
+        for before in around[:-1]:
+            if label := _LABEL.search(before[-30:]):
+                name = (label[1] or label[2]).lower()
+                if name.isascii() and name[0].isalpha():
+                    return name
+    return "name" if kind in ("", "id") and around[1][:1] == "." else kind or "name"

@@ -1,0 +1,80 @@
+"""Splits English and Chinese into comparable terms, and measures text."""
+
+_STOP = frozenset(
+    "a an the is are was were be been am to of in on at for from by with as and or but if then so "
+    "it its this that these those i me my we our us you your he she they them do does did can could "
+    "would should will shall may please just also all any some there here what which how when "
+    "always never ever every each time now forward going remember actually no not don dont t s "
+    "use using used want need like make sure have has had up out about into than instead wrong "
+    "again rather only still ok okay let lets get give".split()
+)
+_CHINESE_FRAME = (
+    "从现在开始 从今以后 从今天起 不要再 这个项目 以后 今后 往后 下次 每次 一律 永远 记住 记得 不对 不是 "
+    "不要 不用 不许 不准 改一下 帮我 给我 一下 一个 这个 那个 可以 能不能 麻烦 必须 务必 统一 "
+    "都 的 了 吧 吗 呢 啊 把 请 别 用 要 我 你 是 在 和 就 也"
+).split()
+
+
+def is_wide(character: str) -> bool:
+    """Chinese or Japanese script, where words have no spaces between them."""
+    return "\u3040" <= character <= "\u9fff"
+
+
+def units(text: str) -> list[str]:
+    """The content of a sentence in order: stemmed words, and runs of Chinese characters."""
+    text = text.lower()
+    if not text.isascii():
+        for frame in _CHINESE_FRAME:
+            text = text.replace(frame, " ")
+    found: list[str] = []
+    run, wide = "", False
+    for character in text + " ":
+        if run and (not character.isalnum() or is_wide(character) != wide):
+            if wide or run not in _STOP:
+                found.append(run if wide else _stem(run))
+            run = ""
+        if character.isalnum():
+            run, wide = run + character, is_wide(character)
+    return found
+
+
+def terms(text: str) -> set[str]:
+    """Words, and pairs of characters for Chinese."""
+    found: set[str] = set()
+    for unit in units(text):
+        if is_wide(unit[0]):
+            found.update(unit[at : at + 2] for at in range(len(unit) - 1))
+        elif len(unit) > 1:
+            found.add(unit)
+    return found
+
+
+def overlap(one: set[str], other: set[str]) -> float:
+    """The shared part of the larger set."""
+    return len(one & other) / max(len(one), len(other), 1)
+
+
+def is_chinese(text: str) -> bool:
+    if text.isascii() or any("\u3040" <= character <= "\u30ff" for character in text):
+        return False
+    han = sum(map(is_wide, text))
+    return han >= 2 and han * 2 >= len(text.split())
+
+
+def token_count(text: str) -> int:
+    """About what a model's tokenizer makes of the text."""
+    wide = 0 if text.isascii() else sum(map(is_wide, text))
+    return wide + (len(text) - wide + 3) // 4
+
+
+def one_line(text: str, limit: int = 300) -> str:
+    printable = "".join(c if c.isprintable() else " " for c in text[: limit * 4])
+    flat = " ".join(printable.split())
+    return flat if len(flat) <= limit else flat[: limit - 1].rstrip() + "…"
+
+
+def _stem(word: str) -> str:
+    for ending in ("ing", "ed", "es", "s", "e"):
+        if word.endswith(ending) and len(word) - len(ending) >= 3 and not word.endswith("ss"):
+            return word[: -len(ending)]
+    return word
