@@ -1,0 +1,1 @@
+"""Pure functions from a task to its signals."""

@@ -1,0 +1,382 @@
+"""Decides whether a later call is after the same thing as one that failed."""
+
+import re
+from enum import IntEnum
+from functools import cached_property
+from urllib.parse import unquote_plus
+
+from rapidfuzz import fuzz
+
+from selfevod.detectors import calls
+from selfevod.model.task import Call
+from selfevod.text import activity, causes, tools
+from selfevod.text.command import Command, base_name, names, program_name, unquote, unversioned
+from selfevod.text.fingerprint import Fingerprint, blame, fingerprint, tool_action
+from selfevod.text.words import terms
+
+_TARGET = re.compile(
+    r"https?://[^\s'\"|;)<>]{1,400}|(?<![^\s'\"(=<>@])[^\s'\"(=<>@|;,]{0,200}"
+    r"(?:[/\\][^\s'\"|;,)]{1,200}|[^\s'\"(=<>@|;,.]\.[a-zA-Z]\w{0,4}(?![^\s'\"|;,)]))"
+)
+_REDIRECTION = re.compile(r"\d?>&[\d-]|[&\d]?>>? ?(?:/dev/null|\$null)")
+_HIDES_FAILURE = re.compile(r"\|\| ?(?:true|:|echo)\b|2>(?:/dev/null|&1) ?; ?echo")
+_SENDS_DATA = names("-X -d -F -T --data --data-binary --data-raw --json --form --request")
+_HOUSEKEEPING = names("chmod chown cp mv rm mkdir touch ln kill pkill git xattr")
+_INSTALLS = names("install add i reinstall upgrade")
+# Programs that can stand in for one another although they look at things and share no word.
+_SAME_JOB = (
+    activity.SEARCHERS | names("sls"),
+    names("ls ll dir tree find fd fdfind get-childitem gci locate mdfind"),
+    names("cat bat head tail less sed awk jq yq type get-content gc"),
+    names("netstat ss lsof get-nettcpconnection"),
+    names("ps pgrep top htop tasklist get-process"),
+    names("ip ifconfig ipconfig"),
+    names("dig nslookup host getent"),
+    names("which where get-command command"),
+)
+_FETCHERS = names("curl wget http invoke-webrequest invoke-restmethod iwr irm")
+_WHAT_FIELD = re.compile(
+    r"(?:path|file|url|query|record_?id|job_?id|name|message|text|media)$", re.I
+)
+_A_WRONG_NAME = ("path-missing", "page-missing")
+
+
+class Likeness(IntEnum):
+    NONE = 0
+    OTHER_MEANS = 1  # another program or tool
+    SAME_MEANS = 2  # the same one, called another way
+    SAME_CALL = 3
+
+
+class Attempt:
+    """A call, with what it was after worked out once and only if it is needed."""
+
+    def __init__(self, call: Call, scripts: str = "") -> None:
+        self.call = call
+        self.scripts = scripts  # the text of the files that it runs, if this task wrote them
+
+    @cached_property
+    def fingerprint(self) -> Fingerprint:
+        return fingerprint(self.call.tool, self.call.args, self.call.output)
+
+    @cached_property
+    def culprit(self) -> Command | None:
+        found = self.fingerprint
+        return blame(list(calls.commands(self.call)), found.error, found.subject)
+
+    @cached_property
+    def focus(self) -> Command | None:
+        """The command that stands for the call's purpose: the culprit, unless that only helps."""
+        culprit = self.culprit
+        if (
+            culprit is None
+            or not culprit.is_incidental
+            or activity.of_command(culprit) == activity.EDIT
+        ):
+            return culprit
+        return calls.main_commands(self.call)[-1]
+
+    @cached_property
+    def text(self) -> str:
+        if self.call.tool == tools.SHELL:
+            return _arguments(self.focus) if self.focus else ""
+        return self.call.path if self.call.tool in (tools.READ, tools.EDIT) else self.values
+
+    @cached_property
+    def values(self) -> str:
+        found = calls.leaves(self.call.args)
+        return " ".join(str(v)[:600] for key, v in found if not calls.CHOICE_FIELD.search(key))
+
+    @cached_property
+    def terms(self) -> set[str]:
+        wanted = _terms(self.text)
+        return wanted - _terms(self.fingerprint.subject) or wanted - {self.fingerprint.subject}
+
+    @cached_property
+    def targets(self) -> set[str]:
+        return targets_in(self.text)
+
+    @cached_property
+    def essence(self) -> tuple[str, ...]:
+        """The call, less the waiting and trimming that can differ between two plain tries."""
+        call = self.call
+        if call.tool != tools.SHELL:
+            return tuple(
+                f"{k}={v}" for k, v in calls.leaves(call.args) if "timeout" not in k.lower()
+            )
+        kept = [
+            c for c in calls.commands(call) if c.program not in ("sleep", "echo", "head", "tail")
+        ]
+        words = [
+            _REDIRECTION.sub("", " ".join(c.words)).strip() for c in kept or calls.commands(call)
+        ]
+        return (*words, *(f"{k}={v}" for k, v in call.args.items() if k != "command"))
+
+
+def targets_in(text: str) -> set[str]:
+    """The files and addresses that a text names, in a form that two spellings share."""
+    return {
+        found.partition("://")[2].partition("?")[0].removeprefix("www.").rstrip("/")
+        if "://" in found
+        else base_name(found)
+        for found in _TARGET.findall(text[:3000])
+    } - {"", "null"}
+
+
+def compare(failed: Attempt, later: Attempt) -> tuple[Likeness, Command | None]:
+    """How alike their aims are, and which of the later call's commands does the job."""
+    if later.call.tool == tools.SHELL:
+        if (
+            _HIDES_FAILURE.search(later.call.command)
+            and not _HIDES_FAILURE.search(failed.call.command)
+            and later.call.outcome != "failed"
+            and len(later.call.output) < 20
+        ):
+            return Likeness.NONE, None
+        judge = _shell_for_shell if failed.call.tool == tools.SHELL else _shell_for_tool
+        every = calls.commands(later.call)
+        writing = [c for c in every if c.is_incidental and activity.of_command(c) == activity.EDIT]
+        ranked = [
+            (judge(failed, later, c), c) for c in (*calls.main_commands(later.call), *writing)
+        ]
+        likeness, command = max(ranked, key=lambda pair: pair[0], default=(Likeness.NONE, None))
+    elif failed.call.tool == later.call.tool:
+        likeness, command = _same_tool(failed, later), None
+    else:
+        likeness, command = _other_tool(failed, later), None
+    if likeness and failed.essence == later.essence and not _differs_in_syntax(failed, later):
+        return Likeness.SAME_CALL, command
+    return likeness, command
+
+
+def _differs_in_syntax(failed: Attempt, later: Attempt) -> bool:
+    blamed_helper = failed.culprit is not None and failed.culprit.is_incidental
+    shell_level = failed.fingerprint.cause.name in ("separator", "powershell-syntax", "quoting")
+    return (shell_level or blamed_helper) and failed.call.command != later.call.command
+
+
+def _shell_for_shell(failed: Attempt, later: Attempt, command: Command) -> Likeness:
+    focus, cause = failed.focus, failed.fingerprint.cause
+    if focus is None or (activity.asks_for_help(command) and not activity.asks_for_help(focus)):
+        return Likeness.NONE
+    text = _arguments(command)
+    if later.scripts and command.is_interpreter:
+        text += " " + later.scripts
+    covered = _share(failed.terms, _terms(text))
+    same_targets = _share(failed.targets, targets_in(text))
+    if cause.name in _A_WRONG_NAME and same_targets < 1 and _near(failed.targets, targets_in(text)):
+        covered = same_targets = 1.0
+    if unversioned(focus.program) == unversioned(command.program):
+        sent_data = focus.program in _FETCHERS and not _SENDS_DATA.isdisjoint(focus.args)
+        if sent_data and _SENDS_DATA.isdisjoint(command.args):
+            return Likeness.NONE
+        if focus.action.split()[1:] == command.action.split()[1:]:
+            enough = 0.3 if cause.nature == causes.LASTING and failed.targets else 0.6
+            if cause.name.startswith("unknown-") and not failed.targets:
+                enough = 0.3
+            return (
+                Likeness.SAME_MEANS if covered >= enough and same_targets >= 0.5 else Likeness.NONE
+            )
+        return (
+            Likeness.OTHER_MEANS
+            if _other_action(failed, focus, command, covered)
+            else Likeness.NONE
+        )
+    if _stands_in(failed, focus, command, covered, same_targets):
+        return Likeness.OTHER_MEANS
+    piped_in = command.piped and command.is_interpreter  # as in `tr -d '\r' < x.sh | bash`
+    whole_line = _share(
+        {base_name(focus.words[0]), *failed.targets}, targets_in(later.call.command)
+    )
+    return Likeness.OTHER_MEANS if piped_in and whole_line > 0 else Likeness.NONE
+
+
+def _other_action(failed: Attempt, focus: Command, command: Command, covered: float) -> bool:
+    """The same program with another subcommand, which is more often a look than a fix."""
+    found = failed.fingerprint
+    if focus.is_interpreter:
+        return covered >= 0.6 and len(failed.terms) > 1
+    if found.cause.name == "unknown-subcommand":
+        return fuzz.ratio(focus.action, command.action) >= 85 or not _only_looks(focus, command)
+    if found.cause.name in ("unknown-option", "unknown-field", "bad-arguments"):
+        operands = _terms(" ".join(focus.args)) - _terms(focus.action) - _terms(found.subject)
+        shared = operands & _terms(" ".join(command.args))
+        named = found.subject.lstrip("-").lower() in " ".join(command.args).lower()
+        return len(shared) * 2 >= len(operands) > 0 or (named and len(found.subject) > 3)
+    return False
+
+
+def _stands_in(
+    failed: Attempt, focus: Command, command: Command, covered: float, same_targets: float
+) -> bool:
+    cause = failed.fingerprint.cause
+    missing = cause.name in ("command-not-found", "powershell-syntax")
+    if any(focus.program in job and command.program in job for job in _SAME_JOB):
+        if not (missing or cause.nature == causes.LASTING or cause.name == "path-missing"):
+            return False
+        return covered >= 0.4 or (missing and not failed.targets and len(failed.terms) <= 2)
+    if cause.nature == causes.SLIP:
+        return False
+    installs = not _INSTALLS.isdisjoint(command.args[:3]) and _INSTALLS.isdisjoint(focus.args[:3])
+    if focus.args and focus.args == command.args and missing:
+        return (
+            command.program not in ("ls", "file", "cat", "stat")
+            or focus.program[:1] == command.program[:1]
+        )
+    if (
+        installs
+        or command.program in _HOUSEKEEPING - {focus.program}
+        or _only_looks(focus, command)
+    ):
+        return False
+    if activity.of_command(command) == activity.TEST != activity.of_command(focus):
+        return False
+    if any(
+        unversioned(program_name(word)) == unversioned(focus.program) for word in command.args[:6]
+    ):
+        return covered >= 0.6  # the same program, through a runner
+    if not failed.terms:
+        return missing and fuzz.partial_ratio(focus.program, command.program) >= 75
+    return covered >= (0.5 if missing else 0.75) and same_targets >= 0.5
+
+
+def _only_looks(focus: Command, command: Command) -> bool:
+    if activity.of_command(command) > activity.LOOK:
+        return False
+    is_plain_look = command.action == command.program
+    return is_plain_look or activity.of_command(focus) > activity.LOOK
+
+
+def _shell_for_tool(failed: Attempt, later: Attempt, command: Command) -> Likeness:
+    tool, text = failed.call.tool, _arguments(command)
+    same_target = bool(failed.targets & targets_in(text))
+    does = activity.of_command(command)
+    if tool == tools.EDIT:
+        writes = command.is_interpreter and re.search(r"\.write|writeFile", text)
+        alike = same_target and (does == activity.EDIT or bool(writes) or command.program == "tee")
+    elif tool == tools.READ:
+        is_folder = (
+            "directory" in failed.fingerprint.error
+            and failed.fingerprint.cause.name == "read-range"
+        )
+        readers = _SAME_JOB[1] if is_folder else _SAME_JOB[2]
+        alike = same_target and command.program in readers
+    elif "search" in tool.lower():
+        searches = command.program in (
+            activity.SEARCHERS if "web" not in tool.lower() else _FETCHERS
+        )
+        alike = (searches or "search" in " ".join(command.words)) and _asks_the_same(failed, text)
+    elif "://" in failed.text:
+        alike = same_target and (does >= activity.EVERYDAY)
+    else:  # the tool's job, through a command of the same name
+        action = tool_action(tool, failed.call.args).lower().replace("_", " ").split()
+        alike = set(action) <= set(command.args[:4]) and not activity.asks_for_help(command)
+    return Likeness.OTHER_MEANS if alike else Likeness.NONE
+
+
+def _same_tool(failed: Attempt, later: Attempt) -> Likeness:
+    first, second, cause = failed.call, later.call, failed.fingerprint.cause
+    if first.tool in (tools.READ, tools.EDIT):
+        same = base_name(first.path) == base_name(second.path) or not first.path
+        if (
+            same
+            and cause.name != "path-missing"
+            and first.path.count("/") == second.path.count("/")
+        ):
+            same = first.path == second.path or not first.path
+        near = cause.name == "path-missing" and _near(
+            {base_name(first.path)}, {base_name(second.path)}
+        )
+        return Likeness.SAME_MEANS if same or near else Likeness.NONE
+    if first.tool == tools.POLL:
+        return Likeness.NONE
+    mine, theirs = dict(calls.leaves(first.args)), dict(calls.leaves(second.args))
+    blames_the_action = (
+        "action" in failed.fingerprint.error.lower()[:20]
+        and "requires" not in failed.fingerprint.error
+    )
+    if mine.get("action") != theirs.get("action") and "action" in mine and not blames_the_action:
+        same_page = failed.targets and failed.targets <= later.targets
+        return Likeness.SAME_MEANS if same_page else Likeness.NONE
+    kinds = [{v for k, v in side.items() if k.endswith("kind")} for side in (mine, theirs)]
+    if cause.name == "stale-reference" or (kinds[0] and first.args.get("action") == "act"):
+        return Likeness.SAME_MEANS if kinds[0] <= kinds[1] else Likeness.NONE
+    if failed.targets:
+        near = cause.name in _A_WRONG_NAME and _near(failed.targets, later.targets)
+        return Likeness.SAME_MEANS if near or failed.targets & later.targets else Likeness.NONE
+    what = " ".join(str(value) for key, value in mine.items() if _WHAT_FIELD.search(key))
+    wanted = _terms(what) or failed.terms
+    return Likeness.SAME_MEANS if _share(wanted, _terms(later.values)) >= 0.5 else Likeness.NONE
+
+
+def _other_tool(failed: Attempt, later: Attempt) -> Likeness:
+    first, second = failed.call, later.call
+    if first.tool == tools.SHELL and failed.focus is not None:
+        if second.tool == tools.EDIT:
+            alike = (
+                activity.of_command(failed.focus) == activity.EDIT
+                and base_name(second.path) in failed.targets
+            )
+        elif second.tool == tools.READ:
+            wanted = {base_name(second.path)}
+            alike = failed.focus.program in _SAME_JOB[2] and (
+                wanted <= failed.targets
+                or (
+                    failed.fingerprint.cause.name == "path-missing"
+                    and _near(failed.targets, wanted)
+                )
+            )
+        else:
+            alike = "://" in failed.text and bool(failed.targets & later.targets)
+    elif "search" in first.tool.lower():
+        reaches_out = "://" in later.text or "search" in second.tool.lower()
+        alike = reaches_out and _asks_the_same(failed, later.text)
+    else:
+        alike = "://" in failed.text and bool(failed.targets & later.targets)
+    return Likeness.OTHER_MEANS if alike else Likeness.NONE
+
+
+def _asks_the_same(search: Attempt, text: str) -> bool:
+    """A search is replaced by a call that carries its query, not by any page on the subject."""
+    query = _terms(str(search.call.args.get("query") or ""))
+    shared = query & _terms(unquote_plus(text))
+    return len(shared) >= 2 or len(shared) * 2 >= len(query) > 0
+
+
+def _arguments(command: Command) -> str:
+    """What the command works on: its arguments, less flags' names and redirections."""
+    args = [word.partition("=")[2] if word[0] == "-" else unquote(word) for word in command.args]
+    script = command.words[len(command.prefix) : len(command.prefix) + 1]
+    own = (
+        script if script and "." in command.program and "/" in script[0].replace("\\", "/") else []
+    )
+    return _REDIRECTION.sub("", " ".join([*own, *args]))[:3000]
+
+
+def _terms(text: str) -> set[str]:
+    # Folders are shared by unrelated files, so only the last part of a path counts.
+    return terms(
+        re.sub(r"(?<![^\s'\"(=])(?!\w{1,9}://)[^\s'\"(=]{0,200}[/\\](?=[^\s/\\])", " ", text[:3000])
+    )
+
+
+def _share(wanted: set[str], found: set[str]) -> float:
+    return len(wanted & found) / len(wanted) if wanted else 1.0
+
+
+def _near(wanted: set[str], found: set[str]) -> bool:
+    """One of the names is a corrected spelling of one that was wanted. Another date is not."""
+    for name in wanted - found:
+        for other in found - wanted:
+            if re.sub(r"\d", "", name) == re.sub(r"\d", "", other):
+                continue
+            stem, other_stem = (
+                base_name(n).lower().rpartition(".")[0] or base_name(n).lower()
+                for n in (name, other)
+            )
+            within = min(len(stem), len(other_stem)) >= 4 and (
+                stem in other_stem or other_stem in stem
+            )
+            if within or fuzz.ratio(stem, other_stem) >= 80 or fuzz.ratio(name, other) >= 90:
+                return True
+    return False

@@ -1,0 +1,198 @@
+"""Finds corrections, standing rules and supplied facts, by weighing several witnesses.
+
+No witness is good alone: wording misleads, and most corrections draw no apology.
+"""
+
+import re
+from collections.abc import Iterator
+
+from selfevod.detectors import speech
+from selfevod.detectors.context import Context, signal_id
+from selfevod.detectors.witnesses import Cues, plain
+from selfevod.model.signal import Kind, Signal
+from selfevod.model.task import Outcome, Task, identity
+from selfevod.text import tools
+from selfevod.text.fingerprint import slug
+from selfevod.text.hazards import hazard
+from selfevod.text.redact import redact
+from selfevod.text.words import one_line, units
+
+ENOUGH = 3  # points
+
+# Each witness's points for "this is a correction" and for "this will still matter later".
+POINTS = {
+    # the person's wording
+    "says-wrong": (3, 0),
+    "denies": (2, 0),
+    "reproaches": (3, 0),
+    "doubts": (2, 0),
+    "contrasts": (2, 0),
+    "reports-symptom": (2, 0),
+    "says-again": (3, 2),
+    "standing-order": (0, 3),
+    "standing-word": (0, 2),
+    "directs": (0, 1),
+    "sets-manner": (0, 3),
+    "asks-to-remember": (0, 2),
+    "supplies-fact": (1, 2),
+    # the agent's reaction
+    "agent-admits": (3, 0),
+    "agent-agrees": (2, 0),
+    "agent-apologises": (1, 0),
+    "agent-acknowledges": (0, 1),
+    "agent-promises": (0, 2),
+    "thinks-corrected": (2, 0),
+    "thinks-rule": (0, 1),
+    "writes-memory": (0, 1),
+    "writes-instructions": (0, 2),
+}
+_OF_A_RULE = ("standing-order", "sets-manner", "standing-word", "asks-to-remember", "directs", "says-again")  # fmt: skip
+_OF_A_CORRECTION = ("says-wrong", "denies", "reproaches", "doubts", "contrasts", "reports-symptom")
+_ACCEPTS = ("agent-acknowledges", "agent-promises", "writes-memory", "writes-instructions")
+_INSTRUCTION_FILE = re.compile(r"(?:AGENTS|SOUL|TOOLS|CLAUDE|LEARNINGS|instructions)\.md$")
+_MEMORY_FILE = re.compile(r"(?:MEMORY|USER|IDENTITY)\.md$")
+_LIST_ITEM = re.compile(r"[-*•]|\d{1,2}[.、)]")
+_RULE_LIMIT = 300  # characters
+
+
+def detect(task: Task, context: Context) -> Iterator[Signal]:
+    if not speech.is_owners(task):
+        return
+    cues = context.cues
+    words = speech.own_words(redact(task.request), cues)
+    if not words.strip():
+        return
+    heard, rule_sentences = _wording(words, task, cues)
+    heard |= _reaction(task, cues)
+    corrects, lasts = _weigh(heard, task)
+    if corrects < ENOUGH and lasts < ENOUGH:
+        return
+    lasting = lasts >= ENOUGH
+    is_fact = "supplies-fact" in heard and not any(name in heard for name in _OF_A_RULE[:2])
+    kind = Kind.KNOWLEDGE_GAP if is_fact else Kind.CORRECTION
+    sentence = one_line(_kept_words(words, rule_sentences if lasting else []), _RULE_LIMIT)
+    key = key_of(sentence)
+    outright = "standing-order" in heard or "sets-manner" in heard
+    yield Signal(
+        id=signal_id(task, Kind.CORRECTION, ""),
+        kind=kind,
+        key=key,
+        line=task.line,
+        time=task.time,
+        why="; ".join(f"{name.replace('-', ' ')} ({cue[:40]})" for name, cue in heard.items()),
+        lasting=lasting,
+        words=sentence,
+        held=hazard(sentence) if lasting and not cues.find("forbids", sentence) else "",
+        standing=lasting and outright and any(name in heard for name in _ACCEPTS),
+        about=task.previous.id if task.previous and corrects >= ENOUGH else "",
+    )
+
+
+def key_of(sentence: str) -> str:
+    content = units(sentence) or [sentence]
+    return f"said.{slug(' '.join(content[:4]))[:30] or 'words'}.{identity(content)[:4]}"
+
+
+def _wording(words: str, task: Task, cues: Cues) -> tuple[dict[str, str], list[str]]:
+    """The witnesses in the person's words, and the sentences that hold a rule."""
+    heard: dict[str, str] = {}
+    text = plain(words[:400])
+    if task.previous and not cues.find_plain("blames-self", text):
+        for name in (*_OF_A_CORRECTION, "says-again"):
+            if cue := cues.find_plain(name, text):
+                heard[name] = cue
+        if task.previous.answer.rstrip(" \n*）)").endswith(("?", "？")):
+            heard.pop("denies", None)  # a "no" that answers a question corrects nothing
+            if len(text) < 80:
+                heard.pop("contrasts", None)
+                heard.pop("reports-symptom", None)
+        if len(words) > 200:
+            heard.pop("reports-symptom", None)
+    rules = []
+    for sentence in speech.sentences(words)[:12]:
+        text = plain(sentence)
+        found = {
+            name: cue
+            for name in (*_OF_A_RULE[:5], "supplies-fact")
+            if (cue := cues.find_plain(name, text))
+        }
+        if found and not cues.find_plain("no-rule", text):
+            heard = found | heard
+            rules.append(sentence)
+    if cues.find_plain("this-once", plain(words[:400])) and "standing-order" not in heard:
+        heard = {name: cue for name, cue in heard.items() if not POINTS[name][1] or POINTS[name][0]}
+    if len(words) > 400 and "standing-order" not in heard:  # a brief is full of musts and nevers
+        heard = {name: cue for name, cue in heard.items() if name in _OF_A_CORRECTION}
+    return heard, rules
+
+
+def _reaction(task: Task, cues: Cues) -> dict[str, str]:
+    opening = plain(task.replies[0][:160]) if task.replies else ""
+    closing = plain(task.answer[:300])
+    thinking = plain(task.thinking[:300])
+    places = {
+        "agent-admits": opening,
+        "agent-agrees": opening[:80],
+        "agent-apologises": opening[:80],
+        "agent-acknowledges": opening[:40],
+        "agent-promises": closing if len(task.replies) < 2 else f"{opening}\n{closing}",
+        "thinks-corrected": thinking,
+        "thinks-rule": thinking,
+    }
+    heard = {
+        name: cue for name, text in places.items() if text and (cue := cues.find_plain(name, text))
+    }
+    if "agent-apologises" in heard and cues.find_plain("agent-gives-up", opening):
+        del heard["agent-apologises"]  # for a limit, not for a mistake
+    for call in task.calls[:8]:
+        if call.tool == tools.EDIT and call.outcome is Outcome.OK:
+            if found := _INSTRUCTION_FILE.search(call.path):
+                heard["writes-instructions"] = found[0]
+            elif found := _MEMORY_FILE.search(call.path):
+                heard["writes-memory"] = found[0]
+    return heard
+
+
+def _weigh(heard: dict[str, str], task: Task) -> tuple[int, int]:
+    corrects = sum(POINTS[name][0] for name in heard)
+    if task.previous is None:
+        corrects = 0  # there is nothing to correct yet
+    elif corrects == ENOUGH - 1 and _needs_no_second_witness(heard, task):
+        corrects += 1
+    worded = [POINTS[name][1] for name in (*_OF_A_RULE, "supplies-fact") if name in heard]
+    reacted = sum(
+        POINTS[name][1] for name in heard if name.startswith(("agent", "thinks", "writes"))
+    )
+    if worded:
+        # Being corrected makes a rule likelier, but does not make a one-off order a rule.
+        lasts = sum(worded) + reacted + (1 if corrects >= 2 and sum(worded) + reacted >= 2 else 0)
+        if sum(worded) == 1 and reacted < 2:
+            lasts = min(lasts, ENOUGH - 1)
+    else:  # the reaction alone must be beyond doubt, and the message short enough to be the rule
+        lasts = reacted if "agent-promises" in heard and len(task.request) < 120 else 0
+        lasts -= 1 if "no-rule" in heard or task.request.rstrip()[-1:] in "?？吗" else 0
+    return corrects, lasts
+
+
+def _needs_no_second_witness(heard: dict[str, str], task: Task) -> bool:
+    """A short objection, or the agent giving way, straight after it had claimed to be done."""
+    previous = task.previous
+    if previous is None or previous.answer.rstrip().endswith(("?", "？")):
+        return "agent-agrees" in heard and len(task.request) < 80
+    if "reports-symptom" in heard or "doubts" in heard:
+        return len(task.request) < 100
+    return len(task.request) < 200
+
+
+def _kept_words(words: str, rule_sentences: list[str]) -> str:
+    """The sentences that hold the rule. One that only says "remember that" needs its neighbour."""
+    every = speech.sentences(words)
+    if not rule_sentences or (len(words) <= 80 and len(every) <= 2):
+        return " ".join(every[:3])
+    kept = set(rule_sentences)
+    for at, sentence in enumerate(every):
+        if sentence in rule_sentences and len(units(sentence)) <= 2 and len(sentence) < 40:
+            kept.update(every[at - 1 : at] or every[at + 1 : at + 2])
+        elif _LIST_ITEM.match(sentence) and at and every[at - 1] in kept:
+            kept.add(sentence)
+    return " ".join(sentence for sentence in every if sentence in kept)

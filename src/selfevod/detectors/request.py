@@ -1,0 +1,42 @@
+"""Finds wishes for a capability, and requests to keep what was just done as a skill."""
+
+from collections.abc import Iterator
+
+from selfevod.detectors import routes, speech
+from selfevod.detectors.complex_task import route_signal
+from selfevod.detectors.context import Context, signal_id
+from selfevod.detectors.correction import key_of
+from selfevod.detectors.witnesses import plain
+from selfevod.model.signal import Kind, Signal
+from selfevod.model.task import Task
+from selfevod.text.redact import redact
+from selfevod.text.words import one_line
+
+
+def detect(task: Task, context: Context) -> Iterator[Signal]:
+    cues = context.cues
+    opening = plain(task.request[:600])
+    if not speech.is_owners(task) or not (
+        cues.find_plain("asks-for-skill", opening) or cues.find_plain("wishes", opening)
+    ):
+        return
+    words = speech.own_words(redact(task.request), cues)
+    if cues.find("asks-for-skill", words):
+        worked = (done for done in (*task.earlier, task) if routes.steps_of(done))
+        done = next(worked, task)
+        yield route_signal(task, done, routes.steps_of(done), Kind.SKILL_REQUEST)
+        return
+    for sentence in speech.sentences(words)[:8]:
+        cue = cues.find("wishes", sentence)
+        if cue and not cues.find("ordinary-task", words):
+            wish = one_line(sentence)
+            yield Signal(
+                id=signal_id(task, Kind.FEATURE_REQUEST, ""),
+                kind=Kind.FEATURE_REQUEST,
+                key=key_of(wish).replace("said.", "wish.", 1),
+                line=task.line,
+                time=task.time,
+                why=f"wishes for a capability ({cue[:40]})",
+                words=wish,
+            )
+            return

@@ -1,0 +1,33 @@
+"""Runs every detector over a task."""
+
+from collections.abc import Callable, Iterable
+
+from selfevod.detectors import complex_task, correction, error_recovery, feed, repetition, request
+from selfevod.detectors.context import Context
+from selfevod.model.signal import Signal
+from selfevod.model.task import Task
+
+Detector = Callable[[Task, Context], Iterable[Signal]]
+
+DETECTORS: tuple[Detector, ...] = (
+    error_recovery.detect,
+    correction.detect,
+    request.detect,
+    complex_task.detect,
+    repetition.detect,
+    feed.detect,
+)
+
+
+def detect(task: Task, context: Context) -> tuple[list[Signal], list[str]]:
+    """The task's signals, and a line for each detector that broke on it."""
+    signals: list[Signal] = []
+    faults = []
+    for detector in DETECTORS:
+        try:
+            signals += detector(task, context)
+        except Exception as error:  # noqa: BLE001 - one detector must not stop the rest
+            faults.append(
+                f"{detector.__module__} broke at line {task.line}: {type(error).__name__}"
+            )
+    return sorted(signals, key=lambda signal: signal.line), faults

@@ -1,0 +1,42 @@
+"""Separates what a person says to the agent from what they paste, quote or report."""
+
+import re
+
+from selfevod.detectors.witnesses import Cues, plain
+from selfevod.model.task import Origin, Task
+
+_SPOKEN_LIMIT = 600  # characters read from each end of a long message
+_FENCED = re.compile(r"```(?:[^`]|`(?!``))*+(?:```)?|\"\"\"(?:[^\"]|\"(?!\"\"))*+(?:\"\"\")?")
+_QUOTED = re.compile(r"\"[^\"\n]{22,600}\"|“[^”\n]{9,600}”|「[^」\n]{9,600}」")
+_PASTED_LINE = re.compile(
+    r"\s{0,9}(?:>|\$ |#{1,6} |\[[\dA-Z][^\]]{0,30}\]|\d{4}-\d\d-\d\d|at |File \"|Traceback|[{}<●✔│]"
+    r"|[\w.]{0,40}(?:Error|Exception|error|Note|Warning|WARN|ERROR|Fwd|Aviso)\b[: ])|\s{3}"
+)
+_SENTENCE_END = re.compile(r"(?<=[。！？；\n])|(?<=[.!?;])\s+(?=\S)")
+
+
+def is_owners(task: Task) -> bool:
+    """The request may be the owner's own words: for an unmarked chat member, it is not known."""
+    return bool(task.request) and (task.origin is Origin.OWNER or bool(task.sender))
+
+
+def own_words(text: str, cues: Cues) -> str:
+    """The message less everything in it that is someone else's text."""
+    text = _QUOTED.sub("“”", _FENCED.sub(" ", text))
+    lines = [line for line in text.split("\n") if line.strip()]
+    if lines and lines[0].startswith("#"):  # a document, perhaps with a question under it
+        return ""
+    text = "\n".join(line for line in lines if not _PASTED_LINE.match(line))
+    if len(text) > 2 * _SPOKEN_LIMIT:
+        text = text[:_SPOKEN_LIMIT]
+    lowered = plain(text)
+    if cue := cues.find_plain("hands-over-text", lowered):
+        # What follows "translate this:" or "my boss wrote" is not addressed to the agent,
+        # and nor is what comes before a closing "summarise".
+        last_line = lowered.rpartition("\n")[2]
+        return "" if cue in last_line and "\n" in lowered else text[: max(0, lowered.find(cue))]
+    return text
+
+
+def sentences(text: str) -> list[str]:
+    return [part.strip() for part in _SENTENCE_END.split(text) if part.strip()]
