@@ -1,0 +1,106 @@
+"""Opens the ledger: creates it, migrates it, or sets a corrupt one aside."""
+
+import contextlib
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from selfevod.errors import UserError
+from selfevod.ledger.schema import MIGRATIONS
+
+FILE_NAME = "ledger.sqlite"
+_BUSY_SECONDS = 60
+
+
+def connect(state: Path) -> sqlite3.Connection:
+    state.mkdir(parents=True, exist_ok=True, mode=0o700)
+    path = state / FILE_NAME
+    with contextlib.suppress(FileExistsError):  # SQLite gives its WAL the mode of this file
+        os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
+    connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
+    try:
+        _refuse_newer(connection, path)
+        _use_wal(connection)
+        connection.execute("PRAGMA synchronous = NORMAL")
+        connection.execute("PRAGMA secure_delete = ON")  # what is purged is really gone
+        _migrate(connection)
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+def scratch_copy(state: Path | None) -> sqlite3.Connection:
+    """A private ledger that vanishes when closed: empty, or a copy of the one in `state`."""
+    connection = sqlite3.connect("", isolation_level=None)
+    if state and (path := state / FILE_NAME).exists():
+        with contextlib.closing(sqlite3.connect(path, timeout=_BUSY_SECONDS)) as real:
+            _refuse_newer(real, path)
+            real.backup(connection)
+    _migrate(connection)
+    return connection
+
+
+def is_corrupt(error: BaseException) -> bool:
+    codes = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in codes
+
+
+def set_aside(state: Path) -> Path:
+    aside = state / f"{FILE_NAME}.corrupt-{time.strftime('%Y%m%d-%H%M%S')}"
+    for suffix in ("-wal", "-shm", ""):
+        with contextlib.suppress(FileNotFoundError):
+            os.replace(state / f"{FILE_NAME}{suffix}", f"{aside}{suffix}")
+    return aside
+
+
+@contextlib.contextmanager
+def transaction(connection: sqlite3.Connection, kind: str = "IMMEDIATE") -> Iterator[None]:
+    if connection.in_transaction:
+        yield
+        return
+    connection.execute(f"BEGIN {kind}")
+    try:
+        yield
+        connection.commit()
+    except BaseException:
+        connection.rollback()
+        raise
+
+
+def _version(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _refuse_newer(connection: sqlite3.Connection, path: Path) -> None:
+    if (version := _version(connection)) > len(MIGRATIONS):
+        raise UserError(
+            f"{path} was written by a newer selfevod (ledger version {version}; this release"
+            f" reads up to {len(MIGRATIONS)}). Upgrade selfevod. The ledger was not changed."
+        )
+
+
+def _use_wal(connection: sqlite3.Connection) -> None:
+    """Changing the journal mode does not wait for other processes, so this does."""
+    deadline = time.monotonic() + _BUSY_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.02)
+
+
+def _migrate(connection: sqlite3.Connection) -> None:
+    if _version(connection) == len(MIGRATIONS):
+        return
+    with transaction(connection):
+        for script in MIGRATIONS[_version(connection) :]:
+            for statement in script.split(";\n"):
+                connection.execute(statement)
+        connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+        connection.execute("INSERT OR IGNORE INTO meta VALUES ('created', ?)", (str(time.time()),))

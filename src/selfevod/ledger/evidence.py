@@ -1,0 +1,173 @@
+"""One project's evidence, kept in step with the ledger by reading only what has changed."""
+
+import bisect
+import json
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from selfevod.ledger.store import Ledger
+from selfevod.model.lesson import DAY, Sighting
+from selfevod.model.signal import Kind, Signal
+
+Result = TypeVar("Result")
+_SIGHTING = "row, id, kind, key, time, task, session, lasting, count"
+
+
+class Verdict(Struct, omit_defaults=True):
+    """What the owner's model made of a message, or of a route."""
+
+    kind: str = "none"
+    lasting: bool = False
+    rule: str = ""
+    restates: str = ""  # a lesson's key
+    replaces: str = ""
+    words: str = ""
+    title: str = ""
+
+
+class PastUse(Struct, gc=False):
+    time: float
+    task: str
+    session: str
+    marks: frozenset[str]
+    failure_key: str
+
+
+class Evidence:
+    def __init__(self, ledger: Ledger, project: str) -> None:
+        self.ledger, self.project = ledger, project
+        self.by_kind: defaultdict[str, dict[str, list[Sighting]]] = defaultdict(dict)
+        self._rows: dict[int, Sighting] = {}
+        self._copies: defaultdict[tuple[str, str], list[Sighting]] = defaultdict(list)
+        self._remembered: dict[object, tuple[object, Any]] = {}
+        self._program_marks: dict[str, tuple[int, int]] = {}
+        self._active_days: list[int] = []
+        self.language = "en"
+        self.skill_uses: Counter[str] = Counter()
+        self.slow_steps: Counter[str] = Counter()
+
+    def refresh(self) -> None:
+        self._refresh_sightings()
+        query, project = self.ledger.query, self.project
+        days = query(
+            f"SELECT CAST(time / {DAY} AS INTEGER), total(language = 'zh'), total(language = 'en')"
+            " FROM tasks WHERE project = ? AND origin = 'owner' AND NOT skipped GROUP BY 1 ORDER BY 1",
+            project,
+        )
+        self._active_days = [day for day, _, _ in days]
+        chinese, english = (sum(row[column] for row in days) for column in (1, 2))
+        self.language = "zh" if chinese and chinese >= english else "en"
+        self.skill_uses, self.slow_steps = Counter(), Counter()
+        for skills, slow in query(
+            "SELECT skills, slow_steps FROM tasks INDEXED BY tasks_with_notes WHERE project = ?"
+            " AND (skills IS NOT NULL OR slow_steps IS NOT NULL)",
+            project,
+        ):
+            self.skill_uses.update(json.loads(skills or "[]"))
+            self.slow_steps.update(json.loads(slow or "[]"))
+        self._program_marks = {}
+
+    def _refresh_sightings(self) -> None:
+        query, project, known = self.ledger.query, self.project, self._rows
+        newest = max(known, default=0)
+        touched = set()
+        kept = query("SELECT count(*) FROM signals WHERE project = ? AND row <= ?", project, newest)
+        if kept[0][0] != len(known):
+            alive = {row for (row,) in query("SELECT row FROM signals WHERE project = ?", project)}
+            for gone in [known.pop(row) for row in known.keys() - alive]:
+                self._copies[gone.kind, gone.key].remove(gone)
+                touched.add((gone.kind, gone.key))
+        shared: dict[str, str] = {}  # one string for each kind, key and session, not one a row
+        same = shared.setdefault
+        for (
+            row,
+            id_,
+            kind,
+            key,
+            time,
+            task,
+            session,
+            lasting,
+            count,
+        ) in self.ledger.connection.execute(
+            f"SELECT {_SIGHTING} FROM signals WHERE project = ? AND row > ?", (project, newest)
+        ):
+            known[row] = sighting = Sighting(
+                row, id_, same(kind, kind), same(key, key), time, same(task, task),
+                same(session, session), bool(lasting), count,
+            )  # fmt: skip
+            self._copies[kind, key].append(sighting)
+            touched.add((kind, key))
+        for kind, key in touched:
+            copies = sorted(self._copies[kind, key], key=lambda s: (s.time, s.id, s.task))
+            once: dict[str, Sighting] = {}
+            for sighting in copies:
+                once.setdefault(sighting.id, sighting)
+            self.by_kind[kind][key] = list(once.values())
+            if not once:
+                del self.by_kind[kind][key]
+
+    def of(self, *kinds: Kind) -> list[Sighting]:
+        """Every sighting of these kinds, oldest first."""
+        found = (s for kind in kinds for group in self.by_kind[kind].values() for s in group)
+        return sorted(found, key=lambda sighting: (sighting.time, sighting.id))
+
+    def signal(self, sighting: Sighting) -> Signal:
+        return self.ledger.signal(sighting.row)
+
+    def remember(
+        self, name: object, inputs: object, compute: Callable[..., Result], *arguments: object
+    ) -> Result:
+        """`compute(*arguments)`, done again only when `inputs` differ from the last time."""
+        last = self._remembered.get(name)
+        if last is None or last[0] != inputs:
+            last = self._remembered[name] = inputs, compute(*arguments)
+        result: Result = last[1]
+        return result
+
+    def uses_mark(self, program: str) -> tuple[int, int]:
+        """A value that changes whenever the program's uses do."""
+        if program not in self._program_marks:
+            self._program_marks[program] = self.ledger.query(
+                "SELECT count(*), max(row) FROM uses WHERE project = ? AND program = ?",
+                self.project,
+                program,
+            )[0]
+        return self._program_marks[program]
+
+    def uses(self, program: str, marks: tuple[str, ...] = ()) -> list[PastUse]:
+        """The program's calls that have all of `marks`, oldest first."""
+        rows = self.ledger.query(
+            "SELECT time, task, session, marks, failure_key FROM uses"
+            " WHERE project = ? AND program = ? AND instr(marks, ?) ORDER BY time",
+            self.project,
+            program,
+            max(marks, key=len, default=""),
+        )
+        found = (PastUse(t, task, s, frozenset(m.split("\t")), key) for t, task, s, m, key in rows)
+        return [use for use in found if use.marks.issuperset(marks)]
+
+    def active_days_between(self, start: float, end: float = float("inf")) -> int:
+        """Days after `start` on which the owner wrote in this project."""
+        days = self._active_days
+        return bisect.bisect_right(days, end / DAY) - bisect.bisect_right(days, start // DAY)
+
+    def verdicts(self) -> dict[str, Verdict]:
+        rows = self.ledger.query("SELECT subject, body FROM verdicts")
+        return {subject: msgspec.json.decode(body, type=Verdict) for subject, body in rows}
+
+    def judged_tasks(self) -> list[tuple[str, str, float]]:
+        """The id, session and time of each task here that has a verdict."""
+        return self.ledger.query(
+            "SELECT id, session, time FROM verdicts CROSS JOIN tasks ON id = subject WHERE project = ?",
+            self.project,
+        )
+
+
+def mark_of(*groups: list[Sighting]) -> tuple[int, ...]:
+    """Row numbers are never reused, so these say exactly which signals a result came from."""
+    return tuple(hash(tuple([sighting.row for sighting in group])) for group in groups)

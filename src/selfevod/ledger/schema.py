@@ -1,0 +1,53 @@
+"""The ledger's tables. Migrations are only ever appended: `user_version` counts those applied."""
+
+MIGRATIONS = (
+    """
+    CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+    CREATE TABLE projects (
+        path TEXT PRIMARY KEY,
+        revision INTEGER NOT NULL  -- rises whenever its evidence changes
+    ) WITHOUT ROWID;
+    CREATE TABLE cursors (
+        path TEXT, part TEXT, stamp TEXT NOT NULL, body BLOB NOT NULL, PRIMARY KEY (path, part)
+    ) WITHOUT ROWID;
+    CREATE TABLE tasks (
+        id TEXT PRIMARY KEY, project TEXT NOT NULL, host TEXT NOT NULL, session TEXT NOT NULL,
+        source TEXT NOT NULL, line INTEGER NOT NULL, time REAL NOT NULL, origin TEXT NOT NULL,
+        size INTEGER NOT NULL, requested INTEGER NOT NULL, skipped INTEGER NOT NULL,
+        language TEXT NOT NULL, outcome TEXT NOT NULL,
+        skills TEXT, slow_steps TEXT,  -- JSON lists
+        exchange BLOB                  -- only while a model is set up
+    ) WITHOUT ROWID;
+    CREATE INDEX tasks_by_project ON tasks (project, time, origin, language, skipped, outcome);
+    CREATE INDEX tasks_with_notes ON tasks (project)
+        WHERE skills IS NOT NULL OR slow_steps IS NOT NULL;
+    -- A trimmed copy of a transcript holds some of a task's calls under another task, so calls
+    -- and signals are stored per task and counted by their own ids.
+    CREATE TABLE calls (
+        task TEXT, id TEXT, failed INTEGER NOT NULL, PRIMARY KEY (task, id)
+    ) WITHOUT ROWID;
+    CREATE TABLE signals (
+        row INTEGER PRIMARY KEY AUTOINCREMENT,
+        task TEXT NOT NULL, id TEXT NOT NULL, project TEXT NOT NULL, session TEXT NOT NULL,
+        kind TEXT NOT NULL, key TEXT NOT NULL, time REAL NOT NULL, lasting INTEGER NOT NULL,
+        count INTEGER NOT NULL, body BLOB NOT NULL
+    );
+    CREATE INDEX signals_by_task ON signals (task);
+    CREATE INDEX signals_by_project ON signals (project, row);
+    CREATE TABLE uses (
+        row INTEGER PRIMARY KEY AUTOINCREMENT,
+        task TEXT NOT NULL, project TEXT NOT NULL, session TEXT NOT NULL, program TEXT NOT NULL,
+        marks TEXT NOT NULL, time REAL NOT NULL, failure_key TEXT NOT NULL
+    );
+    CREATE INDEX uses_by_task ON uses (task);
+    CREATE INDEX uses_by_program ON uses (project, program);
+    -- `anchor` is a signal's id, so a lesson keeps its name when its key changes.
+    CREATE TABLE names (
+        id TEXT PRIMARY KEY, project TEXT NOT NULL, key TEXT NOT NULL, anchor TEXT NOT NULL
+    ) WITHOUT ROWID;
+    CREATE TABLE reflections (
+        project TEXT, id TEXT, body BLOB NOT NULL, PRIMARY KEY (project, id)
+    ) WITHOUT ROWID;
+    CREATE TABLE verdicts (subject TEXT PRIMARY KEY, body BLOB NOT NULL) WITHOUT ROWID;
+    """,
+)
