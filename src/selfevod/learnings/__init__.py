@@ -1,0 +1,1 @@
+"""The `.learnings/` files, their upkeep, and the reflections that sum up many tasks."""

@@ -1,0 +1,1 @@
+"""Turns lessons into skills, rules and entries, and keeps the files on disk in step with them."""

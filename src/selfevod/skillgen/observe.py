@@ -1,0 +1,133 @@
+"""Compares what is on disk with what was last written, to learn what the user has done."""
+
+from collections import Counter
+
+from msgspec import Struct
+from rapidfuzz import fuzz
+
+from selfevod import files
+from selfevod.learnings.markup import utf8_view
+from selfevod.learnings.parser import Entry
+from selfevod.ledger.gates import Surroundings
+from selfevod.model.lesson import State
+from selfevod.skillgen import rules_block
+from selfevod.skillgen.project import Project
+from selfevod.skillgen.written import Piece, Presence, Sort, Written
+
+_STILL_THE_SAME_RULE = 60  # of 100: a line this much like ours is ours, edited
+_STATE_FOR_STATUS = {
+    "wont_fix": State.PAUSED,
+    "abandoned": State.RETIRED,
+    "stale": State.RETIRED,
+    "resolved": State.RETIRED,
+}
+
+Key = tuple[Sort, str, str]
+
+
+class Observed(Struct):
+    presence: dict[Key, Presence] = {}
+    entries: dict[str, Entry] = {}  # our own, by id
+    others_entries: list[Entry] = []
+    faults: list[str] = []
+    broken_files: set[str] = set()
+
+
+def mark_of(text: bytes) -> str:
+    """An editor or git may change line endings, and that is no edit."""
+    return files.digest(text.replace(b"\r\n", b"\n").removeprefix(b"\xef\xbb\xbf").strip())
+
+
+def observe(project: Project, written: Written) -> Observed:
+    seen = Observed()
+    own_ids = {piece.name for piece in written.pieces if piece.sort is Sort.ENTRY}
+    folder = project.learnings
+    for entry in folder.entries():
+        if entry.id in own_ids and entry.id not in seen.entries:
+            seen.entries[entry.id] = entry
+        else:
+            seen.others_entries.append(entry)
+    texts = {file: folder.data(file) for file in {e.file for e in seen.entries.values()}}
+    archived = (
+        {e.id for e in folder.entries(archived=True)} if own_ids - seen.entries.keys() else set()
+    )
+    blocks = _rule_lines(project, written, seen)
+    for piece in written.pieces:
+        if piece.sort is Sort.FILE:
+            text = files.read(project.root / piece.path)
+            seen.presence[piece.key] = _presence(piece, None if text is None else mark_of(text))
+        elif piece.sort is Sort.RULE:
+            seen.presence[piece.key] = _rule_presence(piece, blocks.get(piece.path), written)
+        elif entry_ := seen.entries.get(piece.name):
+            seen.presence[piece.key] = _presence(
+                piece, mark_of(texts[entry_.file][entry_.start : entry_.end])
+            )
+        else:
+            seen.presence[piece.key] = (
+                Presence.ARCHIVED if piece.name in archived else _presence(piece, None)
+            )
+    return seen
+
+
+def surroundings(written: Written, seen: Observed) -> Surroundings:
+    around = Surroundings()
+    nouns = {Sort.FILE: "skill", Sort.ENTRY: "entry", Sort.RULE: "rule line"}
+    for piece in written.pieces:
+        presence = seen.presence[piece.key]
+        entry = seen.entries.get(piece.name) if piece.sort is Sort.ENTRY else None
+        for lesson in piece.lessons:
+            if piece.name in written.skills:
+                around.skill_names[lesson] = written.skills[piece.name].name
+            if presence is Presence.REMOVED:
+                why = f"its {nouns[piece.sort]} was removed; put it back, or `approve` it"
+                around.set_by_hand[lesson] = State.PAUSED, why
+            elif entry and presence is Presence.EDITED and entry.status != piece.status:
+                if entry.status == "promoted":
+                    around.promoted_by_hand.add(lesson)
+                # A fix or a preference whose entry is closed as resolved is no less true.
+                elif (state := _STATE_FOR_STATUS.get(entry.status or "")) and (
+                    entry.status != "resolved"
+                    or piece.name.startswith("FEAT")
+                    or not _is_also_healed(piece, written)
+                ):
+                    around.set_by_hand.setdefault(
+                        lesson, (state, f"its entry was set to {entry.status}")
+                    )
+    return around
+
+
+def _is_also_healed(piece: Piece, written: Written) -> bool:
+    heal = "HEAL-" + piece.name.partition("-")[2]
+    return piece.name.startswith("ERR") and any(other.name == heal for other in written.pieces)
+
+
+def _presence(piece: Piece, mark: str | None) -> Presence:
+    if mark is None:
+        return Presence.REMOVED if piece.settled else Presence.UNWRITTEN
+    return Presence.OURS if mark in piece.marks else Presence.EDITED
+
+
+def _rule_lines(project: Project, written: Written, seen: Observed) -> dict[str, list[str]]:
+    blocks = {}
+    for path in Counter(piece.path for piece in written.pieces if piece.sort is Sort.RULE):
+        try:
+            blocks[path] = rules_block.lines_in(
+                utf8_view(files.read(project.root / path) or b"")[0]
+            )
+        except rules_block.BrokenMarkersError as error:
+            seen.faults.append(f"{project.root / path}: {error}.")
+            seen.broken_files.add(path)
+    return blocks
+
+
+def _rule_presence(piece: Piece, lines: list[str] | None, written: Written) -> Presence:
+    if lines is None or any(line in piece.marks for line in lines):  # broken markers remove nothing
+        return Presence.OURS
+    ours = {mark for other in written.pieces if other.sort is Sort.RULE for mark in other.marks}
+    if any(
+        fuzz.ratio(line, piece.marks[-1]) >= _STILL_THE_SAME_RULE
+        for line in lines
+        if line not in ours
+    ):
+        return Presence.EDITED
+    return _presence(piece, None)

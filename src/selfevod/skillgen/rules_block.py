@@ -1,0 +1,79 @@
+"""The marked block of rules in an instruction file. No byte outside it ever changes."""
+
+import re
+
+from selfevod.learnings.markup import newline_of
+from selfevod.skillgen.written import Block
+
+BEGIN = b"<!-- selfevod:begin -->"
+END = b"<!-- selfevod:end -->"
+HEADINGS = {"en": "## Learned rules", "zh": "## 已学到的规则"}
+_BOM = b"\xef\xbb\xbf"
+_MARKER = re.compile(
+    rb"^(?:\xef\xbb\xbf)?[ \t]{0,8}(<!-- selfevod:(?:begin|end) -->)[ \t]{0,8}(?:\r?\n|\Z)", re.M
+)
+
+
+class BrokenMarkersError(ValueError):
+    def __init__(self) -> None:
+        super().__init__(
+            f"it should have one {BEGIN.decode()} line and, after it, one {END.decode()} line."
+            " Mend them or remove both; until then its rules are not updated"
+        )
+
+
+def span(data: bytes) -> tuple[int, int] | None:
+    markers = list(_MARKER.finditer(data))
+    if not markers:
+        return None
+    if [marker[1] for marker in markers] != [BEGIN, END]:
+        raise BrokenMarkersError
+    return markers[0].start(1), markers[1].end()
+
+
+def lines_in(data: bytes) -> list[str]:
+    start, end = span(data) or (0, 0)
+    lines = data[start:end].decode(errors="surrogateescape").replace("\r\n", "\n").split("\n")
+    inner = lines[
+        1 : next((at for at, line in enumerate(lines) if END.decode() == line.strip()), 0)
+    ]
+    return [line for line in inner if line.strip() and line not in HEADINGS.values()]
+
+
+def outside(data: bytes) -> bytes:
+    try:
+        start, end = span(data) or (0, 0)
+    except BrokenMarkersError:
+        return data.partition(BEGIN)[0].partition(END)[0] if BEGIN in data else b""
+    return data[:start] + data[end:]
+
+
+def with_lines(
+    data: bytes, lines: list[str], language: str, block: Block, limit: int | None = None
+) -> bytes:
+    """`data` with its block holding `lines`, or with no block. `block` notes what was added."""
+    newline, found = newline_of(data), span(data)
+    if not lines:
+        return _without(data, *found, block.padding) if found else data
+    if found and lines == lines_in(data):
+        return data
+    inner = (line.encode(errors="surrogateescape") for line in (HEADINGS[language], *lines))
+    text = newline.join([BEGIN, *inner, END, b""])
+    if found:
+        return data[: found[0]] + text + data[found[1] :]
+    bom = _BOM if data.startswith(_BOM) else b""
+    if limit and len(data) + len(text) > limit:  # the host would cut it off the end
+        block.padding = -1
+        return bom + text + newline + data[len(bom) :]
+    block.padding = 0 if data == bom else 1 if data.endswith(b"\n") else 2
+    return data + newline * block.padding + text
+
+
+def _without(data: bytes, start: int, end: int, padding: int) -> bytes:
+    before, after = data[:start], data[end:]
+    newline = newline_of(data[start:end])
+    if padding < 0:
+        return before + after.removeprefix(newline)
+    if before.endswith(newline * 2):
+        before = before.removesuffix(newline * (1 if after else padding))
+    return before + after

@@ -1,0 +1,182 @@
+"""Groups the told lessons into a few skills, names them, and keeps them within the budget."""
+
+import re
+from collections import defaultdict
+
+from msgspec import Struct
+
+from selfevod.config import Settings
+from selfevod.model.lesson import Lesson, State, day_of
+from selfevod.model.signal import Kind
+from selfevod.model.task import identity
+from selfevod.skillgen import skill_text
+from selfevod.skillgen.project import SKILLS
+from selfevod.skillgen.written import Piece, SkillName
+from selfevod.text.command import unversioned
+from selfevod.text.words import token_count
+
+_LISTING_TOKENS = 20  # what a host adds to each skill in its prompt: tags and the path
+_SUBJECT_LIMIT = 40
+_MAX_RECOVERIES, _MAX_PREFERENCES = 6, 30  # in one skill
+_FILLER = frozenset(
+    "a an the my our your this that these to of for in on and or with is are it me please can could "
+    "you i we do new up so then all some into from at as be".split()
+)
+_PREFERENCES = "owner-preferences"
+
+
+class Skill(Struct):
+    group: str
+    name: SkillName
+    path: str
+    lessons: list[Lesson]
+    text: str
+    tokens: int  # of prompt, in every request
+
+
+def choose(
+    lessons: list[Lesson],
+    names: dict[str, SkillName],
+    users_own: list[tuple[Piece, bool]],
+    settings: Settings,
+    language: str,
+) -> list[Skill]:
+    """`users_own` are the skills that the user has edited (True) or removed (False)."""
+    settled = {id_ for piece, _ in users_own for id_ in piece.lessons}
+    frozen = {piece.name for piece, _ in users_own}
+    groups: defaultdict[str, list[Lesson]] = defaultdict(list)
+    on_routes: defaultdict[str, list[Lesson]] = defaultdict(list)
+    for lesson in sorted(lessons, key=_rank):
+        if (
+            not lesson.is_told
+            or lesson.id in settled
+            or (lesson.kind is Kind.NOTE and not lesson.extracted_as)
+        ):
+            continue
+        if lesson.inside and not lesson.extracted_as:
+            on_routes[lesson.inside].append(lesson)
+        else:
+            group = _group(lesson)
+            while group in frozen:  # what is learned later gets a skill of its own
+                group += "+"
+            groups[group].append(lesson)
+    taken = {name.name for name in names.values()}
+    places = settings.skills.max_skills - sum(is_there for _, is_there in users_own)
+    tokens = settings.skills.max_tokens
+    skills = []
+    for group, members in groups.items():  # in order of each group's best lesson
+        is_free = settings.policy == "eager" or bool(members[0].extracted_as)
+        skill = None
+        if is_free or (places > 0 and tokens > _LISTING_TOKENS):
+            name = names.get(group) or SkillName(_new_name(members, taken))
+            skill = _skill(group, name, members, on_routes[members[0].id][:3], language)
+        if skill and (is_free or skill.tokens <= tokens):
+            taken.add(skill.name.name)
+            skills.append(skill)
+            places, tokens = (places, tokens) if is_free else (places - 1, tokens - skill.tokens)
+        else:
+            for lesson in members:
+                lesson.why += "; the skills are full, so it is told by recall"
+    return skills
+
+
+def _rank(lesson: Lesson) -> tuple[bool, bool, bool, int, int, float]:
+    is_trial = lesson.state is State.TRIAL
+    sessions = lesson.sessions + lesson.uses
+    return (
+        not lesson.is_preference,
+        not lesson.asked_for,
+        is_trial,
+        -sessions,
+        -lesson.occurrences,
+        -lesson.last_seen,
+    )
+
+
+def _group(lesson: Lesson) -> str:
+    if lesson.extracted_as:
+        return f"extracted:{lesson.extracted_as}"
+    if lesson.is_preference:
+        return _PREFERENCES
+    if failure := lesson.failure:
+        program = failure.subject if failure.cause == "command-not-found" else failure.action
+        program, _, script = (program or failure.tool).partition(" ")
+        own_script = "." in script and failure.cause != "module-missing"
+        return f"program:{script if own_script else unversioned(program)}"
+    return f"route:{lesson.id}"
+
+
+def _skill(
+    group: str, name: SkillName, members: list[Lesson], on_the_way: list[Lesson], language: str
+) -> Skill | None:
+    members = members[: _MAX_RECOVERIES if members[0].fix else _MAX_PREFERENCES]
+    while members:
+        text = skill_text.compose(members, on_the_way, language)
+        lessons = [*members, *on_the_way]
+        advice = identity(
+            sorted(
+                (m.fix and m.fix.steps) or (m.words, m.wording, *(s.call for s in m.steps))
+                for m in lessons
+            )
+        )
+        current = SkillName(name.name, name.version + (name.advice not in ("", advice)), advice)
+        rendered = skill_text.render(
+            text, name.name, f"1.0.{current.version}", [m.id for m in lessons], language
+        )
+        if rendered.count("\n") <= skill_text.MAX_LINES:
+            folder = SKILLS.parent if members[0].extracted_as else SKILLS
+            tokens = token_count(f"{name.name} {text.description}") + _LISTING_TOKENS
+            return Skill(
+                group,
+                current,
+                (folder / name.name / "SKILL.md").as_posix(),
+                lessons,
+                rendered,
+                tokens,
+            )
+        members = members[:-1]
+    return None
+
+
+def _new_name(members: list[Lesson], taken: set[str]) -> str:
+    lesson = members[0]
+    if lesson.extracted_as:
+        return lesson.extracted_as
+    day = day_of(min(member.first_seen for member in members)).replace("-", "")
+    subject = _subject(lesson)
+    names = (f"auto-{subject}{f'-{n}' if n > 1 else ''}-{day}" for n in range(1, len(taken) + 2))
+    return next(name for name in names if name not in taken)
+
+
+def _subject(lesson: Lesson) -> str:
+    """Some hosts show a skill's name and nothing more, so it has to say when the skill applies."""
+    if lesson.is_preference:
+        return _PREFERENCES
+    if failure := lesson.failure:
+        if failure.cause == "command-not-found":
+            return _ascii(f"{failure.subject} not found")
+        if failure.cause == "module-missing":
+            return _ascii(f"{failure.subject} module missing")
+        cause = "" if failure.cause == "error" else failure.subject or failure.cause
+        return _ascii(f"{failure.action or failure.tool} {cause}") or "recovery"
+    request = re.sub(
+        r"<[\w-]{1,30}>|\S{0,80}[/.\d]\S{1,80}", " ", re.split(r"[,:;] ", lesson.words)[0]
+    )
+    words = [word for word in re.findall(r"[a-z]+", request.lower()) if word not in _FILLER]
+    programs = " ".join(step.name for step in lesson.steps if step.notable) or lesson.steps[0].name
+    named = " ".join(words[:4]) if request.isascii() and len(words) >= 2 else programs
+    return _ascii(lesson.title) or _ascii(named) or "steps"
+
+
+def _ascii(text: str) -> str:
+    subject = ""
+    for word in dict.fromkeys(re.findall(r"[a-z0-9]{1,30}", text.lower())):
+        if len(subject) + len(word) >= _SUBJECT_LIMIT:
+            break
+        subject = f"{subject}-{word}" if subject else word
+    return subject
+
+
+def alone(lesson: Lesson, language: str) -> Skill | None:
+    """The skill that a lesson would get to itself."""
+    return _skill(_group(lesson), SkillName(_new_name([lesson], set())), [lesson], [], language)
