@@ -1,0 +1,187 @@
+"""The daemon, its service and its health."""
+
+import os
+import sys
+import time
+from pathlib import Path
+
+import click
+
+from selfevod import files, places
+from selfevod.cli import output
+from selfevod.daemon import instance
+from selfevod.daemon.learner import Learner
+from selfevod.hosts import registry
+from selfevod.service import doctor, manager, process, status
+
+_kind = click.option(
+    "--kind", type=click.Choice(manager.KINDS), help="By default, this platform's."
+)
+
+
+def _state() -> Path:
+    return Path(places.state_folder())
+
+
+def _checked_state() -> Path:
+    """A bad config or ledger is named here, where the user can see it."""
+    learner = Learner.open()
+    learner.reading().context()
+    learner.ledger.close()
+    return learner.state
+
+
+@click.command("run")
+@click.option("--quiet", is_flag=True, help="Log to the file alone, not to stderr too.")
+@click.option(
+    "--env", "variables", multiple=True, metavar="NAME=VALUE", help="Set a variable first."
+)
+@click.option("--detach", is_flag=True, hidden=True)
+def run_command(quiet: bool, variables: tuple[str, ...], detach: bool) -> None:
+    """Run the daemon in the foreground."""
+    from selfevod.daemon.loop import run_daemon  # watchdog and structlog are slow to import
+
+    os.environ.update(variable.partition("=")[::2] for variable in variables)
+    if not detach:
+        return run_daemon(_state(), echo=not quiet)
+    with process.detached():
+        return run_daemon(_state(), echo=False)
+
+
+@click.command("start")
+def start_command() -> None:
+    """Start the daemon in the background."""
+    pid, started = process.start(_checked_state())
+    output.line(f"Started (pid {pid})." if started else f"Running already (pid {pid}).")
+
+
+@click.command("stop")
+def stop_command() -> None:
+    """Stop the daemon."""
+    output.line("Stopped." if process.stop(_state()) else "It was not running.")
+
+
+@click.command("restart")
+def restart_command() -> None:
+    """Stop the daemon and start it again."""
+    state = _checked_state()
+    process.stop(state)
+    output.line(f"Started (pid {process.start(state)[0]}).")
+
+
+@click.command("logs")
+@click.option(
+    "--lines", "-n", default=40, type=click.IntRange(1), help="How many of the last lines."
+)
+@click.option("--follow", "-f", is_flag=True, help="Keep printing new lines.")
+def logs_command(lines: int, follow: bool) -> None:
+    """Print the daemon's log, one JSON object a line."""
+    path = _state() / instance.LOG
+    seen = files.read(path) or b""
+    click.echo(
+        b"".join(seen.splitlines(keepends=True)[-lines:]) or b"No log yet: selfevod start\n",
+        nl=False,
+    )
+    while follow:
+        time.sleep(0.5)
+        now = files.read(path) or b""
+        click.echo(now.removeprefix(seen), nl=False)
+        seen = now
+
+
+@click.command("status")
+@output.as_json
+def status_command(as_json: bool) -> None:
+    """Say whether it is learning and delivering.
+
+    Exits 0 when running and well, 1 when blind or stuck, and 3 when stopped.
+    """
+    learner = Learner.open(writing=False)
+    report = status.gather(learner, learner.surveys())
+    if as_json:
+        output.emit(report)
+    else:
+        _show(report)
+    sys.exit(report.exit_code)
+
+
+def _show(report: status.Status) -> None:
+    output.heading(
+        f"Running (pid {report.pid})." if report.running else "Stopped. To start it: selfevod start"
+    )
+    for host in (host for host in report.hosts if host.transcripts or host.connected):
+        output.heading(registry.named(host.host).title)
+        lag = f"{host.unread} unread for {host.lag_seconds:.0f} s" if host.unread else "no lag"
+        output.line(f"{host.transcripts} stores, last event {host.last_event or 'never'}, {lag}", 2)
+        output.line(f"{host.skipped_lines} lines skipped, {host.unknown_lines} not understood", 2)
+        for reason, count in host.resets.items():
+            output.line(f"read again {count}×: {reason}", 2)
+        if host.connected:
+            output.line(f"connected; last hook call {host.last_hook_call or 'never'}", 2)
+    output.heading(
+        "Lessons: "
+        + (", ".join(f"{n} {state}" for state, n in report.lessons.items()) or "none yet")
+    )
+    if report.last_session:
+        output.line(f"Last session that taught: {report.last_session}", 2)
+    for lesson in report.almost_told:
+        output.line(f"Close to being told: {lesson['summary']} ({lesson['why']})", 2)
+    if model := report.model:
+        output.heading(
+            f"Model: {model.tokens_today} of {model.daily_tokens} tokens today, {model.waiting} messages waiting"
+        )
+        if model.fault:
+            output.line(f"Backing off until {model.retry_at}: {model.fault}", 2, fg="yellow")
+    for problem in report.problems:
+        output.line(f"Problem: {problem}", fg="red")
+    for note in report.notes:
+        output.line(note, fg="yellow")
+
+
+@click.command("doctor")
+@output.as_json
+def doctor_command(as_json: bool) -> None:
+    """Look for faults, and print the command that mends each."""
+    findings = doctor.examine(Learner.open(writing=False))
+    if as_json:
+        output.emit(findings)
+    for finding in () if as_json else findings:
+        output.line(
+            ("Fault: " if finding.is_serious else "Advice: ") + finding.fault,
+            fg="red" if finding.is_serious else None,
+        )
+        click.echo(f"    {finding.mend}")
+    if not findings and not as_json:
+        output.line("No faults found.")
+    sys.exit(any(finding.is_serious for finding in findings))
+
+
+@click.group("service")
+def service_command() -> None:
+    """Start the daemon at login."""
+
+
+@service_command.command("install")
+@_kind
+def _install(kind: str | None) -> None:
+    """Install the service and start it."""
+    service = manager.describe(kind or manager.native_kind(), _state())
+    manager.install(service, _checked_state())
+    output.line(f"Installed {service.file}. {service.hint}")
+
+
+@service_command.command("uninstall")
+@_kind
+def _uninstall(kind: str | None) -> None:
+    """Stop the service and remove it."""
+    service = manager.describe(kind or manager.native_kind(), _state())
+    output.line(
+        f"Removed {service.file}." if manager.uninstall(service) else "It was not installed."
+    )
+
+
+@service_command.command("print")
+@_kind
+def _print(kind: str | None) -> None:
+    """Print the service's definition."""
+    click.echo(manager.describe(kind or manager.native_kind(), _state()).text, nl=False)

@@ -1,0 +1,108 @@
+"""init, connect, disconnect, recall, hook and mcp."""
+
+from pathlib import Path
+
+import click
+
+from selfevod import hosts, places
+from selfevod.cli import output
+from selfevod.connect import wiring
+from selfevod.control import notes, projects
+from selfevod.daemon.learner import Learner
+from selfevod.errors import UserError
+from selfevod.hosts import registry
+from selfevod.recall import ask
+from selfevod.recall.lookup import tagged
+
+_host = click.argument("host", type=click.Choice(hosts.NAMES), metavar="HOST")
+_HOSTS = f"HOST is one of: {', '.join(hosts.NAMES)}."
+
+
+@click.command("init")
+@click.option(
+    "--gitignore",
+    type=click.Choice(list(projects.GITIGNORE)),
+    default="shared",
+    help="Ignore .learnings (local), track it (shared, the default), or track only the empty folder (mixed).",
+)
+def init_command(gitignore: str) -> None:
+    """Keep this repository's skills and entries in the repository."""
+    root, synced = projects.init(Learner.open(), Path.cwd(), gitignore)
+    output.line(f"From now on, what is learned here is written under {root}")
+    output.writes(synced)
+
+
+@click.command("connect", epilog=_HOSTS)
+@_host
+@click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
+def connect_command(host: str, dry_run: bool) -> None:
+    """Have a host ask selfevod whenever a call fails."""
+    learner = Learner.open(writing=not dry_run)
+    plan = wiring.Plan(learner.state, registry.named(host))
+    steps = list(plan.describe())
+    output.heading(
+        f"To connect {plan.host.title}, selfevod will:"
+        if steps
+        else f"{plan.host.title} is connected already."
+    )
+    for step in steps:
+        click.echo(f"  {step}")
+    if dry_run:
+        return output.line("Nothing was changed.")
+    with learner.writing():
+        plan.carry_out()
+        output.warn(learner.sync().all_faults)
+    return output.line(f"Connected. {plan.wiring.next_step}") if steps else None
+
+
+@click.command("disconnect", epilog=_HOSTS)
+@_host
+def disconnect_command(host: str) -> None:
+    """Undo `connect`, leaving the host's files as they were."""
+    learner = Learner.open()
+    with learner.writing():
+        done = wiring.disconnect(learner.state, registry.named(host))
+    for step in done:
+        click.echo(f"  {step}")
+    output.line("Disconnected." if done else "It was not connected.")
+
+
+@click.command("recall")
+@click.argument("text", nargs=-1)
+@click.option("--tool", default="", help="The failed call's tool, as any host names it.")
+@click.option("--input", "call", default="", metavar="JSON", help="Its arguments.")
+@click.option("--error", default="", help="Its output.")
+@output.as_json
+def recall_command(text: tuple[str, ...], tool: str, call: str, error: str, as_json: bool) -> None:
+    """Print what the agent would be told here, or nothing."""
+    if not (text or error or tool):
+        raise UserError("Give the request as TEXT, or a failure with --tool, --input and --error.")
+    notes.catch_up(Path(places.state_folder()), Path.cwd())
+    found = ask.recall(
+        Path(places.state_folder()), str(Path.cwd()), " ".join(text), tool, call, error
+    )
+    if as_json:
+        output.emit([{"id": lesson["id"], "text": lesson["text"]} for lesson in found])
+    elif found:
+        click.echo(tagged(found))
+
+
+@click.command("hook", epilog=_HOSTS)
+@_host
+def hook_command(host: str) -> None:
+    """Answer a host's event on stdin. `connect` sets this up."""
+    from selfevod.recall.hook import run_hook
+
+    run_hook([host])
+
+
+@click.command("mcp")
+def mcp_command() -> None:
+    """Serve recall, show, log_entry and reword over MCP, on stdio."""
+    try:
+        from selfevod.mcp_server import server
+    except ImportError:
+        raise UserError(
+            "The MCP SDK is not installed. Install selfevod with its `mcp` extra."
+        ) from None
+    server.run()

@@ -1,0 +1,173 @@
+"""demo, scan, inspect and model."""
+
+import os
+import tempfile
+from importlib import resources
+from pathlib import Path
+
+import click
+
+from selfevod.cli import output
+from selfevod.daemon import inspection, scan
+from selfevod.daemon.learner import Learner
+from selfevod.errors import UserError
+from selfevod.hosts import registry
+from selfevod.proof import facts
+from selfevod.witness import judge
+
+_TOP = 8
+paths_argument = click.argument(
+    "paths", nargs=-1, type=click.Path(path_type=Path), metavar="[PATH]..."
+)
+
+
+@click.command("scan")
+@paths_argument
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Make this folder the one project and root, with a ledger of its own.",
+)
+@click.option("--dry-run", is_flag=True, help="Show the changes as a diff, and make none.")
+@click.option("--from-now", is_flag=True, help="Skip the past: learn only from what comes next.")
+@output.as_json
+def scan_command(
+    paths: tuple[Path, ...], out: Path | None, dry_run: bool, from_now: bool, as_json: bool
+) -> None:
+    """Read what is new, learn from it and write it down.
+
+    With no PATH, it reads every host that it finds.
+    """
+    learner = scan.learner_for(out, dry_run)
+    with output.progress() as progress:
+        scanned = scan.scan(learner, paths, dry_run, from_now, progress)
+    output.warn(scanned.faults)
+    if not scanned.stores:
+        looked = paths or [host.home() for host in registry.every_host()]
+        click.echo(
+            "No transcripts found. Looked in:" + "".join(f"\n  {p}" for p in looked), err=as_json
+        )
+        click.echo("Name a folder with `selfevod scan PATH`, or try `selfevod demo`.", err=as_json)
+    if as_json:
+        output.emit(scanned.totals)
+    elif dry_run:
+        click.echo("".join(scanned.diffs) or "Nothing would change.")
+        _show_questions(learner)
+    elif scanned.stores:
+        _show(scanned)
+        home = f"--home {learner.state} " if out else ""
+        click.echo(f"\nSee all: selfevod {home}list\nTake one back: selfevod {home}undo ID")
+
+
+def _show(scanned: scan.Scanned) -> None:
+    output.line(
+        "{sessions} sessions, {tasks} tasks, {calls} calls, {failures} failed: {lessons} lessons, {skills} skills.".format(
+            **scanned.totals
+        )
+    )
+    told = [(x, s) for s in scanned.synced.surveys for x in s.lessons if x.is_told]
+    for lesson, survey in sorted(told, key=lambda pair: (-pair[0].sessions, -pair[0].last_seen))[
+        :_TOP
+    ]:
+        brief = facts.in_brief(lesson, survey)
+        click.echo()
+        output.lesson(brief)
+        for place in filter(None, (brief["skill"], brief["rule"])):
+            click.secho(f"  in {os.path.relpath(place, survey.project.root)}", dim=True)
+    roots = {
+        s.project.root
+        for s in scanned.synced.surveys
+        for w in scanned.synced.writes
+        if w.project == s.project.path
+    }
+    click.echo(
+        "\n"
+        + ("\n".join(f"Written under {root}" for root in sorted(roots)) or "No file had to change.")
+    )
+
+
+@click.command("demo")
+@click.option("--language", type=click.Choice(["en", "zh"]), default="en", help="Of the history.")
+@output.as_json
+def demo_command(language: str, as_json: bool) -> None:
+    """See it work on a small bundled history, in a temporary folder."""
+    out = Path(tempfile.mkdtemp(prefix="selfevod-demo-"))
+    learner = scan.demo_learner(out)
+    with resources.as_file(resources.files("selfevod") / "demo" / f"{language}.jsonl") as history:
+        scanned = scan.scan(learner, (history,), False, False, None)
+    if as_json:
+        return output.emit(scanned.totals | {"folder": str(out)})
+    _show(scanned)
+    click.echo(f"Look around: selfevod --home {learner.state} list")
+    return click.echo("Then, for your own history: selfevod scan")
+
+
+@click.command("inspect")
+@click.argument(
+    "paths", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="PATH..."
+)
+@click.option(
+    "--model", "with_model", is_flag=True, help="Also ask the model that the config names."
+)
+@output.as_json
+def inspect_command(paths: tuple[Path, ...], with_model: bool, as_json: bool) -> None:
+    """Show what the detectors see, and why. Stores nothing."""
+    learner = Learner.rehearsal(with_history=False)
+    if with_model:
+        _require_model(learner)
+    found = scan.find(learner, paths)
+    signals, faults = inspection.inspect(learner, found.stores, with_model)
+    output.warn([*found.faults, *faults, *filter(None, [judge.read_spend(learner.ledger).fault])])
+    last = None
+    for source, s in signals:
+        if as_json:
+            output.emit(
+                {
+                    "source": source,
+                    "line": s.line,
+                    "kind": s.kind,
+                    "lasting": s.lasting,
+                    "fix_lines": s.fix_lines,
+                    "why": s.why,
+                    "key": s.key,
+                    "words": s.words,
+                }
+            )
+            continue
+        if source != last:
+            click.secho(last := source, bold=True)
+        said = f"“{s.words}” " if s.words and not s.steps else ""
+        output.line(f"{s.line}: {s.kind}{', lasting' * s.lasting}: {said}{s.why}", 2)
+
+
+@click.command("model")
+@click.option("--dry-run", is_flag=True, help="Print exactly what would be sent, and send nothing.")
+@output.as_json
+def model_command(dry_run: bool, as_json: bool) -> None:
+    """Ask the optional model about messages that it has not seen."""
+    learner = scan.learner_for(None, dry_run)
+    _require_model(learner)
+    scanned = scan.scan(learner, (), dry_run, False, None)
+    output.warn(scanned.faults)
+    spend = judge.read_spend(learner.ledger)
+    if dry_run:
+        _show_questions(learner)
+    elif as_json:
+        output.emit(spend)
+    else:
+        output.line(
+            f"{spend.tokens} of today's {learner.settings.model.daily_tokens} tokens are spent."
+        )
+
+
+def _require_model(learner: Learner) -> None:
+    if not learner.settings.model.is_set:
+        raise UserError("No model is set up. See [model] in config.example.toml.")
+
+
+def _show_questions(learner: Learner) -> None:
+    if learner.settings.model.is_set:
+        for question in judge.waiting(
+            learner.ledger, learner.settings, learner.excluded_projects()
+        ):
+            click.echo(f"--- Would send to the model:\n{question.prompt}")

@@ -1,0 +1,81 @@
+"""Printing: within 80 columns, lined up with Chinese text, and plain in a pipe."""
+
+import contextlib
+import shutil
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import click
+import msgspec
+from rich.cells import cell_len, chop_cells
+
+from selfevod.daemon.learner import Synced
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def emit(value: object) -> None:
+    click.echo(msgspec.json.encode(value, enc_hook=str).decode())
+
+
+def width() -> int:
+    return max(40, shutil.get_terminal_size().columns) if sys.stdout.isatty() else 80
+
+
+def line(text: str = "", indent: int = 0, **style: Any) -> None:
+    """Wrapped by the cells that characters take. A path or a command's word is never broken."""
+    room, current = width() - indent - 2, ""
+    rows = []
+    for word in "".join(c if c.isprintable() else " " for c in text).split(" "):
+        for piece in chop_cells(word, room) if not word.isascii() and "/" not in word else [word]:
+            if current.strip() and cell_len(f"{current} {piece}") > room:
+                rows.append(current)
+                current = piece
+            else:
+                current = f"{current} {piece}" if current else piece
+    for number, row in enumerate([*rows, current]):
+        click.secho((" " * (indent + 2 * bool(number)) + row).rstrip(), **style)
+
+
+def heading(text: str) -> None:
+    line(text, bold=True)
+
+
+def warn(faults: Iterable[str]) -> None:
+    for fault in faults:
+        click.secho(f"selfevod: {fault}", err=True, fg="yellow")
+
+
+def lesson(facts: dict[str, Any]) -> None:
+    colour = {"live": "green", "trial": "green", "held": "yellow", "review": "yellow"}.get(
+        facts["state"]
+    )
+    counts = (
+        f"{facts['occurrences']}× in {facts['sessions']} session{'s' * (facts['sessions'] != 1)}"
+    )
+    line(f"{facts['id']}  {facts['state']}  {facts['kind'].replace('_', ' ')}, {counts}", fg=colour)
+    line(facts["summary"], 2)
+    if facts["state"] != "live" or not facts["skill"]:
+        line(f"({facts['why']})", 2, dim=True)
+
+
+def writes(synced: Synced) -> None:
+    for write in synced.writes:
+        line(f"{write.action} {write.path}")
+    warn(synced.all_faults)
+
+
+@contextlib.contextmanager
+def progress() -> Iterator[Callable[[int, int], None] | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, DownloadColumn, Progress
+
+    with Progress(
+        "Reading", BarColumn(), DownloadColumn(), console=Console(stderr=True), transient=True
+    ) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

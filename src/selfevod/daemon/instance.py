@@ -1,0 +1,60 @@
+"""Whether a daemon is running, and what it says of itself."""
+
+import os
+import time
+from pathlib import Path
+
+import filelock
+import msgspec
+from msgspec import Struct
+
+from selfevod import files
+
+LOCK = "daemon.lock"
+PULSE = "daemon.json"
+LOG = Path("logs", "selfevod.log")
+STUCK_SECONDS = 300
+
+
+class Pulse(Struct):
+    pid: int
+    started: float
+    poll_seconds: float = 1.0
+    faults: list[str] = []
+
+
+def lock(state: Path, timeout: float) -> filelock.FileLock:
+    """The operating system frees it when its holder dies, however that happens."""
+    return filelock.FileLock(state / LOCK, timeout=timeout, mode=0o600)
+
+
+def is_running(state: Path) -> bool:
+    if not (state / LOCK).exists():
+        return False
+    try:
+        with lock(state, timeout=0.1):  # another `status` may hold it for a moment
+            return False
+    except filelock.Timeout:
+        return True
+
+
+def read_pulse(state: Path) -> Pulse | None:
+    try:
+        return msgspec.json.decode(files.read(state / PULSE) or b"", type=Pulse)
+    except ValueError:
+        return None
+
+
+def write_pulse(state: Path, pulse: Pulse) -> None:
+    files.write(state / PULSE, msgspec.json.encode(pulse))
+
+
+def beat(state: Path) -> None:
+    os.utime(state / PULSE)
+
+
+def seconds_since_beat(state: Path) -> float:
+    try:
+        return time.time() - (state / PULSE).stat().st_mtime
+    except OSError:
+        return 0.0

@@ -1,0 +1,99 @@
+"""`selfevod mcp`: recall, show, log and reword, for hosts that speak MCP. It cannot approve."""
+
+import contextlib
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal
+
+from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+
+from selfevod import places
+from selfevod.control import decide, notes
+from selfevod.daemon.learner import Learner
+from selfevod.errors import UserError
+from selfevod.learnings.logbook import Note
+from selfevod.model.lesson import State
+from selfevod.proof import facts
+from selfevod.recall import ask
+from selfevod.recall.lookup import tagged
+
+_READ_ONLY = ToolAnnotations(read_only_hint=True)
+
+# Some hosts send the model only the instructions, and some only the tools' descriptions.
+server = MCPServer(
+    "selfevod",
+    instructions="Lessons from earlier sessions. Call recall before a big task or after a failure,"
+    " and log_entry when you are corrected or learn a lasting fact.",
+)
+
+
+@contextlib.contextmanager
+def _learner(writing: bool) -> Iterator[Learner]:
+    try:
+        learner = Learner.open(writing=writing)
+        with contextlib.closing(learner.ledger):
+            yield learner
+    except UserError as error:
+        raise ToolError(str(error)) from None
+
+
+@server.tool(annotations=_READ_ONLY)
+def recall(
+    query: str = "",
+    tool: str = "",
+    arguments: dict[str, Any] | None = None,
+    error: str = "",
+    cwd: str = "",
+) -> str:
+    """Lessons for a task that you are about to do (query), or for a failed call (tool, arguments, error)."""
+    found = ask.recall(
+        Path(places.state_folder()),
+        cwd or str(Path.cwd()),
+        query,
+        tool,
+        json.dumps(arguments or {}),
+        error,
+    )
+    return (
+        tagged([{"text": f"{lesson['text']} [{lesson['id']}]"} for lesson in found])
+        or "Nothing is known about this."
+    )
+
+
+@server.tool(annotations=_READ_ONLY)
+def show(id: str, cwd: str = "") -> str:  # noqa: A002 - the name that clients see
+    """One lesson with its evidence, by its id."""
+    with _learner(writing=False) as learner:
+        lesson, found = decide.find(learner, id)
+        if lesson.state in (State.HELD, State.REVIEW):
+            return f"{lesson.id} waits for the owner's approval, and is not shown."
+        return tagged([{"text": json.dumps(facts.in_full(lesson, found, []), ensure_ascii=False)}])
+
+
+@server.tool()
+def log_entry(
+    summary: str,
+    kind: Literal[
+        "correction", "knowledge_gap", "best_practice", "error", "feature_request"
+    ] = "best_practice",
+    details: str = "",
+    pattern_key: str = "",
+    cwd: str = "",
+) -> str:
+    """Log a correction, a fact or a better way, as one line that says what to do next time."""
+    with _learner(writing=True) as learner:
+        id_, is_new = notes.log(
+            learner, Path(cwd or Path.cwd()), Note(kind, summary, details, pattern_key=pattern_key)
+        )
+    return f"Logged {id_}." if is_new else f"{id_} says this already, and was counted again."
+
+
+@server.tool()
+def reword(id: str, wording: str) -> str:  # noqa: A002 - the name that clients see
+    """Say a lesson more clearly. The wording cannot add a command, path or URL."""
+    with _learner(writing=True) as learner:
+        decide.reword(learner, id, wording, by_owner=False)
+    return f"Reworded {id}."

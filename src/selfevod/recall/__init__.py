@@ -1,0 +1,1 @@
+"""Tells the agent a lesson at the moment that it is needed."""

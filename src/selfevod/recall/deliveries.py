@@ -1,0 +1,81 @@
+"""What the hook has told whom. These are plain appends, so the hook never waits for a lock."""
+
+import json
+import os
+import time
+import zlib
+
+LOG = "deliveries.jsonl"
+SESSIONS = "sessions"
+HOOK_CALLS = "hook-calls"
+_SESSION_DAYS = 14
+
+
+class Session:
+    def __init__(self, state: str, host: str, session: str) -> None:
+        self._state, self._host, self._id = state, host, session
+        name = f"{zlib.crc32(session.encode(errors='replace')):08x}{zlib.adler32(ascii(session).encode()):08x}"
+        self._path = os.path.join(state, SESSIONS, f"{host}-{name}")
+
+    def told(self) -> list[str]:
+        try:
+            with open(self._path, encoding="utf-8") as file:
+                return file.read().split() if self._id else []
+        except OSError:
+            return []
+
+    def forget(self) -> None:
+        """After a compaction, the agent no longer has what it was told."""
+        if os.path.exists(self._path):
+            os.unlink(self._path)
+
+    def is_withheld(self, lesson: str, share: float, salt: str) -> bool:
+        """At random, but the same every time for one lesson in one session."""
+        if not share:
+            return False
+        import hashlib  # slow to import, and most owners hold nothing out
+
+        draw = hashlib.blake2b(ascii((salt, self._id, lesson)).encode(), digest_size=4).digest()
+        return int.from_bytes(draw) < share * 2**32
+
+    def record(self, told: list[str], withheld: list[str], occasion: str) -> None:
+        base = {"time": time.time(), "host": self._host, "session": self._id, "occasion": occasion}
+        lines = (
+            json.dumps(base | {"lesson": x, "withheld": x in withheld}) for x in told + withheld
+        )
+        _append(self._path, "\n".join([*told, *withheld, ""]))
+        _append(os.path.join(self._state, LOG), "".join(f"\n{line}" for line in lines))
+
+
+def note_call(state: str, host: str) -> None:
+    path = os.path.join(state, HOOK_CALLS, host)
+    try:
+        os.utime(path)
+    except OSError:
+        _append(path, "")
+
+
+def last_call(state: str, host: str) -> float | None:
+    try:
+        return os.path.getmtime(os.path.join(state, HOOK_CALLS, host))
+    except OSError:
+        return None
+
+
+def drop_old_sessions(state: str) -> None:
+    folder = os.path.join(state, SESSIONS)
+    for name in os.listdir(folder) if os.path.isdir(folder) else ():
+        if time.time() - os.path.getmtime(os.path.join(folder, name)) > _SESSION_DAYS * 86400:
+            os.unlink(os.path.join(folder, name))
+
+
+def _append(path: str, text: str) -> None:
+    """A full disk or a sandbox must not cost the agent its answer, so faults are dropped."""
+    try:
+        if not os.path.isdir(os.path.dirname(path)):
+            os.mkdir(os.path.dirname(path), 0o700)
+        handle = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+        os.write(handle, text.encode())
+        os.close(handle)
+    except OSError:
+        return

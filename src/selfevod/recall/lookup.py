@@ -1,0 +1,124 @@
+"""Matches a failure or a request against the index. Standard library only, for the hook.
+
+The index is one file of sorted lines, `kind TAB name TAB project TAB JSON`, searched in place. It
+is replaced whole, so a reader needs no lock and never waits for the daemon or the ledger.
+"""
+
+import json
+import mmap
+import os
+
+from selfevod import places
+from selfevod.text.errors import TAG
+from selfevod.text.words import terms, token_count
+
+FILE_NAME = "recall.index"
+FAILURE, LESSON, SETTINGS, START, TERM = "F", "L", "C", "S", "T"
+MAX_LESSONS, MAX_TOKENS = 3, 200
+_REQUEST_LIMIT = 2000  # characters looked at
+_COMMON = 200  # a term in more lessons than this says nothing
+
+TYPE_CHECKING = False  # importing `typing` would slow the hook
+if TYPE_CHECKING:
+    from typing import Any
+
+Json = dict[str, "Any"]
+
+
+class Index:
+    def __init__(self, state: str) -> None:
+        with open(os.path.join(state, FILE_NAME), "rb") as file:
+            self._data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        self.settings: Json = self._find(SETTINGS, "")[0][1]
+
+    def project_of(self, cwd: str) -> str:
+        return str(self.settings["only"] or places.project_of(cwd, self.settings["workspaces"]))
+
+    def for_failure(self, project: str, key: str, context: str) -> list[Json]:
+        """`context` is the call and its error, for a fix that holds for one file only."""
+        found = self._find(FAILURE, key)
+        here = [lesson for owner, lesson in found if owner == project]
+        # What this project has retired or rejected is not brought in again from another.
+        elsewhere = [] if here else [lesson for _, lesson in found if lesson.get("travels")]
+        fitting = [
+            x for x in here or elsewhere if x.get("text") and applies(x.get("only", ""), context)
+        ]
+        return sorted(fitting, key=lambda lesson: -lesson["rank"])[: 2 if here else 1]
+
+    def for_request(self, project: str, text: str, with_fixes: bool = False) -> list[Json]:
+        asked = terms(text[:_REQUEST_LIMIT])
+        shared: dict[str, list[int]] = {}
+        for term in asked:
+            for _, ids in self._find(TERM, term, project):
+                for id_ in ids if len(ids) <= _COMMON else ():
+                    shared.setdefault(id_, []).append(len(ids))
+        scored = []
+        for id_ in sorted(shared, key=lambda id_: (-len(shared[id_]), id_))[:20]:
+            lesson = self._find(LESSON, id_, project)[0][1]
+            if (with_fixes or not lesson.get("fix")) and _is_sure(shared[id_], lesson, len(asked)):
+                scored.append((len(shared[id_]) / lesson["terms"], lesson["rank"], id_, lesson))
+        return [lesson for *_, lesson in sorted(scored, key=lambda s: s[:3], reverse=True)]
+
+    def for_start(self, project: str, week_ago: str) -> list[Json]:
+        for _, review in self._find(START, "", project):
+            recent = [title for day, title in review["recent"] if day >= week_ago]
+            lines = [
+                review["counts"],
+                *([review["recently"] + "; ".join(recent)] if recent else []),
+            ]
+            worth_saying = review["urgent"] or recent or review["pending"]
+            text = " ".join(filter(None, lines)) if worth_saying else ""
+            return [*review["rules"], *([{"id": "review", "text": text}] if text else [])]
+        return []
+
+    def _find(self, kind: str, name: str, project: str | None = None) -> list[tuple[str, Json]]:
+        data = self._data
+        prefix = line_start(kind, name, project)
+        low, high = 0, len(data)
+        while low < high:
+            start = data.rfind(b"\n", 0, (low + high) // 2) + 1
+            end = data.find(b"\n", start) + 1 or len(data)
+            low, high = (end, high) if data[start : start + len(prefix)] < prefix else (low, start)
+        found = []
+        while data[low : low + len(prefix)] == prefix:
+            end = data.find(b"\n", low) + 1 or len(data)
+            _, _, owner, body = data[low:end].split(b"\t", 3)
+            found.append((json.loads(owner), json.loads(body)))
+            low = end
+        return found
+
+
+def line_start(kind: str, name: str, project: str | None = None) -> bytes:
+    owner = "" if project is None else json.dumps(project) + "\t"
+    return f"{kind}\t{json.dumps(name)}\t{owner}".encode()
+
+
+def applies(only_for: str, context: str) -> bool:
+    return only_for in context
+
+
+def within_budget(lessons: list[Json], most: int = MAX_LESSONS) -> list[Json]:
+    """The first always fits, as half a command is worse than a long one."""
+    kept: list[Json] = []
+    tokens = 0
+    for lesson in lessons[:most]:
+        tokens += token_count(lesson["text"])
+        if kept and tokens > MAX_TOKENS * most // MAX_LESSONS:
+            break
+        kept.append(lesson)
+    return kept
+
+
+def tagged(lessons: list[Json]) -> str:
+    text = "\n".join(lesson["text"] for lesson in lessons)
+    return f"<{TAG}>\n{text.replace(f'{TAG}>', f'{TAG}&gt;')}\n</{TAG}>" if text else ""
+
+
+def _is_sure(shared: list[int], lesson: Json, asked: int) -> bool:
+    """`shared` has, for each term in common, the number of lessons that have it."""
+    own = lesson["terms"]
+    if len(shared) == 1:  # one word is enough for a short rule, or if it is all that was asked
+        return shared[0] <= 2 and (
+            (own <= 4 and asked <= 12 and not lesson.get("route")) or asked == 1
+        )
+    return bool(len(shared) * 3 >= own or len(shared) * 2 >= asked)

@@ -1,0 +1,86 @@
+"""The text of a systemd unit, a launchd agent and a Windows scheduled task."""
+
+import plistlib
+import subprocess
+from pathlib import Path, PureWindowsPath
+from xml.sax.saxutils import escape
+
+LABEL = "dev.selfevod.daemon"
+_BAD_CALL_OR_CONFIG = 2
+
+
+def systemd(command: list[str], variables: dict[str, str]) -> bytes:
+    # systemd expands $ in arguments but not in the program's own path, and refuses quotes there.
+    through_env = ["/usr/bin/env"] if set(command[0]) & set("$'\"\\") else []
+    words = " ".join(_quoted(word).replace("$", "$$") for word in [*through_env, *command])
+    environment = "".join(f"Environment={_quoted(f'{k}={v}')}\n" for k, v in variables.items())
+    return f"""[Unit]
+Description=selfevod: learns from agents' transcripts
+
+[Service]
+Type=exec
+ExecStart={words}
+{environment}Restart=on-failure
+RestartSec=5
+RestartPreventExitStatus={_BAD_CALL_OR_CONFIG}
+UMask=0077
+Nice=10
+
+[Install]
+WantedBy=default.target
+""".encode()
+
+
+def launchd(command: list[str], variables: dict[str, str], error_log: Path) -> bytes:
+    return plistlib.dumps(
+        {
+            "Label": LABEL,
+            "ProgramArguments": command,
+            "EnvironmentVariables": variables,
+            "RunAtLoad": True,
+            "KeepAlive": {"SuccessfulExit": False},
+            "ProcessType": "Background",
+            "StandardErrorPath": str(error_log),
+            "Umask": 0o077,
+        }
+    )
+
+
+def windows(command: list[str], variables: dict[str, str], user: str) -> bytes:
+    """A task cannot set variables, so they go on the command line."""
+    program = PureWindowsPath(command[0])
+    windowless = (
+        str(program.with_name("pythonw.exe")) if program.name == "python.exe" else command[0]
+    )
+    arguments = [
+        *command[1:],
+        *(word for k, v in variables.items() for word in ("--env", f"{k}={v}")),
+    ]
+    return f"""<?xml version="1.0"?>
+<Task version="1.2" xmlns="http://schemas.microsoft.com/windows/2004/02/mit/task">
+  <RegistrationInfo><Description>selfevod: learns from agents' transcripts</Description></RegistrationInfo>
+  <Triggers><LogonTrigger><UserId>{escape(user)}</UserId></LogonTrigger></Triggers>
+  <Principals>
+    <Principal id="Author"><LogonType>InteractiveToken</LogonType><RunLevel>LeastPrivilege</RunLevel></Principal>
+  </Principals>
+  <Settings>
+    <MultipleInstancesPolicy>IgnoreNew</MultipleInstancesPolicy>
+    <DisallowStartIfOnBatteries>false</DisallowStartIfOnBatteries>
+    <StopIfGoingOnBatteries>false</StopIfGoingOnBatteries>
+    <ExecutionTimeLimit>PT0S</ExecutionTimeLimit>
+    <RestartOnFailure><Interval>PT1M</Interval><Count>999</Count></RestartOnFailure>
+  </Settings>
+  <Actions Context="Author">
+    <Exec>
+      <Command>{escape(windowless)}</Command>
+      <Arguments>{escape(subprocess.list2cmdline(arguments))}</Arguments>
+    </Exec>
+  </Actions>
+</Task>
+""".encode()
+
+
+def _quoted(word: str) -> str:
+    for plain, escaped in (("\\", "\\\\"), ('"', '\\"'), ("%", "%%"), ("\n", "\\n"), ("\r", "\\r")):
+        word = word.replace(plain, escaped)
+    return f'"{word}"'
