@@ -6,7 +6,7 @@ from selfevod.cli import output
 from selfevod.control import decide
 from selfevod.daemon.learner import Learner
 from selfevod.model.lesson import State
-from selfevod.proof import facts
+from selfevod.proof import facts, holdout, phrases
 
 _SHOWN = 25
 
@@ -22,27 +22,32 @@ _SHOWN = 25
 @output.as_json
 def list_command(everything: bool, state: str | None, as_json: bool) -> None:
     """List the lessons, and why each is or is not told."""
-    order = list(State)
     listed = {
         found.project.title: [
             facts.in_brief(lesson, found)
-            for lesson in sorted(
-                found.lessons, key=lambda x: (order.index(x.state), -x.sessions, -x.last_seen)
-            )
+            for lesson in sorted(found.lessons, key=facts.rank)
             if state in (None, lesson.state)
         ]
         for found in Learner.open(writing=False).surveys()
     }
     if as_json:
-        return output.emit([lesson for lessons in listed.values() for lesson in lessons])
-    for project, lessons in listed.items():
-        if lessons:
-            click.secho(project, bold=True)
-        for lesson in lessons[: None if everything else _SHOWN]:
-            output.lesson(lesson)
-        if len(lessons) > _SHOWN and not everything:
-            output.line(f"…and {len(lessons) - _SHOWN} more: selfevod list --all")
-    return None if any(listed.values()) else output.line("No lessons yet. Run `selfevod scan`.")
+        output.emit([lesson for lessons in listed.values() for lesson in lessons])
+    elif any(listed.values()):
+        for project, lessons in listed.items():
+            _print_project(project, lessons, len(lessons) if everything else _SHOWN)
+    elif state:
+        output.line(f"No lesson is in the state {state}.")
+    else:
+        output.line("No lessons yet. Run `selfevod scan`.")
+
+
+def _print_project(project: str, lessons: list[facts.Facts], most: int) -> None:
+    if lessons:
+        output.heading(project)
+    for lesson in lessons[:most]:
+        output.lesson(lesson)
+    if len(lessons) > most:
+        output.line(f"…and {len(lessons) - most} more: selfevod list --all")
 
 
 @click.command("show")
@@ -52,9 +57,14 @@ def show_command(name: str, as_json: bool) -> None:
     """Show one lesson with its evidence and its effect."""
     learner = Learner.open(writing=False)
     lesson, found = decide.find(learner, name)
-    known = facts.in_full(lesson, found, facts.read_deliveries(learner.state).get(lesson.id, []))
+    known = facts.in_full(lesson, found, holdout.read_deliveries(learner.state)[lesson.id])
     if as_json:
-        return output.emit(known)
+        output.emit(known)
+    else:
+        _print_in_full(known)
+
+
+def _print_in_full(known: facts.Facts) -> None:
     output.lesson(known)
     for label in ("why", "key", "project", "error", "skill", "rule"):
         if known[label]:
@@ -62,12 +72,11 @@ def show_command(name: str, as_json: bool) -> None:
     sections = {
         "Steps": known["steps"],
         "Entries": known["entries"],
-        "Evidence": [f"{e['date']} {e['source']}:{e['line']}" for e in known["evidence"]],
-        "Effect": facts.effect_in_words(known["effect"]),
+        "Evidence": ["{date} {source}:{line}".format(**seen) for seen in known["evidence"]],
+        "Effect": phrases.effect_in_words(known["effect"]),
     }
     for title, rows in sections.items():
         if rows:
             output.heading(title)
         for row in rows:
             output.line(row, 2)
-    return None
