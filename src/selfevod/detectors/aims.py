@@ -102,7 +102,7 @@ class Attempt:
         call = self.call
         if call.tool != tools.SHELL:
             return tuple(
-                f"{k}={v}" for k, v in calls.leaves(call.args) if "timeout" not in k.lower()
+                f"{k}={v!r}" for k, v in calls.leaves(call.args) if "timeout" not in k.lower()
             )
         kept = [
             c for c in calls.commands(call) if c.program not in ("sleep", "echo", "head", "tail")
@@ -133,6 +133,8 @@ def compare(failed: Attempt, later: Attempt) -> tuple[Likeness, Command | None]:
             and len(later.call.output) < 20
         ):
             return Likeness.NONE, None
+        if failed.fingerprint.cause.nature != causes.LASTING and _counts_errors(later.call):
+            return Likeness.NONE, None
         judge = _shell_for_shell if failed.call.tool == tools.SHELL else _shell_for_tool
         every = calls.commands(later.call)
         writing = [c for c in every if c.is_incidental and activity.of_command(c) == activity.EDIT]
@@ -147,6 +149,12 @@ def compare(failed: Attempt, later: Attempt) -> tuple[Likeness, Command | None]:
     if likeness and failed.essence == later.essence and not _differs_in_syntax(failed, later):
         return Likeness.SAME_CALL, command
     return likeness, command
+
+
+def _counts_errors(call: Call) -> bool:
+    """A build piped into `grep error` or `wc` succeeds whether the build does or not."""
+    filters = [command for command in calls.commands(call) if command.piped]
+    return any(c.program == "wc" or "error" in " ".join(c.args).lower() for c in filters)
 
 
 def _differs_in_syntax(failed: Attempt, later: Attempt) -> bool:
@@ -171,6 +179,8 @@ def _shell_for_shell(failed: Attempt, later: Attempt, command: Command) -> Liken
         if sent_data and _SENDS_DATA.isdisjoint(command.args):
             return Likeness.NONE
         if focus.action.split()[1:] == command.action.split()[1:]:
+            if cause.nature != causes.LASTING and cause.name not in _A_WRONG_NAME:
+                covered = _share(failed.terms - _terms(focus.action), _terms(text))
             enough = 0.3 if cause.nature == causes.LASTING and failed.targets else 0.6
             if cause.name.startswith("unknown-") and not failed.targets:
                 enough = 0.3
@@ -215,7 +225,7 @@ def _stands_in(
         if not (missing or cause.nature == causes.LASTING or cause.name == "path-missing"):
             return False
         return covered >= 0.4 or (missing and not failed.targets and len(failed.terms) <= 2)
-    if cause.nature == causes.SLIP:
+    if cause.nature == causes.SLIP or (focus.program in _HOUSEKEEPING and not missing):
         return False
     installs = not _INSTALLS.isdisjoint(command.args[:3]) and _INSTALLS.isdisjoint(focus.args[:3])
     if focus.args and focus.args == command.args and missing:
@@ -330,7 +340,9 @@ def _other_tool(failed: Attempt, later: Attempt) -> Likeness:
             alike = "://" in failed.text and bool(failed.targets & later.targets)
     elif "search" in first.tool.lower():
         reaches_out = "://" in later.text or "search" in second.tool.lower()
-        alike = reaches_out and _asks_the_same(failed, later.text)
+        query = _terms(str(first.args.get("query") or ""))
+        answers_it = len(query) > 1 and _share(query, terms(second.output[:1500])) >= 0.6
+        alike = reaches_out and (answers_it or _asks_the_same(failed, later.text))
     else:
         alike = "://" in failed.text and bool(failed.targets & later.targets)
     return Likeness.OTHER_MEANS if alike else Likeness.NONE

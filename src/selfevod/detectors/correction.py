@@ -15,9 +15,9 @@ from selfevod.text import tools
 from selfevod.text.fingerprint import slug
 from selfevod.text.hazards import hazard
 from selfevod.text.redact import redact
-from selfevod.text.words import one_line, units
+from selfevod.text.words import one_line, terms, units
 
-ENOUGH = 3  # points
+CORRECTS, LASTS = 3, 4  # the points that each needs
 
 # Each witness's points for "this is a correction" and for "this will still matter later".
 POINTS = {
@@ -28,13 +28,13 @@ POINTS = {
     "doubts": (2, 0),
     "contrasts": (2, 0),
     "reports-symptom": (2, 0),
-    "says-again": (3, 2),
-    "standing-order": (0, 3),
+    "says-again": (3, 3),
+    "standing-order": (0, 4),
     "standing-word": (0, 2),
     "directs": (0, 1),
-    "sets-manner": (0, 3),
-    "asks-to-remember": (0, 2),
-    "supplies-fact": (1, 2),
+    "sets-manner": (0, 4),
+    "asks-to-remember": (0, 3),
+    "supplies-fact": (1, 3),
     # the agent's reaction
     "agent-admits": (3, 0),
     "agent-agrees": (2, 0),
@@ -48,10 +48,15 @@ POINTS = {
 }
 _OF_A_RULE = ("standing-order", "sets-manner", "standing-word", "asks-to-remember", "directs", "says-again")  # fmt: skip
 _OF_A_CORRECTION = ("says-wrong", "denies", "reproaches", "doubts", "contrasts", "reports-symptom")
+_OF_A_REACTION = [name for name in POINTS if name.startswith(("agent", "thinks", "writes"))]
 _ACCEPTS = ("agent-acknowledges", "agent-promises", "writes-memory", "writes-instructions")
 _INSTRUCTION_FILE = re.compile(r"(?:AGENTS|SOUL|TOOLS|CLAUDE|LEARNINGS|instructions)\.md$")
 _MEMORY_FILE = re.compile(r"(?:MEMORY|USER|IDENTITY)\.md$")
 _LIST_ITEM = re.compile(r"[-*•]|\d{1,2}[.、)]")
+_OBJECTION = re.compile(
+    r"(?i)^(?:(?:no|nope|wrong|actually|that[’']?s (?:wrong|not right)|不对|不是|错了)[,.!，。！] ?){1,3}"
+)
+_SHORT = 70  # characters
 _RULE_LIMIT = 300  # characters
 
 
@@ -64,10 +69,10 @@ def detect(task: Task, context: Context) -> Iterator[Signal]:
         return
     heard, rule_sentences = _wording(words, task, cues)
     heard |= _reaction(task, cues)
-    corrects, lasts = _weigh(heard, task)
-    if corrects < ENOUGH and lasts < ENOUGH:
+    corrects, lasts = _weigh(heard, task, cues)
+    if corrects < CORRECTS and lasts < LASTS:
         return
-    lasting = lasts >= ENOUGH
+    lasting = lasts >= LASTS
     is_fact = "supplies-fact" in heard and not any(name in heard for name in _OF_A_RULE[:2])
     kind = Kind.KNOWLEDGE_GAP if is_fact else Kind.CORRECTION
     sentence = one_line(_kept_words(words, rule_sentences if lasting else []), _RULE_LIMIT)
@@ -84,7 +89,7 @@ def detect(task: Task, context: Context) -> Iterator[Signal]:
         words=sentence,
         held=hazard(sentence) if lasting and not cues.find("forbids", sentence) else "",
         standing=lasting and outright and any(name in heard for name in _ACCEPTS),
-        about=task.previous.id if task.previous and corrects >= ENOUGH else "",
+        about=task.previous.id if task.previous and corrects >= CORRECTS else "",
     )
 
 
@@ -153,46 +158,43 @@ def _reaction(task: Task, cues: Cues) -> dict[str, str]:
     return heard
 
 
-def _weigh(heard: dict[str, str], task: Task) -> tuple[int, int]:
-    corrects = sum(POINTS[name][0] for name in heard)
-    if task.previous is None:
-        corrects = 0  # there is nothing to correct yet
-    elif corrects == ENOUGH - 1 and _needs_no_second_witness(heard, task):
+def _weigh(heard: dict[str, str], task: Task, cues: Cues) -> tuple[int, int]:
+    """The points for "this is a correction", and for "this will still matter later"."""
+    corrects = sum(POINTS[name][0] for name in heard) if task.previous else 0
+    if corrects == CORRECTS - 1 and _needs_no_second_witness(heard, task):
         corrects += 1
-    worded = [POINTS[name][1] for name in (*_OF_A_RULE, "supplies-fact") if name in heard]
-    reacted = sum(
-        POINTS[name][1] for name in heard if name.startswith(("agent", "thinks", "writes"))
-    )
-    if worded:
-        # Being corrected makes a rule likelier, but does not make a one-off order a rule.
-        lasts = sum(worded) + reacted + (1 if corrects >= 2 and sum(worded) + reacted >= 2 else 0)
-        if sum(worded) == 1 and reacted < 2:
-            lasts = min(lasts, ENOUGH - 1)
-    else:  # the reaction alone must be beyond doubt, and the message short enough to be the rule
-        lasts = reacted if "agent-promises" in heard and len(task.request) < 120 else 0
-        lasts -= 1 if "no-rule" in heard or task.request.rstrip()[-1:] in "?？吗" else 0
-    return corrects, lasts
+    worded = sum(POINTS[name][1] for name in heard if name not in _OF_A_REACTION)
+    reacted = sum(POINTS[name][1] for name in heard if name in _OF_A_REACTION)
+    if not worded:
+        # The reaction alone can show a rule, if the message is short enough to be that rule.
+        is_short = len(task.request) < _SHORT * 2 and not cues.find("no-rule", task.request)
+        return corrects, reacted if is_short and "agent-promises" in heard else 0
+    if len(task.request) > _SHORT * 4 and not reacted and not corrects:
+        return corrects, 0  # most "always" and "never" in a long message are about the job in hand
+    # Being corrected makes a rule likelier, but does not make a one-off order a rule.
+    return corrects, worded + reacted + (corrects >= 2 and worded + reacted > 2)
 
 
 def _needs_no_second_witness(heard: dict[str, str], task: Task) -> bool:
-    """A short objection, or the agent giving way, straight after it had claimed to be done."""
-    previous = task.previous
-    if previous is None or previous.answer.rstrip().endswith(("?", "？")):
-        return "agent-agrees" in heard and len(task.request) < 80
-    if "reports-symptom" in heard or "doubts" in heard:
-        return len(task.request) < 100
-    return len(task.request) < 200
+    """Agents agree with mere doubts, so their agreement alone is never enough."""
+    if "thinks-corrected" in heard:
+        return True
+    was_asked = task.previous is not None and task.previous.answer.rstrip().endswith(("?", "？"))
+    objects = any(name in heard for name in _OF_A_CORRECTION)
+    longest = _SHORT * 3 if "denies" in heard else _SHORT
+    return objects and not was_asked and len(task.request) < longest
 
 
 def _kept_words(words: str, rule_sentences: list[str]) -> str:
     """The sentences that hold the rule. One that only says "remember that" needs its neighbour."""
     every = speech.sentences(words)
-    if not rule_sentences or (len(words) <= 80 and len(every) <= 2):
+    if not rule_sentences:
         return " ".join(every[:3])
     kept = set(rule_sentences)
     for at, sentence in enumerate(every):
-        if sentence in rule_sentences and len(units(sentence)) <= 2 and len(sentence) < 40:
-            kept.update(every[at - 1 : at] or every[at + 1 : at + 2])
+        if sentence in rule_sentences and len(terms(sentence)) <= 2 and len(sentence) < 40:
+            kept.update(every[max(0, at - 1) : at + 2])
         elif _LIST_ITEM.match(sentence) and at and every[at - 1] in kept:
             kept.add(sentence)
-    return " ".join(sentence for sentence in every if sentence in kept)
+    rule = " ".join(sentence for sentence in every if sentence in kept)
+    return _OBJECTION.sub("", rule) or rule

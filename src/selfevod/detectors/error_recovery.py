@@ -114,7 +114,7 @@ def _steps_before(
             if new & targets_in(_whole(call))
             or (found.subject and "install" in call.command and found.subject in call.command)
             or ("venv" in call.command and "venv" in worked.call.command)
-            or (call.tool == tools.EDIT and found.cause.nature == causes.SLIP and worked.call.tool == tools.SHELL)
+            or (call.tool == tools.EDIT and found.cause.nature != causes.LASTING and worked.call.tool == tools.SHELL)
         ]  # fmt: skip
         return needed[-_MAX_STEPS_BEFORE:] if worked.call.tool != tools.EDIT else []
     clues = terms(f"{found.error} {found.action} {failed.text}")

@@ -19,7 +19,7 @@ _TRAILING_NOISE = re.compile(r" ?2>&1$")
 _TOO_COMMON_TO_MISS = names("git ls cd cat grep npm node python python3 docker curl echo make")
 _TRIMMERS = names("head tail echo sleep")
 _WHOLE_LINE = ("separator", "quoting", "powershell-syntax")
-_NEVER_LASTING = ("path-missing", "page-missing", "repository-state", "parameter-missing", "rate-limited", "server-error")  # fmt: skip
+_NEVER_LASTING = ("path-missing", "page-missing", "repository-state", "rate-limited", "server-error")  # fmt: skip
 _DIFFERENCE_LIMIT = 80
 
 
@@ -54,15 +54,18 @@ def describe(recovery: Recovery, task_calls: Sequence[Call]) -> tuple[Fix, bool,
     """The fix, whether it is lasting, and why."""
     failed, worked, found = recovery.failed, recovery.worked.call, recovery.failed.fingerprint
     dropped, added = _difference(recovery)
-    typo = _is_typo(dropped, added, found.cause.name)
-    lasting, why = _is_lasting(recovery, added, task_calls) if not typo else (False, "a typo")
+    typo = _is_typo(dropped, added, recovery) or _left_out_a_parameter(recovery)
+    lasting, why = _is_lasting(recovery, task_calls) if not typo else (False, "a slip of the pen")
     failing, working = _forms(recovery)
     shown_failed, *steps = _generalised(recovery, added)
     missing = ""
-    if found.cause.name == "path-missing":
+    if found.cause.name in ("path-missing", "page-missing"):
         named = [target for target in sorted(failed.targets) if target in found.error]
         missing = (named or sorted(failed.targets) or ["?"])[-1]
-        working = Form(working.program, (*working.marks, calls.shown(f"{missing} {added}")[:200]))
+    if not lasting and recovery.change is Change.ARGUMENTS or missing:
+        # Only these very values make it the same fix when it works in another session.
+        values = calls.shown(" ".join([missing, *added]))[:200]
+        working = Form(working.program, (*working.marks, values))
     fix = Fix(
         change=recovery.change,
         failed=shown_failed,
@@ -72,8 +75,7 @@ def describe(recovery: Recovery, task_calls: Sequence[Call]) -> tuple[Fix, bool,
         dropped=calls.shown(" ".join(dropped)),
         added=calls.shown(" ".join(added)),
         slip=not lasting
-        and (typo or found.cause.nature == causes.SLIP or recovery.change is Change.EDIT
-             or found.cause.name == "parameter-missing"),
+        and (typo or found.cause.nature == causes.SLIP or recovery.change is Change.EDIT),
         held=_held(recovery, steps, task_calls),
         only_for=redact(missing),
         time=worked.time,
@@ -136,25 +138,32 @@ def _difference(recovery: Recovery) -> tuple[list[str], list[str]]:
     return [w for w in before if w not in after], [w for w in after if w not in before]
 
 
-def _is_typo(dropped: list[str], added: list[str], cause: str) -> bool:
-    if len(dropped) != 1 or len(added) != 1:
+def _is_typo(dropped: list[str], added: list[str], recovery: Recovery) -> bool:
+    if len(dropped) != 1 or len(added) != 1 or OSA.distance(dropped[0], added[0]) != 1:
         return False
     wrong, right = dropped[0], added[0]
-    if OSA.distance(wrong, right) != 1 or unversioned(wrong) == unversioned(right) != wrong + right:
-        return cause == "bad-arguments" and OSA.distance(wrong, right) == 1 and "=" not in wrong
-    if cause == "command-not-found":
-        # 7zz for 7z is another program. Swapped letters, or a near miss of git, are not.
-        doubled = len(wrong) > 4 and abs(len(wrong) - len(right)) == 1 and wrong[-1] == right[-1]
-        return sorted(wrong) == sorted(right) or right in _TOO_COMMON_TO_MISS or doubled
-    return (
-        len(wrong.lstrip("-")) >= 3 and wrong.lstrip("-") != right.lstrip("-") and "=" not in wrong
-    )
+    if recovery.failed.fingerprint.cause.name == "command-not-found":
+        # Swapped letters and a near miss of git are typos. 7zz and gtimeout are other programs.
+        in_the_middle = len(wrong) > 4 and wrong[0] == right[0] and wrong[-1] == right[-1]
+        other_version = unversioned(wrong) == unversioned(right)
+        swapped = sorted(wrong) == sorted(right)
+        return not other_version and (swapped or in_the_middle or right in _TOO_COMMON_TO_MISS)
+    is_word = len(wrong.lstrip("-")) >= 3 and wrong.lstrip("-") != right.lstrip("-")
+    return is_word and "=" not in wrong and recovery.change is not Change.PROGRAM
 
 
-def _is_lasting(
-    recovery: Recovery, added: list[str], task_calls: Sequence[Call]
-) -> tuple[bool, str]:
+def _left_out_a_parameter(recovery: Recovery) -> bool:
+    """One that the tool's own schema lists, so a note would tell the agent nothing new."""
+    failed, worked, found = recovery.failed.call, recovery.worked.call, recovery.failed.fingerprint
+    if failed.tool in (tools.READ, tools.EDIT):
+        return found.cause.name in ("bad-arguments", "parameter-missing")
+    only_added = failed.tool == worked.tool and failed.args.keys() < worked.args.keys()
+    return only_added and "required p" in found.error.lower()
+
+
+def _is_lasting(recovery: Recovery, task_calls: Sequence[Call]) -> tuple[bool, str]:
     failed, change = recovery.failed, recovery.change
+    dropped, added = _difference(recovery)
     cause = failed.fingerprint.cause
     if change is Change.EDIT:
         return False, "it was mended by editing a file"
@@ -176,7 +185,9 @@ def _is_lasting(
     environment = _sets_environment(recovery, added)
     if cause.nature == causes.SLIP and not (environment and cause.name == "code-error"):
         return False, "a mistake in this call or in the code being written"
-    if environment or change is Change.PROGRAM or any(word[0] == "-" for word in added):
+    only_adds_flags = not dropped and any(word[0] == "-" for word in added)
+    is_test = calls.activity_of(failed.call) == activity.TEST  # flags there pick which tests run
+    if environment or change is Change.PROGRAM or (only_adds_flags and not is_test):
         return True, "it needs another program, flag or environment"
     return False, "only this task's values changed"
 
@@ -253,6 +264,9 @@ def _generalised(recovery: Recovery, added: list[str]) -> list[str]:
     if worked.tool != tools.SHELL:
         values += [v for v in _values(worked, []) if placeholders.kind_of(v) in ("id", "date")]
         values += [str(v) for k, v in calls.leaves(worked.args) if re.search(r"(?:Id|_id|ref)$", k)]
+    if found.cause.name == "key-missing":  # what stood in for a search was after this query only
+        addresses = re.findall(r"https?://[^\s'\"]+", texts[-1])
+        values += [url.rpartition("=")[2] for url in addresses]
     values += placeholders.one_off_values(" ".join(texts))
     return placeholders.fill(texts, (value for value in values if value != found.subject))
 

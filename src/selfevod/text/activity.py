@@ -2,6 +2,7 @@
 
 from selfevod.text import tools
 from selfevod.text.command import Command, names, unquote, unversioned
+from selfevod.text.lazy import Pattern
 
 # In rising order of how much there is to remember about it.
 WAIT, LOOK, TEST, EDIT, EVERYDAY, NOTABLE = range(6)
@@ -23,6 +24,9 @@ _LOOKING_VERBS = names(
     "ls-files ls-remote reflog remote branch outdated is-active is-enabled images doctor query "
     "todo todos plan think recall check checks stats count measure select test lookup image"
 )
+_RUNNERS = names("uv poetry bundle pipenv")
+_WORD = Pattern(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", flags=0)  # of snake_case or CamelCase
+_MAKING_VERBS = names("create add insert upload delete publish")
 _WAITING_VERBS = names("sleep wait watch poll yield process output kill")
 _TESTERS = names(
     "pytest py.test unittest tox nox jest vitest mocha rspec phpunit ctest ruff mypy pyright flake8 "
@@ -56,12 +60,17 @@ def asks_for_help(command: Command) -> bool:
 def of_command(command: Command) -> int:
     program = unversioned(command.program)
     action = command.action.split()[1:]
+    if program in _RUNNERS and action[:1] in (["run"], ["exec"]) and len(action) > 1:
+        inner = next((at for at, word in enumerate(command.args) if at and action[1] in word), -1)
+        return of_command(Command(command.args[inner:]))
     if _writes_a_file(command):
         return EDIT
     if program in ("sleep", "wait", "watch", "start-sleep"):
         return WAIT
     if command.is_incidental or program in _LOOKERS or asks_for_help(command):
         return LOOK
+    if "install" in command.args[:2] and (program in _EVERYDAY or command.is_interpreter):
+        return EVERYDAY
     if program in _TESTERS or any(_names_a_test(word) for word in (command.program, *action)):
         return TEST
     if program.partition("-")[0] in ("get", "measure", "select", "where", "format", "resolve"):
@@ -82,11 +91,10 @@ def of_tool(tool: str, args: "dict[str, object]") -> int:
         return LOOK
     if tool == tools.EDIT:
         return EDIT
-    spaced = "".join(
-        f" {c}" if c.isupper() else c if c.isalnum() else " "
-        for c in f"{tool} {args.get('action') or ''}"
-    )
-    words = set(spaced.lower().split())
+    name = f"{tool} {args.get('action') or ''}"[:200]
+    words = {word.lower() for word in _WORD.regex.findall(name)}
+    if words & _MAKING_VERBS and not words & _EVERYDAY_TOOLS and "todo" not in words:
+        return NOTABLE
     if words & _WAITING_VERBS:
         return WAIT
     if words & _LOOKING_VERBS:

@@ -54,7 +54,7 @@ CAUSES = (
           "parameter|参数|dev\\null|dev\\\\null|fileopenfailure|parsererror",
           r"parameter cannot be found|找不到与参数名称|找不到接受实际参数|无法绑定参数|Cannot bind parameter"
           r"|(?:Named|Positional)ParameterNotFound|ParameterBindingException|dev\\{1,2}null"
-          r"|ParserError:"),
+          r"|ParserError:|missing mandatory param|强制参数"),
     Cause("unmatched-glob", LASTING, ACTION, "no matches found:", r"zsh:.{0,9} no matches found:"),
     Cause("shell-dialect", LASTING, ACTION, "bad substitution|unexpected|illegal option -o",
           r"sh: .{0,20}(?:Bad substitution|Syntax error: (?:\"\(\"|redirection) unexpected"
@@ -135,18 +135,18 @@ CAUSES = (
           "rejected|conflict|index.lock|pathspec|overwritten|upstream|not a git|unstaged|divergent",
           r"! \[rejected\]|CONFLICT \(|index\.lock|pathspec .{0,200} did not match|be overwritten by"
           r"|no upstream branch|not a git repository|have unstaged changes|divergent branches"),
-    Cause("parameter-missing", PASSING, MESSAGE, "missing required parameter|required parameter",
+    Cause("parameter-missing", LASTING, MESSAGE, "missing required parameter|required parameter",
           r"Missing required parameter|required parameter \S{1,60} is missing"),
     Cause("test-failed", SLIP, ACTION, "assert|fail|✗|✖",
           r"^E {2,}assert|AssertionError|^(?:--- )?(?-i:FAIL(?:ED)?)\b|\b[1-9]\d{0,5} (?:failed|failing)\b"),
     Cause("code-error", SLIP, MESSAGE, "error|undefined|panic|could not resolve \"",
           r"\b(?-i:(?:Syntax|Name|Type|Key|Index|Attribute|Value|Reference|Range|Import|Indentation"
-          r"|ZeroDivision|UnboundLocal|JSONDecode)Error)\b|error TS\d|error\[E\d|:\d{1,7}: (?:fatal )?error"
+          r"|ZeroDivision|UnboundLocal|JSONDecode)Error)\b|error TS\d|^error\[|:\d{1,7}(?::| -) (?:fatal )?error"
           r"|undefined(?: reference|: )|^panic:|jq: error|no such (?:column|table)|ambiguous column"
           r"|Parse error|Could not resolve \""),
     Cause("path-missing", PASSING, ACTION,
           "no such file|not found|not exist|enoent|没有那个文件|找不到|cannot find|can't open|unavailable",
-          r"No such file or directory|(?:File|Path) (?:not found|does not exist)|ENOENT|没有那个文件"
+          r"No such file or directory|(?:File|Path) (?:not found|does not exist)|(?-i:ENOENT)|没有那个文件|file or directory not found"
           r"|找不到(?:路径|指定的)|Cannot find (?:path|module '(?:[./]|[a-z]:))|can't open file"
           r"|workdir .{1,300} (?:does not exist|is unavailable)"),
     Cause("unauthorized", OWNER, SITE,
@@ -156,7 +156,7 @@ CAUSES = (
           r"|未授权|auth scheme"),
     Cause("forbidden", LASTING, SITE, "403|forbidden", r"(?<![\d.:/])403\b(?![.:]\d)|: Forbidden"),
     Cause("permission-denied", UNKNOWN, ACTION, "denied|permitted|eacces|权限不够|拒绝访问|read-only|are you root",
-          r"(?:Permission|Access(?: is)?) denied|not permitted|EACCES|权限不够|拒绝访问"
+          r"(?:Permission|Access(?: is)?) denied|not permitted|(?-i:EACCES)|权限不够|拒绝访问"
           r"|Read-only file system|are you root"),
     Cause("rate-limited", PASSING, SITE, "429|rate limit|too many requests|quota",
           r"(?<![\d.:/])429\b(?![.:]\d)|rate.limit|too many requests|quota"),
@@ -165,7 +165,7 @@ CAUSES = (
           r"(?:HTTP\S{0,5}|error:?|status:?|failed) \(?50[0234]\b|Internal Server Error"),
     Cause("unreachable", PASSING, SITE,
           "connect|resolve|enotfound|eai_again|fetch failed|unreachable|连接|recv failure|read timed",
-          r"(?:Failed|Unable|Couldn't|could not) (?:to )?(?:connect|resolve host)|ECONN\w|ENOTFOUND"
+          r"(?:Failed|Unable|Couldn't|could not) (?:to )?(?:connect|resolve host)|(?-i:ECONN\w|ENOTFOUND)"
           r"|Connection (?:refused|reset|timed out)|EAI_AGAIN|(?<!web )fetch failed|is unreachable"
           r"|连接(?:超时|被拒绝|失败)|无法连接|Read timed out"),
     Cause("timed-out", PASSING, ACTION, "timed out|timeout|超时|signal|killed",

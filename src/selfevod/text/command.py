@@ -31,7 +31,8 @@ SCAFFOLDING = names(
     "exit fi done write-host write-output start-sleep"
 )
 FILTERS = names(
-    "head tail sort uniq wc cut tr cat tee grep awk sed less more column select-object out-null"
+    "head tail sort uniq wc cut tr cat tee grep awk sed less more column select-object out-null "
+    "findstr select-string where-object format-table"
 )
 
 

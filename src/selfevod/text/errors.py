@@ -23,7 +23,8 @@ _COMPLAINT = Pattern(
     r"|exception|emerg|错误|失败|无法|找不到|不存在"
 )
 _BOILERPLATE = Pattern(
-    r"^(?:npm (?:error|ERR!) (?:code|errno|path|A complete)|(?:npm )?warn|hint:|usage:|at |\+ |> )"
+    r"^(?:npm (?:error|ERR!) (?:code|errno|path|A complete)|(?:npm )?warn|hint:|usage:|at |\+ (?!Cat|Ful)|> )"
+    r"|^(?:\d{1,6} {0,3}[│|]|[│|*] |npm (?:error|ERR!) (?:workspace|location|command))"  # source, quoted
     r"|\b0 (?:errors?|fail)"
 )
 _ORDER = Pattern(
@@ -91,6 +92,7 @@ def find_cause(lines: list[str]) -> tuple[Cause, str, str]:
     """The cause, the line that shows it, and its subject."""
     if any(line.startswith("Traceback (most") for line in lines):
         lines = [line for line in lines if _EXCEPTION.search(line)][-1:] or lines
+    lines = [line for line in lines if not _BOILERPLATE.search(line)] or lines
     lowered = "\n".join(lines).lower()
     for cause in CAUSES:
         if not cause.pattern.may_match(lowered):
@@ -99,9 +101,8 @@ def find_cause(lines: list[str]) -> tuple[Cause, str, str]:
             if found := cause.pattern.search(line):
                 subject = next((group for group in found.groups() if group), "")
                 return cause, line, subject.rstrip(".:")
-    telling = [line for line in lines if not _BOILERPLATE.search(line)] or lines
-    complaints = (line for line in telling if _COMPLAINT.search(line))
-    return OTHER, next(complaints, telling[-1] if telling else ""), ""
+    complaints = (line for line in lines if _COMPLAINT.search(line))
+    return OTHER, next(complaints, lines[-1] if lines else ""), ""
 
 
 def is_complaint(line: str) -> bool:

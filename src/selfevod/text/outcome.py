@@ -50,6 +50,11 @@ RULES = {
         r"|^\{ ?\"code\" ?: ?[1-9]\d{3,9} ?, ?\"msg|(?:^|<title>)[45]\d\d (?-i:[A-Z][a-z])"
     ),
 }
+# Exit codes.
+_HIGHEST_ANSWER = 4  # of a program that answers a question by its exit code
+_NOTHING_LISTENS, _TIME_IS_UP, _CTRL_C, _BROKEN_PIPE = 7, 124, 130, 141
+_LINE_LIMIT = 4000  # characters of a command looked at
+_BRIEF_OUTPUT = 500
 _MAY_BE_AN_ERROR = Pattern(
     "",
     "rror|fatal|fail|not found|no such|denied|invalid|illegal|unknown|unrecogni|npm err|e: |cannot"
@@ -81,39 +86,39 @@ def judge(
             return outcome
     if tool == tools.READ and RULES["optional-file"].search(str(args.get("path") or "")):
         return PROBE if find_cause(lines)[0].name == "path-missing" else FAILED
-    if exit_code == 130:  # Ctrl-C
+    if exit_code == _CTRL_C:
         return CANCELLED
     return PROBE if line and _is_probe(line, lines, exit_code) else FAILED
 
 
 def _is_probe(line: str, lines: list[str], exit_code: int | None) -> bool:
-    commands = split_commands(line[:4000])
+    commands = split_commands(line[:_LINE_LIMIT])
     real = [command for command in commands if not command.is_incidental] or commands
     if not real:
         return False
     last = real[-1]
-    cause, error, _ = find_cause(lines)
-    if exit_code == 141:  # the reader of a pipe had seen enough
+    only_looks = activity.of_command(last) == activity.LOOK
+    cause, error, missing = find_cause(lines)
+    if exit_code == _BROKEN_PIPE:
         return True
-    if exit_code == 124:
+    if exit_code == _TIME_IS_UP:
         return "timeout" in last.prefix and not any(map(is_complaint, lines))
     if any(RULES["answered-no"].search(text) for text in lines[-3:]):
-        return cause.name != "component-missing" or activity.of_command(last) == activity.LOOK
+        return cause.name != "component-missing" or only_looks
     if cause.name == "path-missing":
-        looked = error.startswith(("ls:", "stat:", "Get-ChildItem", "test:"))
-        return looked or (last.program in activity.VIEWERS and "memory/" in error)
-    if last.program in _FETCHERS and exit_code == 7:  # is anything listening?
+        asked_if_there = error.startswith(("ls:", "stat:", "Get-ChildItem", "test:"))
+        return asked_if_there or (last.program in activity.VIEWERS and "memory/" in error)
+    if cause.name == "command-not-found":  # `x --version` asks whether x is installed
+        ran = [command for command in commands if command.program == program_name(missing)]
+        return bool(ran) and all(map(activity.asks_for_help, ran))
+    if last.program in _FETCHERS and exit_code == _NOTHING_LISTENS:
         return not lines and ("localhost" in line or "127.0.0.1" in line)
-    if cause.name == "command-not-found":
-        return all(
-            activity.asks_for_help(c)
-            or c.program in _ANSWER_BY_EXIT_CODE - {"rg", "grep", "ls", "lsof"}
-            for c in real
-        ) and not error.startswith(("head", "tail"))
-    asked = [commands[-1], last] if lines else commands
-    if not any(map(_answers_by_exit_code, asked)):
-        return not lines and "2>/dev/null" in line and activity.of_command(last) == activity.LOOK
-    return not _complains(commands, lines) and (exit_code or 1) <= 4
+    if _complains(commands, lines) or (exit_code or 1) > _HIGHEST_ANSWER:
+        return False
+    may_answer = [commands[-1], last] if lines else commands
+    # A string of looks ends with the exit code of its last, though the others gave their answers.
+    looked_quietly = only_looks and ("2>/dev/null" in line or (len(real) > 1 and cause is causes.OTHER))
+    return looked_quietly or any(map(_answers_by_exit_code, may_answer))
 
 
 def _answers_by_exit_code(command: Command) -> bool:
@@ -141,27 +146,24 @@ def _complains(commands: list[Command], lines: list[str]) -> bool:
 
 
 def _fails_in_text(line: str, output: str, exit_known: bool) -> bool:
-    fetches = "curl" in line or "Invoke-" in line or "wget" in line
-    if not fetches:
-        if exit_known and "|" not in line and ";" not in line and "\n" not in line:
-            return False  # nothing could have hidden the exit code
-        if not _MAY_BE_AN_ERROR.may_match(output.lower()):
-            return False
-    commands = split_commands(line[:4000])
-    fetches = fetches and any(command.program in _FETCHERS for command in commands)
+    may_fetch = "curl" in line or "Invoke-" in line or "wget" in line
+    may_hide = not exit_known or "|" in line or ";" in line or "\n" in line
+    is_brief = len(output) < _BRIEF_OUTPUT  # a script that prints its error and exits 0
+    if not may_fetch and not ((may_hide or is_brief) and _MAY_BE_AN_ERROR.may_match(output.lower())):
+        return False
+    commands = split_commands(line[:_LINE_LIMIT])
+    fetches = any(command.program in _FETCHERS for command in commands)
     if fetches and RULES["error-response"].search(" ".join(output[:600].split())):
         return True
-    if exit_known and len(commands) < 2:
-        return False
     lines = output_lines(output)
-    real = [command for command in commands if not command.is_incidental]
-    if all(_shows_text(command) for command in real):
+    if exit_known and len(commands) < 2:
+        lines = lines[:1] + lines[-1:] if is_brief else []
+    if all(_shows_text(command) for command in commands if not command.is_incidental):
         # What a viewer prints is someone else's text, unless it is the viewer's own complaint.
         named = {command.program for command in commands}
         lines = [text for text in lines if not named.isdisjoint(text.replace(":", " ").split()[:6])]
-        cause = find_cause(lines)[0]
-        own = cause.nature == causes.LASTING and _complains(commands, lines)
-        return own and not _is_probe(line, lines, None)
+        if find_cause(lines)[0].nature != causes.LASTING:
+            return False
     return _complains(commands, lines) and not _is_probe(line, lines, None)
 
 

@@ -111,4 +111,6 @@ def _name_for(value: str, around: list[str]) -> str:
                 name = (label[1] or label[2]).lower()
                 if name.isascii() and name[0].isalpha():
                     return name
+    if kind == "path" and _KINDS["file"].fullmatch(value.rpartition("/")[2]):
+        return "file"
     return "name" if kind in ("", "id") and around[1][:1] == "." else kind or "name"
