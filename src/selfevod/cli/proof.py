@@ -1,20 +1,23 @@
 """replay, report, export, import and hub."""
 
+import functools
+import os
 import sys
 from pathlib import Path
 
 import click
 
-from selfevod import files
 from selfevod.cli import output
 from selfevod.cli.learn import paths_argument
 from selfevod.control import hub, notes, projects
 from selfevod.daemon import scan
 from selfevod.daemon.learner import Learner
+from selfevod.errors import UserError
 from selfevod.ledger import sharing
+from selfevod.model.lesson import Lesson
 from selfevod.proof import replay, report
 
-_out = click.Path(dir_okay=False, path_type=Path)
+_file = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command("replay")
@@ -27,53 +30,93 @@ def replay_command(paths: tuple[Path, ...], as_json: bool) -> None:
     with output.progress() as progress:
         learner.read(found.stores, progress)
     output.warn(found.faults)
-    result = replay.replay(learner)
+    result = replay.replay(learner.ledger, learner.settings)
     if as_json:
-        return output.emit(result)
-    output.line(
-        f"Of {result.failures} failed calls, {result.repeats} repeated a failure of an earlier session. selfevod"
-        f" would have answered {result.answered} with a fix: {result.confirmed} times it is what then worked, and"
-        f" {result.refuted} times it was tried and failed."
-    )
+        output.emit(result)
+    elif found.stores:
+        _print_replay(result)
+    else:
+        output.line("No transcripts found. Name a folder with `selfevod replay PATH`.")
+
+
+def _print_replay(result: replay.Replay) -> None:
+    for count, meaning in (
+        (result.failures, "failed calls"),
+        (result.repeats, "repeated a failure of an earlier session"),
+        (result.answered, "of those selfevod would have answered with a fix"),
+        (result.confirmed, "of its answers were what then worked"),
+        (result.refuted, "were tried and failed"),
+    ):
+        click.echo(f"{count:>7,}  {meaning}")
     for mistake in result.mistakes:
         click.echo()
         output.heading(mistake.error)
-        output.line(
-            f"Repeated {mistake.repeats}×, costing {mistake.calls} calls and {mistake.tokens:,} tokens.",
-            2,
-        )
-        learned = f"Learned {mistake.learned}, would have answered {mistake.answered} later failure(s): {mistake.fix}"
-        output.line(learned if mistake.answered else "No fix was known in time.", 2)
-    return None
+        tokens = f" and {mistake.tokens:,} tokens" if mistake.tokens else ""
+        calls = _counted(mistake.calls, "call")
+        output.line(f"Repeated {_counted(mistake.repeats, 'time')}, costing {calls}{tokens}.", 2)
+        if mistake.answered:
+            later = _counted(mistake.answered, "later failure")
+            output.line(f"Learned {mistake.learned}, would have answered {later}: {mistake.fix}", 2)
+        else:
+            output.line("It would have had no fix to give.", 2, dim=True)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 @click.command("report")
-@click.option("--out", type=_out, default="selfevod-report.html", show_default=True)
+@click.option("--out", type=_file, default="selfevod-report.html", show_default=True)
 @click.option("--language", type=click.Choice(["en", "zh"]), help="By default, yours.")
-def report_command(out: Path, language: str | None) -> None:
+@output.as_json
+def report_command(out: Path, language: str | None, as_json: bool) -> None:
     """Write one HTML page on the lessons, their effect and their cost."""
-    files.write(out, report.render(Learner.open(writing=False), language).encode())
-    output.line(f"Wrote {out.absolute()}")
+    page = report.render(Learner.open(writing=False), language)
+    _save(out, page.encode(errors="replace"), mode=0o600)  # it quotes the owner
+    if as_json:
+        output.emit({"file": out.absolute()})
+    else:
+        output.line(f"Wrote {out.absolute()}")
 
 
 @click.command("export")
-@click.option("--out", type=_out, help="By default, stdout.")
+@click.option("--out", type=_file, help="By default, stdout.")
 def export_command(out: Path | None) -> None:
     """Write the live lessons as a file for another machine."""
     learner = Learner.open()
-    text = sharing.export(learner.state, [x for found in learner.surveys() for x in found.lessons])
-    files.write(out, text, mode=0o644) if out else click.echo(text, nl=False)
+    exported = sharing.export(learner.state, _every_lesson(learner))
+    if out:
+        _save(out, exported, mode=0o644)
+    else:
+        click.echo(exported, nl=False)
+
+
+def _every_lesson(learner: Learner) -> list[Lesson]:
+    return [lesson for found in learner.surveys() for lesson in found.lessons]
+
+
+def _save(out: Path, content: bytes, mode: int) -> None:
+    """Written in place, as the owner may name a symlink or a device such as /dev/stdout."""
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        with open(out, "wb", opener=functools.partial(os.open, mode=mode)) as file:
+            file.write(content)
+    except OSError as error:
+        raise UserError(f"{out} cannot be written: {error.strerror}.") from None
 
 
 @click.command("import")
-@click.argument("file", type=_out)
+@click.argument("file", type=_file)
 @output.as_json
 def import_command(file: Path, as_json: bool) -> None:
     """Take in exported lessons. They wait for your approval."""
     new = projects.import_lessons(Learner.open(), file, Path.cwd())
-    output.emit({"new": new}) if as_json else output.line(
-        f"{new} new lesson(s). See them: selfevod review"
-    )
+    if as_json:
+        output.emit({"new": new})
+    elif new:
+        output.line(f"Took in {_counted(new, 'lesson')}. See what waits: selfevod review")
+    else:
+        output.line("Nothing in it is new here.")
 
 
 @click.group("hub")
@@ -87,33 +130,37 @@ def hub_command() -> None:
 @output.as_json
 def _search(words: tuple[str, ...], limit: int, as_json: bool) -> None:
     """Search ClawHub. With no WORDS, suggest some and send nothing."""
-    query = " ".join(words)
-    if not query:
-        queries = hub.suggested_queries(
-            [x for s in Learner.open(writing=False).surveys() for x in s.lessons]
-        )
-        if as_json:
-            return output.emit({"suggestions": queries})
-        for number, suggestion in enumerate(queries, 1):
-            output.line(f"{number}. {suggestion}")
-        asking = queries and sys.stdin.isatty()
-        picked = (
-            click.prompt("Search for (0: none)", type=click.IntRange(0, len(queries)), default=0)
-            if asking
-            else 0
-        )
-        if not picked:
-            return output.line("Nothing was sent. To search: selfevod hub search WORDS")
-        query = queries[picked - 1]
+    if words:
+        _print_results(" ".join(words), limit, as_json)
+        return
+    suggestions = hub.suggested_queries(_every_lesson(Learner.open(writing=False)))
+    if as_json:
+        output.emit({"suggestions": suggestions})
+    elif picked := _pick(suggestions):
+        _print_results(picked, limit, as_json)
+    else:
+        output.line("Nothing was sent. To search: selfevod hub search WORDS")
+
+
+def _pick(suggestions: list[str]) -> str | None:
+    for number, suggestion in enumerate(suggestions, 1):
+        output.line(f"{number}. {suggestion}")
+    if not suggestions or not sys.stdin.isatty():
+        return None
+    choices = click.IntRange(0, len(suggestions))
+    picked: int = click.prompt("Search for (0: none)", type=choices, default=0)
+    return suggestions[picked - 1] if picked else None
+
+
+def _print_results(query: str, limit: int, as_json: bool) -> None:
     results = hub.search(query, limit)
     if as_json:
-        return output.emit({"results": results})
+        output.emit({"results": results})
+        return
     for result in results:
         output.heading(f"{result['ref']}  {result.get('displayName') or ''}")
         output.line(str(result.get("summary") or ""), 2)
-    return output.line(
-        "To install one: selfevod hub install NAME" if results else "Nothing was found."
-    )
+    output.line("To install one: selfevod hub install NAME" if results else "Nothing was found.")
 
 
 @hub_command.command("install")

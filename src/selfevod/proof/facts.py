@@ -86,7 +86,7 @@ def _sighting(sighting: Sighting, evidence: Evidence) -> Facts:
         line, why = signal.line, signal.why
     else:  # only the model saw it, so there is no stored signal
         rows = evidence.ledger.query("SELECT line FROM tasks WHERE id = ?", sighting.task)
-        line, why = rows[0][0] if rows else None, "the model's verdict"
+        line, why = rows[0][0] if rows else 0, "the model's verdict"
     place = {"source": source, "line": line, "date": moment_of(sighting.time)}
     return place | {"session": sighting.session, "host": host, "why": why}
 

@@ -3,90 +3,76 @@
 import contextlib
 import sqlite3
 import threading
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import filelock
 import msgspec
-from msgspec import Struct
 
-from selfevod.config import Settings
+from selfevod.config import Model, Settings
 from selfevod.ledger import database, gates
 from selfevod.ledger.evidence import Evidence, Verdict
 from selfevod.ledger.store import Ledger
-from selfevod.model.lesson import Lesson, day_of
+from selfevod.model.lesson import Lesson
 from selfevod.model.signal import Kind
 from selfevod.text.words import token_count
-from selfevod.witness import questions, transport
+from selfevod.witness import command, questions
+from selfevod.witness.answer import Answer, ModelError
 from selfevod.witness.questions import Question
+from selfevod.witness.spend import FIRST_PAUSE, read_spend, spend_on
 
-_FIRST_PAUSE, _LONGEST_PAUSE = 30.0, 3600.0
+__all__ = ["Judge", "ask", "read_spend", "waiting"]
+
+GATHER_SECONDS = 3.0  # a task's last lines, and the next messages, are worth waiting for
 _MALFORMED_LIMIT = 5  # answers in a row, after which the message in the way is left to the rules
-_GATHER_SECONDS = 5.0  # a task's last lines, and the next messages, are worth waiting for
 _BACKLOG = 2000  # messages looked at in one go
-
-
-class Spend(Struct):
-    day: str = ""
-    tokens: int = 0
-    fault: str = ""
-    retry_at: float = 0.0
-    failures: int = 0
-    malformed: int = 0
-
-
-def read_spend(ledger: Ledger) -> Spend:
-    spend = msgspec.json.decode(ledger.note("model") or "{}", type=Spend)
-    if spend.day != (today := day_of(time.time())):
-        spend.day, spend.tokens = today, 0
-    return spend
-
-
-def cost_of(question: Question) -> int:
-    return token_count(question.prompt) + questions.TOKENS_AN_ANSWER * len(question.subjects)
 
 
 def waiting(
     ledger: Ledger, settings: Settings, left_out: frozenset[str] = frozenset()
 ) -> Iterator[Question]:
-    """The questions to ask, as far as today's tokens reach. Each is built when it is reached."""
-    spend = read_spend(ledger)
-    left = settings.model.daily_tokens - spend.tokens
-    size = max(1, settings.model.batch >> spend.malformed)  # a small model may manage fewer
+    """The questions to ask, as far as today's tokens reach.
+
+    Each is built when it is reached, so it shows the lessons that earlier answers gave.
+    """
+    spend = spend_on(settings.model, ledger)
+    left, size = settings.model.daily_tokens - spend.tokens, spend.batch or settings.model.batch
     backlog = [
-        item for item in ledger.exchanges_without_verdict(_BACKLOG) if item[1] not in left_out
+        (task, project, exchange)
+        for task, project, exchange in ledger.exchanges_without_verdict(_BACKLOG)
+        if project not in left_out and ledger.source_of(task)[0] not in settings.exclude
     ]
-    evidence: dict[str, Evidence] = {}
-
-    def lessons(project: str) -> list[Lesson]:
-        found = evidence.setdefault(project, Evidence(ledger, project))
-        with ledger.snapshot():
-            found.refresh()
-            return [lesson for lesson in gates.from_evidence(found, settings) if lesson.is_told]
-
+    projects = {project: Evidence(ledger, project) for _, project, _ in backlog}
     while backlog:
-        project = backlog[0][1]
-        batch = [(task, exchange) for task, owner, exchange in backlog if owner == project][:size]
-        known = [lesson for lesson in lessons(project) if lesson.is_preference]
-        while batch and cost_of(questions.about_messages(batch, known)) > left:
+        newest = backlog[0][1]  # one project a batch, as each has lessons of its own
+        batch = [(task, said) for task, project, said in backlog if project == newest][:size]
+        known = [lesson for lesson in _told(projects[newest], settings) if lesson.is_preference]
+        while (question := questions.about_messages(batch, known)).cost > left:
             batch.pop()
-        if not batch:
-            return
-        question = questions.about_messages(batch, known)
-        left -= cost_of(question)
-        backlog = [item for item in backlog if item[0] not in question.subjects]
+            if not batch:
+                return
+        left -= question.cost
+        asked = {task for task, _ in batch}
+        backlog = [item for item in backlog if item[0] not in asked]
         yield question
-    for project in evidence:
-        judged = evidence[project].verdicts()
-        routes = [
-            x
-            for x in lessons(project)
-            if x.kind is Kind.COMPLEX_TASK and x.sessions > 1 and x.key not in judged
-        ]
-        if routes and cost_of(question := questions.about_routes(routes[:size])) <= left:
-            left -= cost_of(question)
+    for evidence in projects.values():
+        routes = _unnamed_routes(evidence, settings)[:size]
+        if routes and (question := questions.about_routes(routes)).cost <= left:
+            left -= question.cost
             yield question
+
+
+def _told(evidence: Evidence, settings: Settings) -> list[Lesson]:
+    with evidence.ledger.snapshot():
+        evidence.refresh()
+        return [lesson for lesson in gates.from_evidence(evidence, settings) if lesson.is_told]
+
+
+def _unnamed_routes(evidence: Evidence, settings: Settings) -> list[Lesson]:
+    """A route on trial is not worth the tokens until it recurs."""
+    judged = evidence.verdicts()
+    routes = (lesson for lesson in _told(evidence, settings) if lesson.kind is Kind.COMPLEX_TASK)
+    return [route for route in routes if route.sessions > 1 and route.key not in judged]
 
 
 def ask(
@@ -98,71 +84,60 @@ def ask(
 ) -> int:
     """Ask until all is asked, the tokens are spent or the model fails. Gives the verdicts won."""
     won = 0
-    with (
-        contextlib.suppress(filelock.Timeout),
-        filelock.FileLock(state / "model.lock", timeout=0, mode=0o600),
-    ):
+    lock = filelock.FileLock(state / "model.lock", timeout=0, mode=0o600)
+    with contextlib.suppress(filelock.Timeout), lock:  # or else another process is asking
         for question in waiting(ledger, settings, left_out):
-            spend = read_spend(ledger)
-            # A clock that was set back must not silence the model for longer than a day.
-            backing_off = 0 < spend.retry_at - time.time() <= 86400
-            if (
-                backing_off
-                or spend.tokens + cost_of(question) > settings.model.daily_tokens
-                or (stop and stop.is_set())
-            ):
+            spend = spend_on(settings.model, ledger)
+            is_over_cap = spend.tokens + question.cost > settings.model.daily_tokens
+            if spend.seconds_to_wait or is_over_cap or (stop and stop.is_set()):
                 break
-            won += _ask_one(state, ledger, settings, question, spend)
+            won += _ask_one(state, ledger, settings.model, question)
     return won
 
 
-def _ask_one(
-    state: Path, ledger: Ledger, settings: Settings, question: Question, spend: Spend
-) -> int:
+def _ask_one(state: Path, ledger: Ledger, model: Model, question: Question) -> int:
+    spend = spend_on(model, ledger)
     before, verdicts = spend.tokens, {}
-    spend.tokens += cost_of(question)  # counted first, so that a kill cannot make it free
-    _save(ledger, spend)
+    spend.tokens += question.cost  # counted first, so that a kill cannot make it free
+    spend.save(ledger)
     try:
-        answer = transport.send(
-            settings.model,
-            question.prompt,
-            cost_of(question) - token_count(question.prompt),
-            state / "model",
-        )
+        answer = _send(state, model, question)
         spend.tokens = before + (answer.tokens or token_count(question.prompt + answer.text))
         if answer.is_cut_off:
             raise ValueError("it was cut off")
         verdicts = questions.verdicts_in(answer.text, question)
-        spend = Spend(spend.day, spend.tokens)
-    except transport.ModelError as error:
+        spend.clear_fault()
+    except ModelError as error:
         spend.tokens = spend.tokens if error.was_spent else before
-        _back_off(spend, str(error), error.retry_after)
+        spend.back_off(str(error), error.retry_after)
     except ValueError as error:
+        spend.back_off(f"its answer was malformed: {error}")
+        spend.batch = max(1, len(question.subjects) // 2)  # a small model may manage fewer
         spend.malformed += 1
-        _back_off(spend, f"its answer was malformed: {error}")
         if spend.malformed >= _MALFORMED_LIMIT:
-            verdicts, spend.malformed = {question.subjects[0]: Verdict()}, 0
+            in_the_way = next(iter(question.subjects.values()))
+            verdicts, spend.malformed = {in_the_way.name: Verdict()}, 0
     with database.transaction(ledger.connection):
-        for subject, verdict in verdicts.items():
-            ledger.query(
-                "INSERT OR REPLACE INTO verdicts VALUES (?, ?)",
-                subject,
-                msgspec.json.encode(verdict),
-            )
-        for project in ledger.revisions() if any(v != Verdict() for v in verdicts.values()) else ():
-            ledger.touch(project)
-        _save(ledger, spend)
+        _store(ledger, verdicts)
+        spend.save(ledger)
     return len(verdicts)
 
 
-def _back_off(spend: Spend, fault: str, retry_after: float = 0.0) -> None:
-    pause = min(_FIRST_PAUSE * 2 ** min(spend.failures, 10), _LONGEST_PAUSE)
-    spend.fault, spend.failures = fault, spend.failures + 1
-    spend.retry_at = time.time() + (min(retry_after, 86400) if retry_after > 0 else pause)
+def _send(state: Path, model: Model, question: Question) -> Answer:
+    if model.command:
+        return command.ask(model, question.prompt, state / "model")
+    from selfevod.witness import endpoint  # so that no networking code is loaded without a url
+
+    return endpoint.ask(model, question.prompt, question.answer_tokens)
 
 
-def _save(ledger: Ledger, spend: Spend) -> None:
-    ledger.set_note("model", msgspec.json.encode(spend).decode())
+def _store(ledger: Ledger, verdicts: dict[str, Verdict]) -> None:
+    for subject, verdict in verdicts.items():
+        body = msgspec.json.encode(verdict)
+        ledger.query("INSERT OR REPLACE INTO verdicts VALUES (?, ?)", subject, body)
+    if any(verdict != Verdict() for verdict in verdicts.values()):
+        for project in ledger.revisions():
+            ledger.touch(project)
 
 
 class Judge:
@@ -183,25 +158,26 @@ class Judge:
 
     def stop(self) -> None:
         self._stopping.set()
+        self._has_work.set()
 
     def _work(self) -> None:
-        pause: float | None = None
-        while self._has_work.wait(pause) or pause:
-            if self._stopping.wait(_GATHER_SECONDS):
+        pause = None  # with none, only new work wakes it
+        while True:
+            self._has_work.wait(pause)
+            if self._stopping.wait(GATHER_SECONDS):
                 return
             self._has_work.clear()
-            pause = None
             try:
-                with contextlib.closing(Ledger(database.connect(self._state))) as ledger:
-                    if self._settings.model.is_set and ask(
-                        self._state, ledger, self._settings, self._left_out, self._stopping
-                    ):
-                        self._on_verdicts.set()
-                    if self._settings.model.is_set and (spend := read_spend(ledger)).fault:
-                        pause = (
-                            max(1.0, spend.retry_at - time.time())
-                            if ledger.exchanges_without_verdict(1)
-                            else None
-                        )
+                pause = self._ask_what_waits()
             except (OSError, sqlite3.Error):
-                pause = _FIRST_PAUSE
+                pause = FIRST_PAUSE
+
+    def _ask_what_waits(self) -> float | None:
+        """Gives the seconds after which to try again, if the model has failed."""
+        settings = self._settings
+        if not settings.model.is_set:
+            return None
+        with contextlib.closing(Ledger(database.connect(self._state))) as ledger:
+            if ask(self._state, ledger, settings, self._left_out, self._stopping):
+                self._on_verdicts.set()
+            return read_spend(ledger).seconds_to_wait or None
