@@ -44,6 +44,15 @@ def stamp(*paths: Path | str) -> str:
     return " ".join(parts)
 
 
+def identity(path: Path) -> tuple[int, int] | None:
+    """A value that differs once the path names another file or folder, or none."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
+
+
 def write(path: Path, content: bytes, mode: int = 0o600) -> None:
     """Atomically set the content of a file that only selfevod writes."""
     if read(path) != content:

@@ -1,26 +1,20 @@
 """Reads many stores, on several cores when there is enough to be worth starting them."""
 
-import multiprocessing
 import os
-import signal
-import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
-from multiprocessing.connection import Connection, wait
-from typing import cast
 
-import msgspec
+from selfevod.daemon.reader import Job, Reader
+from selfevod.daemon.transcript import Batch
+from selfevod.daemon.workers import read_in_workers
 
-from selfevod.daemon.digest import Reading
-from selfevod.daemon.reader import Batch, Reader
-from selfevod.hosts.base import Store
-from selfevod.model.record import Cursor
-
-PARALLEL_FROM = 48 * 2**20  # bytes waiting
+PARALLEL_FROM = 24 * 2**20  # bytes waiting
 _MAX_WORKERS = 4
-_JOB_BYTES = 4 * 2**20
-_COMMIT_RECORDS = 500
+_CHUNK_BYTES = 4 * 2**20
+_CHUNK_STORES = 500
+_COMMIT_RECORDS = 2000  # a commit rewrites pages all over the ledger, so a few large ones cost less
+_COMMIT_SECONDS = 1.0
 
-Job = tuple[Store, list[Cursor]]
 Progress = Callable[[int, int], None]  # bytes done, bytes in all
 
 
@@ -28,23 +22,35 @@ def read_stores(
     reader: Reader, jobs: list[Job], progress: Progress | None = None
 ) -> Iterator[Batch]:
     """Batches to commit, in an order that keeps each store's own in sequence."""
-    sizes = [_waiting(*job) for job in jobs]
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    workers = min(cores or 1, _MAX_WORKERS, len(jobs))
-    chunks = list(_chunks(jobs, sizes))
-    if workers > 1 and sum(sizes) >= PARALLEL_FROM:
-        results = _in_workers(reader.reading, chunks, workers)
+    # Copies of a transcript have names that start alike, and so end up with the same reader.
+    chunks = list(_chunks(sorted(jobs, key=lambda job: job[0].path)))
+    total, done = sum(size for size, _ in chunks), 0
+    workers = min(_cores(), _MAX_WORKERS, len(chunks))
+    if workers > 1 and total >= PARALLEL_FROM:
+        chunks.sort(key=lambda chunk: -(chunk[0] // _CHUNK_BYTES))  # a huge file must not be last
+        batches = read_in_workers(reader.reading, [chunk for _, chunk in chunks], workers)
     else:
-        results = (result for chunk in chunks for result in _read(reader, *chunk))
-    done, total = 0, sum(sizes)
-    for batch, size in results:
+        batches = _read_here(reader, jobs)
+    for batch in _merged(batches):
         yield batch
-        done += size
+        done += batch.size
         if progress:
-            progress(done, total)
+            progress(min(done, total), total)
 
 
-def _waiting(store: Store, cursors: list[Cursor]) -> int:
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _read_here(reader: Reader, jobs: list[Job]) -> Iterator[Batch]:
+    with reader.skipping_copies():
+        yield from reader.read_all(jobs)
+
+
+def _bytes_waiting(job: Job) -> int:
+    store, cursors = job
     try:
         size = os.path.getsize(store.path)
     except OSError:
@@ -54,82 +60,25 @@ def _waiting(store: Store, cursors: list[Cursor]) -> int:
     return max(0, size - sum(cursor.position for cursor in cursors))
 
 
-def _chunks(jobs: list[Job], sizes: list[int]) -> Iterator[tuple[list[Job], int]]:
+def _chunks(jobs: list[Job]) -> Iterator[tuple[int, list[Job]]]:
     chunk: list[Job] = []
     size = 0
-    for job, waiting in zip(jobs, sizes, strict=True):
+    for job in jobs:
         chunk.append(job)
-        size += waiting
-        if size >= _JOB_BYTES or len(chunk) >= _COMMIT_RECORDS:
-            yield chunk, size
+        size += _bytes_waiting(job)
+        if size >= _CHUNK_BYTES or len(chunk) >= _CHUNK_STORES:
+            yield size, chunk
             chunk, size = [], 0
     if chunk:
-        yield chunk, size
+        yield size, chunk
 
 
-def _read(reader: Reader, jobs: Iterable[Job], size: int) -> Iterator[tuple[Batch, int]]:
-    """Small files share a batch, as a commit costs more than reading one."""
-    merged = Batch([], [])
-    for store, cursors in jobs:
-        for batch in reader.read(store, cursors):
-            merged.cursors += batch.cursors
-            merged.records += batch.records
-            if len(merged.records) >= _COMMIT_RECORDS:
-                yield merged, 0
-                merged = Batch([], [])
-    yield merged, size
-
-
-def _in_workers(
-    reading: Reading, chunks: list[tuple[list[Job], int]], count: int
-) -> Iterator[tuple[Batch, int]]:
-    context = multiprocessing.get_context("spawn")  # forking a process with threads is not safe
-    decode = msgspec.msgpack.Decoder(tuple[Batch, int] | None).decode
-    waiting = sorted(chunks, key=lambda chunk: chunk[1])  # the largest go first, off the end
-    processes, pipes, in_hand = [], [], {}
-    try:
-        for _ in range(count):
-            ours, theirs = context.Pipe()
-            processes.append(context.Process(target=_work, args=(reading, theirs), daemon=True))
-            processes[-1].start()
-            theirs.close()
-            pipes.append(ours)
-        for pipe in pipes:
-            if waiting:
-                pipe.send(waiting.pop())
-                in_hand[pipe] = True
-        while in_hand:
-            for pipe in cast(list[Connection], wait(list(in_hand))):
-                try:
-                    result = decode(pipe.recv_bytes())
-                except EOFError:
-                    raise OSError("a reading process was killed; run again to go on") from None
-                if result:
-                    yield result
-                elif waiting:
-                    pipe.send(waiting.pop())
-                else:
-                    del in_hand[pipe]
-    finally:
-        for process in processes:
-            process.kill()
-            process.join()
-
-
-def _work(reading: Reading, pipe: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_die_with_parent, daemon=True).start()
-    reader, encode = Reader(reading), msgspec.msgpack.Encoder().encode
-    try:
-        while True:
-            for result in _read(reader, *pipe.recv()):
-                pipe.send_bytes(encode(result))
-            pipe.send_bytes(encode(None))
-    except (EOFError, OSError):
-        return
-
-
-def _die_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-    os._exit(0)
+def _merged(batches: Iterable[Batch]) -> Iterator[Batch]:
+    merged, due = Batch(), time.monotonic() + _COMMIT_SECONDS
+    for batch in batches:
+        merged.extend(batch)
+        if len(merged.records) >= _COMMIT_RECORDS or time.monotonic() >= due:
+            yield merged
+            merged, due = Batch(), time.monotonic() + _COMMIT_SECONDS
+    if merged.cursors:
+        yield merged

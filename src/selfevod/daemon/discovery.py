@@ -25,6 +25,16 @@ class Found(Struct):
     workspaces: dict[str, tuple[str, str]] = {}  # each with its host and agent
     faults: list[str] = []
 
+    def add(self, stores: Iterable[Store], exclude: list[str]) -> None:
+        for store in stores:
+            if is_excluded(exclude, store.host, store.agent, store.workspace):
+                continue
+            name = store.path.encode(errors="backslashreplace").decode()
+            if name == store.path:
+                self.stores.append(store)
+            else:
+                self.faults.append(f"{name} is not read, as its name is not UTF-8. Rename it.")
+
 
 def in_hosts(exclude: list[str], with_stores: bool = True) -> Found:
     found = Found()
@@ -35,21 +45,24 @@ def in_hosts(exclude: list[str], with_stores: bool = True) -> Found:
             found.workspaces |= {
                 path: (host.name, agent) for path, agent in host.workspaces().items()
             }
-            found.stores += wanted(host.stores(), exclude) if with_stores else []
+            if with_stores:
+                found.add(host.stores(), exclude)
         except (OSError, ValueError) as error:
             found.faults.append(f"{host.title}: {error}")
     return found
 
 
 def wanted(stores: Iterable[Store], exclude: list[str]) -> list[Store]:
-    return [s for s in stores if not is_excluded(exclude, s.host, s.agent, s.workspace)]
+    found = Found()
+    found.add(stores, exclude)
+    return found.stores
 
 
 def at_paths(paths: Iterable[Path], exclude: list[str]) -> Found:
     """A file's format is told by its content. A host's own file keeps its agent's workspace."""
     found = in_hosts([])
     own = {os.path.realpath(store.path): store for store in found.stores}
-    found.stores, found.faults = [], []
+    found.stores, found.faults, stores = [], [], []
     for path in paths:
         if not path.exists():
             raise UserError(f"{path}: there is no such file or folder.")
@@ -60,10 +73,10 @@ def at_paths(paths: Iterable[Path], exclude: list[str]) -> Found:
                 found.faults.append(f"{file} cannot be read: {error}")
                 continue
             if store:
-                found.stores.append(store)
+                stores.append(store)
             elif os.path.getsize(file) and (path.is_file() or ".jsonl" in file):
                 found.faults.append(f"{file} is not in any known transcript format")
-    found.stores = wanted(dict.fromkeys(found.stores), exclude)
+    found.add(dict.fromkeys(stores), exclude)
     return found
 
 

@@ -25,14 +25,14 @@ class Pulse(Struct):
 
 def lock(state: Path, timeout: float) -> filelock.FileLock:
     """The operating system frees it when its holder dies, however that happens."""
-    return filelock.FileLock(state / LOCK, timeout=timeout, mode=0o600)
+    return filelock.FileLock(state / LOCK, timeout=timeout, mode=0o600, poll_interval=0.01)
 
 
 def is_running(state: Path) -> bool:
     if not (state / LOCK).exists():
         return False
     try:
-        with lock(state, timeout=0.1):  # another `status` may hold it for a moment
+        with lock(state, timeout=0.2):  # another `status` may hold it for a moment
             return False
     except filelock.Timeout:
         return True
@@ -46,7 +46,13 @@ def read_pulse(state: Path) -> Pulse | None:
 
 
 def write_pulse(state: Path, pulse: Pulse) -> None:
-    files.write(state / PULSE, msgspec.json.encode(pulse))
+    content = msgspec.json.encode(pulse)
+    try:
+        files.write(state / PULSE, content)
+    except OSError:  # on a full disk, the block that the file already has can still say so
+        with (state / PULSE).open("r+b") as file:
+            file.write(content)
+            file.truncate()
 
 
 def beat(state: Path) -> None:

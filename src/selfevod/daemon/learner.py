@@ -53,6 +53,7 @@ class Learner:
         self.set_aside: Path | None = None  # a corrupt ledger
         self._reader: Reader | None = None
         self._evidence: dict[str, Evidence] = {}
+        self._ledger_file = files.identity(state / database.FILE_NAME)
         self._lock = filelock.FileLock(state / "write.lock", timeout=_LOCK_SECONDS, mode=0o600)
 
     @classmethod
@@ -88,9 +89,20 @@ class Learner:
             if not database.is_corrupt(error):
                 raise
         self.ledger.close()
-        self.set_aside = database.set_aside(self.state)
-        self.ledger, self._evidence, self._reader = Ledger(database.connect(self.state)), {}, None
+        if not self.ledger_was_replaced():  # another process may have set it aside already
+            self.set_aside = database.set_aside(self.state)
+        self.reopen()
         return work()
+
+    def ledger_was_replaced(self) -> bool:
+        now = files.identity(self.state / database.FILE_NAME)
+        return now is None or now != self._ledger_file
+
+    def reopen(self) -> None:
+        self.ledger.close()
+        self._ledger_file = None  # so that a failure here is tried again
+        self.ledger, self._evidence, self._reader = Ledger(database.connect(self.state)), {}, None
+        self._ledger_file = files.identity(self.state / database.FILE_NAME)
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[None]:
@@ -126,19 +138,10 @@ class Learner:
             self._reader = None
         if self._reader is None or self._reader.reading != reading:
             self._reader = Reader(reading)
-        stores = list(stores)
-        known = ledger.stamps() if len(stores) > 100 else None
         jobs = []
         for store in stores:
-            stamp = stamp_of(store)
-            if known is None or known.get(store.path) != stamp:
-                cursors = (
-                    list(ledger.cursors(store.path))
-                    if known is None or store.path in known or store.is_database
-                    else []
-                )
-                if not any(cursor.part == "" and cursor.stamp == stamp for cursor in cursors):
-                    jobs.append((store, cursors))
+            if ledger.stamp_of(store.path) != stamp_of(store):
+                jobs.append((store, list(ledger.cursors(store.path))))
         for batch in read_stores(self._reader, jobs, progress):
             ledger.commit(batch.cursors, batch.records)
 
@@ -260,7 +263,7 @@ class Learner:
             found = self.survey(path)
         synced.surveys.append(found)
         names.keep(self.ledger, found.new_names)
-        self._note_what_travels(found)
+        _note_what_travels(found)
         faults = list(found.seen.faults)
         if changes := self.changes(found):
             writes, failed = reconcile.apply(self.state, project, found.written, changes)
@@ -273,19 +276,6 @@ class Learner:
         _, unread = housekeeping.reflect(found, [])
         written.save(self.state, found.written)
         return faults + unread
-
-    def _note_what_travels(self, found: Survey) -> None:
-        own = found.written
-        own.skills |= {skill.group: skill.name for skill in found.skills}
-        own.travelling_skills = [s.group for s in found.skills if all(x.travels for x in s.lessons)]
-        lines = {
-            piece.name: text for piece, text in found.wanted if piece.sort is written.Sort.RULE
-        }
-        own.travelling_rules = {
-            lesson.key: lines[lesson.id]
-            for lesson in found.lessons
-            if lesson.travels and lesson.id in lines and not has_personal_path(lines[lesson.id])
-        }
 
     def take_back(self, project: Project) -> Synced:
         """Remove from a root all that selfevod wrote there and nobody has changed."""
@@ -302,3 +292,15 @@ class Learner:
             written.forget(self.state, own)
         files.remove_empty_folders(project.root, self.state)
         return Synced([], writes, {project.path: seen.faults + faults})
+
+
+def _note_what_travels(found: Survey) -> None:
+    own = found.written
+    own.skills |= {skill.group: skill.name for skill in found.skills}
+    own.travelling_skills = [s.group for s in found.skills if all(x.travels for x in s.lessons)]
+    lines = {piece.name: text for piece, text in found.wanted if piece.sort is written.Sort.RULE}
+    own.travelling_rules = {
+        lesson.key: lines[lesson.id]
+        for lesson in found.lessons
+        if lesson.travels and lesson.id in lines and not has_personal_path(lines[lesson.id])
+    }

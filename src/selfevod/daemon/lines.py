@@ -8,11 +8,12 @@ from typing import BinaryIO, cast
 import zstandard
 
 from selfevod import files
+from selfevod.hosts.entries import decode
 
 LINE_LIMIT = 16 * 2**20  # bytes; a longer line is skipped and counted
 _BUFFER = 2**18
 _PROOF_BYTES = 512
-TOO_LONG = b"\0"  # stands for such a line
+_TOO_LONG = b"\0\n"  # stands for such a line
 
 
 def is_compressed(path: str) -> bool:
@@ -30,7 +31,10 @@ def opened(path: str) -> Iterator[BinaryIO]:
 
 
 def from_position(file: BinaryIO, position: int) -> Iterator[tuple[int, int, bytes]]:
-    """Each line with where it starts and ends. A half-written last line waits."""
+    """Each line with where it starts and ends.
+
+    A half-written last line waits. One that lacks only its newline does not: none may ever come.
+    """
     if file.seekable():
         file.seek(position)
     else:
@@ -41,14 +45,23 @@ def from_position(file: BinaryIO, position: int) -> Iterator[tuple[int, int, byt
         start, position = position, position + len(line)
         if not line.endswith(b"\n"):
             if len(line) < LINE_LIMIT:
+                if _is_whole(line):
+                    yield start, position, line
                 return
             while not line.endswith(b"\n"):
                 line = file.readline(_BUFFER)
                 if not line:
                     return
                 position += len(line)
-            line = TOO_LONG
+            line = _TOO_LONG
         yield start, position, line
+
+
+def _is_whole(line: bytes) -> bool:
+    try:
+        return line.rstrip().endswith(b"}") and bool(decode(line))
+    except ValueError:
+        return False
 
 
 def proof(file: BinaryIO, position: int) -> str:
@@ -58,9 +71,8 @@ def proof(file: BinaryIO, position: int) -> str:
     """
     if not file.seekable():
         return ""
-    raw = cast(
-        io.FileIO, cast(io.BufferedReader, file).raw
-    )  # unbuffered, so that only these bytes are read
+    # Unbuffered, so that only these bytes are read.
+    raw = cast("io.BufferedReader[io.FileIO]", file).raw
     here = raw.tell()
     raw.seek(0)
     head = raw.read(min(position, _PROOF_BYTES)) or b""

@@ -69,7 +69,7 @@ def scan(
             judge.ask(learner.state, learner.ledger, learner.settings, learner.excluded_projects())
         return _outcome(learner, found, learner.sync(), [])
 
-    return learner.rebuilding_if_corrupt(work)
+    return work() if dry_run else learner.rebuilding_if_corrupt(work)
 
 
 def _outcome(learner: Learner, found: discovery.Found, synced: Synced, diffs: list[str]) -> Scanned:

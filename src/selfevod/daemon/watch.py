@@ -1,5 +1,7 @@
 """Wakes the poll early. Polling is the truth, so whatever goes wrong here only costs time."""
 
+import contextlib
+import os
 import threading
 from pathlib import Path
 
@@ -7,6 +9,7 @@ from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
+from selfevod import files
 from selfevod.hosts.base import FolderHost, Host
 
 # Our own reads raise "opened" and "closed" events, and listening to those would never end.
@@ -17,47 +20,64 @@ _WANTED: list[type[events.FileSystemEvent]] = [
     events.EventsLostEvent,
 ]
 _MAX_PATHS = 1000  # past this, one sweep is cheaper
+_LEVELS_ABOVE = 3  # from an agent's sessions up to the host's own folder
 
 
 class Watcher:
     def __init__(self, wake: threading.Event) -> None:
-        self.is_complete = True  # every folder that exists is being watched
         self._wake, self._lock = wake, threading.Lock()
         self._changed: set[tuple[Host, str]] = set()
         self._lost = False
-        self._watches: dict[Path, tuple[ObservedWatch, tuple[int, int]]] = {}
-        self._absent: list[Path] = []
+        self._folders: dict[Path, tuple[int, int] | None] = {}  # each with its identity
+        self._watches: dict[Path, ObservedWatch] = {}
+        self._above: list[str] = []  # the folders in which a new agent or workspace would appear
+        self._stamp_above = ""
         self._observer = Observer(timeout=60)
         self._observer.start()
 
-    def watch(self, hosts: list[Host]) -> None:
-        self.is_complete, self._absent = True, []
-        for host in hosts:
-            for folder in host.watched_folders():
-                try:
-                    self._watch(host, folder)
-                except FileNotFoundError:
-                    self._absent.append(folder)
-                except (OSError, RuntimeError):  # out of watches, descriptors or threads
-                    self.is_complete = False
+    @property
+    def is_complete(self) -> bool:
+        """Every folder that exists is being watched."""
+        return all(path in self._watches for path, exists in self._folders.items() if exists)
 
-    def _watch(self, host: Host, folder: Path) -> None:
-        known = self._watches.get(folder)
+    def watch(self, hosts: list[Host]) -> bool:
+        """Follow these hosts' folders and no others. Gives whether one is new."""
+        wanted: dict[Path, Host] = {}
+        for host in hosts:
+            with contextlib.suppress(OSError, ValueError):  # discovery reports the same fault
+                wanted |= dict.fromkeys(host.watched_folders(), host)
+        above = {str(parent) for folder in wanted for parent in folder.parents[:_LEVELS_ABOVE]}
+        self._above = sorted(filter(os.path.isdir, above))
+        self._stamp_above = files.stamp(*self._above)
+        before, self._folders = self._folders, {path: files.identity(path) for path in wanted}
         alive = {emitter.watch for emitter in self._observer.emitters if emitter.is_alive()}
         # A folder that was deleted and made again raises no events on the old watch.
-        if known and (
-            known[0] not in alive or not folder.is_dir() or known[1] != _identity(folder)
-        ):
-            self._observer.unschedule(self._watches.pop(folder)[0])
-        if folder not in self._watches:
-            identity = _identity(folder)
-            watch = self._observer.schedule(
-                _Handler(self, host),
-                str(folder),
-                recursive=isinstance(host, FolderHost),
-                event_filter=_WANTED,
+        ended = [
+            folder
+            for folder, watch in self._watches.items()
+            if watch not in alive or self._folders.get(folder) != before[folder]
+        ]
+        for folder in ended:
+            self._observer.unschedule(self._watches.pop(folder))
+        for folder, host in wanted.items():
+            if self._folders[folder] and folder not in self._watches:
+                self._schedule(folder, host)
+        return bool(ended) or self._folders != before
+
+    def _schedule(self, folder: Path, host: Host) -> None:
+        handler, recursive = _Handler(self, host), isinstance(host, FolderHost)
+        with contextlib.suppress(OSError, RuntimeError):  # out of watches, descriptors or threads
+            self._watches[folder] = self._observer.schedule(
+                handler, str(folder), recursive=recursive, event_filter=_WANTED
             )
-            self._watches[folder] = watch, identity
+
+    def is_out_of_date(self) -> bool:
+        """Folders may have come or gone since `watch`."""
+        return (
+            files.stamp(*self._above) != self._stamp_above
+            or any(files.identity(path) != known for path, known in self._folders.items())
+            or not all(emitter.is_alive() for emitter in self._observer.emitters)
+        )
 
     def note(self, host: Host, path: str | None) -> None:
         with self._lock:
@@ -70,11 +90,9 @@ class Watcher:
     def take(self) -> tuple[set[tuple[Host, str]], bool]:
         """The paths that have changed, and whether there may be others."""
         with self._lock:
-            changed, lost = self._changed, self._lost
+            taken = self._changed, self._lost
             self._changed, self._lost = set(), False
-        appeared = any(folder.is_dir() for folder in self._absent)
-        broken = not all(emitter.is_alive() for emitter in self._observer.emitters)
-        return changed, lost or appeared or broken
+        return taken
 
     def stop(self) -> None:
         self._observer.stop()
@@ -90,8 +108,3 @@ class _Handler(events.FileSystemEventHandler):
             self._watcher.note(self._host, None)
         elif not path.endswith("-shm") and not self._host.is_copy_or_log(path):
             self._watcher.note(self._host, path)
-
-
-def _identity(folder: Path) -> tuple[int, int]:
-    status = folder.stat()
-    return status.st_dev, status.st_ino

@@ -14,6 +14,12 @@ FILE_NAME = "ledger.sqlite"
 _BUSY_SECONDS = 60
 
 
+class DamagedRowError(sqlite3.DatabaseError):
+    """SQLite checks the structure of its pages, and not the bytes of a value."""
+
+    sqlite_errorcode = sqlite3.SQLITE_CORRUPT
+
+
 def connect(state: Path) -> sqlite3.Connection:
     state.mkdir(parents=True, exist_ok=True, mode=0o700)
     path = state / FILE_NAME
@@ -45,7 +51,8 @@ def scratch_copy(state: Path | None) -> sqlite3.Connection:
 
 def is_corrupt(error: BaseException) -> bool:
     codes = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF in codes
+    is_bad_text = str(error).startswith("Could not decode to UTF-8")  # it has no code
+    return is_bad_text or getattr(error, "sqlite_errorcode", 0) & 0xFF in codes
 
 
 def set_aside(state: Path) -> Path:

@@ -2,20 +2,35 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
-from selfevod.ledger.database import transaction
+from selfevod.ledger.database import DamagedRowError, transaction
 from selfevod.model.record import Cursor, Exchange, TaskRecord
 from selfevod.model.signal import Signal
 from selfevod.text import fingerprint
 
+Row = TypeVar("Row")
+
+
+def _decoder(kind: type[Row]) -> Callable[[bytes], Row]:
+    decode = msgspec.json.Decoder(kind).decode
+
+    def decode_row(body: bytes) -> Row:
+        try:
+            return decode(body)
+        except (ValueError, TypeError) as error:
+            raise DamagedRowError(f"a stored {kind.__name__.lower()} is damaged") from error
+
+    return decode_row
+
+
 _encode = msgspec.json.Encoder().encode
-_decode_signal = msgspec.json.Decoder(Signal).decode
-_decode_cursor = msgspec.json.Decoder(Cursor).decode
+_decode_signal = _decoder(Signal)
+_decode_cursor = _decoder(Cursor)
 
 
 class Ledger:
@@ -48,10 +63,7 @@ class Ledger:
                 self.touch(project)
             self.connection.executemany(
                 "INSERT OR REPLACE INTO cursors VALUES (?, ?, ?, ?)",
-                [
-                    (_key(cursor.path), cursor.part, cursor.stamp, _encode(cursor))
-                    for cursor in cursors
-                ],
+                [(cursor.path, cursor.part, cursor.stamp, _encode(cursor)) for cursor in cursors],
             )
 
     def _store(self, record: TaskRecord) -> bool:
@@ -74,7 +86,7 @@ class Ledger:
         run(
             "INSERT OR REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
-                task, record.project, record.host, session, _key(record.source), record.line,
+                task, record.project, record.host, session, record.source, record.line,
                 record.time, record.origin, record.size, record.requested, record.skipped,
                 record.language, record.outcome,
                 json.dumps(record.skills) if record.skills else None,
@@ -142,12 +154,12 @@ class Ledger:
         return dict(self.query("SELECT path, stamp FROM cursors WHERE part = ''"))
 
     def stamp_of(self, path: str) -> str:
-        rows = self.query("SELECT stamp FROM cursors WHERE path = ? AND part = ''", _key(path))
+        rows = self.query("SELECT stamp FROM cursors WHERE path = ? AND part = ''", path)
         return str(rows[0][0]) if rows else ""
 
     def cursors(self, path: str | None = None) -> Iterator[Cursor]:
-        where, values = ("WHERE path = ?", (_key(path),)) if path else ("", ())
-        rows = self.connection.execute(f"SELECT body FROM cursors {where}", values)
+        where, values = ("WHERE path = ?", (path,)) if path else ("", ())
+        rows = self.query(f"SELECT body FROM cursors {where}", *values)
         return (_decode_cursor(body) for (body,) in rows)
 
     def drop_cursors(self, paths: Iterable[str] | None = None) -> None:
@@ -225,8 +237,3 @@ def _current_key(signal: Signal) -> str:
         except ValueError:
             args = {}
     return fingerprint.fingerprint(failure.tool, args, failure.error).key
-
-
-def _key(path: str) -> str:
-    """A file's name can hold bytes that are not text."""
-    return path.encode(errors="backslashreplace").decode()
