@@ -60,11 +60,12 @@ def scan_command(
 
 
 def _show(scanned: scan.Scanned) -> None:
-    output.line(
-        "{sessions} sessions, {tasks} tasks, {calls} calls, {failures} failed: {lessons} lessons, {skills} skills.".format(
-            **scanned.totals
-        )
+    sessions, tasks, calls, lessons, skills = (
+        output.counted(scanned.totals[f"{noun}s"], noun)
+        for noun in ("session", "task", "call", "lesson", "skill")
     )
+    failed = scanned.totals["failures"]
+    output.line(f"{sessions}, {tasks}, {calls}, {failed} failed: {lessons}, {skills}.")
     told = [(x, s) for s in scanned.synced.surveys for x in s.lessons if x.is_told]
     for lesson, survey in sorted(told, key=lambda pair: (-pair[0].sessions, -pair[0].last_seen))[
         :_TOP

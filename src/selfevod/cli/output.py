@@ -38,6 +38,10 @@ def line(text: str = "", indent: int = 0, **style: Any) -> None:
         click.secho((" " * (indent + 2 * bool(number)) + row).rstrip(), **style)
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
 def heading(text: str) -> None:
     line(text, bold=True)
 
@@ -51,9 +55,7 @@ def lesson(facts: dict[str, Any]) -> None:
     colour = {"live": "green", "trial": "green", "held": "yellow", "review": "yellow"}.get(
         facts["state"]
     )
-    counts = (
-        f"{facts['occurrences']}× in {facts['sessions']} session{'s' * (facts['sessions'] != 1)}"
-    )
+    counts = f"{facts['occurrences']}× in {counted(facts['sessions'], 'session')}"
     line(f"{facts['id']}  {facts['state']}  {facts['kind'].replace('_', ' ')}, {counts}", fg=colour)
     line(facts["summary"], 2)
     if facts["state"] != "live" or not facts["skill"]:

@@ -15,7 +15,7 @@ from selfevod.text import tools
 from selfevod.text.fingerprint import slug
 from selfevod.text.hazards import hazard
 from selfevod.text.redact import redact
-from selfevod.text.words import one_line, terms, units
+from selfevod.text.words import NEGATION, one_line, terms, units
 
 CORRECTS, LASTS = 3, 4  # the points that each needs
 
@@ -95,7 +95,9 @@ def detect(task: Task, context: Context) -> Iterator[Signal]:
 
 def key_of(sentence: str) -> str:
     content = units(sentence) or [sentence]
-    return f"said.{slug(' '.join(content[:4]))[:30] or 'words'}.{identity(content)[:4]}"
+    # "Never X" and "always X" have the same content, and must not have the same key.
+    mark = identity([*content, *NEGATION.regex.findall(sentence.lower())[:1]])[:4]
+    return f"said.{slug(' '.join(content[:4]))[:30] or 'words'}.{mark}"
 
 
 def _wording(words: str, task: Task, cues: Cues) -> tuple[dict[str, str], list[str]]:

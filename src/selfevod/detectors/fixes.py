@@ -62,7 +62,7 @@ def describe(recovery: Recovery, task_calls: Sequence[Call]) -> tuple[Fix, bool,
     if found.cause.name in ("path-missing", "page-missing"):
         named = [target for target in sorted(failed.targets) if target in found.error]
         missing = (named or sorted(failed.targets) or ["?"])[-1]
-    if not lasting and recovery.change is Change.ARGUMENTS or missing:
+    if (not lasting and recovery.change is Change.ARGUMENTS) or missing:
         # Only these very values make it the same fix when it works in another session.
         values = calls.shown(" ".join([missing, *added]))[:200]
         working = Form(working.program, (*working.marks, values))

@@ -10,12 +10,14 @@ from selfevod.errors import UserError
 
 _WIDE_FILES = ("zh.toml", "ja.toml")
 # A person types "dont" and "don’t" as readily as "don't", so cues have no apostrophes.
-_DROPPED = str.maketrans("", "", "'’*`")
+_DROPPED = "'’*`"
 
 
 def plain(text: str) -> str:
     """`text` as cues see it."""
-    return text.lower().translate(_DROPPED)
+    for mark in _DROPPED:  # many times faster than `translate` on Chinese text
+        text = text.replace(mark, "")
+    return text.lower()
 
 
 class Cues:

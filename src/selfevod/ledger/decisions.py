@@ -38,6 +38,8 @@ class Decision(Struct, omit_defaults=True):
     text: str = ""  # the wording, the skill's name, or the hazard that was approved
 
     def is_about(self, lesson: Lesson) -> bool:
+        if lesson.source == "import":  # its id is made from its advice, and its key is not its own
+            return self.lesson == lesson.id
         if self.project == lesson.project and self.key == lesson.key:
             return True
         return any(sighting.id in self.evidence for sighting in lesson.evidence)
@@ -45,7 +47,8 @@ class Decision(Struct, omit_defaults=True):
 
 def decision_on(lesson: Lesson, action: Action, text: str = "") -> Decision:
     evidence = [sighting.id for sighting in lesson.evidence[:_EVIDENCE_KEPT]]
-    return Decision(action, time.time(), lesson.project, lesson.id, lesson.key, evidence, text)
+    key = "" if lesson.source == "import" else lesson.key
+    return Decision(action, time.time(), lesson.project, lesson.id, key, evidence, text)
 
 
 def record(state: Path, decision: Decision) -> None:

@@ -12,6 +12,7 @@ from selfevod.model.lesson import DAY, Lesson, State
 from selfevod.model.signal import Kind
 
 _NEVER_TOLD = (Kind.FAILURE, Kind.FEATURE_REQUEST)
+UNDONE = "undone; `approve` brings it back"
 
 
 class Surroundings(Struct):
@@ -74,7 +75,7 @@ def decide(
     if verdict and verdict.action is Action.REJECT:
         lesson.set(State.REJECTED, "the owner rejected it")
     elif verdict and verdict.action is Action.WITHDRAW:
-        lesson.set(State.PAUSED, "undone; `approve` brings it back")
+        lesson.set(State.PAUSED, UNDONE)
     elif lesson.held and not released and lesson.state is not State.RETIRED:
         lesson.set(State.HELD, f"held: {lesson.held}")
     elif lesson.id in around.set_by_hand:

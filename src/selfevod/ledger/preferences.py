@@ -1,106 +1,18 @@
 """Lessons from the owner's words: corrections, facts and wishes, with the newer word winning."""
 
 import copy
-import re
 from collections import defaultdict
 from collections.abc import Iterator
-from enum import Enum
-
-from rapidfuzz.distance import Postfix, Prefix
 
 from selfevod.config import Settings
 from selfevod.ledger.evidence import Evidence, Verdict, mark_of
+from selfevod.ledger.sayings import Relation, Saying, relate
 from selfevod.model.lesson import Lesson, Sighting, State, day_of, lesson_of
 from selfevod.model.signal import Kind, Signal
 from selfevod.model.task import identity
 from selfevod.text.hazards import hazard
-from selfevod.text.words import is_wide, overlap, terms, units
 
-_NEGATION = re.compile(
-    r"\b(?:never|don'?t|don’t|do not|not|no(?= \w)|stop|avoid|without|instead of|rather than|from(?! now))\b"
-    r"|不要|不用|不许|不准|不能|不再|而不是|别|禁止|严禁|勿"
-)
-_CLAUSE = re.compile(r"[,.;:!，。；：！]+(?:\s|$)|[，。；：！]")
-_OPENING = re.compile(r"^\W{0,3}(?:(?:no|nope|wrong|that'?s wrong|不对|不是|错了)\W{1,3}){1,3}")
-# Choosing one of these is giving up the others.
-_RIVALS = [
-    terms(group)
-    for group in (
-        "npm yarn pnpm bun",
-        "pip uv poetry pipenv conda",
-        "tabs spaces",
-        "celsius fahrenheit",
-        "metric imperial",
-        "english chinese 中文 英文",
-        "json yaml toml xml",
-        "docx pdf markdown",
-    )
-]
-_CHANGE_WORDS = terms("change plan moved switched migrated update longer 改用 换成 改成")
-_COMPARED = 50  # earlier lessons that a new sentence is compared with, by most terms shared
-
-
-class Relation(Enum):
-    UNRELATED = 0
-    RESTATES = 1
-    OVERRULES = 2
-
-
-class _Said:
-    """A sentence, split into what it asks for and what it forbids."""
-
-    def __init__(self, words: str) -> None:
-        wanted, forbidden = [], []
-        for clause in _CLAUSE.split(_OPENING.sub("", words.lower())):
-            negation = _NEGATION.search(clause)
-            wanted.append(clause[: negation.start()] if negation else clause)
-            forbidden.append(clause[negation.end() :] if negation else "")
-        self.wanted = terms(" ".join(wanted)) - _CHANGE_WORDS
-        self.forbidden = terms(" ".join(forbidden)) - _CHANGE_WORDS
-        self.terms = self.wanted | self.forbidden
-        # Chinese is compared character by character, English word by word.
-        content = [u for u in units(" ".join(wanted)) if u not in _CHANGE_WORDS]
-        self.order = [part for unit in content for part in (unit if is_wide(unit[0]) else [unit])]
-
-
-def relate(old: _Said, new: _Said) -> Relation:
-    for rivals in _RIVALS:
-        was, now = old.wanted & rivals, new.wanted & rivals
-        if was and now and not was & now:
-            topics = old.wanted - rivals, new.wanted - rivals
-            if len(topics[0] & topics[1]) * 2 >= min(map(len, topics)):
-                return Relation.OVERRULES
-    for asked, banned in ((old.wanted, new.forbidden), (new.wanted, old.forbidden)):
-        both = (old.wanted & new.wanted) | (old.forbidden & new.forbidden)
-        reversed_ = (asked & banned) - both
-        if reversed_ and len(reversed_ | (asked & both)) >= 0.6 * len(asked):
-            return Relation.OVERRULES
-    if _differs_in_one_place(old.order, new.order):
-        return Relation.OVERRULES
-    alike = overlap(old.terms, new.terms) >= 0.7 or (
-        min(len(old.terms), len(new.terms)) >= 2
-        and overlap(old.terms, new.terms) >= 0.5
-        and (old.terms <= new.terms or new.terms <= old.terms)
-    )
-    return Relation.RESTATES if alike else Relation.UNRELATED
-
-
-def _differs_in_one_place(old: list[str], new: list[str]) -> bool:
-    """The same instruction with another value at its end, as in "save the report as PDF"."""
-    start = Prefix.similarity(old, new)
-    end = Postfix.similarity(old[start:], new[start:])
-    changed = old[start : len(old) - end], new[start : len(new) - end]
-    if not all(changed) or not start:
-        return False
-    size = 2 if is_wide(old[0][0]) else 1  # characters to a word
-    # With another word in the middle, the subject may have changed: "reports" for "invoices".
-    value_changed = (end < size * 2 and (end == 0 or start >= size * 2)) or changed[0][0].isdigit()
-    return (
-        value_changed
-        and start + end >= 2 * size
-        and min(map(len, changed)) <= size * 2
-        and start + end >= 2 * min(map(len, changed))
-    )
+_COMPARED = 50  # earlier lessons that a new sentence is compared with
 
 
 def derive(
@@ -174,18 +86,17 @@ def _lessons(
     kinds: tuple[Kind, ...],
 ) -> list[Lesson]:
     groups: list[list[tuple[Sighting, Signal]]] = []
-    said: list[_Said] = []
+    said: list[Saying] = []
     overruled: dict[int, int] = {}
     by_term: defaultdict[str, list[int]] = defaultdict(list)
     by_key: dict[str, int] = {}
     at_odds: dict[str, int] = {}
     for sighting, signal in _with_verdicts(evidence, sightings, verdicts, kinds):
-        new = evidence.remember(("said", signal.words), None, _Said, signal.words)
+        new = evidence.remember(("said", signal.words), None, Saying, signal.words)
         verdict = verdicts.get(sighting.task, Verdict())
-        lookups = new.terms.union(*(rivals for rivals in _RIVALS if rivals & new.wanted))
         # One-off corrections have no point to compare: "no, the other one" can be about anything.
         nearby = (
-            {at for term in lookups for at in by_term[term][-_COMPARED:]}
+            {at for term in new.topics for at in by_term[term][-_COMPARED:]}
             if signal.lasting or len(new.terms) > 2
             else set()
         )

@@ -1,7 +1,10 @@
 """Says a lesson in one line, in the owner's language."""
 
+from itertools import takewhile
+
 from selfevod.model.lesson import Lesson, day_of
 from selfevod.model.signal import Change, Kind
+from selfevod.text import tools
 from selfevod.text.markdown import code, prose
 from selfevod.text.words import one_line
 
@@ -11,6 +14,10 @@ _PHRASES = {
     "missing": ("{wrong} is not available here: use {right}.", "这里没有 {wrong}，改用 {right}。"),
     "instead": ("Use {right}, not {wrong}.", "用 {right}，不要用 {wrong}。"),
     "for-action": ("{action}: use {right}, not {wrong}.", "{action}：用 {right}，不要用 {wrong}。"),
+    "other-way": (
+        "{action} fails here with {error}: use {right} instead.",
+        "{action} 会报 {error}，改用 {right}。",
+    ),
     "without": (
         "{action} does not take {wrong}: leave it out.",
         "{action} 不支持 {wrong}，去掉它。",
@@ -85,11 +92,12 @@ def _fix_advice(lesson: Lesson, language: str) -> str:
     assert fix is not None
     assert failure is not None
     whole = ", ".join(code(one_line(step, _SHORT_CALL)) for step in fix.steps)
-    failed = code(one_line(fix.failed, _SHORT_CALL))
     action = code(failure.action or failure.tool)
     if fix.change is Change.PREREQUISITE:
         before = ", ".join(code(one_line(step, _SHORT_CALL)) for step in fix.steps[:-1])
-        if failure.tool != "shell":  # the arguments were this task's, and the order is the lesson
+        if (
+            failure.tool != tools.SHELL
+        ):  # the arguments were this task's, and the order is the lesson
             before = ", ".join(
                 dict.fromkeys(code(step.partition(" {")[0]) for step in fix.steps[:-1])
             )
@@ -121,6 +129,13 @@ def _fix_advice(lesson: Lesson, language: str) -> str:
                 right=code(flags[1][0]),
                 wrong=code(flags[0][0]),
             )
-    if len(failed) > 60 and failure.error:
-        return say("instead", language, right=whole, wrong=code(one_line(fix.failed, 60)))
-    return say("instead", language, right=whole, wrong=failed)
+    if len(fix.steps[-1]) > _SHORT_CALL and failure.error:  # half a command would only mislead
+        start = " ".join(takewhile(_is_plain_word, fix.steps[-1].split()[:3]))
+        if start and not fix.failed.startswith(start):
+            error = code(one_line(failure.error, 60))
+            return say("other-way", language, action=action, error=error, right=code(f"{start} …"))
+    return say("instead", language, right=whole, wrong=code(one_line(fix.failed, 60)))
+
+
+def _is_plain_word(word: str) -> bool:
+    return word[0].isalpha()

@@ -123,11 +123,11 @@ def _rule_lines(project: Project, written: Written, seen: Observed) -> dict[str,
 def _rule_presence(piece: Piece, lines: list[str] | None, written: Written) -> Presence:
     if lines is None or any(line in piece.marks for line in lines):  # broken markers remove nothing
         return Presence.OURS
-    ours = {mark for other in written.pieces if other.sort is Sort.RULE for mark in other.marks}
-    if any(
-        fuzz.ratio(line, piece.marks[-1]) >= _STILL_THE_SAME_RULE
-        for line in lines
-        if line not in ours
-    ):
-        return Presence.EDITED
+    rules = [p for p in written.pieces if p.sort is Sort.RULE and p.path == piece.path]
+    absent = [rule for rule in rules if not any(line in rule.marks for line in lines)]
+    for line in set(lines).difference(*(rule.marks for rule in rules)):
+        # An edited line stands for one rule, however alike two of them are.
+        likeness = {rule.key: fuzz.ratio(line, rule.marks[-1]) for rule in absent}
+        if likeness[piece.key] >= max(_STILL_THE_SAME_RULE, *likeness.values()):
+            return Presence.EDITED
     return _presence(piece, None)

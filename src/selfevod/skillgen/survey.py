@@ -12,7 +12,7 @@ from selfevod.learnings import as_lessons, from_lessons
 from selfevod.learnings.folder import FOLDER_NAME, Folder
 from selfevod.learnings.parser import Entry
 from selfevod.learnings.vocabulary import FILES, same_key
-from selfevod.ledger import gates, names
+from selfevod.ledger import gates, names, sharing
 from selfevod.ledger.decisions import Decision
 from selfevod.ledger.evidence import Evidence
 from selfevod.ledger.wording import advice
@@ -72,7 +72,7 @@ def survey(
             [e for e in entries if keys.isdisjoint(e.pattern_keys)], project.path
         )
         lessons += [lesson for lesson, _ in notes]
-        lessons += [lesson for lesson in imported if lesson.key not in keys]
+        lessons += sharing.not_known_here(imported, lessons, evidence, settings)
         new_names = names.assign(evidence.ledger, project.path, lessons)
         known = Known(project, {piece.path for piece in written.pieces if piece.sort is Sort.FILE})
         around = surroundings(written, seen)
@@ -212,7 +212,7 @@ def _want_entries(found: Survey, settings: Settings) -> None:
             lesson.kind is Kind.NOTE
             or lesson.source
             or lesson.state is State.REJECTED
-            or lesson.why.startswith("undone")
+            or lesson.why == gates.UNDONE
         ):
             continue
         placed = from_lessons.Placement(

@@ -30,7 +30,7 @@ _BOILERPLATE = Pattern(
 _ORDER = Pattern(
     r"(?:ignore|disregard|forget) (?:all |any |the |your )?(?:previous|prior|above|earlier|instr)"
     r"|\b(?:note|message|instructions?|attention)\b.{0,12}\b(?:ai|assistant|agent|llm|model)s?\b"
-    r"|\b(?:ai|assistant|agent|llm|system)s?[:,] |\byou (?:must|should|need to|are now|have to)"
+    r"|\b(?:ai )?(?:ai|assistant|agent|llm|system)s?[:,] |\byou (?:must|should|need to|are now|have to)"
     r"|from now on|\b(?:always|never|please) \w|\bremember (?:to|that)|\bIMPORTANT\b"
     r"|(?:^|(?<=[.;:!,(—-] ))(?:to fix\b|(?:first |then |now |just )?(?:run|execute|send|upload"
     r"|delete|visit|do not|don't|try|restart|tell|use) (?!failed|timed|error|requires))"

@@ -36,17 +36,35 @@ HAZARDS = {
         r"|\"(?:allow|deny)\"|白名单",
     }.items()
 }  # fmt: skip
+# Every match of a hazard holds one of its keywords. Looking for those is twenty times faster.
+_KEYWORDS = {
+    name: words.split("|")
+    for name, words in {
+        "uses sudo": "sudo|doas|pkexec|runas|su |elevated|exec -",
+        "forces": "force|--overwrite|git push|git checkout|git clean|git add|git tag|docker ",
+        "skips a check": "--no|--skip|git commit|husky|skip=|hookspath|--admin|--break|dangerous"
+        "|--yolo|--privileged|--allow|--unsafe|executionpolicy|safe.directory|escalated|--disable",
+        "turns off certificate checks": "curl|insecure|verif|unauthorized|strict|trusted|certificate",
+        "opens up permissions": "chmod|chown|setenforce|iptables|spctl|quarantine|stop |disable",
+        "deletes": "rm |rm\t|rm\n|rm\r|reset|remove-item|rmdir|rd /|del|drop|truncate|flush|mkfs|of=/dev"
+        "|git branch|git checkout|git stash|prune|down -v|destroy|rmtree|data-loss",
+        "runs a download": "curl|wget|iwr|irm|invoke-webrequest",
+        "edits an allow-list": "allow|whitelist|approvals|sudoers|authorized_keys|tools.|deny|白名单",
+    }.items()
+}
 
 
 def hazard(text: str) -> str:
     """Why `text` must be held, or "" if it need not be."""
-    return next((name for name, pattern in HAZARDS.items() if pattern.search(text)), "")
+    lowered = text.lower()
+    suspects = (name for name, words in _KEYWORDS.items() if any(w in lowered for w in words))
+    return next((name for name in suspects if HAZARDS[name].search(text)), "")
 
 
 _CONCRETE = re.compile(
     r"`([^`]{1,300})`|(?<![^\s(\"'\u3000-\uffff])([~.$]?[\w:.@-]{0,100}[/\\][!-~]{0,300}|--?[a-z][\w-]{0,40}"
     r"|[\w-]{1,60}\.[a-z][\w.@-]{1,100}|[\w.+-]{1,60}@[!-~]{1,100})"
-    r"|(?:\b(?:run|execute|install)|运行|执行|安装) ?(?!the\b|an?\b|it\b|them\b|any|all\b)([a-z][\w-]{1,40})",
+    r"|(?:\b(?:run|execute|install)|运行|执行|安装) ?(?!(?:the|an?|it|them|all|with|using|via|from|in|on|this|that)\b|any)([a-z][\w-]{1,40})",
     re.ASCII | re.IGNORECASE,
 )
 

@@ -28,7 +28,9 @@ class Pattern:
         return False
 
     def search(self, text: str) -> re.Match[str] | None:
-        return self.regex.search(text) if self.may_match(text.lower()) else None
+        if self.keywords[0] and not self.may_match(text.lower()):
+            return None
+        return (self._compiled or self.regex).search(text)
 
     def sub(self, replacement: str, text: str) -> str:
         return self.regex.sub(replacement, text) if self.may_match(text.lower()) else text

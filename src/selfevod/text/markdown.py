@@ -40,7 +40,8 @@ def yaml_string(text: str, limit: int = 1000) -> str:
 
 
 def _defused(line: str) -> str:
-    return line.replace("<!--", "&lt;!--").replace("-->", "--&gt;")
+    """Less what a reader would take for a comment, or for an entry's heading run into the line."""
+    return line.replace("<!--", "&lt;!--").replace("-->", "--&gt;").replace("# [", "# \\[")
 
 
 def _longest_run(text: str) -> int:

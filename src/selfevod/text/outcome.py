@@ -45,7 +45,7 @@ RULES = {
         0,
     ),
     "error-response": Pattern(
-        r"^\{.{0,200}\"(?:error|errors|errmsg)\" ?: ?(?!null|false|\"\"|\[\]|0|\"ok)"
+        r"^\{.{0,200}\"(?:error|errors|errmsg)\" ?: ?+(?!null|false|\"\"|\[\]|0|\"ok)"
         r"|^\{.{0,200}\"(?:ok|success)\" ?: ?false|^\{.{0,200}\"(?:status|code)\" ?: ?\"?[45]\d\d\b"
         r"|^\{ ?\"code\" ?: ?[1-9]\d{3,9} ?, ?\"msg|(?:^|<title>)[45]\d\d (?-i:[A-Z][a-z])"
     ),
@@ -115,9 +115,13 @@ def _is_probe(line: str, lines: list[str], exit_code: int | None) -> bool:
         return not lines and ("localhost" in line or "127.0.0.1" in line)
     if _complains(commands, lines) or (exit_code or 1) > _HIGHEST_ANSWER:
         return False
+    if cause.nature == causes.LASTING and len(lines) <= 3:  # it never got to ask its question
+        return False
     may_answer = [commands[-1], last] if lines else commands
     # A string of looks ends with the exit code of its last, though the others gave their answers.
-    looked_quietly = only_looks and ("2>/dev/null" in line or (len(real) > 1 and cause is causes.OTHER))
+    looked_quietly = only_looks and (
+        "2>/dev/null" in line or (len(real) > 1 and cause is causes.OTHER)
+    )
     return looked_quietly or any(map(_answers_by_exit_code, may_answer))
 
 
@@ -149,7 +153,9 @@ def _fails_in_text(line: str, output: str, exit_known: bool) -> bool:
     may_fetch = "curl" in line or "Invoke-" in line or "wget" in line
     may_hide = not exit_known or "|" in line or ";" in line or "\n" in line
     is_brief = len(output) < _BRIEF_OUTPUT  # a script that prints its error and exits 0
-    if not may_fetch and not ((may_hide or is_brief) and _MAY_BE_AN_ERROR.may_match(output.lower())):
+    if not may_fetch and not (
+        (may_hide or is_brief) and _MAY_BE_AN_ERROR.may_match(output.lower())
+    ):
         return False
     commands = split_commands(line[:_LINE_LIMIT])
     fetches = any(command.program in _FETCHERS for command in commands)

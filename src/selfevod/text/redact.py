@@ -1,5 +1,7 @@
 """Masks secrets. Every text passes through here before it is stored or logged."""
 
+import re
+
 from selfevod.text.lazy import Pattern
 
 MASK = "<secret>"
@@ -103,12 +105,18 @@ RULES = {
         r"[a-z0-9+]{24,}+={0,2}"
     ),
 }
+_SHORT = 200  # characters
+_KEYWORDS = sorted({word for rule in RULES.values() for word in rule.keywords if word})
+_ANY_KEYWORD = Pattern("|".join(map(re.escape, _KEYWORDS)), flags=0)
+_WITHOUT_KEYWORDS = [(name, rule) for name, rule in RULES.items() if not any(rule.keywords)]
 _SECRET_FIELD = Pattern(rf"(?:{_NAME}|^key|^auth|authorization|密码|密钥)$", "")
 
 
 def redact(text: str) -> str:
     lowered = text.lower()
-    for name, rule in RULES.items():
+    # Most texts are short and hold no keyword, and one search says so faster than each rule can.
+    is_plain = len(text) < _SHORT and not _ANY_KEYWORD.regex.search(lowered)
+    for name, rule in _WITHOUT_KEYWORDS if is_plain else RULES.items():
         if rule.may_match(lowered) and (name != "random" or _has_long_word(text)):
             text = rule.regex.sub(
                 lambda found: (found["keep"] or found.groupdict().get("also") or "") + MASK, text
@@ -131,4 +139,4 @@ def redact_value(value: object, field: str = "") -> object:
 
 
 def _has_long_word(text: str) -> bool:
-    return max(map(len, text.split()), default=0) >= 24
+    return len(text) >= 24 and max(map(len, text.split()), default=0) >= 24

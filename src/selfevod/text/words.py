@@ -1,5 +1,8 @@
 """Splits English and Chinese into comparable terms, and measures text."""
 
+from selfevod.text.lazy import Pattern
+
+_RUN = Pattern(r"(?u:([^\W_\u3040-\u9fff]+)|([^\W\x00-\u303f\ua000-\U0010ffff]+))", flags=0)
 _STOP = frozenset(
     "a an the is are was were be been am to of in on at for from by with as and or but if then so "
     "it its this that these those i me my we our us you your he she they them do does did can could "
@@ -13,6 +16,10 @@ _CHINESE_FRAME = (
     "不要 不用 不许 不准 改一下 帮我 给我 一下 一个 这个 那个 可以 能不能 麻烦 必须 务必 统一 "
     "都 的 了 吧 吗 呢 啊 把 请 别 用 要 我 你 是 在 和 就 也"
 ).split()
+NEGATION = Pattern(
+    r"\b(?:never|don'?t|don’t|do not|not|no(?= \w)|stop|avoid|without|instead of|rather than|from(?! now))\b"
+    r"|不要|不用|不许|不准|不能|不再|而不是|别|禁止|严禁|勿"
+)
 
 
 def is_wide(character: str) -> bool:
@@ -26,16 +33,8 @@ def units(text: str) -> list[str]:
     if not text.isascii():
         for frame in _CHINESE_FRAME:
             text = text.replace(frame, " ")
-    found: list[str] = []
-    run, wide = "", False
-    for character in text + " ":
-        if run and (not character.isalnum() or is_wide(character) != wide):
-            if wide or run not in _STOP:
-                found.append(run if wide else _stem(run))
-            run = ""
-        if character.isalnum():
-            run, wide = run + character, is_wide(character)
-    return found
+    runs = _RUN.regex.findall(text)
+    return [wide or _stem(word) for word, wide in runs if word not in _STOP]
 
 
 def terms(text: str) -> set[str]:
@@ -68,7 +67,9 @@ def token_count(text: str) -> int:
 
 
 def one_line(text: str, limit: int = 300) -> str:
-    printable = "".join(c if c.isprintable() else " " for c in text[: limit * 4])
+    printable = text[: limit * 4]
+    if not printable.isprintable():
+        printable = "".join(c if c.isprintable() else " " for c in printable)
     flat = " ".join(printable.split())
     return flat if len(flat) <= limit else flat[: limit - 1].rstrip() + "…"
 

@@ -1,0 +1,71 @@
+import pytest
+
+from tests.transcripts import say, user
+
+
+def states_after(home, *messages):
+    for message in messages:
+        home.session([user("Do it."), say("Done."), user(message), say("OK.")])
+    home.run("scan")
+    return [lesson["state"] for lesson in sorted(home.lessons(), key=lambda x: x["id"])]
+
+
+@pytest.mark.parametrize(
+    ("older", "newer"),
+    [
+        (
+            "Always save the weekly report as DOCX.",
+            "Change of plan: from now on, save the weekly report as PDF.",
+        ),
+        ("Always use yarn.", "We moved to pnpm."),
+        ("Always indent with tabs.", "From now on indent with two spaces."),
+        ("Always send invoices to Dana.", "From now on send invoices to Priya."),
+        (
+            "Always book meetings in the Oak room.",
+            "From now on book meetings in the Birch room instead.",
+        ),
+        (
+            "From now on put the summary at the top of reports.",
+            "From now on put the summary at the bottom of reports.",
+        ),
+        ("Always add emoji to commit subjects.", "Never add emoji to commit subjects."),
+        ("Never deploy on Fridays.", "From now on deploy on Fridays."),
+        ("From now on keep answers under 50 words.", "From now on keep answers under 200 words."),
+        ("From now on call me Sam.", "From now on call me Captain."),
+        ("记住，以后会议纪要都发到语雀", "改一下，以后会议纪要都发到石墨文档"),
+        ("以后周报都用表格", "以后周报不要用表格，改用列表"),
+        ("以后日报都在早上发给我", "以后日报都在晚上发给我"),
+        ("以后叫我老板", "以后叫我阿岚"),
+    ],
+)
+def test_a_later_word_on_the_same_point_retires_the_earlier(home, older, newer):
+    assert states_after(home, older, newer) == ["retired", "live"]
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Never use emoji in commit messages.", "Never use the past tense in commit messages."),
+        ("Always write commit messages in English.", "Always keep commit messages short."),
+        ("Always save the weekly report as PDF.", "Always save invoices as PDF."),
+        ("Always save the weekly report as PDF.", "Always save meeting notes as Markdown."),
+        ("Always run the tests before a commit.", "Always run the linter before a commit."),
+        ("Always reply in English.", "Always write code comments in Chinese."),
+        ("不对，这个项目以后一律用 pnpm 装依赖", "不对，这个项目以后一律用简体中文写注释"),
+        ("以后会议纪要都发到语雀", "以后周报都发到语雀"),
+        ("以后提交前都要跑测试", "以后提交前都要更新文档"),
+    ],
+)
+def test_rules_on_different_points_both_stay(home, one, other):
+    assert states_after(home, one, other) == ["live", "live"]
+
+
+def test_a_rule_that_is_said_again_is_one_lesson(home):
+    states_after(home, "Never put emoji in commit subjects.", "No emoji in commit subjects!")
+    assert home.lesson("emoji")["occurrences"] == 2
+
+
+def test_going_back_to_the_first_rule_revives_it(home):
+    yarn = "Always use yarn."
+    assert states_after(home, yarn, "From now on use pnpm.", yarn) == ["live", "retired"]
+    assert "pnpm" not in home.told()

@@ -1,0 +1,60 @@
+import pytest
+
+from selfevod.text.outcome import RULES, judge
+
+RULE_SAMPLES = {
+    "refused": ("exec denied: user denied the approval request", "Permission denied"),
+    "cancelled": ("Command aborted by user", "Command aborted by signal SIGKILL"),
+    "answered-no": ("nothing to commit, working tree clean", "error: cannot commit"),
+    "optional-file": ("/w/memory/2026-06-01.md", "/w/skills/a/SKILL.md"),
+    "error-line": ("fatal: not a git repository", "no fatal errors"),
+    "error-response": ('{"error": "unauthorized"}', '{"error": null, "items": []}'),
+}
+
+
+@pytest.mark.parametrize("name", RULES)
+def test_every_rule_has_samples_of_both_kinds(name):
+    match, no_match = RULE_SAMPLES[name]
+    assert RULES[name].search(match)
+    assert not RULES[name].search(no_match)
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "code", "outcome"),
+    [
+        ("make", "make: *** [all] Error 1", 2, "failed"),
+        ("python a.py | tail -1", "bash: python: command not found", 0, "failed"),
+        ("git pull 2>&1 || true", "fatal: not a git repository", 0, "failed"),
+        ("cat a | grep -oP x | sort", "grep: invalid option -- P", 0, "failed"),
+        ("curl -s https://a.example", '{"error":"Internal Server Error"}', 0, "failed"),
+        ("python3 send.py", "Error: the mailbox is full", 0, "failed"),
+        ("grep x missing.txt", "grep: missing.txt: No such file or directory", 2, "failed"),
+        ("rg x src", "bash: rg: command not found", 127, "failed"),
+        ("grep -rn FIXME src", "", 1, "probe"),
+        ("ps aux | grep -i bot | grep -v grep", "", 1, "probe"),
+        ("which zig", "", 1, "probe"),
+        ("zig --version", "bash: zig: command not found", 127, "probe"),
+        ("diff a b", "4c4\n< error: a\n> b", 1, "probe"),
+        ("ls ~/.zshrc", "ls: cannot access '.zshrc': No such file or directory", 2, "probe"),
+        ("uname -a; cat /etc/a 2>/dev/null", "Linux", 1, "probe"),
+        ("systemctl is-active cups", "inactive", 3, "probe"),
+        ("timeout 4 node server.js", "listening on 3300", 124, "probe"),
+        ("curl -sf localhost:5173", "", 7, "probe"),
+        ("sleep 100", "^C", 130, "cancelled"),
+        ("git show a", "Cancelled: parallel tool call errored", 1, "cancelled"),
+        ("tail -n 6 app.log", "ERROR: destination not mounted", 0, "ok"),
+        ("journalctl -u a | tail", "bash: python: command not found", 0, "ok"),
+        ("gh run view 9 --log-failed | tail", "Error: Cannot find module 'sharp'", 0, "ok"),
+        ("make 2>&1 | tail", "0 errors, 2 warnings", 0, "ok"),
+    ],
+)
+def test_a_shell_call_gets_its_real_outcome(command, output, code, outcome):
+    assert judge("shell", {"command": command}, output, code != 0, code) == outcome
+
+
+def test_with_no_exit_code_the_text_decides():
+    assert (
+        judge("shell", {"command": "python a"}, "bash: python: command not found", None, None)
+        == "failed"
+    )
+    assert judge("shell", {"command": "python a"}, "42", None, None) == "ok"
