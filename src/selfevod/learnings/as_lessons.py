@@ -2,11 +2,11 @@
 
 import re
 from collections import defaultdict
-from datetime import UTC, datetime
 
-from selfevod.learnings import vocabulary
-from selfevod.learnings.logbook import tasks_seen
-from selfevod.learnings.parser import Entry
+from selfevod.learnings.dates import date_in, start_of
+from selfevod.learnings.entry import Entry
+from selfevod.learnings.feed import tasks_seen
+from selfevod.learnings.vocabulary import FILES
 from selfevod.model.lesson import Lesson, Sighting, State, lesson_of
 from selfevod.model.signal import Kind
 from selfevod.model.task import identity
@@ -18,27 +18,27 @@ from selfevod.text.words import one_line
 
 _GIVEN_UP = ("wont_fix", "abandoned", "stale")
 _COUNT_LIMIT = 50
+_UNDATED = "1970-01-01"
 _CODE_SPAN = re.compile(r"`([^`\n]{2,300})`")
+_FENCE_LINE = re.compile(r"(?m)^\s*(?:`{3,}|~{3,})\w*$")
+_RESOLUTION_NOTES = re.compile(r"Notes[*:： ]+(.*)")
 _FORBIDS = re.compile(r"(?i)\b(?:never|don'?t|do not|avoid)\b|不要|禁止|别用|严禁")
 
 
 def lessons_from(entries: list[Entry], project: str) -> list[tuple[Lesson, Entry]]:
     """One lesson for each Pattern-Key, or else for each entry, with its newest entry."""
     groups: defaultdict[str, list[Entry]] = defaultdict(list)
-    for entry in entries:
+    for entry in sorted(entries, key=lambda entry: entry.logged or ""):
         if entry.summary:
-            keys = [key for key in entry.pattern_keys if key and not key.startswith("runtime.")]
-            own = f"entry.{identity(entry.id, entry.file, entry.title, entry.logged)[:8]}"
-            groups[f"note.{redact(keys[0])}" if keys else own].append(entry)
+            groups[_key(entry)].append(entry)
     return [(_lesson(key, group, project), group[-1]) for key, group in groups.items()]
 
 
 def failure_keys(entry: Entry) -> list[str]:
     """The keys under which the hook would meet the failure that an entry describes."""
     keys = [key for key in entry.pattern_keys if key.startswith(("shell.", "tool."))]
-    error = entry.text("error").replace("```", "")
-    if error:
-        named = _CODE_SPAN.findall(f"{entry.text('details')}\n{entry.text('error')}")
+    if error := _unfenced(entry.text("error")):
+        named = _CODE_SPAN.findall(f"{entry.text('details')}\n{error}")
         command = named[0] if named else entry.title.replace("_", " ")
         found = fingerprint(tools.SHELL, {"command": command}, error.replace("`", ""))
         if found.error and (named or found.cause.keyed_by == causes.SUBJECT):
@@ -46,50 +46,57 @@ def failure_keys(entry: Entry) -> list[str]:
     return keys
 
 
+def _key(entry: Entry) -> str:
+    if entry.problem_keys:
+        return f"note.{redact(entry.problem_keys[0])}"
+    title = entry.title if entry.id else entry.summary  # a dated heading alone tells none apart
+    return f"entry.{identity(entry.id, entry.file, title, entry.logged)[:8]}"
+
+
 def _lesson(key: str, group: list[Entry], project: str) -> Lesson:
     entry = group[-1]
     evidence = sorted((s for e in group for s in _sightings(e, key)), key=lambda s: s.time)
     lesson = lesson_of(Kind.NOTE, key, project, evidence)
     lesson.occurrences = sum(member.count for member in group)
-    lesson.source, lesson.learned, lesson.lasting = entry.id or entry.where, lesson.first_seen, True
-    fix = entry.text("fix").replace("```", " ") or _resolution_notes(entry)
-    fix = "" if fix.strip() == entry.summary else fix
-    lesson.words = one_line(
-        redact(" → ".join(filter(None, [one_line(entry.summary, 160), fix]))), 320
-    )
-    lesson.held = "" if _FORBIDS.search(lesson.words) and not fix else hazard(lesson.words)
-    if entry.status in _GIVEN_UP:
-        lesson.set(State.RETIRED, f"its entry is {entry.status}")
-    elif entry.file == vocabulary.FILES["FEAT"]:
-        lesson.set(State.LOGGED, "a wish: it is logged for the owner, not told to the agent")
-    elif entry.file == vocabulary.FILES["ERR"] and not fix and not entry.is_one_line:
-        lesson.set(State.LOGGED, "its entry gives no fix")
-    else:
-        lesson.set(State.LIVE, f"written in {entry.where}, and in reach of recall")
+    lesson.source, lesson.learned, lesson.lasting = entry.name, lesson.first_seen, True
+    fix = next(filter(None, map(_fix, reversed(group))), "")
+    summary = one_line(redact(entry.summary), 160)
+    lesson.words = one_line(f"{summary} → {redact(fix)}" if fix else summary, 320)
+    lesson.held = hazard(lesson.words) if fix or not _FORBIDS.search(summary) else ""
+    lesson.set(*_verdict(entry, fix))
     return lesson
 
 
-def _resolution_notes(entry: Entry) -> str:
-    return entry.text("resolution").partition("Notes**:")[2].partition("\n")[0].strip()
+def _verdict(entry: Entry, fix: str) -> tuple[State, str]:
+    if entry.status in _GIVEN_UP:
+        return State.RETIRED, f"its entry is {entry.status}"
+    if entry.file == FILES["FEAT"]:
+        return State.LOGGED, "a wish: it is logged for the owner, not told to the agent"
+    if entry.file == FILES["ERR"] and not fix and not entry.is_one_line:
+        return State.LOGGED, "its entry gives no fix"
+    return State.LIVE, f"written in {entry.where}, and in reach of recall"
+
+
+def _fix(entry: Entry) -> str:
+    notes = _RESOLUTION_NOTES.search(entry.text("resolution"))
+    fix = _unfenced(entry.text("fix")) or (notes[1] if notes else "")
+    return "" if fix == entry.summary else fix
+
+
+def _unfenced(text: str) -> str:
+    return _FENCE_LINE.sub("", text).strip()
 
 
 def _sightings(entry: Entry, key: str) -> list[Sighting]:
     """An entry keeps a count and two dates, from which its occurrences are spread out again."""
-    first = vocabulary.date_in(entry.value("first_seen")) or entry.logged or "1970-01-01"
-    last = vocabulary.date_in(entry.value("last_seen")) or first
-    seen = tasks_seen(entry)[-_COUNT_LIMIT:]
+    first = date_in(entry.value("first_seen")) or entry.logged or _UNDATED
+    last = date_in(entry.value("last_seen")) or first
+    seen = [(task, date_in(day) or first) for task, day in tasks_seen(entry)[-_COUNT_LIMIT:]]
     for number in range(min(entry.count, _COUNT_LIMIT) - len(seen)):
-        day = last if number else first
         # Another day is another task, and so is a linked entry.
-        seen.append((f"{entry.id} {day} {bool(number and entry.see_also)}", day))
+        day, is_linked = (last, bool(entry.see_also)) if number else (first, False)
+        seen.append((f"{entry.name} {day} {is_linked}", day))
     return [
-        Sighting(
-            0, identity(key, entry.id, number), Kind.NOTE, key, _time(day), task, task, True, 1
-        )
-        for number, (task, day) in enumerate(seen)
+        Sighting(0, identity(key, entry.id, n), Kind.NOTE, key, start_of(day), task, task, True, 1)
+        for n, (task, day) in enumerate(seen)
     ]
-
-
-def _time(day: str) -> float:
-    date = vocabulary.date_in(day) or "1970-01-01"
-    return max(0.0, datetime.fromisoformat(date).replace(tzinfo=UTC).timestamp())

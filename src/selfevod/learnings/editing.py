@@ -1,91 +1,105 @@
 """Changes entries by splicing bytes, so that all else in the file stays exactly as it was."""
 
+import re
 from collections.abc import Iterable
 
 from selfevod.errors import UserError
 from selfevod.learnings import markup, vocabulary
-from selfevod.learnings.parser import Entry, parse
-from selfevod.text.markdown import prose
+from selfevod.learnings.entry import Entry
+from selfevod.learnings.fields import is_joint_dates
+from selfevod.learnings.parser import parse_one
+from selfevod.learnings.template import field_value
 
 _HEADER_LABELS = ("Status", "Priority", "Area", "Promoted", "Skill-Path")
+_LABEL = re.compile(r"([^*|:：]{1,40})(?:\*\* ?)?[:：](?:\*\*)?")
+_AFTER_A_LABEL = r"[:：][*_\s]*"
 
 
 def splice(data: bytes, changes: Iterable[tuple[Entry, bytes]]) -> bytes:
     """Put new bytes in the place of each entry."""
     pieces, at = [], 0
     for entry, new in sorted(changes, key=lambda change: change[0].start):
-        start = entry.start
-        if not new and not entry.is_one_line:  # take the blank line that was added with it
-            newline = markup.newline_of(data[max(at, start - 4) : start])
-            start -= len(newline) if data[at:start].endswith(newline * 2) else 0
-        pieces += [data[at:start], new]
+        before = data[at : entry.start]
+        if not new and not entry.is_one_line:
+            before = _less_a_blank_line(before, follows_an_entry=at > 0)
+        pieces += [before, new]
         at = entry.end
     return b"".join([*pieces, data[at:]])
 
 
 def appendix(data: bytes, prefix: str, texts: list[bytes]) -> bytes:
     """What to append to `data` so that each of `texts` is read as an entry of its own."""
-    newline = markup.newline_of(data)
-    if not data.strip(b"\xef\xbb\xbf"):
+    if not data.removeprefix(markup.BOM):
         lead = f"# {vocabulary.TITLES.get(prefix, prefix)}\n".encode()
     else:
         lead = b"" if data.endswith((b"\n", b"\r")) else b"\n"
         if closer := markup.scan(data).left_open:
             lead += closer.encode() + b"\n"
     body = b"".join(b"\n" + text.replace(b"\r\n", b"\n").rstrip(b"\n") + b"\n" for text in texts)
-    return (lead + body).replace(b"\n", newline)
+    return (lead + body).replace(b"\n", markup.newline_of(data))
 
 
-def with_field(text: bytes, label: str, value: str) -> bytes:
+def with_field(raw: bytes, label: str, value: str) -> bytes:
     """One entry's bytes with a field set, in the spelling that the entry has for it."""
-    entry = _only_entry(text)
-    name, newline = vocabulary.field_name(label), markup.newline_of(text)
-    new = prose(value).removeprefix("\\").encode()
+    entry, name, value = parse_one(raw), vocabulary.field_name(label), field_value(value)
     if field := entry.fields.get(name):
-        line = text[field.line.start : field.line.end]
-        if name in ("first_seen", "last_seen") and b"/" in line.partition(b":")[0]:
-            dates = {key: entry.value(key) for key in ("first_seen", "last_seen")} | {name: value}
-            new, old = " / ".join(dates.values()).encode(), line.partition(b":")[2].strip(b"* \r\n")
-        else:
-            spellings = (
-                field.value.encode(codec, "replace") for codec in ("utf-8", "gb18030", "cp1252")
-            )
-            old = next((spelling for spelling in spellings if spelling in line), b"")
-        at = line.rindex(old) if old else len(line.rstrip())
-        line = line[:at] + (new if old else b" " + new) + line[at + len(old) :]
-        return text[: field.line.start] + line + text[field.line.end :]
+        old, start, end = field.value, field.line.start, field.line.end
+        if is_joint_dates(field.line.text):
+            both = {key: entry.value(key) for key in ("first_seen", "last_seen")} | {name: value}
+            old = re.split(_AFTER_A_LABEL, field.line.text, maxsplit=1)[1]
+            value = " / ".join(both.values())
+        return raw[:start] + _with_value(raw[start:end], name, old, value) + raw[end:]
     if label in _HEADER_LABELS:
-        return _insert(text, entry.header_end, b"**%s**: %s\n" % (label.encode(), new), newline)
-    item = b"- %s: %s\n" % (label.encode(), new)
+        return _insert(raw, entry.header_end, f"**{label}**: {value}\n")
     if entry.metadata_end:
-        return _insert(text, entry.metadata_end, item, newline)
-    return with_section(text, "Metadata", item.decode())
+        return _insert(raw, entry.metadata_end, f"- {label}: {value}\n")
+    return with_section(raw, "Metadata", f"- {label}: {value}")
 
 
-def with_section(text: bytes, title: str, body: str) -> bytes:
-    entry = _only_entry(text)
-    section = f"\n{'#' * max(3, entry.level + 1)} {title}\n{body.rstrip()}\n"
-    return _insert(text, entry.body_end, section.encode(), markup.newline_of(text))
+def with_section(raw: bytes, title: str, body: str) -> bytes:
+    entry = parse_one(raw)
+    hashes = "#" * max(3, min(6, entry.level + 1))
+    closer = markup.scan(raw).left_open
+    lead = f"{closer}\n" if closer else ""
+    return _insert(raw, entry.body_end, f"{lead}\n{hashes} {title}\n{body.rstrip()}\n")
 
 
-def with_cell(text: bytes, entry: Entry, name: str, value: str) -> bytes:
-    """A table row with one cell changed."""
-    old = entry.value(name).encode()
-    cells = text.split(b"|")
-    at = next((at for at, cell in enumerate(cells) if old and cell.strip() == old), None)
-    if at is None:
-        raise UserError(f"{entry.where} is one line with no {name} in it. Edit it by hand.")
-    cells[at] = cells[at].replace(old, value.encode())
-    return b"|".join(cells)
+def with_cell(raw: bytes, entry: Entry, label: str, value: str) -> bytes:
+    """A table row, or a bullet laid out like one, with one cell changed."""
+    name, codec, cells = vocabulary.field_name(label), markup.codec_of(raw), raw.split(b"|")
+    old = entry.value(name)
+    for at, cell in enumerate(cells):
+        text = cell.decode(codec, "replace").strip()
+        if old and old in (text, re.split(_AFTER_A_LABEL, text)[-1]):
+            cells[at] = _with_value(cell, name, old, field_value(value).replace("|", "\\|"))
+            return b"|".join(cells)
+    raise UserError(f"{entry.where} is one line with no {label} in it. Edit it by hand.")
 
 
-def _only_entry(text: bytes) -> Entry:
-    entries = parse(text, "")
-    if not entries or entries[0].is_one_line:
-        raise UserError("That entry has no heading and fields to change. Edit it by hand.")
-    return entries[0]
+def _with_value(line: bytes, name: str, old: str, new: str) -> bytes:
+    """The line keeps its own encoding, unless the new value cannot be written in it."""
+    codec = markup.codec_of(line)
+    text = line.decode(codec)
+    labels = (label for label in _LABEL.finditer(text) if vocabulary.field_name(label[1]) == name)
+    after_label = next((label.end() for label in labels), 0)
+    at = text.replace("\xa0", " ").find(old, after_label) if old else -1
+    if at < 0:
+        at, old, new = after_label or len(text.rstrip()), "", f" {new}"
+    text = text[:at] + new + text[at + len(old) :]
+    try:
+        return text.encode(codec)
+    except UnicodeError:
+        return text.encode()
 
 
-def _insert(text: bytes, at: int, addition: bytes, newline: bytes) -> bytes:
-    lead = b"" if text[:at].endswith((b"\n", b"\r")) else b"\n"
-    return text[:at] + (lead + addition).replace(b"\n", newline) + text[at:]
+def _insert(raw: bytes, at: int, addition: str) -> bytes:
+    lead = "" if raw[:at].endswith((b"\n", b"\r")) else "\n"
+    return raw[:at] + (lead + addition).encode().replace(b"\n", markup.newline_of(raw)) + raw[at:]
+
+
+def _less_a_blank_line(before: bytes, follows_an_entry: bool) -> bytes:
+    """An entry is appended with a blank line above it, which goes when the entry does."""
+    for newline in (b"\r\n", b"\n"):
+        if before.endswith(newline * 2) or (follows_an_entry and before == newline):
+            return before.removesuffix(newline)
+    return before

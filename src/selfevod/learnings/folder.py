@@ -1,15 +1,23 @@
 """A `.learnings` folder: reads its entries, and changes them while agents may be appending."""
 
 import functools
+import hashlib
+import itertools
 from collections.abc import Callable
 from pathlib import Path
 
 from selfevod import files
 from selfevod.errors import UserError
 from selfevod.learnings import editing, markup, vocabulary
-from selfevod.learnings.parser import Entry, parse
+from selfevod.learnings.entry import Entry
+from selfevod.learnings.parser import parse
 
 FOLDER_NAME = ".learnings"
+ARCHIVE = "archive"
+
+
+class EntryChangedError(UserError):
+    """Someone edited an entry between our read and our write."""
 
 
 @functools.lru_cache(maxsize=8)
@@ -29,29 +37,31 @@ class Folder:
     def data(self, file: str) -> bytes:
         return markup.utf8_view(files.read(self.path / file) or b"")[0]
 
+    def entries_of(self, file: str) -> list[Entry]:
+        return entries_in(self.data(file), file)
+
     def entries(self, archived: bool = False) -> list[Entry]:
         """By file name, then position."""
-        names = sorted(vocabulary.FILES.values())
+        names = list(vocabulary.FILES.values())
         if archived:
-            names = [f"archive/{path.name}" for path in sorted(self.path.glob("archive/*.md"))]
-        return [entry for name in names for entry in entries_in(self.data(name), name)]
+            names = [f"{ARCHIVE}/{path.name}" for path in self.path.glob(f"{ARCHIVE}/*.md")]
+        return [entry for name in sorted(names) for entry in self.entries_of(name)]
+
+    def text_of(self, entry: Entry) -> bytes:
+        return entry.raw
 
     def find(self, name: str) -> Entry:
         """By id, or by place, as in `ERRORS.md:12`."""
-        found = [
-            e
-            for e in self.entries()
-            if name.strip("[]").lower() in ((e.id or "").lower(), e.where.lower())
-        ]
+        wanted = name.strip("[]").lower()
+        found = [e for e in self.entries() if wanted in (e.name.lower(), e.where.lower())]
         if not found:
             raise UserError(
                 f"There is no entry {name} in {self.path}. See `selfevod learnings list`."
             )
         if len(found) > 1:
-            places = " and ".join(f"{entry.where} (line {entry.line})" for entry in found)
-            raise UserError(
-                f"{name} matches {places}. Name one by its place, as in {found[0].where}."
-            )
+            places = " and ".join(f"{entry.file} line {entry.line}" for entry in found)
+            names = " or ".join(entry.where for entry in found)
+            raise UserError(f"{name} matches {places}. Name one by its place: {names}.")
         return found[0]
 
     def append(self, file: str, texts: list[bytes]) -> None:
@@ -59,31 +69,34 @@ class Folder:
         addition = editing.appendix(data, prefix_of(file), texts)
         files.append(self.path / file, markup.in_codec(addition, codec), mode=0o644)
 
-    def edit(self, file: str, change: Callable[[bytes], bytes]) -> None:
-        def in_its_codec(raw: bytes | None) -> bytes | None:
-            data, codec = markup.utf8_view(raw or b"")
-            return None if raw is None else markup.in_codec(change(data), codec)
-
-        files.edit(self.path / file, in_its_codec)
-
-    def text_of(self, entry: Entry) -> bytes:
-        return self.data(entry.file)[entry.start : entry.end]
-
-    def rewrite(self, file: str, changes: list[tuple[bytes, bytes]]) -> None:
-        """Swap each entry's old bytes for its new. One that has changed meanwhile is left."""
+    def rewrite(self, file: str, changes: list[tuple[Entry, bytes]]) -> None:
+        """Give each entry its new bytes, all or none. Raises EntryChangedError."""
 
         def swap(data: bytes) -> bytes:
-            waiting: dict[bytes, list[bytes]] = {}
-            for old, new in changes:
-                waiting.setdefault(old, []).append(new)
-            found = ((e, waiting.get(data[e.start : e.end])) for e in entries_in(data, file))
-            return editing.splice(data, [(entry, new.pop(0)) for entry, new in found if new])
+            return editing.splice(data, [(self._located(e, data), new) for e, new in changes])
 
-        self.edit(file, swap)
+        if changes:
+            self._edit(file, swap)
 
-    def next_id(self, prefix: str, day: str) -> str:
+    def new_id(self, prefix: str, day: str, seed: str) -> str:
+        """Not a counter, which would collide with an agent's next id, or a teammate's."""
         taken = {entry.id for entry in (*self.entries(), *self.entries(archived=True))}
-        ids = (
-            f"{prefix}-{day.replace('-', '')}-{number:03}" for number in range(1, len(taken) + 2)
-        )
-        return next(id_ for id_ in ids if id_ not in taken)
+        digests = (hashlib.sha256(ascii((seed, n)).encode()).hexdigest() for n in itertools.count())
+        ids = (f"{prefix}-{day.replace('-', '')}-{digest[:3].upper()}" for digest in digests)
+        return next(id_ for id_ in ids if id_ not in taken and not id_[-3:].isdigit())
+
+    def _located(self, entry: Entry, data: bytes) -> Entry:
+        """The entry as it stands in `data`, where another's edit may have moved it."""
+        if data[entry.start : entry.end] == entry.raw:
+            return entry
+        same = [other for other in entries_in(data, entry.file) if other.raw == entry.raw]
+        if len(same) != 1:
+            raise EntryChangedError(f"{entry.name} has just been edited by someone. Try again.")
+        return same[0]
+
+    def _edit(self, file: str, change: Callable[[bytes], bytes]) -> None:
+        def in_its_codec(raw: bytes | None) -> bytes:
+            data, codec = markup.utf8_view(raw or b"")
+            return markup.in_codec(change(data), codec)
+
+        files.edit(self.path / file, in_its_codec)

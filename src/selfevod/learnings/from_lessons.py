@@ -4,21 +4,31 @@ import re
 
 from msgspec import Struct
 
-from selfevod.learnings.template import Draft, area_of, paragraph
+from selfevod.learnings.template import Draft, area_of, paragraph, priority_for
 from selfevod.ledger.wording import advice
 from selfevod.model.lesson import Lesson, State, day_of, moment_of
-from selfevod.model.signal import Kind
+from selfevod.model.signal import Failure, Fix, Kind
 from selfevod.text import causes, markdown
 from selfevod.text.fingerprint import slug
 from selfevod.text.markdown import code
 from selfevod.text.words import one_line
 
-_FILE = re.compile(r"(?<![^\s'\"=])[\w~./-]{1,100}\.[a-z]{1,4}(?![^\s'\"])", re.ASCII)
-_RECURRING = 3
+_FILE = re.compile(
+    r"(?<![^\s'\"=`“（])[\w./-]{0,100}\w\.(?:py|[cm]?js|[jt]sx?|go|rs|rb|java|kt|swift|php|c|cpp|h|cs"
+    r"|sh|ps1|sql|md|txt|csv|json|ya?ml|toml|ini|cfg|conf|lock|xml|html|css|vue)(?![\w/]|\.\w)",
+    re.ASCII,
+)
+_RELATED_FILES, _TAGS = 5, 5
+_MISSING_CAPABILITY = ("command-not-found", "module-missing")
 _PHRASES = {
-    "seen": ("Seen {count}× in {sessions} session(s), last on {day}: {where}.", "共 {count} 次（{sessions} 个会话），最近一次 {day}：{where}。"),
+    "once": ("Seen once, on {day}: {where}.", "{day} 出现一次：{where}。"),
+    "seen": ("Seen {count} times in {sessions}, last on {day}: {where}.", "共 {count} 次（{sessions}），最近一次 {day}：{where}。"),
+    "session": ("one session", "1 个会话"),
+    "sessions": ("{count} sessions", "{count} 个会话"),
     "worked": ("It worked on {day}: {where}.", "{day} 运行成功：{where}。"),
     "call": ("- Call: {call}", "- 调用：{call}"),
+    "fails": ("{action} fails ({cause}).", "{action} 失败（{cause}）。"),
+    "fails-unknown": ("{action} fails.", "{action} 失败。"),
     "owner": ("Only the owner can mend this: it needs a key, a login or a setting.", "只有主人能解决：需要密钥、登录或配置。"),
     "fixed": ("A later session fixed it: see {heal}.", "之后的会话已解决，见 {heal}。"),
 }  # fmt: skip
@@ -32,6 +42,10 @@ class Placement(Struct):
     skill_path: str = ""
     rule_file: str = ""
     is_stale: bool = False
+    similar: tuple[str, ...] = ()  # the ids of other people's entries that read like it
+
+    def say(self, phrase: str, **values: object) -> str:
+        return _PHRASES[phrase][self.language == "zh"].format(**values)
 
 
 def prefixes(lesson: Lesson, placed: Placement) -> list[str]:
@@ -46,132 +60,184 @@ def prefixes(lesson: Lesson, placed: Placement) -> list[str]:
 
 
 def entry_for(lesson: Lesson, prefix: str, placed: Placement) -> Draft:
-    def say(phrase: str, **values: object) -> str:
-        return _PHRASES[phrase][placed.language == "zh"].format(**values)
-
-    day, failure = day_of(lesson.last_seen), lesson.failure
-    seen = say(
-        "seen",
-        count=lesson.occurrences,
-        sessions=lesson.sessions,
-        day=day,
-        where=code(placed.where),
+    draft = Draft(
+        f"{prefix}-{lesson.stem}",
+        "",
+        _header(lesson, prefix),
+        {},
+        _metadata(lesson, prefix, placed),
     )
-    draft = _frame(lesson, prefix)
-    if failure and prefix == "HEAL" and lesson.fix:
-        draft.title = lesson.key.partition(".")[2]
-        nature = causes.BY_NAME.get(failure.cause, causes.OTHER).nature
-        draft.header |= {
-            "Status": "verified",
-            "Trigger": "env-issue" if nature == causes.LASTING else "tool-failure",
-        }
-        draft.sections = {
-            "Failure": f"- {markdown.command(lesson.fix.failed, 2)}"
-            + (f"\n- {code(failure.error)}" if failure.error else ""),
-            "Diagnosis": paragraph(advice(lesson, placed.language)),
-            "Fix": _numbered(lesson.fix.steps),
-            "Verification": say("worked", day=day_of(lesson.fix.time), where=code(placed.where)),
-        }
-    elif failure:
-        draft.title = slug(failure.action or failure.tool)
-        needs_owner = causes.BY_NAME.get(failure.cause, causes.OTHER).nature == causes.OWNER
-        draft.sections = {
-            "Summary": paragraph(f"{code(failure.action or failure.tool)}: {failure.cause}"),
-            "Error": code(failure.error) if failure.error else "",
-            "Context": f"{say('call', call=code(one_line(failure.call, 200)))}\n- {seen}",
-            "Suggested Fix": say("owner") if needs_owner else "",
-        }
-        draft.metadata["Reproducible"] = "yes" if lesson.occurrences > 1 else "unknown"
-        draft.metadata["Related Files"] = ", ".join(dict.fromkeys(_FILE.findall(failure.call)[:3]))
+    if lesson.failure and lesson.fix and prefix == "HEAL":
+        _fill_heal(draft, lesson, lesson.failure, lesson.fix, placed)
+    elif lesson.failure:
+        _fill_error(draft, lesson, lesson.failure, placed)
     elif prefix == "FEAT":
-        draft.title = one_line(lesson.wording or lesson.words, 50)
-        draft.sections = {
-            "Requested Capability": paragraph(lesson.wording or lesson.words),
-            "User Context": seen,
-        }
-        draft.metadata["Frequency"] = "recurring" if lesson.occurrences > 1 else "first_time"
+        _fill_request(draft, lesson, placed)
     else:
-        draft.title = "best_practice" if lesson.steps else lesson.kind.value
-        draft.sections = {
-            "Summary": paragraph(advice(lesson, placed.language)),
-            "Details": seen,
-            "Suggested Action": _numbered(tuple(step.call for step in lesson.steps)),
-        }
-    _close(draft, lesson, prefix, placed, say("fixed", heal=f"HEAL-{lesson.stem}"))
+        _fill_learning(draft, lesson, placed)
+    _say_what_became_of_it(draft, lesson, prefix, placed)
     return draft
 
 
-def _frame(lesson: Lesson, prefix: str) -> Draft:
-    one_off = lesson.is_preference and not lesson.lasting
-    priority = (
-        "high"
-        if prefix == "ERR" or lesson.occurrences >= _RECURRING
-        else "low"
-        if one_off
-        else "medium"
-    )
-    calls = lesson.fix.steps if lesson.fix else tuple(step.call for step in lesson.steps)
-    programs = (
-        [lesson.failure.action] if lesson.failure else [s.name for s in lesson.steps if s.notable]
-    )
-    return Draft(
-        f"{prefix}-{lesson.stem}",
-        "",
-        header={
-            "Logged": moment_of(lesson.first_seen),
-            "Priority": priority,
-            "Status": "pending",
-            "Area": area_of(" ".join([lesson.key, lesson.words, *calls])),
-        },
-        sections={},
-        metadata={
-            "Source": "error"
-            if lesson.failure
-            else "conversation"
-            if lesson.steps
-            else "user_feedback",
-            "Tags": ", ".join(
-                dict.fromkeys(["selfevod", *(slug(p.partition(" ")[0]) for p in programs[:5] if p)])
-            ),
-            "Pattern-Key": lesson.key,
-            "Recurrence-Count": str(lesson.occurrences),
-            "First-Seen": day_of(lesson.first_seen),
-            "Last-Seen": day_of(lesson.last_seen),
-        },
+def _calls(lesson: Lesson) -> list[str]:
+    failed = [lesson.failure.call] if lesson.failure else []
+    fixed = lesson.fix.steps if lesson.fix else ()
+    return [*failed, *fixed, *(step.call for step in lesson.steps)]
+
+
+def _nature(failure: Failure) -> str:
+    return causes.BY_NAME.get(failure.cause, causes.OTHER).nature
+
+
+def _header(lesson: Lesson, prefix: str) -> dict[str, str]:
+    if lesson.is_preference and not lesson.lasting:
+        priority = priority_for("", "low", lesson.occurrences)
+    else:
+        usual = "high" if prefix == "ERR" else "medium"
+        said = lesson.words if lesson.is_preference else ""
+        priority = priority_for(said, usual, lesson.occurrences)
+    area = area_of(" ".join([lesson.words, *_calls(lesson)]))
+    if lesson.failure and _nature(lesson.failure) in (causes.LASTING, causes.OWNER):
+        area = area or "config"  # which covers the environment
+    return {
+        "Logged": moment_of(lesson.first_seen),
+        "Priority": priority,
+        "Status": "pending",
+        "Area": area,
+    }
+
+
+def _metadata(lesson: Lesson, prefix: str, placed: Placement) -> dict[str, str]:
+    recurs = lesson.occurrences > 1
+    if lesson.failure:
+        source, programs = "error", [lesson.failure.action]
+    else:
+        source = "conversation" if lesson.steps else "user_feedback"
+        programs = [step.name for step in lesson.steps if step.notable]
+    tags = [slug(program.split()[0]) for program in programs[:_TAGS] if program.strip()]
+    paths = dict.fromkeys(_FILE.findall(" ".join([*_calls(lesson), lesson.words])))
+    # An absolute path says where the owner keeps things, and these files may be shared.
+    files = [path for path in paths if not path.startswith("/")]
+    return {
+        "Source": source,
+        "Reproducible": ("yes" if recurs else "unknown") if prefix == "ERR" else "",
+        "Frequency": ("recurring" if recurs else "first_time") if prefix == "FEAT" else "",
+        "Related Files": ", ".join(files[:_RELATED_FILES]),
+        "Tags": ", ".join(dict.fromkeys(filter(None, ["selfevod", *tags]))),
+        "See Also": ", ".join([*_own_links(lesson, prefix, placed), *placed.similar]),
+        "Pattern-Key": lesson.key,
+        "Recurrence-Count": str(lesson.occurrences),
+        "First-Seen": day_of(lesson.first_seen),
+        "Last-Seen": day_of(lesson.last_seen),
+    }
+
+
+def _own_links(lesson: Lesson, prefix: str, placed: Placement) -> list[str]:
+    links = []
+    if prefix == "ERR" and lesson.fix:
+        links.append(f"HEAL-{lesson.stem}")
+    if prefix == "HEAL" and lesson.was_unfixed:
+        links.append(f"ERR-{lesson.stem}")
+    if lesson.inside and placed.skill_path:  # the route whose skill tells it
+        links.append(f"LRN-{lesson.inside.partition('-')[2]}")
+    return links
+
+
+def _seen(lesson: Lesson, placed: Placement) -> str:
+    sessions = placed.say("sessions" if lesson.sessions > 1 else "session", count=lesson.sessions)
+    return placed.say(
+        "seen" if lesson.occurrences > 1 else "once",
+        count=lesson.occurrences,
+        sessions=sessions,
+        day=day_of(lesson.last_seen),
+        where=code(placed.where),
     )
 
 
-def _close(draft: Draft, lesson: Lesson, prefix: str, placed: Placement, fixed_note: str) -> None:
-    """Say what has become of the lesson."""
+def _fill_heal(draft: Draft, lesson: Lesson, failure: Failure, fix: Fix, placed: Placement) -> None:
+    if failure.cause in _MISSING_CAPABILITY:
+        trigger = "missing-capability"
+    else:
+        trigger = "env-issue" if _nature(failure) == causes.LASTING else "tool-failure"
+    draft.title = lesson.key.partition(".")[2]
+    draft.header = {
+        "Logged": draft.header["Logged"],
+        "Status": "verified",
+        "Trigger": trigger,
+        "Active-Context": lesson.during_skill,
+        "Area": draft.header["Area"],
+        "Priority": draft.header["Priority"],
+    }
+    failed = _list_item("-", fix.failed)
+    draft.sections = {
+        "Failure": f"{failed}\n- {code(failure.error)}" if failure.error else failed,
+        "Diagnosis": paragraph(advice(lesson, placed.language)),
+        "Fix": _numbered(fix.steps),
+        "Verification": placed.say("worked", day=day_of(fix.time), where=code(placed.where)),
+    }
+
+
+def _fill_error(draft: Draft, lesson: Lesson, failure: Failure, placed: Placement) -> None:
+    action = failure.action or failure.tool
+    fails = "fails-unknown" if failure.cause == causes.OTHER.name else "fails"
+    call = placed.say("call", call=code(one_line(failure.call, 200)))
+    if lesson.fix:
+        suggested = paragraph(advice(lesson, placed.language))
+    else:
+        suggested = placed.say("owner") if _nature(failure) == causes.OWNER else ""
+    draft.title = slug(action)
+    draft.sections = {
+        "Summary": placed.say(fails, action=code(action), cause=failure.cause.replace("-", " ")),
+        "Error": failure.error and code(failure.error),
+        "Context": f"{call}\n- {_seen(lesson, placed)}",
+        "Suggested Fix": suggested,
+    }
+
+
+def _fill_request(draft: Draft, lesson: Lesson, placed: Placement) -> None:
+    wish = lesson.wording or lesson.words
+    draft.title = one_line(wish, 50)
+    draft.sections = {
+        "Requested Capability": paragraph(wish),
+        "User Context": _seen(lesson, placed),
+    }
+
+
+def _fill_learning(draft: Draft, lesson: Lesson, placed: Placement) -> None:
+    draft.title = "best_practice" if lesson.steps else lesson.kind.value
+    draft.sections = {
+        "Summary": paragraph(advice(lesson, placed.language)),
+        "Details": _seen(lesson, placed),
+        "Suggested Action": _numbered(tuple(step.call for step in lesson.steps)),
+    }
+
+
+def _say_what_became_of_it(draft: Draft, lesson: Lesson, prefix: str, placed: Placement) -> None:
     if prefix == "ERR" and lesson.fix:
         draft.header["Status"] = "resolved"
-        draft.metadata["See Also"] = f"HEAL-{lesson.stem}"
         draft.closing["Resolution"] = {
             "Resolved": moment_of(lesson.learned or lesson.fix.time),
-            "Notes": fixed_note,
+            "Notes": placed.say("fixed", heal=f"HEAL-{lesson.stem}"),
         }
     elif lesson.state is State.RETIRED:
         draft.header["Status"] = "abandoned" if prefix == "HEAL" else "wont_fix"
         draft.closing["Resolution"] = {"Notes": f"retired: {lesson.why}"}
     elif prefix == "HEAL":  # a heal has no promoted status, and a Handoff block instead
-        draft.metadata["See Also"] = f"ERR-{lesson.stem}" if lesson.was_unfixed else ""
         draft.header["Skill-Path"] = placed.skill_path
         if placed.rule_file:
             rule = advice(lesson, placed.language)
             draft.closing["Handoff"] = {"Promoted To": placed.rule_file, "Distilled Rule": rule}
     elif placed.rule_file or placed.skill_path:
-        status = "promoted" if placed.rule_file else "promoted_to_skill"
-        draft.header |= {
-            "Status": status,
-            "Promoted": placed.rule_file,
-            "Skill-Path": placed.skill_path,
-        }
+        draft.header["Status"] = "promoted" if placed.rule_file else "promoted_to_skill"
+        draft.header |= {"Promoted": placed.rule_file, "Skill-Path": placed.skill_path}
     elif placed.is_stale and draft.header["Priority"] == "low":
         draft.header["Status"] = "stale"
 
 
 def _numbered(steps: tuple[str, ...]) -> str:
-    return "\n".join(
-        f"{n}. {markdown.command(step, 4)}".replace(" \n", "\n", 1)
-        for n, step in enumerate(steps, 1)
-    )
+    return "\n".join(_list_item(f"{number}.", step) for number, step in enumerate(steps, 1))
+
+
+def _list_item(marker: str, command: str) -> str:
+    text = markdown.command(command, indent=4)
+    return marker + text if text.startswith("\n") else f"{marker} {text}"

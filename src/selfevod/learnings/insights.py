@@ -3,12 +3,12 @@
 from msgspec import Struct
 
 from selfevod.errors import UserError
-from selfevod.learnings import aggregate
-from selfevod.learnings.aggregate import count, items_in
+from selfevod.learnings.aggregate import OURS
 from selfevod.learnings.reflections import Json
+from selfevod.learnings.thresholds import SECTIONS, count, items_in, judged
 
 _SEVERITY_WEIGHT = {"low": 1, "medium": 2, "high": 3, "critical": 4}
-_TOP_ISSUES = 5
+_TOP = 5
 
 
 class Insights(Struct):
@@ -19,58 +19,38 @@ class Insights(Struct):
     skill_candidates: list[Json]
     knowledge_gaps: list[Json]
     proposals: list[Json]
+    bottlenecks: list[Json]
     next_steps: list[str] = []
 
 
-def answer(summed: Json, for_owner: list[Json], knowledge_base: str) -> Insights:
-    summed = aggregate.merge(summed, []) if aggregate.OURS not in summed else summed
-
-    def section(name: str) -> list[Json]:
-        _, (main_count, *_) = aggregate.SECTIONS[name]
-        items = (
-            {k: v for k, v in item.items() if k != aggregate.OURS}
-            for item in items_in(summed, name)
-        )
-        return sorted(items, key=lambda item: -count(item, main_count))
-
-    active = [
-        item for item in section("failure_patterns") if item.get("status", "active") == "active"
-    ]
-    active.sort(
-        key=lambda item: (
-            -count(item, "occurrences") * _SEVERITY_WEIGHT.get(str(item.get("severity")), 2)
-        )
-    )
-    strategies, documented = section("strategy_effectiveness"), knowledge_base.lower()
+def answer(aggregate: Json, for_owner: list[Json], knowledge_base: str) -> Insights:
+    """Raises ValueError if a section has another shape."""
+    ranked = {section: _ranked(aggregate, section) for section in SECTIONS}
+    active = [item for item in ranked["failure_patterns"] if item["status"] == "active"]
+    strategies, documented = ranked["strategy_effectiveness"], knowledge_base.lower()
     found = Insights(
         only_the_owner_can_fix=for_owner,
-        top_issues=active[:_TOP_ISSUES],
-        best_practices=[s for s in strategies if aggregate.classification(s) == "best_practice"],
-        anti_patterns=[s for s in strategies if aggregate.classification(s) == "anti_pattern"],
+        top_issues=sorted(active, key=_weight, reverse=True)[:_TOP],
+        best_practices=[s for s in strategies if s.get("classification") == "best_practice"],
+        anti_patterns=[s for s in strategies if s.get("classification") == "anti_pattern"],
         skill_candidates=[
             item
-            for item in section("skill_candidates")
-            if count(item, "frequency") >= aggregate.SKILL_CANDIDATE
-            and (item.get("effectiveness"), item.get("status", "candidate"))
-            == ("high", "candidate")
+            for item in ranked["skill_candidates"]
+            if item["ready"] and item["effectiveness"] == "high" and item["status"] == "candidate"
         ],
         knowledge_gaps=[
-            item
-            for item in section("recurring_discoveries")
-            if item.get("should_be_documented")
-            and not item.get("documented")
-            and str(item.get("finding")).lower().rstrip(".。") not in documented
+            item for item in ranked["recurring_discoveries"] if _is_a_gap(item, documented)
         ],
-        proposals=[
-            p for p in section("recurring_proposals") if p.get("status", "pending") == "pending"
-        ],
+        proposals=[item for item in ranked["recurring_proposals"] if item["status"] == "pending"],
+        bottlenecks=ranked["bottleneck_hotspots"][:_TOP],
     )
     found.next_steps = _next_steps(found)
     return found
 
 
-def set_proposal_status(summed: Json, words: str, status: str) -> str:
-    proposals = items_in(summed, "recurring_proposals")
+def set_proposal_status(aggregate: Json, words: str, status: str) -> str:
+    """Changes the one proposal that has these words in it, and gives its text."""
+    proposals = items_in(aggregate, "recurring_proposals")
     exact = [p for p in proposals if str(p.get("proposal")) == words]
     found = exact or [p for p in proposals if words.lower() in str(p.get("proposal")).lower()]
     if len(found) != 1:
@@ -80,23 +60,40 @@ def set_proposal_status(summed: Json, words: str, status: str) -> str:
     return str(found[0].get("proposal"))
 
 
+def _ranked(aggregate: Json, section: str) -> list[Json]:
+    _, (main_count, *_) = SECTIONS[section]
+    items = [judged(section, item) for item in items_in(aggregate, section)]
+    for item in items:
+        item.pop(OURS, None)
+    return sorted(items, key=lambda item: -count(item, main_count))
+
+
+def _weight(failure: Json) -> int:
+    severity = _SEVERITY_WEIGHT.get(str(failure["severity"]).lower(), _SEVERITY_WEIGHT["medium"])
+    return count(failure, "occurrences") * severity
+
+
+def _is_a_gap(discovery: Json, documented: str) -> bool:
+    finding = str(discovery.get("finding")).lower().rstrip(".。")
+    is_written_down = discovery.get("documented") or finding in documented
+    return discovery["should_be_documented"] and not is_written_down
+
+
 def _next_steps(found: Insights) -> list[str]:
-    owners = {item["pattern_key"] for item in found.only_the_owner_can_fix}
+    for_owner = found.only_the_owner_can_fix
+    owners_keys = [item["pattern_key"] for item in for_owner]
     urgent = [
-        item
-        for item in found.top_issues
-        if count(item, "occurrences") >= aggregate.RECURRING
-        and item.get("pattern_key") not in owners
+        i for i in found.top_issues if i["urgent"] and i.get("pattern_key") not in owners_keys
     ]
-    recurring = [p for p in found.proposals if count(p, "occurrence_count") >= aggregate.RECURRING]
     return [
-        *(
-            f"Only you can fix: {item['pattern']} ({item['occurrences']}×)"
-            for item in found.only_the_owner_can_fix
-        ),
-        *(f"Urgent fix: {item.get('pattern')} ({item.get('occurrences')}×)" for item in urgent),
+        *(f"Only you can fix: {item['pattern']} ({item['occurrences']}×)" for item in for_owner),
+        *(f"Urgent fix: {item.get('pattern')} ({item['occurrences']}×)" for item in urgent),
         *(f"Make a skill of: {item.get('pattern')}" for item in found.skill_candidates),
-        *(f"Take up the proposal: {item.get('proposal')}" for item in recurring),
+        *(
+            f"Take up the proposal: {p.get('proposal')}"
+            for p in found.proposals
+            if p["prioritised"]
+        ),
         *(f"Write down: {item.get('finding')}" for item in found.knowledge_gaps),
         *(f"Stop doing: {item.get('strategy')}" for item in found.anti_patterns),
     ]

@@ -1,36 +1,41 @@
-"""What people and agents do to entries: log one, change its status, or take in the feed."""
+"""What people and agents do to entries: log one, count one again, or change its status."""
 
-from collections.abc import Iterable
+import re
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from selfevod.errors import UserError
-from selfevod.learnings import editing, vocabulary
+from selfevod.learnings import editing, search, vocabulary
+from selfevod.learnings.dates import date_in
+from selfevod.learnings.entry import Entry
 from selfevod.learnings.folder import Folder
-from selfevod.learnings.parser import Entry
-from selfevod.learnings.template import Draft, area_of, closing_fields, paragraph
+from selfevod.learnings.template import (
+    RECURRING,
+    Draft,
+    area_of,
+    closing_fields,
+    paragraph,
+    priority_for,
+)
+from selfevod.learnings.vocabulary import FILES, KINDS
 from selfevod.model.lesson import day_of, moment_of
-from selfevod.model.signal import Candidate
 from selfevod.text.markdown import code
 from selfevod.text.redact import redact
-from selfevod.text.words import one_line, overlap, terms
+from selfevod.text.words import one_line
 
-KINDS = {
-    "correction": "LRN",
-    "knowledge_gap": "LRN",
-    "best_practice": "LRN",
-    "error": "ERR",
-    "feature_request": "FEAT",
-    "heal": "HEAL",
-}
-FEED = "simplify-and-harden"
-SIMILAR = 0.4  # share of terms; real rewordings score from 0.32
-_RECURRING = 3
 _SECTIONS = {  # the names of the summary, the details and the fix
     "LRN": ("Summary", "Details", "Suggested Action"),
     "ERR": ("Summary", "Context", "Suggested Fix"),
     "FEAT": ("Requested Capability", "User Context", "Suggested Implementation"),
     "HEAL": ("Failure", "Diagnosis", "Fix"),
+}
+_CLOSED_WITH_A_RESOLUTION = ("resolved", "wont_fix", "abandoned")
+# Upkeep counts from the day of the change, for which the templates have no field.
+_DAY_LABELS = {
+    "promoted": "Promoted-On",
+    "promoted_to_skill": "Promoted-On",
+    "stale": "Stale-Since",
 }
 
 
@@ -50,53 +55,58 @@ class Note(Struct):
     pattern_key: str = ""
     source: str = "conversation"
     seen_in: str = ""
+    reproducible: str = ""
+    complexity: str = ""
+    related_features: str = ""
 
 
 def add(folder: Folder, note: Note, now: float) -> tuple[str, bool]:
     """Log the note, or count it on the entry that says it already. Gives the id, and if it is new."""
-    note = Note(*(redact(getattr(note, name)) for name in note.__struct_fields__))
+    note = Note(*map(redact, astuple(note)))
+    note.pattern_key = "_".join(one_line(note.pattern_key).split())
     if note.kind not in KINDS:
         raise UserError(f"The kind should be one of: {', '.join(KINDS)}.")
-    if not note.summary.strip():
+    if not one_line(note.summary):
         raise UserError("The summary is empty. Say in one line what was learned.")
     prefix = KINDS[note.kind]
-    file, key, wanted = (
-        vocabulary.FILES[prefix],
-        vocabulary.same_key(note.pattern_key),
-        terms(note.summary),
-    )
-    entries = [entry for entry in folder.entries() if entry.file == file and not entry.is_one_line]
-    for entry in entries:
-        if key in entry.pattern_keys if key else entry.summary == paragraph(note.summary):
-            old = folder.text_of(entry)
-            folder.rewrite(file, [(old, recurred(old, entry, day_of(now), note.seen_in))])
-            return entry.id or entry.where, False
-    similar = [e.id for e in entries if e.id and overlap(terms(e.summary), wanted) >= SIMILAR]
-    draft = _draft(note, folder.next_id(prefix, day_of(now)), now, similar[-3:])
-    folder.append(file, [draft.text().encode()])
-    return draft.id, True
+    entries = folder.entries_of(FILES[prefix])
+    if same := saying_the_same(entries, note):
+        folder.rewrite(same.file, [(same, _seen_again(same, note, day_of(now)))])
+        return same.name, False
+    id_ = folder.new_id(prefix, day_of(now), seed=f"{note.summary} {now}")
+    draft = _draft(note, id_, now, search.similar_ids(entries, note.summary))
+    folder.append(FILES[prefix], [draft.text().encode()])
+    return id_, True
 
 
-def recurred(text: bytes, entry: Entry, day: str, seen_in: str = "", times: int = 1) -> bytes:
+def saying_the_same(entries: list[Entry], note: Note) -> Entry | None:
+    """The entry with the note's Pattern-Key, or else with its very summary and no other key."""
+    key, summary = vocabulary.same_key(note.pattern_key), paragraph(note.summary).lower()
+    editable = [entry for entry in entries if not (entry.is_one_line or entry.has_conflict)]
+    same = [entry for entry in editable if key in entry.problem_keys] or [
+        entry
+        for entry in editable
+        if entry.summary.lower() == summary and not (key and entry.problem_keys)
+    ]
+    return min(same, key=lambda entry: entry.status in vocabulary.CLOSED, default=None)
+
+
+def recurred(entry: Entry, day: str, seen_in: str = "", times: int = 1) -> bytes:
+    """The entry's bytes, with `times` more occurrences of which the last was on `day`."""
     count = entry.count + times
-    text = editing.with_field(text, "Recurrence-Count", str(count))
+    fields = {"Recurrence-Count": re.sub(r"^\d*", str(count), _count_as_written(entry), count=1)}
     if "first_seen" not in entry.fields and entry.logged:
-        text = editing.with_field(text, "First-Seen", entry.logged)
-    last_seen = max(day, vocabulary.date_in(entry.value("last_seen")) or "")
-    text = editing.with_field(text, "Last-Seen", last_seen)
+        fields["First-Seen"] = entry.logged
+    fields["Last-Seen"] = max(day, date_in(entry.value("last_seen")) or "")
     if seen_in:
-        text = editing.with_field(
-            text, "Seen-In", ", ".join(filter(None, [entry.value("seen_in"), seen_in]))
-        )
-    if count >= _RECURRING and entry.priority in ("low", "medium"):
-        text = editing.with_field(text, "Priority", "high")
+        fields["Seen-In"] = joined(entry.value("seen_in"), seen_in)
+    if count >= RECURRING and entry.priority in ("low", "medium"):
+        fields["Priority"] = "high"
+    if entry.file == FILES["FEAT"]:
+        fields["Frequency"] = "recurring"
     if entry.status == "stale":
-        text = editing.with_field(text, "Status", "pending")
-    if entry.file == vocabulary.FILES["FEAT"]:
-        text = editing.with_field(
-            text.replace(b"first_time", b"recurring"), "Recurrence-Count", str(count)
-        )
-    return text
+        fields["Status"] = "pending"
+    return with_fields(entry.raw, fields)
 
 
 def set_fields(
@@ -107,101 +117,93 @@ def set_fields(
     notes: str = "",
     commit: str = "",
 ) -> None:
-    """Set header fields by their labels. Closing an entry adds its Resolution block."""
+    """Set fields by their labels. Closing an entry adds its Resolution block."""
     fields = {label: redact(value) for label, value in fields.items() if value}
-    status = fields.get("Status")
-    if status == "wont_fix" and not notes:
+    if entry.has_conflict:
+        raise UserError(f"{entry.where} has merge markers in it. Resolve the conflict first.")
+    if fields.get("Status") == "wont_fix" and not (notes or entry.is_one_line):
         raise UserError("wont_fix needs its reason: add --notes.")
-    old = text = folder.text_of(entry)
+    remarks = {"Commit/PR": redact(commit), "Notes": redact(notes)}
+    if entry.is_one_line:
+        raw = entry.raw
+        for label, value in (fields | {k: v for k, v in remarks.items() if v}).items():
+            raw = editing.with_cell(raw, entry, label, value)
+    else:
+        raw = _changed(entry, now, fields, remarks)
+    folder.rewrite(entry.file, [(entry, raw)])
+
+
+def with_fields(raw: bytes, fields: dict[str, str]) -> bytes:
     for label, value in fields.items():
-        if entry.is_one_line:
-            text = editing.with_cell(text, entry, label.lower(), value)
-        else:
-            text = editing.with_field(text, label, value)
-    closes = status in ("resolved", "wont_fix") and entry.status != status
-    if (closes or notes or commit) and not entry.is_one_line:
-        resolution = {
-            "Resolved": moment_of(now) if closes else "",
-            "Commit/PR": redact(commit),
-            "Notes": redact(notes),
-        }
-        text = editing.with_section(
-            text, "Resolution" if closes else "Update", closing_fields(resolution)
-        )
-    elif (
-        status in ("promoted", "promoted_to_skill", "stale")
-        and entry.status != status
-        and not entry.is_one_line
-    ):
-        # Upkeep counts from this day.
-        text = editing.with_field(
-            text, "Stale-Since" if status == "stale" else "Resolved", day_of(now)
-        )
-    folder.rewrite(entry.file, [(old, text)])
+        raw = editing.with_field(raw, label, value)
+    return raw
 
 
-def ingest(
-    folder: Folder, candidates: Iterable[tuple[Candidate, float]], others_too: bool
-) -> dict[str, int]:
-    """Count each candidate once for each task. `others_too` allows editing people's entries."""
-    counts = {"new": 0, "counted": 0, "seen_before": 0, "left": 0}
-    for candidate, time in candidates:
-        key = vocabulary.same_key(candidate.pattern_key)
-        entry = next(
-            (
-                e
-                for e in folder.entries()
-                if key in e.pattern_keys and e.file == vocabulary.FILES["LRN"]
-            ),
-            None,
-        )
-        if entry and any(task == candidate.task for task, _ in tasks_seen(entry)):
-            counts["seen_before"] += 1
-        elif entry and not others_too and not (entry.value("source") == FEED and tasks_seen(entry)):
-            counts["left"] += 1
-        else:
-            note = Note(
-                "best_practice",
-                candidate.rule or candidate.pattern_key,
-                action=candidate.rule,
-                priority=vocabulary.priority_of(candidate.severity) or "",
-                files=candidate.file,
-                pattern_key=candidate.pattern_key,
-                source=FEED,
-                seen_in=f"{candidate.task} ({day_of(time)})",
-            )
-            counts["new" if add(folder, note, time)[1] else "counted"] += 1
-    return counts
+def joined(*lists: str) -> str:
+    """Comma-separated lists as one, with no item twice."""
+    items = (item.strip() for text in lists for item in text.split(","))
+    return ", ".join(dict.fromkeys(filter(None, items)))
 
 
-def tasks_seen(entry: Entry) -> list[tuple[str, str]]:
-    """Each task and day in `Seen-In`. The templates have no field for what promotion needs."""
-    items = (item.strip().rpartition(" (") for item in entry.value("seen_in").split(","))
-    return [(task, day.rstrip(")")) for task, _, day in items if task]
+def _changed(entry: Entry, now: float, fields: dict[str, str], remarks: dict[str, str]) -> bytes:
+    status = fields.get("Status", "") if fields.get("Status") != entry.status else ""
+    if "See Also" in fields:
+        fields["See Also"] = joined(entry.value("see_also"), fields["See Also"])
+    if status in _DAY_LABELS:
+        fields[_DAY_LABELS[status]] = day_of(now)
+    raw = with_fields(entry.raw, fields)
+    if status in _CLOSED_WITH_A_RESOLUTION:
+        resolution = {"Resolved": moment_of(now)} | remarks
+        return editing.with_section(raw, "Resolution", closing_fields(resolution))
+    if any(remarks.values()):
+        return editing.with_section(raw, f"Update {day_of(now)}", closing_fields(remarks))
+    return raw
+
+
+def _count_as_written(entry: Entry) -> str:
+    """With the remark that may follow the number."""
+    value = entry.value("recurrence_count")
+    return value if value[:1].isdigit() else ""
+
+
+def _seen_again(entry: Entry, note: Note, day: str) -> bytes:
+    fields = {}
+    if note.files:
+        fields["Related Files"] = joined(entry.value("related_files"), note.files)
+    if note.pattern_key and not entry.pattern_keys:
+        fields["Pattern-Key"] = note.pattern_key
+    if entry.file == FILES["ERR"] and entry.status == "resolved":  # so the fix did not hold
+        fields["Status"] = "pending"
+    return with_fields(recurred(entry, day, note.seen_in), fields)
 
 
 def _draft(note: Note, id_: str, now: float, similar: list[str]) -> Draft:
     prefix = KINDS[note.kind]
     summary, details, action = _SECTIONS[prefix]
-    context = "\n".join(
-        filter(None, [paragraph(note.details), note.command and f"- Command: {code(note.command)}"])
-    )
-    sections = {summary: paragraph(note.summary)}
-    if note.error:
-        sections["Error"] = code(note.error)
+    context = [paragraph(note.details), note.command and f"- Command: {code(note.command)}"]
+    usual = "high" if prefix == "ERR" else "medium"
+    frequency = "recurring" if similar else "first_time"
     return Draft(
         id_,
         note.kind if prefix == "LRN" else one_line(note.summary, 50),
         header={
             "Logged": moment_of(now),
-            "Priority": note.priority or ("high" if prefix == "ERR" else "medium"),
+            "Priority": note.priority or priority_for(note.summary, usual, 1 + len(similar)),
             "Status": "pending-verify" if prefix == "HEAL" else "pending",
             "Area": note.area or area_of(f"{note.summary} {note.files}"),
         },
-        sections=sections | {details: context, action: paragraph(note.action)},
+        sections={
+            summary: paragraph(note.summary),
+            "Error": note.error and code(note.error),
+            details: "\n".join(filter(None, context)),
+            "Complexity Estimate": paragraph(note.complexity),
+            action: paragraph(note.action),
+        },
         metadata={
             "Source": note.source,
-            "Frequency": ("recurring" if similar else "first_time") if prefix == "FEAT" else "",
+            "Reproducible": note.reproducible or ("unknown" if prefix == "ERR" else ""),
+            "Frequency": frequency if prefix == "FEAT" else "",
+            "Related Features": note.related_features,
             "Related Files": note.files,
             "Tags": note.tags,
             "See Also": ", ".join(similar),

@@ -4,13 +4,17 @@ import re
 
 from msgspec import Struct
 
-_BOM = b"\xef\xbb\xbf"
+from selfevod.learnings.fields import fields_in
+from selfevod.learnings.vocabulary import HEADER_FIELDS
+
+BOM = b"\xef\xbb\xbf"
 _LINE = re.compile(rb"[^\r\n]*+(?:\r\n|\n|\r)|[^\r\n]++")
 _FENCE = re.compile(r"\s{0,12}(`{3,}+(?=[^`]*+$)|~{3,}+)(.*)")
-_HEADING_WITH_ID = rb"#{2,3} \[[A-Z]{2,6}-\d{3}"
-# An append to a file with no last newline glues its heading to the line before.
-_GLUED = re.compile(rb"(?<=[^#\s`'\"(>])" + _HEADING_WITH_ID)
-_ENTRY_HEADING = re.compile(_HEADING_WITH_ID.decode())
+_ENTRY_HEADING = re.compile(r"#{2,3} \[[A-Z]{2,6}-\d{3}")
+_GLUED = re.compile(rb"(?<=[^#\s\\])" + _ENTRY_HEADING.pattern.encode())
+_GLUE_LOOKAHEAD = 400  # bytes
+_COMMENT_START, _COMMENT_END = "<!--", "-->"
+_INVISIBLE = "\ufeff\u200b\x00\x1a"
 
 
 class Line(Struct, gc=False):
@@ -45,55 +49,96 @@ def newline_of(data: bytes) -> bytes:
     return b"\r\n" if data.count(b"\r\n") * 2 > data.count(b"\n") else b"\n"
 
 
+def codec_of(line: bytes) -> str:
+    """One file can hold lines in several encodings, as each program appends in its own."""
+    for codec in ("utf-8", "gb18030"):
+        try:
+            line.decode(codec)
+        except UnicodeError:
+            continue
+        # An accented letter and the plain one after it can pass for one Chinese character.
+        if codec == "utf-8" or re.search(rb"[\xa1-\xfe]{2}", line):
+            return codec
+    return "latin-1" if re.search(rb"[\x81\x8d\x8f\x90\x9d]", line) else "cp1252"
+
+
 def scan(data: bytes) -> Markup:
     lines = []
     for number, found in enumerate(_LINE.finditer(data), 1):
-        start, raw = found.start(), found[0]
-        if raw.startswith(_BOM):
-            start, raw = start + len(_BOM), raw[len(_BOM) :]
-        if b"# [" in raw and (glued := _GLUED.search(raw)):
-            lines.append(Line(start, start + glued.start(), number, _decode(raw[: glued.start()])))
-            start, raw = start + glued.start(), raw[glued.start() :]
-        lines.append(Line(start, found.end(), number, _decode(raw)))
-    if _mark_quoted(lines, trusting=True):
-        # Something was never closed, so a real entry's heading is taken to close it.
-        return Markup(lines, _mark_quoted(lines, trusting=False))
-    return Markup(lines)
+        start, end = found.span()
+        if data.startswith(BOM, start):
+            start += len(BOM)
+        if b"# [" in found[0] and (glued := _glued_heading(data, start, end)):
+            lines.append(Line(start, glued, number, _decode(data[start:glued])))
+            start = glued
+        lines.append(Line(start, end, number, _decode(data[start:end])))
+    return Markup(lines, _mark_quoted(lines))
 
 
 def _decode(raw: bytes) -> str:
-    for codec in ("utf-8", "gb18030"):
-        try:
-            return raw.decode(codec).rstrip()
-        except UnicodeError:
-            continue
-    return raw.decode("cp1252", errors="replace").rstrip()
+    text = raw.decode() if raw.isascii() else raw.decode(codec_of(raw)).replace("\xa0", " ")
+    return text.rstrip().strip(_INVISIBLE)
 
 
-def _mark_quoted(lines: list[Line], trusting: bool) -> str:
-    closer, since = "", 0
-    has_entry = False  # an example comes before the first entry, or right at its fence's start
+def _glued_heading(data: bytes, start: int, end: int) -> int | None:
+    """Where an append to a file with no last newline has put its heading on the line before."""
+    found = _GLUED.search(data, start + 1, end)
+    if found is None:
+        return None
+    after = data[end : end + _GLUE_LOOKAHEAD].strip().splitlines() or [b""]
+    has_header = any(name in HEADER_FIELDS for name, _ in fields_in(_decode(after[0])))
+    follows_a_rule = not data[start : found.start()].strip(b"-")
+    return found.start() if has_header or follows_a_rule else None
+
+
+def _mark_quoted(lines: list[Line]) -> str:
+    """Gives what is left open at the end. An entry's heading ends what nothing else closes."""
+    closer, opened_at, closes_later = "", 0, False
     for at, line in enumerate(lines):
         text = line.text
-        if _ENTRY_HEADING.match(text):
-            if (
-                closer
-                and not trusting
-                and (has_entry or lines[at - 1].text == "")
-                and at > since + 1
-            ):
-                closer = ""
-            has_entry = has_entry or not closer
-        line.quoted = bool(closer)
-        if closer == "-->":
-            closer = "" if "-->" in text else closer
-        elif fence := _FENCE.match(text) if "```" in text or "~~~" in text else None:
+        if closer and not closes_later and _ENTRY_HEADING.match(text):
+            closes_later = _is_closed_later(lines, opened_at, at, closer)
+            closer = closer if closes_later else ""
+        if closer:
             line.quoted = True
-            if not closer:
-                closer, since = fence[1], at
-            elif fence[1].startswith(closer) and not fence[2].strip():
-                closer = ""
-        elif not closer and text.lstrip().startswith("<!--"):
+            closer = "" if _closes(text, closer) else closer
+        elif fence := _fence(text):
             line.quoted = True
-            closer, since = "" if "-->" in text else "-->", at
+            closer, opened_at, closes_later = fence[1], at, False
+        elif text.lstrip().startswith(_COMMENT_START):
+            line.quoted = True
+            closer, opened_at, closes_later = (
+                "" if _COMMENT_END in text else _COMMENT_END,
+                at,
+                False,
+            )
     return closer
+
+
+def _fence(text: str) -> re.Match[str] | None:
+    return _FENCE.match(text) if "```" in text or "~~~" in text else None
+
+
+def _closes(text: str, closer: str) -> bool:
+    if closer == _COMMENT_END:
+        return closer in text
+    fence = _fence(text)
+    return fence is not None and fence[1].startswith(closer) and not fence[2].strip()
+
+
+def _is_closed_later(lines: list[Line], opened_at: int, heading_at: int, closer: str) -> bool:
+    """Whether a heading is quoted on purpose, and not just after a closer that was forgotten."""
+    following = (lines[at].text for at in range(heading_at + 1, len(lines)))
+    if closer == _COMMENT_END:
+        mark = next((text for text in following if _COMMENT_START in text or closer in text), "")
+        return closer in mark and _COMMENT_START not in mark
+    if heading_at == opened_at + 1 or lines[opened_at].text.endswith(("markdown", "md")):
+        return any(_closes(text, closer) for text in following)
+    languages: list[str] = []  # of the fence lines in the next entry that has any
+    for text in following:
+        if languages and _ENTRY_HEADING.match(text):
+            break
+        if (fence := _fence(text)) and fence[1].startswith(closer):
+            languages.append(fence[2].strip())
+    # An even number of them pair up with each other, and leave none to close this one.
+    return len(languages) % 2 == 1 and not languages[0]

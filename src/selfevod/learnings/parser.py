@@ -1,320 +1,175 @@
-"""Finds the entries in a `.learnings` file, and the bytes that each one and each field take up."""
+"""Finds the entries in a `.learnings` file.
+
+The file is cut into blocks (`blocks`). Each block opens an entry, carries one on, or stands outside
+any, and only there can a bullet or a table row be an entry (`one_liners`). The lines of each entry
+are then read for its fields (`entry`).
+"""
 
 import re
 
 from msgspec import Struct
 
-from selfevod.learnings import markup, vocabulary
-from selfevod.learnings.markup import Line
+from selfevod.learnings import blocks, markup, one_liners, vocabulary
+from selfevod.learnings.blocks import Block
+from selfevod.learnings.entry import Entry, read
 
-_ID = r"[A-Z]{2,6}-\d[\w-]{0,40}"
-_HEADING = re.compile(r" {0,3}(#{1,6})[ \t\u3000\xa0]{0,9}(.*)")
-_TITLE_WITH_ID = re.compile(rf"[^\w\[【]{{0,6}}[\[【]?({_ID})[\]】]?\*{{0,2}}[\s:：—–-]{{0,9}}(.*)")
-_BLANK_FORM = re.compile(r"YYYY|-XXX\b")
-_OPENS_WITH_DATE = re.compile(
-    r"[^\w\[]{0,4}\[?\d{4}[-/.年]\d{1,2}[-/.月]\d{1,2}日?\]?\*{0,2}[\s:：|—–-]{0,9}"
-)
-_BULLET = re.compile(r"(?:[-*+]|\d{1,4}\.) (?:\[[ xX]\] )?(.*)")
-_TOPIC = re.compile(r"\*\*([^*]{1,80}?)(?:[:：]\*\*|\*\*[:：]) ?\S")
-_BOLD_FIELD = re.compile(r"\*\*([^*:：]{1,40})(?:\*\* ?[:：]|[:：]\*\*)[ \t\xa0\u3000]{0,9}")
-_PLAIN_FIELD = re.compile(r"\s{0,4}(?:[-*+] )?([^\s*:：|][^*:：|]{0,39})[:：][ \t\xa0\u3000]{0,9}")
-_RULE = re.compile(r"\s{0,3}(?:-{3,}|\*{3,}|_{3,})$")
-_HEADER_FIELDS = ("logged", "status", "priority", "area")
-_SECTION_LIMIT = 4000  # characters kept
+__all__ = ["Entry", "parse", "parse_one"]
+
+_AN_UPDATE = re.compile(r"(?i)$|(?:update|recurre|follow.?up|again\b|更新|复发|补充|追加)")
+_A_LOGS_TITLE = re.compile(r"(?i)\b(?:learnings|errors|requests|heals|mistakes|log)\b|记录|日志")
 
 
-class Field(Struct, gc=False):
-    value: str
-    line: Line
+class _Span(Struct):
+    """The blocks of one entry."""
 
+    blocks: list[Block]
+    group_date: str | None = None  # of the heading that it stands under
 
-class Entry(Struct):
-    id: str | None
-    file: str
-    line: int
-    title: str
-    start: int
-    level: int  # of its heading; 0 for a bullet, a table row, or an entry that lost its heading
-    end: int = 0
-    body_end: int = 0  # where a new section goes: before the closing `---`
-    header_end: int = 0
-    metadata_end: int = 0
-    heading_date: str | None = None
-    fields: dict[str, Field] = {}
-    pattern_keys: list[str] = []
-    sections: dict[str, str] = {}  # by their known names; "" holds text outside any
-    is_one_line: bool = False
+    def takes(self, block: Block) -> bool:
+        """Whether a block that opens no entry of its own belongs to this one."""
+        section = block.title.section
+        if self.blocks[-1].is_closed:
+            # A Resolution is often added below the `---`. A section that the entry has already is
+            # what is left of some other entry.
+            is_new = all(section != own.title.section for own in self.blocks)
+            return bool(section) and is_new and block.level > 2
+        return not block.level or self.is_above(block) or (bool(section) and block.level > 1)
 
-    def value(self, name: str) -> str:
-        return self.fields[name].value if name in self.fields else ""
-
-    @property
-    def status(self) -> str | None:
-        return vocabulary.status_of(self.value("status"))
-
-    @property
-    def priority(self) -> str | None:
-        return vocabulary.priority_of(self.value("priority"))
-
-    @property
-    def logged(self) -> str | None:
-        return vocabulary.date_in(self.value("logged")) or self.heading_date
-
-    @property
-    def last_touched(self) -> str | None:
-        names = ("last_seen", "resolved", "stale_since")
-        dates = [self.logged, *(vocabulary.date_in(self.value(name)) for name in names)]
-        return max(filter(None, dates), default=None)
-
-    @property
-    def count(self) -> int:
-        digits = re.match(r"\d{1,6}", self.value("recurrence_count"))
-        return max(1, int(digits[0])) if digits else 1
-
-    @property
-    def see_also(self) -> list[str]:
-        return re.findall(_ID, self.value("see_also"), re.ASCII)
-
-    def text(self, name: str) -> str:
-        return (self.sections.get(name) or self.value(name)).strip()
-
-    @property
-    def summary(self) -> str:
-        found = self.text("summary") or (self.text("error") if self.file == "HEALS.md" else "")
-        lines = (line for line in found.split("\n") if line.strip() and "```" not in line)
-        return next(lines, "").strip() or self.title or self.sections.get("", "").strip()[:200]
-
-    @property
-    def where(self) -> str:
-        return f"{self.file}:{self.line}"
+    def is_above(self, block: Block) -> bool:
+        return not self.blocks[-1].is_closed and block.level > (self.blocks[0].level or 2)
 
 
 def parse(data: bytes, file: str) -> list[Entry]:
-    return _Parser(file).run(markup.scan(data).lines)
+    cut = blocks.cut(markup.scan(data).lines)
+    report = _report_in(cut)
+    spans, outside = _sort(cut[len(report) :])
+    entries = [_entry(data, file, span) for span in ([_Span(report)] if report else []) + spans]
+    headed = {entry.id for entry in entries if entry.id}
+    for block in outside:
+        # Among entries with headings, an undated bullet is more likely a remark about them.
+        is_log = not entries or block.lines[0].start < entries[0].start or block.level > 0
+        with_topics = is_log and not block.title.is_about_the_file
+        found = one_liners.find(data, file, block.lines, with_topics)
+        entries += [entry for entry in found if entry.id not in headed]  # those are an index
+    return sorted(entries, key=lambda entry: entry.start)
 
 
-class _Parser:
-    def __init__(self, file: str) -> None:
-        self._file = file
-        self._entries: list[Entry] = []
-        self._entry: Entry | None = None
-        self._section = ""
-        self._in_header = self._is_closed = self._in_blank_form = False
-        self._heading: tuple[Line, int, str] | None = None  # the last one that began no entry
-        self._group: tuple[int, str] | None = None  # a heading that is only a date
-        self._columns: list[str] = []
+def parse_one(raw: bytes, file: str = "") -> Entry:
+    """Bytes that are known to be one entry, with a heading or without."""
+    return read(raw, file, markup.scan(raw).lines)
 
-    def run(self, lines: list[Line]) -> list[Entry]:
-        following = ""  # for each line, the next one that has text
-        nexts = []
-        for line in reversed(lines):
-            nexts.append(following)
-            following = line.text or following
-        for line, after in zip(lines, reversed(nexts), strict=True):
-            if line.quoted:
-                self._text(line)
-            elif line.text.lstrip().startswith("#") and (heading := _HEADING.match(line.text)):
-                self._on_heading(line, len(heading[1]), heading[2].strip("# "), after)
-            elif _RULE.match(line.text):
-                self._on_rule(line)
-            elif line.text and not self._in_blank_form:
-                self._on_line(line)
-        return self._entries
 
-    def _begin(
-        self, line: Line, level: int, id_: str | None, title: str, date: str | None
-    ) -> Entry:
-        entry = Entry(id_, self._file, line.number, title, line.start, level, heading_date=date)
-        entry.end = entry.body_end = entry.header_end = line.end
-        self._entries.append(entry)
-        self._entry, self._section, self._heading = entry, "", None
-        self._in_header, self._is_closed, self._in_blank_form = True, False, False
-        return entry
+def _entry(data: bytes, file: str, span: _Span) -> Entry:
+    entry = read(data, file, blocks.trimmed([line for b in span.blocks for line in b.lines]))
+    entry.heading_date = entry.heading_date or span.group_date
+    return entry
 
-    def _on_heading(self, line: Line, level: int, title: str, after: str) -> None:
-        entry = self._entry
-        is_inside = entry is not None and (level > entry.level if entry.level else level > 2)
-        if self._group and level <= self._group[0]:
-            self._group = None
-        if _BLANK_FORM.search(title[:40]):
-            self._entry, self._heading, self._in_blank_form = None, None, True
-        elif named := _TITLE_WITH_ID.match(title):
-            self._begin(line, level, named[1].rstrip("-"), named[2], vocabulary.date_in(named[2]))
-        elif dated := _OPENS_WITH_DATE.match(title):
-            date, rest = vocabulary.date_in(title), title[dated.end() :]
-            below = _HEADING.match(after)
-            if (
-                below
-                and len(below[1]) > level
-                and not vocabulary.field_name(below[2])
-                and (not rest or _TITLE_WITH_ID.match(below[2]))
-            ):
-                self._entry, self._group = None, (level, date or "")
-            elif not after or (below and len(below[1]) <= level and not rest):
-                self._entry = None
-            else:
-                self._begin(line, level, None, rest, date)
-        elif (
-            level > 1
-            and re.match(r"\[[\w -]{2,30}\] ?\S", title)
-            and (self._is_closed or not is_inside)
-        ):
-            self._begin(line, level, None, title, vocabulary.date_in(title))
-        elif entry and (
-            is_inside or (level > 1 and vocabulary.field_name(title) and not self._is_closed)
-        ):
-            self._section = vocabulary.field_name(title) or "other"
-            self._in_header = self._is_closed = False
-            entry.end = entry.body_end = line.end
-            entry.metadata_end = line.end if self._section == "metadata" else entry.metadata_end
-        elif self._group or (
-            level > 1 and title.rstrip(")）").endswith(vocabulary.date_in(title) or "\n")
-        ):
-            self._begin(
-                line,
-                level,
-                None,
-                title,
-                vocabulary.date_in(title) or (self._group and self._group[1]) or None,
-            )
+
+def _sort(cut: list[Block]) -> tuple[list[_Span], list[Block]]:
+    """Gives the entries' spans, and the blocks outside them. Blank forms are dropped."""
+    spans: list[_Span] = []
+    outside: list[Block] = []
+    current: _Span | None = None  # an entry or a blank form
+    group: Block | None = None
+    diary_end = _end_of_diary(cut)
+    for at, block in enumerate(cut):
+        if group and 0 < block.level <= group.level:
+            group = None
+        below = _blocks_under(cut, at) if block.title.opens_with_date else []
+        if block.title.is_blank_form:
+            current = _Span([block])
+        elif _is_group(block, below):
+            current, group = None, block
+        elif _opens_entry(block, current, below):
+            current = _Span([block], group.title.date if group else None)
+            spans.append(current)
+        elif current and current.takes(block):
+            current.blocks.append(block)
+        elif _is_topical_entry(block, in_a_log=bool(group) or at < diary_end):
+            current = _Span([block], group.title.date if group else None)
+            spans.append(current)
         else:
-            self._entry, self._heading = None, (line, level, title)
-            self._in_blank_form = self._in_blank_form and level > 2
-
-    def _on_rule(self, line: Line) -> None:
-        if self._entry and not self._is_closed:
-            self._entry.end = line.end
-        self._is_closed, self._in_blank_form, self._heading = True, False, None
-
-    def _on_line(self, line: Line) -> None:
-        fields = _fields_in(line.text)
-        names = [name for name, _ in fields]
-        entry = None if self._is_closed else self._entry
-        starts_header = any(
-            name in _HEADER_FIELDS[:3] and _is_a_value(name, value) for name, value in fields
-        )
-        begins_again = (
-            entry
-            and "logged" in names
-            and "logged" in entry.fields
-            and line.text.startswith("**Logged")
-        )
-        if starts_header and (entry is None or begins_again):
-            if self._heading and self._heading[1] > 1:
-                heading, level, title = self._heading
-                entry = self._begin(heading, level, None, title, vocabulary.date_in(title))
-            elif line.text.lstrip("-* ").lower().startswith("logged") or (
-                self._is_closed and "**" in line.text
-            ):
-                entry = self._begin(line, 0, None, "", None)  # its heading was lost
-        if entry is None:
-            return self._outside(line)
-        self._text(line)
-        for name, value in fields:
-            self._field(entry, line, name, value)
-        if self._section == "metadata":
-            entry.metadata_end = line.end
-        elif self._in_header and fields:
-            entry.header_end = line.end
-        return None
-
-    def _field(self, entry: Entry, line: Line, name: str, value: str) -> None:
-        if name in _HEADER_FIELDS and not (self._in_header or self._section == "metadata"):
-            return  # a later section can speak of another status
-        if name == "pattern_key":
-            entry.pattern_keys.append(vocabulary.same_key(value))
-        if (
-            name == "id"
-            and not entry.id
-            and self._in_header
-            and re.fullmatch(_ID, value.strip("[]`"))
-        ):
-            entry.id = value.strip("[]`")
-        entry.fields.setdefault(name, Field(value, line))
-
-    def _text(self, line: Line) -> None:
-        if (entry := self._entry) and not self._is_closed:
-            so_far = entry.sections.get(self._section, "")
-            if len(so_far) < _SECTION_LIMIT:
-                entry.sections[self._section] = f"{so_far}{line.text[:_SECTION_LIMIT]}\n"
-            entry.end = entry.body_end = line.end
-
-    def _outside(self, line: Line) -> None:
-        if line.text.startswith("|"):
-            return self._row(line)
-        self._columns = []
-        bullet = _BULLET.match(line.text)
-        text = bullet[1] if bullet else line.text
-        named, dated, topic = (
-            _TITLE_WITH_ID.match(text),
-            _OPENS_WITH_DATE.match(text),
-            _TOPIC.match(text),
-        )
-        if named and (bullet or text.startswith(("[", "**["))) and text.lstrip("*")[0] == "[":
-            entry = self._begin(line, 0, named[1], named[2], vocabulary.date_in(named[2][:14]))
-            if not bullet:  # a heading without its hashes
-                return None
-        elif bullet and dated and text[dated.end() :] and not _BLANK_FORM.search(text):
-            entry = self._begin(line, 0, None, text[dated.end() :], vocabulary.date_in(text))
-        elif bullet and topic and self._entry is None and not _is_legend(topic[1], self._heading):
-            entry = self._begin(line, 0, None, text.replace("**", ""), vocabulary.date_in(topic[1]))
-        else:
-            return None
-        entry.is_one_line, self._entry = True, None
-        return None
-
-    def _row(self, line: Line) -> None:
-        cells = [cell.strip() for cell in line.text.strip("|").split("|")]
-        if not self._columns:
-            self._columns = [vocabulary.field_name(cell) or "other" for cell in cells]
-            return
-        row = dict(reversed(list(zip(self._columns, cells, strict=False))))
-        named = _TITLE_WITH_ID.match(row.get("id") or cells[0])
-        if (named or vocabulary.date_in(row.get("logged", ""))) and not _BLANK_FORM.search(
-            line.text
-        ):
-            title = row.get("summary") or max(cells, key=len)
-            entry = self._begin(line, 0, named[1] if named else None, title, None)
-            entry.fields = {name: Field(value, line) for name, value in row.items()}
-            entry.is_one_line, self._entry = True, None
+            current = None
+            outside += [] if block.title.section and block.level > 2 else [block]
+    return spans, outside
 
 
-def _fields_in(text: str) -> list[tuple[str, str]]:
-    if ":" not in text and "：" not in text:
+def _blocks_under(cut: list[Block], at: int) -> list[Block]:
+    end = at + 1
+    while end < len(cut) and not 0 < cut[end].level <= cut[at].level:
+        end += 1
+    return [block for block in cut[at + 1 : end] if block.level]
+
+
+def _is_group(block: Block, below: list[Block]) -> bool:
+    """A date that heads the entries of its day, and is none itself."""
+    if not below or block.header():
+        return False
+    first = below[0].title
+    if first.id or first.has_category:
+        return not block.title.text or not block.body
+    has_sections = any(other.title.section for other in below if other.level == below[0].level)
+    return not block.title.text and not block.body and not has_sections
+
+
+def _opens_entry(block: Block, current: _Span | None, below: list[Block]) -> bool:
+    title = block.title
+    if not block.level:
+        return _has_lost_its_heading(block)
+    if title.id:
+        return True
+    is_inside = current is not None and current.is_above(block)
+    if title.opens_with_date:
+        is_empty = not (title.text or block.body or below)
+        return not is_empty and not (is_inside and _AN_UPDATE.match(title.text))
+    if title.has_category:
+        return block.level > 1 and (not is_inside or len(block.header()) > 1)
+    return False
+
+
+def _has_lost_its_heading(block: Block) -> bool:
+    """One date or status alone is as likely a footer."""
+    header = block.header()
+    return len(header) > 1 or ("logged" in header and "Logged" in block.body[0].text)
+
+
+def _is_topical_entry(block: Block, in_a_log: bool) -> bool:
+    """A heading with no id or date in front is an entry only if something else says so."""
+    title = block.title
+    if block.level < 2 or title.section or not block.body:
+        return False
+    if len(block.header()) > 1:
+        return True
+    if title.is_about_the_file:
+        return False
+    is_described = bool(block.header()) or blocks.has_labelled_text(block, vocabulary.TEXT_FIELDS)
+    return in_a_log or title.ends_with_date or is_described
+
+
+def _before_any_id(cut: list[Block]) -> list[Block]:
+    """A diary or a report stays what it is when entries with ids are appended to it."""
+    return cut[: next((at for at, block in enumerate(cut) if block.title.id), len(cut))]
+
+
+def _end_of_diary(cut: list[Block]) -> int:
+    """Between sections that are headed by dates, those headed by a topic are entries too."""
+    opening = _before_any_id(cut)
+    is_diary = any(b.level == 2 and b.title.opens_with_date and b.body for b in opening)
+    return len(opening) if is_diary else 0
+
+
+def _report_in(cut: list[Block]) -> list[Block]:
+    """The blocks of a file that is one report: a `#` title, and `##` chapters."""
+    opening = _before_any_id(cut)
+    if not opening or opening[0].level != 1:
         return []
-    labels = list(_BOLD_FIELD.finditer(text[:2000]))
-    if not labels or text[: labels[0].start()].strip(" \t-*+>"):
-        labels = [label] if (label := _PLAIN_FIELD.match(text)) else []
-    fields = []
-    for label, following in zip(labels, [*labels[1:], None], strict=False):
-        value = text[label.end() : following.start() if following else None]
-        value = value.strip(" |·,，;；") if following else value.strip()
-        if label[1].lower().replace(" ", "") == "first-seen/last-seen":
-            first, _, last = value.partition(" / ")
-            fields += [("first_seen", first), ("last_seen", last or first)]
-        elif name := vocabulary.field_name(label[1]):
-            fields.append((name, value))
-    return fields
-
-
-def _is_a_value(name: str, value: str) -> bool:
-    """As opposed to a legend of the possible ones."""
-    read = {"logged": vocabulary.date_in, "status": vocabulary.status_of}
-    return read.get(name, vocabulary.priority_of)(value) is not None
-
-
-def _is_legend(label: str, heading: tuple[Line, int, str] | None) -> bool:
-    about_the_file = (
-        re.search(r"(?i)format|legend|usage|status|categor|说明|格式|统计", heading[2])
-        if heading
-        else None
-    )
-    known = vocabulary.field_name(
-        label.removesuffix("es").removesuffix("s")
-    ) or vocabulary.status_of(label)
-    return bool(
-        about_the_file
-        or known
-        or vocabulary.priority_of(label)
-        or label.lower().startswith("categor")
-    )
+    head, chapters = opening[0], [block for block in opening if block.level == 2]
+    if any(
+        b.title.opens_with_date or b.title.is_blank_form or len(b.header()) > 1 for b in chapters
+    ):
+        return []
+    named = sum(chapter.title.section in vocabulary.TEXT_FIELDS for chapter in chapters)
+    is_dated = bool(head.title.date) or "logged" in head.header()
+    has_own_title = not _A_LOGS_TITLE.search(head.title.text)
+    is_report = named >= 2 or (is_dated and len(chapters) >= 2 and (named or has_own_title))
+    return opening if is_report or len(head.header()) > 1 else []

@@ -1,17 +1,18 @@
-"""A reflection: what one task taught. Agents write some, and the ledger gives the rest."""
+"""A reflection: what one task taught. This module reads and keeps those that agents write."""
 
 import json
+import re
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
-from selfevod.ledger.evidence import Evidence
+from selfevod.learnings.markup import codec_of
 from selfevod.ledger.store import Ledger
-from selfevod.ledger.wording import summary
-from selfevod.model.lesson import Lesson, State, moment_of
-from selfevod.model.signal import Kind
+from selfevod.model.lesson import moment_of
 from selfevod.model.task import identity
 from selfevod.text.redact import redact
 from selfevod.text.words import one_line
@@ -19,13 +20,21 @@ from selfevod.text.words import one_line
 FOLDER = Path("memory", "reflections")
 AGGREGATE = "_aggregate.json"
 HISTORY = 20  # tasks
-_ITEMS = 40  # of ours in each section; the ledger has the rest
 _SIZE_LIMIT = 4 * 2**20
+_LIST_LIMIT = 200
+_PARTS = ("patterns", "process_analysis", "knowledge_discovered", "evolution_proposals")
+_SHORT_PARTS = ("reflection", "knowledge_updates", "outcome")
+_TEXT_NAMES = (
+    "strategy issue location pattern sequence finding content discovery proposal description title "
+    "name text phase"
+).split()
 
 Json = dict[str, Any]
 
 
 class Item(Struct, omit_defaults=True):
+    """What a reflection adds to one item of the aggregate."""
+
     section: str
     text: str
     counts: dict[str, int]
@@ -45,210 +54,137 @@ def read_json(path: Path) -> Json:
     try:
         if path.stat().st_size > _SIZE_LIMIT:
             raise ValueError(f"it is over {_SIZE_LIMIT // 2**20} MB")
-        raw = path.read_bytes()
+        return decode(path.read_bytes())
+    except OSError as error:
+        raise ValueError(error.strerror) from None
+
+
+def decode(raw: bytes) -> Json:
+    """Raises ValueError with the cause."""
+    try:
         try:
             value = json.loads(raw)  # from bytes, it takes a BOM and UTF-16
         except UnicodeError:
-            value = json.loads(raw.decode("gb18030"))
-    except (OSError, ValueError, RecursionError) as error:
-        raise ValueError(f"{path} cannot be read as JSON: {error}") from None
+            value = json.loads(raw.decode(codec_of(raw)))
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"it is not valid JSON: {error}") from None
     if not isinstance(value, dict):
-        raise ValueError(f"{path} should hold one JSON object.")
+        raise ValueError("it should hold one JSON object")
     return value
 
 
-def take_in(
-    ledger: Ledger, project: str, paths: list[Path], counted: set[str]
-) -> tuple[int, list[str]]:
-    """Store the reflections that are new. `counted` are tasks that the aggregate has already."""
-    known = {
-        id_ for (id_,) in ledger.query("SELECT id FROM reflections WHERE project = ?", project)
-    }
-    new, faults = 0, []
+def take_in(ledger: Ledger, project: str, paths: list[Path]) -> tuple[list[str], list[str]]:
+    """Store reflections, one for each task: its latest. Gives the new tasks' ids, and faults."""
+    known = {_task(old)["task_id"]: old for old in stored(ledger, project)}
+    latest, faults = dict(known), []
     for path in (path for path in paths if path.name != AGGREGATE):
         try:
-            id_, reflection = _parse(read_json(path), path)
-        except ValueError as error:
-            faults.append(str(error))
+            reflection = _parse(read_json(path), written=moment_of(path.stat().st_mtime))
+        except (ValueError, OSError) as error:
+            faults.append(f"{path} was not counted: {error}.")
             continue
-        if id_ not in known:
-            body = msgspec.json.encode(Reflection([], tasks=0) if id_ in counted else reflection)
-            ledger.query("INSERT OR IGNORE INTO reflections VALUES (?, ?, ?)", project, id_, body)
-            known.add(id_)
-            new += id_ not in counted
-    return new, faults
+        task = _task(reflection)
+        old = latest.get(task["task_id"])
+        if old is None or _task(old)["timestamp"] <= task["timestamp"]:
+            latest[task["task_id"]] = reflection
+    for id_, reflection in latest.items():
+        if reflection != known.get(id_):
+            body = msgspec.json.encode(reflection)
+            ledger.query("INSERT OR REPLACE INTO reflections VALUES (?, ?, ?)", project, id_, body)
+    return [id_ for id_ in latest if id_ not in known], faults
 
 
 def stored(ledger: Ledger, project: str) -> list[Reflection]:
+    """Oldest first. They outlive their files."""
     rows = ledger.query("SELECT body FROM reflections WHERE project = ?", project)
     found = [msgspec.json.decode(body, type=Reflection) for (body,) in rows]
-    return sorted(found, key=lambda r: [(task["timestamp"], task["task_id"]) for task in r.history])
+    return sorted(found, key=lambda r: (_task(r)["timestamp"], _task(r)["task_id"]))
 
 
-def _parse(raw: Json, path: Path) -> tuple[str, Reflection]:
-    shapes = ("patterns", "process_analysis", "knowledge_discovered", "evolution_proposals", "reflection", "knowledge_updates", "outcome")  # fmt: skip
-    if not any(key in raw for key in shapes):
-        raise ValueError(f"{path} is not a reflection: it has none of {', '.join(shapes[:4])}.")
-    patterns, process, short = (
-        _object(raw.get(key)) for key in ("patterns", "process_analysis", "reflection")
-    )
-    time = _text(raw.get("timestamp")) or moment_of(path.stat().st_mtime)
-    items: list[Item] = []
-
-    def take(section: str, values: list[object], names: str, counts: dict[str, int]) -> None:
-        for value in values:
-            fields = _object(value)
-            text = next(
-                (t for name in names.split() if (t := _text(fields.get(name)))), _text(value)
-            )
-            extra: Json = (
-                {"severity": _text(fields.get("severity")), "last_seen": time}
-                if "occurrences" in counts
-                else {}
-            )
-            extra |= {"causes": [_text(fields.get("cause"))]} if fields.get("cause") else {}
-            if text:
-                items.append(Item(section, text, counts, {k: v for k, v in extra.items() if v}))
-
-    worked = _list(patterns.get("effective_strategies")) + _list(short.get("what_worked"))
-    failed = _list(patterns.get("ineffective_strategies")) + _list(short.get("what_failed"))
-    issues = [
-        i for phase in _list(process.get("phases")) for i in _list(_object(phase).get("issues"))
-    ]
-    sequences = [
-        s
-        for s in _list(patterns.get("repeated_sequences"))
-        if str(_object(s).get("skill_candidate")).lower() == "true"
-    ]
-    found = _list(raw.get("knowledge_discovered")) + _list(raw.get("knowledge_updates"))
-    take("strategy_effectiveness", worked, "strategy description", {"uses": 1, "successes": 1})
-    take("strategy_effectiveness", failed, "strategy description", {"uses": 1, "failures": 1})
-    take("failure_patterns", issues, "issue pattern description", {"occurrences": 1})
-    take(
-        "bottleneck_hotspots", _list(process.get("bottlenecks")), "location phase", {"frequency": 1}
-    )
-    take("skill_candidates", sequences, "pattern sequence description", {"frequency": 1})
-    take(
-        "recurring_discoveries",
-        found,
-        "finding content discovery description",
-        {"discovery_count": 1},
-    )
-    take(
-        "recurring_proposals",
-        _list(raw.get("evolution_proposals")),
-        "proposal description title",
-        {"occurrence_count": 1},
-    )
-    retries: dict[str, int] = {}
-    for retry in _list(process.get("retries")):
-        name = _text(_object(retry).get("strategy")) or _text(retry) or "unknown"
-        retries[name] = retries.get(name, 0) + 1
-    id_ = _text(raw.get("task_id")) or identity(json.dumps(raw, sort_keys=True))
-    history = [
-        {"task_id": id_, "timestamp": time, "outcome": _text(raw.get("outcome")) or "unknown"}
-    ]
-    return id_, Reflection(history, items, retries)
+def _task(reflection: Reflection) -> Json:
+    return reflection.history[0]
 
 
-def of_transcripts(evidence: Evidence, lessons: list[Lesson], language: str) -> Reflection:
-    """The reflections of all finished tasks, summed. The ledger has counted each task once."""
-    finished = "FROM tasks WHERE project = ? AND NOT skipped AND outcome IN ('success', 'failure')"
-    query = evidence.ledger.query
-    rows = query(
-        f"SELECT id, time, outcome {finished} ORDER BY time DESC LIMIT {HISTORY}", evidence.project
-    )
-    reflection = Reflection(
-        [
-            {"task_id": id_, "timestamp": moment_of(time), "outcome": outcome}
-            for id_, time, outcome in reversed(rows)
-        ],
-        tasks=query(f"SELECT count(*) {finished}", evidence.project)[0][0],
-    )
-    shown = [
-        lesson
-        for lesson in lessons
-        if lesson.state not in (State.HELD, State.REJECTED, State.PAUSED) and not lesson.source
-    ]
-    items = [item for lesson in shown for item in _items_of(lesson, evidence, language)]
-    items += [
-        Item(
-            "bottleneck_hotspots", step, {"frequency": count}, {"causes": ["slow"]}, f"slow.{step}"
-        )
-        for step, count in evidence.slow_steps.most_common(_ITEMS)
-    ]
-    for section in dict.fromkeys(item.section for item in items):
-        ranked = sorted(
-            (i for i in items if i.section == section), key=lambda i: -max(i.counts.values())
-        )
-        reflection.items += ranked[:_ITEMS]
-    for lesson in shown:
-        if lesson.fix:
-            name = f"changed_{lesson.fix.change}"
-            reflection.retries[name] = reflection.retries.get(name, 0) + lesson.occurrences
-    return reflection
+def _parse(raw: Json, written: str) -> Reflection:
+    fields = _object(raw, "it")
+    if not any(part in fields for part in (*_PARTS, *_SHORT_PARTS)):
+        raise ValueError(f"it is no reflection, as it has none of {', '.join(_PARTS)}")
+    process = _object(fields.get("process_analysis"), "process_analysis")
+    task = {
+        "task_id": _text(fields.get("task_id")) or identity(json.dumps(raw, sort_keys=True)),
+        "timestamp": _text(fields.get("timestamp")) or written,
+        "outcome": _text(fields.get("outcome")) or "unknown",
+    }
+    items = [*_patterns(fields), *_troubles(process, task["timestamp"]), *_knowledge(fields)]
+    retries = Counter(_said(retry) or "unknown" for retry in _list(process.get("retries")))
+    return Reflection([task], [item for item in items if item.text], dict(retries))
 
 
-def _items_of(lesson: Lesson, evidence: Evidence, language: str) -> list[Item]:
-    def item(section: str, counts: dict[str, int], text: str = "", **extra: object) -> Item:
-        return Item(
-            section, one_line(text or summary(lesson, language), 200), counts, extra, lesson.key
-        )
-
-    times, failure = lesson.occurrences, lesson.failure
-    items = []
-    if failure:
-        all_told = len(evidence.by_kind[Kind.FAILURE].get(lesson.key, lesson.evidence))
-        items.append(
-            item(
-                "failure_patterns",
-                {"occurrences": all_told},
-                f"{failure.action or failure.tool}: {failure.error}",
-                severity="medium" if lesson.fix else "high",
-                status="resolved" if lesson.fix and lesson.state is not State.WAITING else "active",
-                last_seen=moment_of(lesson.last_seen),
-            )
-        )
-        if failure.cost_calls > 2:
-            items.append(
-                item(
-                    "bottleneck_hotspots",
-                    {"frequency": times},
-                    failure.action,
-                    causes=[f"retried: {failure.cause}"],
-                )
-            )
-    if lesson.kind is Kind.COMPLEX_TASK:
-        counts = {"uses": times + lesson.setbacks, "successes": times, "failures": lesson.setbacks}
-        items.append(item("strategy_effectiveness", counts))
-    if lesson.steps and times > 1:
-        items.append(
-            item(
-                "skill_candidates",
-                {"frequency": times},
-                status="implemented" if lesson.is_told else "candidate",
-            )
-        )
-    if lesson.lasting and lesson.state is not State.RETIRED:
-        items.append(
-            item("recurring_discoveries", {"discovery_count": times}, documented=lesson.is_told)
-        )
-    if lesson.kind is Kind.FEATURE_REQUEST:
-        items.append(item("recurring_proposals", {"occurrence_count": times}))
-    return items
+def _patterns(fields: Json) -> Iterator[Item]:
+    patterns = _object(fields.get("patterns"), "patterns")
+    short = _object(fields.get("reflection"), "reflection")
+    for outcome, names in (
+        ("successes", ("effective_strategies", "what_worked")),
+        ("failures", ("ineffective_strategies", "what_failed")),
+    ):
+        for value in _list(patterns.get(names[0])) + _list(short.get(names[1])):
+            yield Item("strategy_effectiveness", _said(value), {"uses": 1, outcome: 1})
+    for sequence in _list(patterns.get("repeated_sequences")):
+        if str(_part(sequence, "skill_candidate")).strip().lower() in ("true", "yes", "1"):
+            yield Item("skill_candidates", _said(sequence), {"frequency": 1})
 
 
-def _object(value: object) -> Json:
-    return value if isinstance(value, dict) else {}
+def _troubles(process: Json, time: str) -> Iterator[Item]:
+    for phase in _list(process.get("phases")):
+        for issue in _list(_part(phase, "issues")):
+            severity = _text(_part(issue, "severity")).lower()
+            extra = {"last_seen": time} | ({"severity": severity} if severity else {})
+            yield Item("failure_patterns", _said(issue), {"occurrences": 1}, extra)
+    for bottleneck in _list(process.get("bottlenecks")):
+        cause = _text(_part(bottleneck, "cause"))
+        causes = {"causes": [cause]} if cause else {}
+        yield Item("bottleneck_hotspots", _said(bottleneck), {"frequency": 1}, causes)
+
+
+def _knowledge(fields: Json) -> Iterator[Item]:
+    for found in _list(fields.get("knowledge_discovered")) + _list(fields.get("knowledge_updates")):
+        yield Item("recurring_discoveries", _said(found), {"discovery_count": 1})
+    for proposal in _list(fields.get("evolution_proposals")):
+        yield Item("recurring_proposals", _said(proposal), {"occurrence_count": 1})
+
+
+def _object(value: object, name: str) -> Json:
+    """With its keys in snake case, as models also write taskId and Task-ID."""
+    if not value:
+        return {}
+    if not isinstance(value, dict):
+        raise ValueError(f"{name} should be an object")
+    return {_snake_case(key): item for key, item in value.items()}
+
+
+def _snake_case(key: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[ -]", "_", key.strip()).lower()
+
+
+def _part(value: object, name: str) -> object:
+    return _object(value, name).get(name) if isinstance(value, dict) else None
 
 
 def _list(value: object) -> list[object]:
-    return value[:200] if isinstance(value, list) else [value] if value else []
+    if isinstance(value, list):
+        return value[:_LIST_LIMIT]
+    return [value] if value else []
+
+
+def _said(value: object) -> str:
+    """An item is a text, or an object with its text under one of several names."""
+    if not isinstance(value, dict):
+        return _text(value)
+    fields = _object(value, "an item")
+    return next(filter(None, (_text(fields.get(name)) for name in _TEXT_NAMES)), "")
 
 
 def _text(value: object) -> str:
     if isinstance(value, list):  # a sequence of steps
-        return " → ".join(
-            filter(None, (_text(step) for step in value[:20] if isinstance(step, str)))
-        )
+        return " → ".join(_text(step) for step in value[:20] if isinstance(step, str))
     return one_line(redact(str(value))) if type(value) in (str, int) else ""

@@ -1,11 +1,16 @@
-"""Picks entries by status, priority, area, kind, age and text."""
+"""Picks entries by status, priority, area, kind, age and text, or by likeness."""
 
 from msgspec import Struct
 
-from selfevod.learnings import vocabulary
-from selfevod.learnings.logbook import KINDS
-from selfevod.learnings.parser import Entry
-from selfevod.learnings.upkeep import calendar_age
+from selfevod.errors import UserError
+from selfevod.learnings import markup
+from selfevod.learnings.dates import calendar_age
+from selfevod.learnings.entry import Entry
+from selfevod.learnings.vocabulary import FILES, KINDS
+from selfevod.text.words import overlap, terms
+
+_SIMILAR = 0.4  # share of terms; real rewordings score about this
+_LINKS = 3
 
 
 class Filters(Struct):
@@ -19,25 +24,25 @@ class Filters(Struct):
 
 
 def matching(entries: list[Entry], filters: Filters, today: str) -> list[Entry]:
-    age = calendar_age(today)
+    if filters.kind and filters.kind not in KINDS and filters.kind.upper() not in FILES:
+        raise UserError(f"The kind should be one of: {', '.join([*KINDS, *FILES])}.")
+    return [
+        entry
+        for entry in entries
+        if filters.status in (None, entry.status)
+        and filters.priority in (None, entry.priority)
+        and (filters.area or "").lower() in entry.value("area").lower()
+        and (not filters.kind or _is_of_kind(entry, filters.kind))
+        and _is_of_age(entry, filters, today)
+        and (not filters.text or _holds(entry, filters.text))
+    ]
 
-    def fits(entry: Entry) -> bool:
-        days = age(entry.logged) if entry.logged else None
-        return (
-            filters.status in (None, entry.status)
-            and filters.priority in (None, entry.priority)
-            and (filters.area or "").lower() in entry.value("area").lower()
-            and (not filters.kind or _is_of_kind(entry, filters.kind))
-            and (filters.days is None or (days is not None and days <= filters.days))
-            and (filters.older_than is None or (days is not None and days > filters.older_than))
-            and (
-                not filters.text
-                or filters.text.lower()
-                in f"{entry.id} {entry.title} {entry.sections.values()}".lower()
-            )
-        )
 
-    return list(filter(fits, entries))
+def similar_ids(entries: list[Entry], summary: str) -> list[str]:
+    """The latest entries that a new one should link to."""
+    wanted = terms(summary)
+    alike = [e.id for e in entries if e.id and overlap(terms(e.summary), wanted) >= _SIMILAR]
+    return list(dict.fromkeys(alike))[-_LINKS:]
 
 
 def in_brief(entry: Entry) -> dict[str, object]:
@@ -54,8 +59,22 @@ def in_brief(entry: Entry) -> dict[str, object]:
 
 def _is_of_kind(entry: Entry, kind: str) -> bool:
     """A kind of `add`, or an id's prefix such as ERR."""
-    prefix = KINDS.get(kind, kind.upper())
-    named = (
-        prefix != "LRN" or kind not in KINDS or kind in f"{entry.title} {entry.value('category')}"
+    if entry.file != FILES[KINDS.get(kind, kind.upper())]:
+        return False
+    return KINDS.get(kind) != "LRN" or kind in f"{entry.title} {entry.value('category')}"
+
+
+def _is_of_age(entry: Entry, filters: Filters, today: str) -> bool:
+    if filters.days is None and filters.older_than is None:
+        return True
+    if not entry.logged:
+        return False
+    days = calendar_age(today)(entry.logged)
+    return (filters.days is None or days <= filters.days) and (
+        filters.older_than is None or days > filters.older_than
     )
-    return entry.file == vocabulary.FILES.get(prefix) and named
+
+
+def _holds(entry: Entry, words: str) -> bool:
+    text = " ".join(line.text for line in markup.scan(entry.raw).lines).lower()
+    return all(word in text for word in words.lower().split())

@@ -1,51 +1,54 @@
 """Merges repeated entries, marks neglected ones stale, and archives closed ones."""
 
-from collections import defaultdict
-from collections.abc import Callable
-from datetime import date
+from collections import Counter, defaultdict
+from enum import StrEnum
 
 from msgspec import Struct
 
 from selfevod.config import Upkeep
-from selfevod.learnings import editing, vocabulary
-from selfevod.learnings.folder import Folder, entries_in
-from selfevod.learnings.logbook import recurred
-from selfevod.learnings.parser import Entry
+from selfevod.learnings import logbook, vocabulary
+from selfevod.learnings.dates import Age, calendar_age, date_in
+from selfevod.learnings.entry import Entry
+from selfevod.learnings.folder import ARCHIVE, Folder
+from selfevod.learnings.parser import parse_one
 from selfevod.text.words import overlap, terms
 
-SIMILAR = "similar"
-_UNCLASSIFIED = ("runtime.error", "runtime.failure")  # these keys name no one problem
+__all__ = ["Action", "Chore", "calendar_age", "carry_out", "plan", "reasons_to_tidy", "suggestions"]
+
 _LOOKS_THE_SAME = 0.6
 _COMPARED = 30  # earlier entries for each term
 
-Age = Callable[[str], int]  # days since a date
+
+class Action(StrEnum):
+    MERGE = "merge"
+    STALE = "stale"
+    ARCHIVE = "archive"
+    SIMILAR = "similar"  # only ever a suggestion
 
 
 class Chore(Struct):
-    action: str  # merge, stale, archive, or similar, which is only a suggestion
+    action: Action
     entry: Entry
     other: Entry | None = None
 
     def __str__(self) -> str:
-        name, other = (e.id or e.where if e else "" for e in (self.entry, self.other))
+        entry, other = self.entry, self.other.name if self.other else ""
         return {
-            "merge": f"merge {name} into {other}: the same Pattern-Key",
-            "stale": f"mark {name} stale: low priority and long pending",
-            "archive": f"archive {name}: {self.entry.status} since {self.entry.last_touched}",
-            SIMILAR: f"compare {name} with {other}: similar summaries, not merged",
+            Action.MERGE: f"merge {entry.name} into {other}: the same Pattern-Key",
+            Action.STALE: f"mark {entry.name} stale: low priority and long pending",
+            Action.ARCHIVE: f"archive {entry.name}: {entry.status} since {entry.last_touched}",
+            Action.SIMILAR: f"compare {entry.name} with {other}: similar summaries, not merged",
         }[self.action]
-
-
-def calendar_age(today: str) -> Age:
-    return lambda day: (date.fromisoformat(today) - date.fromisoformat(day)).days
 
 
 def reasons_to_tidy(entries: list[Entry], age: Age, limits: Upkeep) -> list[str]:
     pending = [entry for entry in entries if entry.status == "pending"]
+    closed = [entry for entry in entries if entry.status in vocabulary.CLOSED]
     reasons = [
-        f"{file} has {count} pending entries"
-        for file in vocabulary.FILES.values()
-        if (count := sum(entry.file == file for entry in pending)) > limits.max_pending
+        f"{file} has {count} {adjective} entries"
+        for adjective, group in (("pending", pending), ("closed", closed))
+        for file, count in Counter(entry.file for entry in group).items()
+        if count > limits.max_pending
     ]
     if old := sum(age(e.last_touched) > limits.neglected_days for e in pending if e.last_touched):
         reasons.append(f"{old} pending entries are over {limits.neglected_days} days old")
@@ -53,27 +56,12 @@ def reasons_to_tidy(entries: list[Entry], age: Age, limits: Upkeep) -> list[str]
 
 
 def plan(entries: list[Entry], age: Age, limits: Upkeep) -> list[Chore]:
-    chores = []
-    first: dict[tuple[str, str], Entry] = {}
-    whole = [entry for entry in entries if not entry.is_one_line]
-    for entry in whole:
-        key = entry.pattern_keys[0] if len(entry.pattern_keys) == 1 else ""
-        if key and key not in _UNCLASSIFIED and entry.status not in vocabulary.CLOSED:
-            kept = first.setdefault((entry.file, key), entry)
-            chores += [Chore("merge", entry, kept)] if kept is not entry else []
-    merging = {id(entry) for chore in chores for entry in (chore.entry, chore.other)}
-    for entry in whole:
-        if id(entry) in merging or not entry.last_touched:
-            continue
-        days, status = age(entry.last_touched), entry.status
-        # Where nobody noted when it went stale, it cannot have been before its time.
-        stale_for = days if "stale_since" in entry.fields else days - limits.stale_days
-        if (status in vocabulary.CLOSED and days > limits.archive_days) or (
-            status == "stale" and stale_for > limits.archive_days
-        ):
-            chores.append(Chore("archive", entry))
-        elif status == "pending" and entry.priority == "low" and days > limits.stale_days:
-            chores.append(Chore("stale", entry))
+    movable = [entry for entry in entries if not (entry.is_one_line or entry.has_conflict)]
+    chores = _merges(movable)
+    merging = {entry.where for c in chores for entry in (c.entry, c.other) if entry}
+    for entry in movable:
+        if entry.where not in merging and (action := _due(entry, age, limits)):
+            chores.append(Chore(action, entry))
     return chores
 
 
@@ -82,11 +70,12 @@ def suggestions(entries: list[Entry]) -> list[Chore]:
     by_term: defaultdict[tuple[str, str], list[tuple[Entry, set[str]]]] = defaultdict(list)
     chores = []
     for entry in (e for e in entries if e.status not in vocabulary.CLOSED):
-        own = terms(entry.summary)
+        own, keys = terms(entry.summary), set(entry.problem_keys)
         earlier = (pair for term in sorted(own) for pair in by_term[entry.file, term][-_COMPARED:])
-        alike = (other for other, theirs in earlier if overlap(own, theirs) >= _LOOKS_THE_SAME)
-        other = next((o for o in alike if not set(o.pattern_keys) & set(entry.pattern_keys)), None)
-        chores += [Chore(SIMILAR, entry, other)] if other else []
+        for other, theirs in earlier:
+            if overlap(own, theirs) >= _LOOKS_THE_SAME and keys.isdisjoint(other.problem_keys):
+                chores.append(Chore(Action.SIMILAR, entry, other))
+                break
         for term in own:
             by_term[entry.file, term].append((entry, own))
     return chores
@@ -95,38 +84,68 @@ def suggestions(entries: list[Entry]) -> list[Chore]:
 def carry_out(folder: Folder, chores: list[Chore], today: str) -> None:
     """The archive is written first, so a kill leaves an entry in both places, never in neither."""
     for file in sorted({chore.entry.file for chore in chores}):
-        data = folder.data(file)
-        current = {(entry.start, entry.end, entry.id) for entry in entries_in(data, file)}
-        changed: dict[int, tuple[bytes, bytes]] = {}
-        leaving: defaultdict[str, list[bytes]] = defaultdict(list)
-        for chore in chores:
+        changes: dict[str, tuple[Entry, bytes]] = {}  # by place
+        leaving = []
+        for chore in (chore for chore in chores if chore.entry.file == file):
             entry, kept = chore.entry, chore.other
-            if (
-                entry.file != file
-                or chore.action == SIMILAR
-                or (entry.start, entry.end, entry.id) not in current
-            ):
-                continue
-            text = data[entry.start : entry.end]
-            if chore.action == "stale":
-                stale = editing.with_field(text, "Status", "stale")
-                changed[entry.start] = text, editing.with_field(stale, "Stale-Since", today)
+            if chore.action is Action.STALE:
+                fields = {"Status": "stale", "Stale-Since": today}
+                changes[entry.where] = entry, logbook.with_fields(entry.raw, fields)
                 continue
             if kept:
-                old, new = changed.get(kept.start) or (data[kept.start : kept.end],) * 2
-                changed[kept.start] = old, _merged(new, entry, today)
-            changed[entry.start] = text, b""
-            leaving[f"archive/{(entry.logged or today)[:7]}.md"].append(text)
-        for archive, texts in leaving.items():
-            there = folder.data(archive).replace(b"\r\n", b"\n")
-            if fresh := [t for t in texts if t.replace(b"\r\n", b"\n").strip() not in there]:
-                folder.append(archive, fresh)
-        folder.rewrite(file, list(changed.values()))
+                _, so_far = changes.get(kept.where, (kept, kept.raw))
+                changes[kept.where] = kept, _merged(parse_one(so_far, file), entry, today)
+            changes[entry.where] = entry, b""
+            leaving.append(entry)
+        _archive(folder, leaving, today)
+        folder.rewrite(file, list(changes.values()))
 
 
-def _merged(text: bytes, other: Entry, today: str) -> bytes:
-    (kept, *_) = entries_in(text, other.file)
-    last_seen = max(filter(None, (kept.last_touched, other.last_touched)), default=today)
-    text = recurred(text, kept, last_seen, other.value("seen_in"), times=other.count)
-    links = ", ".join(filter(None, [kept.value("see_also"), other.id]))
-    return editing.with_field(text, "See Also", links) if links else text
+def _merges(entries: list[Entry]) -> list[Chore]:
+    """An entry with several keys is about several things, and stays by itself."""
+    first: dict[tuple[str, str], Entry] = {}
+    chores = []
+    for entry in entries:
+        has_one_key = len(entry.pattern_keys) == len(entry.problem_keys) == 1
+        if has_one_key and entry.status not in vocabulary.CLOSED:
+            kept = first.setdefault((entry.file, entry.problem_keys[0]), entry)
+            if kept is not entry:
+                chores.append(Chore(Action.MERGE, entry, kept))
+    return chores
+
+
+def _due(entry: Entry, age: Age, limits: Upkeep) -> Action | None:
+    if not entry.last_touched:
+        return None
+    days = age(entry.last_touched)
+    if entry.status == "pending":
+        return Action.STALE if entry.priority == "low" and days > limits.stale_days else None
+    if entry.status == "stale" and "stale_since" not in entry.fields:
+        days -= limits.stale_days  # it cannot have gone stale before its time
+    is_over = entry.status in (*vocabulary.CLOSED, "stale")
+    return Action.ARCHIVE if is_over and days > limits.archive_days else None
+
+
+def _archive(folder: Folder, entries: list[Entry], today: str) -> None:
+    by_month: defaultdict[str, list[bytes]] = defaultdict(list)
+    for entry in entries:
+        by_month[(entry.logged or today)[:7]].append(entry.raw.replace(b"\r\n", b"\n"))
+    for month, texts in by_month.items():
+        file = f"{ARCHIVE}/{month}.md"
+        there = folder.data(file).replace(b"\r\n", b"\n")  # after a kill, some are there already
+        if fresh := [text for text in texts if text not in there]:
+            folder.append(file, fresh)
+
+
+def _merged(kept: Entry, other: Entry, today: str) -> bytes:
+    both = (kept, other)
+    last_seen = max(filter(None, (entry.last_touched for entry in both)), default=today)
+    first_days = (date_in(entry.value("first_seen")) or entry.logged for entry in both)
+    raw = logbook.recurred(kept, last_seen, other.value("seen_in"), times=other.count)
+    priorities = filter(None, (parse_one(raw).priority, other.priority))
+    fields = {
+        "First-Seen": min(filter(None, first_days), default=""),
+        "See Also": logbook.joined(kept.value("see_also"), other.id or ""),
+        "Priority": max(priorities, key=vocabulary.PRIORITIES.index, default=""),
+    }
+    return logbook.with_fields(raw, {label: value for label, value in fields.items() if value})

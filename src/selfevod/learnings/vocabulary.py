@@ -1,7 +1,7 @@
 """The names that entries' fields, sections and values go by, as people really write them."""
 
+import functools
 import re
-from datetime import date
 
 FILES = {
     "LRN": "LEARNINGS.md",
@@ -10,6 +10,14 @@ FILES = {
     "HEAL": "HEALS.md",
 }
 TITLES = {"LRN": "Learnings", "ERR": "Errors", "FEAT": "Feature Requests", "HEAL": "Heals"}
+KINDS = {
+    "correction": "LRN",
+    "knowledge_gap": "LRN",
+    "best_practice": "LRN",
+    "error": "ERR",
+    "feature_request": "FEAT",
+    "heal": "HEAL",
+}
 PRIORITIES = ("low", "medium", "high", "critical")
 STATUSES = (
     "pending",
@@ -22,6 +30,10 @@ STATUSES = (
 )
 HEAL_STATUSES = ("verified", "pending-verify", "abandoned")
 CLOSED = ("resolved", "wont_fix", "promoted", "promoted_to_skill", "abandoned")
+HEADER_FIELDS = ("logged", "status", "priority", "area")
+TEXT_FIELDS = ("summary", "error", "fix", "details")  # written as sections, or after a label
+UNCLASSIFIED_KEYS = ("runtime.error", "runtime.failure")  # these name no one problem
+ID = r"[A-Z]{2,6}-\d[A-Za-z0-9_-]{0,40}"
 
 
 def _table(**spellings: str) -> dict[str, str]:
@@ -29,8 +41,9 @@ def _table(**spellings: str) -> dict[str, str]:
 
 
 _FIELDS = _table(
-    logged="date time created timestamp added when logged_at 时间 日期 记录时间 记录日期 创建时间 记录于 发生时间",
-    status="state 状态 狀態",
+    logged="date time created timestamp added when logged_at date_logged date_added requested "
+    "recorded 时间 日期 记录时间 记录日期 创建时间 记录于 发生时间 提出时间 提出日期 時間",
+    status="state 状态 狀態 当前状态",
     priority="severity 优先级 優先級 严重程度 级别",
     area="领域 区域 范围",
     pattern_key="模式键",
@@ -44,23 +57,31 @@ _FIELDS = _table(
     promoted="promoted_to",
     resolved="解决时间",
     id="编号",
-    summary="title description request feature lesson requested_capability what_happened symptom "
-    "摘要 总结 概要 描述 标题 需求 现象 问题 教训",
+    summary="title description request feature lesson lessons lessons_learned learning problem "
+    "requested_capability what_happened what_went_wrong mistake issue symptom symptoms "
+    "摘要 总结 概要 描述 标题 需求 现象 问题 教训 问题描述 经验教训",
     error="failure error_message 错误 错误信息 报错",
-    fix="suggested_fix suggested_action verified_fix solution prevention failure_and_fix distilled_rule "
-    "建议 建议操作 建议修复 修复 解决方案 正确做法 解决",
-    details="context user_context diagnosis root_cause 详情 上下文 原因 背景",
+    fix="suggested_fix suggested_action verified_fix solution prevention failure_and_fix "
+    "distilled_rule workaround action next_time "
+    "建议 建议操作 建议修复 修复 解决方案 正确做法 解决 修复方案 解决方法 改进措施",
+    details="context user_context diagnosis root_cause cause background timeline impact "
+    "详情 上下文 原因 背景 根因 根本原因 原因分析 经过",
     metadata="元数据",
-    resolution="",
     category="分类 类别",
+    resolution="",
+    verification="验证",
+    handoff="",
+    frequency="",
     skill_path="",
     seen_in="",
     stale_since="",
+    promoted_on="",
 )
 _STATUSES = _table(
     pending="open new todo unresolved 待处理 未解决 待解决 待办 未处理",
     in_progress="wip doing ongoing investigating 进行中 处理中",
-    resolved="fixed done closed solved complete completed implemented 已解决 已修复 已完成 已关闭 已实现",
+    resolved="fixed done closed solved complete completed implemented "
+    "已解决 已修复 已完成 已关闭 已实现",
     wont_fix="wontfix won't_fix rejected 不修复 不处理",
     promoted="已提升 已晋升",
     promoted_to_skill="",
@@ -69,13 +90,17 @@ _STATUSES = _table(
     abandoned="已放弃",
 ) | {"pending_verify": "pending-verify", "待验证": "pending-verify"}
 _PRIORITIES = _table(low="低 p3", medium="med 中 中等 p2", high="高 p1", critical="严重 紧急 p0")
-_DATE = re.compile(r"(?<!\d)(\d{4}) ?[-/.年] ?(\d{1,2}) ?[-/.月] ?(\d{1,2})(?!\d)")
-_COMMENT = re.compile(r"[(（,，;；:：—–→]| - |<!--")
+_NUMBERING = re.compile(r"^(?:\d{1,2}|[一二三四五六七八九十])[.、)] ?")
+_TRANSLATION = re.compile(r" ?[(（]| / ")
+_ALTERNATIVES = re.compile(r"[|/→]|->")
+_REMARK = re.compile(r"[(（,，;；:：—–]| - |<!--|\d{4}| to (?!skill)")
 
 
+@functools.lru_cache(maxsize=1024)
 def field_name(label: str) -> str:
     """The field that a label or a section's heading names, or "" for one that is not known."""
-    return _FIELDS.get(_spelling(label), "")
+    bare = _TRANSLATION.split(_NUMBERING.sub("", label), maxsplit=1)[0]
+    return _FIELDS.get(_spelling(bare), "")
 
 
 def status_of(value: str) -> str | None:
@@ -86,29 +111,23 @@ def priority_of(value: str) -> str | None:
     return _one_of(value, _PRIORITIES)
 
 
-def date_in(text: str) -> str | None:
-    """The first calendar date, as it is written: never moved to another time zone."""
-    found = _DATE.search(text)
-    try:
-        return date(*map(int, found.groups())).isoformat() if found else None
-    except ValueError:
-        return None
-
-
 def same_key(pattern_key: str) -> str:
     """One spelling for keys that differ only in hyphens and underscores."""
-    return pattern_key.strip("`* ").lower().replace("_", "-").partition(" ")[0].partition("（")[0]
+    key = re.split(r"[\s（]", pattern_key.strip("`* "), maxsplit=1)[0]
+    return key.rstrip("`").lower().replace("_", "-")
 
 
 def _one_of(value: str, table: dict[str, str]) -> str | None:
-    if "|" in value or "→" in value or "->" in value:  # a legend or a history, not a value
-        return None
-    first = _COMMENT.split(value[:200], maxsplit=1)[0]
-    dated = _DATE.search(first)
-    return table.get(_spelling(first[: dated.start()] if dated else first))
+    """The value that opens the text. A legend or a history names several, and so gives none."""
+    if value in table:
+        return table[value]
+    first, *others = (
+        table.get(_spelling(_REMARK.split(part, maxsplit=1)[0]))
+        for part in _ALTERNATIVES.split(value[:200])
+    )
+    return None if any(other not in (None, first) for other in others) else first
 
 
 def _spelling(text: str) -> str:
-    return "_".join(
-        "".join(c if c.isalnum() or c == "'" else " " for c in text[:80].lower()).split()
-    )
+    lowered = text[:80].lower().replace("’", "'")
+    return "_".join("".join(c if c.isalnum() or c == "'" else " " for c in lowered).split())

@@ -1,85 +1,83 @@
 """What follows a project's skills and entries: the feed, upkeep, and the aggregate."""
 
+import contextlib
 import time
-from datetime import UTC, datetime
 from pathlib import Path
 
 from selfevod import files
 from selfevod.config import Settings
-from selfevod.learnings import aggregate, editing, logbook, reflections, upkeep
-from selfevod.learnings.folder import prefix_of
+from selfevod.learnings import (
+    aggregate,
+    editing,
+    feed,
+    logbook,
+    reflections,
+    task_reflections,
+    upkeep,
+)
+from selfevod.learnings.dates import calendar_age, start_of
+from selfevod.learnings.entry import Entry
+from selfevod.learnings.folder import EntryChangedError, prefix_of
+from selfevod.learnings.vocabulary import FILES
 from selfevod.ledger.evidence import Evidence
-from selfevod.model.lesson import day_of
+from selfevod.model.lesson import Lesson, day_of
 from selfevod.model.signal import Kind
-from selfevod.skillgen.observe import mark_of, observe
+from selfevod.skillgen.observe import mark_of
 from selfevod.skillgen.project import Project
 from selfevod.skillgen.survey import Survey
-from selfevod.skillgen.written import Presence, Sort, Written
+from selfevod.skillgen.written import Sort, Written
 
 
 def take_in_feed(project: Project, evidence: Evidence, record: Written, settings: Settings) -> bool:
     """Log the feed's candidates that are new. Gives whether there were any."""
-    fresh = [sighting for sighting in evidence.of(Kind.NOTE) if sighting.id not in record.ingested]
+    ingested = set(record.ingested)
+    fresh = [sighting for sighting in evidence.of(Kind.NOTE) if sighting.id not in ingested]
     signals = [evidence.signal(sighting) for sighting in fresh]
     candidates = [(signal.candidate, signal.time) for signal in signals if signal.candidate]
-    logbook.ingest(project.learnings, candidates, others_too=settings.upkeep.others_entries)
-    record.ingested += [sighting.id for sighting in fresh]
+    with contextlib.suppress(EntryChangedError):  # the next pass takes what is left
+        feed.ingest(project.learnings, candidates, others_too=settings.upkeep.others_entries)
+        record.ingested += [sighting.id for sighting in fresh]
     return bool(fresh)
 
 
 def write_back(found: Survey, settings: Settings) -> None:
     """Say in someone else's entry where its lesson went, if the owner has asked for that."""
-    folder = found.project.learnings
     for lesson in found.lessons:
         entry = found.notes.get(lesson.id)
-        if (
-            entry is None
-            or entry.is_one_line
-            or not (lesson.asked_for or settings.upkeep.others_entries)
-        ):
+        if entry is None or entry.is_one_line or entry.has_conflict:
             continue
-        if lesson.id in found.skill_paths and not entry.value("skill_path"):
-            fields = {
-                "Status": "promoted_to_skill",
-                "Skill-Path": found.skill_paths[lesson.id].rpartition("/")[0],
-            }
-        elif lesson.is_rule and not entry.value("promoted"):
-            fields = {"Status": "promoted", "Promoted": found.rule_files[lesson.id]}
-        else:
-            continue
-        if entry.file == "HEALS.md":  # a heal has no promoted status
-            del fields["Status"]
-        same = [
-            e
-            for e in folder.entries()
-            if (e.id, e.file, e.title) == (entry.id, entry.file, entry.title)
-        ]
-        if len(same) == 1:
-            logbook.set_fields(folder, same[0], time.time(), fields)
+        allowed = lesson.asked_for or settings.upkeep.others_entries or feed.was_ingested(entry)
+        if allowed and (fields := _promotion_fields(lesson, entry, found)):
+            with contextlib.suppress(EntryChangedError):  # or it is in a folder that is only read
+                logbook.set_fields(found.project.learnings, entry, time.time(), fields)
 
 
 def tidy(found: Survey, settings: Settings) -> None:
     """Our own entries age in active days. Other people's are touched only by the setting."""
-    project, today = found.project, day_of(time.time())
+    folder, today, limits = found.project.learnings, day_of(time.time()), settings.upkeep
 
     def active_age(day: str) -> int:
-        return found.evidence.active_days_between(
-            datetime.fromisoformat(day).replace(tzinfo=UTC).timestamp()
-        )
+        return found.evidence.active_days_between(start_of(day))
 
-    seen = observe(project, found.written)
-    own = [
-        e for id_, e in seen.entries.items() if seen.presence[Sort.ENTRY, id_, ""] is Presence.OURS
-    ]
-    chores = [
-        chore
-        for chore in upkeep.plan(own, active_age, settings.upkeep)
-        if chore.action == "archive"
-    ]
-    age = upkeep.calendar_age(today)
-    if settings.upkeep.others_entries:
-        chores += upkeep.plan(seen.others_entries, age, settings.upkeep)
-    upkeep.carry_out(project.learnings, chores, today)
+    entries = folder.entries()
+    own = upkeep.plan(_as_we_wrote_them(entries, found.written), active_age, limits)
+    chores = [chore for chore in own if chore.action is upkeep.Action.ARCHIVE]
+    if limits.others_entries and upkeep.reasons_to_tidy(entries, calendar_age(today), limits):
+        chores += chores_for_others(entries, found, settings, today)
+    with contextlib.suppress(EntryChangedError):  # the next pass plans again
+        upkeep.carry_out(folder, chores, today)
+
+
+def chores_for_others(
+    entries: list[Entry], found: Survey, settings: Settings, today: str
+) -> list[upkeep.Chore]:
+    """An entry that a rule or a skill is made from stays, as those would go with it."""
+    own_ids = {piece.name for piece in found.written.pieces if piece.sort is Sort.ENTRY}
+    told = (*found.rule_files, *found.skill_paths)
+    in_use = {found.notes[id_].name for id_ in told if id_ in found.notes}
+    others = [entry for entry in entries if entry.id not in own_ids]
+    chores = upkeep.plan(others, calendar_age(today), settings.upkeep)
+    return [c for c in chores if c.action is upkeep.Action.MERGE or c.entry.name not in in_use]
 
 
 def aggregate_file(project: Project) -> Path:
@@ -89,49 +87,65 @@ def aggregate_file(project: Project) -> Path:
 def reflect(found: Survey, extra: list[Path]) -> tuple[int, list[str]]:
     """Take in new reflections, and bring the aggregate up to date. Gives how many, and faults."""
     path, ledger, project = aggregate_file(found.project), found.evidence.ledger, found.project.path
+    paths = [*sorted(path.parent.glob("*.json")), *extra]
+    new_ids, faults = reflections.take_in(ledger, project, paths)
+    summed = reflections.stored(ledger, project)
+    ours = task_reflections.summed(found.evidence, found.lessons, found.language)
+    summed += [ours] if summed or ours.items else []
+    new = set(new_ids)
+
+    def brought_up_to_date(raw: bytes | None) -> bytes | None:
+        current = reflections.decode(raw) if raw and raw.strip() else {}
+        if not summed and aggregate.OURS not in current:
+            return raw
+        new.difference_update(aggregate.summed_by_others(current, summed))
+        merged = aggregate.merge(current, summed)
+        found.written.has_aggregate = True
+        return raw if merged == current else aggregate.encode(merged)
+
     try:
-        current = reflections.read_json(path) if path.exists() else {}
-        # A task that an agent has summed in by hand is not summed in again.
-        counted = {str(task.get("task_id")) for task in aggregate.items_in(current, "task_history")}
-        paths = [*sorted(path.parent.glob("*.json")), *extra]
-        new, faults = reflections.take_in(ledger, project, paths, counted)
-        agents = reflections.stored(ledger, project)
-        ours = reflections.of_transcripts(found.evidence, found.lessons, found.language)
-        if current or agents or ours.items:
-            merged = aggregate.merge(current, [*agents, ours])
-            if merged != current and (agents or ours.tasks or aggregate.OURS in current):
-                files.edit(path, lambda _: aggregate.encode(merged))
-                found.written.has_aggregate = True
+        files.edit(path, brought_up_to_date)
     except ValueError as error:
-        return 0, [
-            f"{error}. It was left as it is." if str(path) in str(error) else f"{path}: {error}."
-        ]
-    return new, faults
+        return 0, [*faults, f"{path} was left as it is: {error}."]
+    return len(new), faults
 
 
 def withdraw_from_archive(project: Project, record: Written) -> None:
+    """Also removes the files of ours that archiving has left with only a title."""
     folder = project.learnings
-    marks = {piece.name: piece.marks for piece in record.pieces if piece.sort is Sort.ENTRY}
-    archived = folder.entries(archived=True)
-    for file in {entry.file for entry in archived}:
-        texts = [(entry, folder.text_of(entry)) for entry in archived if entry.file == file]
-        ours = [text for entry, text in texts if mark_of(text) in marks.get(entry.id or "", ())]
-        folder.rewrite(file, [(text, b"") for text in ours])
-        if ours and folder.data(file) == editing.appendix(b"", prefix_of(file), []):
+    ours = _as_we_wrote_them(folder.entries(archived=True), record)
+    archives = {entry.file for entry in ours}
+    for file in archives:
+        folder.rewrite(file, [(entry, b"") for entry in ours if entry.file == file])
+    for file in (*archives, *(Path(created).name for created in record.created)):
+        if folder.data(file) == editing.appendix(b"", prefix_of(file), []):
             (folder.path / file).unlink()
             files.remove_empty_folders((folder.path / file).parent, project.root)
 
 
 def withdraw_from_aggregate(project: Project) -> None:
+    def without_ours(raw: bytes | None) -> bytes | None:
+        rest = aggregate.without_ours(reflections.decode(raw)) if raw else None
+        return aggregate.encode(rest) if rest else None
+
     path = aggregate_file(project)
-    try:
-        current = reflections.read_json(path)
-        rest = (
-            None
-            if aggregate.is_all_ours(current)
-            else aggregate.encode(aggregate.merge(current, []))
-        )
-    except ValueError:
-        return
-    files.edit(path, lambda _: rest)
-    files.remove_empty_folders(path.parent, project.root)
+    with contextlib.suppress(ValueError):  # a file that cannot be read is not ours to remove
+        files.edit(path, without_ours)
+        files.remove_empty_folders(path.parent, project.root)
+
+
+def _as_we_wrote_them(entries: list[Entry], record: Written) -> list[Entry]:
+    marks = {piece.name: piece.marks for piece in record.pieces if piece.sort is Sort.ENTRY}
+    return [e for e in entries if e.id in marks and mark_of(e.raw) in marks[e.id]]
+
+
+def _promotion_fields(lesson: Lesson, entry: Entry, found: Survey) -> dict[str, str]:
+    fields: dict[str, str] = {}
+    if lesson.id in found.rule_files and not entry.value("promoted"):
+        fields |= {"Status": "promoted", "Promoted": found.rule_files[lesson.id]}
+    if lesson.id in found.skill_paths and not entry.value("skill_path"):
+        folder = found.skill_paths[lesson.id].rpartition("/")[0]
+        fields |= {"Status": "promoted_to_skill", "Skill-Path": folder}
+    if entry.file == FILES["HEAL"]:  # a heal has no promoted status
+        fields.pop("Status", None)
+    return fields

@@ -5,28 +5,29 @@ from collections import defaultdict
 from msgspec import Struct
 
 from selfevod.ledger.wording import advice
-from selfevod.model.lesson import Lesson, State, moment_of
+from selfevod.model.lesson import Lesson, Sighting, State, moment_of
 from selfevod.model.signal import Kind
 
 PATH = "memory/selfevod.md"
 _SESSIONS, _LINES = 5, 5
-_PHRASES = {
-    "en": (
-        "# What recent sessions taught (selfevod)",
-        "{new} new, {closed} closed, {ready} ready to promote",
-    ),
-    "zh": ("# 最近的会话学到了什么（selfevod）", "新增 {new}，关闭 {closed}，可晋升 {ready}"),
+_TITLES = {
+    "en": "# What recent sessions taught (selfevod)",
+    "zh": "# 最近的会话学到了什么（selfevod）",
+}
+_COUNTS = {
+    "en": "{new} new, {closed} closed, {ready} ready to promote",
+    "zh": "新增 {new}，关闭 {closed}，可晋升 {ready}",
 }
 
 
 class Session(Struct):
     time: float = 0.0
     new: list[Lesson] = []
-    closed: list[Lesson] = []
+    closed: list[Lesson] = []  # logged errors that it fixed
     ready: list[Lesson] = []  # told, seen again, and not yet a rule
 
     def counts(self, language: str = "en") -> str:
-        return _PHRASES[language][1].format(
+        return _COUNTS[language].format(
             new=len(self.new), closed=len(self.closed), ready=len(self.ready)
         )
 
@@ -34,32 +35,38 @@ class Session(Struct):
 def sessions(lessons: list[Lesson]) -> list[Session]:
     """The latest that taught anything, newest first."""
     found: defaultdict[str, Session] = defaultdict(Session)
-    for lesson in lessons:
-        if (
-            lesson.kind is Kind.NOTE
-            or not lesson.evidence
-            or not (lesson.is_told or lesson.state is State.LOGGED)
-        ):
-            continue
-        first, last = lesson.evidence[0], lesson.evidence[-1]
-        found[first.session].new.append(lesson)
-        found[first.session].time = max(found[first.session].time, first.time)
+
+    def session_of(sighting: Sighting) -> Session:
+        session = found[sighting.session]
+        session.time = max(session.time, sighting.time)
+        return session
+
+    for lesson in filter(_was_taught, lessons):
+        taught_in = session_of(_deciding_sighting(lesson))
+        taught_in.new.append(lesson)
         if lesson.was_unfixed:
-            found[first.session].closed.append(lesson)
+            taught_in.closed.append(lesson)
         if lesson.is_told and not lesson.is_rule and not lesson.steps and lesson.sessions > 1:
-            found[last.session].ready.append(lesson)
-            found[last.session].time = max(found[last.session].time, last.time)
+            session_of(lesson.evidence[-1]).ready.append(lesson)
     return sorted(found.values(), key=lambda session: -session.time)[:_SESSIONS]
 
 
 def summary(lessons: list[Lesson], language: str) -> str:
     lines = []
     for session in sessions(lessons):
-        lines += [
-            "",
-            f"## {moment_of(session.time)[:16].replace('T', ' ')} UTC: {session.counts(language)}",
-        ]
-        lines += [f"- {advice(lesson, language)}" for lesson in session.new if lesson.is_told][
-            :_LINES
-        ]
-    return "\n".join([_PHRASES[language][0], *lines, ""]) if lines else ""
+        minute = moment_of(session.time)[:16].replace("T", " ")
+        told = [lesson for lesson in session.new if lesson.is_told][:_LINES]
+        lines += ["", f"## {minute} UTC: {session.counts(language)}"]
+        lines += [f"- {advice(lesson, language)}" for lesson in told]
+    return "\n".join([_TITLES[language], *lines, ""]) if lines else ""
+
+
+def _was_taught(lesson: Lesson) -> bool:
+    is_kept = lesson.is_told or lesson.state is State.LOGGED
+    return is_kept and lesson.kind is not Kind.NOTE and bool(lesson.evidence)
+
+
+def _deciding_sighting(lesson: Lesson) -> Sighting:
+    """The one with which the evidence sufficed, as an error is only logged in its second session."""
+    earlier = (s for s in reversed(lesson.evidence) if s.time <= lesson.learned)
+    return next(earlier, lesson.evidence[0])

@@ -1,0 +1,89 @@
+"""The reflections that finished tasks give, read off the ledger's evidence."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from selfevod.learnings.reflections import HISTORY, Item, Json, Reflection
+from selfevod.ledger.evidence import Evidence
+from selfevod.ledger.wording import summary
+from selfevod.model.lesson import Lesson, State, moment_of
+from selfevod.model.signal import Failure, Kind
+from selfevod.text.words import one_line
+
+_ITEMS = 40  # in each section; the ledger has the rest
+_TEXT_LIMIT = 200
+_RETRIED_CALLS = 3  # from a failure to its fix, at which a step is a bottleneck
+_FINISHED = "FROM tasks WHERE project = ? AND NOT skipped AND outcome IN ('success', 'failure')"
+_UNSPOKEN = (State.HELD, State.REJECTED, State.PAUSED)
+
+
+def summed(evidence: Evidence, lessons: list[Lesson], language: str) -> Reflection:
+    """All of a project's tasks as one reflection. The ledger has counted each task once."""
+    shown = [lesson for lesson in lessons if lesson.state not in _UNSPOKEN and not lesson.source]
+    items = [item for lesson in shown for item in _items_of(lesson, evidence, language)]
+    items += [
+        Item("bottleneck_hotspots", step, {"frequency": n}, {"causes": ["slow"]}, f"slow.{step}")
+        for step, n in evidence.slow_steps.items()
+    ]
+    retries: Counter[str] = Counter()
+    for lesson in shown:
+        if lesson.fix:
+            retries[f"changed_{lesson.fix.change}"] += lesson.occurrences
+    ((tasks,),) = evidence.ledger.query(f"SELECT count(*) {_FINISHED}", evidence.project)
+    return Reflection(_history(evidence), _most_frequent(items), dict(retries), tasks)
+
+
+def _history(evidence: Evidence) -> list[Json]:
+    rows = evidence.ledger.query(
+        f"SELECT id, time, outcome {_FINISHED} ORDER BY time DESC, id LIMIT {HISTORY}",
+        evidence.project,
+    )
+    return [
+        {"task_id": id_, "timestamp": moment_of(time), "outcome": outcome}
+        for id_, time, outcome in reversed(rows)
+    ]
+
+
+def _most_frequent(items: list[Item]) -> list[Item]:
+    by_section: defaultdict[str, list[Item]] = defaultdict(list)
+    for item in sorted(items, key=lambda item: (-max(item.counts.values()), item.key)):
+        by_section[item.section].append(item)
+    return [item for ranked in by_section.values() for item in ranked[:_ITEMS]]
+
+
+def _items_of(lesson: Lesson, evidence: Evidence, language: str) -> Iterator[Item]:
+    text, key = one_line(summary(lesson, language), _TEXT_LIMIT), lesson.key
+    times = lesson.occurrences
+    if lesson.failure:
+        yield from _failure_items(lesson, lesson.failure, evidence)
+    if lesson.kind is Kind.COMPLEX_TASK:
+        counts = {"uses": times + lesson.setbacks, "successes": times, "failures": lesson.setbacks}
+        yield Item("strategy_effectiveness", text, counts, key=key)
+    if lesson.steps and times > 1:
+        status = "implemented" if lesson.is_told else "candidate"
+        yield Item("skill_candidates", text, {"frequency": times}, {"status": status}, key)
+    if lesson.lasting and lesson.state is not State.RETIRED:
+        extra = {"documented": lesson.is_told or lesson.state is State.KNOWN}
+        yield Item("recurring_discoveries", text, {"discovery_count": times}, extra, key)
+    if lesson.kind is Kind.FEATURE_REQUEST:
+        yield Item("recurring_proposals", text, {"occurrence_count": times}, key=key)
+
+
+def _failure_items(lesson: Lesson, failure: Failure, evidence: Evidence) -> Iterator[Item]:
+    sightings = evidence.by_kind[Kind.FAILURE].get(lesson.key, lesson.evidence)
+    action = failure.action or failure.tool
+    is_fixed = lesson.fix is not None and lesson.state not in (State.WAITING, State.RETIRED)
+    details = {
+        "severity": "medium" if lesson.fix else "high",
+        "status": "resolved" if is_fixed else "active",
+        "first_seen": moment_of(sightings[0].time),
+        "last_seen": moment_of(sightings[-1].time),
+    }
+    text = one_line(f"{action}: {failure.error or failure.cause}", _TEXT_LIMIT)
+    yield Item("failure_patterns", text, {"occurrences": len(sightings)}, details, lesson.key)
+    retried = {sighting.task for sighting in sightings if sighting.count > 1}
+    if failure.cost_calls >= _RETRIED_CALLS:
+        retried.add(lesson.evidence[-1].task)
+    if retried:
+        counts, causes = {"frequency": len(retried)}, [f"retried: {failure.cause}"]
+        yield Item("bottleneck_hotspots", action, counts, {"causes": causes}, lesson.key)
