@@ -20,6 +20,7 @@ from selfevod.proof import facts
 from selfevod.recall import ask
 from selfevod.recall.lookup import tagged
 
+_WITHHELD = (State.HELD, State.REVIEW, State.PAUSED, State.RETIRED, State.REJECTED)
 _READ_ONLY = ToolAnnotations(read_only_hint=True)
 
 # Some hosts send the model only the instructions, and some only the tools' descriptions.
@@ -49,27 +50,20 @@ def recall(
     cwd: str = "",
 ) -> str:
     """Lessons for a task that you are about to do (query), or for a failed call (tool, arguments, error)."""
-    found = ask.recall(
-        Path(places.state_folder()),
-        cwd or str(Path.cwd()),
-        query,
-        tool,
-        json.dumps(arguments or {}),
-        error,
-    )
-    return (
-        tagged([{"text": f"{lesson['text']} [{lesson['id']}]"} for lesson in found])
-        or "Nothing is known about this."
-    )
+    state, folder = Path(places.state_folder()), Path(cwd).absolute()
+    notes.catch_up(state, folder)
+    found = ask.recall(state, str(folder), query, tool, json.dumps(arguments or {}), error)
+    with_ids = [{"text": f"{lesson['text']} [{lesson['id']}]"} for lesson in found]
+    return tagged(with_ids) or "Nothing is known about this."
 
 
 @server.tool(annotations=_READ_ONLY)
-def show(id: str, cwd: str = "") -> str:  # noqa: A002 - the name that clients see
+def show(id: str) -> str:  # noqa: A002 - the name that clients see
     """One lesson with its evidence, by its id."""
     with _learner(writing=False) as learner:
         lesson, found = decide.find(learner, id)
-        if lesson.state in (State.HELD, State.REVIEW):
-            return f"{lesson.id} waits for the owner's approval, and is not shown."
+        if lesson.state in _WITHHELD or (lesson.held and not lesson.is_told):
+            return f"{lesson.id} is {lesson.state}, so only the owner can see it."
         return tagged([{"text": json.dumps(facts.in_full(lesson, found, []), ensure_ascii=False)}])
 
 
@@ -84,10 +78,9 @@ def log_entry(
     cwd: str = "",
 ) -> str:
     """Log a correction, a fact or a better way, as one line that says what to do next time."""
+    note = Note(kind, summary, details, pattern_key=pattern_key)
     with _learner(writing=True) as learner:
-        id_, is_new = notes.log(
-            learner, Path(cwd or Path.cwd()), Note(kind, summary, details, pattern_key=pattern_key)
-        )
+        id_, is_new = notes.log(learner, Path(cwd).absolute(), note)
     return f"Logged {id_}." if is_new else f"{id_} says this already, and was counted again."
 
 

@@ -40,19 +40,20 @@ def connect_command(host: str, dry_run: bool) -> None:
     learner = Learner.open(writing=not dry_run)
     plan = wiring.Plan(learner.state, registry.named(host))
     steps = list(plan.describe())
+    title = plan.host.title
     output.heading(
-        f"To connect {plan.host.title}, selfevod will:"
-        if steps
-        else f"{plan.host.title} is connected already."
+        f"To connect {title}, selfevod will:" if steps else f"{title} is connected already."
     )
     for step in steps:
         click.echo(f"  {step}")
     if dry_run:
-        return output.line("Nothing was changed.")
+        output.line("Nothing was changed.")
+        return
     with learner.writing():
         plan.carry_out()
         output.warn(learner.sync().all_faults)
-    return output.line(f"Connected. {plan.wiring.next_step}") if steps else None
+    if steps:
+        output.line(f"Connected. {plan.wiring.next_step}")
 
 
 @click.command("disconnect", epilog=_HOSTS)
@@ -77,10 +78,9 @@ def recall_command(text: tuple[str, ...], tool: str, call: str, error: str, as_j
     """Print what the agent would be told here, or nothing."""
     if not (text or error or tool):
         raise UserError("Give the request as TEXT, or a failure with --tool, --input and --error.")
-    notes.catch_up(Path(places.state_folder()), Path.cwd())
-    found = ask.recall(
-        Path(places.state_folder()), str(Path.cwd()), " ".join(text), tool, call, error
-    )
+    state, cwd = Path(places.state_folder()), Path.cwd()
+    notes.catch_up(state, cwd)
+    found = ask.recall(state, str(cwd), " ".join(text), tool, call, error)
     if as_json:
         output.emit([{"id": lesson["id"], "text": lesson["text"]} for lesson in found])
     elif found:

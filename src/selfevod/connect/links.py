@@ -4,6 +4,8 @@ At the user's level go only facts about the machine. A project's other skills ar
 that project, and only after `init` there.
 """
 
+import itertools
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -20,18 +22,17 @@ from selfevod.skillgen.written import Piece, Sort, Written
 
 def refresh(state: Path, settings: Settings, repositories: set[str]) -> list[str]:
     """`repositories` are those with `init`. Gives a message for each fault."""
+    connections = record.connected(state)
+    records = written.load_all(state) if connections else []
+    every_rule = {key: line for found in records for key, line in found.travelling_rules.items()}
+    rules = dict(itertools.islice(every_rule.items(), settings.rules.max_lines))
     faults = []
-    for connection in record.connected(state):
-        host, records = registry.named(connection.host), written.load_all(state)
-        rules = {key: line for r in records for key, line in r.travelling_rules.items()}
+    for connection in connections:
+        host = registry.named(connection.host)
+        wanted = dict(wanted_links(host, records, repositories, settings.skills.max_skills))
         try:
-            set_links(
-                connection,
-                dict(wanted_links(host, records, repositories, settings.skills.max_skills)),
-            )
-            faults += set_rules(
-                state, connection, dict(list(rules.items())[: settings.rules.max_lines])
-            )
+            set_links(connection, wanted)
+            faults += set_rules(state, connection, rules)
         except OSError as error:
             faults.append(f"{host.title}: its skills could not be linked: {error}")
         record.save(state, connection)
@@ -41,6 +42,7 @@ def refresh(state: Path, settings: Settings, repositories: set[str]) -> list[str
 def wanted_links(
     host: Host, records: list[Written], repositories: set[str], most: int
 ) -> Iterator[tuple[Path, Path]]:
+    """Each link with its target."""
     if not host.follows_links:
         return
     linked: set[str] = set()
@@ -55,7 +57,7 @@ def wanted_links(
                 linked.add(piece.name)
                 yield everywhere / target.name, target
             elif local and not everywhere and SKILLS.parent in Path(piece.path).parents:
-                yield local / target.name, target
+                yield local / target.name, Path(os.path.relpath(target, local))  # fit to commit
 
 
 def set_links(connection: Connection, wanted: dict[Path, Path]) -> None:
@@ -65,12 +67,16 @@ def set_links(connection: Connection, wanted: dict[Path, Path]) -> None:
             if link.is_symlink():
                 link.unlink()
     for link, target in wanted.items():  # one that the user has removed is not made again
-        if str(link) not in connection.links and not link.exists():
+        if str(link) not in connection.links and not os.path.lexists(link):
             record.note_new_folders(connection, link)
             link.parent.mkdir(parents=True, exist_ok=True)
-            link.unlink(missing_ok=True)
             link.symlink_to(target, target_is_directory=True)
             connection.links.append(str(link))
+
+
+def rule_owner(connection: Connection) -> str:
+    """Stands for a project in the record of a host's user-level rules."""
+    return f"host:{connection.host}"
 
 
 def set_rules(state: Path, connection: Connection, rules: dict[str, str]) -> list[str]:
@@ -81,7 +87,7 @@ def set_rules(state: Path, connection: Connection, rules: dict[str, str]) -> lis
     connection.rule_file = str(file)
     record.note_new_folders(connection, file)
     place = Project("", file.parent)
-    before = written.load(state, place.root, f"host:{host.name}")
+    before = written.load(state, place.root, rule_owner(connection))
     seen = observe(place, before)
     wanted = [(Piece(Sort.RULE, file.name, key, [], [line]), line) for key, line in rules.items()]
     changes = reconcile.plan(place, before, seen, wanted, "en")

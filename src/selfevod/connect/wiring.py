@@ -3,9 +3,8 @@
 import contextlib
 import os
 import shutil
-import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from importlib import resources
 from pathlib import Path
 
@@ -13,13 +12,12 @@ from selfevod import files
 from selfevod.connect import links, record
 from selfevod.connect.record import Connection, Touched
 from selfevod.errors import UserError
-from selfevod.hosts.base import FileEdit, Host
-from selfevod.hosts.hooks_json import command_line
+from selfevod.hosts import commands
+from selfevod.hosts.base import Host
+from selfevod.hosts.commands import command_line
 from selfevod.skillgen import written
-from selfevod.text.redact import redact
 
 _BACKUP = ".before-selfevod"
-_COMMAND_SECONDS = 300
 
 
 def own_command() -> list[str]:
@@ -33,77 +31,75 @@ class Plan:
 
     def __init__(self, state: Path, host: Host) -> None:
         self.state, self.host = state, host
-        moved = (
-            ["--home", str(state)]
-            if os.environ.get("SELFEVOD_HOME") or os.environ.get("XDG_DATA_HOME")
-            else []
-        )
-        self.hook = [*own_command(), "hook", host.name, *moved]
-        self.wiring = host.wiring(self.hook, state / record.FOLDER / f"{host.name}-plugin")
+        # A host that a service manager starts does not have this shell's variables.
+        is_moved = os.environ.get("SELFEVOD_HOME") or os.environ.get("XDG_DATA_HOME")
+        home_option = ["--home", str(state)] if is_moved else []
+        self.hook = [*own_command(), "hook", host.name, *home_option]
+        self.wiring = host.wiring(self.hook, _plugin_folder(state, host))
         self.connection = record.load(state, host.name) or Connection(host.name)
-        own = dict(self.wiring.own_files)
-        if folder := host.skill_folder(None):
-            skill = (resources.files(__package__) / "SKILL.md").read_text("utf-8")
-            own[folder / "selfevod" / "SKILL.md"] = skill.replace(
-                "{selfevod}", command_line([*own_command(), *moved])
-            )
-        self.own_files = {path: text for path, text in own.items() if self._may_write(path, text)}
+        wanted = self.wiring.own_files | _bundled_skill(host, [*own_command(), *home_option])
+        self.own_files = {path: text for path, text in wanted.items() if self._is_due(path, text)}
         self.edits = [e for e in self.wiring.edits if e.add(_text(e.path)) != _text(e.path)]
         is_installed = self.connection.is_complete and not host.hook_fault()
         self.commands = [] if is_installed else self.wiring.commands
-
-    def _may_write(self, path: Path, text: str) -> bool:
-        there = files.read(path)
-        return there != text.encode() and (
-            there is None or files.digest(there) == self.connection.own_files.get(str(path))
-        )
 
     def describe(self) -> Iterator[str]:
         yield from (f"write {path}" for path in self.own_files)
         yield from (f"edit {edit.path}, keeping all that is in it" for edit in self.edits)
         yield from (f"run {command_line(command)}" for command in self.commands)
-        if self.commands:
-            yield from (
-                f"let {self.host.title} update {path}" for path in self.wiring.changed_by_commands
-            )
+        yield from (f"let {self.host.title} update {path}" for path in self._changed_by_host())
         if not self.connection.is_complete and self.host.follows_links:
             yield f"link skills about this machine into {self.host.skill_folder(None)}"
             if rules := self.host.user_instruction_file():
                 yield f"keep rules about this machine in a marked block of {rules}"
 
     def carry_out(self) -> None:
+        for command in self.commands:
+            commands.find(command[0])  # before anything is changed
         connection = self.connection
-        connection.hook, connection.undo_commands = self.hook, self.wiring.undo_commands
-        configs = [
-            *(edit.path for edit in self.edits),
-            *(self.wiring.changed_by_commands if self.commands else ()),
-        ]
-        for path in (*self.own_files, *configs):
-            record.note_new_folders(connection, path)
-        for path in configs:
-            if str(path) not in connection.configs:
-                connection.configs[str(path)] = Touched(path.exists())
-                if path.exists():  # beside the file, as it may hold keys that do not belong with us
-                    files.write(_backup(path), path.read_bytes())
-            elif connection.configs[str(path)].after != files.digest(files.read(path) or b""):
-                _backup(path).unlink(missing_ok=True)  # the user has changed it since
-                connection.configs[str(path)].existed = True
-        connection.own_files |= {
-            str(path): files.digest(text.encode()) for path, text in self.own_files.items()
-        }
-        record.save(self.state, connection)
-        for path, text in self.own_files.items():
-            files.write(path, text.encode(), mode=0o644)
+        configs = [*(edit.path for edit in self.edits), *self._changed_by_host()]
+        self._prepare_undo(configs)
         try:
+            for path, text in self.own_files.items():
+                files.write(path, text.encode(), mode=0o644)
             for edit in self.edits:
-                _rewrite(edit, adding=True)
+                _rewrite(edit.path, edit.add)
             for command in self.commands:
-                _run(command)
+                commands.run(command)
             connection.is_complete = True
         finally:
             for path in configs:
-                connection.configs[str(path)].after = files.digest(files.read(path) or b"")
+                connection.configs[str(path)].after = _digest(path)
             record.save(self.state, connection)
+
+    def _is_due(self, path: Path, text: str) -> bool:
+        """A file is written if it is missing, or out of date and not edited by the user."""
+        there = files.read(path)
+        if there is None:
+            return True
+        return there != text.encode() and _digest(path) == self.connection.own_files.get(str(path))
+
+    def _changed_by_host(self) -> list[Path]:
+        return self.wiring.changed_by_commands if self.commands else []
+
+    def _prepare_undo(self, configs: list[Path]) -> None:
+        """Saved before the first change, so that a run that is cut short can be undone too."""
+        connection = self.connection
+        connection.hook, connection.undo_commands = self.hook, self.wiring.undo_commands
+        for path in (*self.own_files, *configs):
+            record.note_new_folders(connection, path)
+        for path, text in self.own_files.items():
+            connection.own_files[str(path)] = files.digest(text.encode())
+        for path in configs:
+            touched = connection.configs.get(str(path))
+            if touched is None:
+                connection.configs[str(path)] = Touched(path.exists())
+                if path.exists():  # beside the file, as it may hold keys that do not belong with us
+                    files.write(_backup(path), path.read_bytes())
+            elif touched.after != _digest(path):  # going back would lose the user's later changes
+                _backup(path).unlink(missing_ok=True)
+                touched.existed = True
+        record.save(self.state, connection)
 
 
 def disconnect(state: Path, host: Host) -> list[str]:
@@ -111,88 +107,94 @@ def disconnect(state: Path, host: Host) -> list[str]:
     connection = record.load(state, host.name)
     if connection is None:
         return []
-    done = []
-    # A file that nobody has changed since goes back byte for byte. Otherwise only our part goes.
-    untouched = {
-        path for path, touched in connection.configs.items()
-        if files.digest(files.read(Path(path)) or b"") == touched.after
-        and (_backup(Path(path)).exists() or not touched.existed)
-    }  # fmt: skip
+    done = [
+        *_undo_configs(state, host, connection),
+        *_undo_links_and_rules(state, connection),
+        *_remove_own_files(connection),
+    ]
+    record.path_of(state, host.name).unlink()
+    for folder in sorted(connection.new_folders, key=len, reverse=True):
+        with contextlib.suppress(OSError):  # it holds someone else's files by now
+            os.rmdir(folder)
+    return done or ["forgot the connection"]
+
+
+def _undo_configs(state: Path, host: Host, connection: Connection) -> Iterator[str]:
+    """A file that nobody has changed since goes back byte for byte. Otherwise only our part goes."""
+    configs = {Path(name): touched for name, touched in connection.configs.items()}
+    unchanged = {path for path, touched in configs.items() if _can_go_back(path, touched)}
     for command in connection.undo_commands:
         try:
-            _run(command)
-            done.append(f"ran {command_line(command)}")
+            commands.run(command)
+            yield f"ran {command_line(command)}"
         except UserError:
-            if (
-                untouched != set(connection.configs)
-                and shutil.which(command[0])
-                and not host.hook_fault()
-            ):
-                raise
-    edits = (
-        {}
-        if connection.undo_commands
-        else {str(e.path): e for e in host.wiring(connection.hook, state).edits}
-    )
-    for name in connection.configs:
-        path = Path(name)
-        if name in untouched:
-            files.edit(path, lambda _, path=path: files.read(_backup(path)))  # type: ignore[misc]
-        elif name in edits and path.exists():
-            _rewrite(edits[name], adding=False)
+            if unchanged != set(configs) and not host.hook_fault():
+                raise  # or the host would be left loading a plugin that is gone
+    wiring = host.wiring(connection.hook, _plugin_folder(state, host))
+    removals = {edit.path: edit.remove for edit in wiring.edits}
+    for path in configs:
+        if path in unchanged:
+            files.replace(path, files.read(path), files.read(_backup(path)))
+            yield f"restored {path}"
+        elif path in removals and path.exists():
+            _rewrite(path, removals[path])
+            yield f"took selfevod out of {path}"
         _backup(path).unlink(missing_ok=True)
-        done.append(f"restored {path}")
+
+
+def _can_go_back(path: Path, touched: Touched) -> bool:
+    return _digest(path) == touched.after and (_backup(path).exists() or not touched.existed)
+
+
+def _undo_links_and_rules(state: Path, connection: Connection) -> Iterator[str]:
+    yield from [f"removed {link}" for link in connection.links if os.path.islink(link)]
     links.set_links(connection, {})
     if faults := links.set_rules(state, connection, {}):
         raise UserError("\n".join(faults))
     for found in written.load_all(state):
-        if found.project == f"host:{host.name}":
+        if found.project == links.rule_owner(connection):
             written.forget(state, found)
-    for name, mark in connection.own_files.items():
-        if files.digest(files.read(Path(name)) or b"") == mark:
-            Path(name).unlink()
-            shutil.rmtree(Path(name).parent / "__pycache__", ignore_errors=True)
-            done.append(f"removed {name}")
-    record.path_of(state, host.name).unlink()
-    for folder in sorted(connection.new_folders, key=len, reverse=True):
-        with contextlib.suppress(OSError):
-            os.rmdir(folder)
-    return done or ["removed the links"]
+
+
+def _remove_own_files(connection: Connection) -> Iterator[str]:
+    for name, digest in connection.own_files.items():
+        path = Path(name)
+        if _digest(path) == digest:
+            path.unlink()
+            if path.suffix == ".py":
+                shutil.rmtree(path.parent / "__pycache__", ignore_errors=True)
+            yield f"removed {path}"
+        elif path.exists():
+            yield f"kept {path}, which you have edited"
+
+
+def _bundled_skill(host: Host, command: list[str]) -> dict[Path, str]:
+    folder = host.skill_folder(None)
+    if folder is None:
+        return {}
+    text = (resources.files(__package__) / "SKILL.md").read_text("utf-8")
+    return {folder / "selfevod" / "SKILL.md": text.replace("{selfevod}", command_line(command))}
+
+
+def _plugin_folder(state: Path, host: Host) -> Path:
+    return state / record.FOLDER / f"{host.name}-plugin"
 
 
 def _backup(path: Path) -> Path:
     return path.with_name(path.name + _BACKUP)
 
 
+def _digest(path: Path) -> str:
+    return files.digest(files.read(path) or b"")
+
+
 def _text(path: Path) -> str:
     return (files.read(path) or b"").decode(errors="surrogateescape")
 
 
-def _rewrite(edit: FileEdit, adding: bool) -> None:
-    change = edit.add if adding else edit.remove
-    files.edit(
-        edit.path,
-        lambda raw: change((raw or b"").decode(errors="surrogateescape")).encode(
-            errors="surrogateescape"
-        ),
-    )
+def _rewrite(path: Path, change: Callable[[str], str]) -> None:
+    def on_bytes(raw: bytes | None) -> bytes:
+        text = (raw or b"").decode(errors="surrogateescape")
+        return change(text).encode(errors="surrogateescape")
 
-
-def _run(command: list[str]) -> None:
-    program = shutil.which(command[0])
-    if not program:
-        raise UserError(f"The {command[0]} command is not on PATH.")
-    try:
-        done = subprocess.run(
-            [program, *command[1:]],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_COMMAND_SECONDS,
-        )
-    except subprocess.TimeoutExpired:
-        raise UserError(
-            f"`{command_line(command)}` did not finish in {_COMMAND_SECONDS} s."
-        ) from None
-    if done.returncode:
-        said = redact((done.stderr or done.stdout).decode(errors="replace").strip()[-600:])
-        raise UserError(f"`{command_line(command)}` failed:\n{said}")
+    files.edit(path, on_bytes)

@@ -136,6 +136,10 @@ class Host(ABC):
         return ""
 
 
+def columns_of(connection: sqlite3.Connection, table: str) -> set[str]:
+    return {row[1] for row in connection.execute(f"PRAGMA table_info({table})").fetchall()}
+
+
 def folder_from(variable: str, default: str) -> Path:
     return Path(os.path.abspath(os.path.expanduser(os.environ.get(variable) or default)))
 

@@ -1,10 +1,7 @@
 """Adds and removes hooks in a JSON settings file by splicing text, so all else stays as it is."""
 
 import json
-import os
 import re
-import shlex
-import subprocess
 from pathlib import Path
 
 import pyjson5
@@ -12,10 +9,12 @@ from msgspec import Struct
 
 from selfevod.errors import UserError
 from selfevod.hosts.base import FileEdit
+from selfevod.hosts.commands import command_line
 
 _TOKEN = re.compile(
-    r'"(?:[^"\\]|\\.)*+"|//[^\n]*+|/\*(?:[^*]|\*(?!/))*+\*/|[{}\[\]]|[^\s,:{}\[\]"]++'
+    r'"(?:[^"\\]|\\.)*+"|//[^\n]*+|/\*(?:[^*]|\*(?!/))*+\*/|[{}\[\]]|[^\s,:{}\[\]"/]++'
 )
+_COMMA_OR_COMMENT = re.compile(r",|//[^\n]*+|/\*(?:[^*]|\*(?!/))*+\*/")
 _OURS = re.compile(r"selfevod\S{0,6} hook ")
 HOOK_TIMEOUT = 5  # seconds that the host allows; the hook gives up far sooner
 
@@ -28,10 +27,6 @@ class _Node(Struct):
 
     def child(self, key: str) -> "_Node | None":
         return next((node for node in self.children if node.key == key), None)
-
-
-def command_line(words: list[str]) -> str:
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 def hooks_edit(path: Path, hook: list[str], events: dict[str, str]) -> FileEdit:
@@ -54,6 +49,8 @@ def hooks_edit(path: Path, hook: list[str], events: dict[str, str]) -> FileEdit:
         return text
 
     def remove(text: str) -> str:
+        if not _OURS.search(text):
+            return text
         _settings(path, text)
         while trail := _find_ours(text):
             while len(trail) > 2 and len(trail[-2].children) == 1:  # and what it leaves empty
@@ -64,11 +61,22 @@ def hooks_edit(path: Path, hook: list[str], events: dict[str, str]) -> FileEdit:
     return FileEdit(path, add, remove)
 
 
+def hooks_fault(path: Path, host: str) -> str:
+    try:
+        text = path.read_text("utf-8", errors="replace")
+        settings = _settings(path, text)
+    except (OSError, UserError):
+        return f"{path} is missing or not valid JSON: mend it, then run selfevod connect {host}"
+    if settings.get("disableAllHooks"):
+        return f"disableAllHooks is set in {path}"
+    return "" if _find_ours(text) else f"the hooks are gone from {path}: selfevod connect {host}"
+
+
 def _settings(path: Path, text: str) -> dict[str, dict[str, list[object]]]:
     try:
         settings = pyjson5.loads(text.removeprefix("\ufeff"))
-    except pyjson5.Json5Exception as error:
-        raise UserError(f"{path} is not valid JSON ({error.message}). Mend it first.") from None
+    except (pyjson5.Json5Exception, UnicodeError):
+        raise UserError(f"{path} is not valid JSON. Mend it first.") from None
     hooks = settings.get("hooks", {}) if isinstance(settings, dict) else None
     if not isinstance(hooks, dict) or not all(isinstance(v, list) for v in hooks.values()):
         raise UserError(f'{path}: "hooks" should map each event to a list. Mend it first.')
@@ -120,19 +128,33 @@ def _find_ours(text: str) -> list[_Node]:
     """The nodes from the top down to the first of selfevod's hook groups."""
     top = _tree(text)
     hooks = top.child("hooks")
-    for event in hooks.children if hooks else ():
+    if hooks is None:
+        return []
+    for event in hooks.children:
         for group in event.children:
-            handlers = group.child("hooks")
-            for handler in handlers.children if hooks and handlers else ():
-                if hooks and handlers and _OURS.search(text, handler.start, handler.end):
+            handlers = group.child("hooks") or _Node("", 0)
+            for handler in handlers.children:
+                if _OURS.search(text, handler.start, handler.end):
                     shared = [handlers, handler] if len(handlers.children) > 1 else []
                     return [top, hooks, event, group, *shared]
     return []
 
 
 def _cut(text: str, parent: _Node, node: _Node) -> str:
+    """Take out `node` and one comma. The comments around it stay."""
     at = parent.children.index(node)
-    before = text[: node.start].rstrip()
-    if at and before.endswith(","):
-        return before[:-1] + text[node.end :]
-    return text[: node.start] + re.sub(r"^\s*,", "", text[node.end :])
+    before, after = text[: node.start], text[node.end :]
+    if at:
+        before = _without_comma(before, parent.children[at - 1].end, len(before))
+    else:
+        following = parent.children[1].start if parent.children[1:] else parent.end
+        after = _without_comma(after, 0, following - node.end)
+    tokens = _TOKEN.findall(before)
+    return (before if tokens[-1].startswith("//") else before.rstrip()) + after
+
+
+def _without_comma(text: str, start: int, end: int) -> str:
+    for found in _COMMA_OR_COMMENT.finditer(text, start, end):
+        if found[0] == ",":
+            return text[: found.start()] + text[found.end() :]
+    return text

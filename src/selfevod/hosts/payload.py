@@ -5,7 +5,6 @@ from selfevod.text import tools
 START, COMPACTED, REQUEST, RESULT = "start", "compacted", "request", "result"
 
 _PATH_FIELDS = ("path", "file_path", "file", "filePath", "notebook_path")
-_NOT_TEXT = frozenset(_PATH_FIELDS)
 _ARGUMENT_LIMIT = 2000  # characters kept of an edit's text
 
 Args = dict[str, object]
@@ -19,6 +18,7 @@ class HookEvent:
         self.session = str(session or "")
         self.cwd = str(cwd or "")
         self.name = str(name or "")  # the host's name for the event, which some want back
+        self.follows_compaction = False
         self.text = ""  # the request, or the call's output
         self.tool = ""
         self.args: Args = {}
@@ -70,7 +70,7 @@ def neutral_call(name: str, args: Args, known: dict[str, str]) -> tuple[str, Arg
         handles = ("sessionId", "session_id", "shellId", "shell_id", "bash_id", "task_id")
         return tool, {"job": next((str(args[key]) for key in handles if key in args), "")}
     path = next((str(args[key]) for key in _PATH_FIELDS if args.get(key)), "")
-    rest = {key: value for key, value in args.items() if key not in _NOT_TEXT}
+    rest = {key: value for key, value in args.items() if key not in _PATH_FIELDS}
     if tool == tools.READ:
         return tool, {"path": path, **rest}
     text = " ".join(str(value)[:_ARGUMENT_LIMIT] for value in rest.values())

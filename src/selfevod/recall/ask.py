@@ -23,7 +23,7 @@ def recall(
     project = index.project_of(cwd)
     found = lessons_for_result(index, project, event) if error else []
     found += index.for_request(project, text, with_fixes=True) if text else []
-    return within_budget(list({lesson["id"]: lesson for lesson in found}.values()))
+    return within_budget(found)
 
 
 def _neutral(tool: str, call: str) -> tuple[str, Args]:

@@ -14,8 +14,9 @@ _SESSION_DAYS = 14
 class Session:
     def __init__(self, state: str, host: str, session: str) -> None:
         self._state, self._host, self._id = state, host, session
-        name = f"{zlib.crc32(session.encode(errors='replace')):08x}{zlib.adler32(ascii(session).encode()):08x}"
-        self._path = os.path.join(state, SESSIONS, f"{host}-{name}")
+        raw = ascii(session).encode()  # an id is the host's text, and no safe name for a file
+        name = f"{host}-{zlib.crc32(raw):08x}{zlib.adler32(raw):08x}"
+        self._path = os.path.join(state, SESSIONS, name)
 
     def told(self) -> list[str]:
         try:
@@ -38,13 +39,18 @@ class Session:
         draw = hashlib.blake2b(ascii((salt, self._id, lesson)).encode(), digest_size=4).digest()
         return int.from_bytes(draw) < share * 2**32
 
+    def mark(self, ids: list[str]) -> None:
+        _append(self._path, "".join(f"{id_}\n" for id_ in ids))
+
     def record(self, told: list[str], withheld: list[str], occasion: str) -> None:
+        lessons = told + withheld
+        if not lessons:
+            return
+        self.mark(lessons)
         base = {"time": time.time(), "host": self._host, "session": self._id, "occasion": occasion}
-        lines = (
-            json.dumps(base | {"lesson": x, "withheld": x in withheld}) for x in told + withheld
-        )
-        _append(self._path, "\n".join([*told, *withheld, ""]))
-        _append(os.path.join(self._state, LOG), "".join(f"\n{line}" for line in lines))
+        rows = [base | {"lesson": id_, "withheld": id_ in withheld} for id_ in lessons]
+        # The newline comes first, so that a line that was cut short cannot spoil the next.
+        _append(os.path.join(self._state, LOG), "".join(f"\n{json.dumps(row)}" for row in rows))
 
 
 def note_call(state: str, host: str) -> None:

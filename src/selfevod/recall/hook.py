@@ -11,20 +11,20 @@ import sys
 import time
 
 from selfevod import hosts, places
-from selfevod.hosts.payload import COMPACTED, REQUEST, RESULT, HookEvent
+from selfevod.hosts.payload import COMPACTED, REQUEST, RESULT, START, HookEvent
 from selfevod.recall import deliveries
-from selfevod.recall.lookup import MAX_LESSONS, Index, Json, tagged, within_budget
+from selfevod.recall.lookup import Index, Json, tagged, within_budget
 from selfevod.text.errors import without_own_text
 
 DEADLINE_SECONDS = 1.0
 INPUT_LIMIT = 4 * 2**20  # bytes
 SILENCE = "SELFEVOD_NO_HOOK"  # set for the optional model's command, which may be an agent
-_RULES_AT_START = 15
+_STARTED = "started"  # stands among a session's lesson ids once its opening has been dealt with
 
 
 def run_hook(arguments: list[str]) -> None:
-    _thread.start_new_thread(_give_up, ())
     try:
+        _set_deadline()
         if answer := _answer(arguments):
             sys.stdout.buffer.write(answer.encode(errors="replace") + b"\n")
             sys.stdout.buffer.flush()
@@ -32,8 +32,17 @@ def run_hook(arguments: list[str]) -> None:
         os._exit(0)  # whatever went wrong, the agent must not hear of it
 
 
-def _give_up() -> None:
-    time.sleep(DEADLINE_SECONDS)
+def _set_deadline() -> None:
+    if sys.platform == "win32":
+        _thread.start_new_thread(_give_up_after, (DEADLINE_SECONDS,))
+    else:  # unlike a thread, a signal gets through while a regular expression is at work
+        signal = __import__("_signal")  # `signal` would build its enums first
+        signal.signal(signal.SIGALRM, lambda *_: os._exit(0))
+        signal.setitimer(signal.ITIMER_REAL, DEADLINE_SECONDS)
+
+
+def _give_up_after(seconds: float) -> None:
+    time.sleep(seconds)
     os._exit(0)
 
 
@@ -51,39 +60,36 @@ def _answer(arguments: list[str]) -> str:
     if event is None:
         return ""
     session = deliveries.Session(state, host, event.session)
-    if event.kind == COMPACTED:
+    if event.kind == COMPACTED or event.follows_compaction:
         session.forget()
-    starts = getattr(dialect, "SAYS_WHEN_SESSIONS_START", True)
-    text = _advise(Index(state), event, session, starts)
+    opening = START if getattr(dialect, "SAYS_WHEN_SESSIONS_START", True) else REQUEST
+    text = _advise(Index(state), event, session, may_open=event.kind == opening)
     return str(dialect.answer(event, text)) if text else ""
 
 
-def _advise(index: Index, event: HookEvent, session: deliveries.Session, starts: bool) -> str:
-    cwd = event.cwd or os.getcwd()
-    project = index.project_of(cwd)
+def _advise(index: Index, event: HookEvent, session: deliveries.Session, may_open: bool) -> str:
+    cwd = os.path.realpath(event.cwd or os.getcwd())
     if any(places.is_within(cwd, folder) for folder in index.settings["excluded"]):
         return ""
-    told = session.told()
-    review: list[Json] = []
+    project, told = index.project_of(event.cwd or cwd), session.told()
+    found: list[Json] = []
     if event.kind == RESULT:
         found = lessons_for_result(index, project, event)
     elif event.kind == REQUEST:
         found = index.for_request(project, without_own_text(event.text))
-    else:
-        found = []
-    if event.kind != RESULT and starts == (event.kind != REQUEST) and "review" not in told:
-        week_ago = time.strftime("%Y-%m-%d", time.gmtime(time.time() - 7 * 86400))
-        review = within_budget(index.for_start(project, week_ago), _RULES_AT_START + 1)
-        review = [lesson for lesson in review if lesson["id"] not in told]
-    fresh = within_budget([lesson for lesson in found if lesson["id"] not in told], MAX_LESSONS)
-    share = index.settings["holdout"] if event.kind == RESULT else 0
-    withheld = [
-        x["id"] for x in fresh if session.is_withheld(x["id"], share, index.settings["salt"])
-    ]
-    given = list({x["id"]: x for x in fresh + review if x["id"] not in withheld}.values())
-    if given or withheld:
-        session.record([lesson["id"] for lesson in given], withheld, event.kind)
-    return tagged(given)
+    review = ""
+    if may_open and _STARTED not in told:
+        session.mark([_STARTED])
+        rules, review = index.for_start(project, time.time())
+        found += rules
+    given = within_budget([lesson for lesson in found if lesson["id"] not in told])
+    withheld = []
+    if event.kind == RESULT:
+        share, salt = index.settings["holdout"], index.settings["salt"]
+        withheld = [x["id"] for x in given if session.is_withheld(x["id"], share, salt)]
+        given = [lesson for lesson in given if lesson["id"] not in withheld]
+    session.record([lesson["id"] for lesson in given], withheld, event.kind)
+    return tagged([*given, {"text": review}] if review else given)
 
 
 def lessons_for_result(index: Index, project: str, event: HookEvent) -> list[Json]:

@@ -19,7 +19,9 @@ from selfevod.text.redact import redact
 from selfevod.text.words import one_line, terms, token_count
 
 _SILENCED = (State.HELD, State.PAUSED, State.REJECTED, State.RETIRED)
+_OPEN = ("pending", "in_progress")
 _RECENT_ENTRIES = 3
+_ROUTE_TOKENS = 140
 # A request shares these with too many lessons for them to mean anything.
 _EVERYDAY_TERMS = terms(
     "put keep add write run file thing work new good right say tell show 文件 东西 时候"
@@ -29,7 +31,7 @@ _PHRASES = {
     "worked": ("What worked: {steps}", "当时奏效的做法：{steps}"),
     "route": ("A route that has worked for “{request}”:", "“{request}”有现成的流程："),
     "skill": ("see {path}", "见 {path}"),
-    "counts": (".learnings has {pending} pending entries, {urgent} of high priority.", ".learnings 有 {pending} 条待处理，其中 {urgent} 条高优先级。"),
+    "counts": ("In .learnings: {pending} pending, {urgent} of high priority.", ".learnings 有 {pending} 条待处理，其中 {urgent} 条高优先级。"),
     "recently": ("Logged in the last 7 days: ", "最近 7 天记录："),
 }  # fmt: skip
 
@@ -44,26 +46,19 @@ def update(
 ) -> None:
     """Replace the lines of the surveyed projects. None drops a project."""
     path = state / lookup.FILE_NAME
-    replaced = {json.dumps(project).encode() for project in surveys}
-    kept = (line for line in (files.read(path) or b"").split(b"\n") if line.count(b"\t") >= 3)
-    lines = [line for line in kept if line.split(b"\t", 3)[2] not in replaced and line[:1] != b"C"]
-    excluded = [
-        os.path.realpath(p) for p in map(os.path.expanduser, settings.exclude) if os.path.isabs(p)
-    ]
+    lines = list(_lines_of_other_projects(files.read(path) or b"", surveys))
+    folders = filter(os.path.isabs, map(os.path.expanduser, settings.exclude))
     general = {
         "holdout": settings.holdout,
         "salt": salt,
         "workspaces": sorted(workspaces),
         "only": only,
-        "excluded": excluded,
+        "excluded": [os.path.realpath(folder) for folder in folders],
     }
     lines.append(_line(lookup.SETTINGS, "", "", general))
     for project, found in surveys.items():
-        lines += (
-            [_line(kind, name, project, body) for kind, name, body in _entries(found)]
-            if found
-            else []
-        )
+        if found:
+            lines += [_line(kind, name, project, body) for kind, name, body in _entries(found)]
     files.write(path, b"\n".join([*sorted(lines), b""]))
 
 
@@ -79,56 +74,54 @@ def _line(kind: str, name: str, project: str, body: object) -> bytes:
     return lookup.line_start(kind, name, project) + json.dumps(body).encode()
 
 
+def _lines_of_other_projects(index: bytes, projects: Iterable[str]) -> Iterator[bytes]:
+    replaced = {json.dumps(project).encode() for project in projects}
+    for line in index.split(b"\n"):
+        parts = line.split(b"\t", 3)
+        if len(parts) == 4 and parts[0] != lookup.SETTINGS.encode() and parts[2] not in replaced:
+            yield line
+
+
 def _entries(found: Survey) -> Iterator[tuple[str, str, object]]:
     by_term: defaultdict[str, list[str]] = defaultdict(list)
     rules = []
     for lesson in found.lessons:
-        on_failure = failure_keys(found.notes[lesson.id]) if lesson.id in found.notes else []
-        on_failure += [lesson.key] if lesson.fix else []
+        keys = _failure_keys(lesson, found)
         if lesson.state in _SILENCED and lesson.fix:
-            yield lookup.FAILURE, lesson.key, {}
+            yield lookup.FAILURE, lesson.key, {}  # keeps another project's copy out
         # That a file says it already is no reason to let the agent fail in silence.
-        if not lesson.is_told and not (lesson.state is State.KNOWN and on_failure):
+        if not lesson.is_told and not (lesson.state is State.KNOWN and keys):
             continue
-        body, words = found.evidence.remember(
-            ("recall", lesson.id),
-            (
-                lesson.fix,
-                lesson.steps,
-                lesson.words,
-                lesson.wording,
-                lesson.occurrences,
-                lesson.last_seen,
-                found.language,
-                found.skill_paths.get(lesson.id),
-            ),
-            _prepared,
-            lesson,
-            found,
-        )
-        for key in dict.fromkeys(on_failure):
-            yield (
-                lookup.FAILURE,
-                key,
-                body
-                | {"travels": lesson.travels, "only": lesson.fix.only_for if lesson.fix else ""},
-            )
-        if lesson.is_rule and not found.project.is_loaded:
-            rules.append({"id": lesson.id, "text": advice(lesson, found.language)})
+        body, words = _prepared(lesson, found)
+        scope = {"travels": lesson.travels, "only": lesson.fix.only_for if lesson.fix else ""}
+        yield from ((lookup.FAILURE, key, body | scope) for key in keys)
+        if lesson.is_rule and not lesson.fix and not found.project.is_loaded:
+            rules.append((lesson.sessions, lesson.last_seen, body))
         if words and lesson.is_told and not (lesson.is_rule and found.project.is_loaded):
-            yield (
-                lookup.LESSON,
-                lesson.id,
-                body | {"terms": len(words), "fix": bool(lesson.fix), "route": bool(lesson.steps)},
-            )
+            shape = {"terms": len(words), "fix": bool(lesson.fix), "route": bool(lesson.steps)}
+            yield lookup.LESSON, lesson.id, body | shape
             for term in words:
                 by_term[term].append(lesson.id)
-    for term, ids in by_term.items():
-        yield lookup.TERM, term, ids
-    yield lookup.START, "", _review(found) | {"rules": rules}
+    yield from ((lookup.TERM, term, ids) for term, ids in by_term.items())
+    rules.sort(key=lambda rule: rule[:2], reverse=True)
+    yield lookup.START, "", _review(found) | {"rules": [body for *_, body in rules]}
+
+
+def _failure_keys(lesson: Lesson, found: Survey) -> list[str]:
+    keys = failure_keys(found.notes[lesson.id]) if lesson.id in found.notes else []
+    return list(dict.fromkeys([*keys, lesson.key] if lesson.fix else keys))
 
 
 def _prepared(lesson: Lesson, found: Survey) -> tuple[dict[str, object], list[str]]:
+    """What is told of a lesson, and its terms. They are worked out again only after a change."""
+    depends_on = (
+        lesson.fix, lesson.steps, lesson.words, lesson.wording, lesson.occurrences,
+        lesson.last_seen, found.language, found.skill_paths.get(lesson.id),
+    )  # fmt: skip
+    return found.evidence.remember(("recall", lesson.id), depends_on, _prepare, lesson, found)
+
+
+def _prepare(lesson: Lesson, found: Survey) -> tuple[dict[str, object], list[str]]:
     return {"id": lesson.id, "text": _text(lesson, found), "rank": lesson.sessions}, _terms(lesson)
 
 
@@ -137,33 +130,33 @@ def _say(phrase: str, language: str, **values: object) -> str:
 
 
 def _text(lesson: Lesson, found: Survey) -> str:
-    language = found.language
-    line = advice(lesson, language)
+    line = advice(lesson, found.language)
     if lesson.fix:
-        text = _say("fix", language, times=lesson.occurrences, advice=line)
+        text = _say("fix", found.language, times=lesson.occurrences, advice=line)
         if all(step in line for step in lesson.fix.steps):
             return text
-        return f"{text}\n{_say('worked', language, steps=' → '.join(map(markdown.command, lesson.fix.steps)))}"
-    if lesson.kind is not Kind.COMPLEX_TASK:
-        return line
-    opening = _say("route", language, request=markdown.prose(lesson.wording or lesson.words, 100))
-    steps = "\n".join(
-        f"{n}. {markdown.command(step.call)}" for n, step in enumerate(lesson.steps, 1)
-    )
-    if token_count(steps) > lookup.MAX_TOKENS * 0.7 and lesson.id in found.skill_paths:
-        return f"{opening} {_say('skill', language, path=found.project.root / found.skill_paths[lesson.id])}"
-    return f"{opening}\n{steps}"
+        steps = " → ".join(map(markdown.command, lesson.fix.steps))
+        return f"{text}\n{_say('worked', found.language, steps=steps)}"
+    return _route(lesson, found) if lesson.kind is Kind.COMPLEX_TASK else line
+
+
+def _route(lesson: Lesson, found: Survey) -> str:
+    """Its steps, or the way to them if they would crowd out all else."""
+    request = markdown.prose(lesson.wording or lesson.words, 100)
+    opening = _say("route", found.language, request=request)
+    calls = (markdown.command(step.call) for step in lesson.steps)
+    steps = "\n".join(f"{number}. {call}" for number, call in enumerate(calls, 1))
+    if token_count(steps) <= _ROUTE_TOKENS:
+        return f"{opening}\n{steps}"
+    skill = found.skill_paths.get(lesson.id)
+    where = found.project.root / skill if skill else f"`selfevod show {lesson.id}`"
+    return f"{opening} {_say('skill', found.language, path=where)}"
 
 
 def _terms(lesson: Lesson) -> list[str]:
-    if lesson.failure:
-        return sorted(
-            terms(
-                lesson.failure.subject
-                if lesson.failure.cause == "command-not-found"
-                else lesson.failure.action
-            )
-        )
+    if failure := lesson.failure:
+        is_missing = failure.cause == "command-not-found"
+        return sorted(terms(failure.subject if is_missing else failure.action))
     own = lesson.words.partition(" → ")[0]
     text = " ".join(word for word in f"{own} {lesson.wording}".split() if not word.startswith("<"))
     return sorted(terms(text) - _EVERYDAY_TERMS)
@@ -171,25 +164,22 @@ def _terms(lesson: Lesson) -> list[str]:
 
 def _review(found: Survey) -> dict[str, object]:
     """What is open in `.learnings`. Only ids and titles, and none of a silenced lesson."""
-    silenced = {lesson.source for lesson in found.lessons if lesson.state in _SILENCED}
-    open_ = [
-        e
-        for e in found.project.learnings.entries()
-        if e.status in ("pending", "in_progress") and e.priority != "low"
-    ]
-    urgent = sum(entry.priority in ("high", "critical") for entry in open_)
+    silenced = {lesson.stem for lesson in found.lessons if lesson.state in _SILENCED}
+    silenced |= {x.source.partition("-")[2] for x in found.lessons if x.state in _SILENCED}
+    unsettled = [entry for entry in found.project.learnings.entries() if entry.status in _OPEN]
+    pending = sum(entry.status == "pending" for entry in unsettled)
+    urgent = sum(entry.priority in ("high", "critical") for entry in unsettled)
+    notable = [entry for entry in unsettled if entry.priority != "low"]
     dated = sorted(
-        (e for e in open_ if e.logged and e.id and e.id not in silenced),
-        key=lambda e: e.logged or "",
+        (entry.logged, entry.id, entry.title)
+        for entry in notable
+        if entry.logged and entry.id and entry.id.partition("-")[2] not in silenced
     )
-    pending = sum(entry.status == "pending" for entry in found.project.learnings.entries())
     return {
-        "pending": len(open_),
-        "urgent": urgent,
-        "counts": _say("counts", found.language, pending=pending, urgent=urgent),
+        "counts": _say("counts", found.language, pending=pending, urgent=urgent) if notable else "",
         "recently": _say("recently", found.language),
         "recent": [
-            (e.logged, markdown.prose(redact(f"{e.id} {one_line(e.title, 40)}")))
-            for e in dated[-_RECENT_ENTRIES:]
+            (day, markdown.prose(f"{id_} {one_line(redact(title), 40)}"))
+            for day, id_, title in dated[-_RECENT_ENTRIES:]
         ],
     }

@@ -7,6 +7,7 @@ is replaced whole, so a reader needs no lock and never waits for the daemon or t
 import json
 import mmap
 import os
+import time
 
 from selfevod import places
 from selfevod.text.errors import TAG
@@ -16,6 +17,7 @@ FILE_NAME = "recall.index"
 FAILURE, LESSON, SETTINGS, START, TERM = "F", "L", "C", "S", "T"
 MAX_LESSONS, MAX_TOKENS = 3, 200
 _REQUEST_LIMIT = 2000  # characters looked at
+_REVIEW_DAYS = 7
 _COMMON = 200  # a term in more lessons than this says nothing
 
 TYPE_CHECKING = False  # importing `typing` would slow the hook
@@ -40,9 +42,8 @@ class Index:
         here = [lesson for owner, lesson in found if owner == project]
         # What this project has retired or rejected is not brought in again from another.
         elsewhere = [] if here else [lesson for _, lesson in found if lesson.get("travels")]
-        fitting = [
-            x for x in here or elsewhere if x.get("text") and applies(x.get("only", ""), context)
-        ]
+        told = [lesson for lesson in here or elsewhere if lesson]
+        fitting = [lesson for lesson in told if applies(lesson["only"], context)]
         return sorted(fitting, key=lambda lesson: -lesson["rank"])[: 2 if here else 1]
 
     def for_request(self, project: str, text: str, with_fixes: bool = False) -> list[Json]:
@@ -59,17 +60,16 @@ class Index:
                 scored.append((len(shared[id_]) / lesson["terms"], lesson["rank"], id_, lesson))
         return [lesson for *_, lesson in sorted(scored, key=lambda s: s[:3], reverse=True)]
 
-    def for_start(self, project: str, week_ago: str) -> list[Json]:
-        for _, review in self._find(START, "", project):
-            recent = [title for day, title in review["recent"] if day >= week_ago]
-            lines = [
-                review["counts"],
-                *([review["recently"] + "; ".join(recent)] if recent else []),
-            ]
-            worth_saying = review["urgent"] or recent or review["pending"]
-            text = " ".join(filter(None, lines)) if worth_saying else ""
-            return [*review["rules"], *([{"id": "review", "text": text}] if text else [])]
-        return []
+    def for_start(self, project: str, now: float) -> tuple[list[Json], str]:
+        """The rules that no file gives the agent here, and the review of `.learnings`."""
+        found = self._find(START, "", project)
+        if not found:
+            return [], ""
+        start = found[0][1]
+        since = time.strftime("%Y-%m-%d", time.gmtime(now - _REVIEW_DAYS * 86400))
+        recent = "; ".join(title for day, title in start["recent"] if day >= since)
+        parts = (start["counts"], start["recently"] + recent if recent else "")
+        return start["rules"], " ".join(filter(None, parts))
 
     def _find(self, kind: str, name: str, project: str | None = None) -> list[tuple[str, Json]]:
         data = self._data
@@ -97,16 +97,16 @@ def applies(only_for: str, context: str) -> bool:
     return only_for in context
 
 
-def within_budget(lessons: list[Json], most: int = MAX_LESSONS) -> list[Json]:
-    """The first always fits, as half a command is worse than a long one."""
-    kept: list[Json] = []
-    tokens = 0
-    for lesson in lessons[:most]:
-        tokens += token_count(lesson["text"])
-        if kept and tokens > MAX_TOKENS * most // MAX_LESSONS:
-            break
-        kept.append(lesson)
-    return kept
+def within_budget(lessons: list[Json]) -> list[Json]:
+    """Each lesson once. The first always fits, as half a command is worse than a long one."""
+    kept: dict[str, Json] = {}
+    room = MAX_TOKENS
+    for lesson in lessons:
+        tokens = token_count(lesson["text"])
+        if lesson["id"] not in kept and (tokens <= room or not kept):
+            kept[lesson["id"]] = lesson
+            room -= tokens
+    return list(kept.values())[:MAX_LESSONS]
 
 
 def tagged(lessons: list[Json]) -> str:

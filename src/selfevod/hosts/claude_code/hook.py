@@ -36,8 +36,11 @@ def read_event(payload: Args, name: str) -> HookEvent | None:
     session = f"{payload.get('session_id') or ''}/{payload.get('agent_id') or ''}".rstrip("/")
     cwd = payload.get("cwd")
     if name == "SessionStart":
-        kind = COMPACTED if payload.get("source") in ("compact", "clear") else START
-        return HookEvent(kind, session, cwd, name)
+        event = HookEvent(START, session, cwd, name)
+        event.follows_compaction = payload.get("source") in ("compact", "clear")
+        return event
+    if name == "PostCompact":
+        return HookEvent(COMPACTED, session, cwd, name)
     if name == "UserPromptSubmit":
         prompt = str(payload.get("prompt") or "")
         typed = not prompt.startswith("<task-notification>")

@@ -14,7 +14,7 @@ from selfevod.hosts.base import (
 )
 from selfevod.hosts.claude_code.parser import ClaudeCodeParser
 from selfevod.hosts.entries import Entry
-from selfevod.hosts.hooks_json import hooks_edit
+from selfevod.hosts.hooks_json import hooks_edit, hooks_fault
 
 # PostToolUse is for the failures that a pipe hides.
 _EVENTS = {
@@ -65,6 +65,9 @@ class ClaudeCode(FolderHost):
             edits=[hooks_edit(self.home() / "settings.json", hook, _EVENTS)],
             next_step="Sessions that start from now on use the hooks.",
         )
+
+    def hook_fault(self) -> str:
+        return hooks_fault(self.home() / "settings.json", self.name)
 
 
 HOST = ClaudeCode()

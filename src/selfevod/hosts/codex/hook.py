@@ -1,9 +1,11 @@
 """Codex's hook events have the shape of Claude Code's, less the exit code of a command."""
 
-from selfevod.hosts.claude_code.hook import answer, read_event
-from selfevod.text import tools
+import json
+import os
 
-__all__ = ["TOOLS", "answer", "read_event"]
+from selfevod.hosts.claude_code import hook as claude_code
+from selfevod.hosts.payload import RESULT, Args, HookEvent, fields
+from selfevod.text import tools
 
 TOOLS = {
     "exec_command": tools.SHELL,
@@ -12,3 +14,30 @@ TOOLS = {
     "apply_patch": tools.EDIT,
     "write_stdin": tools.POLL,
 }
+_TAIL = 256 * 1024  # bytes of the transcript in which the call is looked for
+
+answer = claude_code.answer
+
+
+def read_event(payload: Args, name: str) -> HookEvent | None:
+    event = claude_code.read_event(payload, name)
+    if event and event.kind == RESULT and event.tool == tools.SHELL:
+        code = _exit_code(str(payload.get("transcript_path")), str(payload.get("tool_use_id")))
+        if code is not None:
+            event.exit_code, event.failed = code, code != 0
+    return event
+
+
+def _exit_code(transcript: str, call_id: str) -> int | None:
+    """The transcript has it by the time that the hook runs. Failing that, the output decides."""
+    try:
+        with open(transcript, "rb") as file:
+            file.seek(max(0, os.path.getsize(transcript) - _TAIL))
+            lines = file.read(_TAIL).split(b"\n")
+        for line in reversed(lines):
+            if b'"CommandExecution"' in line and call_id.encode() in line:
+                code = fields(fields(json.loads(line).get("payload")).get("item")).get("exit_code")
+                return code if isinstance(code, int) else None
+    except (OSError, ValueError):
+        pass
+    return None

@@ -15,7 +15,7 @@ from selfevod.hosts.base import (
 )
 from selfevod.hosts.codex.parser import CodexParser
 from selfevod.hosts.entries import Entry, decode, mapping
-from selfevod.hosts.hooks_json import hooks_edit
+from selfevod.hosts.hooks_json import hooks_edit, hooks_fault
 
 _EVENTS = {
     "SessionStart": "session_start",
@@ -62,6 +62,9 @@ class Codex(FolderHost):
         )
 
     def hook_fault(self) -> str:
+        return hooks_fault(self.home() / "hooks.json", self.name) or self._unapproved_hook()
+
+    def _unapproved_hook(self) -> str:
         try:
             hooks = mapping(decode((self.home() / "hooks.json").read_bytes()).get("hooks"))
             config = tomllib.loads((self.home() / "config.toml").read_text("utf-8"))

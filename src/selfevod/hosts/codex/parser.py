@@ -1,6 +1,7 @@
 """Codex's rollout lines."""
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from selfevod.hosts.base import Parser, State
@@ -62,18 +63,8 @@ class CodexParser(Parser):
     def _requests_of(self, session: str) -> list[str]:
         sessions = next((p for p in self._path.parents if p.name == "sessions"), self._path.parent)
         found = (path for path in sessions.rglob("*.jsonl") if path.stem.endswith(session))
-        requests = []
-        if parent := next(found, None):
-            with parent.open("rb") as lines:
-                for line in lines:
-                    if b"user_message" in line or b"UserMessage" in line:
-                        try:
-                            words = _typed_words(decode(line))
-                        except ValueError:
-                            continue
-                        if words is not None:
-                            requests.append(identity(words))
-        return requests
+        parent = next(found, None)
+        return [identity(words) for words in _typed_in(parent)] if parent else []
 
     def _request(self, words: str, time: float) -> list[Event]:
         if self.state.get("replaying"):
@@ -143,6 +134,15 @@ class CodexParser(Parser):
         if self.state.get("has_items") and output.startswith("Chunk ID"):
             return []  # still running, or a poll: the item comes when the command ends
         return [ended]
+
+
+def _typed_in(rollout: Path) -> Iterator[str]:
+    with rollout.open("rb") as lines:
+        for line in lines:
+            if b"user_message" in line or b"UserMessage" in line:
+                with contextlib.suppress(ValueError):
+                    if (words := _typed_words(decode(line))) is not None:
+                        yield words
 
 
 def _typed_words(entry: Entry) -> str | None:

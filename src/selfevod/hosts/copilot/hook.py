@@ -43,7 +43,7 @@ def read_event(payload: Args, name: str) -> HookEvent | None:
     if not tool:  # the payloads do not name their event, so their fields have to
         if "prompt" in payload:
             return HookEvent(REQUEST, session, cwd).with_text(str(payload["prompt"]))
-        if name == "preCompact":
+        if name == "preCompact" or payload.get("hook_event_name") == "PreCompact":
             return HookEvent(COMPACTED, session, cwd)
         return HookEvent(START, session, cwd) if "source" in payload else None
     args = payload.get("toolArgs") or payload.get("tool_input")

@@ -2,7 +2,7 @@
 
 import json
 
-from selfevod.hosts.payload import REQUEST, RESULT, Args, HookEvent, fields, neutral_call
+from selfevod.hosts.payload import COMPACTED, REQUEST, RESULT, Args, HookEvent, fields, neutral_call
 from selfevod.text import tools
 from selfevod.text.errors import without_own_text
 
@@ -36,7 +36,8 @@ def read_result(content: str) -> tuple[str, str, int | None, str]:
     code, status = result.get("exit_code"), result.get("status")
     exit_code = code if type(code) is int else None
     parts = (result.get("output"), result.get("output_preview"), result.get("error"))
-    output = "\n".join(str(part) for part in parts if part) if any(parts) or code == 0 else content
+    said = "\n".join(str(part) for part in parts if part)
+    output = said if said or exit_code is not None else content
     job = str(result.get("session_id") or "")
     if status in ("blocked", "approval_required", "pending_approval"):
         return "refused", output, exit_code, ""
@@ -44,8 +45,6 @@ def read_result(content: str) -> tuple[str, str, int | None, str]:
         return "running", output, None, job
     if result.get("exit_code_meaning"):
         return "probe", output, exit_code, ""
-    if exit_code and not any(parts):
-        output = ""
     failed = exit_code or result.get("error") or result.get("success") is False
     return "failed" if failed else "ok", output, exit_code, ""
 
@@ -55,6 +54,8 @@ def read_event(payload: Args, name: str) -> HookEvent | None:
     session, cwd = payload.get("session_id"), payload.get("cwd")
     if name == "pre_llm_call":
         return HookEvent(REQUEST, session, cwd).with_text(str(extra.get("user_message") or ""))
+    if name == "compacted":  # the plugin's own event
+        return HookEvent(COMPACTED, session, cwd)
     if name != "transform_tool_result":
         return None
     outcome, output, code, _ = read_result(str(extra.get("result") or ""))

@@ -20,6 +20,7 @@ from selfevod.hosts.base import (
 from selfevod.hosts.hermes.parser import HermesDatabase, HermesParser
 
 _PLUGIN = "selfevod"
+_SECTION = f"plugins:\n  enabled:\n    - {_PLUGIN}\n"
 
 
 class Hermes(Host):
@@ -92,8 +93,11 @@ def _with_plugin(path: Path, text: str, enabled: bool) -> str:
         (listed.append if enabled else listed.remove)(_PLUGIN)
     except (YAMLError, AttributeError, TypeError):
         raise UserError(f"{path} is not YAML with a list at plugins.enabled. Mend it.") from None
+    # Writing YAML out again changes its layout, so a section that is ours alone is spliced.
     if "plugins" not in config and not text.lstrip().startswith("{"):
-        return f"{text.rstrip()}\nplugins:\n  enabled:\n    - {_PLUGIN}\n".lstrip("\n")
+        return text + ("\n" if text and not text.endswith("\n") else "") + _SECTION
+    if plugins == {"enabled": []} and _SECTION in text:
+        return text.replace(_SECTION, "")
     plugins["enabled"], config["plugins"] = listed, plugins
     written = io.StringIO()
     yaml.dump(config, written)

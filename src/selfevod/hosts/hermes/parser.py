@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections.abc import Sequence
 
-from selfevod.hosts.base import Conversation, Parser
+from selfevod.hosts.base import Conversation, Parser, columns_of
 from selfevod.hosts.entries import Entry, mapping, seconds, string
 from selfevod.hosts.hermes.hook import neutral, read_result
 from selfevod.hosts.payload import text_of, without_blocks
@@ -14,6 +14,8 @@ from selfevod.text.errors import TAG
 
 _HOST_OPENINGS = ("[System:", "[SYSTEM:", "[IMPORTANT:", "[ASYNC DELEGATION", "[CONTEXT COMPACTION")
 _STRUCTURED = "\0json:"
+_SHARED_CHATS = ("group", "channel", "forum", "thread")
+_STATE = ("session", "cwd", "source", "chat", "sender")
 _FIELDS = ("role", "content", "tool_calls", "tool_call_id", "tool_name", "timestamp")
 
 # Compaction inserts the messages that it keeps again, in one burst. A row is such a copy if it
@@ -33,43 +35,42 @@ class HermesDatabase:
     table = "messages"
 
     def conversations(self, connection: sqlite3.Connection) -> list[Conversation]:
+        # Only releases with the messaging gateway say who a chat is with.
+        has_chats = {"chat_type", "user_id"} <= columns_of(connection, "sessions")
         rows = connection.execute(
-            "SELECT s.id, s.source, coalesce(s.cwd, parent.cwd, ''), s.parent_session_id,"
-            " min(m.id), max(m.id) FROM sessions s JOIN messages m ON m.session_id = s.id"
+            "SELECT s.id, min(m.id), max(m.id), coalesce(s.parent_session_id, s.id),"
+            " coalesce(s.cwd, parent.cwd, ''), s.source,"
+            f" {'s.chat_type, s.user_id' if has_chats else 'NULL, NULL'}"
+            " FROM sessions s JOIN messages m ON m.session_id = s.id"
             " LEFT JOIN sessions parent ON parent.id = s.parent_session_id GROUP BY s.id"
         )
+        # Replacing a session's messages gives it a new first row, and so a new generation.
         return [
-            # Replacing a session's messages gives it a new first row.
-            Conversation(
-                own, str(first), last, {"session": parent or own, "cwd": cwd, "source": source}
-            )
-            for own, source, cwd, parent, first, last in rows.fetchall()
+            Conversation(own, str(first), last, dict(zip(_STATE, state, strict=True)))
+            for own, first, last, *state in rows.fetchall()
         ]
 
     def rows(
         self, connection: sqlite3.Connection, conversation: str, first: int, limit: int
     ) -> list[tuple[int, bytes]]:
-        columns = {row[1] for row in connection.execute("PRAGMA table_info(messages)").fetchall()}
-        was_compacted = (
-            "compacted" in columns
-            and connection.execute(
-                "SELECT 1 FROM messages WHERE session_id = ? AND compacted LIMIT 1", (conversation,)
-            ).fetchall()
-        )
+        is_copy = _IS_COPY if _was_compacted(connection, conversation) else "0"
         rows = connection.execute(
-            f"SELECT id, {_IS_COPY if was_compacted else 0}, {', '.join(_FIELDS)} FROM messages m"
+            f"SELECT id, {is_copy}, {', '.join(_FIELDS)} FROM messages m"
             " WHERE session_id = ? AND id >= ? ORDER BY id LIMIT ?",
             (conversation, first, limit),
         )
-        return [
-            (
-                number,
-                json.dumps(
-                    {"copy": copy, **dict(zip(_FIELDS, row, strict=True))}, default=str
-                ).encode(),
-            )
-            for number, copy, *row in rows.fetchall()
-        ]
+        return [(number, _as_json(row)) for number, *row in rows.fetchall()]
+
+
+def _was_compacted(connection: sqlite3.Connection, conversation: str) -> bool:
+    if "compacted" not in columns_of(connection, "messages"):
+        return False
+    query = "SELECT 1 FROM messages WHERE session_id = ? AND compacted LIMIT 1"
+    return bool(connection.execute(query, (conversation,)).fetchall())
+
+
+def _as_json(row: list[object]) -> bytes:
+    return json.dumps(dict(zip(("copy", *_FIELDS), row, strict=True)), default=str).encode()
 
 
 class HermesParser(Parser):
@@ -104,4 +105,9 @@ class HermesParser(Parser):
             return Request(time, content, Origin.SCHEDULE)
         if content.startswith("[OUT-OF-BAND USER MESSAGE"):
             content = content.partition("]")[2].partition("[/OUT-OF-BAND")[0]
-        return Request(time, without_blocks(content, (TAG,)), Origin.OWNER)
+        words, sender = without_blocks(content, (TAG,)), string(self.state.get("sender"))
+        is_shared = self.state.get("chat") in _SHARED_CHATS
+        is_owner = sender in self.owners if self.owners and sender else not is_shared
+        if is_owner:
+            return Request(time, words, Origin.OWNER)
+        return Request(time, words, Origin.PERSON, sender=sender or "unknown")

@@ -4,7 +4,7 @@ import sqlite3
 
 import zstandard
 
-from selfevod.hosts.base import Conversation
+from selfevod.hosts.base import Conversation, columns_of
 
 _ROW_LIMIT = 16 * 2**20  # bytes that one row may unpack to
 
@@ -29,7 +29,7 @@ class OpenClawDatabase:
     def rows(
         self, connection: sqlite3.Connection, conversation: str, first: int, limit: int
     ) -> list[tuple[int, bytes]]:
-        packed = "event_zstd" if "event_zstd" in _columns(connection, self.table) else "NULL"
+        packed = "event_zstd" if "event_zstd" in columns_of(connection, self.table) else "NULL"
         rows = connection.execute(
             f"SELECT seq, CAST(event_json AS BLOB), {packed} FROM transcript_events"
             " WHERE session_id = ? AND seq >= ? ORDER BY seq LIMIT ?",
@@ -38,12 +38,8 @@ class OpenClawDatabase:
         return [(seq, plain or _unpack(frame)) for seq, plain, frame in rows.fetchall()]
 
 
-def _columns(connection: sqlite3.Connection, table: str) -> set[str]:
-    return {row[1] for row in connection.execute(f"PRAGMA table_info({table})").fetchall()}
-
-
 def _by_session(connection: sqlite3.Connection, table: str, column: str) -> dict[str, str]:
-    if column not in _columns(connection, table):
+    if column not in columns_of(connection, table):
         return {}
     return dict(connection.execute(f"SELECT session_id, {column} FROM {table}").fetchall())
 

@@ -108,14 +108,18 @@ def unwrap(stored: str) -> Message:
 
 def _senders(text: str) -> list[str]:
     """Only the envelope is searched: anyone can type a sender's id into a message."""
-    envelope = [
-        block[0] for block in _LABELLED_BLOCK.regex.finditer(text)
-        if block[0].startswith(("Conversation info", "Sender"))
-    ][:2] if "```" in text else []  # fmt: skip
-    if not envelope and text.lstrip().startswith(("[", "System: ", "ou_")):
-        first = text.lstrip().partition("\n")[0]
-        envelope = [
-            first.partition("]")[0] if first[0] == "[" else first[:160].partition(": ou")[0]
-        ]
-    found = _SENDER.regex.findall("\n".join(envelope)) if envelope else []
+    found = _SENDER.regex.findall(_sender_envelope(text))
     return list(dict.fromkeys(name for groups in found for name in groups if name))
+
+
+def _sender_envelope(text: str) -> str:
+    blocks = _LABELLED_BLOCK.regex.findall(text) if "```" in text else []
+    about_sender = [block for block in blocks if block.startswith(("Conversation info", "Sender"))]
+    if about_sender:
+        return "\n".join(about_sender[:2])
+    first_line = text.lstrip().partition("\n")[0]
+    if first_line.startswith("["):
+        return first_line.partition("]")[0]
+    if first_line.startswith(("System: ", "ou_")):
+        return first_line[:160].partition(": ou")[0]
+    return ""

@@ -15,9 +15,9 @@ def read_event(payload: Args, name: str) -> HookEvent | None:
         from selfevod.hosts.openclaw.envelopes import unwrap  # a tool result does not need it
 
         message = unwrap(str(payload.get("prompt") or ""))
-        return (
-            None if message.machine else HookEvent(REQUEST, session, cwd).with_text(message.words)
-        )
+        if message.machine:
+            return None
+        return HookEvent(REQUEST, session, cwd).with_text(message.words)
     if kind != "result":
         return None
     tool = str(payload.get("toolName") or "")

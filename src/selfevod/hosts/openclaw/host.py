@@ -4,9 +4,8 @@ import contextlib
 import functools
 import json
 import os
-import shutil
+import re
 import sqlite3
-import subprocess
 from collections.abc import Iterator, Sequence
 from importlib import resources
 from pathlib import Path
@@ -15,6 +14,7 @@ import msgspec
 
 from selfevod import files
 from selfevod.errors import UserError
+from selfevod.hosts import commands
 from selfevod.hosts.base import Host, Parser, State, Store, Wiring, files_under
 from selfevod.hosts.entries import Entry, mapping
 from selfevod.hosts.openclaw import layout
@@ -22,7 +22,7 @@ from selfevod.hosts.openclaw.database import OpenClawDatabase
 from selfevod.hosts.openclaw.parser import OpenClawParser
 
 _PLUGIN_FILES = ("index.js", "package.json", "openclaw.plugin.json")
-_SQLITE_SINCE = (2026, 7)
+_CONSENT_SINCE = (2026, 7)
 
 
 class OpenClaw(Host):
@@ -109,24 +109,31 @@ class OpenClaw(Host):
         plugin = {own_folder / name: (bundled / name).read_text("utf-8") for name in _PLUGIN_FILES}
         plugin[own_folder / "command.json"] = json.dumps(hook)
         install = ["openclaw", "plugins", "install", "--link", str(own_folder)]
-        commands = [install]
-        if _installed_version() >= _SQLITE_SINCE:
+        steps = [install]
+        if _asks_for_consent():
             install += ["--force", "--accept-capabilities"]
             setting = "plugins.entries.selfevod.hooks.allowConversationAccess"
-            commands.append(["openclaw", "config", "set", setting, "true"])
+            steps.append(["openclaw", "config", "set", setting, "true"])
+        config = layout.config_file(self.home())
+        # Its own backup has to go back with the config: it takes a config that lacks the backup's
+        # `meta` block for a damaged one, and restores the backup, plugin and all.
+        backup = config.with_name(f"{config.name}.bak")
         return Wiring(
             own_files=plugin,
-            commands=commands,
+            commands=steps,
             undo_commands=[["openclaw", "plugins", "uninstall", "selfevod", "--force"]],
-            changed_by_commands=[layout.config_file(self.home())],
+            changed_by_commands=[config, backup],
             next_step="Restart the gateway to load the plugin: openclaw gateway restart",
         )
 
     def hook_fault(self) -> str:
-        plugins = mapping(layout.read_config(layout.config_file(self.home())).get("plugins"))
+        try:
+            plugins = mapping(layout.read_config(layout.config_file(self.home())).get("plugins"))
+        except ValueError as error:
+            return str(error)
         ours = mapping(plugins.get("entries")).get("selfevod")
         if ours is None or mapping(ours).get("enabled") is False:
-            return "the plugin is missing or switched off: openclaw plugins enable selfevod"
+            return "the plugin is missing or switched off: selfevod connect openclaw"
         return ""
 
 
@@ -167,13 +174,13 @@ def _loads_tools_file(workspace: Path) -> bool:
     return True
 
 
-def _installed_version() -> tuple[int, ...]:
-    program = shutil.which("openclaw")
-    if not program:
-        raise UserError("The openclaw command is not on PATH. Install it, or add it to PATH.")
-    printed = subprocess.run([program, "--version"], capture_output=True, text=True).stdout
-    version = next((word for word in printed.split() if word[:4].isdigit()), "9999.0")
-    return tuple(int(part) for part in version.split(".")[:2] if part.isdigit())
+def _asks_for_consent() -> bool:
+    """Whether plugins need leave to read prompts. An unknown release is taken for a current one."""
+    try:
+        version = re.search(r"(\d{4})\.(\d+)", commands.run(["openclaw", "--version"]))
+    except UserError:
+        return True
+    return version is None or (int(version[1]), int(version[2])) >= _CONSENT_SINCE
 
 
 HOST = OpenClaw()

@@ -1,0 +1,41 @@
+"""Runs a host's own command, or git, and turns its faults into a message."""
+
+import os
+import shlex
+import shutil
+import subprocess
+
+from selfevod.errors import UserError
+from selfevod.text.redact import redact
+
+_SECONDS = 300
+_QUOTED = 600  # characters of what a failed command said
+
+
+def command_line(words: list[str]) -> str:
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
+def find(program: str) -> str:
+    path = shutil.which(program)
+    if not path:
+        raise UserError(f"The {program} command is not on PATH. Install it, or add it to PATH.")
+    return path
+
+
+def run(command: list[str]) -> str:
+    """The command's stdout."""
+    shown = redact(command_line(command))
+    try:
+        done = subprocess.run(
+            [find(command[0]), *command[1:]],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        raise UserError(f"`{shown}` did not finish in {_SECONDS} s.") from None
+    if done.returncode:
+        said = redact((done.stderr or done.stdout).decode(errors="replace").strip())
+        raise UserError(f"`{shown}` failed:\n{said[-_QUOTED:]}")
+    return done.stdout.decode(errors="replace")

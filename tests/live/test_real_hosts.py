@@ -1,0 +1,64 @@
+"""The real hosts, with a scripted model and no network. docs/hosts.md says how to run these."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.transcripts import missing
+
+RIG = Path(__file__).with_name("rig")
+PYTHON = os.environ.get("SELFEVOD_LIVE_PYTHON", sys.executable)
+NODE = os.environ.get("SELFEVOD_LIVE_NODE", "")
+OPENCLAW_PREFIXES = os.environ.get("SELFEVOD_LIVE_OPENCLAW", "").split(os.pathsep)
+OTHER_HOSTS_PATH = os.environ.get("SELFEVOD_LIVE_PATH", "")
+
+
+def play(command, home):
+    log = home.parent / "play.log"
+    with log.open("w") as output:
+        done = subprocess.run(command, stdout=output, stderr=output, timeout=2400)
+    assert done.returncode == 0, log.read_text()[-5000:]
+    return json.loads((home / "seen.json").read_text())
+
+
+def fixes_in(request):
+    told = re.findall(r"<selfevod>\\n(.*?)\\n</selfevod>", json.dumps(request, ensure_ascii=False))
+    return [text for text in told if "python3" in text]
+
+
+@pytest.mark.skipif(not any(OPENCLAW_PREFIXES), reason="set SELFEVOD_LIVE_OPENCLAW to run it")
+@pytest.mark.parametrize("prefix", OPENCLAW_PREFIXES, ids=os.path.basename)
+def test_openclaw_learns_in_one_session_and_is_told_in_the_next(home, prefix):
+    command = [RIG / "sandbox.sh", prefix, NODE, home.path, PYTHON, "/opt/rig/play_openclaw.py"]
+    seen = play(command, home.path)
+    opening, after_failure, after_second_failure = seen["requests"]
+    print(f"skill after {seen['skill_delay']} s; told {fixes_in(after_failure)}")
+    assert seen["skill_delay"] < 2
+    assert f"<name>{home.skills()[-1].parent.name}</name>" in json.dumps(opening)
+    assert "<name>selfevod</name>" in json.dumps(opening)
+    assert not fixes_in(opening)
+    assert len(fixes_in(after_failure)) == len(fixes_in(after_second_failure)) == 1
+    assert "finance key" in json.dumps(seen["later_request"])
+    assert "connected already" in seen["second_connect"]
+    assert seen["config_after"] == seen["config_before"]
+    assert not fixes_in(seen["disconnected_request"])
+
+
+@pytest.mark.skipif(not OTHER_HOSTS_PATH, reason="set SELFEVOD_LIVE_PATH to run it")
+@pytest.mark.parametrize("host", ["claude-code", "codex", "copilot", "hermes"])
+def test_a_fix_learned_in_openclaw_reaches_another_host(home, host):
+    home.session(missing("python", "python3"))
+    path = f"{OTHER_HOSTS_PATH}:{NODE}/bin"
+    command = [RIG / "isolate.sh", home.path.parent, path, PYTHON, RIG / "play_other_host.py", host]
+    seen = play(command, home.path)
+    opening, after_failure = seen["requests"]
+    print(f"told {fixes_in(after_failure)}")
+    assert "auto-python" in json.dumps(opening)
+    assert not fixes_in(opening)
+    assert len(fixes_in(after_failure)) == 1
+    assert ["not approved" in said for said in seen["doctor"]] == [host == "codex", False]
