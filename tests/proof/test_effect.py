@@ -16,7 +16,7 @@ from tests.proof.histories import (
     shown,
     works,
 )
-from tests.transcripts import jsonl, missing, say, sh, tool, user
+from tests.transcripts import jsonl, missing, say, sh, tool, tool_error, user
 
 
 def counts(tally):
@@ -153,6 +153,25 @@ def test_other_inline_code_that_works_does_not_show_that_a_module_has_arrived(ho
     ]
     live_through(home, mistake, *[works('python3 -c "print(1)"')] * 3)
     assert shown(home, "module-missing")["state"] == "live"
+
+
+def test_the_old_mistake_with_other_values_is_a_repeat_and_not_a_failed_fix(home):
+    def opening(site):
+        right = {"action": "open", "url": f"https://{site}.test"}
+        failure = tool_error("browser", right | {"profile": "chrome"}, "Unknown profile")
+        return [user("Open it."), failure, tool("browser", right, "opened"), say("Open.")]
+
+    live_through(home, opening("a"), opening("b"), opening("c"))
+    assert counts(shown(home, "browser")["effect"]["after"]) == (0, 2, 0)
+
+
+def test_a_shells_syntax_is_not_judged_by_the_programs_on_the_line(home):
+    error = "The token '&&' is not a valid statement separator in this version."
+    failure = sh("cd shop && git status", error, 1)
+    mistake = [user("Look."), failure, sh("git -C shop status", "clean"), say("Clean.")]
+    again = fails("ls && git -C shop status", error)
+    live_through(home, mistake, again, *[works("git status")] * 2)
+    assert counts(shown(home, "separator")["effect"]["after"]) == (0, 1, 0)
 
 
 def test_lessons_and_their_scores_outlive_their_transcripts(home):

@@ -168,4 +168,4 @@ def _print_results(query: str, limit: int, as_json: bool) -> None:
 def _install(source: str) -> None:
     """Install from ClawHub by name, or from a folder or a git URL."""
     project = notes.reflecting_project(Learner.open(writing=False), Path.cwd())
-    click.echo(hub.install(source, project.root / "skills"))
+    click.echo(hub.install(source, hub.skills_folder(project)))

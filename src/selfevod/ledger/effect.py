@@ -1,6 +1,7 @@
 """What became of a fix once it was known, and when that retires it."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from enum import Enum
@@ -112,13 +113,15 @@ def occasions(fix: Fix, key: str, failures: list[Sighting], evidence: Evidence) 
     """Each call that the lesson applies to, in order. No other call moves its score."""
     remedies, old_ways = _uses(fix, evidence)
     by_session: defaultdict[str, list[_Call]] = defaultdict(list)
+    failed_remedies = set()
     for use in remedies:
         if not use.failure_key or _blames_the_remedy(fix, key, use.failure_key):
             by_session[use.session].append(_Call(use.time, use.task, True, use.failure_key))
+            if use.failure_key == key:
+                failed_remedies.add(use.time)
     for use in old_ways:
         if not use.failure_key:
             by_session[use.session].append(_Call(use.time, use.task))
-    failed_remedies = {use.time for use in remedies if use.failure_key == key}
     for failure in failures:
         if failure.time not in failed_remedies:
             by_session[failure.session].append(_Call(failure.time, failure.task, False, key))
@@ -139,12 +142,19 @@ def _uses(fix: Fix, evidence: Evidence) -> tuple[list[PastUse], list[PastUse]]:
     working, failing = fix.working, fix.failing
     remedies = evidence.uses(working.program, working.marks) if working.program else []
     old_ways = evidence.uses(failing.program, failing.marks) if failing.program else []
-    # A call can have the marks of both forms. It counts as the more specific one.
-    if failing.covers(working):
-        remedies = [use for use in remedies if not use.marks.issuperset(failing.marks)]
+    if failing.covers(working):  # the fix only leaves something out
+        left_out = _left_out(fix)
+        remedies = [use for use in remedies if left_out and use.marks.isdisjoint(left_out)]
     elif failing.program == working.program:
         old_ways = [use for use in old_ways if not use.marks.issuperset(working.marks)]
     return remedies, old_ways
+
+
+def _left_out(fix: Fix) -> set[str]:
+    """The failing form's marks that the fix dropped. Its others belonged to that one call."""
+    dropped = {word.partition("=")[0] for word in fix.dropped.split()}
+    marks = set(fix.failing.marks) - set(fix.working.marks)
+    return {mark for mark in marks if dropped & {mark, re.split("[=:]", mark)[0]}}
 
 
 def _in_session(fix: Fix, calls: list[_Call]) -> Iterator[tuple[float, Happened]]:
@@ -191,7 +201,9 @@ def _blames_the_remedy(fix: Fix, key: str, failure_key: str) -> bool:
     cause, subject = _cause_in(failure_key), failure_key.rpartition(".")[2]
     remedy = {slug(word) for word in (fix.working.program, *fix.working.marks)}
     is_unknown = cause == "command-not-found" or cause.startswith("unknown-")
-    return failure_key == key or (is_unknown and subject in remedy)
+    if failure_key == key:  # a line with the remedy's program in it can still have the old syntax
+        return cause not in _IN_THE_SYNTAX
+    return is_unknown and subject in remedy
 
 
 def interval(part: int, whole: int) -> tuple[float, float] | None:

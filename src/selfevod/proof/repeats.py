@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from selfevod.model.lesson import DAY, Sighting, day_of
+from selfevod.model.lesson import DAY, Lesson, Sighting, State, day_of
 from selfevod.model.signal import Kind
 from selfevod.skillgen.survey import Survey
 
@@ -57,7 +57,7 @@ def chart(surveys: list[Survey]) -> Chart | None:
         lesson
         for found in surveys
         for lesson in found.lessons
-        if lesson.learned and not lesson.source and (lesson.is_told or lesson.fix)
+        if lesson.learned and not lesson.source and _was_in_force(lesson)
     ]
     fix_known: dict[str, float] = {}
     for lesson in learned:
@@ -76,6 +76,10 @@ def chart(surveys: list[Survey]) -> Chart | None:
         top=highest + highest % 2,
         repeats=sum(is_repeat for _, is_repeat in failures),
     )
+
+
+def _was_in_force(lesson: Lesson) -> bool:
+    return lesson.is_told or lesson.state in (State.KNOWN, State.RETIRED)
 
 
 def _weeks_over(times: list[float]) -> dict[int, Week]:
