@@ -28,6 +28,8 @@ def _checked_state() -> Path:
     learner = Learner.open()
     learner.reading().context()
     learner.ledger.close()
+    if learner.set_aside:
+        output.warn([f"The ledger was corrupt, and is kept as {learner.set_aside}."])
     return learner.state
 
 
@@ -41,6 +43,8 @@ def run_command(quiet: bool, variables: tuple[str, ...], detach: bool) -> None:
     """Run the daemon in the foreground."""
     from selfevod.daemon.loop import run_daemon  # watchdog and structlog are slow to import
 
+    if wrong := [text for text in variables if text.find("=") < 1]:
+        raise click.BadParameter(f"{wrong[0]!r} is not NAME=VALUE.", param_hint="--env")
     os.environ.update(variable.partition("=")[::2] for variable in variables)
     if not detach:
         return run_daemon(_state(), echo=not quiet)
@@ -78,10 +82,9 @@ def logs_command(lines: int, follow: bool) -> None:
     """Print the daemon's log, one JSON object a line."""
     path = _state() / instance.LOG
     seen = files.read(path) or b""
-    click.echo(
-        b"".join(seen.splitlines(keepends=True)[-lines:]) or b"No log yet: selfevod start\n",
-        nl=False,
-    )
+    if not seen:
+        click.echo("There is no log yet. To start the daemon: selfevod start", err=True)
+    click.echo(b"".join(seen.splitlines(keepends=True)[-lines:]), nl=False)
     while follow:
         time.sleep(0.5)
         now = files.read(path) or b""
@@ -96,8 +99,7 @@ def status_command(as_json: bool) -> None:
 
     Exits 0 when running and well, 1 when blind or stuck, and 3 when stopped.
     """
-    learner = Learner.open(writing=False)
-    report = status.gather(learner, learner.surveys())
+    _, _, report = status.check()
     if as_json:
         output.emit(report)
     else:
@@ -106,30 +108,22 @@ def status_command(as_json: bool) -> None:
 
 
 def _show(report: status.Status) -> None:
-    output.heading(
-        f"Running (pid {report.pid})." if report.running else "Stopped. To start it: selfevod start"
-    )
-    for host in (host for host in report.hosts if host.transcripts or host.connected):
-        output.heading(registry.named(host.host).title)
-        lag = f"{host.unread} unread for {host.lag_seconds:.0f} s" if host.unread else "no lag"
-        output.line(f"{host.transcripts} stores, last event {host.last_event or 'never'}, {lag}", 2)
-        output.line(f"{host.skipped_lines} lines skipped, {host.unknown_lines} not understood", 2)
-        for reason, count in host.resets.items():
-            output.line(f"read again {count}×: {reason}", 2)
-        if host.connected:
-            output.line(f"connected; last hook call {host.last_hook_call or 'never'}", 2)
-    output.heading(
-        "Lessons: "
-        + (", ".join(f"{n} {state}" for state, n in report.lessons.items()) or "none yet")
-    )
+    if report.running:
+        output.heading(f"Running (pid {report.pid})." if report.pid else "Starting.")
+    else:
+        output.heading("Stopped. To start it: selfevod start")
+    for host in report.hosts:
+        if host.transcripts or host.connected:
+            _show_host(host)
+    counts = ", ".join(f"{count} {state}" for state, count in report.lessons.items())
+    output.heading(f"Lessons: {counts or 'none yet'}")
     if report.last_session:
         output.line(f"Last session that taught: {report.last_session}", 2)
     for lesson in report.almost_told:
-        output.line(f"Close to being told: {lesson['summary']} ({lesson['why']})", 2)
+        output.line(f"Close ({lesson['why']}): {lesson['summary']}", 2)
     if model := report.model:
-        output.heading(
-            f"Model: {model.tokens_today} of {model.daily_tokens} tokens today, {model.waiting} messages waiting"
-        )
+        spent = f"{model.tokens_today} of {model.daily_tokens} tokens today"
+        output.heading(f"Model: {spent}, {model.waiting} messages waiting")
         if model.fault:
             output.line(f"Backing off until {model.retry_at}: {model.fault}", 2, fg="yellow")
     for problem in report.problems:
@@ -138,22 +132,36 @@ def _show(report: status.Status) -> None:
         output.line(note, fg="yellow")
 
 
+def _show_host(host: status.HostStatus) -> None:
+    output.heading(registry.named(host.host).title)
+    stores = f"{host.transcripts} store{'s' * (host.transcripts != 1)}"
+    lag = f"{host.unread} unread for {host.lag_seconds:.0f} s" if host.unread else "no lag"
+    output.line(f"{stores}, last event {host.last_event or 'never'}, {lag}", 2)
+    output.line(f"{host.skipped_lines} lines skipped, {host.unknown_lines} not understood", 2)
+    for reason, count in host.resets.items():
+        output.line(f"read again {count}×: {reason}", 2)
+    if host.connected:
+        output.line(f"connected; last hook call {host.last_hook_call or 'never'}", 2)
+
+
 @click.command("doctor")
 @output.as_json
 def doctor_command(as_json: bool) -> None:
-    """Look for faults, and print the command that mends each."""
-    findings = doctor.examine(Learner.open(writing=False))
+    """Look for faults, and print the command that mends each.
+
+    Exits 1 if there is a fault, and 0 if there is only advice.
+    """
+    findings = doctor.examine()
     if as_json:
         output.emit(findings)
-    for finding in () if as_json else findings:
-        output.line(
-            ("Fault: " if finding.is_serious else "Advice: ") + finding.fault,
-            fg="red" if finding.is_serious else None,
-        )
-        click.echo(f"    {finding.mend}")
-    if not findings and not as_json:
+    elif not findings:
         output.line("No faults found.")
-    sys.exit(any(finding.is_serious for finding in findings))
+    else:
+        for finding in findings:
+            label, colour = ("Fault", "red") if finding.is_serious else ("Advice", None)
+            output.line(f"{label}: {finding.fault}", fg=colour)
+            click.echo(f"    {finding.mend}")
+    sys.exit(int(any(finding.is_serious for finding in findings)))
 
 
 @click.group("service")
@@ -165,16 +173,16 @@ def service_command() -> None:
 @_kind
 def _install(kind: str | None) -> None:
     """Install the service and start it."""
-    service = manager.describe(kind or manager.native_kind(), _state())
+    service = manager.describe(kind, _state())
     manager.install(service, _checked_state())
-    output.line(f"Installed {service.file}. {service.hint}")
+    output.line(f"Installed {service.file}. {service.hint}".rstrip())
 
 
 @service_command.command("uninstall")
 @_kind
 def _uninstall(kind: str | None) -> None:
     """Stop the service and remove it."""
-    service = manager.describe(kind or manager.native_kind(), _state())
+    service = manager.describe(kind, _state())
     output.line(
         f"Removed {service.file}." if manager.uninstall(service) else "It was not installed."
     )
@@ -184,4 +192,4 @@ def _uninstall(kind: str | None) -> None:
 @_kind
 def _print(kind: str | None) -> None:
     """Print the service's definition."""
-    click.echo(manager.describe(kind or manager.native_kind(), _state()).text, nl=False)
+    click.echo(manager.describe(kind, _state()).text, nl=False)

@@ -56,7 +56,7 @@ def write_pulse(state: Path, pulse: Pulse) -> None:
 
 
 def beat(state: Path) -> None:
-    os.utime(state / PULSE)
+    os.utime(state / PULSE, (time.time(),) * 2)  # by our clock: a file server has its own
 
 
 def seconds_since_beat(state: Path) -> float:

@@ -3,6 +3,7 @@
 import contextlib
 import secrets
 import sqlite3
+import traceback
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Self, TypeVar
@@ -231,13 +232,14 @@ class Learner:
             if paths is None or not index.is_whole(self.state):
                 paths = {*self.projects(), *(paths or ())}
             for path in sorted(paths):
-                if not self.is_excluded(path):
-                    try:
-                        synced.faults[path] = self._sync(path, synced)
-                    except OSError as error:
-                        synced.faults[path] = [
-                            f"{error.filename or path}: {error.strerror or error}"
-                        ]
+                if self.is_excluded(path):
+                    continue
+                try:
+                    synced.faults[path] = self._sync(path, synced)
+                except sqlite3.Error:  # the ledger is every project's
+                    raise
+                except Exception as error:  # noqa: BLE001 - one project must not stop the rest
+                    synced.faults[path] = [_describe(error, path)]
             surveys: dict[str, Survey | None] = dict.fromkeys(self.excluded_projects())
             self.update_index(surveys | {found.project.path: found for found in synced.surveys})
             synced.faults["links"] = links.refresh(self.state, self.settings, self.repositories())
@@ -304,3 +306,12 @@ def _note_what_travels(found: Survey) -> None:
         for lesson in found.lessons
         if lesson.travels and lesson.id in lines and not has_personal_path(lines[lesson.id])
     }
+
+
+def _describe(error: Exception, project: str) -> str:
+    if isinstance(error, OSError):
+        return f"{error.filename or project}: {error.strerror or error}"
+    if isinstance(error, UserError):
+        return str(error)
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{project}: {type(error).__name__} in {Path(place.filename).name}:{place.lineno}"

@@ -20,7 +20,7 @@ from selfevod.daemon.learner import Learner
 from selfevod.daemon.log import open_log
 from selfevod.errors import UserError
 from selfevod.learnings import reflections, vocabulary
-from selfevod.ledger import decisions
+from selfevod.ledger import database, decisions
 from selfevod.recall import deliveries, lookup
 from selfevod.skillgen import recent
 from selfevod.skillgen.survey import Survey
@@ -38,7 +38,7 @@ class _StoppingError(BaseException):
 
 def run_daemon(state: Path, echo: bool) -> None:
     learner = Learner.open(state)
-    lock = instance.lock(state, timeout=2)
+    lock = instance.lock(state, timeout=1)
     try:
         lock.acquire()
     except filelock.Timeout:
@@ -62,7 +62,7 @@ class Daemon:
         self._faults: dict[str, list[str]] = {}  # by project, or by the part that failed
         self._config = config_file(self._state)
         self._seen: dict[str, object] = {"config": files.stamp(self._config)}
-        self._every_project_is_due = True
+        self._ledger_is_checked, self._every_project_is_due = False, True
         self._revisions: dict[str, int] = {}
         self._surroundings: dict[str, tuple[list[str], str]] = {}  # files, and their stamp
         self._summaries: dict[str, str] = {}
@@ -83,9 +83,13 @@ class Daemon:
                     self._rest()
             (self._state / instance.PULSE).unlink(missing_ok=True)
         finally:
-            self._follower.stop()
-            self._judge.stop()
-            self._log.info("stopped")
+            self.close()
+
+    def close(self) -> None:
+        self._follower.stop()
+        self._judge.stop()
+        self._log.info("stopped")
+        self._learner.ledger.close()
 
     def run_once(self) -> None:
         try:
@@ -148,6 +152,9 @@ class Daemon:
 
     def _check_ledger(self) -> None:
         learner = self._learner
+        if not self._ledger_is_checked:
+            self._ledger_is_checked = True
+            database.check(learner.ledger.connection)
         if aside := learner.set_aside:
             self._log.warning("the ledger was corrupt, and is being rebuilt", kept_as=str(aside))
             learner.set_aside = None

@@ -58,6 +58,7 @@ def scan(
     found = find(learner, paths)
 
     def work() -> Scanned:
+        database.check(learner.ledger.connection)
         learner.read(found.stores, progress, skip=from_now)
         if dry_run:
             synced = Synced(learner.surveys())

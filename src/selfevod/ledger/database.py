@@ -14,8 +14,8 @@ FILE_NAME = "ledger.sqlite"
 _BUSY_SECONDS = 60
 
 
-class DamagedRowError(sqlite3.DatabaseError):
-    """SQLite checks the structure of its pages, and not the bytes of a value."""
+class DamagedError(sqlite3.DatabaseError):
+    """Corruption that SQLite did not raise itself, as in the bytes of a value."""
 
     sqlite_errorcode = sqlite3.SQLITE_CORRUPT
 
@@ -47,6 +47,13 @@ def scratch_copy(state: Path | None) -> sqlite3.Connection:
             real.backup(connection)
     _migrate(connection)
     return connection
+
+
+def check(connection: sqlite3.Connection) -> None:
+    """Read every page, as damage to one that no query has needed yet would go unseen."""
+    (verdict,) = connection.execute("PRAGMA quick_check(1)").fetchone()
+    if verdict != "ok":
+        raise DamagedError(verdict)
 
 
 def is_corrupt(error: BaseException) -> bool:

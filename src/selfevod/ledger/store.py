@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from selfevod.ledger.database import DamagedRowError, transaction
+from selfevod.ledger.database import DamagedError, transaction
 from selfevod.model.record import Cursor, Exchange, TaskRecord
 from selfevod.model.signal import Signal
 from selfevod.text import fingerprint
@@ -23,7 +23,7 @@ def _decoder(kind: type[Row]) -> Callable[[bytes], Row]:
         try:
             return decode(body)
         except (ValueError, TypeError) as error:
-            raise DamagedRowError(f"a stored {kind.__name__.lower()} is damaged") from error
+            raise DamagedError(f"a stored {kind.__name__.lower()} is damaged") from error
 
     return decode_row
 

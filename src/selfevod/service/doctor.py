@@ -10,59 +10,63 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from selfevod import files
 from selfevod.connect import record
 from selfevod.daemon.learner import Learner
 from selfevod.hosts import registry
 from selfevod.learnings import upkeep
+from selfevod.learnings.dates import calendar_age
 from selfevod.model.lesson import State, day_of
-from selfevod.service.status import HostStatus, gather
+from selfevod.service.status import HostStatus, Status, check
 from selfevod.skillgen.survey import Survey
+
+# The first whose words are in one of `status`'s problems mends it.
+_MENDS = {
+    "the ledger is corrupt": "selfevod scan",
+    "disk is full": "df -h   # free some space, and it goes on by itself",
+    "No space left": "df -h   # free some space, and it goes on by itself",
+    "database is locked": "selfevod status   # it goes on by itself once the host lets go",
+    "cannot be read": "selfevod scan   # once the file has been mended, or made readable",
+    "blind:": "selfevod inspect FILE   # if the host is newer than selfevod, upgrade selfevod",
+    "stuck": "selfevod restart",
+    "": "selfevod scan   # once the file has been mended",
+}
 
 
 class Finding(Struct):
     fault: str
     mend: str
-    is_serious: bool = True  # otherwise it is advice
+    is_serious: bool = True
 
 
-def examine(learner: Learner) -> list[Finding]:
-    surveys = learner.surveys()
-    status = gather(learner, surveys)
-    findings = [Finding(problem, _mend_for(problem)) for problem in status.problems]
-    if not any(host.transcripts for host in status.hosts):
-        looked = ", ".join(folder for host in status.hosts for folder in host.looked_in)
-        findings.append(
-            Finding(
-                f"No transcripts found. Looked in: {looked}",
-                "selfevod scan PATH   # or set the host's own variable",
-            )
-        )
-    if not status.running:
-        findings.append(
-            Finding(
-                "The daemon is not running.",
-                "selfevod start   # or: selfevod service install",
-                False,
-            )
-        )
-    if status.model and status.model.fault:
-        findings.append(
-            Finding(
-                f"The model is failing: {status.model.fault}.",
-                "selfevod model --dry-run   # and check [model]",
-            )
-        )
+def examine() -> list[Finding]:
+    learner, surveys, status = check()
+    findings = list(_of_status(status))
     for host in status.hosts:
         findings += _of_host(learner, host)
     for found in surveys:
         findings += _of_project(learner, found)
+        findings += _of_entries(learner, found)
     return findings
 
 
-def _mend_for(problem: str) -> str:
-    if problem.startswith("blind"):
-        return "selfevod inspect FILE   # if the host is newer than selfevod, upgrade selfevod"
-    return "selfevod restart" if "stuck" in problem else "selfevod scan   # once the file is mended"
+def _advice(fault: str, mend: str) -> Finding:
+    return Finding(fault, mend, is_serious=False)
+
+
+def _of_status(status: Status) -> Iterator[Finding]:
+    for problem in status.problems:
+        yield Finding(problem, next(mend for words, mend in _MENDS.items() if words in problem))
+    if not any(host.transcripts for host in status.hosts):
+        looked = ", ".join(folder for host in status.hosts for folder in host.looked_in)
+        mend = "selfevod scan PATH   # or set the host's own variable"
+        yield Finding(f"No transcripts found. Looked in: {looked}", mend)
+    if not status.running:
+        mend = "selfevod start   # or: selfevod service install"
+        yield _advice("The daemon is not running.", mend)
+    if status.model and status.model.fault:
+        mend = "selfevod model --dry-run   # and check [model] in the config"
+        yield Finding(f"The model is failing: {status.model.fault}.", mend)
 
 
 def _of_host(learner: Learner, status: HostStatus) -> Iterator[Finding]:
@@ -70,118 +74,76 @@ def _of_host(learner: Learner, status: HostStatus) -> Iterator[Finding]:
     connection = record.load(learner.state, host.name)
     if connection is None:
         if status.transcripts:
-            yield Finding(
-                f"{host.title} is not connected, so its failures get no answer.", connect, False
-            )
-        return
-    if not connection.is_complete:
+            yield _advice(f"{host.title} is not connected, so its failures get no answer.", connect)
+    elif not connection.is_complete:
         yield Finding(f"Connecting {host.title} did not finish.", connect)
     elif not os.access(connection.hook[0], os.X_OK):
         yield Finding(f"{host.title}'s hook runs {connection.hook[0]}, which is gone.", connect)
     elif missing := [path for path in connection.own_files if not os.path.exists(path)]:
         yield Finding(f"{host.title} lacks {missing[0]}.", connect)
-    elif any("selfevod" not in _text(Path(path)) for path in connection.configs):
+    elif any(b"selfevod" not in (files.read(Path(path)) or b"") for path in connection.configs):
         yield Finding(f"{host.title}'s settings no longer mention selfevod.", connect)
     elif fault := host.hook_fault():
         problem, _, mend = fault.partition(": ")
         yield Finding(f"{host.title}: {problem}.", mend)
     elif status.last_hook_call is None:
-        yield Finding(
-            f"{host.title} has not called the hook yet.",
-            f"restart {host.title}, then: selfevod status",
-            False,
-        )
+        mend = f"selfevod status   # after restarting {host.title}"
+        yield _advice(f"{host.title} has not called the hook yet.", mend)
 
 
 def _of_project(learner: Learner, found: Survey) -> Iterator[Finding]:
-    project, here = found.project, f"cd {shlex.quote(found.project.path)} && "
+    project, path = found.project, shlex.quote(found.project.path)
     if project.root.exists() and not os.access(project.root, os.W_OK):
-        yield Finding(
-            f"{project.root} cannot be written.", f"chmod u+w {shlex.quote(str(project.root))}"
-        )
+        root = shlex.quote(str(project.root))
+        yield Finding(f"{project.root} cannot be written.", f"chmod -R u+w {root}")
+    local_skills = [s for s in found.skills if not all(lesson.travels for lesson in s.lessons)]
     if project.path in learner.workspaces and not project.is_workspace:
-        yield Finding(
-            f"The workspace {project.path} does not exist, so its skills are not loaded.",
-            f"mkdir -p {shlex.quote(project.path)}",
-        )
-    elif (
-        not project.is_loaded and os.path.isdir(project.path) and project.root != Path(project.path)
-    ):
-        for skill in [s for s in found.skills if not all(x.travels for x in s.lessons)][:1]:
-            hosts = " or ".join(registry.named(host).title for host in project.seen_by)
-            yield Finding(
-                f"The skill {skill.name.name} is not loaded by {hosts}: only the hook tells it.",
-                f"{here}selfevod init",
-                False,
-            )
+        fault = f"The workspace {project.path} does not exist, so its skills are not loaded."
+        yield Finding(fault, f"mkdir -p {path}")
+    elif local_skills and os.path.isdir(project.path) and project.root != Path(project.path):
+        hosts = " or ".join(registry.named(host).title for host in project.seen_by)
+        fault = f"The skill {local_skills[0].name.name} is not loaded by {hosts}."
+        yield _advice(fault, f"cd {path} && selfevod init")
     if held := sum(lesson.state in (State.HELD, State.REVIEW) for lesson in found.lessons):
-        yield Finding(
-            f"{held} lesson(s) in {project.title} wait for your approval.", "selfevod review", False
-        )
-    yield from _of_entries(learner, found, f"--dir {shlex.quote(str(project.learnings.path))}")
+        fault = f"{held} lesson(s) in {project.title} wait for your approval."
+        yield _advice(fault, "selfevod review")
 
 
-def _of_entries(learner: Learner, found: Survey, where: str) -> Iterator[Finding]:
+def _of_entries(learner: Learner, found: Survey) -> Iterator[Finding]:
     folder = found.project.learnings
-    entries = folder.entries()
+    entries, quoted = folder.entries(), shlex.quote(str(folder.path))
+
+    def command(words: str) -> str:
+        return f"selfevod learnings {words} --dir {quoted}"
+
     for id_, count in Counter(entry.id for entry in entries if entry.id).items():
         if count > 1:
             places = ", ".join(entry.where for entry in entries if entry.id == id_)
-            yield Finding(
-                f"{id_} is the id of {count} entries ({places}).",
-                f"selfevod learnings set FILE:LINE {where}",
-                False,
-            )
-    if nameless := [entry.where for entry in entries if not entry.id]:
-        yield Finding(
-            f"{len(nameless)} entries have no TYPE-YYYYMMDD-XXX id, so grep misses them.",
-            f"selfevod learnings list {where}",
-            False,
-        )
-    if any(
-        set(c.entry.pattern_keys) and c.other and c.other.pattern_keys
-        for c in upkeep.suggestions(found.seen.others_entries)
-    ):
-        yield Finding(
-            "Similar entries have different Pattern-Keys, so they are not counted as one.",
-            f"selfevod learnings tidy --dry-run {where}",
-            False,
-        )
+            yield _advice(f"{id_} is the id of {count} entries ({places}).", command("list"))
+    if nameless := sum(not entry.id for entry in entries):
+        fault = f"{nameless} entries have no TYPE-YYYYMMDD-XXX id, so grep misses them."
+        yield _advice(fault, command("list"))
+    alike = upkeep.suggestions(found.seen.others_entries)
+    if any(c.entry.pattern_keys and c.other and c.other.pattern_keys for c in alike):
+        fault = "Similar entries have different Pattern-Keys, so they are not counted as one."
+        yield _advice(fault, command("tidy --dry-run"))
     for lesson in found.lessons:
         entry = found.notes.get(lesson.id)
         if entry and entry.id and entry.status == "pending" and lesson.state is State.KNOWN:
-            yield Finding(
-                f"{entry.id} is still pending, though {lesson.why}.",
-                f"selfevod learnings set {entry.id} --status promoted {where}",
-                False,
-            )
-    for reason in upkeep.reasons_to_tidy(
-        entries, upkeep.calendar_age(day_of(time.time())), learner.settings.upkeep
-    ):
-        yield Finding(f"{folder.path}: {reason}.", f"selfevod learnings tidy {where}", False)
+            fault = f"{entry.id} is still pending, though {lesson.why}."
+            yield _advice(fault, command(f"set {entry.id} --status promoted"))
+    age = calendar_age(day_of(time.time()))
+    for reason in upkeep.reasons_to_tidy(entries, age, learner.settings.upkeep):
+        yield _advice(f"{folder.path}: {reason}.", command("tidy"))
     if entries and _is_ignored_yet_tracked(folder.path):
-        yield Finding(
-            f"{folder.path} is in .gitignore, but git still tracks it.",
-            f"git rm -r --cached {shlex.quote(str(folder.path))}",
-            False,
-        )
+        fault = f"{folder.path} is in .gitignore, but git still tracks it."
+        yield _advice(fault, f"git -C {quoted} rm -r --cached .")
 
 
 def _is_ignored_yet_tracked(folder: Path) -> bool:
-    command = [
-        "git",
-        "-c",
-        "core.fsmonitor=false",
-        "ls-files",
-        "--cached",
-        "--ignored",
-        "--exclude-standard",
-    ]
+    git = ["git", "-c", "core.fsmonitor=false"]
+    command = [*git, "ls-files", "--cached", "--ignored", "--exclude-standard"]
     try:
         return bool(subprocess.run(command, cwd=folder, capture_output=True, timeout=10).stdout)
     except (OSError, subprocess.SubprocessError):
         return False
-
-
-def _text(path: Path) -> str:
-    return path.read_text("utf-8", errors="replace") if path.is_file() else ""

@@ -28,42 +28,52 @@ class Service(Struct):
     codec: str = "utf-8"
 
 
-def native_kind() -> str:
-    return {"darwin": "launchd", "win32": "windows"}.get(sys.platform, "systemd")
-
-
-def describe(kind: str, state: Path) -> Service:
+def describe(kind: str | None, state: Path) -> Service:
+    """With no `kind`, this platform's."""
     command, variables = [*process.run_command(), "--quiet"], process.locating_variables()
-    if kind == "systemd":
-        folder = Path(
-            os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "systemd", "user"
-        )
-        control, unit = ["systemctl", "--user"], "selfevod.service"
-        return Service(
-            folder / unit,
-            units.systemd(command, variables),
-            [*control, "show-environment"],
-            [[*control, "daemon-reload"], [*control, "enable", "--now", unit]],
-            [[*control, "disable", "--now", unit]],
-            "To keep it running after you log out: loginctl enable-linger",
-        )
+    kind = kind or {"darwin": "launchd", "win32": "windows"}.get(sys.platform)
     if kind == "launchd":
-        file = Path.home() / "Library" / "LaunchAgents" / f"{units.LABEL}.plist"
-        domain = f"gui/{os.getuid() if hasattr(os, 'getuid') else 0}"
-        return Service(
-            file,
-            units.launchd(command, variables, (state / instance.LOG).with_name("launchd.log")),
-            ["launchctl", "print", domain],
-            [["launchctl", "bootstrap", domain, str(file)]],
-            [["launchctl", "bootout", f"{domain}/{units.LABEL}"]],
-        )
-    file, task = state / "selfevod-task.xml", ["/TN", "selfevod"]
+        error_log = (state / instance.LOG).with_name("launchd.log")
+        return _launchd(units.launchd(command, variables, error_log))
+    if kind == "windows":
+        return _scheduled_task(units.windows(command, variables, getpass.getuser()), state)
+    return _systemd(units.systemd(command, variables))
+
+
+def _systemd(text: bytes) -> Service:
+    configs = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+    control, unit = ["systemctl", "--user"], "selfevod.service"
     return Service(
-        file,
-        units.windows(command, variables, getpass.getuser()),
-        ["schtasks", "/?"],
-        [["schtasks", "/Create", *task, "/XML", str(file), "/F"], ["schtasks", "/Run", *task]],
-        [["schtasks", "/End", *task], ["schtasks", "/Delete", *task, "/F"]],
+        file=configs / "systemd" / "user" / unit,
+        text=text,
+        probe=[*control, "show-environment"],
+        install=[[*control, "daemon-reload"], [*control, "enable", "--now", unit]],
+        uninstall=[[*control, "disable", "--now", unit]],
+        hint="To keep it running after you log out: loginctl enable-linger",
+    )
+
+
+def _launchd(text: bytes) -> Service:
+    file = Path.home() / "Library" / "LaunchAgents" / f"{units.LABEL}.plist"
+    domain = f"gui/{os.getuid() if hasattr(os, 'getuid') else 0}"
+    return Service(
+        file=file,
+        text=text,
+        probe=["launchctl", "print", domain],
+        install=[["launchctl", "bootstrap", domain, str(file)]],
+        uninstall=[["launchctl", "bootout", f"{domain}/{units.LABEL}"]],
+    )
+
+
+def _scheduled_task(text: bytes, state: Path) -> Service:
+    file, task = state / "selfevod-task.xml", ["/TN", "selfevod"]
+    create = ["schtasks", "/Create", *task, "/XML", str(file), "/F"]
+    return Service(
+        file=file,
+        text=text,
+        probe=["schtasks", "/?"],
+        install=[create, ["schtasks", "/Run", *task]],
+        uninstall=[["schtasks", "/End", *task], ["schtasks", "/Delete", *task, "/F"]],
         codec="utf-16",  # the only one that schtasks takes with other than ASCII in it
     )
 
@@ -79,15 +89,9 @@ def install(service: Service, state: Path) -> None:
     (state / instance.LOG).parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     files.write(service.file, service.text.decode().encode(service.codec), mode=0o644)
     for command in service.install:
-        for attempt in range(1, _TRIES + 1):
-            if not (fault := _run(command)):
-                break
-            if attempt == _TRIES:
-                uninstall(service)
-                raise UserError(
-                    f"`{' '.join(command)}` failed: {fault}. Use `selfevod start` instead."
-                )
-            time.sleep(0.5)
+        if fault := _run_patiently(command):
+            uninstall(service)
+            raise UserError(f"`{' '.join(command)}` failed: {fault}. Use `selfevod start` instead.")
 
 
 def uninstall(service: Service) -> bool:
@@ -99,6 +103,14 @@ def uninstall(service: Service) -> bool:
     service.file.unlink()
     files.remove_empty_folders(service.file.parent, Path.home())
     return True
+
+
+def _run_patiently(command: list[str]) -> str:
+    for _ in range(_TRIES - 1):
+        if not _run(command):
+            return ""
+        time.sleep(0.5)
+    return _run(command)
 
 
 def _run(command: list[str]) -> str:

@@ -14,7 +14,7 @@ from selfevod.daemon import instance
 from selfevod.errors import UserError
 from selfevod.hosts import registry
 
-_READY_SECONDS, _STOP_SECONDS = 60, 20
+_LOCK_SECONDS, _READY_SECONDS, _STOP_SECONDS = 10, 60, 15
 _OWN_VARIABLES = ("SELFEVOD_HOME", "SELFEVOD_CONFIG", "XDG_DATA_HOME")
 
 
@@ -34,29 +34,33 @@ def locating_variables() -> dict[str, str]:
 
 def start(state: Path) -> tuple[int, bool]:
     """The daemon's pid once it is ready, and whether this call started it."""
+    state.mkdir(parents=True, exist_ok=True, mode=0o700)
     with filelock.FileLock(state / "start.lock", mode=0o600):
-        if was_running := instance.is_running(state):
-            child = None
-        else:
-            (state / instance.PULSE).unlink(missing_ok=True)
-            child = _spawn()
-        deadline = time.monotonic() + _READY_SECONDS
-        while time.monotonic() < deadline and not (child and child.poll()):
-            if pulse := instance.read_pulse(state):
-                return pulse.pid, not was_running
+        was_running = instance.is_running(state)
+        child = None if was_running else _spawn(state)
+        began = time.monotonic()
+        while not (pulse := instance.read_pulse(state)):
+            waited = time.monotonic() - began
+            # On POSIX the child exits as soon as it has detached; from then on, the lock tells.
+            has_left = child is None or child.poll() is not None
+            has_died = has_left and waited > _LOCK_SECONDS and not instance.is_running(state)
+            if has_died or (child and child.returncode) or waited > _READY_SECONDS:
+                raise UserError("The daemon did not come up. `selfevod run` will show why.")
             time.sleep(0.03)
-    raise UserError("The daemon did not come up. `selfevod run` will show why.")
+    return pulse.pid, not was_running
 
 
-def _spawn() -> "subprocess.Popen[bytes]":
-    nowhere = subprocess.DEVNULL
-    flags = getattr(subprocess, "DETACHED_PROCESS", 0) | getattr(
-        subprocess, "CREATE_NEW_PROCESS_GROUP", 0
-    )
+def _spawn(state: Path) -> "subprocess.Popen[bytes]":
+    (state / instance.PULSE).unlink(missing_ok=True)  # of one that was killed
+    on_windows = ("DETACHED_PROCESS", "CREATE_NEW_PROCESS_GROUP")
     return subprocess.Popen(
-        [*run_command(), "--detach"], env=os.environ | locating_variables(), stdin=nowhere,
-        stdout=nowhere, stderr=nowhere, creationflags=flags,
-    )  # fmt: skip
+        [*run_command(), "--detach"],
+        env=os.environ | locating_variables(),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        creationflags=sum(getattr(subprocess, flag, 0) for flag in on_windows),
+    )
 
 
 def detached() -> contextlib.AbstractContextManager[object]:
@@ -75,19 +79,20 @@ def stop(state: Path) -> bool:
     """Gives whether there was a daemon to stop."""
     if not instance.is_running(state):
         return False
-    deadline = time.monotonic() + _STOP_SECONDS
-    asked = False
+    # A kill loses nothing: every write can be taken up again.
+    for number in (signal.SIGTERM, getattr(signal, "SIGKILL", signal.SIGTERM)):
+        if _stops_on(number, state):
+            return True
+    raise UserError(f"The daemon does not stop. It holds {state / instance.LOCK}.")
+
+
+def _stops_on(number: int, state: Path) -> bool:
+    deadline, was_sent = time.monotonic() + _STOP_SECONDS, False
     while instance.is_running(state):
-        pulse, is_late = instance.read_pulse(state), time.monotonic() > deadline
-        if time.monotonic() > deadline + 5:
-            raise UserError(f"The daemon does not stop. It holds {state / instance.LOCK}.")
-        if pulse and (not asked or is_late):
-            # A kill loses nothing: every write can be taken up again.
+        if time.monotonic() > deadline:
+            return False
+        if not was_sent and (pulse := instance.read_pulse(state)):
             with contextlib.suppress(ProcessLookupError):
-                os.kill(
-                    pulse.pid,
-                    getattr(signal, "SIGKILL", signal.SIGTERM) if is_late else signal.SIGTERM,
-                )
-            asked = True
-        time.sleep(0.02)
+                os.kill(pulse.pid, number)
+            was_sent = True
     return True

@@ -1,18 +1,22 @@
 """How learning is going. One record serves the table and the JSON."""
 
-import os
+import sqlite3
 import time
+from collections import Counter
+from collections.abc import Iterator
 
 from msgspec import Struct
 
+from selfevod.config import Rules
 from selfevod.connect import record
 from selfevod.daemon import discovery, instance
 from selfevod.daemon.learner import Learner
 from selfevod.daemon.reader import stamp_of
 from selfevod.hosts import registry
 from selfevod.hosts.base import Host, Store
+from selfevod.ledger import database
 from selfevod.ledger.wording import summary
-from selfevod.model.lesson import State, moment_of
+from selfevod.model.lesson import Lesson, State, moment_of
 from selfevod.model.record import Cursor
 from selfevod.recall import deliveries
 from selfevod.skillgen import recent
@@ -59,111 +63,141 @@ class Status(Struct):
 
     @property
     def exit_code(self) -> int:
-        return STOPPED if not self.running else UNWELL if self.problems else WELL
+        if not self.running:
+            return STOPPED
+        return UNWELL if self.problems else WELL
 
 
-def gather(learner: Learner, surveys: list[Survey]) -> Status:
-    state = learner.state
-    running = instance.is_running(state)
-    pulse = instance.read_pulse(state) if running else None
+def check() -> tuple[Learner, list[Survey], Status]:
+    """Nothing is written. A corrupt ledger counts as an empty one, and as a problem."""
+    try:
+        learner = Learner.open(writing=False)
+        database.check(learner.ledger.connection)
+        surveys = learner.surveys()
+        return learner, surveys, _gather(learner, surveys)
+    except sqlite3.DatabaseError as error:
+        if not database.is_corrupt(error):
+            raise
+    learner = Learner.rehearsal(with_history=False)
+    status = _gather(learner, [])
+    status.problems.append("the ledger is corrupt: `selfevod scan` rebuilds it")
+    return learner, [], status
+
+
+def _gather(learner: Learner, surveys: list[Survey]) -> Status:
+    running = instance.is_running(learner.state)
+    pulse = instance.read_pulse(learner.state) if running else None
     found = discovery.in_hosts(learner.settings.exclude)
     cursors = list(learner.ledger.cursors())
     hosts = [_host(learner, host, found.stores, cursors) for host in registry.every_host()]
-    lessons = [(lesson, survey.language) for survey in surveys for lesson in survey.lessons]
     problems = [
         *found.faults,
-        *(pulse.faults if pulse else ()),
-        *(f for s in surveys for f in s.seen.faults),
+        *(_daemons_problems(learner, pulse) if pulse else ()),
+        *(fault for survey in surveys for fault in survey.seen.faults),
+        *(f"blind: {line}" for host in hosts for line in host.blind),
     ]
-    problems += [f"blind: {line}" for host in hosts for line in host.blind]
-    if (
-        pulse
-        and (silent := instance.seconds_since_beat(state))
-        > instance.STUCK_SECONDS + pulse.poll_seconds
-    ):
-        problems.append(
-            f"the daemon has been stuck for {silent / 60:.0f} minutes: selfevod restart"
-        )
-    notes = [
-        f"Learning from {registry.named(h.host).title}, but not delivering to it: selfevod connect {h.host}"
-        for h in hosts
-        if h.transcripts and not h.connected
-    ]
-    if not any(host.transcripts for host in hosts):
-        notes.append("No transcripts were found yet. `selfevod doctor` says where it looked.")
-    waiting = sorted(
-        (pair for pair in lessons if pair[0].state is State.WAITING and " of " in pair[0].why),
-        key=lambda pair: -pair[0].last_seen,
-    )
-    latest = max(
-        (session for survey in surveys for session in recent.sessions(survey.lessons)),
-        key=lambda s: s.time,
-        default=None,
-    )
+    states = Counter(lesson.state for survey in surveys for lesson in survey.lessons)
     return Status(
-        running,
-        pulse.pid if pulse else None,
-        hosts,
-        {
-            s.value: count
-            for s in State
-            if (count := sum(lesson.state is s for lesson, _ in lessons))
-        },
-        [
-            {"id": x.id, "summary": summary(x, language), "why": x.why}
-            for x, language in waiting[:_SHOWN]
-        ],
-        f"{moment_of(latest.time)}: {latest.counts()}" if latest else None,
-        _model(learner),
-        list(dict.fromkeys(problems)),
-        notes,
+        running=running,
+        pid=pulse.pid if pulse else None,
+        hosts=hosts,
+        lessons={state.value: states[state] for state in State if states[state]},
+        almost_told=_almost_told(surveys, learner.settings.rules),
+        last_session=_last_session(surveys),
+        model=_model(learner),
+        problems=list(dict.fromkeys(problems)),
+        notes=list(_notes(hosts)),
     )
+
+
+def _daemons_problems(learner: Learner, pulse: instance.Pulse) -> Iterator[str]:
+    yield from pulse.faults
+    silent = instance.seconds_since_beat(learner.state)
+    if silent > instance.STUCK_SECONDS + pulse.poll_seconds:
+        yield f"the daemon has been stuck for {silent / 60:.0f} minutes: selfevod restart"
+
+
+def _notes(hosts: list[HostStatus]) -> Iterator[str]:
+    for host in hosts:
+        if host.transcripts and not host.connected:
+            title = registry.named(host.host).title
+            yield f"Learning from {title}, but not delivering to it: selfevod connect {host.host}"
+    if not any(host.transcripts for host in hosts):
+        yield "No transcripts were found yet. `selfevod doctor` says where it looked."
+
+
+def _almost_told(surveys: list[Survey], rules: Rules) -> list[dict[str, str]]:
+    close = [
+        (lesson, survey.language, why)
+        for survey in surveys
+        for lesson in survey.lessons
+        if (why := _what_it_lacks(lesson, rules))
+    ]
+    close.sort(key=lambda found: -found[0].last_seen)
+    return [
+        {"id": lesson.id, "summary": summary(lesson, language), "why": why}
+        for lesson, language, why in close[:_SHOWN]
+    ]
+
+
+def _what_it_lacks(lesson: Lesson, rules: Rules) -> str:
+    """The count that keeps a lesson from being a skill or a rule, if that is all that does."""
+    if lesson.state is State.WAITING:
+        return lesson.why if " of " in lesson.why and lesson.why.endswith("sessions") else ""
+    could_be_a_rule = rules.enabled and lesson.is_told and (lesson.fix or lesson.lasting)
+    if could_be_a_rule and not lesson.is_rule and lesson.occurrences == rules.occurrences - 1:
+        return f"seen {lesson.occurrences} of {rules.occurrences} times that make a rule"
+    return ""
+
+
+def _last_session(surveys: list[Survey]) -> str | None:
+    sessions = (session for survey in surveys for session in recent.sessions(survey.lessons))
+    latest = max(sessions, key=lambda session: session.time, default=None)
+    return f"{moment_of(latest.time)}: {latest.counts()}" if latest else None
 
 
 def _host(learner: Learner, host: Host, stores: list[Store], cursors: list[Cursor]) -> HostStatus:
     stores = [store for store in stores if store.host == host.name]
-    own = [cursor for cursor in cursors if cursor.host == host.name and os.path.exists(cursor.path)]
+    paths = {store.path for store in stores}
+    own = [cursor for cursor in cursors if cursor.path in paths]
     read = {cursor.path: cursor.stamp for cursor in own if not cursor.part}
-    unread = [
-        store
-        for store in stores
-        if _without_wal_time(read.get(store.path)) != _without_wal_time(stamp_of(store))
-    ]
-    resets: dict[str, int] = {}
-    for cursor in (cursor for cursor in own if cursor.resets):
-        resets[cursor.reset_reason] = resets.get(cursor.reset_reason, 0) + cursor.resets
-    blind = [f"{cursor.path}: {cursor.fault}" for cursor in own if cursor.fault]
-    blind += [
-        f"{cursor.path} is not in a format that this release knows"
-        for cursor in own
-        if cursor.is_blind
-    ]
+    stamps = {store.path: _files_in(stamp_of(store)) for store in stores}
+    unread = [now for path, now in stamps.items() if now != _files_in(read.get(path, ""))]
+    resets: Counter[str] = Counter()
+    for cursor in own:
+        resets[cursor.reset_reason] += cursor.resets
     last_event = max((cursor.last_event for cursor in own), default=0)
     last_call = deliveries.last_call(str(learner.state), host.name)
     connection = record.load(learner.state, host.name)
     return HostStatus(
-        host.name,
-        [str(host.home())],
-        len(stores),
-        moment_of(last_event) if last_event else None,
-        round(max((_seconds_since_change(store) for store in unread), default=0.0), 1),
-        len(unread),
-        sum(cursor.skipped for cursor in own),
-        sum(cursor.unknown for cursor in own),
-        resets,
-        list(dict.fromkeys(blind))[:_SHOWN],
-        bool(connection and connection.is_complete),
-        moment_of(last_call) if last_call else None,
+        host=host.name,
+        looked_in=[str(host.home())],
+        transcripts=len(stores),
+        last_event=moment_of(last_event) if last_event else None,
+        lag_seconds=round(max(map(_seconds_since_change, unread), default=0.0), 1),
+        unread=len(unread),
+        skipped_lines=sum(cursor.skipped for cursor in own),
+        unknown_lines=sum(cursor.unknown for cursor in own),
+        resets=dict(+resets),
+        blind=list(dict.fromkeys(filter(None, map(_blindness, own))))[:_SHOWN],
+        connected=bool(connection and connection.is_complete),
+        last_hook_call=moment_of(last_call) if last_call else None,
     )
 
 
-def _without_wal_time(stamp: str | None) -> list[str]:
-    """Reading a closed database leaves an empty WAL behind, which is no change."""
-    return [part for part in (stamp or "").split() if part != "-" and part.split(":")[1] != "0"]
+def _blindness(cursor: Cursor) -> str:
+    if cursor.fault:
+        return f"{cursor.path}: {cursor.fault}"
+    return f"{cursor.path} is not in a format that this release knows" if cursor.is_blind else ""
 
 
-def _seconds_since_change(store: Store) -> float:
-    times = [int(part.rpartition(":")[2]) for part in _without_wal_time(stamp_of(store))]
+def _files_in(stamp: str) -> list[str]:
+    """Its parts, less the empty WAL that reading a closed database leaves, which is no change."""
+    return [part for part in stamp.split() if part != "-" and part.split(":")[1] != "0"]
+
+
+def _seconds_since_change(parts: list[str]) -> float:
+    times = [int(part.rpartition(":")[2]) for part in parts]
     return max(0.0, time.time() - max(times) / 1e9) if times else 0.0
 
 
@@ -171,10 +205,14 @@ def _model(learner: Learner) -> ModelStatus | None:
     if not learner.settings.model.is_set:
         return None
     spend = read_spend(learner.ledger)
-    waiting = learner.ledger.query(
-        "SELECT count(*) FROM tasks WHERE exchange IS NOT NULL AND id NOT IN (SELECT subject FROM verdicts)"
+    ((waiting,),) = learner.ledger.query(
+        "SELECT count(*) FROM tasks WHERE exchange IS NOT NULL"
+        " AND id NOT IN (SELECT subject FROM verdicts)"
     )
     return ModelStatus(
-        spend.tokens, learner.settings.model.daily_tokens, waiting[0][0], spend.fault,
-        moment_of(spend.retry_at) if spend.fault else None,
-    )  # fmt: skip
+        tokens_today=spend.tokens,
+        daily_tokens=learner.settings.model.daily_tokens,
+        waiting=waiting,
+        fault=spend.fault,
+        retry_at=moment_of(spend.retry_at) if spend.fault else None,
+    )

@@ -2,8 +2,8 @@
 
 import plistlib
 import subprocess
+from html import escape
 from pathlib import Path, PureWindowsPath
-from xml.sax.saxutils import escape
 
 LABEL = "dev.selfevod.daemon"
 _BAD_CALL_OR_CONFIG = 2

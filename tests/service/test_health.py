@@ -1,0 +1,114 @@
+"""What `status` and `doctor` say, and that the commands which `doctor` prints do mend."""
+
+import json
+import os
+import subprocess
+
+import pytest
+from click.testing import CliRunner
+
+from selfevod.cli.app import selfevod
+from tests.conftest import SELFEVOD, posix_only
+from tests.daemon.support import append, write_claude_session
+from tests.transcripts import jsonl, missing, sh
+
+PYTHON = missing("python", "python3")
+ENTRY = "## [LRN-20260601-001] correction\n**Status**: pending\n\n### Summary\n{}\n\n---\n"
+
+
+def report(command):
+    result = CliRunner().invoke(selfevod, [command, "--json"], catch_exceptions=False)
+    return json.loads(result.stdout)
+
+
+def finding(words):
+    return next((found for found in report("doctor") if words in found["fault"]), None)
+
+
+def assert_its_command_mends(words):
+    path = os.pathsep.join([os.path.dirname(SELFEVOD), os.environ["PATH"]])
+    subprocess.run(finding(words)["mend"], shell=True, check=True, env=os.environ | {"PATH": path})
+    assert finding(words) is None
+
+
+def test_status_gives_each_hosts_last_event_lag_and_lines_not_understood(home):
+    path = home.session(PYTHON)
+    append(path, b'garbage\n{"type": "hologram"}\n')
+    home.run("scan")
+    home.session(PYTHON)
+    os.utime(home.sessions / "session-2.jsonl", (1e9, 1e9))
+    (host,) = (host for host in report("status")["hosts"] if host["transcripts"])
+    assert host["last_event"].startswith("2026-06-02")
+    assert (host["unread"], host["skipped_lines"], host["unknown_lines"]) == (1, 1, 1)
+    assert host["lag_seconds"] > 86_400
+
+
+def test_status_and_doctor_create_nothing(home):
+    assert report("status")["running"] is False
+    assert str(home.path / ".openclaw") in finding("No transcripts found")["fault"]
+    assert list(home.path.iterdir()) == []
+
+
+def test_an_excluded_hosts_unknown_format_is_no_problem(home):
+    home.session([]).write_text('{"kind": "turn"}\n' * 5)
+    home.run("scan")
+    assert "upgrade selfevod" in finding("blind")["mend"]
+    home.configure('exclude = ["openclaw"]\n')
+    assert report("status")["problems"] == []
+
+
+def test_a_held_fix_is_pointed_to_review(home):
+    denied = sh("apt install jq", "E: Could not open lock file (13: Permission denied)", 100)
+    home.session([PYTHON[0], denied, sh("sudo apt install jq", "done"), PYTHON[-1]])
+    home.session([PYTHON[0], denied, sh("sudo apt install jq", "done"), PYTHON[-1]])
+    home.run("scan")
+    assert finding("wait for your approval")["mend"] == "selfevod review"
+
+
+@posix_only
+def test_a_missing_workspace_is_mended(home):
+    home.session(PYTHON)
+    home.workspace.rmdir()
+    home.run("scan")
+    assert_its_command_mends("does not exist")
+
+
+@posix_only
+@pytest.mark.parametrize("words", ["is not connected", "no longer mention selfevod"])
+def test_a_missing_hook_is_mended(home, words):
+    write_claude_session(home.path / ".claude", str(home.path / "app"))
+    if "mention" in words:
+        home.run("connect", "claude-code")
+        (home.path / ".claude/settings.json").write_text("{}")
+    assert_its_command_mends(words)
+
+
+@posix_only
+def test_a_skill_that_its_host_does_not_load_is_mended(home):
+    (repository := home.path / "my app").mkdir()
+    (repository / ".git").mkdir()
+    write_claude_session(home.path / ".claude", str(repository))
+    common = {"sessionId": "s", "cwd": str(repository), "timestamp": "2026-06-01T09:01:00Z"}
+    said = {"user": "From now on, always indent with tabs.", "assistant": "Understood, I will."}
+    rows = [{**common, "type": who, "message": {"content": text}} for who, text in said.items()]
+    append(home.path / ".claude/projects/a/s.jsonl", jsonl(rows))
+    home.run("scan")
+    assert_its_command_mends("is not loaded by Claude Code")
+
+
+@posix_only
+def test_ignored_entries_that_git_still_tracks_are_mended(home):
+    home.session(PYTHON)
+    home.run("scan")
+    for command in (["init", "-q"], ["add", ".learnings"]):
+        subprocess.run(["git", *command], cwd=home.workspace, check=True)
+    (home.workspace / ".gitignore").write_text(".learnings/\n")
+    assert_its_command_mends("git still tracks it")
+
+
+def test_entries_that_share_an_id_are_located(home):
+    home.session([])
+    (home.workspace / ".learnings").mkdir()
+    text = ENTRY.format("Use tabs.") + ENTRY.format("Deploy on Mondays.")
+    (home.workspace / ".learnings/LEARNINGS.md").write_text(text)
+    assert "LEARNINGS.md:1, LEARNINGS.md:8" in finding("is the id of 2 entries")["fault"]
