@@ -49,6 +49,7 @@ FIXED = {
     "a field that must exist first": ([tool_error("create_record", {"fields": {"书名": "a"}}, "FieldNameNotFound"), tool("create_field", {"name": "书名"}), tool("create_record", {"fields": {"书名": "a"}})], [2, 3], True),
     "another tool for a page": ([tool_error("web_fetch", {"url": "https://a.example/x"}, "Web fetch failed (403)"), tool("browser", {"action": "open", "targetUrl": "https://a.example/x"})], [2], True),
     "another tool for a search": ([tool_error("web_search", {"query": "ferry timetable"}, "missing_brave_api_key"), tool("web_fetch", {"url": "https://s.example/?q=ferry+timetable"})], [2], True),
+    "a script in a missing filter's place": ([sh("cat a.json | jq .x", "bash: jq: command not found", 127), sh("python3 -c \"import json; print(json.load(open('a.json'))['x'])\"")], [2], True),
     "a typo": ([not_found("gti status"), sh("git status")], [2], False),
     "a mistyped flag": ([sh("make --jbos 4", "make: unrecognized option '--jbos'", 2), sh("make --jobs 4")], [2], False),
     "a guessed path": ([tool_error("read", {"path": "a/notes.md"}, "ENOENT: no such file"), tool("read", {"path": "b/notes.md"})], [2], False),

@@ -329,3 +329,24 @@ def test_an_excluded_project_is_not_stored(home, excluded):
     home.session(missing("python", "python3"))
     assert home.json("scan")["tasks"] == 0
     assert home.files() == {}
+
+
+def test_powershells_separator_is_one_lesson_whatever_the_commands(home):
+    error = "The token '&&' is not a valid statement separator in this version."
+    for command in ("npm test", "cargo build", "git status"):
+        home.session(
+            [user("Go."), sh(f"cd a && {command}", error, 1), sh(f"cd a; {command}"), say("Done.")]
+        )
+    home.run("scan")
+    assert home.lesson("separator")["occurrences"] == 3
+    assert "- This PowerShell has no `&&`: use `;`, or separate calls." in home.told()
+
+
+def test_a_site_that_stands_in_is_named_whole(home):
+    for site, query in (("duck.example", "ferry times"), ("www.find.example", "rain today")):
+        failed = tool_error("web_search", {"query": query}, "missing_brave_api_key")
+        fetched = sh(f"curl -s 'https://{site}/search?q={query.replace(' ', '+')}'")
+        home.session([user("Look it up."), failed, fetched, say("Done.")])
+    home.run("scan")
+    assert "https://www.find.example/search?q=<terms>" in home.told()
+    assert "rain" not in home.told()

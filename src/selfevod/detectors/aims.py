@@ -2,23 +2,25 @@
 
 import re
 from enum import IntEnum
-from functools import cached_property
 from urllib.parse import unquote_plus
 
 from rapidfuzz import fuzz
 
 from selfevod.detectors import calls
+from selfevod.detectors.attempt import (
+    Attempt,
+    arguments_of,
+    is_respelled,
+    share_of,
+    targets_in,
+    terms_in,
+)
 from selfevod.model.task import Call
 from selfevod.text import activity, causes, tools
-from selfevod.text.command import Command, base_name, names, program_name, unquote, unversioned
-from selfevod.text.fingerprint import Fingerprint, blame, fingerprint, tool_action
+from selfevod.text.command import Command, base_name, names, program_name, unversioned
+from selfevod.text.fingerprint import tool_action
 from selfevod.text.words import terms
 
-_TARGET = re.compile(
-    r"https?://[^\s'\"|;)<>]{1,400}|(?<![^\s'\"(=<>@])[^\s'\"(=<>@|;,]{0,200}"
-    r"(?:[/\\][^\s'\"|;,)]{1,200}|[^\s'\"(=<>@|;,.]\.[a-zA-Z]\w{0,4}(?![^\s'\"|;,)]))"
-)
-_REDIRECTION = re.compile(r"\d?>&[\d-]|[&\d]?>>? ?(?:/dev/null|\$null)")
 _HIDES_FAILURE = re.compile(r"\|\| ?(?:true|:|echo)\b|2>(?:/dev/null|&1) ?; ?echo")
 _SENDS_DATA = names("-X -d -F -T --data --data-binary --data-raw --json --form --request")
 _HOUSEKEEPING = names("chmod chown cp mv rm mkdir touch ln kill pkill git xattr")
@@ -46,81 +48,6 @@ class Likeness(IntEnum):
     OTHER_MEANS = 1  # another program or tool
     SAME_MEANS = 2  # the same one, called another way
     SAME_CALL = 3
-
-
-class Attempt:
-    """A call, with what it was after worked out once and only if it is needed."""
-
-    def __init__(self, call: Call, scripts: str = "") -> None:
-        self.call = call
-        self.scripts = scripts  # the text of the files that it runs, if this task wrote them
-
-    @cached_property
-    def fingerprint(self) -> Fingerprint:
-        return fingerprint(self.call.tool, self.call.args, self.call.output)
-
-    @cached_property
-    def culprit(self) -> Command | None:
-        found = self.fingerprint
-        return blame(list(calls.commands(self.call)), found.error, found.subject)
-
-    @cached_property
-    def focus(self) -> Command | None:
-        """The command that stands for the call's purpose: the culprit, unless that only helps."""
-        culprit = self.culprit
-        if (
-            culprit is None
-            or not culprit.is_incidental
-            or activity.of_command(culprit) == activity.EDIT
-        ):
-            return culprit
-        return calls.main_commands(self.call)[-1]
-
-    @cached_property
-    def text(self) -> str:
-        if self.call.tool == tools.SHELL:
-            return _arguments(self.focus) if self.focus else ""
-        return self.call.path if self.call.tool in (tools.READ, tools.EDIT) else self.values
-
-    @cached_property
-    def values(self) -> str:
-        found = calls.leaves(self.call.args)
-        return " ".join(str(v)[:600] for key, v in found if not calls.CHOICE_FIELD.search(key))
-
-    @cached_property
-    def terms(self) -> set[str]:
-        wanted = _terms(self.text)
-        return wanted - _terms(self.fingerprint.subject) or wanted - {self.fingerprint.subject}
-
-    @cached_property
-    def targets(self) -> set[str]:
-        return targets_in(self.text)
-
-    @cached_property
-    def essence(self) -> tuple[str, ...]:
-        """The call, less the waiting and trimming that can differ between two plain tries."""
-        call = self.call
-        if call.tool != tools.SHELL:
-            return tuple(
-                f"{k}={v!r}" for k, v in calls.leaves(call.args) if "timeout" not in k.lower()
-            )
-        kept = [
-            c for c in calls.commands(call) if c.program not in ("sleep", "echo", "head", "tail")
-        ]
-        words = [
-            _REDIRECTION.sub("", " ".join(c.words)).strip() for c in kept or calls.commands(call)
-        ]
-        return (*words, *(f"{k}={v}" for k, v in call.args.items() if k != "command"))
-
-
-def targets_in(text: str) -> set[str]:
-    """The files and addresses that a text names, in a form that two spellings share."""
-    return {
-        found.partition("://")[2].partition("?")[0].removeprefix("www.").rstrip("/")
-        if "://" in found
-        else base_name(found)
-        for found in _TARGET.findall(text[:3000])
-    } - {"", "null"}
 
 
 def compare(failed: Attempt, later: Attempt) -> tuple[Likeness, Command | None]:
@@ -167,12 +94,16 @@ def _shell_for_shell(failed: Attempt, later: Attempt, command: Command) -> Liken
     focus, cause = failed.focus, failed.fingerprint.cause
     if focus is None or (activity.asks_for_help(command) and not activity.asks_for_help(focus)):
         return Likeness.NONE
-    text = _arguments(command)
+    text = arguments_of(command)
     if later.scripts and command.is_interpreter:
         text += " " + later.scripts
-    covered = _share(failed.terms, _terms(text))
-    same_targets = _share(failed.targets, targets_in(text))
-    if cause.name in _A_WRONG_NAME and same_targets < 1 and _near(failed.targets, targets_in(text)):
+    covered = share_of(failed.terms, terms_in(text))
+    same_targets = share_of(failed.targets, targets_in(text))
+    if (
+        cause.name in _A_WRONG_NAME
+        and same_targets < 1
+        and is_respelled(failed.targets, targets_in(text))
+    ):
         covered = same_targets = 1.0
     if unversioned(focus.program) == unversioned(command.program):
         sent_data = focus.program in _FETCHERS and not _SENDS_DATA.isdisjoint(focus.args)
@@ -180,7 +111,7 @@ def _shell_for_shell(failed: Attempt, later: Attempt, command: Command) -> Liken
             return Likeness.NONE
         if focus.action.split()[1:] == command.action.split()[1:]:
             if cause.nature != causes.LASTING and cause.name not in _A_WRONG_NAME:
-                covered = _share(failed.terms - _terms(focus.action), _terms(text))
+                covered = share_of(failed.terms - terms_in(focus.action), terms_in(text))
             enough = 0.3 if cause.nature == causes.LASTING and failed.targets else 0.6
             if cause.name.startswith("unknown-") and not failed.targets:
                 enough = 0.3
@@ -194,8 +125,13 @@ def _shell_for_shell(failed: Attempt, later: Attempt, command: Command) -> Liken
         )
     if _stands_in(failed, focus, command, covered, same_targets):
         return Likeness.OTHER_MEANS
+    if focus.piped and cause.name == "command-not-found" and command.is_interpreter:
+        # A script that opens the filter's input itself, as `python3 -c` does for `cat x | jq`.
+        inputs = targets_in(failed.call.command)
+        if inputs and inputs <= targets_in(text):
+            return Likeness.OTHER_MEANS
     piped_in = command.piped and command.is_interpreter  # as in `tr -d '\r' < x.sh | bash`
-    whole_line = _share(
+    whole_line = share_of(
         {base_name(focus.words[0]), *failed.targets}, targets_in(later.call.command)
     )
     return Likeness.OTHER_MEANS if piped_in and whole_line > 0 else Likeness.NONE
@@ -209,8 +145,8 @@ def _other_action(failed: Attempt, focus: Command, command: Command, covered: fl
     if found.cause.name == "unknown-subcommand":
         return fuzz.ratio(focus.action, command.action) >= 85 or not _only_looks(focus, command)
     if found.cause.name in ("unknown-option", "unknown-field", "bad-arguments"):
-        operands = _terms(" ".join(focus.args)) - _terms(focus.action) - _terms(found.subject)
-        shared = operands & _terms(" ".join(command.args))
+        operands = terms_in(" ".join(focus.args)) - terms_in(focus.action) - terms_in(found.subject)
+        shared = operands & terms_in(" ".join(command.args))
         named = found.subject.lstrip("-").lower() in " ".join(command.args).lower()
         return len(shared) * 2 >= len(operands) > 0 or (named and len(found.subject) > 3)
     return False
@@ -258,7 +194,7 @@ def _only_looks(focus: Command, command: Command) -> bool:
 
 
 def _shell_for_tool(failed: Attempt, later: Attempt, command: Command) -> Likeness:
-    tool, text = failed.call.tool, _arguments(command)
+    tool, text = failed.call.tool, arguments_of(command)
     same_target = bool(failed.targets & targets_in(text))
     does = activity.of_command(command)
     if tool == tools.EDIT:
@@ -294,7 +230,7 @@ def _same_tool(failed: Attempt, later: Attempt) -> Likeness:
             and first.path.count("/") == second.path.count("/")
         ):
             same = first.path == second.path or not first.path
-        near = cause.name == "path-missing" and _near(
+        near = cause.name == "path-missing" and is_respelled(
             {base_name(first.path)}, {base_name(second.path)}
         )
         return Likeness.SAME_MEANS if same or near else Likeness.NONE
@@ -312,11 +248,11 @@ def _same_tool(failed: Attempt, later: Attempt) -> Likeness:
     if cause.name == "stale-reference" or (kinds[0] and first.args.get("action") == "act"):
         return Likeness.SAME_MEANS if kinds[0] <= kinds[1] else Likeness.NONE
     if failed.targets:
-        near = cause.name in _A_WRONG_NAME and _near(failed.targets, later.targets)
+        near = cause.name in _A_WRONG_NAME and is_respelled(failed.targets, later.targets)
         return Likeness.SAME_MEANS if near or failed.targets & later.targets else Likeness.NONE
     what = " ".join(str(value) for key, value in mine.items() if _WHAT_FIELD.search(key))
-    wanted = _terms(what) or failed.terms
-    return Likeness.SAME_MEANS if _share(wanted, _terms(later.values)) >= 0.5 else Likeness.NONE
+    wanted = terms_in(what) or failed.terms
+    return Likeness.SAME_MEANS if share_of(wanted, terms_in(later.values)) >= 0.5 else Likeness.NONE
 
 
 def _other_tool(failed: Attempt, later: Attempt) -> Likeness:
@@ -333,15 +269,15 @@ def _other_tool(failed: Attempt, later: Attempt) -> Likeness:
                 wanted <= failed.targets
                 or (
                     failed.fingerprint.cause.name == "path-missing"
-                    and _near(failed.targets, wanted)
+                    and is_respelled(failed.targets, wanted)
                 )
             )
         else:
             alike = "://" in failed.text and bool(failed.targets & later.targets)
     elif "search" in first.tool.lower():
         reaches_out = "://" in later.text or "search" in second.tool.lower()
-        query = _terms(str(first.args.get("query") or ""))
-        answers_it = len(query) > 1 and _share(query, terms(second.output[:1500])) >= 0.6
+        query = terms_in(str(first.args.get("query") or ""))
+        answers_it = len(query) > 1 and share_of(query, terms(second.output[:1500])) >= 0.6
         alike = reaches_out and (answers_it or _asks_the_same(failed, later.text))
     else:
         alike = "://" in failed.text and bool(failed.targets & later.targets)
@@ -350,45 +286,6 @@ def _other_tool(failed: Attempt, later: Attempt) -> Likeness:
 
 def _asks_the_same(search: Attempt, text: str) -> bool:
     """A search is replaced by a call that carries its query, not by any page on the subject."""
-    query = _terms(str(search.call.args.get("query") or ""))
-    shared = query & _terms(unquote_plus(text))
+    query = terms_in(str(search.call.args.get("query") or ""))
+    shared = query & terms_in(unquote_plus(text))
     return len(shared) >= 2 or len(shared) * 2 >= len(query) > 0
-
-
-def _arguments(command: Command) -> str:
-    """What the command works on: its arguments, less flags' names and redirections."""
-    args = [word.partition("=")[2] if word[0] == "-" else unquote(word) for word in command.args]
-    script = command.words[len(command.prefix) : len(command.prefix) + 1]
-    own = (
-        script if script and "." in command.program and "/" in script[0].replace("\\", "/") else []
-    )
-    return _REDIRECTION.sub("", " ".join([*own, *args]))[:3000]
-
-
-def _terms(text: str) -> set[str]:
-    # Folders are shared by unrelated files, so only the last part of a path counts.
-    return terms(
-        re.sub(r"(?<![^\s'\"(=])(?!\w{1,9}://)[^\s'\"(=]{0,200}[/\\](?=[^\s/\\])", " ", text[:3000])
-    )
-
-
-def _share(wanted: set[str], found: set[str]) -> float:
-    return len(wanted & found) / len(wanted) if wanted else 1.0
-
-
-def _near(wanted: set[str], found: set[str]) -> bool:
-    """One of the names is a corrected spelling of one that was wanted. Another date is not."""
-    for name in wanted - found:
-        for other in found - wanted:
-            if re.sub(r"\d", "", name) == re.sub(r"\d", "", other):
-                continue
-            stem, other_stem = (
-                base_name(n).lower().rpartition(".")[0] or base_name(n).lower()
-                for n in (name, other)
-            )
-            within = min(len(stem), len(other_stem)) >= 4 and (
-                stem in other_stem or other_stem in stem
-            )
-            if within or fuzz.ratio(stem, other_stem) >= 80 or fuzz.ratio(name, other) >= 90:
-                return True
-    return False

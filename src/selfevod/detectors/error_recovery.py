@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 
 from selfevod.detectors import calls
-from selfevod.detectors.aims import Attempt, Likeness, compare, targets_in
+from selfevod.detectors.aims import Likeness, compare
+from selfevod.detectors.attempt import Attempt, targets_in
 from selfevod.detectors.context import Context
-from selfevod.detectors.fixes import Recovery, describe
+from selfevod.detectors.fixes import describe
+from selfevod.detectors.recovery import Recovery
 from selfevod.model.signal import Failure, Kind, Signal
 from selfevod.model.task import Call, Outcome, Task, identity
 from selfevod.text import activity, causes, tools

@@ -99,7 +99,8 @@ def _with_fix(
         )
     else:
         lesson.learned = sorted(sessions.values())[needed - 1]
-        if len(recoveries) > _FIXES_COMPARED:
+        if len(recoveries) > _FIXES_COMPARED and recoveries[-_FIXES_COMPARED] is same_fix[0]:
+            # It was the fix as far back as is compared, so it is taken to be the first one too.
             lesson.learned = recoveries[0].time
         lasting = "a lasting fact about this machine, tool or service"
         lesson.set(
@@ -120,6 +121,7 @@ def _common(fixes: list[Fix]) -> Fix:
     # The first words say what is run. A placeholder there would hide the lesson.
     leading = {word for text in (newest.failed, *newest.steps) for word in text.split()[:2]}
     values = [v for v in values if v not in leading or placeholders.kind_of(v) not in ("", "path")]
+    values = [v for v in values if "://" not in v or v in newest.failed]  # the site is the lesson
     failed, *steps = placeholders.fill([newest.failed, *newest.steps], values)
     return replace(newest, failed=failed, steps=tuple(steps))
 

@@ -18,6 +18,10 @@ _PHRASES = {
         "{action} fails here with {error}: use {right} instead.",
         "{action} 会报 {error}，改用 {right}。",
     ),
+    "separator": (
+        "This PowerShell has no `&&`: use `;`, or separate calls.",
+        "这里的 PowerShell 不支持 `&&`，改用 `;` 或分开调用。",
+    ),
     "without": (
         "{action} does not take {wrong}: leave it out.",
         "{action} 不支持 {wrong}，去掉它。",
@@ -93,6 +97,8 @@ def _fix_advice(lesson: Lesson, language: str) -> str:
     assert failure is not None
     whole = ", ".join(code(one_line(step, _SHORT_CALL)) for step in fix.steps)
     action = code(failure.action or failure.tool)
+    if failure.cause == "separator":
+        return say("separator", language)
     if fix.change is Change.PREREQUISITE:
         before = ", ".join(code(one_line(step, _SHORT_CALL)) for step in fix.steps[:-1])
         if (

@@ -1,8 +1,6 @@
 """Works out a project's lessons, and every file, entry and rule line that should exist for them."""
 
 import os.path
-import re
-import subprocess
 from pathlib import Path
 
 from msgspec import Struct
@@ -22,16 +20,11 @@ from selfevod.skillgen import recent, skills
 from selfevod.skillgen.known import Known, Passage
 from selfevod.skillgen.observe import Observed, mark_of, observe, surroundings
 from selfevod.skillgen.project import Project
+from selfevod.skillgen.rule_places import files_for
 from selfevod.skillgen.skills import Skill
 from selfevod.skillgen.written import Piece, Presence, Sort, Written
-from selfevod.text.placeholders import has_personal_path
 
 _RULE_LIMIT = 400  # characters; a longer line is not a rule
-_ABOUT_MANNER = re.compile(
-    r"(?i)\b(?:call me|tone|apolog\w*|emoji|flatter\w*|blunt|polite|brief|concise|reply|replies|answers?)\b"
-    r"|叫我|语气|道歉|称呼|回复|回答|说话|马屁"
-)
-_IN_CODE = re.compile(r"(?i)\b(?:commits?|code|files?|comments?|logs?)\b|代码|提交|文件")
 
 
 class Survey(Struct):
@@ -164,34 +157,12 @@ def _want_rules(found: Survey, settings: Settings) -> None:
     earned = [lesson for lesson in earned if len(lines[lesson.id]) <= _RULE_LIMIT]
     for lesson in sorted(earned[: settings.rules.max_lines], key=lambda lesson: lesson.first_seen):
         line = lines[lesson.id]
-        for path in project.instruction_files(_topic(lesson)):
-            if has_personal_path(line) and _is_tracked(path):
-                continue
+        for path in files_for(project, lesson, line):
             relative = path.relative_to(project.root).as_posix()
             found.wanted.append((Piece(Sort.RULE, relative, lesson.id, [lesson.id], [line]), line))
             found.rule_files.setdefault(lesson.id, relative)
     for lesson in found.lessons:
         lesson.is_rule = lesson.id in found.rule_files
-
-
-def _topic(lesson: Lesson) -> str:
-    if lesson.fix:
-        return "tools"
-    return (
-        "manner"
-        if _ABOUT_MANNER.search(lesson.words) and not _IN_CODE.search(lesson.words)
-        else "work"
-    )
-
-
-def _is_tracked(path: Path) -> bool:
-    command = ["git", "-c", "core.fsmonitor=false", "ls-files", "--error-unmatch", "--", path.name]
-    try:
-        return not subprocess.run(
-            command, cwd=path.parent, capture_output=True, timeout=10
-        ).returncode
-    except (OSError, subprocess.SubprocessError):
-        return any((folder / ".git").exists() for folder in path.parents)
 
 
 def _want_entries(found: Survey, settings: Settings) -> None:

@@ -14,6 +14,7 @@ _ATOM = re.compile(
 )
 _PLACEHOLDER = re.compile(r"<([a-z][a-z_\d-]{0,30})>")
 _LABEL = re.compile(r"""(?:--([a-z][\w-]{1,20})[= ]|\b(\w{2,20})(?:=|": ?))["']?$""")
+_ADDRESS = re.compile(r"""https?://([^\s/:'"]{1,200})[^\s'"]{0,2000}""")
 _KINDS = {
     "url": re.compile(r"[a-z]{2,12}://\S+"),
     "date": re.compile(r"\d{4}-\d\d(?:-\d\d(?:T[\d:.Z+-]{5,20})?)?"),
@@ -92,6 +93,9 @@ def fill(texts: Sequence[str], values: Iterable[str]) -> list[str]:
 def _differing_parts(word: str, other: str) -> list[str]:
     if word.startswith("-") and word.partition("=")[0] != other.partition("=")[0]:
         return []  # another flag is not another value
+    address, their_address = _ADDRESS.search(word), _ADDRESS.search(other)
+    if address and their_address and address[1] != their_address[1]:
+        return [address[0]]  # half a site's name is no value
     mine, theirs = _ATOM.findall(word), _ATOM.findall(other)
     if len(word) > 80:  # a query or a script: keep all that is the same
         changes = [c for c in Levenshtein.opcodes(mine, theirs) if c.tag == "replace"]
@@ -105,6 +109,8 @@ def _differing_parts(word: str, other: str) -> list[str]:
 
 def _name_for(value: str, around: list[str]) -> str:
     kind = kind_of(value)
+    if around[0].endswith(("?q=", "&q=", "?wd=")):
+        return "terms"
     if kind not in ("version", "date", "url"):
         for before in around[:-1]:
             if label := _LABEL.search(before[-30:]):
