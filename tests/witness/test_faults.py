@@ -5,7 +5,7 @@ from datetime import datetime
 import pytest
 
 from tests.transcripts import say, user
-from tests.witness.loopback import RULE, UNCUED, completion, exchange, model_status
+from tests.witness.loopback import RULE, UNCUED, completion, exchange, model_status, subjects_in
 
 ORDER = [user("From now on, always use pnpm."), say("Understood, I will always use pnpm.")]
 
@@ -114,6 +114,14 @@ def test_batches_shrink_and_a_message_that_always_breaks_the_model_is_left_behin
         later(600)
     assert RULE in home.told()
     assert model_status(home)["waiting"] == 0
+
+
+def test_messages_that_an_answer_skips_are_asked_again_in_smaller_batches(home, model):
+    model.fault = replying(200, completion('[{"id": "M1", "kind": "none"}]'))
+    home.session(exchange("one") + exchange("two"))
+    home.run("scan")
+    assert [len(subjects_in(prompt)) for prompt in model.prompts] == [4, 2, 1, 1]
+    assert (model_status(home)["waiting"], model_status(home)["fault"]) == (0, "")
 
 
 def test_the_days_tokens_go_to_the_newest_messages_and_the_rest_wait_a_day(home, model, later):

@@ -86,12 +86,18 @@ def ask(
     won = 0
     lock = filelock.FileLock(state / "model.lock", timeout=0, mode=0o600)
     with contextlib.suppress(filelock.Timeout), lock:  # or else another process is asking
-        for question in waiting(ledger, settings, left_out):
+        to_ask = waiting(ledger, settings, left_out)
+        while question := next(to_ask, None):
             spend = spend_on(settings.model, ledger)
             is_over_cap = spend.tokens + question.cost > settings.model.daily_tokens
             if spend.seconds_to_wait or is_over_cap or (stop and stop.is_set()):
                 break
-            won += _ask_one(state, ledger, settings.model, question)
+            answered = _ask_one(state, ledger, settings.model, question)
+            if not answered:
+                break
+            won += answered
+            if answered < len(question.subjects):  # what it skipped comes next, in a smaller batch
+                to_ask = waiting(ledger, settings, left_out)
     return won
 
 
@@ -107,6 +113,8 @@ def _ask_one(state: Path, ledger: Ledger, model: Model, question: Question) -> i
             raise ValueError("it was cut off")
         verdicts = questions.verdicts_in(answer.text, question)
         spend.clear_fault()
+        if len(verdicts) < len(question.subjects):
+            spend.batch = max(len(verdicts), len(question.subjects) // 2)
     except ModelError as error:
         spend.tokens = spend.tokens if error.was_spent else before
         spend.back_off(str(error), error.retry_after)
