@@ -26,9 +26,9 @@ def play(command, home):
     return json.loads((home / "seen.json").read_text())
 
 
-def fixes_in(request):
+def told_in(request, word="python3"):
     told = re.findall(r"<selfevod>\\n(.*?)\\n</selfevod>", json.dumps(request, ensure_ascii=False))
-    return [text for text in told if "python3" in text]
+    return [text for text in told if word in text]
 
 
 @pytest.mark.skipif(not any(OPENCLAW_PREFIXES), reason="set SELFEVOD_LIVE_OPENCLAW to run it")
@@ -37,16 +37,17 @@ def test_openclaw_learns_in_one_session_and_is_told_in_the_next(home, prefix):
     command = [RIG / "sandbox.sh", prefix, NODE, home.path, PYTHON, "/opt/rig/play_openclaw.py"]
     seen = play(command, home.path)
     opening, after_failure, after_second_failure = seen["requests"]
-    print(f"skill after {seen['skill_delay']} s; told {fixes_in(after_failure)}")
+    print(f"skill after {seen['skill_delay']} s; told {told_in(after_failure)}")
     assert seen["skill_delay"] < 2
     assert f"<name>{home.skills()[-1].parent.name}</name>" in json.dumps(opening)
     assert "<name>selfevod</name>" in json.dumps(opening)
-    assert not fixes_in(opening)
-    assert len(fixes_in(after_failure)) == len(fixes_in(after_second_failure)) == 1
-    assert "finance key" in json.dumps(seen["later_request"])
+    assert not told_in(opening)
+    assert len(told_in(after_failure)) == len(told_in(after_second_failure)) == 1
+    assert told_in(seen["later_request"], "finance key")
+    assert "q=merge+pdf" in seen["hub"]["results"][0]["summary"]
     assert "connected already" in seen["second_connect"]
     assert seen["config_after"] == seen["config_before"]
-    assert not fixes_in(seen["disconnected_request"])
+    assert not told_in(seen["disconnected_request"])
 
 
 @pytest.mark.skipif(not OTHER_HOSTS_PATH, reason="set SELFEVOD_LIVE_PATH to run it")
@@ -57,8 +58,9 @@ def test_a_fix_learned_in_openclaw_reaches_another_host(home, host):
     command = [RIG / "isolate.sh", home.path.parent, path, PYTHON, RIG / "play_other_host.py", host]
     seen = play(command, home.path)
     opening, after_failure = seen["requests"]
-    print(f"told {fixes_in(after_failure)}")
+    print(f"told {told_in(after_failure)}")
+    assert "log_entry" in json.dumps(after_failure)
     assert "auto-python" in json.dumps(opening)
-    assert not fixes_in(opening)
-    assert len(fixes_in(after_failure)) == 1
+    assert not told_in(opening)
+    assert len(told_in(after_failure)) == 1
     assert ["not approved" in said for said in seen["doctor"]] == [host == "codex", False]

@@ -98,7 +98,8 @@ def _entries(found: Survey) -> Iterator[tuple[str, str, object]]:
         if lesson.is_rule and not lesson.fix and not found.project.is_loaded:
             rules.append((lesson.sessions, lesson.last_seen, body))
         if words and lesson.is_told and not (lesson.is_rule and found.project.is_loaded):
-            shape = {"terms": len(words), "fix": bool(lesson.fix), "route": bool(lesson.steps)}
+            size = lookup.word_count(set(words))
+            shape = {"words": size, "fix": bool(lesson.fix), "route": bool(lesson.steps)}
             yield lookup.LESSON, lesson.id, body | shape
             for term in words:
                 by_term[term].append(lesson.id)

@@ -11,13 +11,14 @@ import time
 
 from selfevod import places
 from selfevod.text.errors import TAG
-from selfevod.text.words import terms, token_count
+from selfevod.text.words import is_wide, terms, token_count
 
 FILE_NAME = "recall.index"
 FAILURE, LESSON, SETTINGS, START, TERM = "F", "L", "C", "S", "T"
 MAX_LESSONS, MAX_TOKENS = 3, 200
 _REQUEST_LIMIT = 2000  # characters looked at
 _REVIEW_DAYS = 7
+_CANDIDATES = 20
 _COMMON = 200  # a term in more lessons than this says nothing
 
 TYPE_CHECKING = False  # importing `typing` would slow the hook
@@ -48,16 +49,17 @@ class Index:
 
     def for_request(self, project: str, text: str, with_fixes: bool = False) -> list[Json]:
         asked = terms(text[:_REQUEST_LIMIT])
-        shared: dict[str, list[int]] = {}
+        shared: dict[str, dict[str, int]] = {}
         for term in asked:
             for _, ids in self._find(TERM, term, project):
                 for id_ in ids if len(ids) <= _COMMON else ():
-                    shared.setdefault(id_, []).append(len(ids))
+                    shared.setdefault(id_, {})[term] = len(ids)
         scored = []
-        for id_ in sorted(shared, key=lambda id_: (-len(shared[id_]), id_))[:20]:
+        for id_ in sorted(shared, key=lambda id_: (-len(shared[id_]), id_))[:_CANDIDATES]:
             lesson = self._find(LESSON, id_, project)[0][1]
-            if (with_fixes or not lesson.get("fix")) and _is_sure(shared[id_], lesson, len(asked)):
-                scored.append((len(shared[id_]) / lesson["terms"], lesson["rank"], id_, lesson))
+            if (with_fixes or not lesson["fix"]) and _is_sure(shared[id_], lesson, asked):
+                share = word_count(set(shared[id_])) / lesson["words"]
+                scored.append((share, lesson["rank"], id_, lesson))
         return [lesson for *_, lesson in sorted(scored, key=lambda s: s[:3], reverse=True)]
 
     def for_start(self, project: str, now: float) -> tuple[list[Json], str]:
@@ -114,11 +116,17 @@ def tagged(lessons: list[Json]) -> str:
     return f"<{TAG}>\n{text.replace(f'{TAG}>', f'{TAG}&gt;')}\n</{TAG}>" if text else ""
 
 
-def _is_sure(shared: list[int], lesson: Json, asked: int) -> bool:
+def word_count(found: set[str]) -> float:
+    """About how many words some terms stand for. Chinese pairs overlap, and most span two words."""
+    pairs = [term for term in found if is_wide(term[0])]
+    return len(found) - len(pairs) + len(set("".join(pairs))) / 2
+
+
+def _is_sure(shared: dict[str, int], lesson: Json, request: set[str]) -> bool:
     """`shared` has, for each term in common, the number of lessons that have it."""
-    own = lesson["terms"]
-    if len(shared) == 1:  # one word is enough for a short rule, or if it is all that was asked
-        return shared[0] <= 2 and (
-            (own <= 4 and asked <= 12 and not lesson.get("route")) or asked == 1
-        )
-    return bool(len(shared) * 3 >= own or len(shared) * 2 >= asked)
+    common, own, asked = word_count(set(shared)), lesson["words"], word_count(request)
+    if common >= 2:
+        return bool(common * 3 >= own or common * 2 >= asked)
+    # One rare word is enough for a short rule, or if it is all that was asked.
+    is_short_rule = own <= 4 and asked <= 12 and not lesson["route"]
+    return min(shared.values()) <= 2 and (is_short_rule or asked == common)

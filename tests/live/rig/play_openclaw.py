@@ -2,9 +2,12 @@
 
 import contextlib
 import json
+import os
 import subprocess
+import threading
 import time
 import uuid
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 from model_server import ModelServer
@@ -80,6 +83,23 @@ def seconds_until_a_skill():
     return None
 
 
+class ClawHub(BaseHTTPRequestHandler):
+    """Finds one skill, whose summary is the path that was asked for."""
+
+    def do_GET(self):
+        result = {"score": 1, "slug": "pdf", "ownerHandle": "ana", "displayName": "PDF"}
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(json.dumps({"results": [{**result, "summary": self.path}]}).encode())
+
+
+def search_the_hub():
+    with HTTPServer(("127.0.0.1", 0), ClawHub) as hub:
+        threading.Thread(target=hub.serve_forever, daemon=True).start()
+        variables = os.environ | {"OPENCLAW_CLAWHUB_URL": f"http://127.0.0.1:{hub.server_port}"}
+        return json.loads(selfevod("hub", "search", "merge", "pdf", "--json", env=variables))
+
+
 def play():
     configure()
     for name in ("report", "stats"):
@@ -94,15 +114,16 @@ def play():
             delay = seconds_until_a_skill()
             twice = ("python stats.py --week 12", "python stats.py")
             requests = chat(call, "two", "Generate today's stats.", *twice)
-            chat(call, "three", "From now on, always sign invoices with the finance key.")
-            time.sleep(3)
-            reminded = chat(call, "four", "Sign the March invoices with a key.")
+            entry = ("--kind", "best_practice", "Sign invoices with the finance key")
+            selfevod("learnings", "add", *entry, cwd=WORKSPACE)
+            reminded = chat(call, "three", "Sign the March invoices.")
     finally:
         selfevod("stop")
     selfevod("disconnect", "openclaw")
     with gateway() as call:  # the host may take a restored config for a damaged one
-        disconnected = chat(call, "five", "Generate the stats again.", "python stats.py")
+        disconnected = chat(call, "four", "Generate the stats again.", "python stats.py")
     report(
+        hub=search_the_hub(),
         disconnected_request=disconnected[-1],
         skill_delay=delay,
         requests=requests,

@@ -78,11 +78,21 @@ def approve_codex_hooks():
             config.write(f'trusted_hash = "{hook["currentHash"]}"\n')
 
 
+def add_mcp_server(host):
+    if host == "hermes":
+        with (HOME / ".hermes/config.yaml").open("a") as config:
+            config.write(f"mcp_servers:\n  selfevod: {{command: {SELFEVOD}, args: [mcp]}}\n")
+        return
+    program, scope = ("claude", ["--scope", "user"]) if host == "claude-code" else (host, [])
+    run(program, "mcp", "add", *scope, "selfevod", "--", SELFEVOD, "mcp").check_returncode()
+
+
 def play(host):
     write(PROJECT / "stats.py", "print('stats ok')\n")
     run("git", "init", "-q", cwd=PROJECT)
     hosts = {"claude-code": claude_code, "codex": codex, "copilot": copilot, "hermes": hermes}
     command, variables, call = hosts[host]()
+    add_mcp_server(host)
     selfevod("scan")
     selfevod("connect", host)
     doctor_before = run(SELFEVOD, "doctor").stdout

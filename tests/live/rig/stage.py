@@ -26,8 +26,8 @@ def run(*command, **options):
     return done
 
 
-def selfevod(*arguments):
-    done = run(SELFEVOD, *arguments)
+def selfevod(*arguments, **options):
+    done = run(SELFEVOD, *arguments, **options)
     done.check_returncode()
     return done.stdout
 
