@@ -76,6 +76,17 @@ def test_an_error_that_a_later_session_fixes_resolves_itself(home, learnings):
     assert "python3" in resolved.text("fix")
     summary = (home.workspace / "memory" / "selfevod.md").read_text()
     assert "1 new, 1 closed, 0 ready to promote" in summary
+    status = " ".join(home.spawn("status").stdout.decode().split())
+    assert "1 new, 1 closed, 0 ready to promote" in status
+
+
+def test_entries_are_in_the_owners_language(home, learnings):
+    for _ in range(2):
+        home.session([user("帮我跑一下销售报表"), *UNFIXED[1:]])
+    home.run("scan")
+    (error,) = entries(learnings)
+    assert "失败" in error.summary
+    assert "共 2 次（2 个会话）" in error.text("details")
 
 
 def test_a_standing_order_is_a_promoted_correction(home, learnings):

@@ -41,6 +41,9 @@ DEVIATIONS = {
     "an id after an emoji": (FIRST.replace("## ", "## 🔴 ", 1), [ONE]),
     "an id in Chinese brackets": (FIRST.replace("[", "【").replace("]", "】"), [ONE]),
     "an id at the end of the title": (FIRST.replace("[ERR-20260401-001] tide_feed", "Tides (ERR-20260401-001)"), [ONE]),
+    "an id after a number or a date": (FIRST.replace("## ", "## 1. ", 1) + SECOND.replace("## ", "## 2026-04-02 ", 1), [ONE, TWO]),
+    "a dated file title": ("# 2026-04-01 errors\nFrom the night shift.\n" + FIRST, [ONE]),
+    "an id with a Chinese suffix": (entry("ERR-20260401-潮汐"), [("ERR-20260401-潮汐", *ONE[1:])]),
     "an id in a field": ("## Tides\n**ID**: ERR-20260401-001\n" + without_heading(FIRST), [ONE]),
     "odd ids": ("".join(entry(id_) for id_ in ("LRN-001", "ERR-260401-01", "ERR-20260401-FLOUR", "ERR-20260401-XXX")), [(id_, *ONE[1:]) for id_ in ("LRN-001", "ERR-260401-01", "ERR-20260401-FLOUR", "ERR-20260401-XXX")]),
     "no date but the id's": ("## [ERR-20260401-001] tides\nNo reading.\n", [(ONE[0], None, None, None)]),
@@ -94,6 +97,8 @@ DEVIATIONS = {
     "merge markers around a status": (FIRST.replace("**Status**: pending\n", "<<<<<<< HEAD\n**Status**: pending\n=======\n**Status**: resolved\n>>>>>>> topic\n"), [(ONE[0], None, *ONE[2:])]),
     "merge markers around a date": (FIRST.replace("**Logged**", "<<<<<<< HEAD\n**Logged**: 2026-04-01\n=======\n**Logged**").replace("**Priority**", ">>>>>>> topic\n**Priority**"), [ONE]),
     "legends": ("# Learnings\n**Created**: 2026-04-01\n**Statuses**: pending | resolved\n- **Areas**: infra | docs\n- **correction**: you were wrong\n## Status Definitions\n| Status | Meaning |\n|-|-|\n| `pending` | Not seen |\n## How to use\n- **Log:** at once\n## Review\nEvery week.\n", []),
+    "a preamble": ("# Errors\n## Who reads this\n- **Agents:** before a task.\n\n---\n" + FIRST, [ONE]),
+    "an example whose fence is never closed": (f"```markdown\n{FIRST}", [ONE]),
     "a footer": (FIRST + "## Resolved\n\n---\n**Created**: 2026-04-01\n- **Owner:** the shop\n", [ONE]),
     "fields as bullets": (FIRST.replace("\n**", "\n- **"), [ONE]),
     "fields with no bold": (FIRST.replace("**", ""), [ONE]),
@@ -188,6 +193,14 @@ def test_a_text_after_a_label_runs_on_over_its_lines():
     text = "## [ERR-001] 菜单\n**现象**：少了一页\n**正确做法**：\n1. 核对页数\n2. 再打印\n"
     (found,) = parse(text.encode(), "ERRORS.md")
     assert (found.summary, found.text("fix")) == ("少了一页", "1. 核对页数\n2. 再打印")
+
+
+def test_a_lesson_is_the_summary_unless_something_else_is():
+    text = "## 2026-04-03 1:05 PM - Fares\n**Lesson:** Round up.\n### Pattern-Key\nfares.rounding\n"
+    (alone,) = parse(text.encode(), "")
+    (told,) = parse(f"{text}### What happened\nA cent was lost.\n".encode(), "")
+    assert (alone.title, alone.summary, told.summary) == ("Fares", "Round up.", "A cent was lost.")
+    assert alone.pattern_keys == ["fares.rounding"]
 
 
 def test_below_the_separator_a_resolution_is_the_entrys_and_a_second_metadata_is_not():

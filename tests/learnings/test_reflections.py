@@ -116,6 +116,15 @@ def test_a_reflection_counts_once_however_it_is_copied_or_removed(home, reflecti
     assert reflections.file.read_bytes() == once
 
 
+def test_times_in_any_zone_are_put_in_order(home, reflections):
+    reflections.add(1, timestamp="2026-06-01 17:00:00+08:00", outcome="Success.")
+    reflections.add(2, timestamp="2026-06-01T05:00:00-0500")
+    home.run("reflect")
+    first, _ = reflections.summed["task_history"]
+    assert holds(first, timestamp="2026-06-01T09:00:00Z", outcome="success")
+    assert reflections.summed["last_updated"] == "2026-06-01T10:00:00Z"
+
+
 def test_a_rewritten_reflection_replaces_the_first(home, reflections):
     for finding in ("Margins are in inches", "Bleed is three millimetres"):
         reflections.add(1, knowledge_discovered=[finding])

@@ -20,6 +20,7 @@ from tests.learnings.test_reading import DEVIATIONS, EVERY_LINE, listed
 NOW = 1_780_000_000  # 2026-05-28
 ID = "ERR-20260401-001"
 NEW = entry("ERR-20260528-A3F", logged="2026-05-28", body="1.\n    ```\n    ls\n    ```").encode()
+OPENERS = ["```\n", "````\n", "```md\n", "<!--\n", "## [ERR-001] x\n"]
 NEW_LISTED = ("ERR-20260528-A3F", "pending", "high", "2026-05-28")
 
 
@@ -40,7 +41,10 @@ def test_an_entry_appended_to_any_deviation_is_read_and_hides_none(text, expecte
 
 
 @settings(max_examples=300)
-@given(st.lists(st.sampled_from(EVERY_LINE), max_size=25), st.integers(0, 12))
+@given(
+    st.lists(st.sampled_from(EVERY_LINE) | st.sampled_from(OPENERS), max_size=25),
+    st.integers(0, 12),
+)
 def test_an_entry_appended_to_any_mess_cut_anywhere_is_read(lines, cut):
     data = "".join(lines).encode()
     data = data[: max(0, len(data) - cut)]

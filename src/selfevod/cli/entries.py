@@ -100,11 +100,14 @@ def _list(chosen: Path | None, count: bool, as_json: bool, **filters: Any) -> No
 def _add(chosen: Path | None, as_json: bool, **fields: str | None) -> None:
     """Log an entry, unless one says it already."""
     note = logbook.Note(**{name: value or "" for name, value in fields.items()})
-    id_, is_new = notes.log(Learner.open(), Path.cwd(), note, chosen)
+    with notes.changing(Learner.open(), Path.cwd(), chosen) as folder:
+        id_, is_new = logbook.add(folder, note, time.time())
     if as_json:
         output.emit({"id": id_, "new": is_new})
+    elif is_new:
+        output.line(f"Logged {id_} in {folder.path}")
     else:
-        output.line(f"Logged {id_}." if is_new else f"{id_} says this already: counted again.")
+        output.line(f"{id_} says this already, and was counted again.")
 
 
 @learnings_command.command("set")

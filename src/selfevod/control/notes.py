@@ -11,9 +11,7 @@ from selfevod.daemon.learner import Learner
 from selfevod.errors import UserError
 from selfevod.learnings import aggregate, insights, logbook, reflections, upkeep
 from selfevod.learnings.folder import FOLDER_NAME, Folder
-from selfevod.ledger.wording import summary
 from selfevod.model.lesson import day_of
-from selfevod.proof.facts import needs_the_owner
 from selfevod.recall import lookup
 from selfevod.skillgen import housekeeping
 from selfevod.skillgen.housekeeping import aggregate_file
@@ -39,11 +37,9 @@ def changing(learner: Learner, cwd: Path, chosen: Path | None) -> Iterator[Folde
         _index(learner, _project_of(learner, folder, cwd))
 
 
-def log(
-    learner: Learner, cwd: Path, note: logbook.Note, chosen: Path | None = None
-) -> tuple[str, bool]:
+def log(learner: Learner, cwd: Path, note: logbook.Note) -> tuple[str, bool]:
     """Gives the entry's id, and whether it is new."""
-    with changing(learner, cwd, chosen) as folder:
+    with changing(learner, cwd, None) as folder:
         return logbook.add(folder, note, time.time())
 
 
@@ -98,21 +94,11 @@ def reflect(learner: Learner, cwd: Path, paths: list[Path]) -> tuple[int, list[s
 
 def insights_for(learner: Learner, project: Project) -> insights.Insights:
     found, path = learner.survey(project.path), aggregate_file(project)
-    for_owner = [
-        {
-            "id": lesson.id,
-            "pattern_key": lesson.key,
-            "pattern": summary(lesson, found.language),
-            "occurrences": lesson.occurrences,
-        }
-        for lesson in sorted(found.lessons, key=lambda lesson: -lesson.occurrences)
-        if needs_the_owner(lesson)
-    ]
     written_down = [document.whole.text for document in found.known.documents]
     written_down += [entry.summary for entry in project.learnings.entries()]
     with _naming(path):
         summed = reflections.read_json(path) if path.exists() else {}
-        return insights.answer(summed, for_owner, "\n".join(written_down))
+        return insights.answer(summed, "\n".join(written_down))
 
 
 def set_proposal(project: Project, words: str, status: str) -> str:

@@ -8,7 +8,7 @@ import copy
 import json
 from collections import Counter, defaultdict
 
-from selfevod.learnings.dates import date_in
+from selfevod.hosts.entries import seconds
 from selfevod.learnings.likeness import is_similar
 from selfevod.learnings.reflections import HISTORY, Item, Json, Reflection
 from selfevod.learnings.thresholds import SECTIONS, count, items_in, judged
@@ -24,8 +24,8 @@ def merge(aggregate: Json, reflections: list[Reflection]) -> Json:
     by_others = summed_by_others(aggregate, reflections)
     reflections = [r for r in reflections if not any(_id(t) in by_others for t in r.history)]
     history = [task for reflection in reflections for task in reflection.history]
-    times = [str(merged.get("last_updated")), *map(_time, history)]
-    merged["last_updated"] = max(filter(date_in, times), default=merged.get("last_updated", ""))
+    times = [merged.get("last_updated", ""), *(task["timestamp"] for task in history)]
+    merged["last_updated"] = max(times, key=seconds)
     _recount(merged, {"tasks_analyzed": sum(reflection.tasks for reflection in reflections)})
     if by_others:
         merged[OURS][_BY_OTHERS] = sorted(by_others)
@@ -67,8 +67,8 @@ def _id(task: Json) -> str:
     return str(task.get("task_id"))
 
 
-def _time(task: Json) -> str:
-    return str(task.get("timestamp") or "")
+def _time(task: Json) -> float:
+    return seconds(task.get("timestamp"))
 
 
 def _others_history(aggregate: Json) -> list[Json]:
@@ -107,9 +107,12 @@ def _merge_retries(retries: object, reflections: list[Reflection]) -> Json:
 def _merge_section(section: str, items: list[Json], additions: list[Item]) -> list[Json]:
     text_field, counted = SECTIONS[section]
     totals: defaultdict[int, Counter[str]] = defaultdict(Counter)  # by place in `items`
+    by_key = {str(item.get("pattern_key")): at for at, item in enumerate(items)}
+    by_text = {str(item.get(text_field)): at for at, item in enumerate(items)}
     for addition in additions:
-        at = _place_of(addition, items, text_field)
-        if at == len(items):
+        at = by_key.get(addition.key) if addition.key else _place_of(addition.text, by_text)
+        if at is None:
+            at = by_key[addition.key] = by_text[addition.text] = len(items)
             key = {"pattern_key": addition.key} if addition.key else {}
             items.append({text_field: addition.text, **key})
         if addition.key:
@@ -128,17 +131,10 @@ def _merge_section(section: str, items: list[Json], additions: list[Item]) -> li
     return kept
 
 
-def _place_of(addition: Item, items: list[Json], text_field: str) -> int:
-    """Of the item that it adds to, or the end of the list."""
-    if addition.key:
-        keys = [item.get("pattern_key") for item in items]
-        return keys.index(addition.key) if addition.key in keys else len(items)
-    texts = [str(item.get(text_field)) for item in items]
-    if addition.text in texts:
-        return texts.index(addition.text)
-    return next(
-        (at for at, text in enumerate(texts) if is_similar(text, addition.text)), len(items)
-    )
+def _place_of(text: str, by_text: dict[str, int]) -> int | None:
+    if text in by_text:
+        return by_text[text]
+    return next((at for other, at in by_text.items() if is_similar(other, text)), None)
 
 
 def _add_details(item: Json, addition: Item) -> None:
@@ -149,7 +145,7 @@ def _add_details(item: Json, addition: Item) -> None:
             item[name] = old + [cause for cause in value if cause not in old]
         elif name == "last_seen":
             item.setdefault("first_seen", value)
-            item[name] = max(str(item.get(name) or ""), value)
+            item[name] = max(item.get(name), value, key=seconds)
         elif not addition.key:
             item.setdefault(name, value)
         elif item.get(name) == _our_part(item).get(name):  # nobody else has changed it

@@ -79,7 +79,7 @@ def _verdict(entry: Entry, fix: str) -> tuple[State, str]:
 
 def _fix(entry: Entry) -> str:
     notes = _RESOLUTION_NOTES.search(entry.text("resolution"))
-    fix = _unfenced(entry.text("fix")) or (notes[1] if notes else "")
+    fix = _unfenced(entry.text("fix") or entry.text("lesson")) or (notes[1] if notes else "")
     return "" if fix == entry.summary else fix
 
 

@@ -29,12 +29,8 @@ def splice(data: bytes, changes: Iterable[tuple[Entry, bytes]]) -> bytes:
 
 def appendix(data: bytes, prefix: str, texts: list[bytes]) -> bytes:
     """What to append to `data` so that each of `texts` is read as an entry of its own."""
-    if not data.removeprefix(markup.BOM):
-        lead = f"# {vocabulary.TITLES.get(prefix, prefix)}\n".encode()
-    else:
-        lead = b"" if data.endswith((b"\n", b"\r")) else b"\n"
-        if closer := markup.scan(data).left_open:
-            lead += closer.encode() + b"\n"
+    title = f"# {vocabulary.TITLES.get(prefix, prefix)}\n".encode()
+    lead = _ending(data) if data.removeprefix(markup.BOM) else title
     body = b"".join(b"\n" + text.replace(b"\r\n", b"\n").rstrip(b"\n") + b"\n" for text in texts)
     return (lead + body).replace(b"\n", markup.newline_of(data))
 
@@ -59,9 +55,7 @@ def with_field(raw: bytes, label: str, value: str) -> bytes:
 def with_section(raw: bytes, title: str, body: str) -> bytes:
     entry = parse_one(raw)
     hashes = "#" * max(3, min(6, entry.level + 1))
-    closer = markup.scan(raw).left_open
-    lead = f"{closer}\n" if closer else ""
-    return _insert(raw, entry.body_end, f"{lead}\n{hashes} {title}\n{body.rstrip()}\n")
+    return _insert(raw, entry.body_end, f"\n{hashes} {title}\n{body.rstrip()}\n")
 
 
 def with_cell(raw: bytes, entry: Entry, label: str, value: str) -> bytes:
@@ -93,8 +87,15 @@ def _with_value(line: bytes, name: str, old: str, new: str) -> bytes:
 
 
 def _insert(raw: bytes, at: int, addition: str) -> bytes:
-    lead = "" if raw[:at].endswith((b"\n", b"\r")) else "\n"
-    return raw[:at] + (lead + addition).encode().replace(b"\n", markup.newline_of(raw)) + raw[at:]
+    lines = _ending(raw[:at]) + addition.encode()
+    return raw[:at] + lines.replace(b"\n", markup.newline_of(raw)) + raw[at:]
+
+
+def _ending(data: bytes) -> bytes:
+    """What has to follow `data` before a new line of ours: a newline, the end of a fence."""
+    newline = b"" if data.endswith((b"\n", b"\r")) else b"\n"
+    closer = markup.scan(data).left_open
+    return newline + closer.encode() + b"\n" if closer else newline
 
 
 def _less_a_blank_line(before: bytes, follows_an_entry: bool) -> bytes:

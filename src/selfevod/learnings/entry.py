@@ -14,6 +14,7 @@ RULE = re.compile(r"\s{0,3}(?:-{3,}|\*{3,}|_{3,})$")
 MERGE_MARKER = re.compile(r"(?:<{7}|>{7}|\|{7})(?: |$)|={7}$")
 _SECTION_LIMIT = 4000  # characters kept
 _OUTSIDE_SECTIONS, _UNKNOWN_SECTION = "", "other"
+_FIELDS_AS_SECTIONS = (*vocabulary.HEADER_FIELDS, "pattern_key", "recurrence_count")
 _DATES_OF_CHANGE = ("last_seen", "resolved", "promoted_on", "stale_since")
 
 
@@ -82,7 +83,8 @@ class Entry(Struct):
     def summary(self) -> str:
         is_heal = self.file == vocabulary.FILES["HEAL"]  # which has a Failure and no Summary
         stated = self.text("summary") or (self.text("error") if is_heal else "")
-        return _first_line(stated) or self.title or _first_line(self.text(_OUTSIDE_SECTIONS))
+        texts = (stated, self.text("lesson"), self.title, self.text(_OUTSIDE_SECTIONS))
+        return next(filter(None, map(_first_line, texts)), "")
 
     @property
     def where(self) -> str:
@@ -143,7 +145,7 @@ class _Reader:
 
     def _take_text(self, line: Line) -> None:
         entry, fields = self._entry, fields_in(line.text)
-        if not fields and self._section in vocabulary.HEADER_FIELDS:  # `### Status`, then its value
+        if not fields and self._section in _FIELDS_AS_SECTIONS:  # `### Status`, then its value
             fields = [(self._section, line.text.lstrip("-* "))]
         for name, value in fields:
             self._set(name, Field(value, line))

@@ -96,7 +96,9 @@ def _header(lesson: Lesson, prefix: str) -> dict[str, str]:
         usual = "high" if prefix == "ERR" else "medium"
         said = lesson.words if lesson.is_preference else ""
         priority = priority_for(said, usual, lesson.occurrences)
-    area = area_of(" ".join([lesson.words, *_calls(lesson)]))
+    area = area_of(
+        lesson.failure.call if lesson.failure else " ".join([lesson.words, *_calls(lesson)])
+    )
     if lesson.failure and _nature(lesson.failure) in (causes.LASTING, causes.OWNER):
         area = area or "config"  # which covers the environment
     return {
@@ -158,7 +160,9 @@ def _fill_heal(draft: Draft, lesson: Lesson, failure: Failure, fix: Fix, placed:
     if failure.cause in _MISSING_CAPABILITY:
         trigger = "missing-capability"
     else:
-        trigger = "env-issue" if _nature(failure) == causes.LASTING else "tool-failure"
+        # A cause that is the same whichever program meets it lies in the environment.
+        is_general = causes.BY_NAME.get(failure.cause, causes.OTHER).keyed_by == causes.SUBJECT
+        trigger = "env-issue" if is_general else "tool-failure"
     draft.title = lesson.key.partition(".")[2]
     draft.header = {
         "Logged": draft.header["Logged"],

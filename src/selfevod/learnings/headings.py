@@ -7,7 +7,9 @@ from msgspec import Struct
 from selfevod.learnings import dates, vocabulary
 
 _HEADING = re.compile(r"[ \t]{0,8}(#{1,6})(?:[ \t\u3000]+|(?=[\[【\u3040-\u9fff]))(.*)")
-_OPENING_ID = re.compile(rf"[^\w\[【]{{0,6}}([\[【])? ?({vocabulary.ID}) ?[\]】]?")
+_OPENING_ID = re.compile(
+    rf"(?:\d{{1,3}}\. )?[^\w\[【]{{0,6}}([\[【])? ?({vocabulary.ID}(?:\w{{1,12}}(?=[\]】]))?) ?[\]】]?"
+)
 _CLOSING_ID = re.compile(rf"[\[(（]({vocabulary.ID})[\])）]$")
 # Without brackets, UTF-8 and SHA-256 have the shape of an id too.
 _PLAINLY_AN_ID = re.compile(r"(?:LRN|ERR|FEAT|HEAL|FR|REQ|BUG)-|[A-Z]+-(?:0\d|\d{6})")
@@ -17,7 +19,7 @@ _PUNCTUATION = " \t*`[]【】()（）:：|—–-"
 _ABOUT_THE_FILE = re.compile(
     r"(?i)\b(?:formats?|templates?|legend|usage|how to (?:use|log|add)|when to log|about|purpose"
     r"|contents|index|entries|definitions?|statuses|status|categories|priorities|areas|statistics"
-    r"|stats|guidelines|instructions|examples?|see also)\b|说明|格式|模板|统计|目录|示例"
+    r"|stats|guidelines|instructions|examples?|see also|promotion|how it works)\b|说明|格式|模板|统计|目录|示例|类别|分类|优先级"
 )
 
 
@@ -66,10 +68,13 @@ def title_of(text: str) -> Title:
         return Title(text, id_)
     date, start, end = dated
     if not any(character.isalnum() for character in text[:start]):
-        return Title(_after_the_date(text[end:]), id_, date, opens_with_date=True)
+        rest = _after_the_date(text[end:])
+        then = _OPENING_ID.match(rest)
+        id_ = then[2] if then and then[1] and _PLAINLY_AN_ID.match(then[2]) else id_
+        return Title(rest, id_, date, opens_with_date=True)
     return Title(text, id_, date, ends_with_date=not text[end:].strip(_PUNCTUATION))
 
 
 def _after_the_date(text: str) -> str:
-    clock = r"(?:[T ]\d{1,2}:\d\d[\d:.]*(?:Z|[+-]\d\d:?\d\d| UTC)?)?"
+    clock = r"(?:[T ]\d{1,2}:\d\d[\d:.]*(?:Z|[+-]\d\d:?\d\d| UTC| [AP]M)?)?"
     return re.sub(rf"^{clock}[\]】)）*\s:：|—–-]*", "", text)

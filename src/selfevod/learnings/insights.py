@@ -23,13 +23,13 @@ class Insights(Struct):
     next_steps: list[str] = []
 
 
-def answer(aggregate: Json, for_owner: list[Json], knowledge_base: str) -> Insights:
+def answer(aggregate: Json, knowledge_base: str) -> Insights:
     """Raises ValueError if a section has another shape."""
     ranked = {section: _ranked(aggregate, section) for section in SECTIONS}
     active = [item for item in ranked["failure_patterns"] if item["status"] == "active"]
     strategies, documented = ranked["strategy_effectiveness"], knowledge_base.lower()
     found = Insights(
-        only_the_owner_can_fix=for_owner,
+        only_the_owner_can_fix=[i for i in ranked["failure_patterns"] if i.get("needs_the_owner")],
         top_issues=sorted(active, key=_weight, reverse=True)[:_TOP],
         best_practices=[s for s in strategies if s.get("classification") == "best_practice"],
         anti_patterns=[s for s in strategies if s.get("classification") == "anti_pattern"],
@@ -81,12 +81,12 @@ def _is_a_gap(discovery: Json, documented: str) -> bool:
 
 def _next_steps(found: Insights) -> list[str]:
     for_owner = found.only_the_owner_can_fix
-    owners_keys = [item["pattern_key"] for item in for_owner]
-    urgent = [
-        i for i in found.top_issues if i["urgent"] and i.get("pattern_key") not in owners_keys
-    ]
+    urgent = [item for item in found.top_issues if item["urgent"] and item not in for_owner]
     return [
-        *(f"Only you can fix: {item['pattern']} ({item['occurrences']}×)" for item in for_owner),
+        *(
+            f"Only you can fix: {item.get('pattern')} ({item.get('occurrences')}×)"
+            for item in for_owner
+        ),
         *(f"Urgent fix: {item.get('pattern')} ({item['occurrences']}×)" for item in urgent),
         *(f"Make a skill of: {item.get('pattern')}" for item in found.skill_candidates),
         *(

@@ -10,7 +10,7 @@ from selfevod.learnings.vocabulary import HEADER_FIELDS
 BOM = b"\xef\xbb\xbf"
 _LINE = re.compile(rb"[^\r\n]*+(?:\r\n|\n|\r)|[^\r\n]++")
 _FENCE = re.compile(r"\s{0,12}(`{3,}+(?=[^`]*+$)|~{3,}+)(.*)")
-_ENTRY_HEADING = re.compile(r"#{2,3} \[[A-Z]{2,6}-\d{3}")
+_ENTRY_HEADING = re.compile(r"#{2,3} \[[A-Z]{2,8}-\d{3}")
 _GLUED = re.compile(rb"(?<=[^#\s\\])" + _ENTRY_HEADING.pattern.encode())
 _GLUE_LOOKAHEAD = 400  # bytes
 _COMMENT_START, _COMMENT_END = "<!--", "-->"
@@ -132,8 +132,6 @@ def _is_closed_later(lines: list[Line], opened_at: int, heading_at: int, closer:
     if closer == _COMMENT_END:
         mark = next((text for text in following if _COMMENT_START in text or closer in text), "")
         return closer in mark and _COMMENT_START not in mark
-    if heading_at == opened_at + 1 or lines[opened_at].text.endswith(("markdown", "md")):
-        return any(_closes(text, closer) for text in following)
     languages: list[str] = []  # of the fence lines in the next entry that has any
     for text in following:
         if languages and _ENTRY_HEADING.match(text):
@@ -141,4 +139,9 @@ def _is_closed_later(lines: list[Line], opened_at: int, heading_at: int, closer:
         if (fence := _fence(text)) and fence[1].startswith(closer):
             languages.append(fence[2].strip())
     # An even number of them pair up with each other, and leave none to close this one.
-    return len(languages) % 2 == 1 and not languages[0]
+    if len(languages) % 2 == 0:
+        return False
+    is_an_example = heading_at == opened_at + 1 or lines[opened_at].text.endswith(
+        ("markdown", "md")
+    )
+    return is_an_example or not languages[0]

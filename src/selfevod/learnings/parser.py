@@ -45,11 +45,13 @@ def parse(data: bytes, file: str) -> list[Entry]:
     spans, outside = _sort(cut[len(report) :])
     entries = [_entry(data, file, span) for span in ([_Span(report)] if report else []) + spans]
     headed = {entry.id for entry in entries if entry.id}
+    preamble_end = _end_of_preamble(cut)
     for block in outside:
-        # Among entries with headings, an undated bullet is more likely a remark about them.
-        is_log = not entries or block.lines[0].start < entries[0].start or block.level > 0
-        with_topics = is_log and not block.title.is_about_the_file
-        found = one_liners.find(data, file, block.lines, with_topics)
+        # In a preamble or a footer, an undated bullet is a remark about the entries.
+        start = block.lines[0].start
+        is_footer = not block.level and bool(spans) and start > spans[0].blocks[0].lines[0].start
+        is_remark = start < preamble_end or is_footer or block.title.is_about_the_file
+        found = one_liners.find(data, file, block.lines, with_topics=not is_remark)
         entries += [entry for entry in found if entry.id not in headed]  # those are an index
     return sorted(entries, key=lambda entry: entry.start)
 
@@ -107,7 +109,7 @@ def _is_group(block: Block, below: list[Block]) -> bool:
         return False
     first = below[0].title
     if first.id or first.has_category:
-        return not block.title.text or not block.body
+        return block.level == 1 or not block.title.text or not block.body
     has_sections = any(other.title.section for other in below if other.level == below[0].level)
     return not block.title.text and not block.body and not has_sections
 
@@ -149,6 +151,13 @@ def _is_topical_entry(block: Block, in_a_log: bool) -> bool:
 def _before_any_id(cut: list[Block]) -> list[Block]:
     """A diary or a report stays what it is when entries with ids are appended to it."""
     return cut[: next((at for at, block in enumerate(cut) if block.title.id), len(cut))]
+
+
+def _end_of_preamble(cut: list[Block]) -> int:
+    """The byte after the last `---` above the first entry with an id."""
+    opening = _before_any_id(cut)
+    ends = [block.lines[-1].end for block in opening if block.is_closed]
+    return ends[-1] if ends and len(opening) < len(cut) else 0
 
 
 def _end_of_diary(cut: list[Block]) -> int:

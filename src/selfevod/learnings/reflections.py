@@ -1,7 +1,9 @@
 """A reflection: what one task taught. This module reads and keeps those that agents write."""
 
+import functools
 import json
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,6 +12,8 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from selfevod import files
+from selfevod.hosts.entries import seconds
 from selfevod.learnings.markup import codec_of
 from selfevod.ledger.store import Ledger
 from selfevod.model.lesson import moment_of
@@ -28,6 +32,7 @@ _TEXT_NAMES = (
     "strategy issue location pattern sequence finding content discovery proposal description title "
     "name text phase"
 ).split()
+_COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}m")
 
 Json = dict[str, Any]
 
@@ -79,7 +84,7 @@ def take_in(ledger: Ledger, project: str, paths: list[Path]) -> tuple[list[str],
     latest, faults = dict(known), []
     for path in (path for path in paths if path.name != AGGREGATE):
         try:
-            reflection = _parse(read_json(path), written=moment_of(path.stat().st_mtime))
+            reflection = _read(path, files.stamp(path))
         except (ValueError, OSError) as error:
             faults.append(f"{path} was not counted: {error}.")
             continue
@@ -105,6 +110,12 @@ def _task(reflection: Reflection) -> Json:
     return reflection.history[0]
 
 
+@functools.lru_cache(maxsize=4096)
+def _read(path: Path, stamp: str) -> Reflection:
+    """The daemon comes here after every task, and `stamp` tells it that a file is as it was."""
+    return _parse(read_json(path), written=moment_of(path.stat().st_mtime))
+
+
 def _parse(raw: Json, written: str) -> Reflection:
     fields = _object(raw, "it")
     if not any(part in fields for part in (*_PARTS, *_SHORT_PARTS)):
@@ -112,8 +123,8 @@ def _parse(raw: Json, written: str) -> Reflection:
     process = _object(fields.get("process_analysis"), "process_analysis")
     task = {
         "task_id": _text(fields.get("task_id")) or identity(json.dumps(raw, sort_keys=True)),
-        "timestamp": _text(fields.get("timestamp")) or written,
-        "outcome": _text(fields.get("outcome")) or "unknown",
+        "timestamp": _moment(fields.get("timestamp")) or written,
+        "outcome": _keyword(fields.get("outcome")) or "unknown",
     }
     items = [*_patterns(fields), *_troubles(process, task["timestamp"]), *_knowledge(fields)]
     retries = Counter(_said(retry) or "unknown" for retry in _list(process.get("retries")))
@@ -137,7 +148,7 @@ def _patterns(fields: Json) -> Iterator[Item]:
 def _troubles(process: Json, time: str) -> Iterator[Item]:
     for phase in _list(process.get("phases")):
         for issue in _list(_part(phase, "issues")):
-            severity = _text(_part(issue, "severity")).lower()
+            severity = _keyword(_part(issue, "severity"))
             extra = {"last_seen": time} | ({"severity": severity} if severity else {})
             yield Item("failure_patterns", _said(issue), {"occurrences": 1}, extra)
     for bottleneck in _list(process.get("bottlenecks")):
@@ -184,7 +195,19 @@ def _said(value: object) -> str:
     return next(filter(None, (_text(fields.get(name)) for name in _TEXT_NAMES)), "")
 
 
+def _moment(value: object) -> str:
+    """In UTC, so that times from different zones sort."""
+    time = seconds(value.strip() if isinstance(value, str) else value)
+    return moment_of(time) if time else ""
+
+
+def _keyword(value: object) -> str:
+    return unicodedata.normalize("NFKC", _text(value)).lower().rstrip(".")
+
+
 def _text(value: object) -> str:
     if isinstance(value, list):  # a sequence of steps
         return " → ".join(_text(step) for step in value[:20] if isinstance(step, str))
-    return one_line(redact(str(value))) if type(value) in (str, int) else ""
+    if type(value) not in (str, int):
+        return ""
+    return one_line(redact(unicodedata.normalize("NFC", _COLOUR.sub("", str(value)))))

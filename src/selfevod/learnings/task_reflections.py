@@ -8,6 +8,7 @@ from selfevod.ledger.evidence import Evidence
 from selfevod.ledger.wording import summary
 from selfevod.model.lesson import Lesson, State, moment_of
 from selfevod.model.signal import Failure, Kind
+from selfevod.text import causes
 from selfevod.text.words import one_line
 
 _ITEMS = 40  # in each section; the ledger has the rest
@@ -46,14 +47,19 @@ def _history(evidence: Evidence) -> list[Json]:
 
 def _most_frequent(items: list[Item]) -> list[Item]:
     by_section: defaultdict[str, list[Item]] = defaultdict(list)
-    for item in sorted(items, key=lambda item: (-max(item.counts.values()), item.key)):
+    for item in sorted(items, key=_rank):
         by_section[item.section].append(item)
     return [item for ranked in by_section.values() for item in ranked[:_ITEMS]]
 
 
+def _rank(item: Item) -> tuple[bool, int, str]:
+    return not item.extra.get("needs_the_owner"), -max(item.counts.values()), item.key
+
+
 def _items_of(lesson: Lesson, evidence: Evidence, language: str) -> Iterator[Item]:
-    text, key = one_line(summary(lesson, language), _TEXT_LIMIT), lesson.key
-    times = lesson.occurrences
+    key, times = lesson.key, lesson.occurrences
+    inputs = (lesson.fix, lesson.failure, lesson.steps, lesson.words, lesson.wording, language)
+    text = evidence.remember(("reflection", lesson.id), inputs, _text_of, lesson, language)
     if lesson.failure:
         yield from _failure_items(lesson, lesson.failure, evidence)
     if lesson.kind is Kind.COMPLEX_TASK:
@@ -69,21 +75,28 @@ def _items_of(lesson: Lesson, evidence: Evidence, language: str) -> Iterator[Ite
         yield Item("recurring_proposals", text, {"occurrence_count": times}, key=key)
 
 
+def _text_of(lesson: Lesson, language: str) -> str:
+    return one_line(summary(lesson, language), _TEXT_LIMIT)
+
+
 def _failure_items(lesson: Lesson, failure: Failure, evidence: Evidence) -> Iterator[Item]:
     sightings = evidence.by_kind[Kind.FAILURE].get(lesson.key, lesson.evidence)
     action = failure.action or failure.tool
-    is_fixed = lesson.fix is not None and lesson.state not in (State.WAITING, State.RETIRED)
+    is_retired = lesson.state is State.RETIRED
+    nature = causes.BY_NAME.get(failure.cause, causes.OTHER).nature
     details = {
         "severity": "medium" if lesson.fix else "high",
-        "status": "resolved" if is_fixed else "active",
+        "status": "resolved" if lesson.fix or is_retired else "active",
+        "needs_the_owner": nature == causes.OWNER and not is_retired,
         "first_seen": moment_of(sightings[0].time),
         "last_seen": moment_of(sightings[-1].time),
     }
-    text = one_line(f"{action}: {failure.error or failure.cause}", _TEXT_LIMIT)
+    error = (lesson.error or failure.error or failure.cause).removeprefix(f"{action}: ")
+    text = one_line(f"{action}: {error}", _TEXT_LIMIT)
     yield Item("failure_patterns", text, {"occurrences": len(sightings)}, details, lesson.key)
     retried = {sighting.task for sighting in sightings if sighting.count > 1}
     if failure.cost_calls >= _RETRIED_CALLS:
         retried.add(lesson.evidence[-1].task)
     if retried:
-        counts, causes = {"frequency": len(retried)}, [f"retried: {failure.cause}"]
-        yield Item("bottleneck_hotspots", action, counts, {"causes": causes}, lesson.key)
+        counts, extra = {"frequency": len(retried)}, {"causes": [f"retried: {failure.cause}"]}
+        yield Item("bottleneck_hotspots", action, counts, extra, lesson.key)

@@ -7,13 +7,11 @@ from msgspec import Struct
 
 from selfevod.config import Upkeep
 from selfevod.learnings import logbook, vocabulary
-from selfevod.learnings.dates import Age, calendar_age, date_in
+from selfevod.learnings.dates import Age, date_in
 from selfevod.learnings.entry import Entry
 from selfevod.learnings.folder import ARCHIVE, Folder
 from selfevod.learnings.parser import parse_one
 from selfevod.text.words import overlap, terms
-
-__all__ = ["Action", "Chore", "calendar_age", "carry_out", "plan", "reasons_to_tidy", "suggestions"]
 
 _LOOKS_THE_SAME = 0.6
 _COMPARED = 30  # earlier entries for each term

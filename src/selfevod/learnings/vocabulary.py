@@ -31,9 +31,15 @@ STATUSES = (
 HEAL_STATUSES = ("verified", "pending-verify", "abandoned")
 CLOSED = ("resolved", "wont_fix", "promoted", "promoted_to_skill", "abandoned")
 HEADER_FIELDS = ("logged", "status", "priority", "area")
-TEXT_FIELDS = ("summary", "error", "fix", "details")  # written as sections, or after a label
+TEXT_FIELDS = (
+    "summary",
+    "error",
+    "fix",
+    "details",
+    "lesson",
+)  # written as sections, or after a label
 UNCLASSIFIED_KEYS = ("runtime.error", "runtime.failure")  # these name no one problem
-ID = r"[A-Z]{2,6}-\d[A-Za-z0-9_-]{0,40}"
+ID = r"[A-Z]{2,8}-\d[A-Za-z0-9_-]{0,40}"
 
 
 def _table(**spellings: str) -> dict[str, str]:
@@ -57,12 +63,13 @@ _FIELDS = _table(
     promoted="promoted_to",
     resolved="解决时间",
     id="编号",
-    summary="title description request feature lesson lessons lessons_learned learning problem "
+    summary="title description request feature discovery problem "
     "requested_capability what_happened what_went_wrong mistake issue symptom symptoms "
-    "摘要 总结 概要 描述 标题 需求 现象 问题 教训 问题描述 经验教训",
+    "摘要 总结 概要 描述 标题 需求 现象 问题 问题描述",
+    lesson="lessons lessons_learned learning takeaway 教训 经验 经验教训",
     error="failure error_message 错误 错误信息 报错",
     fix="suggested_fix suggested_action verified_fix solution prevention failure_and_fix "
-    "distilled_rule workaround action next_time "
+    "distilled_rule workaround action next_time what_to_do what_to_do_differently "
     "建议 建议操作 建议修复 修复 解决方案 正确做法 解决 修复方案 解决方法 改进措施",
     details="context user_context diagnosis root_cause cause background timeline impact "
     "详情 上下文 原因 背景 根因 根本原因 原因分析 经过",
