@@ -108,8 +108,8 @@ class Task:
 class Author:
     """Makes up tasks. The same seed gives the same ones."""
 
-    def __init__(self, seed: int) -> None:
-        self.random = random.Random(seed)
+    def __init__(self, seed: int, failing: float = FAILING) -> None:
+        self.random, self._failing = random.Random(seed), failing
         self._ranks = list(itertools.accumulate(1 / rank for rank in range(1, len(_WORDS) + 1)))
         self._pages = "\n".join(self._page_line() for _ in range(30_000))
 
@@ -146,7 +146,7 @@ class Author:
         calls: list[Call] = []
         while len(calls) < count:
             (tool,) = self.random.choices(list(_TOOLS), list(_TOOLS.values()))
-            if self.random.random() >= FAILING:
+            if self.random.random() >= self._failing:
                 calls.append(Call(tool, self._arguments(tool, {}), self._output(tool)))
             elif tool == "exec":
                 calls += self._failed_command()

@@ -68,13 +68,6 @@ class Home:
     def ask(self, command: str) -> object:
         return json.loads(self.spawn(*SELFEVOD, command, "--json").communicate()[0])
 
-    def told(self) -> str:
-        texts = []
-        for path in self.workspace.glob("skills/auto-generated/*/SKILL.md"):
-            with contextlib.suppress(FileNotFoundError):
-                texts.append(path.read_text("utf-8"))
-        return "\n".join(texts)
-
     @contextlib.contextmanager
     def daemon(self) -> Iterator[psutil.Process]:
         """A running daemon that has caught up."""
@@ -168,5 +161,5 @@ def wait_for(condition: Callable[[], object], seconds: float = 60) -> float:
     while not condition():
         if time.perf_counter() - began > seconds:
             raise SystemExit(f"gave up waiting after {seconds} s")
-        time.sleep(0.005)
+        time.sleep(0.01)
     return time.perf_counter() - began

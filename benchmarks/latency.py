@@ -5,12 +5,14 @@ import sqlite3
 import statistics
 import time
 
-from benchmarks.content import Author, Task
+from benchmarks.content import Author, Call, Task
 from benchmarks.harness import Agent, Home, cpu_seconds, empty_home, options, recovery, wait_for
 
 _TRIALS = 10
+_ROUTE = ("npm run build", "git tag v1.2.0", "gh release create v1.2.0", "docker push site/app")
 _TASKS_A_SESSION = 50
-_SIGNALS_A_TASK = 0.6  # a little less than generated tasks give, so that the count is reached
+_SIGNALS_A_TASK = 4  # about
+_FAILING = 0.5  # at the real 14%, 100,000 signals would take 7 GB of transcripts
 
 
 def main() -> None:
@@ -27,11 +29,11 @@ def main() -> None:
 
 
 def store_signals(home: Home, count: int) -> None:
-    """Tasks as in any generated history, but only those with calls, and with short outputs."""
-    author, hour = Author(seed=6), -9000.0
+    """From tasks that have several calls, many failures and short outputs."""
+    author, hour = Author(seed=6, failing=_FAILING), -9000.0
     while (missing := count - _signals_in(home)) > 0:
         agents = []
-        for _ in range(int(missing * _SIGNALS_A_TASK / _TASKS_A_SESSION) + 1):
+        for _ in range(missing // (_SIGNALS_A_TASK * _TASKS_A_SESSION) + 1):
             hour += 2
             agents.append(agent := Agent(home, author, hour))
             agent.append(b"".join(agent.lines(_busy_task(author)) for _ in range(_TASKS_A_SESSION)))
@@ -49,15 +51,27 @@ def measure(home: Home) -> None:
         before, delays = cpu_seconds(daemon), []
         for trial in range(_TRIALS):
             program = f"tool{trial}{agent.path.name[:4]}x"
-            folder = home.workspace / "skills" / "auto-generated"
-            agent.append(agent.lines(recovery(program)))
-            delays.append(wait_for(lambda: any(folder.glob(f"*{program}*/SKILL.md"))))  # noqa: B023
+            began = time.time() - 1
+            task = recovery(program)
+            if trial % 2:  # a complex task too, which has its own lessons derived again
+                task.calls += [Call("exec", {"command": step}, "ok") for step in _ROUTE]
+            agent.append(agent.lines(task))
+            delays.append(wait_for(lambda: _is_told(home, program, began)))  # noqa: B023
             time.sleep(1.3 + delays[-1])
         print(
             f"{_signals_in(home)} signals: median {statistics.median(delays):.2f} s, worst"
             f" {max(delays):.2f} s, {(cpu_seconds(daemon) - before) / _TRIALS:.2f} s CPU a task,"
             f" {daemon.memory_info().rss / 1e6:.0f} MB"
         )
+
+
+def _is_told(home: Home, program: str, since: float) -> bool:
+    """Only recent files are read, so that looking does not slow the daemon."""
+    with contextlib.suppress(FileNotFoundError):
+        skills = home.workspace.glob("skills/auto-generated/*/SKILL.md")
+        recent = (path for path in skills if path.stat().st_mtime > since)
+        return any(f"{program}3" in path.read_text("utf-8") for path in recent)
+    return False
 
 
 def _busy_task(author: Author) -> Task:

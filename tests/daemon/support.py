@@ -126,4 +126,4 @@ def write_claude_session(folder, cwd):
     (folder / "projects" / "a" / "s.jsonl").write_bytes(jsonl(rows))
 
 
-SLOW = bool(os.environ.get("SELFEVOD_TEST_SLOW"))
+SLOW = bool(os.environ.get("SELFEVOD_SLOW_TESTS"))

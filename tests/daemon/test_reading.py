@@ -144,7 +144,7 @@ def test_a_database_of_an_unknown_shape_is_called_blind(home, database):
 
 @pytest.fixture
 def in_parallel(home, monkeypatch):
-    monkeypatch.setattr(backfill, "PARALLEL_FROM", 0)
+    monkeypatch.setattr(backfill, "PARALLEL_FROM", 1)
     monkeypatch.setattr(backfill, "_CHUNK_STORES", 2)
     monkeypatch.setattr(backfill, "_cores", lambda: 2)
     for _ in range(7):
@@ -156,6 +156,16 @@ def in_parallel(home, monkeypatch):
 def test_workers_count_what_one_process_counts(home):
     assert home.json("scan").items() >= {"sessions": 7, "tasks": 14, "calls": 28}.items()
     assert home.lesson("python3")["occurrences"] == 7
+
+
+@pytest.mark.usefixtures("in_parallel")
+def test_workers_share_one_database(home, database):
+    database.create_tables()
+    for name in "abcde":
+        database.add(name, entries(name, PYTHON))
+    database.close()
+    assert home.json("scan")["sessions"] == 7 + 5
+    assert openclaw_status(home)["unread"] == 0
 
 
 @pytest.mark.usefixtures("in_parallel")

@@ -23,9 +23,13 @@ def read_stores(
 ) -> Iterator[Batch]:
     """Batches to commit, in an order that keeps each store's own in sequence."""
     # Copies of a transcript have names that start alike, and so end up with the same reader.
-    chunks = list(_chunks(sorted(jobs, key=lambda job: job[0].path)))
+    cores = min(_cores(), _MAX_WORKERS)
+    jobs = [
+        part for job in sorted(jobs, key=lambda j: j.store.path) for part in _shares(job, cores)
+    ]
+    chunks = list(_chunks(jobs))
     total, done = sum(size for size, _ in chunks), 0
-    workers = min(_cores(), _MAX_WORKERS, len(chunks))
+    workers = min(cores, len(chunks))
     if workers > 1 and total >= PARALLEL_FROM:
         chunks.sort(key=lambda chunk: -(chunk[0] // _CHUNK_BYTES))  # a huge file must not be last
         batches = read_in_workers(reader.reading, [chunk for _, chunk in chunks], workers)
@@ -49,15 +53,23 @@ def _read_here(reader: Reader, jobs: list[Job]) -> Iterator[Batch]:
         yield from reader.read_all(jobs)
 
 
+def _shares(job: Job, count: int) -> list[Job]:
+    """A whole history can be one database. After its shares, it still has to be read as one."""
+    if job.store.is_database and count > 1 and _bytes_waiting(job) >= PARALLEL_FROM:
+        return [Job(job.store, job.cursors, (number, count)) for number in range(count)]
+    return [job]
+
+
 def _bytes_waiting(job: Job) -> int:
-    store, cursors = job
     try:
-        size = os.path.getsize(store.path)
+        size = os.path.getsize(job.store.path)
     except OSError:
         return 0
-    if store.is_database:
-        return 0 if cursors else size
-    return max(0, size - sum(cursor.position for cursor in cursors))
+    if not job.store.is_database:
+        return max(0, size - sum(cursor.position for cursor in job.cursors))
+    if job.cursors:  # nothing cheap says how much of it is new
+        return 0
+    return size // job.share[1] if job.share else size
 
 
 def _chunks(jobs: list[Job]) -> Iterator[tuple[int, list[Job]]]:

@@ -17,7 +17,7 @@ from selfevod.connect import links, record
 from selfevod.daemon import discovery
 from selfevod.daemon.backfill import Progress, read_stores
 from selfevod.daemon.digest import Reading, is_excluded
-from selfevod.daemon.reader import Reader, stamp_of
+from selfevod.daemon.reader import Job, Reader, stamp_of
 from selfevod.errors import UserError
 from selfevod.hosts.base import Store
 from selfevod.ledger import database, decisions, names, sharing
@@ -139,12 +139,17 @@ class Learner:
             self._reader = None
         if self._reader is None or self._reader.reading != reading:
             self._reader = Reader(reading)
-        jobs = []
-        for store in stores:
-            if ledger.stamp_of(store.path) != stamp_of(store):
-                jobs.append((store, list(ledger.cursors(store.path))))
+        jobs = self._jobs(stores)
         for batch in read_stores(self._reader, jobs, progress):
             ledger.commit(batch.cursors, batch.records)
+        # A new database may have been read in shares, and a conversation can fall between them.
+        new = [job.store for job in jobs if job.store.is_database and not job.cursors]
+        for batch in read_stores(self._reader, self._jobs(new)):
+            ledger.commit(batch.cursors, batch.records)
+
+    def _jobs(self, stores: Iterable[Store]) -> list[Job]:
+        changed = (s for s in stores if self.ledger.stamp_of(s.path) != stamp_of(s))
+        return [Job(store, list(self.ledger.cursors(store.path))) for store in changed]
 
     def repositories(self) -> set[str]:
         standing = decisions.standing_decisions(self.state)

@@ -27,6 +27,7 @@ from selfevod.skillgen.survey import Survey
 from selfevod.witness.judge import Judge
 
 _HOT_PROJECTS = 4  # whose files are checked for the user's edits on every pass
+_HOT_REFLECTIONS = 5  # the last by name, which starts with a date
 _GATHER_SECONDS = 0.05  # after a wake, so that a burst of lines is one pass
 _RETRY_SECONDS = 2.0
 _BEAT_SECONDS = 10.0
@@ -233,4 +234,6 @@ def _files_that_matter(found: Survey) -> list[str]:
     paths = {root / piece.path for piece in found.written.pieces}
     paths |= {found.project.learnings.path / name for name in vocabulary.FILES.values()}
     paths |= {root / reflections.FOLDER, root / "skills", *found.project.instruction_files("work")}
+    # A reflection that is finished or rewritten in place does not change its folder's stamp.
+    paths |= set(sorted((root / reflections.FOLDER).glob("[!_]*.json"))[-_HOT_REFLECTIONS:])
     return sorted(map(str, paths))

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import zstandard
+from msgspec import Struct
 
 from selfevod import files
 from selfevod.daemon import lines
@@ -24,7 +25,11 @@ _BUSY_SECONDS = 1.0
 _SETTLING_SECONDS = 2.0
 _OPEN_TRANSCRIPTS = 16
 
-Job = tuple[Store, list[Cursor]]
+
+class Job(Struct):
+    store: Store
+    cursors: list[Cursor]
+    share: tuple[int, int] | None = None  # of a database: the i-th conversation of every n
 
 
 class Reader:
@@ -48,22 +53,24 @@ class Reader:
     def read_all(self, jobs: Iterable[Job]) -> Iterator[Batch]:
         """Small stores share a batch."""
         merged = Batch()
-        for store, cursors in jobs:
-            for batch in self.read(store, cursors):
+        for job in jobs:
+            for batch in self.read(job.store, job.cursors, job.share):
                 merged.extend(batch)
                 if merged.size >= BATCH_BYTES:
                     yield merged
                     merged = Batch()
         yield merged
 
-    def read(self, store: Store, saved: Iterable[Cursor]) -> Iterator[Batch]:
+    def read(
+        self, store: Store, saved: Iterable[Cursor], share: tuple[int, int] | None = None
+    ) -> Iterator[Batch]:
         cursors = {cursor.part: cursor for cursor in saved}
         whole = cursors.get("") or Cursor(store.path, "", store.host)
         if not os.path.isfile(store.path):  # opening a named pipe would wait for ever
             return
         try:
             if store.is_database:
-                yield from self._database(store, whole, cursors)
+                yield from self._database(store, whole, cursors, share)
             else:
                 yield from self._file(store, whole)
         except Exception as error:  # noqa: BLE001 - one bad store must not stop the rest
@@ -102,24 +109,24 @@ class Reader:
                     yield transcript.batch(lines.proof(file, transcript.cursor.position), "")
             yield transcript.batch(lines.proof(file, transcript.cursor.position), stamp)
 
-    def _database(self, store: Store, whole: Cursor, cursors: dict[str, Cursor]) -> Iterator[Batch]:
+    def _database(
+        self, store: Store, whole: Cursor, cursors: dict[str, Cursor], share: tuple[int, int] | None
+    ) -> Iterator[Batch]:
         database = registry.named(store.host).database
         assert database is not None
-        stamp = stamp_of(store)
+        stamp, (first, step) = stamp_of(store), share or (0, 1)
         with contextlib.closing(open_foreign(store.path)) as connection:
             tables = tables_in(connection)
             whole.fault = ""
             if database.table in tables:
-                for conversation in database.conversations(connection):
-                    cursor = cursors.get(conversation.id) or Cursor(
-                        store.path, conversation.id, store.host
-                    )
-                    yield from self._conversation(store, cursor, conversation, database, connection)
+                for found in database.conversations(connection)[first::step]:
+                    cursor = cursors.get(found.id) or Cursor(store.path, found.id, store.host)
+                    yield from self._conversation(store, cursor, found, database, connection)
             elif any("transcript" in table or "message" in table for table in tables):
                 whole.fault = f"it has no {database.table} table: this format is not known"
         # A commit is written a moment before readers can see it, so a fresh one is looked at again.
-        whole.stamp = "" if _is_fresh(store.path + "-wal") else stamp
-        yield Batch([whole], [])
+        whole.stamp = "" if share or _is_fresh(store.path + "-wal") else stamp
+        yield Batch([whole])
 
     def _conversation(
         self,

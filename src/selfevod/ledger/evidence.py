@@ -14,7 +14,7 @@ from selfevod.model.lesson import DAY, Sighting
 from selfevod.model.signal import Kind, Signal
 
 Result = TypeVar("Result")
-_SIGHTING = "row, id, kind, key, time, task, session, lasting, count"
+_SIGHTING = "row, id, time, lasting, count, kind, key, task, session"
 
 
 class Verdict(Struct, omit_defaults=True):
@@ -72,44 +72,40 @@ class Evidence:
         self._program_marks = {}
 
     def _refresh_sightings(self) -> None:
-        query, project, known = self.ledger.query, self.project, self._rows
-        newest = max(known, default=0)
-        touched = set()
-        kept = query("SELECT count(*) FROM signals WHERE project = ? AND row <= ?", project, newest)
-        if kept[0][0] != len(known):
-            alive = {row for (row,) in query("SELECT row FROM signals WHERE project = ?", project)}
-            for gone in [known.pop(row) for row in known.keys() - alive]:
-                self._copies[gone.kind, gone.key].remove(gone)
-                touched.add((gone.kind, gone.key))
-        shared: dict[str, str] = {}  # one string for each kind, key and session, not one a row
-        same = shared.setdefault
-        for (
-            row,
-            id_,
-            kind,
-            key,
-            time,
-            task,
-            session,
-            lasting,
-            count,
-        ) in self.ledger.connection.execute(
-            f"SELECT {_SIGHTING} FROM signals WHERE project = ? AND row > ?", (project, newest)
-        ):
-            known[row] = sighting = Sighting(
-                row, id_, same(kind, kind), same(key, key), time, same(task, task),
-                same(session, session), bool(lasting), count,
-            )  # fmt: skip
-            self._copies[kind, key].append(sighting)
-            touched.add((kind, key))
-        for kind, key in touched:
-            copies = sorted(self._copies[kind, key], key=lambda s: (s.time, s.id, s.task))
+        newest = max(self._rows, default=0)
+        changed = [*self._drop_deleted(newest), *self._add_after(newest)]
+        for kind, key in {(sighting.kind, sighting.key) for sighting in changed}:
             once: dict[str, Sighting] = {}
-            for sighting in copies:
+            for sighting in sorted(self._copies[kind, key], key=lambda s: (s.time, s.id, s.task)):
                 once.setdefault(sighting.id, sighting)
             self.by_kind[kind][key] = list(once.values())
             if not once:
-                del self.by_kind[kind][key]
+                del self.by_kind[kind][key], self._copies[kind, key]
+
+    def _drop_deleted(self, newest: int) -> list[Sighting]:
+        query, own = self.ledger.query, "FROM signals WHERE project = ? AND row <= ?"
+        if query(f"SELECT count(*) {own}", self.project, newest)[0][0] == len(self._rows):
+            return []
+        alive = {row for (row,) in query(f"SELECT row {own}", self.project, newest)}
+        deleted = [self._rows.pop(row) for row in self._rows.keys() - alive]
+        for sighting in deleted:
+            self._copies[sighting.kind, sighting.key].remove(sighting)
+            self._remembered.pop(sighting.row, None)
+        return deleted
+
+    def _add_after(self, newest: int) -> list[Sighting]:
+        rows = self.ledger.connection.execute(
+            f"SELECT {_SIGHTING} FROM signals WHERE project = ? AND row > ?", (self.project, newest)
+        )
+        shared: dict[str, str] = {}  # one string for each kind, key and session, not one a row
+        added = []
+        for row, id_, time, lasting, count, *texts in rows:
+            kind, key, task, session = map(shared.setdefault, texts, texts)
+            sighting = Sighting(row, id_, kind, key, time, task, session, bool(lasting), count)
+            self._rows[row] = sighting
+            self._copies[kind, key].append(sighting)
+            added.append(sighting)
+        return added
 
     def of(self, *kinds: Kind) -> list[Sighting]:
         """Every sighting of these kinds, oldest first."""
