@@ -84,6 +84,14 @@ def test_what_claude_code_writes_as_the_user_teaches_nothing(home, claude, messa
     assert home.json("scan")["lessons"] == 0
 
 
+def test_a_refusal_in_an_older_claude_code_is_no_failure(home, claude):
+    result = {"type": "tool_result", "tool_use_id": "x", "is_error": True}
+    result["content"] = "ls in '/srv' was blocked. For security, it may only list the project."
+    claude("one", [user("List it."), {"row": {"type": "user", "message": {"content": [result]}}}])
+    totals = home.json("scan")
+    assert (totals["calls"], totals["failures"]) == (1, 0)
+
+
 def test_a_claude_code_fork_adds_nothing(home, claude):
     steps = [*missing("python", "python3"), *CORRECTED]
     original = claude("one", steps)

@@ -43,6 +43,7 @@ def test_openclaw_learns_in_one_session_and_is_told_in_the_next(home, prefix):
     assert "<name>selfevod</name>" in json.dumps(opening)
     assert not told_in(opening)
     assert len(told_in(after_failure)) == len(told_in(after_second_failure)) == 1
+    assert told_in(seen["result_after_compaction"])
     assert told_in(seen["later_request"], "finance key")
     assert "q=merge+pdf" in seen["hub"]["results"][0]["summary"]
     assert "connected already" in seen["second_connect"]

@@ -153,7 +153,7 @@ def test_the_review_opens_a_session_only_when_there_is_something_to_say(home, le
     home.run("scan")
     review = prompt("late")
     assert "1 pending, 1 of high priority" in review
-    assert "ERR-20260601-001" in review
+    assert "ERR-20260601-001 The backup fails." in review
     assert not prompt("late")
     assert not prompt("early")
 

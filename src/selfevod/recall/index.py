@@ -15,6 +15,7 @@ from selfevod.model.signal import Kind
 from selfevod.recall import lookup
 from selfevod.skillgen.survey import Survey
 from selfevod.text import markdown
+from selfevod.text.hazards import hazard
 from selfevod.text.redact import redact
 from selfevod.text.words import one_line, terms, token_count
 
@@ -164,7 +165,7 @@ def _terms(lesson: Lesson) -> list[str]:
 
 
 def _review(found: Survey) -> dict[str, object]:
-    """What is open in `.learnings`. Only ids and titles, and none of a silenced lesson."""
+    """What is open in `.learnings`. Only ids and a few words, and none of a silenced lesson."""
     silenced = {lesson.stem for lesson in found.lessons if lesson.state in _SILENCED}
     silenced |= {x.source.partition("-")[2] for x in found.lessons if x.state in _SILENCED}
     unsettled = [entry for entry in found.project.learnings.entries() if entry.status in _OPEN]
@@ -172,7 +173,7 @@ def _review(found: Survey) -> dict[str, object]:
     urgent = sum(entry.priority in ("high", "critical") for entry in unsettled)
     notable = [entry for entry in unsettled if entry.priority != "low"]
     dated = sorted(
-        (entry.logged, entry.id, entry.title)
+        (entry.logged, entry.id, entry.summary or entry.title)
         for entry in notable
         if entry.logged and entry.id and entry.id.partition("-")[2] not in silenced
     )
@@ -180,7 +181,7 @@ def _review(found: Survey) -> dict[str, object]:
         "counts": _say("counts", found.language, pending=pending, urgent=urgent) if notable else "",
         "recently": _say("recently", found.language),
         "recent": [
-            (day, markdown.prose(f"{id_} {one_line(redact(title), 40)}"))
-            for day, id_, title in dated[-_RECENT_ENTRIES:]
+            (day, markdown.prose(id_ if hazard(gist) else f"{id_} {one_line(redact(gist), 50)}"))
+            for day, id_, gist in dated[-_RECENT_ENTRIES:]
         ],
     }

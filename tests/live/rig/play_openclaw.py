@@ -23,6 +23,7 @@ def configure():
     scripted = {"id": "scripted-1", "name": "Scripted", "contextWindow": 200000, "maxTokens": 4096}
     provider = {"baseUrl": f"{model.url}/v1", "apiKey": "not-a-key", "api": "openai-completions"}
     defaults = {"model": {"primary": "scripted/scripted-1"}, "skipBootstrap": True}
+    defaults["compaction"] = {"keepRecentTokens": 50}
     auth = {"mode": "token", "token": TOKEN}
     config = {
         "models": {"providers": {"scripted": {**provider, "models": [scripted]}}},
@@ -87,7 +88,7 @@ class ClawHub(BaseHTTPRequestHandler):
     """Finds one skill, whose summary is the path that was asked for."""
 
     def do_GET(self):
-        result = {"score": 1, "slug": "pdf", "ownerHandle": "ana", "displayName": "PDF"}
+        result = {"score": 1, "slug": "pdf", "ownerHandle": "ana", "source": "clawhub"}
         self.send_response(200)
         self.end_headers()
         self.wfile.write(json.dumps({"results": [{**result, "summary": self.path}]}).encode())
@@ -114,6 +115,9 @@ def play():
             delay = seconds_until_a_skill()
             twice = ("python stats.py --week 12", "python stats.py")
             requests = chat(call, "two", "Generate today's stats.", *twice)
+            chat(call, "two", "Thank you. " * 40)
+            call("sessions.compact", key="agent:main:two")
+            compacted = chat(call, "two", "Generate them once more.", "python stats.py --all")
             entry = ("--kind", "best_practice", "Sign invoices with the finance key")
             selfevod("learnings", "add", *entry, cwd=WORKSPACE)
             reminded = chat(call, "three", "Sign the March invoices.")
@@ -127,6 +131,7 @@ def play():
         disconnected_request=disconnected[-1],
         skill_delay=delay,
         requests=requests,
+        result_after_compaction=[m for m in compacted[-1]["messages"] if m["role"] == "tool"][-1],
         later_request=reminded[0],
         second_connect=second_connect,
         config_before=before,

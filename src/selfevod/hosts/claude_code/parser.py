@@ -1,5 +1,6 @@
 """Claude Code's transcript rows."""
 
+import re
 from collections.abc import Sequence
 
 from selfevod.hosts.base import Parser
@@ -17,6 +18,11 @@ _BOOKKEEPING = frozenset(
 )
 _INJECTED = (TAG, "system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics")
 _NOT_A_REQUEST = ("<local-command", "<bash-", "[Request interrupted", "Caveat: The messages")
+# Older releases mark a refusal only by its wording.
+_REFUSAL = re.compile(
+    r"The user doesn't want to |Claude requested permissions to |This command requires approval"
+    r"|This Bash command contains multiple operations|[^\n]{1,300} was blocked\. For security"
+)
 _USAGE = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 
 
@@ -88,7 +94,7 @@ def _result(row: Entry, block: Entry, time: float) -> CallEnded:
     details = details if isinstance(details, dict) else {}
     if row.get("toolCallEnded") == "stopped_during_run" or details.get("interrupted"):
         ended.outcome = Outcome.CANCELLED
-    elif row.get("toolDenialKind"):
+    elif row.get("toolDenialKind") or (block.get("is_error") and _REFUSAL.match(output)):
         ended.outcome = Outcome.REFUSED
     elif block.get("is_error"):
         ended.outcome, ended.exit_code = Outcome.FAILED, number_after("Exit code ", output[:24])
