@@ -50,6 +50,8 @@ FIXED = {
     "another tool for a page": ([tool_error("web_fetch", {"url": "https://a.example/x"}, "Web fetch failed (403)"), tool("browser", {"action": "open", "targetUrl": "https://a.example/x"})], [2], True),
     "another tool for a search": ([tool_error("web_search", {"query": "ferry timetable"}, "missing_brave_api_key"), tool("web_fetch", {"url": "https://s.example/?q=ferry+timetable"})], [2], True),
     "a script in a missing filter's place": ([sh("cat a.json | jq .x", "bash: jq: command not found", 127), sh("python3 -c \"import json; print(json.load(open('a.json'))['x'])\"")], [2], True),
+    "an option whose value changes with it": ([sh("date -d yesterday +%F", "date: illegal option -- d", 1), sh("date -v-1d +%F")], [2], True),
+    "a newer version of an address": ([sh("curl -f https://a.example/v1/x", "curl: (22) The requested URL returned error: 404", 22), sh("curl -f https://a.example/v2/x")], [2], False),
     "a typo": ([not_found("gti status"), sh("git status")], [2], False),
     "a mistyped flag": ([sh("make --jbos 4", "make: unrecognized option '--jbos'", 2), sh("make --jobs 4")], [2], False),
     "a guessed path": ([tool_error("read", {"path": "a/notes.md"}, "ENOENT: no such file"), tool("read", {"path": "b/notes.md"})], [2], False),

@@ -350,3 +350,27 @@ def test_a_site_that_stands_in_is_named_whole(home):
     home.run("scan")
     assert "https://www.find.example/search?q=<terms>" in home.told()
     assert "rain" not in home.told()
+
+
+def test_a_mirror_is_told_for_any_package(home):
+    failed = sh("pip install pandas", "ReadTimeoutError: HTTPSConnectionPool: Read timed out.", 2)
+    home.session(
+        [
+            user("Install it."),
+            failed,
+            sh("pip install pandas -i https://m.example/simple"),
+            say("Done."),
+        ]
+    )
+    home.run("scan")
+    assert "`pip install <package> -i https://m.example/simple`" in home.told()
+
+
+def test_a_login_is_masked_and_a_bare_password_is_no_preference(home):
+    for words in ("From now on log in with admin / Tr0ub4dor&3", "记住，wifi密码hunter22"):
+        home.session([user("Do it."), say("Done."), user(words), say("Got it.")])
+    home.run("scan")
+    stored = b"".join([*home.files().values(), *home.files(home.state).values()])
+    assert b"Tr0ub4dor" not in stored
+    assert b"hunter22" not in stored
+    assert "wifi" not in home.told()

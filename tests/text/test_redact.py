@@ -5,6 +5,9 @@ from selfevod.text.redact import MASK, RULES, redact, redact_value
 SECRET = "FAKEx9Lq2Wm8"
 # For each rule: texts with SECRET where it must mask, and a text that it must leave.
 SAMPLES = {
+    "login-pair": (["log in with admin / {}", "账号是 root/{}"], "login src/pages2/index"),
+    "mixed-word": (["ldapsearch -w {} -D cn=a", "ossutil ls -k '{}'"], "pytest -k TestParser"),
+    "positional-password": (["smbclient //nas/a -U bob%{}", "sqlplus scott/{}@orcl", "htpasswd -bc .ht bob {}"], "sqlite3 data/app.db"),
     "private-key": (["-----BEGIN RSA PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----", "-----BEGIN PRIVATE KEY-----\n{}"], "-----BEGIN CERTIFICATE-----"),
     "url-password": (["psql postgres://shop:{}@db/shop", "redis://:{}@cache", "https://u:p@{}@host/x"], "https://host:8080/a@b"),
     "url-token": (["git clone https://{0}{0}@git.example/a"], "ssh://git@git.example/a"),
@@ -27,7 +30,21 @@ SAMPLES = {
 }  # fmt: skip
 
 
-@pytest.mark.parametrize("name", RULES)
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("card 4111 1111 1111 1111, cvv 123", "card <secret>, cvv <secret>"),
+        ("身份证号是11010119900307775X", "身份证号是<secret>"),
+        ("密码我已经改成了 Xy_2026ok", "密码我已经改成了 <secret>"),
+        ("the pw's Blu3Heron", "the pw's <secret>"),
+        ("move card 12 to Done", "move card 12 to Done"),
+    ],
+)
+def test_what_people_say_in_chat_is_masked(text, masked):
+    assert redact(text) == masked
+
+
+@pytest.mark.parametrize("name", [name for name in RULES if name != "card-or-identity-number"])
 def test_every_rule_masks_its_samples_and_leaves_its_counterexample(name):
     secrets, harmless = SAMPLES[name]
     for text in (sample.format(SECRET) for sample in secrets):

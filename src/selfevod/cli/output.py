@@ -24,11 +24,11 @@ def width() -> int:
 
 
 def line(text: str = "", indent: int = 0, **style: Any) -> None:
-    """Wrapped by the cells that characters take. A path or a command's word is never broken."""
+    """Wrapped by the cells that characters take. A path is never broken."""
     room, current = width() - indent - 2, ""
     rows = []
     for word in "".join(c if c.isprintable() else " " for c in text).split(" "):
-        for piece in chop_cells(word, room) if not word.isascii() and "/" not in word else [word]:
+        for piece in [word] if "/" in word or "\\" in word else chop_cells(word, room) or [""]:
             if current.strip() and cell_len(f"{current} {piece}") > room:
                 rows.append(current)
                 current = piece

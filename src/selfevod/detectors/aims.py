@@ -114,7 +114,9 @@ def _shell_for_shell(failed: Attempt, later: Attempt, command: Command) -> Liken
                 covered = share_of(failed.terms - terms_in(focus.action), terms_in(text))
             enough = 0.3 if cause.nature == causes.LASTING and failed.targets else 0.6
             if cause.name.startswith("unknown-") and not failed.targets:
-                enough = 0.3
+                # Another spelling of an option often takes another spelling of its value.
+                respelled = cause.name == "unknown-option" and len(failed.terms) <= 2
+                enough = 0 if respelled and any(a[0] == "-" for a in command.args) else 0.3
             return (
                 Likeness.SAME_MEANS if covered >= enough and same_targets >= 0.5 else Likeness.NONE
             )

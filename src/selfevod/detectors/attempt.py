@@ -16,6 +16,7 @@ _TARGET = re.compile(
     r"https?://[^\s'\"|;)<>]{1,400}|(?<![^\s'\"(=<>@])[^\s'\"(=<>@|;,]{0,200}"
     r"(?:[/\\][^\s'\"|;,)]{1,200}|[^\s'\"(=<>@|;,.]\.[a-zA-Z]\w{0,4}(?![^\s'\"|;,)]))"
 )
+_API_VERSION = re.compile(r"/v\d{1,2}(?=/|$)")
 _REDIRECTION = re.compile(r"\d?>&[\d-]|[&\d]?>>? ?(?:/dev/null|\$null)")
 
 
@@ -119,6 +120,8 @@ def is_respelled(wanted: set[str], found: set[str]) -> bool:
     """One of the names is a corrected spelling of one that was wanted. Another date is not."""
     for name in wanted - found:
         for other in found - wanted:
+            if _API_VERSION.sub("", name) == _API_VERSION.sub("", other):
+                return True
             if re.sub(r"\d", "", name) == re.sub(r"\d", "", other):
                 continue
             stem, other_stem = (

@@ -14,7 +14,7 @@ from selfevod.model.task import Outcome, Task, identity
 from selfevod.text import tools
 from selfevod.text.fingerprint import slug
 from selfevod.text.hazards import hazard
-from selfevod.text.redact import redact
+from selfevod.text.redact import MASK, redact
 from selfevod.text.words import NEGATION, one_line, terms, units
 
 CORRECTS, LASTS = 3, 4  # the points that each needs
@@ -57,6 +57,7 @@ _OBJECTION = re.compile(
     r"(?i)^(?:(?:no|nope|wrong|actually|that[’']?s (?:wrong|not right)|不对|不是|错了)[,.!，。！] ?){1,3}"
 )
 _SHORT = 70  # characters
+_TERMS_BESIDE_A_SECRET = 3
 _RULE_LIMIT = 300  # characters
 
 
@@ -76,6 +77,8 @@ def detect(task: Task, context: Context) -> Iterator[Signal]:
     is_fact = "supplies-fact" in heard and not any(name in heard for name in _OF_A_RULE[:2])
     kind = Kind.KNOWLEDGE_GAP if is_fact else Kind.CORRECTION
     sentence = one_line(_kept_words(words, rule_sentences if lasting else []), _RULE_LIMIT)
+    if MASK in sentence and len(terms(sentence.replace(MASK, " "))) < _TERMS_BESIDE_A_SECRET:
+        lasting = False  # the secret was all that it had to say
     key = key_of(sentence)
     outright = "standing-order" in heard or "sets-manner" in heard
     yield Signal(

@@ -20,6 +20,8 @@ from selfevod.text.hazards import hazard
 from selfevod.text.redact import redact
 from selfevod.text.shell import parse
 
+_PACKAGES = re.compile(r" install(?: [a-z@][\w@/.=-]{1,60}){1,20}(?!\S)", re.IGNORECASE)
+
 
 def describe(recovery: Recovery, task_calls: Sequence[Call]) -> tuple[Fix, bool, str]:
     """The fix, whether it is lasting, and why."""
@@ -124,6 +126,9 @@ def _generalised(recovery: Recovery, added: list[str]) -> list[str]:
         addresses = re.findall(r"https?://[^\s'\"]+", texts[-1])
         values += [url.rpartition("=")[2] for url in addresses]
         values += [calls.shown(str(failed.args.get("query") or ""))]
+    if found.cause.name in ("unreachable", "timed-out") and found.action.endswith(" install"):
+        # A mirror or a proxy is needed for every package, not for this one.
+        texts = [_PACKAGES.sub(" install <package>", text) for text in texts]
     values += placeholders.one_off_values(" ".join(texts))
     return placeholders.fill(texts, (value for value in values if value != found.subject))
 

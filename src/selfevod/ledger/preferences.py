@@ -163,5 +163,5 @@ def _lesson(
     elif lasting or settings.policy == "eager":
         lesson.set(State.LIVE, "the owner said how things are, or are to be done")
     else:
-        lesson.set(State.LOGGED, "it was about one task, so it is logged and not told")
+        lesson.set(State.LOGGED, "it says nothing that lasts, so it is logged and not told")
     return lesson

@@ -9,6 +9,7 @@ from selfevod.text.markdown import code, prose
 from selfevod.text.words import one_line
 
 _SHORT_CALL = 140  # characters; a longer call is named in a line, and given whole in its skill
+_SHORT_WRONG_CALL = 60  # a longer one says less than its error does
 
 _PHRASES = {
     "missing": ("{wrong} is not available here: use {right}.", "这里没有 {wrong}，改用 {right}。"),
@@ -135,12 +136,14 @@ def _fix_advice(lesson: Lesson, language: str) -> str:
                 right=code(flags[1][0]),
                 wrong=code(flags[0][0]),
             )
+    error = code(one_line(failure.error, 60))
     if len(fix.steps[-1]) > _SHORT_CALL and failure.error:  # half a command would only mislead
         start = " ".join(takewhile(_is_plain_word, fix.steps[-1].split()[:3]))
         if start and not fix.failed.startswith(start):
-            error = code(one_line(failure.error, 60))
             return say("other-way", language, action=action, error=error, right=code(f"{start} …"))
-    return say("instead", language, right=whole, wrong=code(one_line(fix.failed, 60)))
+    if len(fix.failed) > _SHORT_WRONG_CALL and failure.error:
+        return say("other-way", language, action=action, error=error, right=whole)
+    return say("instead", language, right=whole, wrong=code(one_line(fix.failed, _SHORT_CALL)))
 
 
 def _is_plain_word(word: str) -> bool:

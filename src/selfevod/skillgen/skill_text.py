@@ -160,8 +160,9 @@ class _Writer:
             s.name for s in lesson.steps
         ]
         request = lesson.words or ", ".join(names)
-        short = one_line(request, 100).rstrip("。.") + ("" if self._language == "zh" else ".")
-        programs = ("、" if self._language == "zh" else ", ").join(names[:5])
+        short = one_line(request, 100).rstrip("。.?？!！") + ("" if self._language == "zh" else ".")
+        actions = list(dict.fromkeys(name.partition(" -")[0] for name in names))
+        programs = ("、" if self._language == "zh" else ", ").join(actions[:5])
         cautions = [
             self.say(
                 "on-the-way",

@@ -21,7 +21,8 @@ _KINDS = {
     "version": re.compile(r"\d+(?:\.\d+){1,2}"),
     "number": re.compile(r"\d+"),
     "id": re.compile(r"(?=(?:[a-z_-]*\d){3})[\w-]{7,}", re.IGNORECASE | re.ASCII),
-    "path": re.compile(r"[~.]?\S*[/\\]\S*"),
+    "script": re.compile(r"s([/|#]).+\1.*\1[gip]{0,3}"),
+    "path": re.compile(r"(?=.*\w)[~.]?\S*[/\\]\S*"),
     "file": re.compile(r"[^\s.]+(?:\.\w{1,6})+"),
     "text": re.compile(r".*\s.*", re.DOTALL),
 }
@@ -77,7 +78,7 @@ def fill(texts: Sequence[str], values: Iterable[str]) -> list[str]:
     marked: dict[str, str] = {}
     for at, value in enumerate(present[:200]):  # longest first, as one can hold another
         guard = r"(?<![a-uw-zA-Z\d<$])" + (r"(?<![\w.])(?<!\s-)(?<!--)" if len(value) < 4 else "")
-        pattern = re.compile(rf"{guard}{re.escape(value)}(?![a-zA-Z\d>]|(?<=\d)\.\d)")
+        pattern = re.compile(rf"{guard}{re.escape(value)}(?![a-zA-Z\d>]|{MASK}|(?<=\d)\.\d)")
         mark = chr(0xF0000 + at)  # a private character, until names are given in reading order
         filled = [pattern.sub(mark, text) for text in filled]
         marked[mark] = value

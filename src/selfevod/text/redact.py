@@ -79,6 +79,24 @@ RULES = {
         r"(?![$<]|\d{1,5}\s)[^\s\"']{1,200}",
         "-u|-proxy-user",
     ),
+    # After a one-letter flag, a word of capitals, small letters and digits is seldom anything else.
+    "mixed-word": Pattern(
+        r"(?P<keep> -[aksSwpP] [\"']?)(?=[^\s\d]{0,40}\d)(?-i:(?=[^\sA-Z]{0,40}[A-Z])(?=[^\sa-z]{0,40}[a-z]))"
+        r"[\w!@#%^*+=-]{8,200}+(?![./:])",
+        " -a | -k | -s | -w | -p ",
+    ),
+    "positional-password": Pattern(
+        r"(?P<keep>\b(?:(?:smb|rpc)client\b[^\n|;&]{0,200}? (?:-U ?|--user=)[\"']?[\w\\/.@-]{1,60}%"
+        r"|(?:sql(?:plus|ldr)?|expdp|impdp|rman) (?:-\w )?\w{1,40}/(?=\S{1,100}@)"
+        r"|htpasswd -\w{0,4}b\w{0,4} \S{1,200} \S{1,60} ))(?![$<])[^\s@\"']{1,200}",
+        "client |sql|pdp |rman |htpasswd",
+    ),
+    "card-or-identity-number": Pattern(
+        r"(?P<keep>\b(?:card(?: number| no)?|cv[vc]|ssn|passport)\b(?: is)?[ :#.]{1,3}"
+        r"|(?:身份证|银行卡|信用卡|护照)(?:号码?)?[是为 :：]{0,3}|卡号[是为 :：]{0,3})"
+        r"[a-z]?\d{3}(?:[ -]?\d){0,20}x?",
+        "card|cvv|cvc|ssn|passport|身份证|卡|护照",
+    ),
     "piped-password": Pattern(
         r"(?P<keep>\b(?:echo|printf)\s{1,3})(?![\"']?[$<])[^|\n]{1,200}?"
         r"(?=\s{0,3}\|\s{0,3}(?:sudo -S|chpasswd|[^|\n]{0,120}--(?:password-stdin|with-token)))",
@@ -87,17 +105,25 @@ RULES = {
     "said-in-chinese": Pattern(
         r"(?P<keep>(?:密码|密碼|口令|密钥|秘钥|金鑰|令牌|授权码|验证码|私钥|凭证|"
         r"(?:key|token|secret|password|pwd) ?(?=[是为：就用改换]))"
-        rf"(?:就是|还是|改成了?|改为|换成了?|设为|设置为|是|为|用|填)?[ :：=]{{0,3}}){_SPOKEN}",
+        r"(?:(?:我|已经|刚刚?|现在|也|都|暂时|默认|统一){0,3}(?:就是|还是|[改换设变]置?[成为]了?|重置[成为]了?|是|为|用|填))?"
+        rf"[ :：=]{{0,3}}){_SPOKEN}",
         "密|口令|秘钥|金鑰|令牌|授权码|验证码|私钥|凭证|key|token|secret|password|pwd",
     ),
     "said-in-english": Pattern(
-        r"(?P<keep>\b(?:password|passphrase|passcode|pwd|pin|secret|token|key)"
+        r"(?P<keep>\b(?:password|passphrase|passcode|pwd?|pin|secret|token|key)"
         r"(?: (?:for|to|of|on) [\w .-]{1,30}?)?(?: is(?: now)?| was| to|'s)?:? )"
         rf"(?=[!-~]{{0,40}}[\d!@#%*]|[\"'“`]){_SPOKEN}"
         r"|(?P<also>\b(?:password|passphrase) is )"
         r"(?!not|required|wrong|incorrect|invalid|missing|in\b|stored|too|the|set|empty|needed)"
         rf"{_SPOKEN}",
-        "pass|pwd|pin|secret|token|key",
+        "pass|pw|pin|secret|token|key",
+    ),
+    # "log in as admin / Tr0ub4dor", where only its place shows the second word to be a password.
+    "login-pair": Pattern(
+        r"(?P<keep>(?:\b(?:log ?in|sign ?in|credentials|creds|account|user(?:name)?)"
+        r"(?: (?:is|are|as|with)){0,2}:? |(?:账号|帐号|账户|登录|用户名)(?:是|用|为)?[ :：]{0,2})"
+        r"[\w.@-]{2,60} ?/ ?)(?=[!-~]{0,40}[\d!@#%*&])[!-.0-~]{6,200}+(?!/)",
+        "login|log in|signin|sign in|cred|account|user|账|帐号|登录|用户名",
     ),
     # A long run of mixed letters and digits is a key or an id, and no lesson needs either.
     "random": Pattern(
