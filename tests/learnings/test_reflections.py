@@ -307,9 +307,9 @@ def test_the_top_issues_are_five_active_ones_by_count_times_severity(home, refle
     assert [i["occurrences"] for i in home.json("insights")["top_issues"]] == [4, 5, 9, 2, 1]
 
 
-def test_the_example_aggregate_of_the_format_gives_its_insights(home, reflections, shared):
-    text = next((shared / "sources").glob("003_*")).read_text("utf-8")
-    reflections.file.write_text(re.search(r'(?m)^\{"last_updated.*', text)[0], "utf-8")
+def test_an_aggregate_kept_by_hand_gives_insights_with_its_gaps_filled(home, reflections):
+    candidate = {"pattern": "render, compare", "frequency": 8, "effectiveness": "high"}
+    reflections.keep(KEPT_BY_HAND | {"skill_candidates": [candidate]})
     found = home.json("insights")
     assert holds(*found["best_practices"], uses=12, effectiveness_score=0.83)
     assert holds(*found["top_issues"], occurrences=4, urgent=True)

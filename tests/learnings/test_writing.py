@@ -14,8 +14,8 @@ from selfevod.learnings.folder import EntryChangedError, Folder
 from selfevod.learnings.parser import parse
 from selfevod.learnings.vocabulary import FILES, KINDS
 from tests.conftest import posix_only, wait_for
+from tests.learnings.deviations import DEVIATIONS, EVERY_LINE, listed
 from tests.learnings.samples import days_ago, entry, write
-from tests.learnings.test_reading import DEVIATIONS, EVERY_LINE, listed
 
 NOW = 1_780_000_000  # 2026-05-28
 ID = "ERR-20260401-001"

@@ -47,9 +47,6 @@ class Folder:
             names = [f"{ARCHIVE}/{path.name}" for path in self.path.glob(f"{ARCHIVE}/*.md")]
         return [entry for name in sorted(names) for entry in self.entries_of(name)]
 
-    def text_of(self, entry: Entry) -> bytes:
-        return entry.raw
-
     def find(self, name: str) -> Entry:
         """By id, or by place, as in `ERRORS.md:12`."""
         wanted = name.strip("[]").lower()

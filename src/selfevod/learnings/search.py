@@ -1,5 +1,7 @@
 """Picks entries by status, priority, area, kind, age and text, or by likeness."""
 
+import functools
+
 from msgspec import Struct
 
 from selfevod.errors import UserError
@@ -38,10 +40,14 @@ def matching(entries: list[Entry], filters: Filters, today: str) -> list[Entry]:
     ]
 
 
+# Each of a project's lessons is compared with the same entries.
+_terms = functools.lru_cache(maxsize=8192)(terms)
+
+
 def similar_ids(entries: list[Entry], summary: str) -> list[str]:
     """The latest entries that a new one should link to."""
     wanted = terms(summary)
-    alike = [e.id for e in entries if e.id and overlap(terms(e.summary), wanted) >= _SIMILAR]
+    alike = [e.id for e in entries if e.id and overlap(_terms(e.summary), wanted) >= _SIMILAR]
     return list(dict.fromkeys(alike))[-_LINKS:]
 
 
