@@ -13,6 +13,7 @@ from hypothesis.stateful import RuleBasedStateMachine, precondition, rule
 
 from selfevod.daemon import discovery
 from selfevod.daemon.learner import Learner
+from selfevod.tasks import CONTEXT_TASKS
 from tests.daemon.support import SLOW, HostDatabase, append, query
 from tests.transcripts import entries, jsonl, missing, say, sh, user
 
@@ -29,8 +30,15 @@ ORDER = [user("不对，以后都用 pnpm，不要用 npm。"), say("好的，�
 CHAT = [user("Thanks.\u2028How are you?"), say("Fine.")]
 SCRIPTS = {
     "a": [*missing("python", "python3"), *ORDER, *CHAT, *CHAT, *missing("pip", "pip3", "list")],
-    "b": [*RELEASE, *missing("python", "python3"), user("Save this as a skill."), say("Saved.")],
-    "c": [*CHAT, *missing("python", "python3"), *RELEASE, *ORDER],
+    "b": [
+        *RELEASE,
+        *missing("python", "python3"),
+        user("Save this as a skill."),
+        say("Saved."),
+        *CHAT,
+        *CHAT,
+    ],
+    "c": [*CHAT * 4, *missing("python", "python3"), *RELEASE, *ORDER],
 }
 ROWS = {name: entries(name, steps, day) for day, (name, steps) in enumerate(SCRIPTS.items())}
 CONTENT = {name: jsonl(rows) for name, rows in ROWS.items()}
@@ -128,13 +136,16 @@ class Stores(RuleBasedStateMachine):
         if poll:
             self.poll()
 
-    @rule(name=names, number=picks)
-    def trim_old_tasks(self, name, number):
+    @rule(name=names, number=picks, before=st.integers(8, 12), after=st.integers(0, 20))
+    def trim_old_tasks(self, name, number, before, after):
+        """The session can outgrow its old length before the next poll."""
+        self.add_rows(name, before, poll=True)
         rows = ROWS[name][: self.stored[name]]
         starts = [at for at, row in enumerate(rows) if row.get("message", {}).get("role") == "user"]
-        if starts:
-            self.poll()
-            self.database.rewrite(name, [rows[0], *rows[starts[number % len(starts)] :]])
+        # A task that is still growing needs the ones before it, to be judged as in a clean scan.
+        starts = starts[:-CONTEXT_TASKS] or starts[:1]
+        self.database.rewrite(name, [rows[0], *rows[starts[-1 - number % len(starts)] :]])
+        self.add_rows(name, after, poll=False)
 
     @rule()
     def restart(self):

@@ -177,6 +177,24 @@ def test_a_fault_in_one_project_stops_no_other(home, daemon, monkeypatch):
     assert "ZeroDivisionError" in faults(home)
 
 
+def test_an_edit_that_lands_during_a_pass_is_seen_by_the_next(home, daemon, monkeypatch):
+    home.session(PYTHON)
+    sync = Learner.sync
+
+    def sync_then_edit(learner, paths):
+        synced = sync(learner, paths)
+        shutil.rmtree(home.skills()[0].parent)
+        return synced
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Learner, "sync", sync_then_edit)
+        daemon.run_once()
+    index = (home.state / "recall.index").read_bytes()
+    daemon.run_once()
+    assert b"python3" in index
+    assert b"python3" not in (home.state / "recall.index").read_bytes()
+
+
 def test_a_ledger_that_is_deleted_under_it_is_made_again(home, daemon):
     home.session(PIP)
     daemon.run_once()
@@ -191,7 +209,8 @@ def test_an_idle_pass_opens_no_transcript_not_even_an_unparsable_one(home, daemo
     home.session(PYTHON)
     (home.sessions / "broken.jsonl").write_bytes(b"not JSON\n" * 9)
     monkeypatch.setattr(follower, "_SWEEP_SECONDS", (0, 0))
-    daemon.run_once()
+    for _ in range(3):  # it takes a second look at what it has written
+        daemon.run_once()
     used = []
     monkeypatch.setattr(reader.Reader, "read", lambda *given: used.append(given) or ())
     monkeypatch.setattr(Learner, "survey", lambda *given: used.append(given))
@@ -205,7 +224,7 @@ def test_an_appended_line_costs_only_its_own_bytes(home, daemon):
     rows = entries("big", [user("Hello."), say("x" * 500_000)] * 12 + PIP + PYTHON)
     path = home.session([], name="big")
     path.write_bytes(jsonl(rows[:-6]))
-    daemon.run_once()
+    learns(home, daemon, "pip3")
     before = psutil.Process().io_counters().read_chars
     append(path, jsonl(rows[-6:]))
     daemon.run_once()

@@ -136,6 +136,17 @@ def test_a_trim_in_the_middle_of_a_task_counts_nothing_twice(home, database):
     assert home.lesson("python3")["occurrences"] == 1
 
 
+def test_a_trim_does_not_take_from_a_correction_the_task_that_it_was_about(home, database):
+    rows = entries("a", [*PYTHON, user("No, that's wrong. Use uv."), say("You're right, sorry.")])
+    database.create_tables().add("a", rows)
+    home.run("scan")
+    corrections = "SELECT body FROM signals WHERE kind = 'correction'"
+    (before,) = query(home.state, corrections)
+    database.rewrite("a", [rows[0], *rows[-2:]])
+    home.run("scan")
+    assert query(home.state, corrections) == [before]
+
+
 def test_a_database_of_an_unknown_shape_is_called_blind(home, database):
     database.connection.execute("CREATE TABLE transcript_rows (body)")
     home.run("scan")

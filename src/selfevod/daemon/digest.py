@@ -22,6 +22,7 @@ from selfevod.text.redact import redact
 from selfevod.text.words import is_chinese, one_line
 
 _SLOW_SECONDS = 60
+_CONTEXT_STEPS = 100_000
 # Other learners run agents to watch agents. Learning from those would never end.
 _OBSERVERS = (".claude-mem", "homunculus")
 _WORDS = (Kind.CORRECTION, Kind.KNOWLEDGE_GAP, Kind.FEATURE_REQUEST, Kind.SKILL_REQUEST)
@@ -104,7 +105,7 @@ class Digester:
         store = self._store
         record = TaskRecord(
             task.id, project, store.host, task.session, store.path, task.line, task.time,
-            task.origin.value, task.size, task.requested, skipped=self._reading.skip,
+            task.origin.value, _completeness(task), task.requested, skipped=self._reading.skip,
         )  # fmt: skip
         if record.skipped:
             return record
@@ -132,6 +133,12 @@ class Digester:
         if task.calls:
             _add_calls(record, task)
         return record
+
+
+def _completeness(task: Task) -> int:
+    """Of two copies, the longer is kept. If neither is, the one with more of what came before it."""
+    context = sum(earlier.size for earlier in task.earlier)
+    return task.size * _CONTEXT_STEPS + min(context, _CONTEXT_STEPS - 1)
 
 
 def _add_calls(record: TaskRecord, task: Task) -> None:

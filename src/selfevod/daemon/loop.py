@@ -190,6 +190,13 @@ class Daemon:
             self._beat()
 
     def _sync(self, paths: set[str] | None) -> None:
+        # Stamps are taken first, or an edit that lands during the pass would count as seen.
+        # The price is one more pass after any that wrote something.
+        stamps = {
+            project: files.stamp(*watched)
+            for project, (watched, _) in self._surroundings.items()
+            if paths is None or project in paths
+        }
         synced = self._learner.sync(paths)
         self._faults |= synced.faults
         for write in synced.writes:
@@ -198,8 +205,8 @@ class Daemon:
         for project in paths or ():
             self._surroundings.pop(project, None)  # so that the latest to change comes last
         for found in synced.surveys:
-            watched = _files_that_matter(found)
-            self._surroundings[found.project.path] = watched, files.stamp(*watched)
+            project = found.project.path
+            self._surroundings[project] = _files_that_matter(found), stamps.get(project, "")
             self._log_latest_session(found)
 
     def _log_latest_session(self, found: Survey) -> None:

@@ -10,6 +10,7 @@ MIGRATIONS = (
     CREATE TABLE cursors (
         path TEXT, part TEXT, stamp TEXT NOT NULL, body BLOB NOT NULL, PRIMARY KEY (path, part)
     ) WITHOUT ROWID;
+    -- `size` ranks the copies of one task: only the most complete is stored.
     CREATE TABLE tasks (
         id TEXT PRIMARY KEY, project TEXT NOT NULL, host TEXT NOT NULL, session TEXT NOT NULL,
         source TEXT NOT NULL, line INTEGER NOT NULL, time REAL NOT NULL, origin TEXT NOT NULL,
