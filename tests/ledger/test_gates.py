@@ -374,3 +374,13 @@ def test_a_login_is_masked_and_a_bare_password_is_no_preference(home):
     assert b"Tr0ub4dor" not in stored
     assert b"hunter22" not in stored
     assert "wifi" not in home.told()
+
+
+def test_an_entry_links_to_a_similar_one_of_someone_elses(home):
+    folder = home.workspace / ".learnings"
+    folder.mkdir(parents=True)
+    theirs = "## [LRN-20260101-001] correction\n\n### Summary\nThe weekly report goes to finance\n"
+    (folder / "LEARNINGS.md").write_text(theirs)
+    home.session([user("From now on the weekly report goes to sales."), say("OK.")])
+    home.run("scan")
+    assert "See Also: LRN-20260101-001" in (folder / "LEARNINGS.md").read_text()

@@ -43,7 +43,7 @@ def activity_of(call: Call) -> int:
     return activity.of_tool(call.tool, call.args)
 
 
-@functools.lru_cache(maxsize=2048)
+@functools.lru_cache(maxsize=256)
 def _activity_of_line(line: str) -> int:
     return max(map(activity.of_command, parse(line)), default=activity.LOOK)
 
@@ -110,7 +110,7 @@ def form_of(command: Command, before: tuple[Command, ...] = ()) -> Form:
     return Form(command.program, tuple(dict.fromkeys(marks))[:_MARK_LIMIT])
 
 
-@functools.lru_cache(maxsize=2048)
+@functools.lru_cache(maxsize=256)
 def _forms_of_line(line: str) -> tuple[Form, ...]:
     every = parse(redact(line[:4000]))[:12]
     return tuple(

@@ -13,6 +13,8 @@ from selfevod.text.words import overlap, terms
 
 _SIMILAR = 0.4  # share of terms; real rewordings score about this
 _LINKS = 3
+# Each new entry is held against every old one.
+_terms = functools.lru_cache(maxsize=8192)(terms)
 
 
 class Filters(Struct):

@@ -3,7 +3,7 @@
 import copy
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from selfevod.config import Settings
 from selfevod.ledger.evidence import Evidence, Verdict, mark_of
@@ -70,24 +70,7 @@ def _routes(
         asked = found.kind is Kind.SKILL_REQUEST
         if found.steps and (asked or not (found.skill or found.about in rejected)):
             runs[found.about] = sighting, found
-    groups: list[list[Run]] = []
-    shapes: list[set[str]] = []
-    by_step: defaultdict[str, list[int]] = defaultdict(list)
-    for run in runs.values():
-        shape = _shape(run[1].steps)
-        nearby = sorted({at for name in shape for at in by_step[name][-50:]})
-        at = max(
-            nearby,
-            key=lambda at: _likeness(shapes[at], shape, groups[at][0][1], run[1]),
-            default=None,
-        )
-        if at is None or _likeness(shapes[at], shape, groups[at][0][1], run[1]) < _SAME_ROUTE:
-            at = len(groups)
-            groups.append([])
-            shapes.append(shape)
-            for name in shape:
-                by_step[name].append(at)
-        groups[at].append(run)
+    groups, shapes = _grouped(runs.values(), evidence.remember("placed", None, list))
     lessons = [
         evidence.remember(
             ("route", group[0][0].id),
@@ -102,6 +85,36 @@ def _routes(
     for lesson, shape in zip(lessons, shapes, strict=True):
         lesson.setbacks = setbacks[frozenset(shape)]
     return lessons
+
+
+def _grouped(
+    runs: Iterable[Run], placed: list[tuple[int, int]]
+) -> tuple[list[list[Run]], list[set[str]]]:
+    """The runs of each route, and its shape.
+
+    `placed` keeps each run's row and group between calls. A run's group depends on the earlier
+    runs alone, so only what follows a change is placed again.
+    """
+    groups: list[list[Run]] = []
+    shapes: list[set[str]] = []
+    by_step: defaultdict[str, list[int]] = defaultdict(list)
+    for number, run in enumerate(runs):
+        shape = _shape(run[1].steps)
+        if number == len(placed) or placed[number][0] != run[0].row:
+            nearby = sorted({at for name in shape for at in by_step[name][-50:]})
+            scores = {at: _likeness(shapes[at], shape, groups[at][0][1], run[1]) for at in nearby}
+            alike = [at for at in nearby if scores[at] >= _SAME_ROUTE]
+            placed[number:] = [
+                (run[0].row, max(alike, key=scores.__getitem__, default=len(groups)))
+            ]
+        at = placed[number][1]
+        if at == len(groups):
+            groups.append([])
+            shapes.append(shape)
+            for name in shape:
+                by_step[name].append(at)
+        groups[at].append(run)
+    return groups, shapes
 
 
 def _shape(steps: tuple[Step, ...]) -> set[str]:

@@ -6,8 +6,8 @@ from msgspec import Struct
 from rapidfuzz import fuzz
 
 from selfevod import files
+from selfevod.learnings.entry import Entry
 from selfevod.learnings.markup import utf8_view
-from selfevod.learnings.parser import Entry
 from selfevod.ledger.gates import Surroundings
 from selfevod.model.lesson import State
 from selfevod.skillgen import rules_block
@@ -47,7 +47,6 @@ def observe(project: Project, written: Written) -> Observed:
             seen.entries[entry.id] = entry
         else:
             seen.others_entries.append(entry)
-    texts = {file: folder.data(file) for file in {e.file for e in seen.entries.values()}}
     archived = (
         {e.id for e in folder.entries(archived=True)} if own_ids - seen.entries.keys() else set()
     )
@@ -59,9 +58,7 @@ def observe(project: Project, written: Written) -> Observed:
         elif piece.sort is Sort.RULE:
             seen.presence[piece.key] = _rule_presence(piece, blocks.get(piece.path), written)
         elif entry_ := seen.entries.get(piece.name):
-            seen.presence[piece.key] = _presence(
-                piece, mark_of(texts[entry_.file][entry_.start : entry_.end])
-            )
+            seen.presence[piece.key] = _presence(piece, mark_of(entry_.raw))
         else:
             seen.presence[piece.key] = (
                 Presence.ARCHIVED if piece.name in archived else _presence(piece, None)

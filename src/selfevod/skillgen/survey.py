@@ -6,14 +6,14 @@ from pathlib import Path
 from msgspec import Struct
 
 from selfevod.config import Settings
-from selfevod.learnings import as_lessons, from_lessons
+from selfevod.learnings import as_lessons, from_lessons, search
+from selfevod.learnings.entry import Entry
 from selfevod.learnings.folder import FOLDER_NAME, Folder
-from selfevod.learnings.parser import Entry
 from selfevod.learnings.vocabulary import FILES, same_key
 from selfevod.ledger import gates, names, sharing
 from selfevod.ledger.decisions import Decision
 from selfevod.ledger.evidence import Evidence
-from selfevod.ledger.wording import advice
+from selfevod.ledger.wording import advice, summary
 from selfevod.model.lesson import Lesson, State
 from selfevod.model.signal import Kind
 from selfevod.skillgen import recent, skills
@@ -214,6 +214,8 @@ def _entry(
 ) -> tuple[Piece, str]:
     def lay_out() -> tuple[Piece, str]:
         placed.where = where_seen(found.evidence, lesson)
+        others = found.seen.others_entries
+        placed.similar = tuple(search.similar_ids(others, summary(lesson, found.language)))
         draft = from_lessons.entry_for(lesson, prefix, placed)
         text, path = draft.text(), f"{FOLDER_NAME}/{FILES[prefix]}"
         return Piece(
@@ -228,6 +230,7 @@ def _entry(
     inputs = (
         lesson.evidence[-1].row, lesson.occurrences, lesson.state, lesson.why, lesson.wording, lesson.words,
         lesson.fix, lesson.steps, placed.language, placed.skill_path, placed.rule_file, placed.is_stale,
+        lesson.inside, len(found.seen.others_entries),
     )  # fmt: skip
     return found.evidence.remember((prefix, lesson.id), inputs, lay_out)
 
@@ -235,6 +238,4 @@ def _entry(
 def _kept_as_it_is(found: Survey, name: str) -> list[tuple[Piece, str]]:
     entry = found.seen.entries.get(name)
     piece = next(piece for piece in found.written.pieces if piece.name == name)
-    return (
-        [(piece, found.project.learnings.text_of(entry).decode(errors="replace"))] if entry else []
-    )
+    return [(piece, entry.raw.decode(errors="replace"))] if entry else []

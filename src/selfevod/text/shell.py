@@ -15,7 +15,7 @@ _WINDOWS = re.compile(r"(?<![\w\\])(?:[A-Za-z]:|\.)\\|\b[A-Z][a-z]{2,12}-[A-Z][a
 _SIMPLE = ("command", "declaration_command", "test_command", "unset_command")
 
 
-@functools.lru_cache(maxsize=2048)
+@functools.lru_cache(maxsize=256)
 def parse(line: str) -> tuple[Command, ...]:
     """The simple commands in order, with their redirections. Substitutions stay inside words."""
     line = line[:LINE_LIMIT]
