@@ -157,6 +157,13 @@ def test_an_entry_that_says_it_already_is_not_logged_again(home, learnings):
     assert path.read_text() == theirs
 
 
+def test_our_entry_links_to_someone_elses_that_reads_alike(home, learnings):
+    write(learnings, "FEATURE_REQUESTS.md", entry("FEAT-001", "Read the shared calendar aloud"))
+    home.session([user("I wish you could read my calendar."), say("I cannot do that yet.")])
+    home.run("scan")
+    assert entries(learnings)[1].see_also == ["FEAT-001"]
+
+
 def test_someone_elses_entry_is_recalled_as_a_note_and_not_as_the_owners_words(home, learnings):
     write(learnings, "LEARNINGS.md", PNPM)
     told = home.run("recall", "install the packages of the pnpm workspaces")

@@ -13,8 +13,6 @@ from selfevod.learnings import blocks, markup, one_liners, vocabulary
 from selfevod.learnings.blocks import Block
 from selfevod.learnings.entry import Entry, read
 
-__all__ = ["Entry", "parse", "parse_one"]
-
 _AN_UPDATE = re.compile(r"(?i)$|(?:update|recurre|follow.?up|again\b|更新|复发|补充|追加)")
 _A_LOGS_TITLE = re.compile(r"(?i)\b(?:learnings|errors|requests|heals|mistakes|log)\b|记录|日志")
 
