@@ -298,7 +298,7 @@ for number in itertools.count(1):
         file.write(f"\\n## [ERR-20260501-{number:05}] x\\n\\n**Status**: pending\\n\\n---\\n")
     if os.path.exists(stop):
         break
-    time.sleep(0.002)
+    time.sleep(0.01)
 print(number)
 """
 

@@ -1,6 +1,5 @@
 """Picks entries by status, priority, area, kind, age and text, or by likeness."""
 
-import functools
 
 from msgspec import Struct
 
@@ -13,8 +12,6 @@ from selfevod.text.words import overlap, terms
 
 _SIMILAR = 0.4  # share of terms; real rewordings score about this
 _LINKS = 3
-# Each new entry is held against every old one.
-_terms = functools.lru_cache(maxsize=8192)(terms)
 
 
 class Filters(Struct):
@@ -43,7 +40,6 @@ def matching(entries: list[Entry], filters: Filters, today: str) -> list[Entry]:
 
 
 # Each of a project's lessons is compared with the same entries.
-_terms = functools.lru_cache(maxsize=8192)(terms)
 
 
 def similar_ids(entries: list[Entry], summary: str) -> list[str]:
