@@ -1,5 +1,6 @@
 """Picks entries by status, priority, area, kind, age and text, or by likeness."""
 
+import functools
 
 from msgspec import Struct
 
@@ -40,6 +41,7 @@ def matching(entries: list[Entry], filters: Filters, today: str) -> list[Entry]:
 
 
 # Each of a project's lessons is compared with the same entries.
+_terms = functools.lru_cache(maxsize=8192)(terms)
 
 
 def similar_ids(entries: list[Entry], summary: str) -> list[str]:
