@@ -6,7 +6,7 @@ from selfevod.detectors.witnesses import Cues, plain
 from selfevod.model.task import Origin, Task
 
 _SPOKEN_LIMIT = 600  # characters read from each end of a long message
-_FENCED = re.compile(r"```(?:[^`]|`(?!``))*+(?:```)?|\"\"\"(?:[^\"]|\"(?!\"\"))*+(?:\"\"\")?")
+_FENCED = re.compile(r"```(?>(?:[^`]|`(?!``))*)(?:```)?|\"\"\"(?>(?:[^\"]|\"(?!\"\"))*)(?:\"\"\")?")
 _QUOTED = re.compile(r"\"[^\"\n]{22,600}\"|“[^”\n]{9,600}”|「[^」\n]{9,600}」")
 _PASTED_LINE = re.compile(
     r"\s{0,9}(?:>|\$ |#{1,6} |\[[\dA-Z][^\]]{0,30}\]|\d{4}-\d\d-\d\d|at |File \"|Traceback|[{}<●✔│]"

@@ -12,9 +12,9 @@ from selfevod.hosts.base import FileEdit
 from selfevod.hosts.commands import command_line
 
 _TOKEN = re.compile(
-    r'"(?:[^"\\]|\\.)*+"|//[^\n]*+|/\*(?:[^*]|\*(?!/))*+\*/|[{}\[\]]|[^\s,:{}\[\]"/]++'
+    r'"(?>(?:[^"\\]|\\.)*)"|//[^\n]*+|/\*(?>(?:[^*]|\*(?!/))*)\*/|[{}\[\]]|[^\s,:{}\[\]"/]++'
 )
-_COMMA_OR_COMMENT = re.compile(r",|//[^\n]*+|/\*(?:[^*]|\*(?!/))*+\*/")
+_COMMA_OR_COMMENT = re.compile(r",|//[^\n]*+|/\*(?>(?:[^*]|\*(?!/))*)\*/")
 _OURS = re.compile(r"selfevod\S{0,6} hook ")
 HOOK_TIMEOUT = 5  # seconds that the host allows; the hook gives up far sooner
 

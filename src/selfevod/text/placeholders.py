@@ -7,9 +7,9 @@ from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 
 from selfevod.text.redact import MASK
 
-_WORD = re.compile(r"""(?:'[^']*+'|"(?:[^"\\]|\\.)*+"|\S)++""")
+_WORD = re.compile(r"""(?>(?:'[^']*+'|"(?>(?:[^"\\]|\\.)*)"|\S)+)""")
 _ATOM = re.compile(
-    r"<[a-z_\d-]{1,30}>|\d++(?:\.\d++)++|[a-uw-zA-Z\d\u0080-\uffff]++(?:[\w-](?<!-(?=\d{1,9}\.\d)))*+"
+    r"<[a-z_\d-]{1,30}>|\d++(?>(?:\.\d++)+)|[a-uw-zA-Z\d\u0080-\uffff]++(?>(?:[\w-](?<!-(?=\d{1,9}\.\d)))*)"
     r"|v(?![\d])[\w-]*+|[\s\S]"
 )
 _PLACEHOLDER = re.compile(r"<([a-z][a-z_\d-]{0,30})>")

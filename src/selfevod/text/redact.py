@@ -22,7 +22,7 @@ _SPOKEN = r"""["'“「`]?(?![$<])[!-~]{4,200}"""
 RULES = {
     "private-key": Pattern(
         r"(?P<keep>)-----BEGIN [A-Z ]{0,40}PRIVATE KEY[A-Z ]{0,10}-----"
-        r"(?:[^-]|-(?!----END))*+(?:-----END [A-Z ]{0,60}-----)?",
+        r"(?>(?:[^-]|-(?!----END))*)(?:-----END [A-Z ]{0,60}-----)?",
         "-----begin",
     ),
     "url-password": Pattern(r"(?P<keep>://[^\s/:@]{0,100}:)(?![$<])[^\s/]{1,300}(?=@)", "@"),
@@ -32,7 +32,7 @@ RULES = {
     ),
     "authorization": Pattern(
         r"(?P<keep>\bbearer\s{1,3}|authorization[\"']?\s{0,3}[:=]\s{0,3}[\"']?"
-        r"(?:(?:basic|token|bot|digest|apikey|key)\s{1,3})?+)(?!bearer\b|token\b|auth)"
+        r"(?>(?:(?:basic|token|bot|digest|apikey|key)\s{1,3})?))(?!bearer\b|token\b|auth)"
         r"[\w.~+/=:-]{6,4000}",
         "bearer|authorization",
     ),

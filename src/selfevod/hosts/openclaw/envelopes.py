@@ -31,14 +31,14 @@ _PLUGIN_TAG = Pattern(
 )
 _LABELLED_BLOCK = Pattern(
     r"^[^\n]{0,120}(?:\(untrusted[^)\n]{0,60}\):|⟦openclaw:ctx⟧)[ \t]{0,3}\n"
-    r"(?:```\w{0,9}\n(?:(?!```)[^\n]*+\n)*+```|<<<EXT[\s\S]*+|(?:[^\n]++\n)*+)",
+    r"(?:```\w{0,9}\n(?>(?:(?!```)[^\n]*+\n)*)```|<<<EXT[\s\S]*+|(?>(?:[^\n]++\n)*))",
     "(untrusted|⟦",
     _MULTILINE,
 )
 _WRAPPERS = (
     Pattern(r"^System(?: \(untrusted\))?: [^\n]*+", "system", _MULTILINE),
-    Pattern(r"\[(?:Replying to|Quoting) [^\]:\n]{0,120}(?:id:[^\]\n]{0,40})?\](?:[^\[]|\[(?!/))*+"
-            r"(?:\[/\w{1,12}\])?|\[Replying to: \"(?:[^\"]|\"(?!\]))*+(?:\"\])?", "[replying|[quoting"),
+    Pattern(r"\[(?:Replying to|Quoting) [^\]:\n]{0,120}(?:id:[^\]\n]{0,40})?\](?>(?:[^\[]|\[(?!/))*)"
+            r"(?:\[/\w{1,12}\])?|\[Replying to: \"(?>(?:[^\"]|\"(?!\]))*)(?:\"\])?", "[replying|[quoting"),
     Pattern(r"\[Forwarded from [\s\S]*+", "[forwarded from"),
     Pattern(
         r"^(?:Note: The previous agent run was aborted|To send an image back|\[media attached"
