@@ -3,6 +3,7 @@
 import fnmatch
 import functools
 import os
+from collections.abc import Sequence
 
 from msgspec import Struct
 
@@ -14,8 +15,8 @@ from selfevod.detectors.run import detect
 from selfevod.detectors.witnesses import load_cues
 from selfevod.hosts.base import Store
 from selfevod.model.record import Exchange, TaskRecord
-from selfevod.model.signal import Kind, Use
-from selfevod.model.task import Origin, Outcome, Task, identity
+from selfevod.model.signal import Form, Kind, Signal, Use
+from selfevod.model.task import Call, Origin, Outcome, Task, identity
 from selfevod.text import activity, tools
 from selfevod.text.errors import MODEL_REQUEST
 from selfevod.text.redact import redact
@@ -112,23 +113,10 @@ class Digester:
         record.signals, faults = detect(task, self._context)
         self.fault = faults[-1] if faults else self.fault
         if task.origin is not Origin.OWNER:
-            record.unowned = [signal for signal in record.signals if signal.kind in _WORDS]
-            for signal in record.unowned:
-                signal.why += f"; not learned until `owners` lists {redact(task.sender)}"
-            record.signals = [signal for signal in record.signals if signal.kind not in _WORDS]
-        elif task.request[:1] not in "/":
+            _set_words_aside(record, task)
+        elif task.request and not task.request.startswith("/"):
             record.language = "zh" if is_chinese(task.request[:200]) else "en"
-            if (
-                self._reading.keep_exchanges
-                and task.answered
-                and task.replies
-                and not task.scripted
-            ):
-                before = task.previous.answer if task.previous else ""
-                record.exchange = Exchange(
-                    one_line(redact(before)[-240:]), one_line(redact(task.request), 400),
-                    one_line(redact(task.replies[0]), 240),
-                )  # fmt: skip
+            record.exchange = _exchange(task) if self._reading.keep_exchanges else None
         record.skills = sorted(set(map(redact, task.skills)))
         if task.calls:
             _add_calls(record, task)
@@ -141,21 +129,36 @@ def _completeness(task: Task) -> int:
     return task.size * _CONTEXT_STEPS + min(context, _CONTEXT_STEPS - 1)
 
 
+def _set_words_aside(record: TaskRecord, task: Task) -> None:
+    """Only the owner's words become preferences."""
+    record.unowned = [signal for signal in record.signals if signal.kind in _WORDS]
+    record.signals = [signal for signal in record.signals if signal.kind not in _WORDS]
+    for signal in record.unowned:
+        signal.why += f"; not learned until `owners` lists {redact(task.sender)}"
+
+
+def _exchange(task: Task) -> Exchange | None:
+    if task.scripted or not (task.answered and task.replies):
+        return None
+    before = task.previous.answer if task.previous else ""
+    return Exchange(
+        before=one_line(redact(before)[-240:]),
+        message=one_line(redact(task.request), 400),
+        after=one_line(redact(task.replies[0]), 240),
+    )
+
+
 def _add_calls(record: TaskRecord, task: Task) -> None:
+    record.calls = [(call.id, call.outcome is Outcome.FAILED) for call in task.calls]
     failures = {s.line: s for s in record.signals if s.kind is Kind.FAILURE}
     seen = set()
     for call in task.calls:
         failure = failures.get(call.line) if call.outcome is Outcome.FAILED else None
-        record.calls.append((call.id, call.outcome is Outcome.FAILED))
         if call.outcome is not Outcome.OK and failure is None:
             continue
         key = failure.key if failure else ""
-        for form in calls.forms(call):
-            # Of a compound command that failed, only the culprit's outcome is known.
-            culprit = not (failure and failure.failure) or failure.failure.action.startswith(
-                form.program
-            )
-            if culprit and (form, key) not in seen:
+        for form in _forms_with_known_outcome(call, failure):
+            if (form, key) not in seen:
                 record.uses.append(Use(call.time, form, key))
                 seen.add((form, key))
         if failure:  # the same call again after a failure is an occasion of its own
@@ -163,7 +166,15 @@ def _add_calls(record: TaskRecord, task: Task) -> None:
         if call.seconds >= _SLOW_SECONDS and calls.activity_of(call) != activity.WAIT:
             lead = calls.main_commands(call)[-1:] if call.tool == tools.SHELL else []
             record.slow_steps.append(redact(lead[0].action if lead else call.tool))
-    last = task.calls[-1].outcome
-    record.outcome = (
-        "unfinished" if not task.answered else "failure" if last is Outcome.FAILED else "success"
-    )
+    if not task.answered:
+        record.outcome = "unfinished"
+    else:
+        record.outcome = "failure" if task.calls[-1].outcome is Outcome.FAILED else "success"
+
+
+def _forms_with_known_outcome(call: Call, signal: Signal | None) -> Sequence[Form]:
+    """Of a compound command that failed, only the culprit's outcome is known."""
+    forms = calls.forms(call)
+    if signal is None or signal.failure is None:
+        return forms
+    return [form for form in forms if signal.failure.action.startswith(form.program)]

@@ -25,13 +25,12 @@ def inspect(
     faults: dict[str, str] = {}
     for store in stores:
         for batch in reader.read(store, []):
-            tasks |= {
-                (r.source, r.session, r.line): replace(r, calls=[], uses=[]) for r in batch.records
-            }
+            for record in batch.records:
+                record.calls, record.uses = [], []  # they would only take memory
+                tasks[record.source, record.session, record.line] = record
             for cursor in batch.cursors:
-                if fault := cursor.fault or (
-                    cursor.skipped and f"{cursor.skipped} line(s) skipped"
-                ):
+                if cursor.fault or cursor.skipped:
+                    fault = cursor.fault or f"{cursor.skipped} line(s) skipped"
                     faults[cursor.path] = f"{cursor.path}: {fault}"
     if with_model:
         _add_verdicts(learner, list(tasks.values()))
@@ -46,7 +45,8 @@ def inspect(
                 signal.why = f"`{signal.steps[0].call}` has been run {habits[signal.key]} times"
                 if habits[signal.key] < learner.settings.triggers.repetitions:
                     continue
-            found += [(record.source, signal)] if signal.kind is not Kind.NOTE else []
+            if signal.kind is not Kind.NOTE:
+                found.append((record.source, signal))
     return sorted(found, key=lambda pair: (pair[0], pair[1].line)), list(faults.values())
 
 
@@ -61,10 +61,7 @@ def _add_verdicts(learner: Learner, records: list[TaskRecord]) -> None:
             continue
         by_rules = [signal for signal in record.signals if signal.kind in _FROM_WORDS]
         for signal in by_rules:
-            signal.lasting, signal.why = (
-                signal.lasting or verdict.lasting,
-                f"{signal.why}; the model's verdict",
-            )
-        record.signals += (
-            [] if by_rules else [signal_from(verdict, record.id, record.time, record.line)]
-        )
+            signal.lasting = signal.lasting or verdict.lasting
+            signal.why += "; the model's verdict"
+        if not by_rules:
+            record.signals.append(signal_from(verdict, record.id, record.time, record.line))

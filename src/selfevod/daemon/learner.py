@@ -3,7 +3,6 @@
 import contextlib
 import secrets
 import sqlite3
-import traceback
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Self, TypeVar
@@ -14,7 +13,7 @@ from msgspec import Struct
 from selfevod import files, places
 from selfevod.config import Settings, config_file, load_settings
 from selfevod.connect import links, record
-from selfevod.daemon import discovery
+from selfevod.daemon import discovery, project_files
 from selfevod.daemon.backfill import Progress, read_stores
 from selfevod.daemon.digest import Reading, is_excluded
 from selfevod.daemon.reader import Job, Reader, stamp_of
@@ -26,11 +25,9 @@ from selfevod.ledger.evidence import Evidence
 from selfevod.ledger.store import Ledger
 from selfevod.recall import index
 from selfevod.skillgen import housekeeping, reconcile, written
-from selfevod.skillgen.observe import observe
 from selfevod.skillgen.project import Project, private_root
 from selfevod.skillgen.survey import Survey, survey
 from selfevod.skillgen.written import JournalLine, Piece
-from selfevod.text.placeholders import has_personal_path
 
 Result = TypeVar("Result")
 _LOCK_SECONDS = 120
@@ -244,7 +241,7 @@ class Learner:
                 except sqlite3.Error:  # the ledger is every project's
                     raise
                 except Exception as error:  # noqa: BLE001 - one project must not stop the rest
-                    synced.faults[path] = [_describe(error, path)]
+                    synced.faults[path] = [project_files.describe_fault(error, path)]
             surveys: dict[str, Survey | None] = dict.fromkeys(self.excluded_projects())
             self.update_index(surveys | {found.project.path: found for found in synced.surveys})
             synced.faults["links"] = links.refresh(self.state, self.settings, self.repositories())
@@ -270,53 +267,15 @@ class Learner:
             found = self.survey(path)
         synced.surveys.append(found)
         names.keep(self.ledger, found.new_names)
-        _note_what_travels(found)
-        faults = list(found.seen.faults)
-        if changes := self.changes(found):
-            writes, failed = reconcile.apply(self.state, project, found.written, changes)
-            synced.writes += writes
-            faults += failed
-        if project.root == Path(path):
-            self.take_back(Project(path, private_root(self.state, path)))
-        housekeeping.write_back(found, self.settings)
-        housekeeping.tidy(found, self.settings)
-        _, unread = housekeeping.reflect(found, [])
-        written.save(self.state, found.written)
-        return faults + unread
+        writes, failed = project_files.write(self.state, found, self.changes(found))
+        synced.writes += writes
+        return [
+            *found.seen.faults,
+            *failed,
+            *project_files.keep_house(self.state, found, self.settings),
+        ]
 
     def take_back(self, project: Project) -> Synced:
         """Remove from a root all that selfevod wrote there and nobody has changed."""
-        own = written.load(self.state, project.root, project.path)
-        if own == written.Written(own.root, own.project):
-            return Synced()
-        seen = observe(project, own)
-        changes = reconcile.plan(project, own, seen, [], "en")
-        writes, faults = reconcile.apply(self.state, project, own, changes)
-        housekeeping.withdraw_from_archive(project, own)
-        if own.has_aggregate:
-            housekeeping.withdraw_from_aggregate(project)
-        if not faults and not seen.faults:
-            written.forget(self.state, own)
-        files.remove_empty_folders(project.root, self.state)
-        return Synced([], writes, {project.path: seen.faults + faults})
-
-
-def _note_what_travels(found: Survey) -> None:
-    own = found.written
-    own.skills |= {skill.group: skill.name for skill in found.skills}
-    own.travelling_skills = [s.group for s in found.skills if all(x.travels for x in s.lessons)]
-    lines = {piece.name: text for piece, text in found.wanted if piece.sort is written.Sort.RULE}
-    own.travelling_rules = {
-        lesson.key: lines[lesson.id]
-        for lesson in found.lessons
-        if lesson.travels and lesson.id in lines and not has_personal_path(lines[lesson.id])
-    }
-
-
-def _describe(error: Exception, project: str) -> str:
-    if isinstance(error, OSError):
-        return f"{error.filename or project}: {error.strerror or error}"
-    if isinstance(error, UserError):
-        return str(error)
-    place = traceback.extract_tb(error.__traceback__)[-1]
-    return f"{project}: {type(error).__name__} in {Path(place.filename).name}:{place.lineno}"
+        writes, faults = project_files.take_back(self.state, project)
+        return Synced([], writes, {project.path: faults})

@@ -1,5 +1,6 @@
 """The daemon's log: one JSON object a line, masked, private and rotated."""
 
+import io
 import logging
 import logging.handlers
 import os
@@ -40,7 +41,7 @@ def open_log(state: Path, echo: bool) -> structlog.stdlib.BoundLogger:
 
 
 class _PrivateFile(logging.handlers.RotatingFileHandler):
-    def _open(self):  # type: ignore[no-untyped-def]
+    def _open(self) -> io.TextIOWrapper:
         os.close(os.open(self.baseFilename, os.O_CREAT | os.O_APPEND, 0o600))
         return super()._open()
 

@@ -1,5 +1,6 @@
 """One pass of the main job, for the commands that do not stay running."""
 
+import os
 from pathlib import Path
 
 from msgspec import Struct
@@ -76,6 +77,8 @@ def scan(
 def _outcome(learner: Learner, found: discovery.Found, synced: Synced, diffs: list[str]) -> Scanned:
     faults, skipped = [*found.faults, *synced.all_faults], 0
     for cursor in learner.ledger.cursors():
+        if not os.path.exists(cursor.path):  # it may live on under another name
+            continue
         skipped += cursor.skipped
         if cursor.fault or cursor.is_blind:
             faults.append(f"{cursor.path}: {cursor.fault or 'it is not in a known format'}")
