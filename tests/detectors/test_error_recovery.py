@@ -52,6 +52,9 @@ FIXED = {
     "a script in a missing filter's place": ([sh("cat a.json | jq .x", "bash: jq: command not found", 127), sh("python3 -c \"import json; print(json.load(open('a.json'))['x'])\"")], [2], True),
     "an option whose value changes with it": ([sh("date -d yesterday +%F", "date: illegal option -- d", 1), sh("date -v-1d +%F")], [2], True),
     "a newer version of an address": ([sh("curl -f https://a.example/v1/x", "curl: (22) The requested URL returned error: 404", 22), sh("curl -f https://a.example/v2/x")], [2], False),
+    "an id that was looked up": ([tool_error("update_row", {"table": "chores", "row_id": "filter", "state": "done"}, "RowIdNotFound"), tool("update_row", {"table": "chores", "row_id": "r7", "state": "done"})], [2], False),
+    "a wheel in a compiler's place": ([sh("pip install heif", "error: command 'gcc' failed: No such file or directory", 1), sh("pip install --only-binary :all: heif")], [2], True),
+    "past a call that does without the field": ([sh("gh pr view 58 --json reviewThreads", 'Unknown JSON field: "reviewThreads"', 1), sh("gh pr view 58 --json title"), sh("gh api graphql -F n=58 -f query='{reviewThreads}'")], [3], True),
     "a typo": ([not_found("gti status"), sh("git status")], [2], False),
     "a mistyped flag": ([sh("make --jbos 4", "make: unrecognized option '--jbos'", 2), sh("make --jobs 4")], [2], False),
     "a guessed path": ([tool_error("read", {"path": "a/notes.md"}, "ENOENT: no such file"), tool("read", {"path": "b/notes.md"})], [2], False),
@@ -61,6 +64,8 @@ FIXED = {
     "a state repaired once": ([sh("git push", "! [rejected] main (fetch first)", 1), sh("git pull --rebase"), sh("git push")], [2, 3], False),
 }  # fmt: skip
 UNFIXED = {
+    "a short dry-run flag": [sh("rsync -a a/ /mnt/b/", "rsync: write failed: No space left on device (28)", 11), sh("rsync -an a/ /mnt/b/")],
+    "a lock that went by itself": [sh("sqlite3 a.db vacuum", "Error: database is locked (5)", 5), sh("fuser a.db"), sh("sqlite3 a.db vacuum")],
     "a plain retry": [sh("git fetch", "fatal: Connection reset by peer", 128), sh("sleep 5"), sh("git fetch")],
     "help": [sh("deploy --prod", "Error: over the limit", 1), sh("deploy --help")],
     "a dry run": [sh("deploy --prod", "Error: over the limit", 1), sh("deploy --prod --dry-run")],

@@ -115,7 +115,7 @@ def _shell_for_shell(failed: Attempt, later: Attempt, command: Command) -> Liken
             enough = 0.3 if cause.nature == causes.LASTING and failed.targets else 0.6
             if cause.name.startswith("unknown-") and not failed.targets:
                 # Another spelling of an option often takes another spelling of its value.
-                respelled = cause.name == "unknown-option" and len(failed.terms) <= 2
+                respelled = cause.name == "unknown-option" and len(failed.terms) <= 3
                 enough = 0 if respelled and any(a[0] == "-" for a in command.args) else 0.3
             return (
                 Likeness.SAME_MEANS if covered >= enough and same_targets >= 0.5 else Likeness.NONE
@@ -252,9 +252,18 @@ def _same_tool(failed: Attempt, later: Attempt) -> Likeness:
     if failed.targets:
         near = cause.name in _A_WRONG_NAME and is_respelled(failed.targets, later.targets)
         return Likeness.SAME_MEANS if near or failed.targets & later.targets else Likeness.NONE
-    what = " ".join(str(value) for key, value in mine.items() if _WHAT_FIELD.search(key))
-    wanted = terms_in(what) or failed.terms
+    # The field that the error names has to change, and a number may be written another way.
+    error = failed.fingerprint.error.lower().replace("_", "")
+    kept = {key: value for key, value in mine.items() if not _is_a_wrong_id(key, error)}
+    what = " ".join(str(value) for key, value in kept.items() if _WHAT_FIELD.search(key))
+    rest = failed.terms if kept == mine else terms_in(" ".join(map(str, kept.values())))
+    wanted = terms_in(what) or {term for term in rest if not term.isdigit()} or rest
     return Likeness.SAME_MEANS if share_of(wanted, terms_in(later.values)) >= 0.5 else Likeness.NONE
+
+
+def _is_a_wrong_id(field: str, error: str) -> bool:
+    name = field.lower().replace("_", "")
+    return name.endswith("id") and len(name) > 2 and name in error
 
 
 def _other_tool(failed: Attempt, later: Attempt) -> Likeness:

@@ -51,8 +51,18 @@ class Attempt:
     @cached_property
     def text(self) -> str:
         if self.call.tool == tools.SHELL:
-            return arguments_of(self.focus) if self.focus else ""
+            text = arguments_of(self.focus) if self.focus else ""
+            return text.replace(self._refused_value(), "", 1)
         return self.call.path if self.call.tool in (tools.READ, tools.EDIT) else self.values
+
+    def _refused_value(self) -> str:
+        """The value of an option that a test runner lacks: it is no part of what was to be run."""
+        found, args = self.fingerprint, self.focus.args if self.focus else []
+        if found.cause.name != "unknown-option" or found.subject not in args[:-1]:
+            return ""
+        is_test = self.focus is not None and activity.of_command(self.focus) == activity.TEST
+        value = args[args.index(found.subject) + 1]
+        return value if is_test and value[0] != "-" else ""
 
     @cached_property
     def values(self) -> str:

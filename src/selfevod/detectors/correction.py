@@ -15,7 +15,7 @@ from selfevod.text import tools
 from selfevod.text.fingerprint import slug
 from selfevod.text.hazards import hazard
 from selfevod.text.redact import MASK, redact
-from selfevod.text.words import NEGATION, one_line, terms, units
+from selfevod.text.words import NEGATION, one_line, terms, token_count, units
 
 CORRECTS, LASTS = 3, 4  # the points that each needs
 
@@ -28,6 +28,7 @@ POINTS = {
     "doubts": (2, 0),
     "contrasts": (2, 0),
     "reports-symptom": (2, 0),
+    "grumbles": (1, 0),
     "says-again": (3, 3),
     "standing-order": (0, 4),
     "standing-word": (0, 2),
@@ -56,6 +57,8 @@ _LIST_ITEM = re.compile(r"[-*•]|\d{1,2}[.、)]")
 _OBJECTION = re.compile(
     r"(?i)^(?:(?:no|nope|wrong|actually|that[’']?s (?:wrong|not right)|不对|不是|错了)[,.!，。！] ?){1,3}"
 )
+_ADDRESSES_THE_AGENT = re.compile(r"\byou|你|您")
+_STORY_TOKENS = 45  # a longer message is more often about someone else
 _SHORT = 70  # characters
 _TERMS_BESIDE_A_SECRET = 3
 _RULE_LIMIT = 300  # characters
@@ -66,7 +69,8 @@ def detect(task: Task, context: Context) -> Iterator[Signal]:
         return
     cues = context.cues
     words = speech.own_words(redact(task.request), cues)
-    if not words.strip():
+    # "Make this a skill and follow it from now on" is kept as that skill.
+    if not words.strip() or cues.find("asks-for-skill", words[:400]):
         return
     heard, rule_sentences = _wording(words, task, cues)
     heard |= _reaction(task, cues)
@@ -108,7 +112,7 @@ def _wording(words: str, task: Task, cues: Cues) -> tuple[dict[str, str], list[s
     heard: dict[str, str] = {}
     text = plain(words[:400])
     if task.previous and not cues.find_plain("blames-self", text):
-        for name in (*_OF_A_CORRECTION, "says-again"):
+        for name in (*_OF_A_CORRECTION, "grumbles", "says-again"):
             if cue := cues.find_plain(name, text):
                 heard[name] = cue
         if task.previous.answer.rstrip(" \n*）)").endswith(("?", "？")):
@@ -118,6 +122,10 @@ def _wording(words: str, task: Task, cues: Cues) -> tuple[dict[str, str], list[s
                 heard.pop("reports-symptom", None)
         if len(words) > 200:
             heard.pop("reports-symptom", None)
+        if token_count(words) > _STORY_TOKENS or heard.keys() & _OF_A_CORRECTION:
+            heard.pop("grumbles", None)  # too common to add to a story, or to a stronger cue
+        if token_count(words) > _STORY_TOKENS and not _ADDRESSES_THE_AGENT.search(text[:60]):
+            heard.pop("says-again", None)
     rules = []
     for sentence in speech.sentences(words)[:12]:
         text = plain(sentence)

@@ -18,7 +18,7 @@ from selfevod.text.words import terms
 
 _WINDOW = 20  # calls; 92 in 100 real fixes come within 10
 _WINDOW_FOR_OTHER_MEANS = 8  # further off, a likeness is more often chance
-_PASSES_BY_ITSELF = ("unreachable", "server-error", "timed-out", "rate-limited")
+_PASSES_BY_ITSELF = ("unreachable", "server-error", "timed-out", "rate-limited", "busy")
 _MAX_STEPS_BEFORE = 3
 
 
@@ -71,6 +71,10 @@ def _find_fix(attempts: list[Attempt], at: int, known: dict[int, Recovery]) -> R
             if likeness is Likeness.SAME_CALL:  # it has looked further ahead, and found nothing
                 break
             continue
+        if _gave_up_the_field(
+            failed, later, attempts[later_at + 1 : later_at + _WINDOW_FOR_OTHER_MEANS]
+        ):
+            continue
         before = _steps_before(failed, later, attempts[at + 1 : later_at], likeness)
         if likeness is Likeness.SAME_CALL and not before:
             return stand_in  # a plain retry fixed nothing
@@ -81,6 +85,17 @@ def _find_fix(attempts: list[Attempt], at: int, known: dict[int, Recovery]) -> R
             return recovery
         stand_in = recovery  # unless it turns out to be a step before the same call
     return stand_in
+
+
+def _gave_up_the_field(failed: Attempt, later: Attempt, following: list[Attempt]) -> bool:
+    """Asking without the unknown field fixes nothing, if the agent goes on to get that field."""
+    found = failed.fingerprint
+    if found.cause.name != "unknown-field" or found.subject in _whole(later.call):
+        return False
+    return any(
+        a.call.outcome is Outcome.OK and found.subject in a.call.command and compare(failed, a)[0]
+        for a in following
+    )
 
 
 def _adopt(failed: Attempt, theirs: Recovery, attempts: list[Attempt], at: int) -> Recovery | None:

@@ -13,10 +13,10 @@ from selfevod.detectors.recovery import (
 from selfevod.model.signal import Change
 from selfevod.model.task import Call
 from selfevod.text import activity, causes, tools
-from selfevod.text.command import names, unversioned
+from selfevod.text.command import Command, names, unversioned
 
 _TOO_COMMON_TO_MISS = names("git ls cd cat grep npm node python python3 docker curl echo make")
-_NEVER_LASTING = ("path-missing", "page-missing", "repository-state", "rate-limited", "server-error")  # fmt: skip
+_NEVER_LASTING = ("path-missing", "page-missing", "repository-state", "rate-limited", "server-error", "busy")  # fmt: skip
 
 
 def is_typo(dropped: list[str], added: list[str], recovery: Recovery) -> bool:
@@ -81,8 +81,12 @@ def _shape(call: Call) -> set[str]:
 
 def _sets_environment(recovery: Recovery, added: list[str]) -> bool:
     command, focus = recovery.command, recovery.failed.focus
-    if command is None or focus is None or command.args[:1] != focus.args[:1]:
+    if command is None or focus is None or not _same_subcommand(command, focus):
         return False
     return any(
         word in added for word in (*command.prefix, "source", ".", "export", spelling_of(command))
     )
+
+
+def _same_subcommand(one: Command, other: Command) -> bool:
+    return one.args[:1] == other.args[:1] or one.action == other.action != one.program

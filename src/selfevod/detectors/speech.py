@@ -6,8 +6,15 @@ from selfevod.detectors.witnesses import Cues, plain
 from selfevod.model.task import Origin, Task
 
 _SPOKEN_LIMIT = 600  # characters read from each end of a long message
+_CLOSING = 40  # characters
 _FENCED = re.compile(r"```(?>(?:[^`]|`(?!``))*)(?:```)?|\"\"\"(?>(?:[^\"]|\"(?!\"\"))*)(?:\"\"\")?")
-_QUOTED = re.compile(r"\"[^\"\n]{22,600}\"|“[^”\n]{9,600}”|「[^」\n]{9,600}」")
+_QUOTED = re.compile(
+    r"\"[^\"\n]{22,600}\"|“[^”\n]{9,600}”|「[^」\n]{9,600}」"
+    r"|\"\w[^\"\n]{0,22}[,.!?]\"|“[^”\n]{0,9}[…，。！？][^”\n]{0,9}”"
+)
+_SPEAKER_LINE = re.compile(
+    r"(?m)^\S{1,20}(?: \S{1,20})? \(?\d{1,2}:\d\d(?::\d\d)?\)?(?: ?[AP]M)?:?$"
+)
 _PASTED_LINE = re.compile(
     r"\s{0,9}(?:>|\$ |#{1,6} |\[[\dA-Z][^\]]{0,30}\]|\d{4}-\d\d-\d\d|at |File \"|Traceback|[{}<●✔│]"
     r"|[\w.]{0,40}(?:Error|Exception|error|Note|Warning|WARN|ERROR|Fwd|Aviso)\b[: ])|\s{3}"
@@ -24,7 +31,10 @@ def own_words(text: str, cues: Cues) -> str:
     """The message less everything in it that is someone else's text."""
     text = _QUOTED.sub("“”", _FENCED.sub(" ", text))
     lines = [line for line in text.split("\n") if line.strip()]
-    if lines and lines[0].startswith("#"):  # a document, perhaps with a question under it
+    is_a_document = bool(lines) and lines[0].startswith("#")
+    is_a_chat_log = len(_SPEAKER_LINE.findall(text[:2000])) > 1
+    # Whatever comes before "is the grammar ok?" is the text in question.
+    if is_a_document or is_a_chat_log or _closes_by_asking_about_it(text, cues):
         return ""
     text = "\n".join(line for line in lines if not _PASTED_LINE.match(line))
     if len(text) > 2 * _SPOKEN_LIMIT:
@@ -36,6 +46,11 @@ def own_words(text: str, cues: Cues) -> str:
         last_line = lowered.rpartition("\n")[2]
         return "" if cue in last_line and "\n" in lowered else text[: max(0, lowered.find(cue))]
     return text
+
+
+def _closes_by_asking_about_it(text: str, cues: Cues) -> bool:
+    closing = text.rstrip()[-_CLOSING:]
+    return bool(cues.find("asks-about-text", closing)) and not cues.find("reproaches", text[:200])
 
 
 def sentences(text: str) -> list[str]:

@@ -16,7 +16,7 @@ _LOOKERS = VIEWERS | names(
     "readlink realpath basename dirname date uname hostname whoami id env printenv uptime free ps "
     "pgrep pidof top lsof ss netstat ping dig nslookup host nc ip ifconfig mount lsblk sort uniq "
     "cut tr xxd od test [ [[ man tasklist sw_vers nproc lscpu lpstat ffprobe soxi identify pdfinfo "
-    "nvidia-smi apt-cache dpkg mdfind"
+    "nvidia-smi apt-cache dpkg mdfind fuser ldd otool getent lsusb lspci vmstat iostat traceroute"
 )
 _LOOKING_VERBS = names(
     "status log logs show list ls get view describe diff info inspect whoami version help ps top "
@@ -43,7 +43,12 @@ _NOTABLE_ACTIONS = frozenset(
     ("git tag", "git cherry-pick", "npm publish", "npm version", "pnpm publish", "cargo publish")
 )
 _SCRIPT_NAMES_EVERYONE_KNOWS = names("build dev start install clean all")
-_ASKS_FOR_HELP = names("--help --version -version --dry-run --dryrun -WhatIf /?")
+_ASKS_FOR_HELP = names(
+    "--help --version -version --dry-run --dryrun --dry-run=client --dry-run=server --simulate --noop "
+    "-WhatIf /?"
+)
+
+_SHORT_DRY_RUN = Pattern(r"-[a-zA-Z]{0,9}n[a-zA-Z]{0,9}", flags=0)
 
 
 def asks_for_help(command: Command) -> bool:
@@ -53,7 +58,8 @@ def asks_for_help(command: Command) -> bool:
         or command.args[:1] == ["help"]
         or [word for word in command.args if ">" not in word] in (["-h"], ["-V"], ["-v"])
         or (command.program in ("bash", "sh", "zsh", "make") and "-n" in command.args[:1])
-        or (command.program == "node" and "--check" in command.args)
+        or (command.program == "rsync" and any(map(_SHORT_DRY_RUN.regex.fullmatch, command.args)))
+        or (command.program in ("node", "ansible-playbook") and "--check" in command.args)
     )
 
 

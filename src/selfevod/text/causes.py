@@ -59,9 +59,9 @@ CAUSES = (
     Cause("shell-dialect", LASTING, ACTION, "bad substitution|unexpected|illegal option -o",
           r"sh: .{0,20}(?:Bad substitution|Syntax error: (?:\"\(\"|redirection) unexpected"
           r"|unexpected operator|Illegal option -o)"),
-    Cause("bsd-syntax", LASTING, ACTION, "sed: 1: |illegal time format",
+    Cause("bsd-syntax", LASTING, ACTION, "sed: 1: |illegal time format|unknown primary",
           r"sed: 1: \".{0,200}\": (?:invalid command|unterminated|undefined label|extra char"
-          r"|command \w expects|bad flag)|date: illegal time format"),
+          r"|command \w expects|bad flag)|date: illegal time format|unknown primary or op"),
     Cause("quoting", SLIP, ACTION, "syntax error|unexpected eof|parse error|unmatched|语法错误",
           r"sh\b.{0,40}(?:syntax error|unexpected EOF|parse error|unmatched|语法错误)"),
     Cause("module-missing", LASTING, SUBJECT,
@@ -125,12 +125,18 @@ CAUSES = (
     Cause("text-encoding", LASTING, SUBJECT, "codec can't",
           r"'(gbk|cp\d{3,4}|charmap|ascii)' codec can't"),
     Cause("component-missing", LASTING, MESSAGE,
-          "install|executable|shared librar|no match for platform|requires|exec format|glibc",
+          "install|executable|shared librar|no match for platform|requires|exec format|glibc"
+          "|command '|.h: no such|.h' file|visual c++|linker",
           r"(?:not found|missing)\W{1,3}.{0,80}\binstall\b|is not installed|Executable doesn't exist"
           r"|error while loading shared librar|no match for platform|exec format error|GLIBC_"
+          r"|command '\S{1,60}' failed: No such file|\.h(?:: No such file|' file not found)"
+          r"|Visual C\+\+ .{1,30} is required|linker \S{1,20} not found"
           r"|requires (?:a different )?(?:node|python|java|go)\b"),
     Cause("port-in-use", PASSING, ACTION, "in use|已被占用|已在使用",
           r"address already in use|port \d{1,5} is (?:already )?in use|端口.{0,9}已被占用|地址已在使用"),
+    Cause("busy", PASSING, ACTION, "is locked|busy|try again|could not get lock|稍后",
+          r"database is locked|(?:resource|file|device|server) (?:is )?busy|try again later"
+          r"|Could not get lock|稍后[再重]试"),
     Cause("repository-state", PASSING, MESSAGE,
           "rejected|conflict|index.lock|pathspec|overwritten|upstream|not a git|unstaged|divergent",
           r"! \[rejected\]|CONFLICT \(|index\.lock|pathspec .{0,200} did not match|be overwritten by"

@@ -37,6 +37,7 @@ RULES = {
     ),
     # With exit code 0, only a line that opens the way errors do is believed.
     "error-line": Pattern(
+        r"^(?:=+ )?\d{1,5} errors? in [\d.]{1,9}s|^(?:[a-z_]{1,30}\.){1,6}(?:exceptions|errors)\.\w{1,60}: |"
         r"^(?:Traceback \(most|(?:[\w.]{1,60})?(?:Error|Exception)(?: \[\w{1,60}\])?:|ERROR[: ]|error[: \[]"
         r"|fatal:|npm (?:ERR!|error)|E: |FAIL(?:ED)?\b|panic:|curl: \(\d|Unknown \w{1,12}|致命错误|错误[:：]"
         r"|make(?:\[\d\])?: \*\*\*|sudo[:：]|ERR_PNPM|\S{1,200}[:(]\d{1,6}[:,]\d{1,4}\)?:? (?:- )?error\b"
