@@ -9,7 +9,8 @@ from benchmarks.content import Author, Call, Task
 from benchmarks.harness import Agent, Home, cpu_seconds, empty_home, options, recovery, wait_for
 
 _TRIALS = 10
-_ROUTE = ("npm run build", "git tag v1.2.0", "gh release create v1.2.0", "docker push site/app")
+_ROUTE = ("npm ci", "npm run build", "git tag v1.2", "gh release create v1.2", "docker push site")
+_RELEASE = Task("Release 1.2.", "Done.", [Call("exec", {"command": c}, "ok") for c in _ROUTE])
 _TASKS_A_SESSION = 50
 _SIGNALS_A_TASK = 4  # about
 _FAILING = 0.5  # at the real 14%, 100,000 signals would take 7 GB of transcripts
@@ -52,10 +53,9 @@ def measure(home: Home) -> None:
         for trial in range(_TRIALS):
             program = f"tool{trial}{agent.path.name[:4]}x"
             began = time.time() - 1
-            task = recovery(program)
-            if trial % 2:  # a complex task too, which has its own lessons derived again
-                task.calls += [Call("exec", {"command": step}, "ok") for step in _ROUTE]
-            agent.append(agent.lines(task))
+            # Every other time a complex task comes with it, so routes are derived again too.
+            tasks = [_RELEASE] * (trial % 2) + [recovery(program)]
+            agent.append(b"".join(map(agent.lines, tasks)))
             delays.append(wait_for(lambda: _is_told(home, program, began)))  # noqa: B023
             time.sleep(1.3 + delays[-1])
         print(
