@@ -384,3 +384,13 @@ def test_an_entry_links_to_a_similar_one_of_someone_elses(home):
     home.session([user("From now on the weekly report goes to sales."), say("OK.")])
     home.run("scan")
     assert "See Also: LRN-20260101-001" in (folder / "LEARNINGS.md").read_text()
+
+
+def test_a_habit_is_told_though_its_interpreter_is_some_other_failures_fix(home):
+    home.session(missing("python", "python3"))
+    for _ in range(3):
+        home.session(
+            [user("Sales figures?"), sh("python3 tools/sales.py --by region"), say("Here.")]
+        )
+    home.run("scan")
+    assert "tools/sales.py --by region" in home.told()

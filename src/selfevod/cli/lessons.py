@@ -72,7 +72,7 @@ def _print_in_full(known: facts.Facts) -> None:
     sections = {
         "Steps": known["steps"],
         "Entries": known["entries"],
-        "Evidence": ["{date} {source}:{line}".format(**seen) for seen in known["evidence"]],
+        "Evidence": [_where(seen) for seen in known["evidence"]],
         "Effect": phrases.effect_in_words(known["effect"]),
     }
     for title, rows in sections.items():
@@ -80,3 +80,10 @@ def _print_in_full(known: facts.Facts) -> None:
             output.heading(title)
         for row in rows:
             output.line(row, 2)
+
+
+def _where(seen: facts.Facts) -> str:
+    """A database holds many sessions, and each counts its rows from 1."""
+    place = "{date} {source}:{line}".format(**seen)
+    in_a_database = seen["session"] and ".jsonl" not in seen["source"]
+    return f"{place} of session {seen['session'].partition('@')[0]}" if in_a_database else place

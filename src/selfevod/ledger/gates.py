@@ -44,7 +44,7 @@ def apply(
     for lesson in lessons:
         lesson.uses = evidence.skill_uses[around.skill_names.get(lesson.id, "")]
     _limit_trials(lessons, evidence, settings)
-    _drop_habits_told_elsewhere(lessons, evidence, settings)
+    _drop_idle_routes_and_told_habits(lessons, evidence, settings)
     own = [decision for decision in decisions if decision.project == evidence.project]
     for lesson in lessons:
         decide(lesson, settings, [d for d in own if d.is_about(lesson)], around)
@@ -122,24 +122,29 @@ def _limit_trials(lessons: list[Lesson], evidence: Evidence, settings: Settings)
             places -= 1
 
 
-def _drop_habits_told_elsewhere(
+def _drop_idle_routes_and_told_habits(
     lessons: list[Lesson], evidence: Evidence, settings: Settings
 ) -> None:
-    remedies = [lesson.fix.working for lesson in lessons if lesson.fix and lesson.is_told]
+    recovered = [lesson for lesson in lessons if lesson.fix and lesson.is_told]
     for lesson in lessons:
         if not lesson.steps or lesson.state is not State.LIVE or lesson.asked_for:
             continue
         idle = evidence.active_days_between(lesson.last_seen)
-        program, words = (
-            lesson.steps[0].name.split()[0],
-            set(lesson.steps[0].call.replace("=", " ").split()),
-        )
         if idle >= settings.retirement.idle_days and not lesson.uses:
             lesson.set(State.RETIRED, f"no occasion in {idle} active days")
-        elif lesson.kind is Kind.REPETITION and any(
-            form.program == program and words >= set(form.marks) for form in remedies
-        ):
+        elif lesson.kind is Kind.REPETITION and any(_is_remedy(lesson, r) for r in recovered):
             lesson.set(State.WAITING, "it is the remedy of a recovery, and told as that")
+
+
+def _is_remedy(habit: Lesson, recovery: Lesson) -> bool:
+    assert recovery.fix is not None
+    working, step = recovery.fix.working, habit.steps[0]
+    words = set(step.call.replace("=", " ").split())
+    if working.program != step.name.split()[0] or not words >= set(working.marks):
+        return False
+    # "Use python3" says nothing of a script that it was never the fix for.
+    tasks = {sighting.task for sighting in recovery.evidence}
+    return bool(working.marks) or any(sighting.task in tasks for sighting in habit.evidence)
 
 
 def _fold_into_routes(lessons: list[Lesson]) -> None:
