@@ -163,7 +163,7 @@ def model_command(dry_run: bool, as_json: bool) -> None:
 
 def _require_model(learner: Learner) -> None:
     if not learner.settings.model.is_set:
-        raise UserError("No model is set up. See [model] in config.example.toml.")
+        raise UserError("No model is set up. Set `url` or `command` under [model] in config.toml.")
 
 
 def _show_questions(learner: Learner) -> None:
