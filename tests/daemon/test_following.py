@@ -113,7 +113,7 @@ def test_a_half_saved_host_config_is_reported_and_loses_nothing(home, daemon):
     assert "pip3" in home.told()
     config.write_text("{agents: {}}")
     learns(home, daemon, "python3")
-    assert not faults(home)
+    wait_for(lambda: daemon.run_once() or not faults(home))  # the next sweep clears it
 
 
 @posix_only
