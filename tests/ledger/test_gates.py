@@ -394,3 +394,13 @@ def test_a_habit_is_told_though_its_interpreter_is_some_other_failures_fix(home)
         )
     home.run("scan")
     assert "tools/sales.py --by region" in home.told()
+
+
+def test_every_recovery_on_a_route_is_told_somewhere(home):
+    programs = ("sed", "tar", "awk", "grep", "split")
+    fixed = [step for name in programs for step in missing(f"g{name}x", f"new{name}", "a.txt")[1:3]]
+    for _ in range(2):
+        home.session([user("Pack the release."), *fixed, say("Done.")])
+    home.run("scan")
+    told = home.told().replace("`", "")
+    assert [name for name in programs if f"g{name}x is not available" not in told] == []

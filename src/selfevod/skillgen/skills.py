@@ -18,6 +18,7 @@ from selfevod.text.words import token_count
 _LISTING_TOKENS = 20  # what a host adds to each skill in its prompt: tags and the path
 _SUBJECT_LIMIT = 40
 _MAX_RECOVERIES, _MAX_PREFERENCES = 6, 30  # in one skill
+_MAX_ON_A_ROUTE = 3  # recoveries among a route's cautions; the rest get skills of their own
 _FILLER = frozenset(
     "a an the my our your this that these to of for in on and or with is are it me please can could "
     "you i we do new up so then all some into from at as be".split()
@@ -53,7 +54,8 @@ def choose(
             or (lesson.kind is Kind.NOTE and not lesson.extracted_as)
         ):
             continue
-        if lesson.inside and not lesson.extracted_as:
+        has_room = lesson.inside and len(on_routes[lesson.inside]) < _MAX_ON_A_ROUTE
+        if has_room and not lesson.extracted_as:
             on_routes[lesson.inside].append(lesson)
         else:
             group = _group(lesson)
@@ -69,7 +71,7 @@ def choose(
         skill = None
         if is_free or (places > 0 and tokens > _LISTING_TOKENS):
             name = names.get(group) or SkillName(_new_name(members, taken))
-            skill = _skill(group, name, members, on_routes[members[0].id][:3], language)
+            skill = _skill(group, name, members, on_routes[members[0].id], language)
         if skill and (is_free or skill.tokens <= tokens):
             taken.add(skill.name.name)
             skills.append(skill)
