@@ -28,7 +28,11 @@ def describe(recovery: Recovery, task_calls: Sequence[Call]) -> tuple[Fix, bool,
     failed, worked, found = recovery.failed, recovery.worked.call, recovery.failed.fingerprint
     dropped, added = difference(recovery)
     typo = is_typo(dropped, added, recovery) or left_out_a_parameter(recovery)
-    lasting, why = is_lasting(recovery, task_calls) if not typo else (False, "a slip of the pen")
+    lasting, why = (
+        is_lasting(recovery, task_calls, dropped, added)
+        if not typo
+        else (False, "a slip of the pen")
+    )
     failing, working = _forms(recovery)
     shown_failed, *steps = _generalised(recovery, added)
     missing = ""

@@ -7,7 +7,6 @@ from rapidfuzz.distance import OSA
 from selfevod.detectors import calls
 from selfevod.detectors.recovery import (
     Recovery,
-    difference,
     spelling_of,
 )
 from selfevod.model.signal import Change
@@ -42,9 +41,10 @@ def left_out_a_parameter(recovery: Recovery) -> bool:
     return only_added and "required p" in found.error.lower()
 
 
-def is_lasting(recovery: Recovery, task_calls: Sequence[Call]) -> tuple[bool, str]:
+def is_lasting(
+    recovery: Recovery, task_calls: Sequence[Call], dropped: list[str], added: list[str]
+) -> tuple[bool, str]:
     failed, change = recovery.failed, recovery.change
-    dropped, added = difference(recovery)
     cause = failed.fingerprint.cause
     if change is Change.EDIT:
         return False, "it was mended by editing a file"
