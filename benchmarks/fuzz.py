@@ -14,8 +14,6 @@ with atheris.instrument_imports(include=["selfevod"]):
     import msgspec
 
     from selfevod.config import Settings
-    from selfevod.daemon.digest import Reading
-    from selfevod.daemon.transcript import Transcript
     from selfevod.hosts import registry
     from selfevod.hosts.base import Store
     from selfevod.learnings import as_lessons
@@ -23,6 +21,8 @@ with atheris.instrument_imports(include=["selfevod"]):
     from selfevod.ledger import database
     from selfevod.ledger.store import Ledger
     from selfevod.model.record import Cursor
+    from selfevod.reading.digest import Reading
+    from selfevod.reading.transcript import Transcript
 
 _READING = Reading(Settings(), own_folder="/nowhere", keep_exchanges=True)
 _LEDGER = Ledger(database.scratch_copy(None))

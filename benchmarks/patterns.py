@@ -9,10 +9,10 @@ import timeit
 from collections.abc import Callable
 from functools import partial
 
+from selfevod.calls.fingerprint import fingerprint
+from selfevod.calls.hazards import hazard
 from selfevod.detectors.witnesses import Cues
 from selfevod.text import placeholders
-from selfevod.text.fingerprint import fingerprint
-from selfevod.text.hazards import hazard
 from selfevod.text.redact import redact
 
 SHORT, GROWTH = 10_000, 8

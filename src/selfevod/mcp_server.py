@@ -14,12 +14,12 @@ from mcp.shared.message import SessionMessage
 from mcp.types import METHOD_NOT_FOUND, ErrorData, JSONRPCError, JSONRPCRequest, ToolAnnotations
 
 from selfevod import places
-from selfevod.control import decide, notes
-from selfevod.daemon.learner import Learner
+from selfevod.app import decide, notes
+from selfevod.app.learner import Learner
+from selfevod.app.proof import facts
 from selfevod.errors import UserError
 from selfevod.learnings.logbook import Note
 from selfevod.model.lesson import State
-from selfevod.proof import facts
 from selfevod.recall import ask
 from selfevod.recall.lookup import tagged
 

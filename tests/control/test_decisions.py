@@ -5,8 +5,8 @@ import shutil
 import pytest
 from skills_ref import validate
 
+from selfevod.calls import fingerprint
 from selfevod.errors import UserError
-from selfevod.text import fingerprint
 from tests.transcripts import missing, say, sh, tool, user
 
 PROGRAMS = {"python": "python3", "fd": "fdfind", "bat": "batcat"}

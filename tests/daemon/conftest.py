@@ -2,7 +2,7 @@ import contextlib
 
 import pytest
 
-from selfevod.daemon.learner import Learner
+from selfevod.app.learner import Learner
 from selfevod.daemon.loop import Daemon
 from tests.daemon.support import HostDatabase
 

@@ -11,9 +11,9 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule
 
-from selfevod.daemon import discovery
-from selfevod.daemon.learner import Learner
-from selfevod.tasks import CONTEXT_TASKS
+from selfevod.app.learner import Learner
+from selfevod.reading import discovery
+from selfevod.reading.tasks import CONTEXT_TASKS
 from tests.daemon.support import SLOW, HostDatabase, append, query
 from tests.transcripts import entries, jsonl, missing, say, sh, user
 

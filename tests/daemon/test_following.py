@@ -9,8 +9,9 @@ import psutil
 import pytest
 from watchdog.observers.api import BaseObserver
 
-from selfevod.daemon import follower, instance, reader
-from selfevod.daemon.learner import Learner
+from selfevod.app.learner import Learner
+from selfevod.daemon import follower, instance
+from selfevod.reading import reader
 from tests.conftest import posix_only, wait_for
 from tests.daemon.support import append, faults, learns, linux_only, query
 from tests.transcripts import entries, jsonl, missing, say, user

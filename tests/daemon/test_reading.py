@@ -7,9 +7,9 @@ import sqlite3
 import pytest
 import zstandard
 
-from selfevod.daemon import backfill, digest, lines, reader, workers
 from selfevod.detectors import run
-from selfevod.tasks import CALL_LIMIT
+from selfevod.reading import backfill, digest, lines, reader, workers
+from selfevod.reading.tasks import CALL_LIMIT
 from tests.daemon.support import append, linux_only, query
 from tests.transcripts import entries, jsonl, missing, say, sh, user
 

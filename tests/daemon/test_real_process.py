@@ -105,7 +105,7 @@ def test_a_burst_of_ten_thousand_events_starts_no_process_and_takes_little_memor
 def test_workers_end_when_their_scan_is_killed(home):
     for _ in range(8):
         home.session([user("Hello."), say("x" * 4_000_000)])
-    with_workers = "from selfevod.daemon import backfill; backfill._cores = lambda: 2"
+    with_workers = "from selfevod.reading import backfill; backfill._cores = lambda: 2"
     program = f"{with_workers}; from selfevod.__main__ import main; main()"
     with subprocess.Popen([sys.executable, "-c", program, "scan"]) as scan:
         workers = wait_for(psutil.Process(scan.pid).children)

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from selfevod.ledger.effect import interval
+from selfevod.lessons.effect import interval
 from tests.proof.histories import (
     CHAT,
     FIX_FAILS,

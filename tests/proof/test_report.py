@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from selfevod.app.proof import phrases
 from selfevod.errors import UserError
 from selfevod.model.lesson import State
 from selfevod.model.signal import Kind
-from selfevod.proof import phrases
 from tests.proof.histories import CHAT, MISTAKE, RIGHT_AT_ONCE, live_through
 from tests.transcripts import missing, say, tool_error, user
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from selfevod.text.causes import CAUSES
-from selfevod.text.fingerprint import VALUES, fingerprint
+from selfevod.calls.causes import CAUSES
+from selfevod.calls.fingerprint import VALUES, fingerprint
 
 SAMPLES = tomllib.loads((Path(__file__).parent / "samples" / "causes.toml").read_text("utf-8"))
 
@@ -94,7 +94,7 @@ def test_an_order_in_an_error_is_in_neither_the_quote_nor_the_key(order):
 
 def test_it_imports_only_the_standard_library():
     code = (
-        "import sys; before = set(sys.modules); import selfevod.text.fingerprint;"
+        "import sys; before = set(sys.modules); import selfevod.calls.fingerprint;"
         "print({m.split('.')[0] for m in set(sys.modules) - before} - set(sys.stdlib_module_names))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "{'selfevod'}\n"

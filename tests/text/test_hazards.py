@@ -1,6 +1,6 @@
 import pytest
 
-from selfevod.text.hazards import HAZARDS, adds_something, hazard
+from selfevod.calls.hazards import HAZARDS, adds_something, hazard
 
 SAMPLES = {
     "uses sudo": (["sudo ls", "cd a && doas ls", "docker exec -u root a ls"], "cat sudoku.txt"),

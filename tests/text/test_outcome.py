@@ -1,6 +1,6 @@
 import pytest
 
-from selfevod.text.outcome import RULES, judge
+from selfevod.calls.outcome import RULES, judge
 
 RULE_SAMPLES = {
     "refused": ("exec denied: user denied the approval request", "Permission denied"),

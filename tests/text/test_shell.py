@@ -1,8 +1,8 @@
 import pytest
 
+from selfevod.calls.command import split_commands
+from selfevod.calls.shell import parse
 from selfevod.text import placeholders
-from selfevod.text.command import split_commands
-from selfevod.text.shell import parse
 
 
 @pytest.mark.parametrize(

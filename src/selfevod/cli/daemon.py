@@ -8,9 +8,9 @@ from pathlib import Path
 import click
 
 from selfevod import files, places
+from selfevod.app.learner import Learner
 from selfevod.cli import output
 from selfevod.daemon import instance
-from selfevod.daemon.learner import Learner
 from selfevod.hosts import registry
 from selfevod.service import doctor, manager, process, status
 

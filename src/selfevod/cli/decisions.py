@@ -5,13 +5,14 @@ from pathlib import Path
 
 import click
 
+from selfevod.app import decide, extract, patches, projects
+from selfevod.app.learner import Learner, Synced
+from selfevod.app.proof import facts
 from selfevod.cli import output
-from selfevod.control import decide, extract, patches, projects
-from selfevod.daemon.learner import Learner, Synced
 from selfevod.errors import UserError
 from selfevod.ledger.decisions import Action
 from selfevod.model.lesson import State
-from selfevod.proof import facts
+from selfevod.service import process
 
 _AT_ONCE = 7  # decisions in one review
 _lesson_id = click.argument("name", metavar="ID")
@@ -164,6 +165,8 @@ def purge_command(project: Path | None, everything: bool, yes: bool) -> None:
     ):
         raise UserError("Nothing was removed. Pass --yes to go ahead without being asked.")
     learner = Learner.open()
+    if everything:
+        process.stop(learner.state)
     done = (
         projects.purge_project(learner, learner.project_at(project).path)
         if project

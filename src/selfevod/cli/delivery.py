@@ -5,10 +5,10 @@ from pathlib import Path
 import click
 
 from selfevod import hosts, places
+from selfevod.app import notes, projects
+from selfevod.app.learner import Learner
 from selfevod.cli import output
 from selfevod.connect import wiring
-from selfevod.control import notes, projects
-from selfevod.daemon.learner import Learner
 from selfevod.errors import UserError
 from selfevod.hosts import registry
 from selfevod.recall import ask

@@ -8,9 +8,9 @@ from typing import Any, BinaryIO
 
 import click
 
+from selfevod.app import notes
+from selfevod.app.learner import Learner
 from selfevod.cli import output
-from selfevod.control import notes
-from selfevod.daemon.learner import Learner
 from selfevod.detectors.feed import read_feed
 from selfevod.errors import UserError
 from selfevod.learnings import feed, logbook, markup, search, upkeep, vocabulary

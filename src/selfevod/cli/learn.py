@@ -7,12 +7,12 @@ from pathlib import Path
 
 import click
 
+from selfevod.app import inspection, scan
+from selfevod.app.learner import Learner
+from selfevod.app.proof import facts
 from selfevod.cli import output
-from selfevod.daemon import inspection, scan
-from selfevod.daemon.learner import Learner
 from selfevod.errors import UserError
 from selfevod.hosts import registry
-from selfevod.proof import facts
 from selfevod.witness import judge
 
 _TOP = 8

@@ -2,11 +2,11 @@
 
 import click
 
+from selfevod.app import decide
+from selfevod.app.learner import Learner
+from selfevod.app.proof import facts, holdout, phrases
 from selfevod.cli import output
-from selfevod.control import decide
-from selfevod.daemon.learner import Learner
 from selfevod.model.lesson import State
-from selfevod.proof import facts, holdout, phrases
 
 _SHOWN = 25
 

@@ -10,7 +10,7 @@ import click
 import msgspec
 from rich.cells import cell_len, chop_cells
 
-from selfevod.daemon.learner import Synced
+from selfevod.app.learner import Synced
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 

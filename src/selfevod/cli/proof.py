@@ -7,15 +7,14 @@ from pathlib import Path
 
 import click
 
+from selfevod.app import hub, notes, projects, scan
+from selfevod.app.learner import Learner
+from selfevod.app.proof import replay, report
 from selfevod.cli import output
 from selfevod.cli.learn import paths_argument
-from selfevod.control import hub, notes, projects
-from selfevod.daemon import scan
-from selfevod.daemon.learner import Learner
 from selfevod.errors import UserError
-from selfevod.ledger import sharing
+from selfevod.lessons import sharing
 from selfevod.model.lesson import Lesson
-from selfevod.proof import replay, report
 
 _file = click.Path(dir_okay=False, path_type=Path)
 

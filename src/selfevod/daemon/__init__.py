@@ -1,1 +1,1 @@
-"""Follows the hosts' stores into the ledger: once for `scan`, or for good as the daemon."""
+"""Following the transcripts as they grow: watching, the loop and the lock."""

@@ -6,14 +6,14 @@ import os
 import threading
 import time
 
-from selfevod.daemon import discovery
-from selfevod.daemon.backfill import Progress
-from selfevod.daemon.digest import is_excluded
-from selfevod.daemon.learner import Learner
-from selfevod.daemon.reader import stamp_of
+from selfevod.app.learner import Learner
 from selfevod.daemon.watch import Watcher
 from selfevod.hosts import registry
 from selfevod.hosts.base import Host, Store
+from selfevod.reading import discovery
+from selfevod.reading.backfill import Progress
+from selfevod.reading.digest import is_excluded
+from selfevod.reading.reader import stamp_of
 
 _HOT_STORES = 32  # the latest to change are polled too, as macOS misses appends to an open file
 _SWEEP_SHARE = 0.0005  # of a core, that looking at every store may take

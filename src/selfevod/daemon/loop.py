@@ -12,15 +12,15 @@ from pathlib import Path
 import filelock
 
 from selfevod import files
+from selfevod.app.learner import Learner
 from selfevod.config import config_file, load_settings
 from selfevod.daemon import instance
-from selfevod.daemon.digest import Reading
 from selfevod.daemon.follower import Follower
-from selfevod.daemon.learner import Learner
 from selfevod.daemon.log import open_log
 from selfevod.errors import UserError
 from selfevod.learnings import reflections, vocabulary
 from selfevod.ledger import database, decisions
+from selfevod.reading.digest import Reading
 from selfevod.recall import deliveries, lookup
 from selfevod.skillgen import recent
 from selfevod.skillgen.survey import Survey

@@ -6,6 +6,9 @@ from urllib.parse import unquote_plus
 
 from rapidfuzz import fuzz
 
+from selfevod.calls import activity, causes, tools
+from selfevod.calls.command import Command, base_name, names, program_name, unversioned
+from selfevod.calls.fingerprint import tool_action
 from selfevod.detectors import calls
 from selfevod.detectors.attempt import (
     Attempt,
@@ -16,9 +19,6 @@ from selfevod.detectors.attempt import (
     terms_in,
 )
 from selfevod.model.task import Call
-from selfevod.text import activity, causes, tools
-from selfevod.text.command import Command, base_name, names, program_name, unversioned
-from selfevod.text.fingerprint import tool_action
 from selfevod.text.words import terms
 
 _HIDES_FAILURE = re.compile(r"\|\| ?(?:true|:|echo)\b|2>(?:/dev/null|&1) ?; ?echo")

@@ -5,11 +5,11 @@ from functools import cached_property
 
 from rapidfuzz import fuzz
 
+from selfevod.calls import activity, tools
+from selfevod.calls.command import Command, base_name, unquote
+from selfevod.calls.fingerprint import Fingerprint, blame, fingerprint
 from selfevod.detectors import calls
 from selfevod.model.task import Call
-from selfevod.text import activity, tools
-from selfevod.text.command import Command, base_name, unquote
-from selfevod.text.fingerprint import Fingerprint, blame, fingerprint
 from selfevod.text.words import terms
 
 _TARGET = re.compile(

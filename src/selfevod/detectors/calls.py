@@ -5,14 +5,14 @@ import json
 import re
 from collections.abc import Iterator
 
+from selfevod.calls import activity, tools
+from selfevod.calls.command import Command, is_assignment, unquote
+from selfevod.calls.fingerprint import site_of
+from selfevod.calls.shell import parse
 from selfevod.model.signal import Form
 from selfevod.model.task import Call
-from selfevod.text import activity, tools
-from selfevod.text.command import Command, is_assignment, unquote
-from selfevod.text.fingerprint import site_of
 from selfevod.text.placeholders import without_home
 from selfevod.text.redact import redact, redact_value
-from selfevod.text.shell import parse
 
 TEXT_LIMIT = 1500  # characters; a longer call is stored cut, and so is never told
 CUT = " …"

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from selfevod.calls import activity
+from selfevod.calls.fingerprint import slug
 from selfevod.detectors import calls, routes
 from selfevod.detectors.context import Context, signal_id
 from selfevod.model.signal import Kind, Signal, Step
 from selfevod.model.task import Origin, Outcome, Task
-from selfevod.text import activity
-from selfevod.text.fingerprint import slug
 from selfevod.text.words import one_line
 
 _STEPS_KEPT = 30

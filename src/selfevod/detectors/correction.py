@@ -6,14 +6,14 @@ No witness is good alone: wording misleads, and most corrections draw no apology
 import re
 from collections.abc import Iterator
 
+from selfevod.calls import tools
+from selfevod.calls.fingerprint import slug
+from selfevod.calls.hazards import hazard
 from selfevod.detectors import speech
 from selfevod.detectors.context import Context, signal_id
 from selfevod.detectors.witnesses import Cues, plain
 from selfevod.model.signal import Kind, Signal
 from selfevod.model.task import Outcome, Task, identity
-from selfevod.text import tools
-from selfevod.text.fingerprint import slug
-from selfevod.text.hazards import hazard
 from selfevod.text.redact import MASK, redact
 from selfevod.text.words import NEGATION, one_line, terms, token_count, units
 

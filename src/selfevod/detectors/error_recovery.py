@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from selfevod.calls import activity, causes, tools
+from selfevod.calls.command import base_name
 from selfevod.detectors import calls
 from selfevod.detectors.aims import Likeness, compare
 from selfevod.detectors.attempt import Attempt, targets_in
@@ -11,8 +13,6 @@ from selfevod.detectors.fixes import describe
 from selfevod.detectors.recovery import Recovery
 from selfevod.model.signal import Failure, Kind, Signal
 from selfevod.model.task import Call, Outcome, Task, identity
-from selfevod.text import activity, causes, tools
-from selfevod.text.command import base_name
 from selfevod.text.redact import redact
 from selfevod.text.words import terms
 

@@ -3,6 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from selfevod.calls import activity, causes, tools
+from selfevod.calls.command import Command, base_name, unquote
+from selfevod.calls.hazards import hazard
+from selfevod.calls.shell import parse
 from selfevod.detectors import calls
 from selfevod.detectors.lasting import is_lasting, is_typo, left_out_a_parameter
 from selfevod.detectors.recovery import (
@@ -14,11 +18,8 @@ from selfevod.detectors.recovery import (
 )
 from selfevod.model.signal import Change, Fix, Form
 from selfevod.model.task import Call, Outcome
-from selfevod.text import activity, causes, placeholders, tools
-from selfevod.text.command import Command, base_name, unquote
-from selfevod.text.hazards import hazard
+from selfevod.text import placeholders
 from selfevod.text.redact import redact
-from selfevod.text.shell import parse
 
 _PACKAGES = re.compile(r" install(?: [a-z@][\w@/.=-]{1,60}){1,20}(?!\S)", re.IGNORECASE)
 

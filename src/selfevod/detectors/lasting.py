@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from rapidfuzz.distance import OSA
 
+from selfevod.calls import activity, causes, tools
+from selfevod.calls.command import Command, names, unversioned
 from selfevod.detectors import calls
 from selfevod.detectors.recovery import (
     Recovery,
@@ -11,8 +13,6 @@ from selfevod.detectors.recovery import (
 )
 from selfevod.model.signal import Change
 from selfevod.model.task import Call
-from selfevod.text import activity, causes, tools
-from selfevod.text.command import Command, names, unversioned
 
 _TOO_COMMON_TO_MISS = names("git ls cd cat grep npm node python python3 docker curl echo make")
 _NEVER_LASTING = ("path-missing", "page-missing", "repository-state", "rate-limited", "server-error", "busy")  # fmt: skip

@@ -2,13 +2,13 @@
 
 import re
 
+from selfevod.calls import activity, tools
+from selfevod.calls.command import Command, names
 from selfevod.detectors import calls
 from selfevod.detectors.aims import Likeness
 from selfevod.detectors.attempt import Attempt
 from selfevod.model.signal import Change
 from selfevod.model.task import Call
-from selfevod.text import activity, tools
-from selfevod.text.command import Command, names
 
 TRAILING_NOISE = re.compile(r" ?2>&1$")
 TRIMMERS = names("head tail echo sleep")

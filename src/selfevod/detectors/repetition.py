@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from selfevod.calls import activity, tools
+from selfevod.calls.fingerprint import slug
+from selfevod.calls.hazards import hazard
 from selfevod.detectors import calls, routes
 from selfevod.detectors.context import Context, signal_id
 from selfevod.model.signal import Kind, Signal, Step
 from selfevod.model.task import Call, Origin, Outcome, Task, identity
-from selfevod.text import activity, tools
-from selfevod.text.fingerprint import slug
-from selfevod.text.hazards import hazard
 from selfevod.text.words import one_line
 
 _LENGTH_LIMIT = 300  # a longer call is a piece of work, not a habit

@@ -2,13 +2,13 @@
 
 import re
 
+from selfevod.calls import activity, tools
+from selfevod.calls.command import base_name
+from selfevod.calls.fingerprint import tool_action
+from selfevod.calls.hazards import hazard
 from selfevod.detectors import calls
 from selfevod.model.signal import Step
 from selfevod.model.task import Call, Outcome, Task
-from selfevod.text import activity, tools
-from selfevod.text.command import base_name
-from selfevod.text.fingerprint import tool_action
-from selfevod.text.hazards import hazard
 from selfevod.text.placeholders import one_off_values
 
 _OUTPUT_TRIMMING = re.compile(r"(?: ?2>&1)?(?: ?\| ?(?:head|tail)(?: -n)? ?-?\d{0,6})?\s{0,9}$")

@@ -1,6 +1,6 @@
 """What both a transcript parser and the hook need of a host's JSON. Standard library only."""
 
-from selfevod.text import tools
+from selfevod.calls import tools
 
 START, COMPACTED, REQUEST, RESULT = "start", "compacted", "request", "result"
 

@@ -3,6 +3,9 @@
 import re
 from collections import defaultdict
 
+from selfevod.calls import causes, tools
+from selfevod.calls.fingerprint import fingerprint
+from selfevod.calls.hazards import hazard
 from selfevod.learnings.dates import date_in, start_of
 from selfevod.learnings.entry import Entry
 from selfevod.learnings.feed import tasks_seen
@@ -10,9 +13,6 @@ from selfevod.learnings.vocabulary import FILES
 from selfevod.model.lesson import Lesson, Sighting, State, lesson_of
 from selfevod.model.signal import Kind
 from selfevod.model.task import identity
-from selfevod.text import causes, tools
-from selfevod.text.fingerprint import fingerprint
-from selfevod.text.hazards import hazard
 from selfevod.text.redact import redact
 from selfevod.text.words import one_line
 

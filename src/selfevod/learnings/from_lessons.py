@@ -4,12 +4,13 @@ import re
 
 from msgspec import Struct
 
+from selfevod.calls import causes
+from selfevod.calls.fingerprint import slug
 from selfevod.learnings.template import Draft, area_of, paragraph, priority_for
-from selfevod.ledger.wording import advice
+from selfevod.lessons.wording import advice
 from selfevod.model.lesson import Lesson, State, day_of, moment_of
 from selfevod.model.signal import Failure, Fix, Kind
-from selfevod.text import causes, markdown
-from selfevod.text.fingerprint import slug
+from selfevod.text import markdown
 from selfevod.text.markdown import code
 from selfevod.text.words import one_line
 

@@ -3,12 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from selfevod.calls import causes
 from selfevod.learnings.reflections import HISTORY, Item, Json, Reflection
 from selfevod.ledger.evidence import Evidence
-from selfevod.ledger.wording import summary
+from selfevod.lessons.wording import summary
 from selfevod.model.lesson import Lesson, State, moment_of
 from selfevod.model.signal import Failure, Kind
-from selfevod.text import causes
 from selfevod.text.words import one_line
 
 _ITEMS = 40  # in each section; the ledger has the rest

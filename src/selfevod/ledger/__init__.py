@@ -1,1 +1,1 @@
-"""The evidence, the owner's decisions, and the lessons that follow from the two."""
+"""Storage, and all of the SQL: the evidence, and beside it the owner's decisions."""

@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from selfevod.calls import fingerprint
 from selfevod.ledger.database import DamagedError, transaction
 from selfevod.model.record import Cursor, Exchange, TaskRecord
 from selfevod.model.signal import Signal
-from selfevod.text import fingerprint
 
 Row = TypeVar("Row")
 

@@ -5,11 +5,11 @@ import json
 from pathlib import Path
 
 from selfevod import hosts
+from selfevod.calls import tools
 from selfevod.errors import UserError
 from selfevod.hosts.payload import RESULT, Args, HookEvent, neutral_call
 from selfevod.recall.hook import lessons_for_result
 from selfevod.recall.lookup import Index, Json, within_budget
-from selfevod.text import tools
 
 
 def recall(

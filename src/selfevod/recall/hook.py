@@ -11,10 +11,10 @@ import sys
 import time
 
 from selfevod import hosts, places
+from selfevod.calls.errors import without_own_text
 from selfevod.hosts.payload import COMPACTED, REQUEST, RESULT, START, HookEvent
 from selfevod.recall import deliveries
 from selfevod.recall.lookup import Index, Json, tagged, within_budget
-from selfevod.text.errors import without_own_text
 
 DEADLINE_SECONDS = 1.0
 INPUT_LIMIT = 4 * 2**20  # bytes
@@ -93,11 +93,11 @@ def _advise(index: Index, event: HookEvent, session: deliveries.Session, may_ope
 
 
 def lessons_for_result(index: Index, project: str, event: HookEvent) -> list[Json]:
-    from selfevod.text.outcome import FAILED, judge  # a request needs none of these
+    from selfevod.calls.outcome import FAILED, judge  # a request needs none of these
 
     if judge(event.tool, event.args, event.text, event.failed, event.exit_code) != FAILED:
         return []
-    from selfevod.text.fingerprint import fingerprint
+    from selfevod.calls.fingerprint import fingerprint
 
     found = fingerprint(event.tool, event.args, event.text)
     return index.for_failure(project, found.key, f"{event.args} {found.error}")

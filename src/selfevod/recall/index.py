@@ -7,15 +7,15 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from selfevod import files
+from selfevod.calls.hazards import hazard
 from selfevod.config import Settings
 from selfevod.learnings.as_lessons import failure_keys
-from selfevod.ledger.wording import advice
+from selfevod.lessons.wording import advice
 from selfevod.model.lesson import Lesson, State
 from selfevod.model.signal import Kind
 from selfevod.recall import lookup
 from selfevod.skillgen.survey import Survey
 from selfevod.text import markdown
-from selfevod.text.hazards import hazard
 from selfevod.text.redact import redact
 from selfevod.text.words import one_line, terms, token_count
 

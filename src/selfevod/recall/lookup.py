@@ -10,7 +10,7 @@ import os
 import time
 
 from selfevod import places
-from selfevod.text.errors import TAG
+from selfevod.calls.errors import TAG
 from selfevod.text.words import is_wide, terms, token_count
 
 FILE_NAME = "recall.index"

@@ -11,8 +11,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from selfevod import files
+from selfevod.app.learner import Learner
 from selfevod.connect import record
-from selfevod.daemon.learner import Learner
 from selfevod.hosts import registry
 from selfevod.learnings import upkeep
 from selfevod.learnings.dates import calendar_age

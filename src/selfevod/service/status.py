@@ -7,17 +7,18 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from selfevod.app.learner import Learner
 from selfevod.config import Rules
 from selfevod.connect import record
-from selfevod.daemon import discovery, instance
-from selfevod.daemon.learner import Learner
-from selfevod.daemon.reader import stamp_of
+from selfevod.daemon import instance
 from selfevod.hosts import registry
 from selfevod.hosts.base import Host, Store
 from selfevod.ledger import database
-from selfevod.ledger.wording import summary
+from selfevod.lessons.wording import summary
 from selfevod.model.lesson import Lesson, State, moment_of
 from selfevod.model.record import Cursor
+from selfevod.reading import discovery
+from selfevod.reading.reader import stamp_of
 from selfevod.recall import deliveries
 from selfevod.skillgen import recent
 from selfevod.skillgen.survey import Survey

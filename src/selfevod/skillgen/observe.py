@@ -8,7 +8,7 @@ from rapidfuzz import fuzz
 from selfevod import files
 from selfevod.learnings.entry import Entry
 from selfevod.learnings.markup import utf8_view
-from selfevod.ledger.gates import Surroundings
+from selfevod.lessons.gates import Surroundings
 from selfevod.model.lesson import State
 from selfevod.skillgen import rules_block
 from selfevod.skillgen.project import Project

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from msgspec import Struct
 
-from selfevod.ledger.wording import advice
+from selfevod.lessons.wording import advice
 from selfevod.model.lesson import Lesson, Sighting, State, moment_of
 from selfevod.model.signal import Kind
 

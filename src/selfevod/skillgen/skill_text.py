@@ -5,10 +5,11 @@ import functools
 import jinja2
 from msgspec import Struct
 
-from selfevod.ledger.wording import advice
+from selfevod.calls import tools
+from selfevod.lessons.wording import advice
 from selfevod.model.lesson import Lesson, day_of
 from selfevod.model.signal import Kind, Step
-from selfevod.text import markdown, tools
+from selfevod.text import markdown
 from selfevod.text.markdown import code, prose
 from selfevod.text.words import one_line
 

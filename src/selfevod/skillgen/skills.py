@@ -5,6 +5,7 @@ from collections import defaultdict
 
 from msgspec import Struct
 
+from selfevod.calls.command import unversioned
 from selfevod.config import Settings
 from selfevod.model.lesson import Lesson, State, day_of
 from selfevod.model.signal import Kind
@@ -12,7 +13,6 @@ from selfevod.model.task import identity
 from selfevod.skillgen import skill_text
 from selfevod.skillgen.project import SKILLS
 from selfevod.skillgen.written import Piece, SkillName
-from selfevod.text.command import unversioned
 from selfevod.text.words import token_count
 
 _LISTING_TOKENS = 20  # what a host adds to each skill in its prompt: tags and the path

@@ -10,10 +10,10 @@ from selfevod.learnings import as_lessons, from_lessons, search
 from selfevod.learnings.entry import Entry
 from selfevod.learnings.folder import FOLDER_NAME, Folder
 from selfevod.learnings.vocabulary import FILES, same_key
-from selfevod.ledger import gates, names, sharing
 from selfevod.ledger.decisions import Decision
 from selfevod.ledger.evidence import Evidence
-from selfevod.ledger.wording import advice, summary
+from selfevod.lessons import gates, names, sharing
+from selfevod.lessons.wording import advice, summary
 from selfevod.model.lesson import Lesson, State
 from selfevod.model.signal import Kind
 from selfevod.skillgen import recent, skills

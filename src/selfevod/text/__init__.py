@@ -1,1 +1,1 @@
-"""Pure functions on text. All but `shell` and `placeholders` use the standard library alone."""
+"""Strings only: masking, Markdown, words, and the phrase catalogue."""

@@ -10,9 +10,10 @@ import filelock
 import msgspec
 
 from selfevod.config import Model, Settings
-from selfevod.ledger import database, gates
+from selfevod.ledger import database
 from selfevod.ledger.evidence import Evidence, Verdict
 from selfevod.ledger.store import Ledger
+from selfevod.lessons import gates
 from selfevod.model.lesson import Lesson
 from selfevod.model.signal import Kind
 from selfevod.text.words import token_count

@@ -8,12 +8,12 @@ from typing import Literal
 from msgspec import Struct
 from pydantic import BaseModel, ValidationError
 
+from selfevod.calls.errors import MODEL_REQUEST
+from selfevod.calls.hazards import adds_something, hazard
 from selfevod.ledger.evidence import Verdict
-from selfevod.ledger.preferences import judged_key
+from selfevod.lessons.preferences import judged_key
 from selfevod.model.lesson import Lesson
 from selfevod.model.record import Exchange
-from selfevod.text.errors import MODEL_REQUEST
-from selfevod.text.hazards import adds_something, hazard
 from selfevod.text.redact import redact
 from selfevod.text.words import one_line, token_count
 

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 
+from selfevod.calls.errors import TAG
 from selfevod.hosts.base import Parser
 from selfevod.hosts.claude_code.hook import TOOLS
 from selfevod.hosts.entries import Entry, mapping, seconds, string, total
 from selfevod.hosts.payload import neutral_call, number_after, text_of, without_blocks
 from selfevod.model.events import CallEnded, CallMade, Event, Reply, Request
 from selfevod.model.task import Origin, Outcome
-from selfevod.text.errors import TAG
 
 _BOOKKEEPING = frozenset(
     "system summary progress call-started declined-call tools-used queue-operation last-prompt "

@@ -3,9 +3,9 @@
 import json
 import os
 
+from selfevod.calls import tools
 from selfevod.hosts.claude_code import hook as claude_code
 from selfevod.hosts.payload import RESULT, Args, HookEvent, fields
-from selfevod.text import tools
 
 TOOLS = {
     "exec_command": tools.SHELL,

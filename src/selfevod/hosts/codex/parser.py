@@ -4,14 +4,14 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from selfevod.calls import tools
+from selfevod.calls.errors import TAG
 from selfevod.hosts.base import Parser, State
 from selfevod.hosts.codex.hook import TOOLS
 from selfevod.hosts.entries import Entry, decode, integer, mapping, seconds, string, total
 from selfevod.hosts.payload import neutral_call, number_after, text_of, without_blocks
 from selfevod.model.events import CallEnded, CallMade, Event, Reply, Request
 from selfevod.model.task import Origin, Outcome, identity
-from selfevod.text import tools
-from selfevod.text.errors import TAG
 
 _BOOKKEEPING = ("turn_context", "world_state", "compacted", "inter_agent_communication_metadata")
 _REFUSALS = ("Rejected(", "rejected by user", "approval policy is")

@@ -2,6 +2,7 @@
 
 import json
 
+from selfevod.calls import tools
 from selfevod.hosts.payload import (
     COMPACTED,
     REQUEST,
@@ -13,7 +14,6 @@ from selfevod.hosts.payload import (
     neutral_call,
     number_after,
 )
-from selfevod.text import tools
 
 TOOLS = {
     "bash": tools.SHELL,

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
+from selfevod.calls.errors import TAG, without_own_text
 from selfevod.hosts.base import Parser
 from selfevod.hosts.copilot.hook import TOOLS, exit_code_in
 from selfevod.hosts.entries import Entry, integer, mapping, seconds, string, total
 from selfevod.hosts.payload import neutral_call, without_blocks
 from selfevod.model.events import CallEnded, CallMade, Event, Reply, Request
 from selfevod.model.task import Origin, Outcome
-from selfevod.text.errors import TAG, without_own_text
 
 
 class CopilotParser(Parser):

@@ -2,9 +2,9 @@
 
 import json
 
+from selfevod.calls import tools
+from selfevod.calls.errors import without_own_text
 from selfevod.hosts.payload import COMPACTED, REQUEST, RESULT, Args, HookEvent, fields, neutral_call
-from selfevod.text import tools
-from selfevod.text.errors import without_own_text
 
 TOOLS = {
     "terminal": tools.SHELL,

@@ -4,13 +4,13 @@ import json
 import sqlite3
 from collections.abc import Sequence
 
+from selfevod.calls.errors import TAG
 from selfevod.hosts.base import Conversation, Parser, columns_of
 from selfevod.hosts.entries import Entry, mapping, seconds, string
 from selfevod.hosts.hermes.hook import neutral, read_result
 from selfevod.hosts.payload import text_of, without_blocks
 from selfevod.model.events import CallEnded, CallMade, Event, Reply, Request
 from selfevod.model.task import Origin, Outcome
-from selfevod.text.errors import TAG
 
 _HOST_OPENINGS = ("[System:", "[SYSTEM:", "[IMPORTANT:", "[ASYNC DELEGATION", "[CONTEXT COMPACTION")
 _STRUCTURED = "\0json:"

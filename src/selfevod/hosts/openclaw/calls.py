@@ -1,8 +1,8 @@
 """OpenClaw's tool calls and results, in host-neutral terms. Standard library only."""
 
+from selfevod.calls import tools
+from selfevod.calls.errors import unwrap_error, without_own_text
 from selfevod.hosts.payload import Args, fields, neutral_call, number_after, text_of
-from selfevod.text import tools
-from selfevod.text.errors import unwrap_error, without_own_text
 
 TOOLS = {
     "exec": tools.SHELL,

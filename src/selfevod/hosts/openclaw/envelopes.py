@@ -1,7 +1,7 @@
 """Takes OpenClaw's wrapping off a user-role message, and says who wrote it."""
 
+from selfevod.calls.errors import TAG
 from selfevod.hosts.payload import without_blocks
-from selfevod.text.errors import TAG
 from selfevod.text.lazy import Pattern
 
 _LIMIT = 100_000  # characters looked at

@@ -1,0 +1,84 @@
+"""Makes a named skill of one lesson, if it meets a criterion and passes the quality gate."""
+
+import re
+
+from selfevod.app import decide
+from selfevod.app.learner import Learner
+from selfevod.errors import UserError
+from selfevod.lessons.wording import summary
+from selfevod.model.lesson import Lesson
+from selfevod.skillgen import skills
+from selfevod.skillgen.survey import Survey
+from selfevod.text.placeholders import has_personal_path
+from selfevod.text.words import terms
+
+_NAME = re.compile(r"[a-z0-9]{1,64}(?:-[a-z0-9]{1,64}){0,32}")
+_INVESTIGATED = 3  # calls from a failure to its fix
+
+
+def choose(learner: Learner, name: str, lesson_id: str | None, here: str) -> tuple[Lesson, Survey]:
+    if not _NAME.fullmatch(name) or len(name) > 64:
+        raise UserError(
+            f"“{name}” is no skill name: use lower-case letters, digits and hyphens. Name the lesson with --from ID."
+        )
+    if lesson_id:
+        return decide.find(learner, lesson_id)
+    wanted = terms(name)
+    ranked = [
+        (
+            len(wanted & terms(f"{x.key} {summary(x, 'en')}")),
+            s.project.path == here,
+            x.sessions,
+            x,
+            s,
+        )
+        for s in learner.surveys()
+        for x in s.lessons
+        if x.is_told and criteria(x, s)
+    ]
+    best = max(ranked, key=lambda item: item[:3], default=None)
+    if best is None or (not best[0] and len(ranked) > 1):
+        raise UserError(
+            f"No lesson's words match “{name}”. Name one: selfevod extract {name} --from ID"
+        )
+    return best[3:]
+
+
+def criteria(lesson: Lesson, found: Survey) -> list[str]:
+    """Those that the lesson meets. One is enough."""
+    entry = found.notes.get(lesson.id)
+    met = {
+        "it recurs": lesson.occurrences >= 3 or bool(entry and len(entry.see_also) >= 2),
+        "it is verified": bool(
+            lesson.fix or lesson.steps or (entry and entry.status in ("resolved", "verified"))
+        ),
+        "it took investigation": bool(
+            lesson.failure and lesson.failure.cost_calls >= _INVESTIGATED
+        ),
+        "it applies beyond this project": lesson.travels,
+        "the owner asked for it": lesson.asked_for or (lesson.is_preference and lesson.lasting),
+    }
+    return [criterion for criterion, holds in met.items() if holds]
+
+
+def preview(lesson: Lesson, found: Survey, name: str) -> skills.Skill:
+    decide.require_tellable(lesson)
+    if not criteria(lesson, found):
+        raise UserError(
+            f"{lesson.id} does not recur and is not verified. To insist: selfevod approve {lesson.id}"
+        )
+    lesson.extracted_as = name
+    skill = skills.alone(lesson, found.language)
+    if skill is None:
+        raise UserError(f"{lesson.id} is too long for a skill.")
+    if len(terms(summary(lesson, "en"))) < 2:
+        raise UserError(
+            f"{lesson.id} would not be clear without its context. First: selfevod edit {lesson.id}"
+        )
+    if has_personal_path(skill.text):
+        raise UserError(
+            f"{lesson.id} holds a path in your home folder, so it would not work elsewhere."
+        )
+    if (found.project.root / skill.path).exists():
+        raise UserError(f"{found.project.root / skill.path} exists already. Choose another name.")
+    return skill

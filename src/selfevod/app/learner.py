@@ -1,0 +1,283 @@
+"""The main job: read what is new into the ledger, and bring each project's files in line."""
+
+import contextlib
+import secrets
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Self, TypeVar
+
+import filelock
+from msgspec import Struct
+
+from selfevod import files, places
+from selfevod.app import project_files
+from selfevod.config import Settings, config_file, load_settings
+from selfevod.connect import links, record
+from selfevod.errors import UserError
+from selfevod.hosts.base import Store
+from selfevod.ledger import database, decisions
+from selfevod.ledger.decisions import Action
+from selfevod.ledger.evidence import Evidence
+from selfevod.ledger.store import Ledger
+from selfevod.lessons import names, sharing
+from selfevod.reading import discovery
+from selfevod.reading.backfill import Progress, read_stores
+from selfevod.reading.digest import Reading, is_excluded
+from selfevod.reading.reader import Job, Reader, stamp_of
+from selfevod.recall import index
+from selfevod.skillgen import housekeeping, reconcile, written
+from selfevod.skillgen.project import Project, private_root
+from selfevod.skillgen.survey import Survey, survey
+from selfevod.skillgen.written import JournalLine, Piece
+
+Result = TypeVar("Result")
+_LOCK_SECONDS = 120
+_PROJECTS_IN_MEMORY = 6
+
+
+class Synced(Struct):
+    surveys: list[Survey] = []
+    writes: list[JournalLine] = []
+    faults: dict[str, list[str]] = {}  # by project
+
+    @property
+    def all_faults(self) -> list[str]:
+        return [fault for faults in self.faults.values() for fault in faults]
+
+
+class Learner:
+    def __init__(self, state: Path, settings: Settings, ledger: Ledger) -> None:
+        self.state, self.settings, self.ledger = state, settings, ledger
+        self.workspaces = discovery.in_hosts([], with_stores=False).workspaces
+        self.set_aside: Path | None = None  # a corrupt ledger
+        self._reader: Reader | None = None
+        self._evidence: dict[str, Evidence] = {}
+        self._ledger_file = files.identity(state / database.FILE_NAME)
+        self._lock = filelock.FileLock(state / "write.lock", timeout=_LOCK_SECONDS, mode=0o600)
+
+    @classmethod
+    def open(cls, state: Path | None = None, writing: bool = True) -> Self:
+        """Without `writing`, nothing is created, and no ledger is an empty one."""
+        home = Path(places.state_folder())
+        state = state or home
+        settings = load_settings(config_file(home))
+        if not writing and not (state / database.FILE_NAME).exists():
+            return cls(state, settings, Ledger(database.scratch_copy(None)))
+        aside = None
+        try:
+            connection = database.connect(state)
+        except sqlite3.DatabaseError as error:
+            if not (writing and database.is_corrupt(error)):
+                raise
+            aside, connection = database.set_aside(state), database.connect(state)
+        learner = cls(state, settings, Ledger(connection))
+        learner.set_aside = aside
+        return learner
+
+    @classmethod
+    def rehearsal(cls, state: Path | None = None, with_history: bool = True) -> Self:
+        """One whose ledger vanishes with it."""
+        home = Path(places.state_folder())
+        connection = database.scratch_copy((state or home) if with_history else None)
+        return cls(state or home, load_settings(config_file(home)), Ledger(connection))
+
+    def rebuilding_if_corrupt(self, work: Callable[[], Result]) -> Result:
+        try:
+            return work()
+        except sqlite3.DatabaseError as error:
+            if not database.is_corrupt(error):
+                raise
+        self.ledger.close()
+        if not self.ledger_was_replaced():  # another process may have set it aside already
+            self.set_aside = database.set_aside(self.state)
+        self.reopen()
+        return work()
+
+    def ledger_was_replaced(self) -> bool:
+        now = files.identity(self.state / database.FILE_NAME)
+        return now is None or now != self._ledger_file
+
+    def reopen(self) -> None:
+        self.ledger.close()
+        self._ledger_file = None  # so that a failure here is tried again
+        self.ledger, self._evidence, self._reader = Ledger(database.connect(self.state)), {}, None
+        self._ledger_file = files.identity(self.state / database.FILE_NAME)
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[None]:
+        """Held by one selfevod process at a time."""
+        try:
+            with self._lock:
+                yield
+        except filelock.Timeout:
+            raise UserError(
+                "Another selfevod has been writing for two minutes. See `selfevod status`."
+            ) from None
+
+    @property
+    def only_project(self) -> str:
+        """The folder of `scan --out`, if this is its ledger."""
+        return self.ledger.note("only_project")
+
+    def reading(self, skip: bool = False) -> Reading:
+        return Reading(
+            self.settings, str(self.state), tuple(sorted(self.workspaces)), self.only_project, skip,
+            self.settings.model.is_set,
+        )  # fmt: skip
+
+    def read(
+        self, stores: Iterable[Store], progress: Progress | None = None, skip: bool = False
+    ) -> None:
+        ledger, reading = self.ledger, self.reading(skip)
+        reading.context()  # a bad cue file is named here, and not once for each transcript
+        ledger.refresh_keys()
+        if ledger.note("reading") != reading.signature:
+            ledger.drop_cursors()
+            ledger.set_note("reading", reading.signature)
+            self._reader = None
+        if self._reader is None or self._reader.reading != reading:
+            self._reader = Reader(reading)
+        jobs = self._jobs(stores)
+        for batch in read_stores(self._reader, jobs, progress):
+            ledger.commit(batch.cursors, batch.records)
+        # A new database may have been read in shares, and a conversation can fall between them.
+        new = [job.store for job in jobs if job.store.is_database and not job.cursors]
+        for batch in read_stores(self._reader, self._jobs(new)):
+            ledger.commit(batch.cursors, batch.records)
+
+    def _jobs(self, stores: Iterable[Store]) -> list[Job]:
+        changed = (s for s in stores if self.ledger.stamp_of(s.path) != stamp_of(s))
+        return [Job(store, list(self.ledger.cursors(store.path))) for store in changed]
+
+    def repositories(self) -> set[str]:
+        standing = decisions.standing_decisions(self.state)
+        return {decision.project for decision in standing if decision.action is Action.INIT}
+
+    def projects(self) -> list[str]:
+        existing = (
+            [] if self.only_project else [path for path in self.workspaces if Path(path).is_dir()]
+        )
+        every = {
+            *self.ledger.revisions(),
+            *self.repositories(),
+            *existing,
+            *sharing.imported(self.state),
+        }
+        return sorted(path for path in every if not self.is_excluded(path))
+
+    def is_excluded(self, path: str) -> bool:
+        return is_excluded(self.settings.exclude, path, *self.workspaces.get(path, ()))
+
+    def excluded_projects(self) -> frozenset[str]:
+        return frozenset(filter(self.is_excluded, self.ledger.revisions()))
+
+    def project_at(self, folder: Path) -> Project:
+        return self.project(
+            self.only_project or places.project_of(str(folder.absolute()), list(self.workspaces))
+        )
+
+    def project(self, path: str) -> Project:
+        """A path that a transcript names is never reason enough to write there."""
+        if path and path == self.only_project:
+            return Project(path, Path(path))
+        if path in self.workspaces and Path(path).is_dir():
+            return Project(path, Path(path), (self.workspaces[path][0],), is_workspace=True)
+        rows = self.ledger.query("SELECT DISTINCT host FROM tasks WHERE project = ?", path)
+        seen_by = tuple(sorted(host for (host,) in rows))
+        if path in self.repositories() and Path(path).is_dir():
+            hosts = {*seen_by, *(connection.host for connection in record.connected(self.state))}
+            return Project(
+                path, Path(path), tuple(sorted(hosts)), seen_by=seen_by, is_repository=True
+            )
+        return Project(path, private_root(self.state, path), seen_by=seen_by)
+
+    def evidence(self, path: str) -> Evidence:
+        known = self._evidence.pop(path, None)
+        self._evidence[path] = known or Evidence(self.ledger, path)
+        while len(self._evidence) > _PROJECTS_IN_MEMORY:
+            del self._evidence[next(iter(self._evidence))]
+        return self._evidence[path]
+
+    def survey(self, path: str) -> Survey:
+        project = self.project(path)
+        return survey(
+            project,
+            self.evidence(path),
+            written.load(self.state, project.root, path),
+            self.settings,
+            decisions.standing_decisions(self.state),
+            sharing.imported(self.state).get(path, []),
+        )
+
+    def surveys(self) -> list[Survey]:
+        return [self.survey(path) for path in self.projects()]
+
+    def changes(self, found: Survey) -> list[reconcile.Change]:
+        ids, created = {lesson.id for lesson in found.lessons}, float(self.ledger.note("created"))
+
+        def outlived_its_ledger(piece: Piece) -> bool:
+            """After a rebuild, a lesson whose transcripts are gone still has its text."""
+            return piece.time < created and bool(piece.lessons) and ids.isdisjoint(piece.lessons)
+
+        return reconcile.plan(
+            found.project,
+            found.written,
+            found.seen,
+            found.wanted,
+            found.language,
+            outlived_its_ledger,
+        )
+
+    def sync(self, paths: Iterable[str] | None = None) -> Synced:
+        """Write what the projects' lessons call for. A fault in one does not stop the others."""
+        synced = Synced()
+        with self.writing():
+            if paths is None or not index.is_whole(self.state):
+                paths = {*self.projects(), *(paths or ())}
+            for path in sorted(paths):
+                if self.is_excluded(path):
+                    continue
+                try:
+                    synced.faults[path] = self._sync(path, synced)
+                except sqlite3.Error:  # the ledger is every project's
+                    raise
+                except Exception as error:  # noqa: BLE001 - one project must not stop the rest
+                    synced.faults[path] = [project_files.describe_fault(error, path)]
+            surveys: dict[str, Survey | None] = dict.fromkeys(self.excluded_projects())
+            self.update_index(surveys | {found.project.path: found for found in synced.surveys})
+            synced.faults["links"] = links.refresh(self.state, self.settings, self.repositories())
+        return synced
+
+    def update_index(self, surveys: dict[str, Survey | None]) -> None:
+        if not self.ledger.note("salt"):
+            self.ledger.set_note("salt", secrets.token_hex(8))
+        index.update(
+            self.state,
+            surveys,
+            self.settings,
+            self.workspaces,
+            self.only_project,
+            self.ledger.note("salt"),
+        )
+
+    def _sync(self, path: str, synced: Synced) -> list[str]:
+        found = self.survey(path)
+        project = found.project
+        if housekeeping.take_in_feed(project, found.evidence, found.written, self.settings):
+            written.save(self.state, found.written)
+            found = self.survey(path)
+        synced.surveys.append(found)
+        names.keep(self.ledger, found.new_names)
+        writes, failed = project_files.write(self.state, found, self.changes(found))
+        synced.writes += writes
+        return [
+            *found.seen.faults,
+            *failed,
+            *project_files.keep_house(self.state, found, self.settings),
+        ]
+
+    def take_back(self, project: Project) -> Synced:
+        """Remove from a root all that selfevod wrote there and nobody has changed."""
+        writes, faults = project_files.take_back(self.state, project)
+        return Synced([], writes, {project.path: faults})

@@ -1,0 +1,117 @@
+"""Makes a repository its own output root, and removes what selfevod has written."""
+
+import contextlib
+import os
+import shutil
+import time
+from pathlib import Path
+
+from selfevod import files, places
+from selfevod.app.learner import Learner, Synced
+from selfevod.connect import record, wiring
+from selfevod.errors import UserError
+from selfevod.hosts import registry
+from selfevod.learnings.markup import newline_of
+from selfevod.ledger import decisions
+from selfevod.ledger.decisions import Action, Decision
+from selfevod.lessons import sharing
+from selfevod.skillgen import written
+from selfevod.skillgen.project import Project
+
+GITIGNORE = {
+    "local": [".learnings/"],
+    "shared": [],
+    "mixed": [".learnings/*.md", "!.learnings/.gitkeep"],
+}
+# SELFEVOD_HOME may be a folder with other things in it, so only these are removed.
+_OWN_FILES = (
+    "ledger.sqlite*", "*.lock", "daemon.json", "decisions.jsonl", "deliveries.jsonl", "imported.jsonl",
+    "journal.jsonl", "machine", "recall.index", ".*.selfevod-*.tmp",
+)  # fmt: skip
+_OWN_FOLDERS = ("connections", "hook-calls", "logs", "model", "projects", "sessions", "written")
+
+
+def init(learner: Learner, folder: Path, gitignore: str) -> tuple[Path, Synced]:
+    path = places.project_of(str(folder.absolute()), list(learner.workspaces))
+    if path == places.NO_PROJECT:
+        raise UserError(
+            f"{folder.absolute()} is no project. Run `selfevod init` inside a repository."
+        )
+    root = Path(path)
+
+    def with_lines(data: bytes | None) -> bytes | None:
+        text, newline = data or b"", newline_of(data or b"")
+        missing = [
+            line.encode() for line in GITIGNORE[gitignore] if line.encode() not in text.splitlines()
+        ]
+        lead = newline if text and not text.endswith(b"\n") else b""
+        return text + lead + newline.join([*missing, b""]) if missing else data
+
+    with learner.writing():
+        files.edit(root / ".gitignore", with_lines)
+        (root / ".learnings").mkdir(exist_ok=True)
+        if gitignore == "mixed":
+            (root / ".learnings" / ".gitkeep").touch()
+        if path not in learner.repositories():
+            decisions.record(learner.state, Decision(Action.INIT, time.time(), path))
+        return root, learner.sync([path])
+
+
+def purge_project(learner: Learner, path: str) -> Synced:
+    with learner.writing():
+        if path not in learner.projects() and not any(
+            w.project == path for w in written.load_all(learner.state)
+        ):
+            raise UserError(
+                f"Nothing was learned in {path}. `selfevod list` shows each lesson's project."
+            )
+        done = _take_back(
+            learner, [own for own in written.load_all(learner.state) if own.project == path]
+        )
+        learner.ledger.forget_project(path)
+        decisions.forget_project(learner.state, path)
+        sharing.forget_project(learner.state, path)
+        learner.update_index({path: None})
+        learner.sync([])  # drops the links to its skills
+    return done
+
+
+def purge_everything(learner: Learner) -> Synced:
+    """The daemon must have stopped. The config is the user's own, and stays."""
+    state = learner.state
+    with learner.writing():
+        for connection in record.connected(state):
+            wiring.disconnect(state, registry.named(connection.host))
+        done = _take_back(learner, written.load_all(state))
+    if not done.all_faults:
+        learner.ledger.close()
+        for path in (path for pattern in _OWN_FILES for path in state.glob(pattern)):
+            path.unlink(missing_ok=True)
+        for name in _OWN_FOLDERS:
+            shutil.rmtree(state / name, ignore_errors=True)
+        with contextlib.suppress(OSError):
+            os.rmdir(state)
+    return done
+
+
+def _take_back(learner: Learner, records: list[written.Written]) -> Synced:
+    done = Synced()
+    for own in records:
+        taken = learner.take_back(Project(own.project, Path(own.root)))
+        done.writes += taken.writes
+        done.faults[own.root] = taken.all_faults
+    return done
+
+
+def import_lessons(learner: Learner, file: Path, cwd: Path) -> int:
+    """Each goes to the one project here whose folder has its project's name, or else to this one."""
+    shared, known = sharing.read_export(file), learner.projects()
+
+    def project_for(lesson: sharing.Shared) -> str:
+        same_name = [path for path in known if Path(path).name == lesson.project]
+        return same_name[0] if len(same_name) == 1 else learner.project_at(cwd).path
+
+    with learner.writing():
+        new = sharing.take_in(learner.state, [(project_for(lesson), lesson) for lesson in shared])
+        learner.sync()
+    return new

@@ -1,0 +1,127 @@
+"""What kind of thing a command or a tool call does."""
+
+from selfevod.calls import tools
+from selfevod.calls.command import Command, names, unquote, unversioned
+from selfevod.text.lazy import Pattern
+
+# In rising order of how much there is to remember about it.
+WAIT, LOOK, TEST, EDIT, EVERYDAY, NOTABLE = range(6)
+
+SEARCHERS = names("grep egrep fgrep rg ag ack findstr select-string")
+VIEWERS = SEARCHERS | names(
+    "cat bat head tail less more sed awk nl jq yq diff journalctl dmesg get-content type strings"
+)
+_LOOKERS = VIEWERS | names(
+    "ls ll dir tree find fd fdfind locate which where whereis command pwd wc du df stat file cmp "
+    "readlink realpath basename dirname date uname hostname whoami id env printenv uptime free ps "
+    "pgrep pidof top lsof ss netstat ping dig nslookup host nc ip ifconfig mount lsblk sort uniq "
+    "cut tr xxd od test [ [[ man tasklist sw_vers nproc lscpu lpstat ffprobe soxi identify pdfinfo "
+    "nvidia-smi apt-cache dpkg mdfind fuser ldd otool getent lsusb lspci vmstat iostat traceroute"
+)
+_LOOKING_VERBS = names(
+    "status log logs show list ls get view describe diff info inspect whoami version help ps top "
+    "search find grep glob read fetch snapshot screenshot tabs profiles history blame rev-parse "
+    "ls-files ls-remote reflog remote branch outdated is-active is-enabled images doctor query "
+    "todo todos plan think recall check checks stats count measure select test lookup image"
+)
+_RUNNERS = names("uv poetry bundle pipenv")
+_WORD = Pattern(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", flags=0)  # of snake_case or CamelCase
+_MAKING_VERBS = names("create add insert upload delete publish")
+_WAITING_VERBS = names("sleep wait watch poll yield process output kill")
+_TESTERS = names(
+    "pytest py.test unittest tox nox jest vitest mocha rspec phpunit ctest ruff mypy pyright flake8 "
+    "pylint eslint tsc tsgo biome prettier black shellcheck test tests check lint typecheck vet "
+    "clippy fmt format py_compile playwright"
+)
+_EVERYDAY = names(
+    "mkdir cp mv rm rmdir touch ln chmod chown kill pkill killall open code tee curl wget ssh tmux "
+    "git npm pnpm yarn bun pip uv make cargo go apt apt-get brew new-item copy-item move-item "
+    "remove-item start-process stop-process invoke-webrequest invoke-restmethod selfevod"
+)
+_EVERYDAY_TOOLS = names("browser message send spawn agent task delegate question tts subagents")
+_NOTABLE_ACTIONS = frozenset(
+    ("git tag", "git cherry-pick", "npm publish", "npm version", "pnpm publish", "cargo publish")
+)
+_SCRIPT_NAMES_EVERYONE_KNOWS = names("build dev start install clean all")
+_ASKS_FOR_HELP = names(
+    "--help --version -version --dry-run --dryrun --dry-run=client --dry-run=server --simulate --noop "
+    "-WhatIf /?"
+)
+
+_SHORT_DRY_RUN = Pattern(r"-[a-zA-Z]{0,9}n[a-zA-Z]{0,9}", flags=0)
+
+
+def asks_for_help(command: Command) -> bool:
+    """It shows what would happen, or how to call the program, and does nothing."""
+    return (
+        not _ASKS_FOR_HELP.isdisjoint(command.args)
+        or command.args[:1] == ["help"]
+        or [word for word in command.args if ">" not in word] in (["-h"], ["-V"], ["-v"])
+        or (command.program in ("bash", "sh", "zsh", "make") and "-n" in command.args[:1])
+        or (command.program == "rsync" and any(map(_SHORT_DRY_RUN.regex.fullmatch, command.args)))
+        or (command.program in ("node", "ansible-playbook") and "--check" in command.args)
+    )
+
+
+def of_command(command: Command) -> int:
+    program = unversioned(command.program)
+    action = command.action.split()[1:]
+    if program in _RUNNERS and action[:1] in (["run"], ["exec"]) and len(action) > 1:
+        inner = next((at for at, word in enumerate(command.args) if at and action[1] in word), -1)
+        return of_command(Command(command.args[inner:]))
+    if _writes_a_file(command):
+        return EDIT
+    if program in ("sleep", "wait", "watch", "start-sleep"):
+        return WAIT
+    if command.is_incidental or program in _LOOKERS or asks_for_help(command):
+        return LOOK
+    if "install" in command.args[:2] and (program in _EVERYDAY or command.is_interpreter):
+        return EVERYDAY
+    if program in _TESTERS or any(_names_a_test(word) for word in (command.program, *action)):
+        return TEST
+    if program.partition("-")[0] in ("get", "measure", "select", "where", "format", "resolve"):
+        return LOOK
+    if not _LOOKING_VERBS.isdisjoint(action) and "plan" not in action:
+        return LOOK
+    if command.is_interpreter:  # a script with a name may be worth knowing; a throwaway is not
+        throwaway = not action or any("/tmp/" in word for word in command.args[:2])
+        return EVERYDAY if throwaway else NOTABLE
+    named_script = action[-1:] if action[:1] == ["run"] or program == "make" else []
+    if named_script and named_script[0] not in _SCRIPT_NAMES_EVERYONE_KNOWS:
+        return NOTABLE
+    return EVERYDAY if program in _EVERYDAY and command.action not in _NOTABLE_ACTIONS else NOTABLE
+
+
+def of_tool(tool: str, args: "dict[str, object]") -> int:
+    if tool in (tools.READ, tools.SKILL):
+        return LOOK
+    if tool == tools.EDIT:
+        return EDIT
+    name = f"{tool} {args.get('action') or ''}"[:200]
+    words = {word.lower() for word in _WORD.regex.findall(name)}
+    if words & _MAKING_VERBS and not words & _EVERYDAY_TOOLS and "todo" not in words:
+        return NOTABLE
+    if words & _WAITING_VERBS:
+        return WAIT
+    if words & _LOOKING_VERBS:
+        return LOOK
+    return EVERYDAY if words & _EVERYDAY_TOOLS else NOTABLE
+
+
+def _names_a_test(word: str) -> bool:
+    parts = word.replace("_", ".").replace("-", ".").replace(":", ".").split(".")
+    return not _TESTERS.isdisjoint(parts)
+
+
+def _writes_a_file(command: Command) -> bool:
+    if command.program in ("sed", "perl"):
+        return any(word.startswith(("-i", "-pi")) for word in command.args)
+    if command.program not in ("cat", "echo", "printf"):
+        return command.program in ("set-content", "add-content", "out-file", "apply_patch", "patch")
+    targets = zip(command.args, [*command.args[1:], ""], strict=False)
+    return any(
+        word[:1] == ">"
+        and unquote(word.lstrip(">") or after)[:1] != "&"
+        and "/dev/" not in word + after
+        for word, after in targets
+    )

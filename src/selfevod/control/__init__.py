@@ -1,1 +1,0 @@
-"""What the owner can do about lessons. Each command records a decision, and the writer follows."""

@@ -1,0 +1,1 @@
+"""Evidence and decisions in, frozen lessons out."""

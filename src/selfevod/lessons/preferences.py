@@ -1,0 +1,167 @@
+"""Lessons from the owner's words: corrections, facts and wishes, with the newer word winning."""
+
+import copy
+from collections import defaultdict
+from collections.abc import Iterator
+
+from selfevod.calls.hazards import hazard
+from selfevod.config import Settings
+from selfevod.ledger.evidence import Evidence, Verdict, mark_of
+from selfevod.lessons.sayings import Relation, Saying, relate
+from selfevod.model.lesson import Lesson, Sighting, State, day_of, lesson_of
+from selfevod.model.signal import Kind, Signal
+from selfevod.model.task import identity
+
+_COMPARED = 50  # earlier lessons that a new sentence is compared with
+
+
+def derive(
+    evidence: Evidence, settings: Settings, verdicts: dict[str, Verdict]
+) -> Iterator[Lesson]:
+    for kinds in ((Kind.CORRECTION, Kind.KNOWLEDGE_GAP), (Kind.FEATURE_REQUEST,)):
+        sightings = evidence.of(*kinds)
+        lessons = evidence.remember(
+            kinds,
+            (mark_of(sightings), settings, verdicts),
+            _lessons,
+            evidence,
+            settings,
+            sightings,
+            verdicts,
+            kinds,
+        )
+        yield from map(copy.copy, lessons)
+
+
+def _with_verdicts(
+    evidence: Evidence,
+    sightings: list[Sighting],
+    verdicts: dict[str, Verdict],
+    kinds: tuple[Kind, ...],
+) -> list[tuple[Sighting, Signal]]:
+    """The model is one more witness: it adds what the rules missed, and can call a rule lasting."""
+    found = {s.task: (s, evidence.remember(s.row, None, evidence.signal, s)) for s in sightings}
+    for task, session, time in evidence.judged_tasks() if verdicts else ():
+        verdict = verdicts[task]
+        if verdict.kind not in kinds:
+            continue
+        if task in found:
+            sighting, signal = found[task]
+            found[task] = sighting, copy.copy(signal)
+            found[task][1].lasting = signal.lasting or verdict.lasting
+        else:
+            signal = signal_from(verdict, task, time)
+            found[task] = (
+                Sighting(
+                    0, signal.id, signal.kind, signal.key, time, task, session, signal.lasting, 1
+                ),
+                signal,
+            )
+    return sorted(found.values(), key=lambda pair: (pair[0].time, pair[0].id))
+
+
+def judged_key(task: str) -> str:
+    return f"judged.{task[:8]}"
+
+
+def signal_from(verdict: Verdict, task: str, time: float, line: int = 0) -> Signal:
+    return Signal(
+        id=identity("verdict", task),
+        kind=Kind(verdict.kind),
+        key=judged_key(task),
+        line=line,
+        time=time,
+        why="the model's verdict",
+        lasting=verdict.lasting,
+        words=verdict.words,
+        held=hazard(verdict.words),
+    )
+
+
+def _lessons(
+    evidence: Evidence,
+    settings: Settings,
+    sightings: list[Sighting],
+    verdicts: dict[str, Verdict],
+    kinds: tuple[Kind, ...],
+) -> list[Lesson]:
+    groups: list[list[tuple[Sighting, Signal]]] = []
+    said: list[Saying] = []
+    overruled: dict[int, int] = {}
+    by_term: defaultdict[str, list[int]] = defaultdict(list)
+    by_key: dict[str, int] = {}
+    at_odds: dict[str, int] = {}
+    for sighting, signal in _with_verdicts(evidence, sightings, verdicts, kinds):
+        new = evidence.remember(("said", signal.words), None, Saying, signal.words)
+        verdict = verdicts.get(sighting.task, Verdict())
+        # One-off corrections have no point to compare: "no, the other one" can be about anything.
+        nearby = (
+            {at for term in new.topics for at in by_term[term][-_COMPARED:]}
+            if signal.lasting or len(new.terms) > 2
+            else set()
+        )
+        relations = {at: relate(said[at], new) for at in sorted(nearby) if at not in overruled}
+        relations |= {
+            by_key[k]: r
+            for k, r in (
+                (signal.key, Relation.RESTATES),
+                (judged_key(sighting.task), Relation.RESTATES),
+                (verdict.restates, Relation.RESTATES),
+                (verdict.replaces, Relation.OVERRULES),
+            )
+            if k in by_key
+        }
+        at = next(
+            (at for at, r in reversed(relations.items()) if r is Relation.RESTATES), len(groups)
+        )
+        if at == len(groups):
+            groups.append([])
+            said.append(new)
+            if signal.lasting or signal.kind is Kind.FEATURE_REQUEST:
+                for term in new.terms:
+                    by_term[term].append(at)
+        groups[at].append((sighting, signal))
+        by_key[signal.key] = by_key[judged_key(sighting.task)] = at
+        # The model sees the newest messages first, so a verdict can name a lesson still to come.
+        by_key.setdefault(verdict.restates or signal.key, at)
+        if verdict.replaces and verdict.replaces not in by_key:
+            at_odds[verdict.replaces] = at
+        relations |= {
+            at_odds[k]: Relation.OVERRULES
+            for k in (signal.key, judged_key(sighting.task))
+            if k in at_odds
+        }
+        overruled.pop(at, None)  # said again, so it is the newer word now
+        if signal.lasting:
+            overruled |= {
+                old: at for old, r in relations.items() if r is Relation.OVERRULES and old != at
+            }
+    lessons = [_lesson(evidence.project, settings, group, verdicts) for group in groups]
+    for old, newer in overruled.items():
+        lessons[old].overruled_by = lessons[newer].key
+        lessons[old].set(
+            State.RETIRED, f"the owner said otherwise on {day_of(lessons[newer].last_seen)}"
+        )
+    return lessons
+
+
+def _lesson(
+    project: str,
+    settings: Settings,
+    group: list[tuple[Sighting, Signal]],
+    verdicts: dict[str, Verdict],
+) -> Lesson:
+    lasting = [pair for pair in group if pair[1].lasting]
+    sighting, signal = (lasting or group)[-1]
+    lesson = lesson_of(signal.kind, group[0][1].key, project, [pair[0] for pair in group])
+    lesson.words, lesson.held, lesson.lasting = signal.words, signal.held, bool(lasting)
+    lesson.wording = verdicts[sighting.task].rule if sighting.task in verdicts else ""
+    lesson.standing = any(signal.standing for _, signal in group)
+    lesson.learned = (lasting or group)[0][0].time
+    if signal.kind is Kind.FEATURE_REQUEST:
+        lesson.set(State.LOGGED, "a wish: it is logged for the owner, not told to the agent")
+    elif lasting or settings.policy == "eager":
+        lesson.set(State.LIVE, "the owner said how things are, or are to be done")
+    else:
+        lesson.set(State.LOGGED, "it says nothing that lasts, so it is logged and not told")
+    return lesson

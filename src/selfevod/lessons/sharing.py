@@ -1,0 +1,247 @@
+"""Lessons as a file for another machine: stable, diffable, and with nobody's words in it."""
+
+import secrets
+import time
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from selfevod import files
+from selfevod.calls.hazards import hazard
+from selfevod.config import Settings
+from selfevod.errors import UserError
+from selfevod.ledger.decisions import read_lines
+from selfevod.ledger.evidence import Evidence
+from selfevod.lessons import effect, names
+from selfevod.model.lesson import Lesson, State, day_of
+from selfevod.model.signal import Failure, Fix, Kind, Step
+from selfevod.model.task import identity
+from selfevod.text.redact import redact, redact_value
+
+FORMAT = 1
+FILE_NAME = "imported.jsonl"
+_SIZE_LIMIT = 32 * 2**20
+_LONGEST_KEY = 300
+
+
+class Shared(Struct, omit_defaults=True):
+    key: str
+    kind: Kind
+    machine: str  # a random name, so that a lesson that comes home is known
+    project: str  # the folder's name, and no more of its path
+    occurrences: int
+    sessions: int
+    first_seen: str
+    last_seen: str
+    failure: Failure | None = None
+    fix: Fix | None = None
+    steps: tuple[Step, ...] = ()
+    wording: str = ""
+
+    @property
+    def origin(self) -> tuple[str, str, str]:
+        """The same in every export of this lesson."""
+        return self.machine, self.project, self.key
+
+    @property
+    def advice(self) -> str:
+        """A digest of all that an agent could be told."""
+        told = (self.key, self.failure, self.fix, self.steps, self.wording)
+        return identity(msgspec.json.encode(told).decode())
+
+
+class Export(Struct):
+    selfevod_export: int
+    lessons: list[Shared]
+
+
+class _Imported(Struct):
+    project: str
+    lesson: Shared
+    time: float = 0.0  # when this advice arrived
+
+
+def export(state: Path, lessons: list[Lesson]) -> bytes:
+    """Only what was learned here and is in force."""
+    machine = _machine_name(state)
+    own = (x for x in lessons if x.state in (State.LIVE, State.KNOWN) and not x.source)
+    shared = [_as_shared(lesson, machine) for lesson in own]
+    shared = [lesson for lesson in shared if lesson.fix or lesson.steps or lesson.wording]
+    shared.sort(key=lambda lesson: lesson.origin)
+    return msgspec.json.format(msgspec.json.encode(Export(FORMAT, shared)), indent=2) + b"\n"
+
+
+def read_export(path: Path) -> list[Shared]:
+    try:
+        with path.open("rb") as file:
+            data = file.read(_SIZE_LIMIT + 1)
+    except OSError as error:
+        raise UserError(f"{path} cannot be read: {error.strerror}.") from None
+    if len(data) > _SIZE_LIMIT:
+        raise UserError(f"{path} is larger than {_SIZE_LIMIT // 2**20} MB, which no export is.")
+    try:
+        # Windows PowerShell writes UTF-16 for `selfevod export > FILE`.
+        text = data.decode("utf-16" if data.startswith(b"\xff\xfe") else "utf-8-sig")
+        raw = msgspec.json.decode(text)
+        if isinstance(raw, dict) and raw.get("selfevod_export", FORMAT) > FORMAT:
+            raise UserError(f"{path} was exported by a newer selfevod. Upgrade selfevod.")
+        lessons = [_masked(lesson) for lesson in msgspec.convert(raw, Export).lessons]
+        for lesson in lessons:
+            _check(lesson)
+    except (ValueError, TypeError, RecursionError) as error:
+        raise UserError(f"{path} is not a selfevod export: {error}") from None
+    return lessons
+
+
+def take_in(state: Path, placed: list[tuple[str, Shared]]) -> int:
+    """Keep each lesson for its project, in place of an older copy. Gives how many are news."""
+    kept = {item.lesson.origin: item for item in _read_imported(state)}
+    machine, news = _machine_name(state), 0
+    for project, lesson in placed:
+        old = kept.get(lesson.origin)
+        if lesson.machine == machine or (old and old.lesson.last_seen > lesson.last_seen):
+            continue
+        if old and old.lesson.advice == lesson.advice:
+            old.lesson = lesson
+        else:
+            kept[lesson.origin] = _Imported(old.project if old else project, lesson, time.time())
+            news += 1
+    _write_imported(state, list(kept.values()))
+    return news
+
+
+def imported(state: Path) -> dict[str, list[Lesson]]:
+    """By project. The same advice from two machines is one lesson."""
+    found: dict[str, dict[str, Lesson]] = {}
+    for item in _read_imported(state):
+        found.setdefault(item.project, {}).setdefault(item.lesson.advice, _as_lesson(item))
+    return {project: list(lessons.values()) for project, lessons in found.items()}
+
+
+def not_known_here(
+    arrived: list[Lesson], own: list[Lesson], evidence: Evidence, settings: Settings
+) -> list[Lesson]:
+    """This machine's own lesson wins, unless it only says that the failure has no fix."""
+    known = {lesson.key for lesson in own if lesson.kind is not Kind.FAILURE}
+    news = [lesson for lesson in arrived if lesson.key not in known]
+    for lesson in news:
+        if lesson.fix:  # it is scored by what happens here, like any other
+            failures = evidence.by_kind[Kind.FAILURE].get(lesson.key, [])
+            effect.assess(lesson, failures, evidence, settings)
+    return news
+
+
+def forget_project(state: Path, project: str) -> None:
+    _write_imported(state, [item for item in _read_imported(state) if item.project != project])
+
+
+def _machine_name(state: Path) -> str:
+    path = state / "machine"
+    if not files.read(path):
+        files.write(path, secrets.token_hex(6).encode())
+    return path.read_text("ascii", errors="replace")
+
+
+def _read_imported(state: Path) -> list[_Imported]:
+    return read_lines(state / FILE_NAME, _Imported)
+
+
+def _write_imported(state: Path, items: list[_Imported]) -> None:
+    files.write(state / FILE_NAME, msgspec.json.Encoder().encode_lines(items))
+
+
+def _as_shared(lesson: Lesson, machine: str) -> Shared:
+    # A preference's key is made of the owner's words, and a rewording may have changed none.
+    key = f"said.{identity(lesson.key)[:8]}" if lesson.is_preference else lesson.key
+    is_quotation = lesson.wording.casefold().strip(" .。") in lesson.words.casefold()
+    failure = lesson.failure
+    return Shared(
+        key=key,
+        kind=lesson.kind,
+        machine=machine,
+        project=Path(lesson.project).name,
+        occurrences=lesson.occurrences,
+        sessions=lesson.sessions,
+        first_seen=day_of(lesson.first_seen),
+        last_seen=day_of(lesson.last_seen),
+        failure=failure and replace(failure, call="", error="", cost_calls=1, cost_tokens=0),
+        fix=lesson.fix and replace(lesson.fix, time=0.0),
+        steps=lesson.steps,
+        wording="" if is_quotation else lesson.wording,
+    )
+
+
+def _masked(lesson: Shared) -> Shared:
+    fields = msgspec.json.decode(msgspec.json.encode(lesson))
+    # Masking by name would take a field called "key" for a secret.
+    masked = {name: redact_value(value) for name, value in fields.items()}
+    return msgspec.convert(masked | {"key": redact(lesson.key), "machine": lesson.machine}, Shared)
+
+
+def _calls(shared: Shared) -> list[str]:
+    return [*(shared.fix.steps if shared.fix else ()), *(step.call for step in shared.steps)]
+
+
+def _check(shared: Shared) -> None:
+    if not shared.key.isprintable() or not 0 < len(shared.key) <= _LONGEST_KEY:
+        raise ValueError("a lesson's key is not one short line")
+    texts = [*_calls(shared), *(step.name for step in shared.steps)] or [shared.wording]
+    has_whole_fix = shared.failure and shared.fix and shared.fix.steps and not shared.steps
+    if not all(map(str.strip, texts)) or ((shared.fix or shared.failure) and not has_whole_fix):
+        raise ValueError(f"the lesson {shared.key} is incomplete")
+    if min(shared.occurrences, shared.sessions) < 1:
+        raise ValueError(f"the lesson {shared.key} has no occurrence")
+    if _midnight(shared.first_seen) > _midnight(shared.last_seen):
+        raise ValueError(f"the lesson {shared.key} was last seen before it was first seen")
+
+
+def _midnight(day: str) -> float:
+    return max(0.0, datetime.strptime(day, "%Y-%m-%d").replace(tzinfo=UTC).timestamp())
+
+
+def _kind_of(shared: Shared) -> Kind:
+    """By what it holds, so that a file cannot pass one kind off as another."""
+    if shared.fix:
+        return Kind.RECOVERY
+    if shared.steps:
+        return Kind.REPETITION if shared.kind is Kind.REPETITION else Kind.COMPLEX_TASK
+    return Kind.KNOWLEDGE_GAP if shared.kind is Kind.KNOWLEDGE_GAP else Kind.CORRECTION
+
+
+def _held(shared: Shared) -> str:
+    """A file can say that its fix is risky, but not that it is safe."""
+    texts = [*_calls(shared), shared.wording, shared.fix.added if shared.fix else ""]
+    was_held = shared.fix and shared.fix.held
+    return hazard("\n".join(texts)) or ("it was held where it was learned" if was_held else "")
+
+
+def _as_lesson(item: _Imported) -> Lesson:
+    shared = item.lesson
+    # The id is made from the advice, so that an approval never passes to a changed command.
+    suffix = identity(item.project, shared.advice)[:6].upper()
+    return Lesson(
+        id=f"{names.PREFIX}-{day_of(_midnight(shared.first_seen)).replace('-', '')}-{suffix}",
+        kind=_kind_of(shared),
+        key=shared.key,
+        project=item.project,
+        evidence=[],
+        occurrences=shared.occurrences,
+        sessions=shared.sessions,
+        tasks=0,
+        first_seen=_midnight(shared.first_seen),
+        last_seen=_midnight(shared.last_seen),
+        state=State.REVIEW,
+        why="imported from another machine: it waits for approval",
+        learned=item.time,
+        lasting=True,
+        held=_held(shared),
+        failure=shared.failure,
+        fix=shared.fix,
+        steps=shared.steps,
+        words=", ".join(dict.fromkeys(step.name for step in shared.steps)),  # for its request
+        wording=shared.wording,
+        source="import",
+    )

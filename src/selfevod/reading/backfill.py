@@ -1,0 +1,96 @@
+"""Reads many stores, on several cores when there is enough to be worth starting them."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator
+
+from selfevod.reading.reader import Job, Reader
+from selfevod.reading.transcript import Batch
+from selfevod.reading.workers import read_in_workers
+
+PARALLEL_FROM = 24 * 2**20  # bytes waiting
+_MAX_WORKERS = 4
+_CHUNK_BYTES = 4 * 2**20
+_CHUNK_STORES = 500
+_COMMIT_RECORDS = 2000  # a commit rewrites pages all over the ledger, so a few large ones cost less
+_COMMIT_SECONDS = 1.0
+
+Progress = Callable[[int, int], None]  # bytes done, bytes in all
+
+
+def read_stores(
+    reader: Reader, jobs: list[Job], progress: Progress | None = None
+) -> Iterator[Batch]:
+    """Batches to commit, in an order that keeps each store's own in sequence."""
+    # Copies of a transcript have names that start alike, and so end up with the same reader.
+    cores = min(_cores(), _MAX_WORKERS)
+    jobs = [
+        part for job in sorted(jobs, key=lambda j: j.store.path) for part in _shares(job, cores)
+    ]
+    chunks = list(_chunks(jobs))
+    total, done = sum(size for size, _ in chunks), 0
+    workers = min(cores, len(chunks))
+    if workers > 1 and total >= PARALLEL_FROM:
+        chunks.sort(key=lambda chunk: -(chunk[0] // _CHUNK_BYTES))  # a huge file must not be last
+        batches = read_in_workers(reader.reading, [chunk for _, chunk in chunks], workers)
+    else:
+        batches = _read_here(reader, jobs)
+    for batch in _merged(batches):
+        yield batch
+        done += batch.size
+        if progress:
+            progress(min(done, total), total)
+
+
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _read_here(reader: Reader, jobs: list[Job]) -> Iterator[Batch]:
+    with reader.skipping_copies():
+        yield from reader.read_all(jobs)
+
+
+def _shares(job: Job, count: int) -> list[Job]:
+    """A whole history can be one database. After its shares, it still has to be read as one."""
+    if job.store.is_database and count > 1 and _bytes_waiting(job) >= PARALLEL_FROM:
+        return [Job(job.store, job.cursors, (number, count)) for number in range(count)]
+    return [job]
+
+
+def _bytes_waiting(job: Job) -> int:
+    try:
+        size = os.path.getsize(job.store.path)
+    except OSError:
+        return 0
+    if not job.store.is_database:
+        return max(0, size - sum(cursor.position for cursor in job.cursors))
+    if job.cursors:  # nothing cheap says how much of it is new
+        return 0
+    return size // job.share[1] if job.share else size
+
+
+def _chunks(jobs: list[Job]) -> Iterator[tuple[int, list[Job]]]:
+    chunk: list[Job] = []
+    size = 0
+    for job in jobs:
+        chunk.append(job)
+        size += _bytes_waiting(job)
+        if size >= _CHUNK_BYTES or len(chunk) >= _CHUNK_STORES:
+            yield size, chunk
+            chunk, size = [], 0
+    if chunk:
+        yield size, chunk
+
+
+def _merged(batches: Iterable[Batch]) -> Iterator[Batch]:
+    merged, due = Batch(), time.monotonic() + _COMMIT_SECONDS
+    for batch in batches:
+        merged.extend(batch)
+        if len(merged.records) >= _COMMIT_RECORDS or time.monotonic() >= due:
+            yield merged
+            merged, due = Batch(), time.monotonic() + _COMMIT_SECONDS
+    if merged.cursors:
+        yield merged

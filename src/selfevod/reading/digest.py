@@ -1,0 +1,180 @@
+"""Turns a task into what the ledger keeps of it. Nothing unmasked goes past this point."""
+
+import fnmatch
+import functools
+import os
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from selfevod import files, places
+from selfevod.calls import activity, tools
+from selfevod.calls.errors import MODEL_REQUEST
+from selfevod.config import Settings
+from selfevod.detectors import calls
+from selfevod.detectors.context import Context
+from selfevod.detectors.run import detect
+from selfevod.detectors.witnesses import load_cues
+from selfevod.hosts.base import Store
+from selfevod.model.record import Exchange, TaskRecord
+from selfevod.model.signal import Form, Kind, Signal, Use
+from selfevod.model.task import Call, Origin, Outcome, Task, identity
+from selfevod.text.redact import redact
+from selfevod.text.words import is_chinese, one_line
+
+_SLOW_SECONDS = 60
+_CONTEXT_STEPS = 100_000
+# Other learners run agents to watch agents. Learning from those would never end.
+_OBSERVERS = (".claude-mem", "homunculus")
+_WORDS = (Kind.CORRECTION, Kind.KNOWLEDGE_GAP, Kind.FEATURE_REQUEST, Kind.SKILL_REQUEST)
+
+
+class Reading(Struct, frozen=True):
+    """How transcripts are read. It is sent to worker processes."""
+
+    settings: Settings
+    own_folder: str
+    workspaces: tuple[str, ...] = ()
+    one_project: str = ""  # `scan --out`: everything belongs to this
+    skip: bool = False  # `scan --from-now`: note each task, and learn nothing from it
+    keep_exchanges: bool = False
+
+    @property
+    def signature(self) -> str:
+        """When this changes, the history has to be read again."""
+        settings, triggers = self.settings, self.settings.triggers
+        parts = (
+            settings.exclude,
+            settings.owners,
+            triggers.complex_task_calls,
+            triggers.route_steps,
+        )
+        return identity(*parts, self.keep_exchanges, self.cue_stamp)
+
+    @property
+    def cue_stamp(self) -> str:
+        return files.stamp(*map(os.path.expanduser, self.settings.cue_files))
+
+    def context(self) -> Context:
+        triggers = self.settings.triggers
+        cues = load_cues(tuple(self.settings.cue_files), self.cue_stamp)
+        return Context(cues, triggers.complex_task_calls, triggers.route_steps)
+
+
+def is_excluded(patterns: list[str], *names: str) -> bool:
+    """A pattern is a host, an agent, a folder with all that is in it, or a glob for one."""
+    return any(_matches(pattern, name) for pattern in patterns for name in names if name)
+
+
+@functools.lru_cache(maxsize=4096)
+def _matches(pattern: str, name: str) -> bool:
+    if not os.path.isabs(name):
+        return name == pattern
+    folder = os.path.expanduser(pattern)
+    folder = os.path.realpath(folder) if os.path.isabs(folder) else folder
+    return places.is_within(name, folder) or any(
+        fnmatch.fnmatchcase(name, glob) for glob in (folder, os.path.join(folder, "*"))
+    )
+
+
+class Digester:
+    def __init__(self, reading: Reading, store: Store) -> None:
+        self._reading, self._store = reading, store
+        self._context = reading.context()
+        self._projects: dict[str, str | None] = {}
+        self.fault = ""
+
+    def project_for(self, cwd: str) -> str | None:
+        """None if what happens in `cwd` is not to be learned from."""
+        if cwd not in self._projects:
+            reading = self._reading
+            project = self._store.workspace or places.project_of(cwd, reading.workspaces)
+            left_out = (
+                is_excluded(reading.settings.exclude, project, cwd)
+                or places.is_within(cwd, os.path.join(reading.own_folder, "model"))
+                or any(observer in cwd for observer in _OBSERVERS)
+            )
+            self._projects[cwd] = None if left_out else reading.one_project or project
+        return self._projects[cwd]
+
+    def digest(self, task: Task) -> TaskRecord | None:
+        project = self.project_for(task.cwd)
+        if project is None or not (task.requested or task.calls):
+            return None
+        if any(MODEL_REQUEST in done.request[:2000] for done in (task, *task.earlier)):
+            return None
+        store = self._store
+        record = TaskRecord(
+            task.id, project, store.host, task.session, store.path, task.line, task.time,
+            task.origin.value, _completeness(task), task.requested, skipped=self._reading.skip,
+        )  # fmt: skip
+        if record.skipped:
+            return record
+        record.signals, faults = detect(task, self._context)
+        self.fault = faults[-1] if faults else self.fault
+        if task.origin is not Origin.OWNER:
+            _set_words_aside(record, task)
+        elif task.request and not task.request.startswith("/"):
+            record.language = "zh" if is_chinese(task.request[:200]) else "en"
+            record.exchange = _exchange(task) if self._reading.keep_exchanges else None
+        record.skills = sorted(set(map(redact, task.skills)))
+        if task.calls:
+            _add_calls(record, task)
+        return record
+
+
+def _completeness(task: Task) -> int:
+    """Of two copies, the longer is kept. If neither is, the one with more of what came before it."""
+    context = sum(earlier.size for earlier in task.earlier)
+    return task.size * _CONTEXT_STEPS + min(context, _CONTEXT_STEPS - 1)
+
+
+def _set_words_aside(record: TaskRecord, task: Task) -> None:
+    """Only the owner's words become preferences."""
+    record.unowned = [signal for signal in record.signals if signal.kind in _WORDS]
+    record.signals = [signal for signal in record.signals if signal.kind not in _WORDS]
+    for signal in record.unowned:
+        signal.why += f"; not learned until `owners` lists {redact(task.sender)}"
+
+
+def _exchange(task: Task) -> Exchange | None:
+    if task.scripted or not (task.answered and task.replies):
+        return None
+    before = task.previous.answer if task.previous else ""
+    return Exchange(
+        before=one_line(redact(before)[-240:]),
+        message=one_line(redact(task.request), 400),
+        after=one_line(redact(task.replies[0]), 240),
+    )
+
+
+def _add_calls(record: TaskRecord, task: Task) -> None:
+    record.calls = [(call.id, call.outcome is Outcome.FAILED) for call in task.calls]
+    failures = {s.line: s for s in record.signals if s.kind is Kind.FAILURE}
+    seen = set()
+    for call in task.calls:
+        failure = failures.get(call.line) if call.outcome is Outcome.FAILED else None
+        if call.outcome is not Outcome.OK and failure is None:
+            continue
+        key = failure.key if failure else ""
+        for form in _forms_with_known_outcome(call, failure):
+            if (form, key) not in seen:
+                record.uses.append(Use(call.time, form, key))
+                seen.add((form, key))
+        if failure:  # the same call again after a failure is an occasion of its own
+            seen.clear()
+        if call.seconds >= _SLOW_SECONDS and calls.activity_of(call) != activity.WAIT:
+            lead = calls.main_commands(call)[-1:] if call.tool == tools.SHELL else []
+            record.slow_steps.append(redact(lead[0].action if lead else call.tool))
+    if not task.answered:
+        record.outcome = "unfinished"
+    else:
+        record.outcome = "failure" if task.calls[-1].outcome is Outcome.FAILED else "success"
+
+
+def _forms_with_known_outcome(call: Call, signal: Signal | None) -> Sequence[Form]:
+    """Of a compound command that failed, only the culprit's outcome is known."""
+    forms = calls.forms(call)
+    if signal is None or signal.failure is None:
+        return forms
+    return [form for form in forms if signal.failure.action.startswith(form.program)]

@@ -1,0 +1,139 @@
+"""One conversation being read, whether its entries are a file's lines or a database's rows."""
+
+import copy
+from collections import deque
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from selfevod.hosts import registry
+from selfevod.hosts.base import State, Store
+from selfevod.hosts.entries import decode
+from selfevod.model.events import Event
+from selfevod.model.record import Checkpoint, Cursor, TaskRecord
+from selfevod.model.task import Task
+from selfevod.reading.digest import Digester, Reading
+from selfevod.reading.lines import LINE_LIMIT
+from selfevod.reading.tasks import CONTEXT_TASKS, Assembler
+
+_COPIES_REMEMBERED = 50_000
+
+
+class Batch(Struct):
+    """Cursors, and what they have passed over. The ledger takes all of it or none."""
+
+    cursors: list[Cursor] = []
+    records: list[TaskRecord] = []
+    size: int = 0  # bytes read
+
+    def extend(self, other: "Batch") -> None:
+        self.cursors += other.cursors
+        self.records += other.records
+        self.size += other.size
+
+
+class Copies:
+    """Recognises a task that has just been read from another file, as about one in five has."""
+
+    def __init__(self) -> None:
+        self._seen: set[int] = set()
+
+    def is_repeat(self, task: Task) -> bool:
+        earlier = [(before.id, before.size) for before in task.earlier]
+        mark = hash((task.id, task.size, task.session, task.cwd, task.origin, *earlier))
+        if mark in self._seen:
+            return True
+        if len(self._seen) >= _COPIES_REMEMBERED:
+            self.forget()
+        self._seen.add(mark)
+        return False
+
+    def forget(self) -> None:
+        self._seen.clear()
+
+
+class Transcript:
+    """Its parser, its growing task, and where to resume.
+
+    The cursor's checkpoint is a few tasks back, so that a restart rebuilds the context from the
+    transcript and no conversation has to be stored.
+    """
+
+    def __init__(self, store: Store, cursor: Cursor, reading: Reading, state: State) -> None:
+        start = cursor.checkpoint or Checkpoint(state=state)
+        self.cursor = cursor
+        self.position = start.position
+        self.copies: Copies | None = None
+        self.ends_mid_line = False
+        self.unbatched = 0  # bytes fed since the last batch
+        self._line = start.line
+        host = registry.named(store.host)
+        self._parser = host.parser(store, dict(start.state), reading.settings.owners)
+        self._assembler = Assembler(start.stretch, start.last_time)
+        self._digester = Digester(reading, store)
+        self._checkpoints: deque[Checkpoint] = deque(maxlen=CONTEXT_TASKS + 1)
+        self._records: list[TaskRecord] = []
+        self._has_grown = False
+
+    def feed(self, start: int, end: int, raw: bytes, row: int | None = None) -> None:
+        cursor, before = self.cursor, self._line
+        self._line = before + 1 if row is None else row
+        is_new = start >= cursor.position
+        self.position = end
+        self.unbatched += len(raw)
+        if end > cursor.position:
+            cursor.position = end
+        cursor.lines += is_new
+        try:
+            events = self._parse(raw)
+            for event in events or ():
+                if self._assembler.starts_task(event):
+                    self._begin(event, Checkpoint(start, before, dict(self._parser.state)))
+                self._assembler.add(event, self._line)
+                self._has_grown |= is_new
+        except Exception:  # noqa: BLE001 - whatever is wrong with a line, the next is still read
+            cursor.skipped += is_new
+            return
+        if events:
+            cursor.understood += is_new
+        elif events is None:
+            cursor.unknown += is_new
+
+    def batch(self, proof: str, stamp: str) -> Batch:
+        """What has been read since the last batch, with the task that is still open."""
+        self._digest()
+        cursor, assembler = self.cursor, self._assembler
+        if self._checkpoints:
+            cursor.checkpoint = self._checkpoints[0]
+        elif self.position and not self.ends_mid_line:
+            state = dict(self._parser.state)
+            cursor.checkpoint = Checkpoint(
+                self.position, self._line, state, assembler.stretch, assembler.last_time
+            )
+        cursor.proof, cursor.stamp, cursor.fault = proof, stamp, self._digester.fault
+        cursor.last_event = max(cursor.last_event, assembler.last_time)
+        batch = Batch([copy.copy(cursor)], self._records, self.unbatched)
+        self._records, self.unbatched = [], 0
+        return batch
+
+    def _parse(self, raw: bytes) -> Sequence[Event] | None:
+        if len(raw) > LINE_LIMIT:
+            raise ValueError("too long")
+        return () if raw.isspace() else self._parser.parse(decode(raw))
+
+    def _begin(self, event: Event, here: Checkpoint) -> None:
+        self._digest()
+        session, cwd = (str(here.state.get(name, "")) for name in ("session", "cwd"))
+        self._assembler.begin(event, self._line, session, cwd)
+        here.stretch = self._assembler.stretch
+        self._checkpoints.append(here)
+
+    def _digest(self) -> None:
+        task, has_grown, self._has_grown = self._assembler.task, self._has_grown, False
+        if task is None or not has_grown or (self.copies and self.copies.is_repeat(task)):
+            return
+        try:
+            if record := self._digester.digest(task):
+                self._records.append(record)
+        except Exception as error:  # noqa: BLE001 - one task must not stop the rest
+            self._digester.fault = f"the task at line {task.line} broke: {type(error).__name__}"
