@@ -39,7 +39,7 @@ class Rules(_Section):
 
 
 class Retirement(_Section):
-    contradictions: int = Field(default=2, ge=1)
+    contradictions: int = Field(default=1, ge=1)
     min_uses: int = Field(default=5, ge=1)
     min_success: float = Field(default=0.3, ge=0, le=1)
     idle_days: int = Field(default=90, ge=1)

@@ -46,7 +46,7 @@ TABLES = (
     "SELECT id, project, session, time, origin, size, language, outcome FROM tasks",
     "SELECT * FROM calls",
     "SELECT task, id, session, kind, key, time, lasting, count FROM signals",
-    "SELECT task, session, program, marks, time, failure_key FROM uses",
+    "SELECT task, session, program, body, time, failure_key FROM uses",
 )
 
 names = st.sampled_from(sorted(SCRIPTS))

@@ -39,9 +39,9 @@ FIXED = {
     "another shell's syntax": ([sh("cd D:\\a && git status", NO_SEPARATOR, 1), sh("cd D:\\a; git status")], [2], True),
     "a line split in two for PowerShell": ([sh("git add . && git commit -m x", NO_SEPARATOR, 1), sh("git add ."), sh("git commit -m x")], [3], True),
     "PowerShell's alias for curl": ([sh("curl -s https://a.example/x", "Invoke-WebRequest : missing mandatory parameters: Uri.", 1), sh("curl.exe -s https://a.example/x")], [2], True),
-    "an install": ([sh("python3 a.py", "ModuleNotFoundError: No module named 'rich'", 1), sh("pip install rich"), sh("python3 a.py")], [2, 3], True),
-    "a virtual environment": ([sh("pip install rich", "error: externally-managed-environment", 1), sh("python3 -m venv .venv"), sh(".venv/bin/pip install rich")], [2, 3], True),
-    "a step that comes first": ([sh("helm template a", "Error: missing in charts/ directory: redis", 1), sh("helm dependency build a"), sh("helm template a")], [2, 3], True),
+    "an install": ([sh("python3 a.py", "ModuleNotFoundError: No module named 'rich'", 1), sh("pip install rich"), sh("python3 a.py")], [2, 3], False),
+    "a virtual environment": ([sh("pip install rich", "error: externally-managed-environment", 1), sh("python3 -m venv .venv"), sh(".venv/bin/pip install rich")], [3], True),
+    "a step that comes first": ([sh("helm template a", "Error: missing in charts/ directory: redis", 1), sh("helm dependency build a", "Downloading redis"), sh("helm template a")], [2, 3], True),
     "a proxy": ([sh("git clone https://g.example/a", "fatal: Failed to connect to g.example", 128), sh("https_proxy=http://p:7890 git clone https://g.example/a")], [2], True),
     "another subcommand": ([sh("openclaw gateway reload", "error: unknown command 'reload'", 1), sh("openclaw gateway --help"), sh("openclaw gateway restart")], [3], True),
     "an argument's shape": ([tool_error("cron", {"action": "add", "job": {"name": "ferns", "at": "5pm"}}, "at /at: must be object"), tool("cron", {"action": "add", "job": {"name": "ferns", "at": {"time": "5pm"}}})], [2], True),
@@ -71,7 +71,7 @@ UNFIXED = {
     "a dry run": [sh("deploy --prod", "Error: over the limit", 1), sh("deploy --prod --dry-run")],
     "a hidden error": [sh("migrate up", "Error: no database", 1), sh("migrate up >/dev/null 2>&1 || true")],
     "errors that are only counted": [sh("npm run check", "a.ts(1,1): error TS1: x", 2), edit("a.ts"), sh("npm run check | grep error | wc -l", "3")],
-    "another target": [sh("ffmpeg -i a.m4a a.mp3", "a.m4a: Invalid data found", 1), sh("ffmpeg -i b.m4a b.mp3")],
+    "another target": [sh("ffmpeg -i talk.m4a talk.mp3", "talk.m4a: Invalid data found", 1), sh("ffmpeg -i song.m4a song.mp3")],
     "another file": [tool_error("read", {"path": "state.py"}, "ENOENT: no such file"), tool("read", {"path": "app.py"})],
     "other tests": [sh("uv run pytest -m unit", "205 deselected", 5), sh("uv run pytest --markers")],
     "a read in place of a write": [sh("curl -f -X POST https://a.example/l", "curl: (22) error: 500", 22), sh("curl -f https://a.example/l")],
@@ -117,4 +117,18 @@ def test_a_job_that_was_killed_on_purpose_did_not_fail(signals):
 def test_inspect_says_why(signals):
     failure, recovery = signals(user("Run it."), not_found("python a.py"), sh("python3 a.py"))
     assert "python: command not found" in failure["why"]
-    assert "fixed by `python3 <file>`; lasting" in recovery["why"]
+    assert "explained as program-absent: There is no `python` here" in failure["why"]
+    assert recovery["lasting"]
+
+
+@pytest.mark.parametrize(
+    ("calls", "why"),
+    [
+        ([not_found("gti status"), sh("git status")], "no claim: a slip"),
+        ([sh("git fetch", "fatal: Connection reset by peer", 128)], "no claim: a passing fault"),
+        ([sh("./deploy.sh", "deploy failed", 1)], "no claim: no kind of claim explains it"),
+        ([not_found("jq . a"), sh("brew install jq"), sh("jq . a")], "a one-time repair"),
+    ],
+)
+def test_inspect_says_why_there_is_no_claim(signals, calls, why):
+    assert why in signals(user("Do it."), *calls)[0]["why"]

@@ -8,7 +8,7 @@ from selfevod.skillgen.written import Block
 from tests.conftest import posix_only
 from tests.transcripts import missing, say, user
 
-RULE = "- `python` is not available here: use `python3`."
+RULE = "- There is no `python` here: use `python3`."
 
 
 @pytest.fixture

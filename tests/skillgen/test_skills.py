@@ -18,7 +18,7 @@ def test_the_demos_skills_match_their_snapshot(home, language):
     folder = Path(home.json("demo", "--language", language)["folder"])
     skills = sorted(folder.glob("skills/auto-generated/*/SKILL.md"))
     text = "\n".join(path.read_text("utf-8") for path in [*skills, folder / "AGENTS.md"])
-    assert [validate(skill.parent) for skill in skills] == [[]] * 4
+    assert [validate(skill.parent) for skill in skills] == [[]] * 5
     shutil.rmtree(folder)
     if os.environ.get("SELFEVOD_UPDATE_SNAPSHOTS"):
         (SNAPSHOTS / f"{language}.md").write_text(text, "utf-8")
@@ -33,7 +33,7 @@ def test_the_version_rises_with_the_advice_and_not_with_the_evidence(home):
         (skill,) = home.skills()
         versions.append(skill.read_text().split('version: "')[1][:5])
     assert (versions[:2], versions[-1]) == (["1.0.0", "1.0.0"], "1.0.1")
-    assert skill.parent.name == "auto-python-not-found-20260602"
+    assert skill.parent.name == "auto-python-20260602"
 
 
 def test_a_second_scan_touches_no_file(home):

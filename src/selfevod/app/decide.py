@@ -4,10 +4,15 @@ import time
 
 from selfevod.app.learner import Learner, Synced
 from selfevod.calls.hazards import adds_something
+from selfevod.claims.others import Unfixed, Wish
 from selfevod.errors import UserError
 from selfevod.ledger import decisions
-from selfevod.ledger.decisions import Action, Decision, decision_on
-from selfevod.model.lesson import Lesson, State
+from selfevod.ledger.decisions import Action, Decision
+from selfevod.lessons.derive import decision_on
+from selfevod.lessons.gate import REVIVES
+from selfevod.lessons.lesson import Lesson
+from selfevod.lessons.wording import advice
+from selfevod.model.lesson import State
 from selfevod.skillgen import written
 from selfevod.skillgen.survey import Survey
 from selfevod.skillgen.written import Presence
@@ -19,15 +24,13 @@ def find(learner: Learner, name: str) -> tuple[Lesson, Survey]:
     """By its own id, or by the id of any of its entries."""
     wanted = name.strip("[] ").upper()
     stem = wanted.partition("-")[2]
-    known = [
-        project
-        for (project,) in learner.ledger.query(
-            "SELECT project FROM names WHERE id = ?", f"LSN-{stem}"
-        )
-    ]
-    surveys = [learner.survey(path) for path in known or learner.projects()]
+    known = [known for known in learner.ledger.names() if known.id == f"LSN-{stem}"]
+    surveys = [learner.survey(path) for path in [k.project for k in known] or learner.projects()]
     found = [(x, s) for s in surveys for x in s.lessons if x.source.upper() == wanted]
     found = found or [(x, s) for s in surveys for x in s.lessons if x.stem == stem]
+    if not found and known:  # it has been merged into another
+        pairs = ((x, s) for s in surveys for x in s.lessons)
+        found = [(x, s) for x, s in pairs if any(e.id == known[0].anchor for e in x.evidence)][:1]
     if not found:
         raise UserError(f"There is no lesson {name}. See `selfevod list --all`.")
     if len(found) > 1:
@@ -49,7 +52,7 @@ def approve(learner: Learner, name: str) -> Synced:
             if lesson.id in piece.lessons and (entry := found.seen.entries.get(piece.name)):
                 piece.status = entry.status or ""
         written.save(learner.state, own)
-        released = lesson.held or ("retired" if lesson.state is State.RETIRED else "")
+        released = lesson.held or (REVIVES if lesson.state is State.RETIRED else "")
         return decide(learner, lesson, Action.APPROVE, released)
 
 
@@ -69,7 +72,9 @@ def reword(learner: Learner, name: str, text: str, by_owner: bool = True) -> Syn
     if not wording:
         raise UserError("The new wording is empty, so nothing was changed.")
     calls = [*(lesson.fix.steps if lesson.fix else ()), *(step.call for step in lesson.steps)]
-    evidence = " ".join([lesson.words, lesson.fix.failed if lesson.fix else "", *calls])
+    evidence = " ".join(
+        [lesson.words, f"{lesson.fix.failed} {advice(lesson, 'en')}" if lesson.fix else "", *calls]
+    )
     if not by_owner and (added := adds_something(wording, evidence)):
         raise UserError(f"The wording adds something that the evidence lacks ({added}).")
     return decide(learner, lesson, Action.REWORD, wording)
@@ -80,7 +85,7 @@ def require_tellable(lesson: Lesson) -> None:
         raise UserError(
             f"{lesson.id} is not told ({lesson.why}). First: selfevod approve {lesson.id}"
         )
-    if lesson.kind in ("failure", "feature_request"):
+    if isinstance(lesson.claim, Unfixed | Wish):
         raise UserError(
             f"{lesson.id} has no remedy to tell: it is a {lesson.kind.replace('_', ' ')}."
         )

@@ -2,11 +2,13 @@
 
 import re
 
+from msgspec.structs import replace
+
 from selfevod.app import decide
 from selfevod.app.learner import Learner
 from selfevod.errors import UserError
+from selfevod.lessons.lesson import Lesson
 from selfevod.lessons.wording import summary
-from selfevod.model.lesson import Lesson
 from selfevod.skillgen import skills
 from selfevod.skillgen.survey import Survey
 from selfevod.text.placeholders import has_personal_path
@@ -67,8 +69,7 @@ def preview(lesson: Lesson, found: Survey, name: str) -> skills.Skill:
         raise UserError(
             f"{lesson.id} does not recur and is not verified. To insist: selfevod approve {lesson.id}"
         )
-    lesson.extracted_as = name
-    skill = skills.alone(lesson, found.language)
+    skill = skills.alone(replace(lesson, extracted_as=name), found.language)
     if skill is None:
         raise UserError(f"{lesson.id} is too long for a skill.")
     if len(terms(summary(lesson, "en"))) < 2:

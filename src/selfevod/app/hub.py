@@ -10,8 +10,8 @@ from ruamel.yaml.error import YAMLError
 
 from selfevod.errors import UserError
 from selfevod.hosts import commands, registry
-from selfevod.hosts.openclaw import clawhub
-from selfevod.model.lesson import Lesson, State
+from selfevod.lessons.lesson import Lesson
+from selfevod.model.lesson import State
 from selfevod.model.signal import Kind
 from selfevod.skillgen.project import Project
 from selfevod.text.words import one_line
@@ -22,7 +22,7 @@ _GIT_URL = re.compile(r"(?:https?|ssh|git|file)://|git@")
 _SUGGESTIONS = 8
 _SIZE_LIMIT = 20 * 2**20
 
-search = clawhub.search
+search = registry.skill_hub.search
 
 
 def suggested_queries(lessons: list[Lesson]) -> list[str]:
@@ -30,7 +30,7 @@ def suggested_queries(lessons: list[Lesson]) -> list[str]:
     wanting = [
         lesson
         for lesson in sorted(lessons, key=lambda lesson: -lesson.occurrences)
-        if lesson.state is State.LOGGED
+        if (lesson.state is State.LOGGED or lesson.is_told)
         and (lesson.kind in (Kind.FAILURE, Kind.FEATURE_REQUEST) or lesson.source[:4] == "FEAT")
     ]
     return list(dict.fromkeys(filter(None, map(_query, wanting))))[:_SUGGESTIONS]
@@ -68,7 +68,7 @@ def install(source: str, skills: Path) -> str:
         return _copy(folder, skills / name)
     if folder.is_absolute() or source.startswith("."):  # a mistyped path is not sent to ClawHub
         raise UserError(f"{source} is not a folder.")
-    return clawhub.install(source)
+    return registry.skill_hub.install(source)
 
 
 def _validated_name(folder: Path) -> str:

@@ -5,9 +5,17 @@ from collections import Counter
 from msgspec.structs import replace
 
 from selfevod.app.learner import Learner
+from selfevod.calls import causes
+from selfevod.claims import kinds
+from selfevod.claims.compare import added
+from selfevod.claims.examples import with_examples
+from selfevod.claims.fix import Fix, Silence
+from selfevod.detectors import aims
 from selfevod.hosts.base import Store
 from selfevod.ledger.evidence import Evidence
 from selfevod.lessons.preferences import signal_from
+from selfevod.model.episode import Sort
+from selfevod.model.lesson import day_of
 from selfevod.model.record import TaskRecord
 from selfevod.model.signal import Kind, Signal
 from selfevod.reading.reader import Reader
@@ -45,9 +53,63 @@ def inspect(
                 signal.why = f"`{signal.steps[0].call}` has been run {habits[signal.key]} times"
                 if habits[signal.key] < learner.settings.triggers.repetitions:
                     continue
-            if signal.kind is not Kind.NOTE:
+            if signal.kind is Kind.FAILURE:
+                found += [(record.source, explained) for explained in _explained(signal)]
+            elif signal.kind is not Kind.NOTE:
                 found.append((record.source, signal))
     return sorted(found, key=lambda pair: (pair[0], pair[1].line)), list(faults.values())
+
+
+def _explained(signal: Signal) -> list[Signal]:
+    """The failure with what explains it, and its recovery if it had one."""
+    assert signal.failure is not None
+    assert signal.episode is not None
+    episode, claim = signal.episode, kinds.explain(signal)
+    fix = claim if isinstance(claim, Fix) else None
+    remedy = fix.remedy if fix else None
+    last = (
+        remedy.attempt.line
+        if remedy and remedy.proven and not remedy.comes_first
+        else episode.reached
+    )
+    cause = causes.BY_NAME[signal.failure.cause]
+    steps = sorted(
+        {attempt.line for attempt, _ in aims.steps_before(episode, cause) if attempt.line < last}
+    )
+    if fix:
+        fix = with_examples(fix, episode.failed, [])
+        why = f"explained as {fix.name}: {fix.say('en', day_of(signal.time))}"
+        why += f" But this was {Silence.REPAIR}." if fix.was_repaired else ""
+    else:
+        why = f"no claim: {claim}"
+    failure = replace(signal, why=f"{signal.why}; {why}", fix_lines=(last,) if last else ())
+    lasting = _seems_lasting(signal, claim, last)
+    recovery = replace(
+        signal, kind=Kind.RECOVERY, why=why, lasting=lasting, fix_lines=(*steps, last)
+    )
+    return [failure, recovery] if last else [failure]
+
+
+def _seems_lasting(signal: Signal, claim: Fix | Silence, fix_line: int) -> bool:
+    """What this one task suggests. Only the whole history decides what is told."""
+    assert signal.failure is not None
+    assert signal.episode is not None
+    cause, failed = causes.BY_NAME[signal.failure.cause], signal.episode.failed
+    fixing = [
+        call
+        for attempt, call in signal.episode.working()
+        if attempt.line == fix_line and call.name == failed.name
+    ]
+    if any(added(failed, call, Sort.VARIABLE, Sort.SOURCED) for call in fixing):
+        return True  # it needs another environment
+    if claim is Silence.SLIP or cause.nature in (causes.SLIP, causes.PASSING):
+        return False
+    if isinstance(claim, Fix) and claim.remedy and claim.remedy.proven:
+        return True
+    if any(aims.is_unchanged(failed, call, cause) for call in fixing):
+        return False
+    is_reshaped = not any(call.traits == failed.traits for call in fixing)
+    return cause is not causes.OTHER or isinstance(claim, Fix) or (failed.is_tool and is_reshaped)
 
 
 def _add_verdicts(learner: Learner, records: list[TaskRecord]) -> None:

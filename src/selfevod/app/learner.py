@@ -11,7 +11,7 @@ import filelock
 from msgspec import Struct
 
 from selfevod import files, places
-from selfevod.app import project_files
+from selfevod.app import project_files, surveying, withdrawn
 from selfevod.config import Settings, config_file, load_settings
 from selfevod.connect import links, record
 from selfevod.errors import UserError
@@ -20,7 +20,7 @@ from selfevod.ledger import database, decisions
 from selfevod.ledger.decisions import Action
 from selfevod.ledger.evidence import Evidence
 from selfevod.ledger.store import Ledger
-from selfevod.lessons import names, sharing
+from selfevod.lessons import sharing
 from selfevod.reading import discovery
 from selfevod.reading.backfill import Progress, read_stores
 from selfevod.reading.digest import Reading, is_excluded
@@ -28,7 +28,7 @@ from selfevod.reading.reader import Job, Reader, stamp_of
 from selfevod.recall import index
 from selfevod.skillgen import housekeeping, reconcile, written
 from selfevod.skillgen.project import Project, private_root
-from selfevod.skillgen.survey import Survey, survey
+from selfevod.skillgen.survey import Survey
 from selfevod.skillgen.written import JournalLine, Piece
 
 Result = TypeVar("Result")
@@ -131,7 +131,6 @@ class Learner:
     ) -> None:
         ledger, reading = self.ledger, self.reading(skip)
         reading.context()  # a bad cue file is named here, and not once for each transcript
-        ledger.refresh_keys()
         if ledger.note("reading") != reading.signature:
             ledger.drop_cursors()
             ledger.set_note("reading", reading.signature)
@@ -183,8 +182,7 @@ class Learner:
             return Project(path, Path(path))
         if path in self.workspaces and Path(path).is_dir():
             return Project(path, Path(path), (self.workspaces[path][0],), is_workspace=True)
-        rows = self.ledger.query("SELECT DISTINCT host FROM tasks WHERE project = ?", path)
-        seen_by = tuple(sorted(host for (host,) in rows))
+        seen_by = tuple(self.ledger.hosts_of(path))
         if path in self.repositories() and Path(path).is_dir():
             hosts = {*seen_by, *(connection.host for connection in record.connected(self.state))}
             return Project(
@@ -201,7 +199,7 @@ class Learner:
 
     def survey(self, path: str) -> Survey:
         project = self.project(path)
-        return survey(
+        return surveying.survey(
             project,
             self.evidence(path),
             written.load(self.state, project.root, path),
@@ -233,6 +231,7 @@ class Learner:
         """Write what the projects' lessons call for. A fault in one does not stop the others."""
         synced = Synced()
         with self.writing():
+            withdrawn.note_what_is_told(self.state, self.ledger)
             if paths is None or not index.is_whole(self.state):
                 paths = {*self.projects(), *(paths or ())}
             for path in sorted(paths):
@@ -268,7 +267,7 @@ class Learner:
             written.save(self.state, found.written)
             found = self.survey(path)
         synced.surveys.append(found)
-        names.keep(self.ledger, found.new_names)
+        self.ledger.put_names(found.new_names)
         writes, failed = project_files.write(self.state, found, self.changes(found))
         synced.writes += writes
         return [

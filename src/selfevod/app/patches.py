@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from selfevod import files
 from selfevod.learnings.markup import newline_of
+from selfevod.lessons.lesson import Lesson
 from selfevod.lessons.wording import advice
-from selfevod.model.lesson import Lesson
 from selfevod.skillgen.survey import Survey
 
 
@@ -45,15 +45,15 @@ def proposed(found: Survey) -> list[Patch]:
 
 
 def _patched(text: bytes, lesson: Lesson, language: str) -> bytes:
-    fix, failure = lesson.fix, lesson.failure
-    if not fix or not failure:
+    fix = lesson.fix
+    if fix is None or not (fix.failed and fix.working):
         return text
     program = fix.failed.split()[0].encode()
     if program not in text:  # the skill did not call for what failed
         return text
-    wrong, right = fix.dropped.encode(), fix.added.encode()
+    wrong, right = (word.encode() for word in fix.swap or ("", ""))
     word = re.compile(rb"(?<![\w./-])" + re.escape(wrong) + rb"(?=[ `=]|$)")
-    if wrong and right and len(fix.steps) == 1 and len(wrong.split()) == 1:
+    if fix.swap:
         lines = text.splitlines(keepends=True)
         is_command = re.compile(
             rb"(?:^\s{0,9}(?:\d{1,3}\. |[-*$] )?|`|&& |[Rr]un )" + re.escape(program) + rb" "

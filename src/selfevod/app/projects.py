@@ -12,7 +12,7 @@ from selfevod.connect import record, wiring
 from selfevod.errors import UserError
 from selfevod.hosts import registry
 from selfevod.learnings.markup import newline_of
-from selfevod.ledger import decisions
+from selfevod.ledger import database, decisions
 from selfevod.ledger.decisions import Action, Decision
 from selfevod.lessons import sharing
 from selfevod.skillgen import written
@@ -69,6 +69,8 @@ def purge_project(learner: Learner, path: str) -> Synced:
             learner, [own for own in written.load_all(learner.state) if own.project == path]
         )
         learner.ledger.forget_project(path)
+        for backup in database.backups(learner.state):  # from an upgrade, with this project in it
+            backup.unlink()
         decisions.forget_project(learner.state, path)
         sharing.forget_project(learner.state, path)
         learner.update_index({path: None})

@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from selfevod import files
+from selfevod.app import withdrawn
 from selfevod.app.learner import Learner, Synced
 from selfevod.config import Settings
 from selfevod.ledger import database
@@ -24,6 +25,7 @@ class Scanned(Struct):
     synced: Synced
     faults: list[str]
     diffs: list[str] = []  # of a dry run
+    withdrawn: dict[str, int] | None = None  # after an upgrade: how many lessons, by reason
 
 
 def learner_for(out: Path | None, dry_run: bool) -> Learner:
@@ -62,6 +64,7 @@ def scan(
         database.check(learner.ledger.connection)
         learner.read(found.stores, progress, skip=from_now)
         if dry_run:
+            withdrawn.note_what_is_told(learner.state, learner.ledger)
             synced = Synced(learner.surveys())
             diffs = [
                 change.diff() for survey in synced.surveys for change in learner.changes(survey)
@@ -99,4 +102,5 @@ def _outcome(learner: Learner, found: discovery.Found, synced: Synced, diffs: li
         "skills": len(skills),
         "skipped_lines": skipped,
     }
-    return Scanned(len(found.stores), totals, synced, list(dict.fromkeys(faults)), diffs)
+    gone = withdrawn.since_the_upgrade(learner.ledger, synced.surveys)
+    return Scanned(len(found.stores), totals, synced, list(dict.fromkeys(faults)), diffs, gone)

@@ -47,7 +47,20 @@ _ASKS_FOR_HELP = names(
     "--help --version -version --dry-run --dryrun --dry-run=client --dry-run=server --simulate --noop "
     "-WhatIf /?"
 )
-
+HOUSEKEEPING = names("chmod chown cp mv rm mkdir touch ln kill pkill git xattr")
+_INSTALLS = names("install add i ci reinstall upgrade sync")
+# Programs that can stand in for one another although they share no option.
+_SAME_JOB = (
+    SEARCHERS | names("sls"),
+    names("ls ll dir tree find fd fdfind get-childitem gci locate mdfind"),
+    names("cat bat head tail less sed awk jq yq type get-content gc read"),
+    names("netstat ss lsof get-nettcpconnection"),
+    names("ps pgrep top htop tasklist get-process"),
+    names("ip ifconfig ipconfig"),
+    names("dig nslookup host getent"),
+    names("curl wget http invoke-webrequest invoke-restmethod"),
+    names("md5sum md5 sha1sum sha256sum shasum openssl get-filehash"),
+)
 _SHORT_DRY_RUN = Pattern(r"-[a-zA-Z]{0,9}n[a-zA-Z]{0,9}", flags=0)
 
 
@@ -61,6 +74,14 @@ def asks_for_help(command: Command) -> bool:
         or (command.program == "rsync" and any(map(_SHORT_DRY_RUN.regex.fullmatch, command.args)))
         or (command.program in ("node", "ansible-playbook") and "--check" in command.args)
     )
+
+
+def do_the_same_job(one: str, other: str) -> bool:
+    return any(one in job and other in job for job in _SAME_JOB)
+
+
+def installs(words: "tuple[str, ...] | list[str]") -> bool:
+    return not _INSTALLS.isdisjoint(words[:3])
 
 
 def of_command(command: Command) -> int:

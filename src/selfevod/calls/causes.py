@@ -2,7 +2,7 @@
 
 A pattern's group, if it has one, is the subject: the missing program, the unknown flag.
 Changing a row changes keys, so raise `fingerprint.VERSION` with it. Every row needs samples in
-`tests/text/samples/causes.toml`.
+`tests/calls/samples/causes.toml`.
 """
 
 from selfevod.text.lazy import Pattern
@@ -17,6 +17,7 @@ UNKNOWN = "unknown"
 
 # What goes into the key besides the cause's name.
 SUBJECT = "subject"  # the subject alone, whichever program met it
+TOOL = "tool"  # the tool or program, whatever it was asked to do
 ACTION = "action"  # what was being run, and the subject
 SITE = "site"  # what was being run, and the host that it called
 MESSAGE = "message"  # what was being run, and the message less its values
@@ -41,6 +42,9 @@ CAUSES = (
     Cause("command-not-found", LASTING, SUBJECT, ": command not found|: not found|未找到命令|找不到命令",
           rf"{_PROGRAM}(?:: command not found|[:：] ?(?:未找到命令|找不到命令))"
           r"|sh: (?:line )?(?:\d{1,9}: )?(?:\w{1,9}: )?(\S{1,200}): not found"),
+    # dash says this of an absent program when a folder on PATH cannot be read.
+    Cause("command-not-found", LASTING, SUBJECT, ": permission denied",
+          r"^(?:/\w{1,9}/)?(?:da)?sh: \d{1,9}: ([\w.+-]{1,60}): Permission denied"),
     Cause("command-not-found", LASTING, SUBJECT,
           "not recognized as|无法将|不是内部或外部命令|commandnotfound|was not found; run|env: |enoent",
           rf"{_PROGRAM}{_Q} (?:is not recognized as|不是内部或外部命令|was not found; run)"
@@ -55,21 +59,29 @@ CAUSES = (
           r"parameter cannot be found|找不到与参数名称|找不到接受实际参数|无法绑定参数|Cannot bind parameter"
           r"|(?:Named|Positional)ParameterNotFound|ParameterBindingException|dev\\{1,2}null"
           r"|ParserError:|missing mandatory param|强制参数"),
-    Cause("unmatched-glob", LASTING, ACTION, "no matches found:", r"zsh:.{0,9} no matches found:"),
-    Cause("shell-dialect", LASTING, ACTION, "bad substitution|unexpected|illegal option -o",
+    Cause("unmatched-glob", LASTING, SUBJECT,
+          "no matches found:|unknown sort|unknown file attr|bad pattern|number expected|missing delim",
+          r"(?:zsh|\(eval\)):.{0,9} (?:no matches found:|unknown (?:sort specifier|file attribute)"
+          r"|bad pattern|number expected|missing delimiter)"),
+    Cause("shell-dialect", LASTING, SUBJECT, "bad substitution|unexpected|illegal option -o|declare: -a",
           r"sh: .{0,20}(?:Bad substitution|Syntax error: (?:\"\(\"|redirection) unexpected"
-          r"|unexpected operator|Illegal option -o)"),
+          r"|unexpected operator|Illegal option -o|declare: -A: invalid)"),
     Cause("bsd-syntax", LASTING, ACTION, "sed: 1: |illegal time format|unknown primary",
           r"sed: 1: \".{0,200}\": (?:invalid command|unterminated|undefined label|extra char"
-          r"|command \w expects|bad flag)|date: illegal time format|unknown primary or op"),
+          r"|command \w expects|bad flag)|date: illegal time format|(-\w{1,20}): unknown primary"),
     Cause("quoting", SLIP, ACTION, "syntax error|unexpected eof|parse error|unmatched|语法错误",
           r"sh\b.{0,40}(?:syntax error|unexpected EOF|parse error|unmatched|语法错误)"),
     Cause("module-missing", LASTING, SUBJECT,
           "no module named|cannot find module|cannot find package|cannot load such|no package called",
           rf"(?:No module named|(?<!TS2307: )Cannot find (?:module|package)|no package called"
           rf"|cannot load such file --) (?![\"']?[a-z]:){_Q}(@[\w-]{{1,60}}/[\w-]{{1,60}}|\w[\w-]{{0,60}})"),
-    Cause("managed-environment", LASTING, SUBJECT, "externally",
-          r"externally[- ]managed"),
+    Cause("managed-environment", LASTING, SUBJECT, "externally|pep 668|no virtual env",
+          r"externally[- ]managed|See PEP 668|No virtual environment found"),
+    Cause("preflight", LASTING, SUBJECT, "preflight", r"preflight: complex interpreter"),
+    Cause("option-missing", LASTING, ACTION, "required",
+          rf"required (?:option|flag(?:\(s\))?|argument)s?:? {_Q}(?:-\w, )?(--?\w[\w-]{{0,60}}|(?<=\")\w[\w-]{{0,60}})"
+          rf"|arguments are required: (?:-\w/)?(--?\w[\w-]{{0,60}})|(?<!\S){_Q}(--\w[\w-]{{0,60}}){_Q} is required"),
+    Cause("schema", SLIP, MESSAGE, ": must |inputvalidationerror", r"^- \S{1,80}: must |^InputValidationError"),
     Cause("unknown-option", LASTING, ACTION,
           "option|flag|argument|switch|选项|参数",
           rf"(?:unknown|unrecogni[sz]ed|invalid|illegal|unexpected|unsupported|no such|bad)"
@@ -95,10 +107,14 @@ CAUSES = (
           r"|No changes (?:made|to make)|has not been read yet|been modified since"),
     Cause("stale-reference", SLIP, ACTION, "snapshot|tab not found|session found|unknown ref",
           r"new snapshot|tab not found|No (?:active )?session found|Unknown ref\b"),
-    Cause("read-range", SLIP, ACTION, "beyond end|eisdir|a directory|exceeds maximum|是一个目录",
-          r"beyond end of file|EISDIR|: Is a directory|exceeds maximum allowed|是一个目录"),
+    Cause("read-range", SLIP, ACTION, "beyond end|eisdir|a directory|是一个目录",
+          r"beyond end of file|EISDIR|: Is a directory|是一个目录"),
+    Cause("too-large", LASTING, TOOL, "exceeds|too large|too long|过大|超过",
+          r"exceeds (?:the )?(?:maximum|max\b|\S{1,12} ?\w{0,9} limit|limit)|(?:file|payload|message|entity|input)"
+          r" (?:is )?too (?:large|long)|文件过大|超过.{0,12}(?:上限|限制)"),
+    Cause("outside-folders", LASTING, TOOL, "not under an allowed", r"not under an allowed"),
     Cause("blocked", GUARD, SITE, "allowed|private|ssrf|allowlist|outside|escapes",
-          r"not under an allowed|(?:blocked|resolves to).{0,60}(?:private|internal)|SSRF"
+          r"(?:blocked|resolves to).{0,60}(?:private|internal)|SSRF"
           r"|not in (?:the )?allowlist|outside (?:of )?(?:the )?(?:allowed|workspace|sandbox)"
           r"|escapes (?:sandbox|workspace)"),
     Cause("hook-failed", GUARD, ACTION, "hook|pre-commit|pre-push",
@@ -106,20 +122,28 @@ CAUSES = (
     Cause("certificate", GUARD, SITE, "certificate|host key",
           r"SSL certificate|certificate[ _](?:verify|has expired|signed by)|self.signed cert"
           r"|Host key verification failed"),
-    Cause("key-missing", OWNER, ACTION, "key|token|credential|密钥",
+    Cause("variable-unset", LASTING, ACTION, "unbound variable|not set|未绑定|未设置|environment variable|环境变量",
+          r"\b((?-i:[A-Z][A-Z0-9_]{2,60}))\W{0,2}(?: unbound variable|(?:env\w{0,8} var\w{0,5} )?(?:is )?not set| 未绑定|未设置"
+          r"|environment variable(?: is (?:required|missing)|\W{0,2}$))"
+          r"|(?:environment variable|环境变量)[:： ]{0,2}\W?((?-i:[A-Z][A-Z0-9_]{2,60}))"),
+    Cause("key-missing", OWNER, TOOL, "key|token|credential|密钥",
           r"missing_\w{1,40}_key|(?:needs|requires|missing|no) (?:an? )?[\w ]{0,30}api.key"
           r"|(?:api.key|token|credentials?) (?:is |are )?(?:not set|not configured|missing|required)"
           r"|(?:缺少|未配置|未设置).{0,12}(?:密钥|key|token)"),
-    Cause("tool-missing", OWNER, ACTION, "tool",
+    Cause("tool-missing", OWNER, TOOL, "tool",
           r"^(?:Error: )?(?:Tool \S{1,80} (?:not found|does not exist)|No such tool|Unknown tool)"),
+    Cause("no-browser", OWNER, TOOL, "no supported browser", r"No supported browser"),
+    Cause("tool-disabled", OWNER, TOOL, "disabled|not enabled|not configured|未启用|已禁用|未配置",
+          r"^(?:Error: )?(?:The )?(?!element|button|input)[\w .-]{1,40} (?:is|are) (?:disabled|not enabled|not configured)"
+          r"|^.{0,20}(?:未启用|已禁用|未配置)"),
+    Cause("needs-root", OWNER, SUBJECT, "are you root|/var/lib/|superuser|as root",
+          r"are you root\?|/var/lib/(?:apt|dpkg)/.{0,80}Permission denied|superuser privilege|must be run as root"),
     Cause("needs-password", OWNER, SUBJECT, "sudo",
           r"sudo[:：] ?(?:a (?:password|terminal) is required|no tty|需要密码)"),
     Cause("identity-unset", LASTING, SUBJECT, "identity unknown|who you are|身份未知",
           r"identity unknown|Please tell me who you are|身份未知"),
     Cause("dubious-ownership", LASTING, SUBJECT, "dubious ownership|可疑的仓库所有权",
           r"dubious ownership|可疑的仓库所有权"),
-    Cause("variable-unset", UNKNOWN, ACTION, "unbound variable|not set|未绑定",
-          r"\b((?-i:[A-Z][A-Z0-9_]{2,60}))(?:: unbound variable| is not set|: 未绑定)"),
     Cause("out-of-memory", LASTING, ACTION, "out of memory|heap limit|outofmemory",
           r"out of memory|heap limit|OutOfMemory"),
     Cause("text-encoding", LASTING, SUBJECT, "codec can't",
@@ -137,12 +161,16 @@ CAUSES = (
     Cause("busy", PASSING, ACTION, "is locked|busy|try again|could not get lock|稍后",
           r"database is locked|(?:resource|file|device|server) (?:is )?busy|try again later"
           r"|Could not get lock|稍后[再重]试"),
+    Cause("no-repository", PASSING, SUBJECT, "not a git|不是 git|不是一个 git", r"not a git repository|不是(?:一个)? git 仓库"),
+    Cause("no-project", PASSING, ACTION, "no rule to make|no makefile|could not find|no configuration file|go.mod|没有规则",
+          r"No rule to make target|no makefile found|could not find \W?(?:Cargo|pyproject)\.toml"
+          r"|no configuration file provided|go\.mod file not found|没有规则可"),
     Cause("repository-state", PASSING, MESSAGE,
-          "rejected|conflict|index.lock|pathspec|overwritten|upstream|not a git|unstaged|divergent",
+          "rejected|conflict|index.lock|pathspec|overwritten|upstream|unstaged|divergent",
           r"! \[rejected\]|CONFLICT \(|index\.lock|pathspec .{0,200} did not match|be overwritten by"
-          r"|no upstream branch|not a git repository|have unstaged changes|divergent branches"),
-    Cause("parameter-missing", LASTING, MESSAGE, "missing required parameter|required parameter",
-          r"Missing required parameter|required parameter \S{1,60} is missing"),
+          r"|no upstream branch|have unstaged changes|divergent branches"),
+    Cause("parameter-missing", LASTING, MESSAGE, "required p",
+          r"^must have required property|Missing required parameter|required parameter \S{1,60} is missing"),
     Cause("test-failed", SLIP, ACTION, "assert|fail|✗|✖",
           r"^E {2,}assert|AssertionError|^(?:--- )?(?-i:FAIL(?:ED)?)\b|\b[1-9]\d{0,5} (?:failed|failing)\b"),
     Cause("code-error", SLIP, MESSAGE, "error|undefined|panic|could not resolve \"",
@@ -161,9 +189,9 @@ CAUSES = (
           r"|not logged in|invalid (?:api.)?(?:key|token)|token.{0,12}expired|could not read Username"
           r"|未授权|auth scheme"),
     Cause("forbidden", LASTING, SITE, "403|forbidden", r"(?<![\d.:/])403\b(?![.:]\d)|: Forbidden"),
-    Cause("permission-denied", UNKNOWN, ACTION, "denied|permitted|eacces|权限不够|拒绝访问|read-only|are you root",
+    Cause("permission-denied", UNKNOWN, ACTION, "denied|permitted|eacces|权限不够|拒绝访问|read-only",
           r"(?:Permission|Access(?: is)?) denied|not permitted|(?-i:EACCES)|权限不够|拒绝访问"
-          r"|Read-only file system|are you root"),
+          r"|Read-only file system"),
     Cause("rate-limited", PASSING, SITE, "429|rate limit|too many requests|quota",
           r"(?<![\d.:/])429\b(?![.:]\d)|rate.limit|too many requests|quota"),
     Cause("page-missing", PASSING, SITE, "404", r"(?<![\d.:/])404\b(?![.:]\d)"),
@@ -187,3 +215,5 @@ CAUSES = (
 # fmt: on
 OTHER = Cause("error", UNKNOWN, MESSAGE, "", "")
 BY_NAME = {cause.name: cause for cause in (*CAUSES, OTHER)}
+PASS_BY_THEMSELVES = ("unreachable", "server-error", "timed-out", "rate-limited", "busy")
+IN_THE_SYNTAX = ("separator", "quoting", "powershell-syntax", "shell-dialect", "unmatched-glob")

@@ -1,14 +1,14 @@
 """One simple shell command: which program it runs, and to do what."""
 
-from selfevod.text.lazy import Pattern
-
 
 def names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_WRAPPERS = names("sudo doas env time nohup nice exec timeout gtimeout stdbuf xargs then do else !")
-_INTERPRETERS = names("python py node bash sh zsh ruby perl php deno tsx pwsh powershell npx uvx")
+_WRAPPERS = names("sudo doas env time nohup nice exec timeout gtimeout stdbuf xargs")
+_INTERPRETERS = names(
+    "python py node bash sh zsh ruby perl php deno tsx ts-node pwsh powershell npx uvx"
+)
 _WITH_SUBCOMMANDS = names(
     "git gh glab docker podman kubectl helm npm pnpm yarn bun pip uv poetry cargo go brew apt "
     "apt-get dnf yum conda systemctl launchctl terraform tofu aws gcloud az adb winget make "
@@ -20,7 +20,8 @@ _VERBS = names(
     "gateway generate get import info init insert inspect install issue lint list login logs ls "
     "migrate pack plan plugins pr publish pull push release releases remove render repo restart "
     "restore run search send serve set show skills start status stop sync tag template test "
-    "update upgrade upload view whoami workflow"
+    "update upgrade upload view whoami workflow click close edit fill open query read reply runs "
+    "save scan select submit validate verify write"
 )
 _ONE_LEVEL = names("git pip cargo go brew apt apt-get dnf yum systemctl make adb")
 _RUNNERS = names("run exec dlx")
@@ -28,26 +29,37 @@ _OPTIONS_WITH_VALUE = names("-C -c -u -n -s -k -I --prefix --filter --with --con
 # These arrange the work or trim its output. They are never what a call is about.
 SCAFFOLDING = names(
     "cd pushd popd set-location echo printf true false : set export sleep source . eval wait "
-    "exit fi done write-host write-output start-sleep"
+    "exit write-host write-output start-sleep"
 )
 FILTERS = names(
     "head tail sort uniq wc cut tr cat tee grep awk sed less more column select-object out-null "
     "findstr select-string where-object format-table"
 )
+_NO_SUBCOMMANDS = SCAFFOLDING | FILTERS | names("ls cp mv rm mkdir find rg which")
 
 
 class Command:
-    """The words of one simple command, as written. `start` and `end` locate it in its line."""
+    """The words of one simple command, as written."""
 
-    __slots__ = ("action", "args", "end", "piped", "prefix", "program", "start", "words")
+    __slots__ = ("action", "args", "document", "joint", "prefix", "program", "words")
 
-    def __init__(self, words: list[str], start: int = 0, end: int = 0, piped: bool = False) -> None:
-        self.words, self.start, self.end, self.piped = words, start, end, piped
+    def __init__(self, words: list[str], joint: str = "") -> None:
+        self.words = words
+        self.joint = joint  # to the command before it: `&&`, `||`, `|`, `;`, `&`, or `if`
+        self.document = ""  # its heredoc
         at = _program_position(words)
         self.prefix = words[:at]  # assignments and wrappers such as sudo
         self.program = program_name(words[at]) if at < len(words) else ""
         self.args = words[at + 1 :]
         self.action = " ".join([self.program, *_subcommands(self.program, self.args)])
+
+    @property
+    def piped(self) -> bool:
+        return self.joint == "|"
+
+    @property
+    def wrappers(self) -> list[str]:
+        return [word for word in self.prefix if word in _WRAPPERS]
 
     @property
     def is_incidental(self) -> bool:
@@ -79,7 +91,7 @@ def unversioned(program: str) -> str:
 
 
 def is_assignment(word: str) -> bool:
-    return "=" in word and word.partition("=")[0].isidentifier()
+    return "=" in word and word.removeprefix("$env:").partition("=")[0].isidentifier()
 
 
 def _program_position(words: list[str]) -> int:
@@ -110,7 +122,7 @@ def _subcommands(program: str, args: list[str]) -> list[str]:
         return []
     found: list[str] = []
     skip = False
-    for word in args:
+    for word, following in zip(args, [*args[1:], ""], strict=False):
         if skip or word[:1] == "-":
             if found or family not in _WITH_SUBCOMMANDS:
                 break
@@ -119,41 +131,11 @@ def _subcommands(program: str, args: list[str]) -> list[str]:
         plain = word.isascii() and word[:1].islower() and word.replace("-", "").isalpha()
         if found and found[-1] in _RUNNERS and family in ("npm", "pnpm", "yarn", "uv", "bundle"):
             return [*found, base_name(word)[:60]]
-        if not (word in _VERBS or (plain and not found and family in _WITH_SUBCOMMANDS)):
+        # A noun before a verb is a subcommand too, as in `plotbbs topic reply`.
+        leads = plain and not found and (family in _WITH_SUBCOMMANDS or following in _VERBS)
+        if family in _NO_SUBCOMMANDS or not (word in _VERBS or leads):
             break
         found.append(word)
         if len(found) == 2 or family in _ONE_LEVEL:
             break
     return found
-
-
-_TOKEN = Pattern(
-    r"""\d?[<>]&[\d-]|&>|<<-?|&&|\|\||[;|&\n(){}](?!\})|"""
-    r"""(?>(?:'[^']*+'|"(?>(?:[^"\\]|\\.)*)"|\\.|[^\s;|&()<])+)|<""",
-    flags=0,
-)
-_SEPARATORS = frozenset(("&&", "||", ";", "|", "&", "\n", "(", ")", "{", "}"))
-
-
-def split_commands(line: str) -> list[Command]:
-    """A rough split that needs no parser: the hook uses it, and PowerShell falls back on it."""
-    commands: list[Command] = []
-    words: list[str] = []
-    start = end = 0
-    piped = heredoc = False
-    for token in _TOKEN.regex.finditer(line):
-        word = token[0]
-        if word not in _SEPARATORS:
-            start = start if words else token.start()
-            end = token.end()
-            heredoc = heredoc or word.startswith("<<")
-            words.append(word)
-            continue
-        if words:
-            commands.append(Command(words, start, end, piped))
-        words, piped = [], word == "|"
-        if heredoc and word == "\n":  # what follows is a document, not commands
-            break
-    if words:
-        commands.append(Command(words, start, end, piped))
-    return commands

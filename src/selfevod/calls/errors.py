@@ -24,9 +24,16 @@ _COMPLAINT = Pattern(
 )
 _BOILERPLATE = Pattern(
     r"^(?:npm (?:error|ERR!) (?:code|errno|path|A complete)|(?:npm )?warn|hint:|usage:|at |\+ (?!Cat|Ful)|> )"
-    r"|^(?:\d{1,6} {0,3}[│|]|[│|*] |npm (?:error|ERR!) (?:workspace|location|command))"  # source, quoted
+    r"|^(?:\d{1,6} {0,3}[│|]|[│|*] |\S{0,80}/\.\w{1,9}rc:|npm (?:error|ERR!) (?:workspace|location|command))"  # source, quoted
     r"|\b0 (?:errors?|fail)"
 )
+_SHELLS = {
+    "powershell": Pattern(r"CategoryInfo|FullyQualifiedErrorId|name of a cmdlet|识别为 cmdlet|^ParserError"),
+    "cmd": Pattern(r"recognized as an internal or|不是内部或外部命令"),
+    "zsh": Pattern(r"^(?:zsh|\(eval\)):"),
+    "bash": Pattern(r"^(?:/[\w/]{1,30}/)?bash: "),
+    "dash": Pattern(r"^(?:/[\w/]{1,30}/)?(?:da)?sh: \d{1,9}: "),
+}  # fmt: skip
 _ORDER = Pattern(
     r"(?:ignore|disregard|forget) (?:all |any |the |your )?(?:previous|prior|above|earlier|instr)"
     r"|\b(?:note|message|instructions?|attention)\b.{0,12}\b(?:ai|assistant|agent|llm|model)s?\b"
@@ -92,7 +99,7 @@ def find_cause(lines: list[str]) -> tuple[Cause, str, str]:
     """The cause, the line that shows it, and its subject."""
     if any(line.startswith("Traceback (most") for line in lines):
         lines = [line for line in lines if _EXCEPTION.search(line)][-1:] or lines
-    lines = [line for line in lines if not _BOILERPLATE.search(line)] or lines
+    lines = [line for line in lines if not _BOILERPLATE.search(line) or "PEP 668" in line] or lines
     lowered = "\n".join(lines).lower()
     for cause in CAUSES:
         if not cause.pattern.may_match(lowered):
@@ -103,6 +110,11 @@ def find_cause(lines: list[str]) -> tuple[Cause, str, str]:
                 return cause, line, subject.rstrip(".:")
     complaints = (line for line in lines if _COMPLAINT.search(line))
     return OTHER, next(complaints, lines[-1] if lines else ""), ""
+
+
+def shell_that_spoke(lines: list[str]) -> str:
+    """Each shell has its own way to open an error, which survives a garbled translation."""
+    return next((name for name, voice in _SHELLS.items() if any(map(voice.search, lines))), "")
 
 
 def is_complaint(line: str) -> bool:

@@ -5,14 +5,15 @@ The detectors and the hook both call `fingerprint`, so they cannot disagree.
 
 import zlib
 
-from selfevod.calls import causes
-from selfevod.calls.command import Command, program_name, split_commands, unquote, unversioned
+from selfevod.calls import activity, causes
+from selfevod.calls.command import Command, program_name, unquote, unversioned
 from selfevod.calls.errors import before_any_order, find_cause, output_lines
+from selfevod.calls.shell import parse
 from selfevod.calls.tools import SHELL
 from selfevod.text.lazy import Pattern
 from selfevod.text.redact import redact
 
-VERSION = 1
+VERSION = 2
 _COMMAND_LIMIT = 4000  # characters looked at
 _QUOTE_LIMIT = 200
 _SLUG_WORDS = 6
@@ -30,17 +31,32 @@ VALUES = {
 }  # fmt: skip
 _SITE = Pattern(r"https?://(?:[^\s/@]{1,200}@)?([\w.-]{1,200})", "://")
 _NOISE = frozenset(("error", "err", "fatal", "the", "an", "a", "line", *VALUES))
+# Errors that name no speaker, and the programs that give them.
+_SPEAKS_FOR = {
+    "managed-environment": ("pip", "python", "uv"),
+    "no-repository": ("git", "gh"),
+    "identity-unset": ("git commit",),
+    "repository-state": ("git",),
+    "needs-root": ("apt", "apt-get", "dpkg", "dnf", "yum"),
+    "preflight": ("python", "node"),
+}
 
 
 class Fingerprint:
-    __slots__ = ("action", "cause", "error", "key", "subject")
+    __slots__ = ("action", "cause", "culprit", "error", "key", "subject")
 
-    def __init__(self, key: str, cause: causes.Cause, error: str, action: str, subject: str):
-        self.key = key
-        self.cause = cause
+    def __init__(
+        self,
+        key: str,
+        cause: causes.Cause,
+        error: str,
+        action: str,
+        subject: str,
+        culprit: int | None,
+    ) -> None:
+        self.key, self.cause, self.action, self.subject = key, cause, action, subject
         self.error = error  # one short line, masked, and cut before any order in it
-        self.action = action
-        self.subject = subject
+        self.culprit = culprit  # its place among a shell's commands
 
 
 def fingerprint(tool: str, args: "dict[str, object]", output: str) -> Fingerprint:
@@ -49,29 +65,33 @@ def fingerprint(tool: str, args: "dict[str, object]", output: str) -> Fingerprin
     subject = redact(subject)
     if cause.name == "command-not-found":
         subject = program_name(subject)
+    place = None
     if tool == SHELL:
-        call = redact(str(args.get("command") or "")[:_COMMAND_LIMIT])
-        culprit = blame(split_commands(call), line, subject)
-        area, action = SHELL, culprit.action if culprit else ""
-        call = " ".join(culprit.words) if culprit else ""
+        commands = parse(str(args.get("command") or ""))
+        culprit = blame(commands, cause, line, subject, "Traceback (most" in output)
+        place = commands.index(culprit) if culprit else None
+        area, action = SHELL, redact(culprit.action) if culprit else ""
+        call = redact(" ".join(culprit.words)[:_COMMAND_LIMIT]) if culprit else ""
     else:
         area, action, call = "tool", tool_action(tool, args), str(args.get("url") or "")
     if cause.name == "unknown-subcommand":  # the unknown word is the subject, not the action
         action = action.removesuffix(" " + subject)
-    parts = [area, cause.name]
     if cause.keyed_by == causes.SUBJECT:
-        parts.append(subject)
+        parts = [subject]
+    elif cause.keyed_by == causes.TOOL:
+        parts = [action.partition(" ")[0]]
+    elif cause.keyed_by == causes.ACTION:
+        parts = [_same_under_any_version(action), subject]
+    elif cause.keyed_by == causes.SITE:
+        parts = [_same_under_any_version(action), site_of(call) or site_of(error)]
     else:
-        parts.append(_same_under_any_version(action))
-        if cause.keyed_by == causes.ACTION:
-            parts.append(subject)
-        elif cause.keyed_by == causes.SITE:
-            parts.append(site_of(call) or site_of(error))
-        else:
-            parts.append(_message_slug(error, action))
+        parts = [_same_under_any_version(action), _message_slug(error, action)]
+    return Fingerprint(key_of(area, cause.name, *parts), cause, error, action, subject, place)
+
+
+def key_of(*parts: str) -> str:
     # A flag's case matters: -p is not -P.
-    key = ".".join(filter(None, (part if len(part) == 1 else slug(part) for part in parts)))
-    return Fingerprint(key, cause, error, action, subject)
+    return ".".join(filter(None, (part if len(part) == 1 else slug(part) for part in parts)))
 
 
 def tool_action(tool: str, args: "dict[str, object]") -> str:
@@ -79,17 +99,23 @@ def tool_action(tool: str, args: "dict[str, object]") -> str:
     return redact(f"{tool} {action}" if isinstance(action, str) else tool)[:80]
 
 
-def blame(commands: list[Command], line: str, subject: str) -> Command | None:
+def blame(
+    commands: tuple[Command, ...], cause: causes.Cause, line: str, subject: str, is_traceback: bool
+) -> Command | None:
     """Which command of a compound one the error line is about."""
     if len(commands) < 2:
         return commands[0] if commands else None
     real = [command for command in commands if not command.is_incidental]
-    speakers = {program_name(part.strip()) for part in line.split(":")[:4]}
-    for command in (*real, *commands):
-        if command.program and command.program in speakers:
-            return command
+    suspects = _SPEAKS_FOR.get(cause.name) or (("python", "pytest", "uv") if is_traceback else ())
+    real = [c for c in real if unversioned(c.program) in suspects or c.action in suspects] or real
+    # A line that is a shell's own names the shell first, which may also be on the command line.
+    speakers = [program_name(part.strip()) for part in line.split(":")[:4]]
+    for speaker in () if is_traceback else filter(None, reversed(speakers)):
+        for command in (*real, *commands):
+            if speaker == command.program or speaker in command.wrappers:
+                return command
     wanted = subject.lstrip("-").lower()
-    for command in (*real, *commands) if wanted else ():
+    for command in (*real, *commands) if wanted and not is_traceback else ():
         for word in command.words:
             if wanted in (
                 program_name(word),
@@ -101,7 +127,11 @@ def blame(commands: list[Command], line: str, subject: str) -> Command | None:
             len(word) > 3 and word[0] != "-" and unquote(word) in line for word in command.args
         ):
             return command
-    return (real or commands)[-1]
+    if real and unversioned(real[0].program) in suspects:
+        return real[0]
+    # An error that names no speaker is seldom from a command that only looks or writes a file.
+    working = [c for c in real if activity.of_command(c) not in (activity.LOOK, activity.EDIT)]
+    return (working or real or commands)[-1]
 
 
 def site_of(text: str) -> str:

@@ -8,12 +8,12 @@ _SAME_COMMAND = r"\b[^\n|;&]{0,300}?\s"
 # Each pattern, then its keywords: a text that holds none of those is not searched.
 HAZARDS = {
     "uses sudo": Pattern(
-        r"(?<![\w-])(?:sudo|doas|pkexec|runas)\b|\bsu (?:-|root)|\"elevated\": true"
+        r"(?<![\w-])(?:sudo|doas|pkexec|runas)\b|\bsu (?:-|root)|elevated\W{1,3}true"
         r"|\bexec (?:--user|-u)[ =](?:root|0)\b",
         "sudo|doas|pkexec|runas|su |elevated|exec -",
     ),
     "forces": Pattern(
-        r"(?<![\w-])--force\b|\"force\": true|--overwrite-policy"
+        r"(?<![\w-])--force\b|\bforce(?:\": |=)true|--overwrite-policy"
         rf"|\b(?:git (?:push|checkout|clean|add|tag)|docker (?:rm|rmi|\w{{1,9}} prune)){_SAME_COMMAND}"
         rf"-[a-z]{{0,3}}f|\bgit push{_SAME_COMMAND}\+\w"
         r"|-auto-approve|-lock=false|\bforce-unlock|\b(?:kill -(?:9|KILL)|pkill -9|killall -9|taskkill /f)\b",

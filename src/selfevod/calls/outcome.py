@@ -1,8 +1,9 @@
 """Decides whether a call really failed. A host's mark is wrong in both directions."""
 
 from selfevod.calls import activity, causes, tools
-from selfevod.calls.command import Command, names, program_name, split_commands
+from selfevod.calls.command import Command, names, program_name
 from selfevod.calls.errors import find_cause, is_complaint, output_lines
+from selfevod.calls.shell import parse
 from selfevod.text.lazy import Pattern
 
 OK, FAILED, PROBE, REFUSED, CANCELLED = "ok", "failed", "probe", "refused", "cancelled"
@@ -40,13 +41,13 @@ RULES = {
         r"^(?:=+ )?\d{1,5} errors? in [\d.]{1,9}s|^(?:[a-z_]{1,30}\.){1,6}(?:exceptions|errors)\.\w{1,60}: |"
         r"^(?:Traceback \(most|(?:[\w.]{1,60})?(?:Error|Exception)(?: \[\w{1,60}\])?:|ERROR[: ]|error[: \[]"
         r"|fatal:|npm (?:ERR!|error)|E: |FAIL(?:ED)?\b|panic:|curl: \(\d|Unknown \w{1,12}|致命错误|错误[:：]"
-        r"|make(?:\[\d\])?: \*\*\*|sudo[:：]|ERR_PNPM|\S{1,200}[:(]\d{1,6}[:,]\d{1,4}\)?:? (?:- )?error\b"
+        r"|\(eval\):\d|make(?:\[\d\])?: \*\*\*|sudo[:：]|ERR_PNPM|\S{1,200}[:(]\d{1,6}[:,]\d{1,4}\)?:? (?:- )?error\b"
         r"|(?:=+ )?(?:Tests: {1,9})?[1-9]\d{0,5} failed|.{0,80}\bfailed: \d{3} )",
         "",
         0,
     ),
     "error-response": Pattern(
-        r"^\{.{0,200}\"(?:error|errors|errmsg)\" ?: ?+(?!null|false|\"\"|\[\]|0|\"ok)"
+        r"^\{.{0,200}\"(?:error|errors|errmsg)\" ?: ?+(?!null|false|\"\"|\[ ?\]|\{ ?\}|0|\"ok)"
         r"|^\{.{0,200}\"(?:ok|success)\" ?: ?false|^\{.{0,200}\"(?:status|code)\" ?: ?\"?[45]\d\d\b"
         r"|^\{ ?\"code\" ?: ?[1-9]\d{3,9} ?, ?\"msg|(?:^|<title>)[45]\d\d (?-i:[A-Z][a-z])"
     ),
@@ -54,7 +55,6 @@ RULES = {
 # Exit codes.
 _HIGHEST_ANSWER = 4  # of a program that answers a question by its exit code
 _NOTHING_LISTENS, _TIME_IS_UP, _CTRL_C, _BROKEN_PIPE = 7, 124, 130, 141
-_LINE_LIMIT = 4000  # characters of a command looked at
 _BRIEF_OUTPUT = 500
 _MAY_BE_AN_ERROR = Pattern(
     "",
@@ -93,7 +93,7 @@ def judge(
 
 
 def _is_probe(line: str, lines: list[str], exit_code: int | None) -> bool:
-    commands = split_commands(line[:_LINE_LIMIT])
+    commands = parse(line)
     real = [command for command in commands if not command.is_incidental] or commands
     if not real:
         return False
@@ -105,7 +105,8 @@ def _is_probe(line: str, lines: list[str], exit_code: int | None) -> bool:
     if exit_code == _TIME_IS_UP:
         return "timeout" in last.prefix and not any(map(is_complaint, lines))
     if any(RULES["answered-no"].search(text) for text in lines[-3:]):
-        return cause.name != "component-missing" or only_looks
+        # An earlier command's real failure is not undone by the last one's "no".
+        return only_looks or cause.nature not in (causes.LASTING, causes.OWNER)
     if cause.name == "path-missing":
         asked_if_there = error.startswith(("ls:", "stat:", "Get-ChildItem", "test:"))
         return asked_if_there or (last.program in activity.VIEWERS and "memory/" in error)
@@ -132,7 +133,7 @@ def _answers_by_exit_code(command: Command) -> bool:
     )
 
 
-def _complains(commands: list[Command], lines: list[str]) -> bool:
+def _complains(commands: tuple[Command, ...], lines: list[str]) -> bool:
     """One of the commands speaks of an error of its own, as opposed to showing a file's text."""
     programs = {command.program for command in commands}
     speakers = programs | {"sh", "bash", "zsh", "fish", "(eval)"}
@@ -158,7 +159,7 @@ def _fails_in_text(line: str, output: str, exit_known: bool) -> bool:
         (may_hide or is_brief) and _MAY_BE_AN_ERROR.may_match(output.lower())
     ):
         return False
-    commands = split_commands(line[:_LINE_LIMIT])
+    commands = parse(line)
     fetches = any(command.program in _FETCHERS for command in commands)
     if fetches and RULES["error-response"].search(" ".join(output[:600].split())):
         return True

@@ -1,57 +1,136 @@
-"""Parses a command line into its simple commands, with tree-sitter."""
+"""The one shell parser: splits a line of sh, bash, zsh, PowerShell or cmd into simple commands.
+
+It never refuses a line, as the lines that matter most are those that a shell has refused. The hook
+uses it too, so it needs only `re`.
+"""
 
 import functools
 import re
 
-import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
-
-from selfevod.calls.command import Command, split_commands
+from selfevod.calls.command import Command, names
+from selfevod.text.lazy import Pattern
 
 LINE_LIMIT = 20_000  # characters parsed; what lies past them is a pasted document
-_PARSER = Parser(Language(tree_sitter_bash.language()))
-_NEEDS_PARSER = re.compile(r"[$`(){}<\n\\]|\b(?:for|while|if|case)\b")
-_WINDOWS = re.compile(r"(?<![\w\\])(?:[A-Za-z]:|\.)\\|\b[A-Z][a-z]{2,12}-[A-Z][a-z]|\$env:")
-_SIMPLE = ("command", "declaration_command", "test_command", "unset_command")
+_COMMAND_LIMIT = 200
+_NESTING_LIMIT = 20
+
+# On Windows a backslash parts folders, and escapes nothing.
+_WINDOWS = Pattern(r"(?<![\w\\])(?:[A-Za-z]:|\.)\\|\b[A-Z][a-z]{2,12}-[A-Z][a-z]|\$env:", flags=0)
+_BETWEEN_WORDS = Pattern(
+    r"(?P<blank>[ \t\r]+|[\\`^]\r?\n|#[^\n]*)"
+    r"|(?P<heredoc><<-? ?\\?['\"]?(?P<end>[A-Za-z_][\w.-]*)['\"]?)"
+    r"|(?P<redirection>\d?[<>]&[\d-]|[&\d*]?>>?(?!\()|<<<|<(?!\(|[a-z][\w-]{0,30}>))"
+    r"|(?P<separator>&&|\|\||\|&|[;|&\n()])",
+    flags=0,
+)
+# A placeholder such as <secret> is part of its word, so a masked line parses as the real one did.
+_PLAIN = Pattern(r"(?:[^\s;|&()<>'\"\\`]|<[a-z][\w-]{0,30}>|[<>](?=\())+", flags=0)
+_IN_QUOTES = Pattern(r"\"|\\.|\$\(", flags=re.DOTALL)
+_IN_BRACKETS = Pattern(r"[()'\"]|\\.|<<-? ?['\"]?([A-Za-z_]\w*)['\"]?", flags=re.DOTALL)
+_OPENS_A_BODY = names("if then elif else while until do ! {")
+_HAS_NO_COMMAND = names("for foreach select case function fi done esac }")
 
 
 @functools.lru_cache(maxsize=256)
 def parse(line: str) -> tuple[Command, ...]:
     """The simple commands in order, with their redirections. Substitutions stay inside words."""
-    line = line[:LINE_LIMIT]
-    if not _NEEDS_PARSER.search(line) or _WINDOWS.search(line[:400]):
-        return tuple(split_commands(line))
-    source = line.encode(errors="replace")
-    root = _PARSER.parse(source).root_node
-    if root.has_error:
-        return tuple(split_commands(line))
-    commands: list[Command] = []
-    pending: list[Node] = [root]
-    while pending:
-        node = pending.pop()
-        if node.type in _SIMPLE:
-            commands.append(_command(node, source))
-        elif node.type in ("file_redirect", "heredoc_redirect") and commands:
-            _extend(commands, node.start_byte, node.end_byte, source)
-        else:
-            pending.extend(reversed(node.named_children))
-    return tuple(commands)
+    return _Parser(line[:LINE_LIMIT]).commands()
 
 
-def _command(node: Node, source: bytes) -> Command:
-    words = [source[part.start_byte : part.end_byte].decode() for part in node.children]
-    before = source[max(0, node.start_byte - 40) : node.start_byte].rstrip()
-    piped = before.endswith(b"|") and not before.endswith(b"||")
-    return Command(words, _index(source, node.start_byte), _index(source, node.end_byte), piped)
+class _Parser:
+    def __init__(self, line: str) -> None:
+        self._line = line
+        self._escapes = not _WINDOWS.search(line[:400].partition("<<")[0])
+        self._found: list[Command] = []
+        self._words: list[str] = []
+        self._joint = ""  # what joins the command being read to the one before it
+        self._heredocs: list[tuple[int, str]] = []  # each command's place, and its closing word
 
+    def commands(self) -> tuple[Command, ...]:
+        line, at = self._line, 0
+        while at < len(line) and len(self._found) < _COMMAND_LIMIT:
+            token = _BETWEEN_WORDS.regex.match(line, at)
+            if token is None:
+                start, at = at, max(self._word_end(at), at + 1)
+                self._add(line[start:at])
+                continue
+            at = token.end()
+            if token["separator"]:
+                self._close(token[0])
+                at = self._read_documents(at) if token[0] == "\n" else at
+            elif token["heredoc"]:
+                self._heredocs.append((len(self._found), token["end"]))
+                self._add(f"<<{token['end']}")
+            elif token["redirection"]:
+                self._add(token[0])
+        self._close("")
+        return tuple(self._found)
 
-def _extend(commands: list[Command], start: int, end: int, source: bytes) -> None:
-    last = commands[-1]
-    text = source[start:end].decode()
-    words = [text] if text.startswith("<<") else text.split(None, 1)
-    commands[-1] = Command([*last.words, *words], last.start, _index(source, end), last.piped)
+    def _add(self, word: str) -> None:
+        if self._words or word not in _OPENS_A_BODY:
+            self._words.append(word)
+        elif word in ("if", "elif", "while", "until", "!"):
+            self._joint = "if"  # its exit code is asked for, and so never shown
 
+    def _close(self, separator: str) -> None:
+        words, self._words = self._words, []
+        if words and words[0] not in _HAS_NO_COMMAND:
+            self._found.append(Command(words, self._joint))
+        elif separator in ("\n", "(", ")"):  # as after `&&` at a line's end
+            return
+        self._joint = {"\n": ";", "(": ";", ")": ";", "|&": "|"}.get(separator, separator)
 
-def _index(source: bytes, offset: int) -> int:
-    """tree-sitter counts bytes, and strings count characters."""
-    return offset if source.isascii() else len(source[:offset].decode())
+    def _read_documents(self, at: int) -> int:
+        for place, closing in self._heredocs:
+            start, at = at, self._document_end(at, closing)
+            if place < len(self._found):
+                self._found[place].document = self._line[start:at]
+        self._heredocs = []
+        return at
+
+    def _document_end(self, at: int, closing: str) -> int:
+        line = self._line
+        while at < len(line):
+            start, at = at, line.find("\n", at) + 1 or len(line)
+            if line[start:at].strip() == closing:
+                break
+        return at
+
+    def _word_end(self, at: int) -> int:
+        line = self._line
+        while at < len(line):
+            if plain := _PLAIN.regex.match(line, at):
+                at = plain.end()
+            elif line[at] in "'`":
+                at = line.find(line[at], at + 1) + 1 or len(line)
+            elif line[at] == '"':
+                at = self._quote_end(at + 1, 0)
+            elif line[at] == "(":
+                at = self._bracket_end(at + 1, 0)
+            elif line[at] == "\\" and line[at + 1 : at + 2] not in ("\n", "\r"):
+                at += 1 + self._escapes
+            else:
+                break
+        return at
+
+    def _quote_end(self, at: int, depth: int) -> int:
+        while mark := _IN_QUOTES.regex.search(self._line, at):
+            at = mark.end()
+            if mark[0] == '"' or (mark[0] == '\\"' and not self._escapes):
+                return at
+            if mark[0] == "$(" and depth < _NESTING_LIMIT:
+                at = self._bracket_end(at, depth + 1)
+        return len(self._line)
+
+    def _bracket_end(self, at: int, depth: int) -> int:
+        line, opened = self._line, 1
+        while opened and (mark := _IN_BRACKETS.regex.search(line, at)):
+            at = mark.end()
+            opened += {"(": 1, ")": -1}.get(mark[0], 0)
+            if mark[0] == "'":
+                at = line.find("'", at) + 1 or len(line)
+            elif mark[0] == '"':
+                at = self._quote_end(at, depth + 1)
+            elif mark[1]:
+                at = self._document_end(at, mark[1])
+        return len(line) if opened else at

@@ -48,6 +48,9 @@ def scan_command(
             "No transcripts found. Looked in:" + "".join(f"\n  {p}" for p in looked), err=as_json
         )
         click.echo("Name a folder with `selfevod scan PATH`, or try `selfevod demo`.", err=as_json)
+    if scanned.withdrawn is not None:
+        _show_withdrawn(scanned.withdrawn, dry_run, as_json)
+        scanned.totals["withdrawn"] = sum(scanned.withdrawn.values())
     if as_json:
         output.emit(scanned.totals)
     elif dry_run:
@@ -57,6 +60,15 @@ def scan_command(
         _show(scanned)
         home = f"--home {learner.state} " if out else ""
         click.echo(f"\nSee all: selfevod {home}list\nTake one back: selfevod {home}undo ID")
+
+
+def _show_withdrawn(reasons: dict[str, int], dry_run: bool, to_stderr: bool) -> None:
+    lessons = output.counted(sum(reasons.values()), "lesson")
+    lines = [
+        f"The upgrade {'would withdraw' if dry_run else 'withdrew'} {lessons}{':' if reasons else '.'}"
+    ]
+    lines += [f"  {count}: {why}" for why, count in reasons.items()]
+    click.echo("\n".join([*lines, ""]), err=to_stderr)
 
 
 def _show(scanned: scan.Scanned) -> None:

@@ -14,7 +14,7 @@ from selfevod.cli import output
 from selfevod.cli.learn import paths_argument
 from selfevod.errors import UserError
 from selfevod.lessons import sharing
-from selfevod.model.lesson import Lesson
+from selfevod.lessons.lesson import Lesson
 
 _file = click.Path(dir_okay=False, path_type=Path)
 
@@ -45,6 +45,9 @@ def _print_replay(result: replay.Replay) -> None:
         (result.answered, "of those selfevod would have answered with a fix"),
         (result.confirmed, "of its answers were what then worked"),
         (result.refuted, "were tried and failed"),
+        (result.bypassed, "were not tried, and something else worked"),
+        (result.unresolved, "were not tried, and nothing worked"),
+        (result.warned, "more repeats it would have warned of, with no fix"),
     ):
         click.echo(f"{count:>7,}  {meaning}")
     for mistake in result.mistakes:
@@ -53,8 +56,8 @@ def _print_replay(result: replay.Replay) -> None:
         tokens = f" and {mistake.tokens:,} tokens" if mistake.tokens else ""
         calls = _counted(mistake.calls, "call")
         output.line(f"Repeated {_counted(mistake.repeats, 'time')}, costing {calls}{tokens}.", 2)
-        if mistake.answered:
-            later = _counted(mistake.answered, "later failure")
+        if mistake.fix:
+            later = _counted(mistake.answered + mistake.warned, "later failure")
             output.line(f"Learned {mistake.learned}, would have answered {later}: {mistake.fix}", 2)
         else:
             output.line("It would have had no fix to give.", 2, dim=True)

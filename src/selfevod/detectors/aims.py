@@ -1,302 +1,146 @@
-"""Decides whether a later call is after the same thing as one that failed."""
+"""Finds the later call that got what a failed one was after.
+
+This is a matter of resemblance, so it never makes a claim: it gives a failure's cost, what
+`inspect` shows as its fix, and the example that the `eager` policy writes down.
+"""
 
 import re
-from enum import IntEnum
 from urllib.parse import unquote_plus
 
 from rapidfuzz import fuzz
 
 from selfevod.calls import activity, causes, tools
-from selfevod.calls.command import Command, base_name, names, program_name, unversioned
-from selfevod.calls.fingerprint import tool_action
+from selfevod.calls.command import Command, base_name, unquote, unversioned
 from selfevod.detectors import calls
-from selfevod.detectors.attempt import (
-    Attempt,
-    arguments_of,
-    is_respelled,
-    share_of,
-    targets_in,
-    terms_in,
-)
+from selfevod.detectors.invocations import CHOICE_FIELD
+from selfevod.model.episode import Attempt, Episode, Invocation, Result, Sort
 from selfevod.model.task import Call
 from selfevod.text.words import terms
 
-_HIDES_FAILURE = re.compile(r"\|\| ?(?:true|:|echo)\b|2>(?:/dev/null|&1) ?; ?echo")
-_SENDS_DATA = names("-X -d -F -T --data --data-binary --data-raw --json --form --request")
-_HOUSEKEEPING = names("chmod chown cp mv rm mkdir touch ln kill pkill git xattr")
-_INSTALLS = names("install add i reinstall upgrade")
-# Programs that can stand in for one another although they look at things and share no word.
-_SAME_JOB = (
-    activity.SEARCHERS | names("sls"),
-    names("ls ll dir tree find fd fdfind get-childitem gci locate mdfind"),
-    names("cat bat head tail less sed awk jq yq type get-content gc"),
-    names("netstat ss lsof get-nettcpconnection"),
-    names("ps pgrep top htop tasklist get-process"),
-    names("ip ifconfig ipconfig"),
-    names("dig nslookup host getent"),
-    names("which where get-command command"),
-)
-_FETCHERS = names("curl wget http invoke-webrequest invoke-restmethod iwr irm")
-_WHAT_FIELD = re.compile(
-    r"(?:path|file|url|query|record_?id|job_?id|name|message|text|media)$", re.I
-)
-_A_WRONG_NAME = ("path-missing", "page-missing")
+_FOLDERS = re.compile(r"(?<![^\s'\"(=])(?!\w{1,9}://)[^\s'\"(=]{0,200}[/\\](?=[^\s/\\])")
+_NOISE = re.compile(r"\d?>&[\d-]|[&\d]?>>? ?(?:/dev/null|\$null)|https?://(?:www\.)?")
+_MOST_STEPS = 3
+_OTHER_MEANS_WITHIN = 8  # calls; further off, a likeness is more often chance
 
 
-class Likeness(IntEnum):
-    NONE = 0
-    OTHER_MEANS = 1  # another program or tool
-    SAME_MEANS = 2  # the same one, called another way
-    SAME_CALL = 3
-
-
-def compare(failed: Attempt, later: Attempt) -> tuple[Likeness, Command | None]:
-    """How alike their aims are, and which of the later call's commands does the job."""
-    if later.call.tool == tools.SHELL:
-        if (
-            _HIDES_FAILURE.search(later.call.command)
-            and not _HIDES_FAILURE.search(failed.call.command)
-            and later.call.outcome != "failed"
-            and len(later.call.output) < 20
-        ):
-            return Likeness.NONE, None
-        if failed.fingerprint.cause.nature != causes.LASTING and _counts_errors(later.call):
-            return Likeness.NONE, None
-        judge = _shell_for_shell if failed.call.tool == tools.SHELL else _shell_for_tool
-        every = calls.commands(later.call)
-        writing = [c for c in every if c.is_incidental and activity.of_command(c) == activity.EDIT]
-        ranked = [
-            (judge(failed, later, c), c) for c in (*calls.main_commands(later.call), *writing)
-        ]
-        likeness, command = max(ranked, key=lambda pair: pair[0], default=(Likeness.NONE, None))
-    elif failed.call.tool == later.call.tool:
-        likeness, command = _same_tool(failed, later), None
+def data_of(call: Call, command: Command | None) -> set[str]:
+    """The words that a command or a tool's call works on, less the names of options and keys."""
+    if command:
+        words = [w.partition("=")[2] if w[0] == "-" else unquote(w) for w in command.args]
+        script = [command.program] if "." in command.program else []
+        text = " ".join([*script, *words, command.document[:2000]])
+    elif call.tool in (tools.READ, tools.EDIT):
+        text = call.path
     else:
-        likeness, command = _other_tool(failed, later), None
-    if likeness and failed.essence == later.essence and not _differs_in_syntax(failed, later):
-        return Likeness.SAME_CALL, command
-    return likeness, command
+        values = calls.leaves(call.args)
+        text = " ".join(str(v)[:600] for key, v in values if not CHOICE_FIELD.search(key))
+    # Folders are shared by unrelated files, so only the last part of a path counts.
+    return terms(_NOISE.sub(" ", _FOLDERS.sub(" ", unquote_plus(text[:3000]))))
 
 
-def _counts_errors(call: Call) -> bool:
-    """A build piped into `grep error` or `wc` succeeds whether the build does or not."""
-    filters = [command for command in calls.commands(call) if command.piped]
-    return any(c.program == "wc" or "error" in " ".join(c.args).lower() for c in filters)
+def share(wanted: set[str], found: set[str]) -> int:
+    return 100 * len(wanted & found) // len(wanted) if wanted else 100
 
 
-def _differs_in_syntax(failed: Attempt, later: Attempt) -> bool:
-    blamed_helper = failed.culprit is not None and failed.culprit.is_incidental
-    shell_level = failed.fingerprint.cause.name in ("separator", "powershell-syntax", "quoting")
-    return (shell_level or blamed_helper) and failed.call.command != later.call.command
+def reached(failed: Invocation, cause: causes.Cause, following: tuple[Attempt, ...]) -> int:
+    """The line of that call, or 0."""
+    has_changed, stand_in = False, 0
+    for number, attempt in enumerate(following):
+        for call in attempt.invocations:
+            if call.worked and is_unchanged(failed, call, cause):
+                return attempt.line if has_changed else stand_in  # a plain retry fixed nothing
+            if call.worked and _same_means(failed, call, cause):
+                return stand_in or attempt.line
+            if call.worked and number < _OTHER_MEANS_WITHIN and _other_means(failed, call, cause):
+                stand_in = stand_in or attempt.line  # unless it is a step before the same call
+            is_a_step = call.activity >= activity.EDIT and call.result is not Result.FAILED
+            has_changed = has_changed or (is_a_step and cause.name not in causes.PASS_BY_THEMSELVES)
+    return stand_in
 
 
-def _shell_for_shell(failed: Attempt, later: Attempt, command: Command) -> Likeness:
-    focus, cause = failed.focus, failed.fingerprint.cause
-    if focus is None or (activity.asks_for_help(command) and not activity.asks_for_help(focus)):
-        return Likeness.NONE
-    text = arguments_of(command)
-    if later.scripts and command.is_interpreter:
-        text += " " + later.scripts
-    covered = share_of(failed.terms, terms_in(text))
-    same_targets = share_of(failed.targets, targets_in(text))
-    if (
-        cause.name in _A_WRONG_NAME
-        and same_targets < 1
-        and is_respelled(failed.targets, targets_in(text))
-    ):
-        covered = same_targets = 1.0
-    if unversioned(focus.program) == unversioned(command.program):
-        sent_data = focus.program in _FETCHERS and not _SENDS_DATA.isdisjoint(focus.args)
-        if sent_data and _SENDS_DATA.isdisjoint(command.args):
-            return Likeness.NONE
-        if focus.action.split()[1:] == command.action.split()[1:]:
-            if cause.nature != causes.LASTING and cause.name not in _A_WRONG_NAME:
-                covered = share_of(failed.terms - terms_in(focus.action), terms_in(text))
-            enough = 0.3 if cause.nature == causes.LASTING and failed.targets else 0.6
-            if cause.name.startswith("unknown-") and not failed.targets:
-                # Another spelling of an option often takes another spelling of its value.
-                respelled = cause.name == "unknown-option" and len(failed.terms) <= 3
-                enough = 0 if respelled and any(a[0] == "-" for a in command.args) else 0.3
-            return (
-                Likeness.SAME_MEANS if covered >= enough and same_targets >= 0.5 else Likeness.NONE
-            )
-        return (
-            Likeness.OTHER_MEANS
-            if _other_action(failed, focus, command, covered)
-            else Likeness.NONE
-        )
-    if _stands_in(failed, focus, command, covered, same_targets):
-        return Likeness.OTHER_MEANS
-    if focus.piped and cause.name == "command-not-found" and command.is_interpreter:
-        # A script that opens the filter's input itself, as `python3 -c` does for `cat x | jq`.
-        inputs = targets_in(failed.call.command)
-        if inputs and inputs <= targets_in(text):
-            return Likeness.OTHER_MEANS
-    piped_in = command.piped and command.is_interpreter  # as in `tr -d '\r' < x.sh | bash`
-    whole_line = share_of(
-        {base_name(focus.words[0]), *failed.targets}, targets_in(later.call.command)
+def steps_before(episode: Episode, cause: causes.Cause) -> list[tuple[Attempt, Invocation]]:
+    """What was done before the failed call worked as it was. Empty if the call itself changed."""
+    done = [pair for pair in episode.working() if pair[0].line <= episode.reached]
+    if not any(is_unchanged(episode.failed, call, cause) for _, call in done):
+        return []
+    steps = [(a, c) for a, c in done if a.line < episode.reached and c.activity >= activity.EDIT]
+    return steps[-_MOST_STEPS:]
+
+
+def is_unchanged(failed: Invocation, call: Invocation, cause: causes.Cause) -> bool:
+    """Less the time limit, and the rest of the line where that cannot be the cause."""
+    is_in_the_line = cause.name in (*causes.IN_THE_SYNTAX, "command-not-found")
+
+    def essence(of: Invocation) -> list[object]:
+        traits = (trait for trait in of.traits if is_in_the_line or trait.sort is not Sort.SYNTAX)
+        parts = [part for part in of.arguments if "timeout" not in part.name.lower()]
+        return [of.program, *parts, *([] if of.is_tool else traits)]
+
+    return essence(failed) == essence(call)
+
+
+def _same_means(failed: Invocation, call: Invocation, cause: causes.Cause) -> bool:
+    if unversioned(failed.program) != unversioned(call.program):
+        return False
+    wanted, found = _targets(failed), _targets(call)
+    if cause.name in ("path-missing", "page-missing") and _is_respelled(wanted, found):
+        return True
+    if failed.action != call.action:
+        may_be_renamed = cause.name.startswith("unknown-") or cause.name == "bad-arguments"
+        only_looks = call.activity <= activity.LOOK < failed.activity
+        return may_be_renamed and call.shares >= 50 and not only_looks
+    if cause.name == "stale-reference":
+        return failed.named(Sort.CHOICE) == call.named(Sort.CHOICE)
+    if cause.name == "unknown-option" and len(call.arguments) <= len(failed.arguments) <= 4:
+        return True  # another spelling of an option often takes another spelling of its value
+    if wanted and found and wanted.isdisjoint(found):
+        return False
+    return call.shares >= (30 if cause.nature == causes.LASTING else 60)
+
+
+def _targets(call: Invocation) -> set[str]:
+    named = (a for a in call.arguments if a.shape in ("path", "file", "url") and a.value)
+    return {base_name(argument.value).lower() for argument in named}
+
+
+def _is_respelled(wanted: set[str], found: set[str]) -> bool:
+    """A name has been corrected. Another date is not that."""
+    return any(
+        re.sub(r"\d", "", one) != re.sub(r"\d", "", other) and fuzz.ratio(one, other) >= 70
+        for one in wanted
+        for other in found
     )
-    return Likeness.OTHER_MEANS if piped_in and whole_line > 0 else Likeness.NONE
 
 
-def _other_action(failed: Attempt, focus: Command, command: Command, covered: float) -> bool:
-    """The same program with another subcommand, which is more often a look than a fix."""
-    found = failed.fingerprint
-    if focus.is_interpreter:
-        return covered >= 0.6 and len(failed.terms) > 1
-    if found.cause.name == "unknown-subcommand":
-        return fuzz.ratio(focus.action, command.action) >= 85 or not _only_looks(focus, command)
-    if found.cause.name in ("unknown-option", "unknown-field", "bad-arguments"):
-        operands = terms_in(" ".join(focus.args)) - terms_in(focus.action) - terms_in(found.subject)
-        shared = operands & terms_in(" ".join(command.args))
-        named = found.subject.lstrip("-").lower() in " ".join(command.args).lower()
-        return len(shared) * 2 >= len(operands) > 0 or (named and len(found.subject) > 3)
-    return False
-
-
-def _stands_in(
-    failed: Attempt, focus: Command, command: Command, covered: float, same_targets: float
-) -> bool:
-    cause = failed.fingerprint.cause
-    missing = cause.name in ("command-not-found", "powershell-syntax")
-    if any(focus.program in job and command.program in job for job in _SAME_JOB):
-        if not (missing or cause.nature == causes.LASTING or cause.name == "path-missing"):
-            return False
-        return covered >= 0.4 or (missing and not failed.targets and len(failed.terms) <= 2)
-    if cause.nature == causes.SLIP or (focus.program in _HOUSEKEEPING and not missing):
+def _other_means(failed: Invocation, call: Invocation, cause: causes.Cause) -> bool:
+    if unversioned(failed.program) == unversioned(call.program) or call.activity == activity.WAIT:
         return False
-    installs = not _INSTALLS.isdisjoint(command.args[:3]) and _INSTALLS.isdisjoint(focus.args[:3])
-    if focus.args and focus.args == command.args and missing:
-        return (
-            command.program not in ("ls", "file", "cat", "stat")
-            or focus.program[:1] == command.program[:1]
-        )
-    if (
-        installs
-        or command.program in _HOUSEKEEPING - {focus.program}
-        or _only_looks(focus, command)
-    ):
-        return False
-    if activity.of_command(command) == activity.TEST != activity.of_command(focus):
-        return False
-    if any(
-        unversioned(program_name(word)) == unversioned(focus.program) for word in command.args[:6]
-    ):
-        return covered >= 0.6  # the same program, through a runner
-    if not failed.terms:
-        return missing and fuzz.partial_ratio(focus.program, command.program) >= 75
-    return covered >= (0.5 if missing else 0.75) and same_targets >= 0.5
-
-
-def _only_looks(focus: Command, command: Command) -> bool:
-    if activity.of_command(command) > activity.LOOK:
-        return False
-    is_plain_look = command.action == command.program
-    return is_plain_look or activity.of_command(focus) > activity.LOOK
-
-
-def _shell_for_tool(failed: Attempt, later: Attempt, command: Command) -> Likeness:
-    tool, text = failed.call.tool, arguments_of(command)
-    same_target = bool(failed.targets & targets_in(text))
-    does = activity.of_command(command)
-    if tool == tools.EDIT:
-        writes = command.is_interpreter and re.search(r"\.write|writeFile", text)
-        alike = same_target and (does == activity.EDIT or bool(writes) or command.program == "tee")
-    elif tool == tools.READ:
-        is_folder = (
-            "directory" in failed.fingerprint.error
-            and failed.fingerprint.cause.name == "read-range"
-        )
-        readers = _SAME_JOB[1] if is_folder else _SAME_JOB[2]
-        alike = same_target and command.program in readers
-    elif "search" in tool.lower():
-        searches = command.program in (
-            activity.SEARCHERS if "web" not in tool.lower() else _FETCHERS
-        )
-        alike = (searches or "search" in " ".join(command.words)) and _asks_the_same(failed, text)
-    elif "://" in failed.text:
-        alike = same_target and (does >= activity.EVERYDAY)
-    else:  # the tool's job, through a command of the same name
-        action = tool_action(tool, failed.call.args).lower().replace("_", " ").split()
-        alike = set(action) <= set(command.args[:4]) and not activity.asks_for_help(command)
-    return Likeness.OTHER_MEANS if alike else Likeness.NONE
-
-
-def _same_tool(failed: Attempt, later: Attempt) -> Likeness:
-    first, second, cause = failed.call, later.call, failed.fingerprint.cause
-    if first.tool in (tools.READ, tools.EDIT):
-        same = base_name(first.path) == base_name(second.path) or not first.path
-        if (
-            same
-            and cause.name != "path-missing"
-            and first.path.count("/") == second.path.count("/")
-        ):
-            same = first.path == second.path or not first.path
-        near = cause.name == "path-missing" and is_respelled(
-            {base_name(first.path)}, {base_name(second.path)}
-        )
-        return Likeness.SAME_MEANS if same or near else Likeness.NONE
-    if first.tool == tools.POLL:
-        return Likeness.NONE
-    mine, theirs = dict(calls.leaves(first.args)), dict(calls.leaves(second.args))
-    blames_the_action = (
-        "action" in failed.fingerprint.error.lower()[:20]
-        and "requires" not in failed.fingerprint.error
+    is_missing = cause.name in ("command-not-found", "powershell-syntax")
+    if is_missing and failed.arguments and failed.arguments == call.arguments:
+        return call.program not in ("ls", "cat", "file", "stat")
+    if failed.program == tools.READ and cause.name == "read-range":
+        return call.activity == activity.LOOK and call.shares == 100
+    if failed.is_tool and "search" in failed.program and call.program in activity.SEARCHERS:
+        return call.shares >= 50
+    if activity.do_the_same_job(failed.program, call.program):
+        return cause.nature != causes.SLIP and call.shares >= 40
+    if tools.EDIT in (failed.program, call.program):
+        return failed.activity == call.activity and call.shares == 100
+    is_a_chore = (
+        activity.installs(call.action) != activity.installs(failed.action)
+        or call.program in activity.HOUSEKEEPING
     )
-    if mine.get("action") != theirs.get("action") and "action" in mine and not blames_the_action:
-        same_page = failed.targets and failed.targets <= later.targets
-        return Likeness.SAME_MEANS if same_page else Likeness.NONE
-    kinds = [{v for k, v in side.items() if k.endswith("kind")} for side in (mine, theirs)]
-    if cause.name == "stale-reference" or (kinds[0] and first.args.get("action") == "act"):
-        return Likeness.SAME_MEANS if kinds[0] <= kinds[1] else Likeness.NONE
-    if failed.targets:
-        near = cause.name in _A_WRONG_NAME and is_respelled(failed.targets, later.targets)
-        return Likeness.SAME_MEANS if near or failed.targets & later.targets else Likeness.NONE
-    # The field that the error names has to change, and a number may be written another way.
-    error = failed.fingerprint.error.lower().replace("_", "")
-    kept = {key: value for key, value in mine.items() if not _is_a_wrong_id(key, error)}
-    what = " ".join(str(value) for key, value in kept.items() if _WHAT_FIELD.search(key))
-    rest = failed.terms if kept == mine else terms_in(" ".join(map(str, kept.values())))
-    wanted = terms_in(what) or {term for term in rest if not term.isdigit()} or rest
-    return Likeness.SAME_MEANS if share_of(wanted, terms_in(later.values)) >= 0.5 else Likeness.NONE
-
-
-def _is_a_wrong_id(field: str, error: str) -> bool:
-    name = field.lower().replace("_", "")
-    return name.endswith("id") and len(name) > 2 and name in error
-
-
-def _other_tool(failed: Attempt, later: Attempt) -> Likeness:
-    first, second = failed.call, later.call
-    if first.tool == tools.SHELL and failed.focus is not None:
-        if second.tool == tools.EDIT:
-            alike = (
-                activity.of_command(failed.focus) == activity.EDIT
-                and base_name(second.path) in failed.targets
-            )
-        elif second.tool == tools.READ:
-            wanted = {base_name(second.path)}
-            alike = failed.focus.program in _SAME_JOB[2] and (
-                wanted <= failed.targets
-                or (
-                    failed.fingerprint.cause.name == "path-missing"
-                    and is_respelled(failed.targets, wanted)
-                )
-            )
-        else:
-            alike = "://" in failed.text and bool(failed.targets & later.targets)
-    elif "search" in first.tool.lower():
-        reaches_out = "://" in later.text or "search" in second.tool.lower()
-        query = terms_in(str(first.args.get("query") or ""))
-        answers_it = len(query) > 1 and share_of(query, terms(second.output[:1500])) >= 0.6
-        alike = reaches_out and (answers_it or _asks_the_same(failed, later.text))
-    else:
-        alike = "://" in failed.text and bool(failed.targets & later.targets)
-    return Likeness.OTHER_MEANS if alike else Likeness.NONE
-
-
-def _asks_the_same(search: Attempt, text: str) -> bool:
-    """A search is replaced by a call that carries its query, not by any page on the subject."""
-    query = terms_in(str(search.call.args.get("query") or ""))
-    shared = query & terms_in(unquote_plus(text))
-    return len(shared) >= 2 or len(shared) * 2 >= len(query) > 0
+    only_looks = call.activity == activity.LOOK and not (
+        call.is_tool and call.program != tools.READ
+    )
+    if is_a_chore or only_looks:
+        return False
+    if failed.program in (base_name(argument.value).lower() for argument in call.arguments):
+        return call.shares >= 60  # through a runner
+    if (
+        cause.nature == causes.SLIP
+        or not failed.arguments
+        or call.activity == activity.TEST != failed.activity
+    ):
+        return False
+    return call.shares >= (50 if is_missing or cause.nature == causes.OWNER else 75)

@@ -1,162 +1,135 @@
-"""Finds failed calls, and for each the later call that reached the same aim."""
+"""Notes each failed call with the shapes and outcomes of the calls that followed it."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 
-from selfevod.calls import activity, causes, tools
+from msgspec.structs import replace
+
+from selfevod.calls import activity, tools
 from selfevod.calls.command import base_name
-from selfevod.detectors import calls
-from selfevod.detectors.aims import Likeness, compare
-from selfevod.detectors.attempt import Attempt, targets_in
+from selfevod.calls.errors import output_lines, shell_that_spoke
+from selfevod.calls.fingerprint import Fingerprint, fingerprint
+from selfevod.calls.hazards import hazard
+from selfevod.calls.written_out import written_out
+from selfevod.detectors import aims, calls, invocations
 from selfevod.detectors.context import Context
-from selfevod.detectors.fixes import describe
-from selfevod.detectors.recovery import Recovery
+from selfevod.model.episode import Attempt, Episode, Invocation, Result
 from selfevod.model.signal import Failure, Kind, Signal
 from selfevod.model.task import Call, Outcome, Task, identity
 from selfevod.text.redact import redact
 from selfevod.text.words import terms
 
-_WINDOW = 20  # calls; 92 in 100 real fixes come within 10
-_WINDOW_FOR_OTHER_MEANS = 8  # further off, a likeness is more often chance
-_PASSES_BY_ITSELF = ("unreachable", "server-error", "timed-out", "rate-limited", "busy")
-_MAX_STEPS_BEFORE = 3
+_WINDOW = 20  # calls looked at; 92 in 100 real fixes come within 10
+_LACKING = re.compile(r"(?i)(?:missing|缺少)(.{1,80})")
+_KEPT = 12
+_NEXT = 3  # calls that are kept whatever they are about
+
+
+class Seen:
+    """A call, with its parts worked out once and only if they are needed."""
+
+    def __init__(self, call: Call, cwd: str) -> None:
+        self.call, self._cwd = call, cwd
+
+    @cached_property
+    def fingerprint(self) -> Fingerprint | None:
+        call = self.call
+        failed = call.outcome is Outcome.FAILED
+        return fingerprint(call.tool, call.args, call.output) if failed else None
+
+    @cached_property
+    def invocations(self) -> tuple[Invocation, ...]:
+        culprit = self.fingerprint.culprit if self.fingerprint else None
+        return invocations.of_call(self.call, self._cwd, culprit)
+
+    @cached_property
+    def data(self) -> list[set[str]]:
+        """For each invocation."""
+        commands = calls.commands(self.call)[: len(self.invocations)]
+        return [aims.data_of(self.call, command) for command in commands or [None]]
+
+    @cached_property
+    def risk(self) -> str:
+        return hazard(self.call.command or " ".join(map(str, self.call.args.items()))[:4000])
 
 
 def detect(task: Task, context: Context) -> Iterator[Signal]:
+    return failures_in(task)
+
+
+def failures_in(task: Task) -> Iterator[Signal]:
     if not any(call.outcome is Outcome.FAILED for call in task.calls):
         return
-    attempts = _attempts(task.calls)
-    failures = [at for at, a in enumerate(attempts) if a.call.outcome is Outcome.FAILED]
-    recoveries: dict[int, Recovery] = {}
-    for at in reversed(failures):  # last first: a failed second try passes its fix back
-        if recovery := _find_fix(attempts, at, recoveries):
-            recoveries[at] = recovery
-    in_a_row: Counter[tuple[str, tuple[str, ...]]] = Counter()
-    for at, attempt in enumerate(attempts):
-        if attempt.call.outcome is Outcome.FAILED:
-            tried = attempt.fingerprint.key, attempt.essence
+    seen = [Seen(call, task.cwd) for call in task.calls if not _only_waits(call)]
+    in_a_row: Counter[object] = Counter()
+    written: set[str] = set()
+    for at, current in enumerate(seen):
+        if found := current.fingerprint:
+            episode = _episode(current, found, seen[at + 1 : at + 1 + _WINDOW], written)
+            tried = found.key, episode.failed.arguments
             in_a_row[tried] += 1
-            yield from _signals(task, attempt, recoveries.get(at), in_a_row[tried])
-        elif attempt.call.tool == tools.EDIT:  # trying again after an edit is no loop
+            yield _signal(task, current.call, found, episode, in_a_row[tried])
+        elif current.call.tool == tools.EDIT:  # trying again after an edit is no loop
             in_a_row.clear()
+            written.add(base_name(current.call.path).lower())
 
 
-def _attempts(task_calls: list[Call]) -> list[Attempt]:
-    written: dict[str, str] = {}
-    attempts = []
-    for call in task_calls:
-        if call.tool == tools.EDIT:
-            written[base_name(call.path)] = str(call.args.get("text"))
-        if call.tool != tools.KILL and (call.tool != tools.POLL or call.outcome is Outcome.FAILED):
-            recent = list(written.items())[-3:] if call.tool == tools.SHELL else []
-            scripts = " ".join(text for name, text in recent if name and name in call.command)
-            attempts.append(Attempt(call, scripts))
-    return attempts
-
-
-def _find_fix(attempts: list[Attempt], at: int, known: dict[int, Recovery]) -> Recovery | None:
-    failed = attempts[at]
-    stand_in: Recovery | None = None
-    for later_at in range(at + 1, min(len(attempts), at + 1 + _WINDOW)):
-        later = attempts[later_at]
-        if later.call.outcome not in (Outcome.OK, Outcome.RUNNING, Outcome.FAILED):
-            continue
-        likeness, command = compare(failed, later)
-        far = later_at - at > _WINDOW_FOR_OTHER_MEANS
-        if not likeness or (likeness is Likeness.OTHER_MEANS and (far or stand_in)):
-            continue
-        if later.call.outcome is Outcome.FAILED:
-            if stand_in is None and (theirs := known.get(later_at)):
-                return _adopt(failed, theirs, attempts, at)
-            if likeness is Likeness.SAME_CALL:  # it has looked further ahead, and found nothing
-                break
-            continue
-        if _gave_up_the_field(
-            failed, later, attempts[later_at + 1 : later_at + _WINDOW_FOR_OTHER_MEANS]
-        ):
-            continue
-        before = _steps_before(failed, later, attempts[at + 1 : later_at], likeness)
-        if likeness is Likeness.SAME_CALL and not before:
-            return stand_in  # a plain retry fixed nothing
-        if stand_in and not (likeness is Likeness.SAME_CALL and stand_in.worked.call in before):
-            return stand_in
-        recovery = Recovery(failed, before, later, command, likeness)
-        if likeness is not Likeness.OTHER_MEANS:
-            return recovery
-        stand_in = recovery  # unless it turns out to be a step before the same call
-    return stand_in
-
-
-def _gave_up_the_field(failed: Attempt, later: Attempt, following: list[Attempt]) -> bool:
-    """Asking without the unknown field fixes nothing, if the agent goes on to get that field."""
-    found = failed.fingerprint
-    if found.cause.name != "unknown-field" or found.subject in _whole(later.call):
-        return False
-    return any(
-        a.call.outcome is Outcome.OK and found.subject in a.call.command and compare(failed, a)[0]
-        for a in following
+def _only_waits(call: Call) -> bool:
+    return call.tool == tools.KILL or (
+        call.tool == tools.POLL and call.outcome is not Outcome.FAILED
     )
 
 
-def _adopt(failed: Attempt, theirs: Recovery, attempts: list[Attempt], at: int) -> Recovery | None:
-    likeness = compare(failed, theirs.worked)[0] or Likeness.OTHER_MEANS
-    between = attempts[at + 1 : attempts.index(theirs.worked)]
-    before = _steps_before(failed, theirs.worked, between, likeness)
-    before = sorted({c.id: c for c in (*before, *theirs.before)}.values(), key=lambda c: c.line)
-    if likeness is Likeness.SAME_CALL and not before:
-        return None
-    return Recovery(failed, before, theirs.worked, theirs.command, likeness)
+def _episode(current: Seen, found: Fingerprint, later: list[Seen], written: set[str]) -> Episode:
+    parts = current.invocations
+    at = next((at for at, part in enumerate(parts) if part.result is Result.FAILED), None)
+    failed = Invocation("", Result.FAILED) if at is None else parts[at]
+    subcommands = [word for word in failed.action if "." not in word]
+    wanted = (
+        set() if at is None else current.data[at] - terms(" ".join([found.subject, *subcommands]))
+    )
+    said = _LACKING.search(found.error)
+    lacking = terms(said[1]) - terms(failed.name) if said else set()
+    attempts = [_attempt(seen, wanted, lacking) for seen in later]
+    kept = tuple(
+        attempt
+        for number, attempt in enumerate(attempts)
+        if number < _NEXT or any(_may_matter(failed, call) for call in attempt.invocations)
+    )[:_KEPT]
+    return Episode(
+        failed,
+        tuple(part for part in parts if part is not failed),
+        kept,
+        aims.reached(failed, found.cause, kept),
+        shell_that_spoke(output_lines(current.call.output)) if not failed.is_tool else "",
+        authored=not written.isdisjoint(failed.name.lower().split()),
+    )
 
 
-def _steps_before(
-    failed: Attempt, worked: Attempt, between: list[Attempt], likeness: Likeness
-) -> list[Call]:
-    """The calls in between that the working one depended on."""
-    done = [
-        attempt.call
-        for attempt in between
-        if attempt.call.outcome in (Outcome.OK, Outcome.RUNNING)
-        and calls.activity_of(attempt.call) >= activity.EDIT
-        and "memory/" not in attempt.call.path
-    ]
-    if not done:
-        return []
-    found = failed.fingerprint
-    if likeness is not Likeness.SAME_CALL:
-        new = targets_in(_whole(worked.call)) - targets_in(_whole(failed.call))
-        if worked.call.tool != tools.SHELL:  # a file that was copied keeps its name
-            new = worked.targets if found.cause.name == "blocked" else new
-        needed = [
-            call for call in done
-            if new & targets_in(_whole(call))
-            or (found.subject and "install" in call.command and found.subject in call.command)
-            or ("venv" in call.command and "venv" in worked.call.command)
-            or (call.tool == tools.EDIT and found.cause.nature != causes.LASTING and worked.call.tool == tools.SHELL)
-        ]  # fmt: skip
-        return needed[-_MAX_STEPS_BEFORE:] if worked.call.tool != tools.EDIT else []
-    clues = terms(f"{found.error} {found.action} {failed.text}")
-    related = [call for call in done if clues & terms(_whole(call)[:400])]
-    if found.cause.name in _PASSES_BY_ITSELF:
-        related = [call for call in done if "start" in _whole(call) or " up" in call.command]
-        return related[-1:]
-    distinct = {calls.text_of(call).partition(" {")[0]: call for call in related or done[-1:]}
-    return list(distinct.values())[-_MAX_STEPS_BEFORE:]
+def _attempt(seen: Seen, wanted: set[str], lacking: set[str]) -> Attempt:
+    parts = (
+        replace(part, shares=aims.share(wanted, data))
+        for part, data in zip(seen.invocations, seen.data, strict=False)
+        if part.program not in ("", "cd", "echo") or part.activity == activity.EDIT
+    )
+    key, subject = (
+        (seen.fingerprint.key, seen.fingerprint.subject) if seen.fingerprint else ("", "")
+    )
+    echoes = bool(lacking) and not lacking.isdisjoint(terms(seen.call.output[:600]))
+    return Attempt(seen.call.line, seen.call.time, tuple(parts), key, subject, echoes, seen.risk)
 
 
-def _whole(call: Call) -> str:
-    values = (str(value) for _, value in calls.leaves(call.args))
-    return call.command or call.path or " ".join([call.tool, *values])
+def _may_matter(failed: Invocation, call: Invocation) -> bool:
+    return call.shares >= 30 or call.activity >= activity.EDIT or call.program == failed.program
 
 
-def _signals(
-    task: Task, attempt: Attempt, recovery: Recovery | None, count: int
-) -> Iterator[Signal]:
-    call, found = attempt.call, attempt.fingerprint
-    end = recovery.worked.call.line if recovery else call.line + 1
-    spent = [c for c in task.calls if call.line <= c.line < end] if recovery else [call]
+def _signal(task: Task, call: Call, found: Fingerprint, episode: Episode, count: int) -> Signal:
+    spent = [c for c in task.calls if call.line <= c.line < episode.reached] or [call]
     failure = Failure(
         tool=redact(call.tool)[:80],
-        call=calls.text_of(call),
+        call=written_out(episode.failed),
         error=calls.shown(found.error),
         cause=found.cause.name,
         action=found.action,
@@ -165,7 +138,7 @@ def _signals(
         cost_tokens=sum(spent_call.tokens for spent_call in spent),
     )
     said = f": {failure.error}" if failure.error else ", with no message"
-    yield Signal(
+    return Signal(
         id=identity("failure", call.id),
         kind=Kind.FAILURE,
         key=found.key,
@@ -173,21 +146,7 @@ def _signals(
         time=call.time,
         why=f"{found.action or failure.tool} failed ({found.cause.name}){said}",
         failure=failure,
+        episode=episode,
         count=count,
-        fix_lines=(recovery.worked.call.line,) if recovery else (),
+        skill=redact(task.skills[-1]) if task.skills else "",
     )
-    if recovery:
-        fix, lasting, reason = describe(recovery, task.calls)
-        yield Signal(
-            id=identity("recovery", call.id),
-            kind=Kind.RECOVERY,
-            key=found.key,
-            line=call.line,
-            time=call.time,
-            why=f"fixed by `{fix.steps[-1][:120]}`; {'lasting' if lasting else 'not lasting'}: {reason}",
-            lasting=lasting,
-            fix_lines=(*(step.line for step in recovery.before), recovery.worked.call.line),
-            failure=failure,
-            fix=fix,
-            skill=redact(task.skills[-1]) if task.skills else "",
-        )

@@ -7,6 +7,7 @@ from selfevod.detectors.context import Context
 from selfevod.model.signal import Signal
 from selfevod.model.task import Task
 
+VERSION = 2  # raise it when a detector stores something new: transcripts are then read again
 Detector = Callable[[Task, Context], Iterable[Signal]]
 
 DETECTORS: tuple[Detector, ...] = (

@@ -7,6 +7,12 @@ from collections.abc import Iterable
 from selfevod.hosts import NAMES, module_name
 from selfevod.hosts.base import Host
 from selfevod.hosts.entries import decode
+from selfevod.hosts.openclaw import clawhub
+
+# What one host or another loads from a project's folder.
+INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", "SOUL.md", "USER.md", "MEMORY.md", ".github/copilot-instructions.md")  # fmt: skip
+SKILL_FOLDERS = ("skills", ".agents/skills", ".claude/skills", ".github/skills")
+skill_hub = clawhub  # the one that `selfevod hub` searches
 
 
 @functools.cache

@@ -3,14 +3,18 @@
 import re
 from collections import defaultdict
 
+from msgspec.structs import replace
+
 from selfevod.calls import causes, tools
 from selfevod.calls.fingerprint import fingerprint
 from selfevod.calls.hazards import hazard
+from selfevod.claims.others import Note
 from selfevod.learnings.dates import date_in, start_of
 from selfevod.learnings.entry import Entry
 from selfevod.learnings.feed import tasks_seen
 from selfevod.learnings.vocabulary import FILES
-from selfevod.model.lesson import Lesson, Sighting, State, lesson_of
+from selfevod.lessons.lesson import Lesson, Reason, Ruling, lesson_of
+from selfevod.model.lesson import Sighting
 from selfevod.model.signal import Kind
 from selfevod.model.task import identity
 from selfevod.text.redact import redact
@@ -56,25 +60,26 @@ def _key(entry: Entry) -> str:
 def _lesson(key: str, group: list[Entry], project: str) -> Lesson:
     entry = group[-1]
     evidence = sorted((s for e in group for s in _sightings(e, key)), key=lambda s: s.time)
-    lesson = lesson_of(Kind.NOTE, key, project, evidence)
-    lesson.occurrences = sum(member.count for member in group)
-    lesson.source, lesson.learned, lesson.lasting = entry.name, lesson.first_seen, True
     fix = next(filter(None, map(_fix, reversed(group))), "")
     summary = one_line(redact(entry.summary), 160)
-    lesson.words = one_line(f"{summary} → {redact(fix)}" if fix else summary, 320)
-    lesson.held = hazard(lesson.words) if fix or not _FORBIDS.search(summary) else ""
-    lesson.set(*_verdict(entry, fix))
-    return lesson
+    words = one_line(f"{summary} → {redact(fix)}" if fix else summary, 320)
+    return replace(
+        lesson_of(Note(words), key, project, evidence, _ruling(entry, fix)),
+        occurrences=sum(member.count for member in group),
+        source=entry.name,
+        learned=evidence[0].time,
+        held=hazard(words) if fix or not _FORBIDS.search(summary) else "",
+    )
 
 
-def _verdict(entry: Entry, fix: str) -> tuple[State, str]:
+def _ruling(entry: Entry, fix: str) -> Ruling:
     if entry.status in _GIVEN_UP:
-        return State.RETIRED, f"its entry is {entry.status}"
+        return Reason.GIVEN_UP(entry.status)
     if entry.file == FILES["FEAT"]:
-        return State.LOGGED, "a wish: it is logged for the owner, not told to the agent"
+        return Reason.WISH()
     if entry.file == FILES["ERR"] and not fix and not entry.is_one_line:
-        return State.LOGGED, "its entry gives no fix"
-    return State.LIVE, f"written in {entry.where}, and in reach of recall"
+        return Reason.GIVES_NO_FIX()
+    return Reason.WRITTEN(entry.where)
 
 
 def _fix(entry: Entry) -> str:

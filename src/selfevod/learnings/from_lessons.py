@@ -6,12 +6,15 @@ from msgspec import Struct
 
 from selfevod.calls import causes
 from selfevod.calls.fingerprint import slug
+from selfevod.claims.fix import Fix
 from selfevod.learnings.template import Draft, area_of, paragraph, priority_for
+from selfevod.lessons.lesson import Lesson
 from selfevod.lessons.wording import advice
-from selfevod.model.lesson import Lesson, State, day_of, moment_of
-from selfevod.model.signal import Failure, Fix, Kind
+from selfevod.model.lesson import State, day_of, moment_of
+from selfevod.model.signal import Failure, Kind
 from selfevod.text import markdown
 from selfevod.text.markdown import code
+from selfevod.text.phrases import say
 from selfevod.text.words import one_line
 
 _FILE = re.compile(
@@ -21,18 +24,6 @@ _FILE = re.compile(
 )
 _RELATED_FILES, _TAGS = 5, 5
 _MISSING_CAPABILITY = ("command-not-found", "module-missing")
-_PHRASES = {
-    "once": ("Seen once, on {day}: {where}.", "{day} 出现一次：{where}。"),
-    "seen": ("Seen {count} times in {sessions}, last on {day}: {where}.", "共 {count} 次（{sessions}），最近一次 {day}：{where}。"),
-    "session": ("one session", "1 个会话"),
-    "sessions": ("{count} sessions", "{count} 个会话"),
-    "worked": ("It worked on {day}: {where}.", "{day} 运行成功：{where}。"),
-    "call": ("- Call: {call}", "- 调用：{call}"),
-    "fails": ("{action} fails ({cause}).", "{action} 失败（{cause}）。"),
-    "fails-unknown": ("{action} fails.", "{action} 失败。"),
-    "owner": ("Only the owner can mend this: it needs a key, a login or a setting.", "只有主人能解决：需要密钥、登录或配置。"),
-    "fixed": ("A later session fixed it: see {heal}.", "之后的会话已解决，见 {heal}。"),
-}  # fmt: skip
 
 
 class Placement(Struct):
@@ -46,14 +37,14 @@ class Placement(Struct):
     similar: tuple[str, ...] = ()  # the ids of other people's entries that read like it
 
     def say(self, phrase: str, **values: object) -> str:
-        return _PHRASES[phrase][self.language == "zh"].format(**values)
+        return say(self.language, f"entry.{phrase}", **values)
 
 
 def prefixes(lesson: Lesson, placed: Placement) -> list[str]:
     """The kinds of entry that a lesson earns."""
     if lesson.source or lesson.state in (State.HELD, State.WAITING, State.RETIRED):
         return []
-    if lesson.fix:
+    if lesson.kind is Kind.RECOVERY:
         return ["ERR", "HEAL"] if lesson.was_unfixed else ["HEAL"]
     if lesson.steps:
         return ["LRN"] if placed.skill_path else []
@@ -137,7 +128,7 @@ def _metadata(lesson: Lesson, prefix: str, placed: Placement) -> dict[str, str]:
 
 def _own_links(lesson: Lesson, prefix: str, placed: Placement) -> list[str]:
     links = []
-    if prefix == "ERR" and lesson.fix:
+    if prefix == "ERR" and lesson.kind is Kind.RECOVERY:
         links.append(f"HEAL-{lesson.stem}")
     if prefix == "HEAL" and lesson.was_unfixed:
         links.append(f"ERR-{lesson.stem}")
@@ -177,19 +168,26 @@ def _fill_heal(draft: Draft, lesson: Lesson, failure: Failure, fix: Fix, placed:
     draft.sections = {
         "Failure": f"{failed}\n- {code(failure.error)}" if failure.error else failed,
         "Diagnosis": paragraph(advice(lesson, placed.language)),
-        "Fix": _numbered(fix.steps),
-        "Verification": placed.say("worked", day=day_of(fix.time), where=code(placed.where)),
+        "Fix": _numbered(fix.steps) or paragraph(advice(lesson, placed.language)),
+        "Verification": placed.say(
+            "worked", day=day_of(_worked_at(lesson)), where=code(placed.where)
+        )
+        if fix.steps
+        else _seen(lesson, placed),
     }
+
+
+def _worked_at(lesson: Lesson) -> float:
+    return lesson.fix.remedy.attempt.time if lesson.fix and lesson.fix.remedy else lesson.learned
 
 
 def _fill_error(draft: Draft, lesson: Lesson, failure: Failure, placed: Placement) -> None:
     action = failure.action or failure.tool
     fails = "fails-unknown" if failure.cause == causes.OTHER.name else "fails"
     call = placed.say("call", call=code(one_line(failure.call, 200)))
-    if lesson.fix:
-        suggested = paragraph(advice(lesson, placed.language))
-    else:
-        suggested = placed.say("owner") if _nature(failure) == causes.OWNER else ""
+    suggested = paragraph(advice(lesson, placed.language)) if lesson.fix else ""
+    if lesson.kind is Kind.FAILURE and _nature(failure) == causes.OWNER:
+        suggested = f"{suggested} {placed.say('owner')}".strip()
     draft.title = slug(action)
     draft.sections = {
         "Summary": placed.say(fails, action=code(action), cause=failure.cause.replace("-", " ")),
@@ -218,10 +216,10 @@ def _fill_learning(draft: Draft, lesson: Lesson, placed: Placement) -> None:
 
 
 def _say_what_became_of_it(draft: Draft, lesson: Lesson, prefix: str, placed: Placement) -> None:
-    if prefix == "ERR" and lesson.fix:
+    if prefix == "ERR" and lesson.kind is Kind.RECOVERY:
         draft.header["Status"] = "resolved"
         draft.closing["Resolution"] = {
-            "Resolved": moment_of(lesson.learned or lesson.fix.time),
+            "Resolved": moment_of(_worked_at(lesson)),
             "Notes": placed.say("fixed", heal=f"HEAL-{lesson.stem}"),
         }
     elif lesson.state is State.RETIRED:
@@ -232,6 +230,8 @@ def _say_what_became_of_it(draft: Draft, lesson: Lesson, prefix: str, placed: Pl
         if placed.rule_file:
             rule = advice(lesson, placed.language)
             draft.closing["Handoff"] = {"Promoted To": placed.rule_file, "Distilled Rule": rule}
+    elif lesson.failure:  # it stays pending, as telling the agent does not mend it
+        draft.header["Skill-Path"] = placed.skill_path
     elif placed.rule_file or placed.skill_path:
         draft.header["Status"] = "promoted" if placed.rule_file else "promoted_to_skill"
         draft.header |= {"Promoted": placed.rule_file, "Skill-Path": placed.skill_path}

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import msgspec
 from msgspec import Struct
 
 from selfevod import files
@@ -94,15 +93,13 @@ def take_in(ledger: Ledger, project: str, paths: list[Path]) -> tuple[list[str],
             latest[task["task_id"]] = reflection
     for id_, reflection in latest.items():
         if reflection != known.get(id_):
-            body = msgspec.json.encode(reflection)
-            ledger.query("INSERT OR REPLACE INTO reflections VALUES (?, ?, ?)", project, id_, body)
+            ledger.put_reflection(project, id_, reflection)
     return [id_ for id_ in latest if id_ not in known], faults
 
 
 def stored(ledger: Ledger, project: str) -> list[Reflection]:
     """Oldest first. They outlive their files."""
-    rows = ledger.query("SELECT body FROM reflections WHERE project = ?", project)
-    found = [msgspec.json.decode(body, type=Reflection) for (body,) in rows]
+    found = ledger.reflections(project, Reflection)
     return sorted(found, key=lambda r: (_task(r)["timestamp"], _task(r)["task_id"]))
 
 

@@ -8,9 +8,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from selfevod.errors import UserError
+from selfevod.ledger.decisions import standing_decisions
 from selfevod.ledger.schema import MIGRATIONS
 
 FILE_NAME = "ledger.sqlite"
+_BACKUP = f"{FILE_NAME}.version-"
 _BUSY_SECONDS = 60
 
 
@@ -31,7 +33,7 @@ def connect(state: Path) -> sqlite3.Connection:
         _use_wal(connection)
         connection.execute("PRAGMA synchronous = NORMAL")
         connection.execute("PRAGMA secure_delete = ON")  # what is purged is really gone
-        _migrate(connection)
+        _migrate(connection, state, back_up=True)
     except BaseException:
         connection.close()
         raise
@@ -45,7 +47,7 @@ def scratch_copy(state: Path | None) -> sqlite3.Connection:
         with contextlib.closing(sqlite3.connect(path, timeout=_BUSY_SECONDS)) as real:
             _refuse_newer(real, path)
             real.backup(connection)
-    _migrate(connection)
+    _migrate(connection, state, back_up=False)
     return connection
 
 
@@ -109,12 +111,30 @@ def _use_wal(connection: sqlite3.Connection) -> None:
             time.sleep(0.02)
 
 
-def _migrate(connection: sqlite3.Connection) -> None:
+def _migrate(connection: sqlite3.Connection, state: Path | None, back_up: bool) -> None:
+    """In one transaction, so that a kill leaves the old version whole."""
     if _version(connection) == len(MIGRATIONS):
         return
     with transaction(connection):
-        for script in MIGRATIONS[_version(connection) :]:
-            for statement in script.split(";\n"):
-                connection.execute(statement)
+        version = _version(connection)  # another process may have been first
+        if state and back_up and 0 < version < len(MIGRATIONS):
+            _back_up(state / FILE_NAME, state / f"{_BACKUP}{version}")
+        for migration in MIGRATIONS[version:]:
+            migration(connection, standing_decisions(state) if state else [])
         connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
         connection.execute("INSERT OR IGNORE INTO meta VALUES ('created', ?)", (str(time.time()),))
+
+
+def _back_up(path: Path, copy: Path) -> None:
+    copy.unlink(missing_ok=True)  # half of one, from an upgrade that was killed
+    copy.touch(0o600)
+    with (
+        contextlib.closing(sqlite3.connect(path)) as real,
+        contextlib.closing(sqlite3.connect(copy)) as backup,
+    ):
+        real.backup(backup)
+        backup.execute("PRAGMA journal_mode = DELETE")  # one file that can be moved
+
+
+def backups(state: Path) -> list[Path]:
+    return sorted(state.glob(f"{_BACKUP}*"))

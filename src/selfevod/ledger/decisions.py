@@ -1,6 +1,5 @@
 """The owner's decisions. They are kept beside the ledger, so they outlive a rebuilt one."""
 
-import time
 from enum import StrEnum
 from pathlib import Path
 from typing import TypeVar
@@ -9,10 +8,8 @@ import msgspec
 from msgspec import Struct
 
 from selfevod import files
-from selfevod.model.lesson import Lesson
 
 FILE_NAME = "decisions.jsonl"
-_EVIDENCE_KEPT = 50
 
 Line = TypeVar("Line")
 
@@ -36,19 +33,6 @@ class Decision(Struct, omit_defaults=True):
     key: str = ""
     evidence: list[str] = []  # signal ids: a better fingerprint changes keys, but not these
     text: str = ""  # the wording, the skill's name, or the hazard that was approved
-
-    def is_about(self, lesson: Lesson) -> bool:
-        if lesson.source == "import":  # its id is made from its advice, and its key is not its own
-            return self.lesson == lesson.id
-        if self.project == lesson.project and self.key == lesson.key:
-            return True
-        return any(sighting.id in self.evidence for sighting in lesson.evidence)
-
-
-def decision_on(lesson: Lesson, action: Action, text: str = "") -> Decision:
-    evidence = [sighting.id for sighting in lesson.evidence[:_EVIDENCE_KEPT]]
-    key = "" if lesson.source == "import" else lesson.key
-    return Decision(action, time.time(), lesson.project, lesson.id, key, evidence, text)
 
 
 def record(state: Path, decision: Decision) -> None:

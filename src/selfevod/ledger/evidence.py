@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct
 
-from selfevod.ledger.store import Ledger
+from selfevod.ledger.store import Ledger, decode_call
+from selfevod.model.episode import Use
 from selfevod.model.lesson import DAY, Sighting
 from selfevod.model.signal import Kind, Signal
 
@@ -27,14 +28,6 @@ class Verdict(Struct, omit_defaults=True):
     replaces: str = ""
     words: str = ""
     title: str = ""
-
-
-class PastUse(Struct, gc=False):
-    time: float
-    task: str
-    session: str
-    marks: frozenset[str]
-    failure_key: str
 
 
 class Evidence:
@@ -135,17 +128,19 @@ class Evidence:
             )[0]
         return self._program_marks[program]
 
-    def uses(self, program: str, marks: tuple[str, ...] = ()) -> list[PastUse]:
-        """The program's calls that have all of `marks`, oldest first."""
-        rows = self.ledger.query(
-            "SELECT time, task, session, marks, failure_key FROM uses"
-            " WHERE project = ? AND program = ? AND instr(marks, ?) ORDER BY time",
-            self.project,
-            program,
-            max(marks, key=len, default=""),
-        )
-        found = (PastUse(t, task, s, frozenset(m.split("\t")), key) for t, task, s, m, key in rows)
-        return [use for use in found if use.marks.issuperset(marks)]
+    def uses(self, program: str) -> list[Use]:
+        """The program's calls, oldest first."""
+
+        def read() -> list[Use]:
+            rows = self.ledger.query(
+                "SELECT time, body, failure_key, subject, task, session FROM uses"
+                " WHERE project = ? AND program = ? ORDER BY time",
+                self.project,
+                program,
+            )
+            return [Use(time, decode_call(body), *rest) for time, body, *rest in rows]
+
+        return self.remember(("uses", program), self.uses_mark(program), read)
 
     def active_days_between(self, start: float, end: float = float("inf")) -> int:
         """Days after `start` on which the owner wrote in this project."""

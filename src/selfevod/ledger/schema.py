@@ -1,7 +1,11 @@
 """The ledger's tables. Migrations are only ever appended: `user_version` counts those applied."""
 
-MIGRATIONS = (
-    """
+import sqlite3
+
+from selfevod.ledger.decisions import Decision
+from selfevod.ledger.upgrade import to_version_2
+
+_VERSION_1 = """
     CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
     CREATE TABLE projects (
         path TEXT PRIMARY KEY,
@@ -49,6 +53,13 @@ MIGRATIONS = (
     CREATE TABLE reflections (
         project TEXT, id TEXT, body BLOB NOT NULL, PRIMARY KEY (project, id)
     ) WITHOUT ROWID;
-    CREATE TABLE verdicts (subject TEXT PRIMARY KEY, body BLOB NOT NULL) WITHOUT ROWID;
-    """,
-)
+    CREATE TABLE verdicts (subject TEXT PRIMARY KEY, body BLOB NOT NULL) WITHOUT ROWID
+"""
+
+
+def _create(connection: sqlite3.Connection, decisions: list[Decision]) -> None:
+    for statement in _VERSION_1.split(";\n"):
+        connection.execute(statement)
+
+
+MIGRATIONS = (_create, to_version_2)

@@ -1,15 +1,17 @@
 """Reads and writes the ledger's rows."""
 
+import functools
 import json
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
-from selfevod.calls import fingerprint
+from selfevod.ledger import v1
 from selfevod.ledger.database import DamagedError, transaction
+from selfevod.model.episode import Invocation
 from selfevod.model.record import Cursor, Exchange, TaskRecord
 from selfevod.model.signal import Signal
 
@@ -31,6 +33,14 @@ def _decoder(kind: type[Row]) -> Callable[[bytes], Row]:
 _encode = msgspec.json.Encoder().encode
 _decode_signal = _decoder(Signal)
 _decode_cursor = _decoder(Cursor)
+decode_call = functools.lru_cache(maxsize=4096)(_decoder(Invocation))  # few calls differ in form
+
+
+class Name(NamedTuple):
+    id: str
+    project: str
+    key: str
+    anchor: str  # its first signal's id, so that a lesson keeps its name when its key changes
 
 
 class Ledger:
@@ -98,9 +108,16 @@ class Ledger:
         if record.calls:
             many("INSERT OR IGNORE INTO calls VALUES (?, ?, ?)", [(task, *c) for c in record.calls])
             many(
-                "INSERT INTO uses VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO uses VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
                 [
-                    (*owner, use.form.program, "\t".join(use.form.marks), use.time, use.failure_key)
+                    (
+                        *owner,
+                        use.call.program,
+                        _encode(use.call),
+                        use.time,
+                        use.failure_key,
+                        use.subject,
+                    )
                     for use in record.uses
                 ],
             )
@@ -136,7 +153,7 @@ class Ledger:
             self.query(
                 "DELETE FROM calls WHERE task IN (SELECT id FROM tasks WHERE project = ?)", project
             )
-            for table in ("signals", "uses", "names", "reflections"):
+            for table in ("signals", "uses", "names", "reflections", "kept"):
                 self.query(f"DELETE FROM {table} WHERE project = ?", project)
             self.query(
                 "DELETE FROM verdicts WHERE subject IN (SELECT id FROM tasks WHERE project = ?)",
@@ -199,41 +216,61 @@ class Ledger:
             "failures": int(failures),
         }
 
-    def refresh_keys(self) -> None:
-        """After the fingerprint has changed, key old failures as the hook now keys new ones."""
-        if self.note("fingerprint") == str(fingerprint.VERSION):
-            return
-        with transaction(self.connection):
-            rows = self.query(
-                "SELECT row, task, project FROM signals WHERE kind IN ('failure', 'recovery')"
-            )
-            for row, task, project in rows:
-                signal = self.signal(row)
-                old, signal.key = signal.key, _current_key(signal)
-                if signal.key != old:
-                    # A new row number tells running processes that the signal has changed.
-                    self.query(
-                        "INSERT INTO signals SELECT NULL, task, id, project, session, kind, ?, time,"
-                        " lasting, count, ? FROM signals WHERE row = ?",
-                        signal.key, _encode(signal), row,
-                    )  # fmt: skip
-                    self.query("DELETE FROM signals WHERE row = ?", row)
-                    self.query(
-                        "UPDATE uses SET failure_key = ? WHERE task = ? AND failure_key = ?",
-                        signal.key, task, old,
-                    )  # fmt: skip
-                    self.touch(project)
-            self.set_note("fingerprint", str(fingerprint.VERSION))
+    def exchanges_waiting(self) -> int:
+        waiting = "exchange IS NOT NULL AND id NOT IN (SELECT subject FROM verdicts)"
+        return int(self.query(f"SELECT count(*) FROM tasks WHERE {waiting}")[0][0])
 
+    def put_verdict(self, subject: str, verdict: object) -> None:
+        self.query("INSERT OR REPLACE INTO verdicts VALUES (?, ?)", subject, _encode(verdict))
 
-def _current_key(signal: Signal) -> str:
-    failure = signal.failure
-    if failure is None:
-        return signal.key
-    args: dict[str, object] = {"command": failure.call}
-    if failure.tool != "shell":
-        try:
-            args = json.loads(failure.call.partition(" ")[2])
-        except ValueError:
-            args = {}
-    return fingerprint.fingerprint(failure.tool, args, failure.error).key
+    def put_reflection(self, project: str, id_: str, reflection: object) -> None:
+        self.query(
+            "INSERT OR REPLACE INTO reflections VALUES (?, ?, ?)", project, id_, _encode(reflection)
+        )
+
+    def reflections(self, project: str, kind: type[Row]) -> list[Row]:
+        rows = self.query("SELECT body FROM reflections WHERE project = ?", project)
+        return [msgspec.json.decode(body, type=kind) for (body,) in rows]
+
+    def finished_tasks(self, project: str, limit: int) -> tuple[int, list[tuple[str, float, str]]]:
+        """How many there are, and the id, time and outcome of the newest."""
+        own = "FROM tasks WHERE project = ? AND NOT skipped AND outcome IN ('success', 'failure')"
+        newest = self.query(
+            f"SELECT id, time, outcome {own} ORDER BY time DESC, id LIMIT ?", project, limit
+        )
+        return self.query(f"SELECT count(*) {own}", project)[0][0], newest
+
+    def hosts_of(self, project: str) -> list[str]:
+        return sorted(
+            host
+            for (host,) in self.query("SELECT DISTINCT host FROM tasks WHERE project = ?", project)
+        )
+
+    def line_of(self, task: str) -> int:
+        return int(self.query("SELECT total(line) FROM tasks WHERE id = ?", task)[0][0])
+
+    def failures_anywhere(self, key: str) -> list[tuple[int, float, str]]:
+        """The row, time and session of each failure with this pattern key, in any project."""
+        return self.query(
+            "SELECT min(row), time, session FROM signals WHERE kind = 'failure' AND key = ? GROUP BY id",
+            key,
+        )
+
+    def names(self) -> list[Name]:
+        return [Name(*row) for row in self.query("SELECT id, project, key, anchor FROM names")]
+
+    def put_names(self, names: list[Name]) -> None:
+        if names:
+            with transaction(self.connection):
+                self.connection.executemany(
+                    "INSERT OR REPLACE INTO names VALUES (?, ?, ?, ?)", names
+                )
+
+    def aliases(self, ids: list[str]) -> dict[str, str]:
+        """What each of these that is an id of version 1 stands for."""
+        listed = "former IN (SELECT value FROM json_each(?))"
+        return dict(self.query(f"SELECT former, id FROM aliases WHERE {listed}", json.dumps(ids)))
+
+    def kept(self, project: str) -> dict[str, v1.Recovery]:
+        rows = self.query("SELECT id, body FROM kept WHERE project = ?", project)
+        return {id_: _decoder(v1.Recovery)(body) for id_, body in rows}

@@ -3,44 +3,45 @@
 import hashlib
 import itertools
 
-from selfevod.ledger.database import transaction
-from selfevod.ledger.store import Ledger
-from selfevod.model.lesson import Lesson, day_of
+from msgspec.structs import replace
+
+from selfevod.ledger.store import Name
+from selfevod.lessons.lesson import Lesson
+from selfevod.model.lesson import day_of
 
 PREFIX = "LSN"
 _DIGITS = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
 
-NewName = tuple[str, str, str, str]
 
-
-def assign(ledger: Ledger, project: str, lessons: list[Lesson]) -> list[NewName]:
-    """Set every lesson's id, and return those that are not stored yet."""
-    rows = ledger.query("SELECT id, project, key, anchor FROM names")
-    taken = {row[0] for row in rows}
-    by_key = {key: id_ for id_, owner, key, _ in rows if owner == project}
-    by_anchor = {anchor: id_ for id_, owner, _, anchor in rows if owner == project and anchor}
-    for lesson in lessons:
-        lesson.id = lesson.id or by_key.pop(lesson.key, "")
-    used = {lesson.id for lesson in lessons}
-    new = []
-    for lesson in sorted((l for l in lessons if not l.id), key=lambda l: (l.first_seen, l.key)):  # noqa: E741
-        inherited = (by_anchor.get(sighting.id) for sighting in lesson.evidence)
+def assign(
+    known: list[Name], project: str, lessons: list[Lesson]
+) -> tuple[list[Lesson], list[Name]]:
+    """The lessons with their ids, and the names that are not stored yet."""
+    taken = {name.id for name in known}
+    by_key = {name.key: name.id for name in known if name.project == project}
+    by_anchor = {name.anchor: name.id for name in known if name.project == project}
+    ids = [lesson.id or by_key.pop(lesson.key, "") for lesson in lessons]
+    used, new = set(ids), []
+    for at in sorted(range(len(ids)), key=lambda at: (lessons[at].first_seen, lessons[at].key)):
+        if ids[at]:
+            continue
+        lesson = lessons[at]
+        inherited = [by_anchor.get(sighting.id) for sighting in lesson.evidence]
+        inherited += (
+            [by_key.get(key) for key in lesson.fix.keys]
+            if lesson.fix and not lesson.fix.only_for
+            else []
+        )
         minted = (_mint(lesson, attempt) for attempt in itertools.count())
-        lesson.id = next((i for i in inherited if i and i not in used), "") or next(
+        ids[at] = next((id_ for id_ in inherited if id_ and id_ not in used), "") or next(
             id_ for id_ in minted if id_ not in taken
         )
-        taken.add(lesson.id)
-        used.add(lesson.id)
+        taken.add(ids[at])
+        used.add(ids[at])
         new.append(
-            (lesson.id, project, lesson.key, lesson.evidence[0].id if lesson.evidence else "")
+            Name(ids[at], project, lesson.key, lesson.evidence[0].id if lesson.evidence else "")
         )
-    return new
-
-
-def keep(ledger: Ledger, new: list[NewName]) -> None:
-    if new:
-        with transaction(ledger.connection):
-            ledger.connection.executemany("INSERT OR REPLACE INTO names VALUES (?, ?, ?, ?)", new)
+    return [replace(lesson, id=id_) for lesson, id_ in zip(lessons, ids, strict=True)], new
 
 
 def _mint(lesson: Lesson, attempt: int) -> str:

@@ -4,11 +4,15 @@ import copy
 from collections import defaultdict
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from selfevod.calls.hazards import hazard
+from selfevod.claims.others import Preference, Wish
 from selfevod.config import Settings
 from selfevod.ledger.evidence import Evidence, Verdict, mark_of
+from selfevod.lessons.lesson import Lesson, Reason, lesson_of
 from selfevod.lessons.sayings import Relation, Saying, relate
-from selfevod.model.lesson import Lesson, Sighting, State, day_of, lesson_of
+from selfevod.model.lesson import Sighting, day_of
 from selfevod.model.signal import Kind, Signal
 from selfevod.model.task import identity
 
@@ -30,7 +34,7 @@ def derive(
             verdicts,
             kinds,
         )
-        yield from map(copy.copy, lessons)
+        yield from lessons
 
 
 def _with_verdicts(
@@ -138,10 +142,7 @@ def _lessons(
             }
     lessons = [_lesson(evidence.project, settings, group, verdicts) for group in groups]
     for old, newer in overruled.items():
-        lessons[old].overruled_by = lessons[newer].key
-        lessons[old].set(
-            State.RETIRED, f"the owner said otherwise on {day_of(lessons[newer].last_seen)}"
-        )
+        lessons[old] = lessons[old].ruled(Reason.OVERRULED(day_of(lessons[newer].last_seen)))
     return lessons
 
 
@@ -153,15 +154,16 @@ def _lesson(
 ) -> Lesson:
     lasting = [pair for pair in group if pair[1].lasting]
     sighting, signal = (lasting or group)[-1]
-    lesson = lesson_of(signal.kind, group[0][1].key, project, [pair[0] for pair in group])
-    lesson.words, lesson.held, lesson.lasting = signal.words, signal.held, bool(lasting)
-    lesson.wording = verdicts[sighting.task].rule if sighting.task in verdicts else ""
-    lesson.standing = any(signal.standing for _, signal in group)
-    lesson.learned = (lasting or group)[0][0].time
+    claim: Preference | Wish
     if signal.kind is Kind.FEATURE_REQUEST:
-        lesson.set(State.LOGGED, "a wish: it is logged for the owner, not told to the agent")
-    elif lasting or settings.policy == "eager":
-        lesson.set(State.LIVE, "the owner said how things are, or are to be done")
+        claim, ruling = Wish(signal.words), Reason.WISH()
     else:
-        lesson.set(State.LOGGED, "it says nothing that lasts, so it is logged and not told")
-    return lesson
+        standing = any(signal.standing for _, signal in group)
+        claim = Preference(signal.kind, signal.words, bool(lasting), standing)
+        ruling = Reason.SAID() if lasting or settings.policy == "eager" else Reason.NOT_LASTING()
+    return replace(
+        lesson_of(claim, group[0][1].key, project, [pair[0] for pair in group], ruling),
+        held=signal.held,
+        wording=verdicts[sighting.task].rule if sighting.task in verdicts else "",
+        learned=(lasting or group)[0][0].time,
+    )

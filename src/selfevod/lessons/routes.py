@@ -1,14 +1,17 @@
 """Lessons from what went well: routes of several steps, and single calls that keep recurring."""
 
-import copy
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
+from msgspec.structs import replace
+
 from selfevod.calls.hazards import hazard
+from selfevod.claims.others import Route
 from selfevod.config import Settings
 from selfevod.ledger.evidence import Evidence, Verdict, mark_of
-from selfevod.model.lesson import Lesson, Sighting, State, lesson_of
+from selfevod.lessons.lesson import Lesson, Reason, Ruling, lesson_of
+from selfevod.model.lesson import Sighting, State
 from selfevod.model.signal import Kind, Signal, Step
 from selfevod.text import placeholders
 from selfevod.text.words import overlap
@@ -32,10 +35,9 @@ def derive(
         (mark_of(done, corrections), settings),
         lambda: _routes(evidence, settings, done, corrections),
     )
-    for route in map(copy.copy, routes):
-        if verdict := verdicts.get(route.key):
-            route.title, route.wording = verdict.title, verdict.rule
-        yield route
+    for route in routes:
+        verdict = verdicts.get(route.key)
+        yield replace(_with(route, title=verdict.title), wording=verdict.rule) if verdict else route
     covered = {
         step.name
         for route in routes
@@ -53,7 +55,47 @@ def derive(
                 sightings,
             )
             if habit and habit.steps[0].name not in covered:
-                yield copy.copy(habit)
+                yield habit
+
+
+def within_limits(
+    lessons: list[Lesson], told_fixes: list[Lesson], evidence: Evidence, settings: Settings
+) -> list[Lesson]:
+    """With the rulings that depend on the other lessons, or on the time that has passed."""
+    places, limited = settings.skills.trial_skills, []
+    for lesson in reversed(lessons):
+        ruling, idle = lesson.ruling, evidence.active_days_between(lesson.last_seen)
+        if lesson.state is State.TRIAL:
+            if lesson.uses:
+                ruling = Reason.USED()
+            elif idle > settings.skills.trial_days:
+                ruling = Reason.TRIAL_ENDED()
+            elif places <= 0:
+                ruling = Reason.NO_PLACE()
+            elif not lesson.held:
+                places -= 1
+        elif lesson.steps and lesson.state is State.LIVE and not lesson.asked_for:
+            if idle >= settings.retirement.idle_days and not lesson.uses:
+                ruling = Reason.IDLE(idle)
+            elif lesson.kind is Kind.REPETITION and any(_is_remedy(lesson, x) for x in told_fixes):
+                ruling = Reason.IS_A_REMEDY()
+        limited.append(lesson if ruling is lesson.ruling else lesson.ruled(ruling))
+    return limited[::-1]
+
+
+def _is_remedy(habit: Lesson, fixed: Lesson) -> bool:
+    remedy, step = fixed.fix.remedy if fixed.fix else None, habit.steps[0]
+    if remedy is None or remedy.form.program != step.name.split()[0]:
+        return False
+    marks = {*remedy.form.action, *(trait.name for trait in remedy.form.has if trait.name)}
+    # "Use python3" says nothing of a script that it was never the fix for.
+    tasks = {sighting.task for sighting in fixed.evidence}
+    is_near = bool(marks) or any(sighting.task in tasks for sighting in habit.evidence)
+    return is_near and marks <= set(step.call.replace("=", " ").split())
+
+
+def _with(route: Lesson, **changes: object) -> Lesson:
+    return replace(route, claim=replace(route.claim, **changes))
 
 
 def _routes(
@@ -82,9 +124,10 @@ def _routes(
         )
         for group in groups
     ]
-    for lesson, shape in zip(lessons, shapes, strict=True):
-        lesson.setbacks = setbacks[frozenset(shape)]
-    return lessons
+    return [
+        _with(x, setbacks=setbacks[frozenset(shape)])
+        for x, shape in zip(lessons, shapes, strict=True)
+    ]
 
 
 def _grouped(
@@ -130,36 +173,35 @@ def _likeness(shape: set[str], other: set[str], first: Signal, second: Signal) -
 def _route(project: str, settings: Settings, runs: list[Run]) -> Lesson:
     first = runs[0][1]
     key = f"{first.key}.{runs[0][0].id[:4]}"
-    lesson = lesson_of(Kind.COMPLEX_TASK, key, project, [sighting for sighting, _ in runs])
     signals = [signal for _, signal in runs[-_COMPARED:]]
     seen = Counter(step.name for signal in signals for step in signal.steps)
     usual = {name for name, count in seen.items() if count * 2 > len(signals)}
     model = max(reversed(signals), key=lambda s: len(usual & {step.name for step in s.steps}))
     steps = [step for step in model.steps if step.name in usual]
-    lesson.words, lesson.steps = _generalised(
-        model.words, steps, [s for s in signals if s is not model]
-    )
-    lesson.asked_for = any(signal.kind is Kind.SKILL_REQUEST for _, signal in runs)
+    route = Route(*_generalised(model.words, steps, [s for s in signals if s is not model]))
+    asked_for = any(signal.kind is Kind.SKILL_REQUEST for _, signal in runs)
     refusal = model.held if model.held != hazard("\n".join(s.call for s in model.steps)) else ""
-    lesson.held = hazard("\n".join(step.call for step in steps)) or refusal
-    lesson.learned = lesson.first_seen
+    ruling = Reason.ASKED_FOR() if asked_for and steps else _ruling(steps, len(runs), settings)
+    return replace(
+        lesson_of(route, key, project, [sighting for sighting, _ in runs], ruling),
+        asked_for=asked_for,
+        held=hazard("\n".join(step.call for step in steps)) or refusal,
+        learned=runs[0][0].time,
+    )
+
+
+def _ruling(steps: list[Step], runs: int, settings: Settings) -> Ruling:
     notable = sum(step.notable for step in steps)
     unwieldy = len(steps) > _MAX_STEPS or any(
         len(step.call) > _MAX_STEP_LENGTH or step.call.count("\n") > 2 for step in steps
     )
-    if lesson.asked_for and steps:
-        lesson.set(State.LIVE, "the owner asked to keep it")
-    elif settings.policy == "eager" and steps:
-        lesson.set(State.LIVE, "the policy is eager")
-    elif unwieldy or not notable or len(steps) < settings.triggers.route_steps:
-        lesson.set(State.WAITING, "no short, clear route stands out yet")
-    elif len(runs) > 1:
-        lesson.set(State.LIVE, f"the route was taken {len(runs)} times")
-    elif notable >= 2 and notable * 2 >= len(steps):
-        lesson.set(State.TRIAL, "taken once; it stays if it recurs or its skill is used")
-    else:
-        lesson.set(State.WAITING, "taken once, and mostly everyday steps")
-    return lesson
+    if settings.policy == "eager" and steps:
+        return Reason.EAGER()
+    if unwieldy or not notable or len(steps) < settings.triggers.route_steps:
+        return Reason.UNCLEAR()
+    if runs > 1:
+        return Reason.TAKEN_AGAIN(runs)
+    return Reason.ON_TRIAL() if notable >= 2 and notable * 2 >= len(steps) else Reason.EVERYDAY()
 
 
 def _generalised(
@@ -179,18 +221,20 @@ def _generalised(
 
 
 def _habit(evidence: Evidence, settings: Settings, sightings: list[Sighting]) -> Lesson | None:
-    lesson = lesson_of(Kind.REPETITION, sightings[0].key, evidence.project, sightings)
-    lesson.occurrences = sum(sighting.count for sighting in sightings)
-    if lesson.occurrences < settings.triggers.repetitions:
+    times, sessions = sum(s.count for s in sightings), len({s.session for s in sightings})
+    if times < settings.triggers.repetitions:
         return None
     signal = evidence.signal(sightings[-1])
     step = signal.steps[0]
     (call,) = placeholders.fill([step.call], placeholders.one_off_values(step.call))
-    lesson.steps, lesson.held = (Step(step.name, call, True),), signal.held
-    lesson.words, lesson.learned = evidence.signal(sightings[0]).words, lesson.last_seen
+    habit = Route(
+        evidence.signal(sightings[0]).words, (Step(step.name, call, True),), is_habit=True
+    )
     needed = 1 if settings.policy == "eager" else settings.triggers.sessions
-    if lesson.sessions >= needed:
-        lesson.set(State.LIVE, f"run {lesson.occurrences} times in {lesson.sessions} sessions")
-    else:
-        lesson.set(State.WAITING, f"{lesson.sessions} of {needed} sessions")
-    return lesson
+    ruling = (
+        Reason.HABIT(times, sessions)
+        if sessions >= needed
+        else Reason.TOO_FEW_SESSIONS(sessions, needed)
+    )
+    lesson = lesson_of(habit, sightings[0].key, evidence.project, sightings, ruling)
+    return replace(lesson, occurrences=times, held=signal.held, learned=lesson.last_seen)

@@ -11,13 +11,19 @@ from msgspec.structs import replace
 
 from selfevod import files
 from selfevod.calls.hazards import hazard
-from selfevod.config import Settings
+from selfevod.claims.fix import Fix, Form
+from selfevod.claims.others import Claim, Preference, Route
+from selfevod.claims.recorded import Recorded
 from selfevod.errors import UserError
+from selfevod.ledger import v1
 from selfevod.ledger.decisions import read_lines
 from selfevod.ledger.evidence import Evidence
+from selfevod.ledger.upgrade import as_invocation
 from selfevod.lessons import effect, names
-from selfevod.model.lesson import Lesson, State, day_of
-from selfevod.model.signal import Failure, Fix, Kind, Step
+from selfevod.lessons.lesson import IMPORT, Lesson, Reason
+from selfevod.model.episode import Sort
+from selfevod.model.lesson import State, day_of
+from selfevod.model.signal import Failure, Kind, Step
 from selfevod.model.task import identity
 from selfevod.text.redact import redact, redact_value
 
@@ -37,9 +43,10 @@ class Shared(Struct, omit_defaults=True):
     first_seen: str
     last_seen: str
     failure: Failure | None = None
-    fix: Fix | None = None
+    fix: v1.Fix | None = None
     steps: tuple[Step, ...] = ()
     wording: str = ""
+    told: str = ""  # a fix's sentence
 
     @property
     def origin(self) -> tuple[str, str, str]:
@@ -49,7 +56,14 @@ class Shared(Struct, omit_defaults=True):
     @property
     def advice(self) -> str:
         """A digest of all that an agent could be told."""
-        told = (self.key, self.failure, self.fix, self.steps, self.wording)
+        told = [
+            self.key,
+            self.failure,
+            self.fix,
+            self.steps,
+            self.wording,
+            *filter(None, [self.told]),
+        ]
         return identity(msgspec.json.encode(told).decode())
 
 
@@ -69,7 +83,11 @@ def export(state: Path, lessons: list[Lesson]) -> bytes:
     machine = _machine_name(state)
     own = (x for x in lessons if x.state in (State.LIVE, State.KNOWN) and not x.source)
     shared = [_as_shared(lesson, machine) for lesson in own]
-    shared = [lesson for lesson in shared if lesson.fix or lesson.steps or lesson.wording]
+    shared = [
+        lesson
+        for lesson in shared
+        if lesson.fix or lesson.steps or (lesson.wording and not lesson.failure)
+    ]
     shared.sort(key=lambda lesson: lesson.origin)
     return msgspec.json.format(msgspec.json.encode(Export(FORMAT, shared)), indent=2) + b"\n"
 
@@ -121,17 +139,66 @@ def imported(state: Path) -> dict[str, list[Lesson]]:
     return {project: list(lessons.values()) for project, lessons in found.items()}
 
 
-def not_known_here(
-    arrived: list[Lesson], own: list[Lesson], evidence: Evidence, settings: Settings
-) -> list[Lesson]:
+def not_known_here(arrived: list[Lesson], own: list[Lesson], evidence: Evidence) -> list[Lesson]:
     """This machine's own lesson wins, unless it only says that the failure has no fix."""
-    known = {lesson.key for lesson in own if lesson.kind is not Kind.FAILURE}
+    known = {
+        key
+        for x in own
+        if x.kind is not Kind.FAILURE
+        for key in (x.key, *(x.fix.keys if x.fix else ()))
+    }
     news = [lesson for lesson in arrived if lesson.key not in known]
-    for lesson in news:
+    for at, lesson in enumerate(news):
         if lesson.fix:  # it is scored by what happens here, like any other
             failures = evidence.by_kind[Kind.FAILURE].get(lesson.key, [])
-            effect.assess(lesson, failures, evidence, settings)
+            occasions = effect.occasions(lesson.fix, failures, evidence)
+            news[at] = replace(lesson, effect=effect.summed(occasions, lesson.learned))
     return news
+
+
+def as_claim(key: str, failure: Failure, fix: v1.Fix, told: str = "") -> Recorded:
+    def forms(form: v1.Form) -> tuple[Form, ...]:
+        call = as_invocation(form)
+        has = tuple(t for t in call.traits if t.sort in (Sort.OPTION, Sort.WORD, Sort.CHOICE))
+        return (Form(call.program, call.action, has),) if form.program else ()
+
+    is_absent = failure.cause == "command-not-found"
+    return Recorded(
+        failure.subject if is_absent else failure.action or failure.tool,
+        forms=forms(fix.working),
+        wrong=forms(fix.failing) if is_absent or failure.cause.startswith("unknown-") else (),
+        told=told,
+        keys=(key,),
+        only_for=(fix.only_for,) if fix.only_for else (),
+        failed=fix.failed,
+        steps=fix.steps,
+    )
+
+
+def _as_version_1(lesson: Lesson, fix: Fix) -> v1.Fix | None:
+    """A claim with no call of its own to show is about this machine alone."""
+
+    def form(forms: tuple[Form, ...]) -> v1.Form:
+        first = forms[0] if forms else Form("")
+        marks = (t.name for t in first.has if t.sort in (Sort.OPTION, Sort.WORD))
+        return v1.Form(first.program, tuple(dict.fromkeys([*first.action, *marks])))
+
+    steps = (*fix.steps, fix.failed) if fix.comes_first else fix.steps
+    dropped, added = fix.swap or ("", "")
+    only_for = min(fix.only_for, default="")
+    whole = v1.Fix(
+        fix.change,
+        fix.failed,
+        steps,
+        form(fix.failing),
+        form(fix.working),
+        dropped,
+        added,
+        False,
+        lesson.held,
+        only_for,
+    )
+    return whole if fix.steps else None
 
 
 def forget_project(state: Path, project: str) -> None:
@@ -156,6 +223,7 @@ def _write_imported(state: Path, items: list[_Imported]) -> None:
 def _as_shared(lesson: Lesson, machine: str) -> Shared:
     # A preference's key is made of the owner's words, and a rewording may have changed none.
     key = f"said.{identity(lesson.key)[:8]}" if lesson.is_preference else lesson.key
+    key = lesson.fix.keys[0] if lesson.fix else key  # which the other machine's hook will meet
     is_quotation = lesson.wording.casefold().strip(" .。") in lesson.words.casefold()
     failure = lesson.failure
     return Shared(
@@ -168,7 +236,8 @@ def _as_shared(lesson: Lesson, machine: str) -> Shared:
         first_seen=day_of(lesson.first_seen),
         last_seen=day_of(lesson.last_seen),
         failure=failure and replace(failure, call="", error="", cost_calls=1, cost_tokens=0),
-        fix=lesson.fix and replace(lesson.fix, time=0.0),
+        fix=_as_version_1(lesson, lesson.fix) if lesson.fix else None,
+        told=lesson.fix.say("en", day_of(lesson.last_seen)) if lesson.fix else "",
         steps=lesson.steps,
         wording="" if is_quotation else lesson.wording,
     )
@@ -202,18 +271,20 @@ def _midnight(day: str) -> float:
     return max(0.0, datetime.strptime(day, "%Y-%m-%d").replace(tzinfo=UTC).timestamp())
 
 
-def _kind_of(shared: Shared) -> Kind:
+def _claim_in(shared: Shared) -> Claim:
     """By what it holds, so that a file cannot pass one kind off as another."""
-    if shared.fix:
-        return Kind.RECOVERY
+    if shared.fix and shared.failure:
+        return as_claim(shared.key, shared.failure, shared.fix, shared.told)
     if shared.steps:
-        return Kind.REPETITION if shared.kind is Kind.REPETITION else Kind.COMPLEX_TASK
-    return Kind.KNOWLEDGE_GAP if shared.kind is Kind.KNOWLEDGE_GAP else Kind.CORRECTION
+        request = ", ".join(dict.fromkeys(step.name for step in shared.steps))
+        return Route(request, shared.steps, is_habit=shared.kind is Kind.REPETITION)
+    is_a_fact = shared.kind is Kind.KNOWLEDGE_GAP
+    return Preference(Kind.KNOWLEDGE_GAP if is_a_fact else Kind.CORRECTION, "", lasting=True)
 
 
 def _held(shared: Shared) -> str:
     """A file can say that its fix is risky, but not that it is safe."""
-    texts = [*_calls(shared), shared.wording, shared.fix.added if shared.fix else ""]
+    texts = [*_calls(shared), shared.wording, shared.told, shared.fix.added if shared.fix else ""]
     was_held = shared.fix and shared.fix.held
     return hazard("\n".join(texts)) or ("it was held where it was learned" if was_held else "")
 
@@ -224,7 +295,7 @@ def _as_lesson(item: _Imported) -> Lesson:
     suffix = identity(item.project, shared.advice)[:6].upper()
     return Lesson(
         id=f"{names.PREFIX}-{day_of(_midnight(shared.first_seen)).replace('-', '')}-{suffix}",
-        kind=_kind_of(shared),
+        claim=_claim_in(shared),
         key=shared.key,
         project=item.project,
         evidence=[],
@@ -233,15 +304,10 @@ def _as_lesson(item: _Imported) -> Lesson:
         tasks=0,
         first_seen=_midnight(shared.first_seen),
         last_seen=_midnight(shared.last_seen),
-        state=State.REVIEW,
-        why="imported from another machine: it waits for approval",
+        ruling=Reason.IMPORTED(),
         learned=item.time,
-        lasting=True,
         held=_held(shared),
         failure=shared.failure,
-        fix=shared.fix,
-        steps=shared.steps,
-        words=", ".join(dict.fromkeys(step.name for step in shared.steps)),  # for its request
         wording=shared.wording,
-        source="import",
+        source=IMPORT,
     )

@@ -4,7 +4,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from selfevod.model.signal import Signal, Use
+from selfevod.model.episode import Use
+from selfevod.model.signal import Signal
 
 
 class Exchange(Struct, frozen=True):

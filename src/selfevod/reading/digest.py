@@ -3,22 +3,22 @@
 import fnmatch
 import functools
 import os
-from collections.abc import Sequence
 
 from msgspec import Struct
 
 from selfevod import files, places
-from selfevod.calls import activity, tools
+from selfevod.calls import activity, fingerprint, tools
 from selfevod.calls.errors import MODEL_REQUEST
 from selfevod.config import Settings
-from selfevod.detectors import calls
+from selfevod.detectors import calls, invocations
 from selfevod.detectors.context import Context
-from selfevod.detectors.run import detect
+from selfevod.detectors.run import VERSION, detect
 from selfevod.detectors.witnesses import load_cues
 from selfevod.hosts.base import Store
+from selfevod.model.episode import Invocation, Use
 from selfevod.model.record import Exchange, TaskRecord
-from selfevod.model.signal import Form, Kind, Signal, Use
-from selfevod.model.task import Call, Origin, Outcome, Task, identity
+from selfevod.model.signal import Kind
+from selfevod.model.task import Origin, Outcome, Task, identity
 from selfevod.text.redact import redact
 from selfevod.text.words import is_chinese, one_line
 
@@ -49,7 +49,7 @@ class Reading(Struct, frozen=True):
             triggers.complex_task_calls,
             triggers.route_steps,
         )
-        return identity(*parts, self.keep_exchanges, self.cue_stamp)
+        return identity(VERSION, fingerprint.VERSION, *parts, self.keep_exchanges, self.cue_stamp)
 
     @property
     def cue_stamp(self) -> str:
@@ -150,19 +150,23 @@ def _exchange(task: Task) -> Exchange | None:
 
 def _add_calls(record: TaskRecord, task: Task) -> None:
     record.calls = [(call.id, call.outcome is Outcome.FAILED) for call in task.calls]
-    failures = {s.line: s for s in record.signals if s.kind is Kind.FAILURE}
-    seen = set()
+    failures = {s.line: s for s in record.signals if s.episode}
+    seen: set[Invocation] = set()
     for call in task.calls:
         failure = failures.get(call.line) if call.outcome is Outcome.FAILED else None
-        if call.outcome is not Outcome.OK and failure is None:
+        complaint = "", ""
+        if failure and failure.episode and failure.failure:
+            complaint = failure.key, failure.failure.subject
+            seen.clear()  # the same call again after a failure is an occasion of its own
+            parts: tuple[Invocation, ...] = (failure.episode.failed,)
+        elif call.outcome is Outcome.OK:
+            parts = () if call.tool == tools.EDIT else invocations.of_call(call, task.cwd)
+        else:
             continue
-        key = failure.key if failure else ""
-        for form in _forms_with_known_outcome(call, failure):
-            if (form, key) not in seen:
-                record.uses.append(Use(call.time, form, key))
-                seen.add((form, key))
-        if failure:  # the same call again after a failure is an occasion of its own
-            seen.clear()
+        for use in invocations.as_uses(parts):
+            if use not in seen:
+                record.uses.append(Use(call.time, use, *complaint))
+                seen.add(use)
         if call.seconds >= _SLOW_SECONDS and calls.activity_of(call) != activity.WAIT:
             lead = calls.main_commands(call)[-1:] if call.tool == tools.SHELL else []
             record.slow_steps.append(redact(lead[0].action if lead else call.tool))
@@ -170,11 +174,3 @@ def _add_calls(record: TaskRecord, task: Task) -> None:
         record.outcome = "unfinished"
     else:
         record.outcome = "failure" if task.calls[-1].outcome is Outcome.FAILED else "success"
-
-
-def _forms_with_known_outcome(call: Call, signal: Signal | None) -> Sequence[Form]:
-    """Of a compound command that failed, only the culprit's outcome is known."""
-    forms = calls.forms(call)
-    if signal is None or signal.failure is None:
-        return forms
-    return [form for form in forms if signal.failure.action.startswith(form.program)]

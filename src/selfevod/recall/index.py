@@ -10,12 +10,14 @@ from selfevod import files
 from selfevod.calls.hazards import hazard
 from selfevod.config import Settings
 from selfevod.learnings.as_lessons import failure_keys
+from selfevod.lessons.lesson import Lesson
 from selfevod.lessons.wording import advice
-from selfevod.model.lesson import Lesson, State
+from selfevod.model.lesson import State
 from selfevod.model.signal import Kind
 from selfevod.recall import lookup
 from selfevod.skillgen.survey import Survey
 from selfevod.text import markdown
+from selfevod.text.phrases import say
 from selfevod.text.redact import redact
 from selfevod.text.words import one_line, terms, token_count
 
@@ -27,14 +29,6 @@ _ROUTE_TOKENS = 140
 _EVERYDAY_TERMS = terms(
     "put keep add write run file thing work new good right say tell show 文件 东西 时候"
 )
-_PHRASES = {
-    "fix": ("Known failure, fixed before ({times}×): {advice}", "已知问题，之前解决过 {times} 次：{advice}"),
-    "worked": ("What worked: {steps}", "当时奏效的做法：{steps}"),
-    "route": ("A route that has worked for “{request}”:", "“{request}”有现成的流程："),
-    "skill": ("see {path}", "见 {path}"),
-    "counts": ("In .learnings: {pending} pending, {urgent} of high priority.", ".learnings 有 {pending} 条待处理，其中 {urgent} 条高优先级。"),
-    "recently": ("Logged in the last 7 days: ", "最近 7 天记录："),
-}  # fmt: skip
 
 
 def update(
@@ -89,12 +83,12 @@ def _entries(found: Survey) -> Iterator[tuple[str, str, object]]:
     for lesson in found.lessons:
         keys = _failure_keys(lesson, found)
         if lesson.state in _SILENCED and lesson.fix:
-            yield lookup.FAILURE, lesson.key, {}  # keeps another project's copy out
+            yield from ((lookup.FAILURE, key, {}) for key in keys)  # keeps other projects' out
         # That a file says it already is no reason to let the agent fail in silence.
         if not lesson.is_told and not (lesson.state is State.KNOWN and keys):
             continue
         body, words = _prepared(lesson, found)
-        scope = {"travels": lesson.travels, "only": lesson.fix.only_for if lesson.fix else ""}
+        scope = {"travels": lesson.travels, "only": lesson.fix.only_for if lesson.fix else ()}
         yield from ((lookup.FAILURE, key, body | scope) for key in keys)
         if lesson.is_rule and not lesson.fix and not found.project.is_loaded:
             rules.append((lesson.sessions, lesson.last_seen, body))
@@ -111,13 +105,13 @@ def _entries(found: Survey) -> Iterator[tuple[str, str, object]]:
 
 def _failure_keys(lesson: Lesson, found: Survey) -> list[str]:
     keys = failure_keys(found.notes[lesson.id]) if lesson.id in found.notes else []
-    return list(dict.fromkeys([*keys, lesson.key] if lesson.fix else keys))
+    return list(dict.fromkeys([*keys, *lesson.fix.keys] if lesson.fix else keys))
 
 
 def _prepared(lesson: Lesson, found: Survey) -> tuple[dict[str, object], list[str]]:
     """What is told of a lesson, and its terms. They are worked out again only after a change."""
     depends_on = (
-        lesson.fix, lesson.steps, lesson.words, lesson.wording, lesson.occurrences,
+        lesson.claim, lesson.wording, lesson.occurrences,
         lesson.last_seen, found.language, found.skill_paths.get(lesson.id),
     )  # fmt: skip
     return found.evidence.remember(("recall", lesson.id), depends_on, _prepare, lesson, found)
@@ -128,14 +122,14 @@ def _prepare(lesson: Lesson, found: Survey) -> tuple[dict[str, object], list[str
 
 
 def _say(phrase: str, language: str, **values: object) -> str:
-    return _PHRASES[phrase][language == "zh"].format(**values)
+    return say(language, f"recall.{phrase}", **values)
 
 
 def _text(lesson: Lesson, found: Survey) -> str:
     line = advice(lesson, found.language)
     if lesson.fix:
         text = _say("fix", found.language, times=lesson.occurrences, advice=line)
-        if all(step in line for step in lesson.fix.steps):
+        if lesson.wording or all(step in line for step in lesson.fix.steps):
             return text
         steps = " → ".join(map(markdown.command, lesson.fix.steps))
         return f"{text}\n{_say('worked', found.language, steps=steps)}"
@@ -156,9 +150,8 @@ def _route(lesson: Lesson, found: Survey) -> str:
 
 
 def _terms(lesson: Lesson) -> list[str]:
-    if failure := lesson.failure:
-        is_missing = failure.cause == "command-not-found"
-        return sorted(terms(failure.subject if is_missing else failure.action))
+    if lesson.fix:
+        return sorted(terms(lesson.fix.subject))
     own = lesson.words.partition(" → ")[0]
     text = " ".join(word for word in f"{own} {lesson.wording}".split() if not word.startswith("<"))
     return sorted(terms(text) - _EVERYDAY_TERMS)

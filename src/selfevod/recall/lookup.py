@@ -44,7 +44,7 @@ class Index:
         # What this project has retired or rejected is not brought in again from another.
         elsewhere = [] if here else [lesson for _, lesson in found if lesson.get("travels")]
         told = [lesson for lesson in here or elsewhere if lesson]
-        fitting = [lesson for lesson in told if applies(lesson["only"], context)]
+        fitting = [lesson for lesson in told if _applies(lesson["only"], context)]
         return sorted(fitting, key=lambda lesson: -lesson["rank"])[: 2 if here else 1]
 
     def for_request(self, project: str, text: str, with_fixes: bool = False) -> list[Json]:
@@ -95,8 +95,8 @@ def line_start(kind: str, name: str, project: str | None = None) -> bytes:
     return f"{kind}\t{json.dumps(name)}\t{owner}".encode()
 
 
-def applies(only_for: str, context: str) -> bool:
-    return only_for in context
+def _applies(only_for: list[str], context: str) -> bool:
+    return not only_for or any(text in context for text in only_for)
 
 
 def within_budget(lessons: list[Json]) -> list[Json]:

@@ -14,8 +14,9 @@ from selfevod.daemon import instance
 from selfevod.hosts import registry
 from selfevod.hosts.base import Host, Store
 from selfevod.ledger import database
+from selfevod.lessons.lesson import Lesson, Reason
 from selfevod.lessons.wording import summary
-from selfevod.model.lesson import Lesson, State, moment_of
+from selfevod.model.lesson import State, moment_of
 from selfevod.model.record import Cursor
 from selfevod.reading import discovery
 from selfevod.reading.reader import stamp_of
@@ -144,8 +145,8 @@ def _almost_told(surveys: list[Survey], rules: Rules) -> list[dict[str, str]]:
 def _what_it_lacks(lesson: Lesson, rules: Rules) -> str:
     """The count that keeps a lesson from being a skill or a rule, if that is all that does."""
     if lesson.state is State.WAITING:
-        return lesson.why if " of " in lesson.why and lesson.why.endswith("sessions") else ""
-    could_be_a_rule = rules.enabled and lesson.is_told and (lesson.fix or lesson.lasting)
+        return lesson.why if lesson.ruling.reason is Reason.TOO_FEW_SESSIONS else ""
+    could_be_a_rule = rules.enabled and lesson.is_told and lesson.lasting
     if could_be_a_rule and not lesson.is_rule and lesson.occurrences == rules.occurrences - 1:
         return f"seen {lesson.occurrences} of {rules.occurrences} times that make a rule"
     return ""
@@ -206,14 +207,10 @@ def _model(learner: Learner) -> ModelStatus | None:
     if not learner.settings.model.is_set:
         return None
     spend = read_spend(learner.ledger)
-    ((waiting,),) = learner.ledger.query(
-        "SELECT count(*) FROM tasks WHERE exchange IS NOT NULL"
-        " AND id NOT IN (SELECT subject FROM verdicts)"
-    )
     return ModelStatus(
         tokens_today=spend.tokens,
         daily_tokens=learner.settings.model.daily_tokens,
-        waiting=waiting,
+        waiting=learner.ledger.exchanges_waiting(),
         fault=spend.fault,
         retry_at=moment_of(spend.retry_at) if spend.fault else None,
     )

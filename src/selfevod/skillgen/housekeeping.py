@@ -20,7 +20,8 @@ from selfevod.learnings.entry import Entry
 from selfevod.learnings.folder import EntryChangedError, prefix_of
 from selfevod.learnings.vocabulary import FILES
 from selfevod.ledger.evidence import Evidence
-from selfevod.model.lesson import Lesson, day_of
+from selfevod.lessons.lesson import Lesson
+from selfevod.model.lesson import day_of
 from selfevod.model.signal import Kind
 from selfevod.skillgen.observe import mark_of
 from selfevod.skillgen.project import Project

@@ -8,18 +8,18 @@ from rapidfuzz import fuzz
 from selfevod import files
 from selfevod.learnings.entry import Entry
 from selfevod.learnings.markup import utf8_view
-from selfevod.lessons.gates import Surroundings
-from selfevod.model.lesson import State
+from selfevod.lessons.gate import Surroundings
+from selfevod.lessons.lesson import Reason
 from selfevod.skillgen import rules_block
 from selfevod.skillgen.project import Project
 from selfevod.skillgen.written import Piece, Presence, Sort, Written
 
 _STILL_THE_SAME_RULE = 60  # of 100: a line this much like ours is ours, edited
-_STATE_FOR_STATUS = {
-    "wont_fix": State.PAUSED,
-    "abandoned": State.RETIRED,
-    "stale": State.RETIRED,
-    "resolved": State.RETIRED,
+_REASON_FOR_STATUS = {
+    "wont_fix": Reason.SET_ASIDE,
+    "abandoned": Reason.CLOSED,
+    "stale": Reason.CLOSED,
+    "resolved": Reason.CLOSED,
 }
 
 Key = tuple[Sort, str, str]
@@ -76,20 +76,17 @@ def surroundings(written: Written, seen: Observed) -> Surroundings:
             if piece.name in written.skills:
                 around.skill_names[lesson] = written.skills[piece.name].name
             if presence is Presence.REMOVED:
-                why = f"its {nouns[piece.sort]} was removed; put it back, or `approve` it"
-                around.set_by_hand[lesson] = State.PAUSED, why
+                around.set_by_hand[lesson] = Reason.REMOVED(nouns[piece.sort])
             elif entry and presence is Presence.EDITED and entry.status != piece.status:
                 if entry.status == "promoted":
                     around.promoted_by_hand.add(lesson)
                 # A fix or a preference whose entry is closed as resolved is no less true.
-                elif (state := _STATE_FOR_STATUS.get(entry.status or "")) and (
+                elif (reason := _REASON_FOR_STATUS.get(entry.status or "")) and (
                     entry.status != "resolved"
                     or piece.name.startswith("FEAT")
                     or not _is_also_healed(piece, written)
                 ):
-                    around.set_by_hand.setdefault(
-                        lesson, (state, f"its entry was set to {entry.status}")
-                    )
+                    around.set_by_hand.setdefault(lesson, reason(entry.status))
     return around
 
 

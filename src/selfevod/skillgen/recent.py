@@ -4,20 +4,14 @@ from collections import defaultdict
 
 from msgspec import Struct
 
+from selfevod.lessons.lesson import Lesson
 from selfevod.lessons.wording import advice
-from selfevod.model.lesson import Lesson, Sighting, State, moment_of
+from selfevod.model.lesson import Sighting, State, moment_of
 from selfevod.model.signal import Kind
+from selfevod.text.phrases import say
 
 PATH = "memory/selfevod.md"
 _SESSIONS, _LINES = 5, 5
-_TITLES = {
-    "en": "# What recent sessions taught (selfevod)",
-    "zh": "# 最近的会话学到了什么（selfevod）",
-}
-_COUNTS = {
-    "en": "{new} new, {closed} closed, {ready} ready to promote",
-    "zh": "新增 {new}，关闭 {closed}，可晋升 {ready}",
-}
 
 
 class Session(Struct):
@@ -27,8 +21,12 @@ class Session(Struct):
     ready: list[Lesson] = []  # told, seen again, and not yet a rule
 
     def counts(self, language: str = "en") -> str:
-        return _COUNTS[language].format(
-            new=len(self.new), closed=len(self.closed), ready=len(self.ready)
+        return say(
+            language,
+            "recent.counts",
+            new=len(self.new),
+            closed=len(self.closed),
+            ready=len(self.ready),
         )
 
 
@@ -55,10 +53,10 @@ def summary(lessons: list[Lesson], language: str) -> str:
     lines = []
     for session in sessions(lessons):
         minute = moment_of(session.time)[:16].replace("T", " ")
-        told = [lesson for lesson in session.new if lesson.is_told][:_LINES]
+        told = [lesson for lesson in session.new if lesson.is_written_out][:_LINES]
         lines += ["", f"## {minute} UTC: {session.counts(language)}"]
         lines += [f"- {advice(lesson, language)}" for lesson in told]
-    return "\n".join([_TITLES[language], *lines, ""]) if lines else ""
+    return "\n".join([say(language, "recent.title"), *lines, ""]) if lines else ""
 
 
 def _was_taught(lesson: Lesson) -> bool:

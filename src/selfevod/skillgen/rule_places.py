@@ -4,7 +4,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from selfevod.model.lesson import Lesson
+from selfevod.lessons.lesson import Lesson
 from selfevod.skillgen.project import Project
 from selfevod.text.placeholders import has_personal_path
 

@@ -6,41 +6,17 @@ import jinja2
 from msgspec import Struct
 
 from selfevod.calls import tools
+from selfevod.lessons.lesson import Lesson
 from selfevod.lessons.wording import advice
-from selfevod.model.lesson import Lesson, day_of
+from selfevod.model.lesson import day_of
 from selfevod.model.signal import Kind, Step
 from selfevod.text import markdown
 from selfevod.text.markdown import code, prose
+from selfevod.text.phrases import say
 from selfevod.text.words import one_line
 
 MAX_LINES = 59
-_DESCRIPTION_LIMIT = 200
-_PHRASES = {
-    "recovery-title": ("Running {subject} here", "在这里使用 {subject}"),
-    "recovery-when": ("Before running {action}, or on the error {error}.", "运行 {action} 之前，或遇到错误 {error} 时。"),
-    "recovery-when-silent": ("Before running {action}.", "运行 {action} 之前。"),
-    "recovery-solves": (
-        "This failed {times} in {sessions}, most recently on {day}. The steps below are what then worked.",
-        "在 {sessions}中失败过 {times}，最近一次是 {day}。下面是当时奏效的做法。",
-    ),
-    "fails-here": ("Fails here: {call}", "在这里会失败：{call}"),
-    "fails-first": ("Without the earlier step, {action} fails with {error}.", "缺少前面的步骤时，{action} 会报 {error}。"),
-    "then": (", then ", "，然后 "),
-    "route-description": ("Steps for: {request} Uses {programs}.", "{request}：依次用 {programs}。"),
-    "route-when": ("When asked for something like: “{request}”", "收到类似这样的请求时：“{request}”"),
-    "route-solves": ("This route has worked {times}, most recently on {day}, so there is no need to work it out again.", "这套流程成功过 {times}，最近一次是 {day}，不必重新摸索。"),
-    "habit-solves": ("This exact command was run {times} in {sessions}, most recently on {day}.", "这条命令在 {sessions}中运行过 {times}，最近一次是 {day}。"),
-    "edit": ("Edit {path}", "编辑 {path}"),
-    "fill-in": ("Replace each `<placeholder>` with this task's value.", "把每个 `<占位符>` 换成本次任务的值。"),
-    "once": ("It has been done once, so check that the file names and values fit this task.", "只做过一次，请核对文件名和取值是否适合本次任务。"),
-    "as-recorded": ("The commands are as they were run. If one fails, look at why before changing it.", "命令按当时运行的原样记录；若失败，先查原因再改。"),
-    "on-the-way": ("On the error {error}: {advice}", "遇到错误 {error} 时：{advice}"),
-    "preferences-title": ("What the owner has asked for", "主人的要求"),
-    "preferences-description": ("Owner's standing preferences, to read before any task: {topics}", "主人的长期要求，开始任何任务前先读：{topics}"),
-    "preferences-when": ("Before any task that one of the points below touches.", "任务涉及下面任何一点时。"),
-    "preferences-solves": ("The owner should not have to say these things again.", "这些话不该让主人再说一遍。"),
-    "preferences-caution": ("These are the owner's dated words. What they say later, or in this conversation, comes first.", "以上是主人当时的原话；之后或本次对话中的说法优先。"),
-}  # fmt: skip
+_DESCRIPTION_LIMIT = 320
 
 
 class SkillText(Struct):
@@ -77,7 +53,7 @@ def compose(lessons: list[Lesson], on_the_way: list[Lesson], language: str) -> S
     """`on_the_way` are the recoveries inside a route."""
     writer = _Writer(language)
     if lessons[0].fix:
-        text = writer.recoveries(lessons)
+        text = writer.fixes(lessons)
     elif lessons[0].steps:
         text = writer.route(lessons[0], on_the_way)
     else:
@@ -91,67 +67,39 @@ class _Writer:
         self._language = language
 
     def say(self, phrase: str, **values: str) -> str:
-        return _PHRASES[phrase][self._language == "zh"].format(**values)
+        return say(self._language, f"skill.{phrase}", **values)
 
     def counts(self, lessons: list[Lesson]) -> dict[str, str]:
         times = sum(lesson.occurrences for lesson in lessons)
         sessions = len({s.session for lesson in lessons for s in lesson.evidence}) or 1
-        day = day_of(max(lesson.last_seen for lesson in lessons))
-        if self._language == "zh":
-            return {"times": f"{times} 次", "sessions": f"{sessions} 个会话", "day": day}
+        in_sessions = "entry.sessions" if sessions > 1 else "entry.session"
         return {
-            "times": "once" if times == 1 else f"{times} times",
-            "sessions": "one session" if sessions == 1 else f"{sessions} sessions",
-            "day": day,
+            "times": self.say("times" if times > 1 else "one-time", count=str(times)),
+            "sessions": say(self._language, in_sessions, count=sessions),
+            "day": day_of(max(lesson.last_seen for lesson in lessons)),
         }
 
-    def recoveries(self, lessons: list[Lesson]) -> SkillText:
-        when, steps, cautions = [], [], []
+    def fixes(self, lessons: list[Lesson]) -> SkillText:
+        """Each error stands beside its own remedy."""
+        steps = []
         for lesson in lessons:
-            fix, failure = lesson.fix, lesson.failure
-            assert fix is not None
-            assert failure is not None
-            missing = failure.cause == "command-not-found"
-            action = code(failure.subject if missing else failure.action or failure.tool)
-            error = code(one_line(lesson.error or failure.error, 160))
-            when.append(
-                self.say(
-                    "recovery-when" if failure.error else "recovery-when-silent",
-                    action=action,
-                    error=error,
-                )
-            )
-            calls = [markdown.command(step, 3) for step in fix.steps]
-            steps += (
-                calls
-                if len(lessons) == 1
-                else [self.say("then").join(calls)]
-                if all("\n" not in c for c in calls)
-                else calls
-            )
-            if fix.failed == fix.steps[-1] and failure.error:
-                cautions.append(self.say("fails-first", action=action, error=error))
-            else:
-                cautions.append(self.say("fails-here", call=code(one_line(fix.failed, 200))))
-            cautions += [prose(lesson.wording)] if lesson.wording else []
-        first = lessons[0].failure
-        assert first is not None
-        subject = (
-            first.subject if first.cause == "command-not-found" else first.action or first.tool
-        )
+            assert lesson.fix is not None
+            fix, told = lesson.fix, advice(lesson, self._language)
+            # The owner's wording replaces the example too.
+            examples = [step for step in fix.steps if step not in told and not lesson.wording]
+            example = " ".join(markdown.command(step, 3) for step in examples)
+            if len(lessons) > 1 and fix.error not in told:
+                told = self.say("on-the-way", error=code(fix.error), advice=told)
+            steps.append(self.say("for-example", told=told, example=example) if example else told)
+        when = "fix-when" if fix.error and len(lessons) == 1 else "fix-when-silent"
         return SkillText(
             "error-recovery",
-            prose(
-                self.say(
-                    "recovery-title",
-                    subject=subject if len(lessons) == 1 else subject.partition(" ")[0],
-                )
-            ),
+            prose(self.say("fix-title", subject=fix.subject)),
             " ".join(advice(lesson, self._language) for lesson in lessons),
-            list(dict.fromkeys(when)),
-            self.say("recovery-solves", **self.counts(lessons)),
+            [self.say(when, subject=code(fix.subject), error=code(fix.error))],
+            self.say("fix-solves", **self.counts(lessons)),
             steps,
-            list(dict.fromkeys(cautions)),
+            [self.say("fix-caution")],
             unordered=len(lessons) > 1,
         )
 
@@ -167,11 +115,11 @@ class _Writer:
         cautions = [
             self.say(
                 "on-the-way",
-                error=code(one_line(r.error or r.failure.error, 160) or r.failure.cause),
+                error=code(r.fix.error),
                 advice=advice(r, self._language),
             )
             for r in on_the_way
-            if r.failure
+            if r.fix
         ]
         if any("<" in step.call for step in lesson.steps):
             cautions.append(self.say("fill-in"))

@@ -6,8 +6,10 @@ from collections import defaultdict
 from msgspec import Struct
 
 from selfevod.calls.command import unversioned
+from selfevod.claims.others import Route
 from selfevod.config import Settings
-from selfevod.model.lesson import Lesson, State, day_of
+from selfevod.lessons.lesson import Lesson
+from selfevod.model.lesson import State, day_of
 from selfevod.model.signal import Kind
 from selfevod.model.task import identity
 from selfevod.skillgen import skill_text
@@ -49,7 +51,7 @@ def choose(
     on_routes: defaultdict[str, list[Lesson]] = defaultdict(list)
     for lesson in sorted(lessons, key=_rank):
         if (
-            not lesson.is_told
+            not lesson.is_written_out
             or lesson.id in settled
             or (lesson.kind is Kind.NOTE and not lesson.extracted_as)
         ):
@@ -76,9 +78,6 @@ def choose(
             taken.add(skill.name.name)
             skills.append(skill)
             places, tokens = (places, tokens) if is_free else (places - 1, tokens - skill.tokens)
-        else:
-            for lesson in members:
-                lesson.why += "; the skills are full, so it is told by recall"
     return skills
 
 
@@ -100,11 +99,8 @@ def _group(lesson: Lesson) -> str:
         return f"extracted:{lesson.extracted_as}"
     if lesson.is_preference:
         return _PREFERENCES
-    if failure := lesson.failure:
-        program = failure.subject if failure.cause == "command-not-found" else failure.action
-        program, _, script = (program or failure.tool).partition(" ")
-        own_script = "." in script and failure.cause != "module-missing"
-        return f"program:{script if own_script else unversioned(program)}"
+    if lesson.fix:
+        return f"program:{unversioned(lesson.fix.subject)}"
     return f"route:{lesson.id}"
 
 
@@ -117,7 +113,13 @@ def _skill(
         lessons = [*members, *on_the_way]
         advice = identity(
             sorted(
-                (m.fix and m.fix.steps) or (m.words, m.wording, *(s.call for s in m.steps))
+                (
+                    m.key,
+                    m.words,
+                    m.wording,
+                    m.fix.say("en", "") if m.fix else "",
+                    *(s.call for s in m.steps),
+                )
                 for m in lessons
             )
         )
@@ -154,20 +156,17 @@ def _subject(lesson: Lesson) -> str:
     """Some hosts show a skill's name and nothing more, so it has to say when the skill applies."""
     if lesson.is_preference:
         return _PREFERENCES
-    if failure := lesson.failure:
-        if failure.cause == "command-not-found":
-            return _ascii(f"{failure.subject} not found")
-        if failure.cause == "module-missing":
-            return _ascii(f"{failure.subject} module missing")
-        cause = "" if failure.cause == "error" else failure.subject or failure.cause
-        return _ascii(f"{failure.action or failure.tool} {cause}") or "recovery"
+    if lesson.fix:
+        return _ascii(lesson.fix.subject) or "recovery"
+    if not isinstance(lesson.claim, Route):
+        return "note"
     request = re.sub(
         r"<[\w-]{1,30}>|\S{0,80}[/.\d]\S{1,80}", " ", re.split(r"[,:;] ", lesson.words)[0]
     )
     words = [word for word in re.findall(r"[a-z]+", request.lower()) if word not in _FILLER]
     programs = " ".join(step.name for step in lesson.steps if step.notable) or lesson.steps[0].name
     named = " ".join(words[:4]) if request.isascii() and len(words) >= 2 else programs
-    return _ascii(lesson.title) or _ascii(named) or "steps"
+    return _ascii(lesson.claim.title) or _ascii(named) or "steps"
 
 
 def _ascii(text: str) -> str:

@@ -1,24 +1,25 @@
-"""Works out a project's lessons, and every file, entry and rule line that should exist for them."""
+"""Works out every file, entry and rule line that should exist for a project's lessons."""
 
 import os.path
-from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from selfevod.config import Settings
-from selfevod.learnings import as_lessons, from_lessons, search
+from selfevod.learnings import from_lessons, search
 from selfevod.learnings.entry import Entry
-from selfevod.learnings.folder import FOLDER_NAME, Folder
+from selfevod.learnings.folder import FOLDER_NAME
 from selfevod.learnings.vocabulary import FILES, same_key
-from selfevod.ledger.decisions import Decision
 from selfevod.ledger.evidence import Evidence
-from selfevod.lessons import gates, names, sharing
+from selfevod.ledger.store import Name
+from selfevod.lessons.lesson import Lesson, Reason
+from selfevod.lessons.said import Passage
 from selfevod.lessons.wording import advice, summary
-from selfevod.model.lesson import Lesson, State
+from selfevod.model.lesson import State
 from selfevod.model.signal import Kind
 from selfevod.skillgen import recent, skills
-from selfevod.skillgen.known import Known, Passage
-from selfevod.skillgen.observe import Observed, mark_of, observe, surroundings
+from selfevod.skillgen.known import Known
+from selfevod.skillgen.observe import Observed, mark_of
 from selfevod.skillgen.project import Project
 from selfevod.skillgen.rule_places import files_for
 from selfevod.skillgen.skills import Skill
@@ -36,7 +37,7 @@ class Survey(Struct):
     known: Known
     evidence: Evidence
     notes: dict[str, Entry]  # by lesson id, the entry that someone else wrote
-    new_names: list[names.NewName]
+    new_names: list[Name]
     skills: list[Skill] = []
     wanted: list[tuple[Piece, str]] = []  # each with its text
     skill_paths: dict[str, str] = {}  # by lesson id
@@ -46,44 +47,14 @@ class Survey(Struct):
         return self.seen.presence.get(piece.key)
 
 
-def survey(
-    project: Project,
-    evidence: Evidence,
-    written: Written,
-    settings: Settings,
-    decisions: list[Decision],
-    imported: list[Lesson],
-) -> Survey:
-    with evidence.ledger.snapshot():
-        evidence.refresh()
-        lessons = gates.from_evidence(evidence, settings)
-        keys = {lesson.key for lesson in lessons}
-        seen = observe(project, written)
-        entries = [*seen.others_entries, *_repositorys_own_entries(project)]
-        # An entry under one of our keys is a copy of that lesson, as a teammate's commit is.
-        notes = as_lessons.lessons_from(
-            [e for e in entries if keys.isdisjoint(e.pattern_keys)], project.path
-        )
-        lessons += [lesson for lesson, _ in notes]
-        lessons += sharing.not_known_here(imported, lessons, evidence, settings)
-        new_names = names.assign(evidence.ledger, project.path, lessons)
-        known = Known(project, {piece.path for piece in written.pieces if piece.sort is Sort.FILE})
-        around = surroundings(written, seen)
-        around.said_already = known.where_said
-        gates.apply(lessons, evidence, settings, decisions, around)
-        language = evidence.language if settings.language == "auto" else settings.language
-        found = Survey(
-            project, language, lessons, written, seen, known, evidence,
-            {lesson.id: entry for lesson, entry in notes}, new_names,
-        )  # fmt: skip
-        _want_skills(found, settings)
-        _want_rules(found, settings)
-        _want_entries(found, settings)
-        if project.is_workspace and (text := recent.summary(lessons, language)):
-            found.wanted.append(
-                (Piece(Sort.FILE, recent.PATH, recent.PATH, [], [mark_of(text.encode())]), text)
-            )
-    return found
+def want(found: Survey, settings: Settings) -> None:
+    """Fill in the skills, rule lines and entries that the survey's lessons call for."""
+    _want_skills(found, settings)
+    _want_rules(found, settings)
+    _want_entries(found, settings)
+    if found.project.is_workspace and (text := recent.summary(found.lessons, found.language)):
+        piece = Piece(Sort.FILE, recent.PATH, recent.PATH, [], [mark_of(text.encode())])
+        found.wanted.append((piece, text))
 
 
 def where_seen(evidence: Evidence, lesson: Lesson) -> str:
@@ -96,13 +67,6 @@ def where_seen(evidence: Evidence, lesson: Lesson) -> str:
         else sighting.session.partition("@")[0]
     )
     return f"{name}:{evidence.signal(sighting).line}" if sighting.row else name
-
-
-def _repositorys_own_entries(project: Project) -> list[Entry]:
-    """Without `init`, a repository's `.learnings` is read and never written."""
-    folder = Path(project.path) / FOLDER_NAME
-    is_elsewhere = folder.is_absolute() and folder.parent != project.root and folder.is_dir()
-    return Folder(folder).entries() if is_elsewhere else []
 
 
 def _want_skills(found: Survey, settings: Settings) -> None:
@@ -161,8 +125,9 @@ def _want_rules(found: Survey, settings: Settings) -> None:
             relative = path.relative_to(project.root).as_posix()
             found.wanted.append((Piece(Sort.RULE, relative, lesson.id, [lesson.id], [line]), line))
             found.rule_files.setdefault(lesson.id, relative)
-    for lesson in found.lessons:
-        lesson.is_rule = lesson.id in found.rule_files
+    for at, lesson in enumerate(found.lessons):
+        if lesson.is_rule and lesson.id not in found.rule_files:  # there was no room for it
+            found.lessons[at] = replace(lesson, is_rule=False)
 
 
 def _want_entries(found: Survey, settings: Settings) -> None:
@@ -183,7 +148,7 @@ def _want_entries(found: Survey, settings: Settings) -> None:
             lesson.kind is Kind.NOTE
             or lesson.source
             or lesson.state is State.REJECTED
-            or lesson.why == gates.UNDONE
+            or lesson.ruling.reason is Reason.UNDONE
         ):
             continue
         placed = from_lessons.Placement(
@@ -203,9 +168,9 @@ def _want_entries(found: Survey, settings: Settings) -> None:
             continue
         for prefix in dict.fromkeys([*prefixes, *from_lessons.prefixes(lesson, placed)]):
             name = f"{prefix}-{lesson.stem}"
-            if prefix == "HEAL" and not lesson.fix:
-                found.wanted += _kept_as_it_is(found, name)
-            elif prefix in prefixes or name not in others_ids:
+            if prefix == "HEAL" and lesson.kind is not Kind.RECOVERY:
+                continue  # its remedy no longer passes, so the entry is withdrawn
+            if prefix in prefixes or name not in others_ids:
                 found.wanted.append(_entry(found, lesson, prefix, placed))
 
 
@@ -228,8 +193,8 @@ def _entry(
         ), text
 
     inputs = (
-        lesson.evidence[-1].row, lesson.occurrences, lesson.state, lesson.why, lesson.wording, lesson.words,
-        lesson.fix, lesson.steps, placed.language, placed.skill_path, placed.rule_file, placed.is_stale,
+        lesson.evidence[-1].row, lesson.occurrences, lesson.ruling, lesson.wording,
+        lesson.claim, placed.language, placed.skill_path, placed.rule_file, placed.is_stale,
         lesson.inside, len(found.seen.others_entries),
     )  # fmt: skip
     return found.evidence.remember((prefix, lesson.id), inputs, lay_out)

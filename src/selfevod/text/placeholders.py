@@ -32,6 +32,7 @@ _ONE_OFF = re.compile(
     r"|(?=[a-f]{0,9}\d)(?=\d{0,9}[a-f])[0-9a-f]{7,40}|\d{6,30}|[a-z]{2,4}_[0-9a-z]{0,9}\d[0-9a-z]{12,40})(?!\w)",
     re.ASCII,
 )
+_PERSONAL = re.compile(r"(?<![\w.+-])(?:https?://|~[/\\]|[\w.+-]{1,64}@)[^\s'\"`,;)]{1,400}")
 _HOME = re.compile(
     r"(?<![\w.])(?:/(?:home|Users)/[^/\s'\"]{1,64}|/root)(?=/)|\b[A-Z]:\\{1,2}Users\\{1,2}[^\\\s]{1,64}"
 )
@@ -44,6 +45,11 @@ def kind_of(value: str) -> str:
 
 def one_off_values(text: str) -> list[str]:
     return _ONE_OFF.findall(text)
+
+
+def personal_values(text: str) -> list[str]:
+    """Addresses, and paths in a home folder."""
+    return _PERSONAL.findall(text)
 
 
 def without_home(text: str) -> str:

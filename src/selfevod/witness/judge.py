@@ -7,14 +7,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import filelock
-import msgspec
 
 from selfevod.config import Model, Settings
 from selfevod.ledger import database
 from selfevod.ledger.evidence import Evidence, Verdict
 from selfevod.ledger.store import Ledger
-from selfevod.lessons import gates
-from selfevod.model.lesson import Lesson
+from selfevod.lessons import derive
+from selfevod.lessons.lesson import Lesson
 from selfevod.model.signal import Kind
 from selfevod.text.words import token_count
 from selfevod.witness import command, questions
@@ -66,7 +65,7 @@ def waiting(
 def _told(evidence: Evidence, settings: Settings) -> list[Lesson]:
     with evidence.ledger.snapshot():
         evidence.refresh()
-        return [lesson for lesson in gates.from_evidence(evidence, settings) if lesson.is_told]
+        return [lesson for lesson in derive.from_evidence(evidence, settings) if lesson.is_told]
 
 
 def _unnamed_routes(evidence: Evidence, settings: Settings) -> list[Lesson]:
@@ -142,8 +141,7 @@ def _send(state: Path, model: Model, question: Question) -> Answer:
 
 def _store(ledger: Ledger, verdicts: dict[str, Verdict]) -> None:
     for subject, verdict in verdicts.items():
-        body = msgspec.json.encode(verdict)
-        ledger.query("INSERT OR REPLACE INTO verdicts VALUES (?, ?)", subject, body)
+        ledger.put_verdict(subject, verdict)
     if any(verdict != Verdict() for verdict in verdicts.values()):
         for project in ledger.revisions():
             ledger.touch(project)

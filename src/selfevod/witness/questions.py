@@ -11,8 +11,8 @@ from pydantic import BaseModel, ValidationError
 from selfevod.calls.errors import MODEL_REQUEST
 from selfevod.calls.hazards import adds_something, hazard
 from selfevod.ledger.evidence import Verdict
+from selfevod.lessons.lesson import Lesson
 from selfevod.lessons.preferences import judged_key
-from selfevod.model.lesson import Lesson
 from selfevod.model.record import Exchange
 from selfevod.text.redact import redact
 from selfevod.text.words import one_line, token_count

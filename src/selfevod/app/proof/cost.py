@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from selfevod.app.proof.holdout import Delivery
-from selfevod.model.lesson import Lesson
+from selfevod.lessons.lesson import Lesson
 from selfevod.skillgen.survey import Survey
 from selfevod.skillgen.written import Sort
 from selfevod.text.words import token_count

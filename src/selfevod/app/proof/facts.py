@@ -9,13 +9,16 @@ from selfevod.app.proof.holdout import Delivery
 from selfevod.calls import causes
 from selfevod.ledger.evidence import Evidence
 from selfevod.lessons.effect import interval
-from selfevod.lessons.wording import summary
-from selfevod.model.lesson import Lesson, Sighting, State, Tally, moment_of
+from selfevod.lessons.lesson import Lesson
+from selfevod.lessons.wording import summary, told
+from selfevod.model.lesson import Sighting, State, Tally, moment_of
+from selfevod.model.signal import Kind
 from selfevod.skillgen.survey import Survey
 from selfevod.skillgen.written import Sort
 
 Facts = dict[str, Any]
 _EVIDENCE_SHOWN = 20
+_NO_ROOM = "; the skills are full, so it is told by recall"
 _STATE_ORDER = {state: position for position, state in enumerate(State)}
 
 
@@ -40,10 +43,15 @@ def in_brief(lesson: Lesson, found: Survey) -> Facts:
         "key": lesson.key,
         "state": lesson.state.value,
         "summary": summary(lesson, found.language),
+        "told": told(lesson, found.language),
+        "scope": lesson.scope.value,
         "project": lesson.project,
         "occurrences": lesson.occurrences,
         "sessions": lesson.sessions,
-        "why": lesson.why,
+        "why": lesson.why
+        + (
+            _NO_ROOM if lesson.is_written_out and not skill and lesson.kind is not Kind.NOTE else ""
+        ),
         "skill": str(root / skill) if skill else None,
         "rule": str(root / rule) if rule else None,
     }
@@ -85,8 +93,7 @@ def _sighting(sighting: Sighting, evidence: Evidence) -> Facts:
         signal = evidence.signal(sighting)
         line, why = signal.line, signal.why
     else:  # only the model saw it, so there is no stored signal
-        rows = evidence.ledger.query("SELECT line FROM tasks WHERE id = ?", sighting.task)
-        line, why = rows[0][0] if rows else 0, "the model's verdict"
+        line, why = evidence.ledger.line_of(sighting.task), "the model's verdict"
     place = {"source": source, "line": line, "date": moment_of(sighting.time)}
     return place | {"session": sighting.session, "host": host, "why": why}
 
@@ -115,8 +122,8 @@ def _calls_to_the_fix(lesson: Lesson, evidence: Evidence) -> Facts:
     }
     means = {}
     for side, sightings in sides.items():
-        failures = (evidence.signal(sighting).failure for sighting in sightings[-_EVIDENCE_SHOWN:])
-        if costs := [failure.cost_calls for failure in failures if failure]:
+        signals = map(evidence.signal, sightings[-_EVIDENCE_SHOWN:])
+        if costs := [s.failure.cost_calls for s in signals if s.failure and s.was_mended]:
             means[side] = {"mean": sum(costs) / len(costs), "fixes": len(costs)}
     return {"calls_to_fix": means}
 

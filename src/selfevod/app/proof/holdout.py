@@ -9,8 +9,7 @@ from selfevod.hosts.payload import RESULT
 from selfevod.ledger.decisions import read_lines
 from selfevod.ledger.store import Ledger
 from selfevod.lessons.effect import interval
-from selfevod.model.lesson import Lesson
-from selfevod.model.signal import Kind
+from selfevod.lessons.lesson import Lesson
 from selfevod.recall import deliveries
 
 _SAME_FAILURE_SECONDS = 120  # between a failure in the transcript and the hook's answer to it
@@ -53,20 +52,15 @@ def compare(lesson: Lesson, delivered: list[Delivery], ledger: Ledger) -> dict[s
     if lesson.fix is None or not any(delivery.withheld for delivery in delivered):
         return {}
     # In every project, as a fact about the machine is delivered in all of them.
-    rows = ledger.query(
-        "SELECT min(row), time, session FROM signals WHERE kind = ? AND key = ? GROUP BY id",
-        Kind.FAILURE.value,
-        lesson.key,
-    )
-    unclaimed = [_Failed(*row) for row in rows]
+    unclaimed = [_Failed(*row) for key in lesson.fix.keys for row in ledger.failures_anywhere(key)]
     costs: dict[bool, list[int | None]] = {False: [], True: []}
     for delivery in delivered:
         if delivery.occasion == RESULT and (failed := _answered_by(delivery, unclaimed)):
             unclaimed.remove(failed)
             signal = ledger.signal(failed.row)
-            cost = signal.failure.cost_calls if signal.failure and signal.fix_lines else None
+            cost = signal.failure.cost_calls if signal.failure and signal.was_mended else None
             costs[delivery.withheld].append(cost)
-    steps = len(lesson.fix.steps)
+    steps = 1 + lesson.fix.comes_first
     return {"delivered": _arm(costs[False], steps), "withheld": _arm(costs[True], steps)}
 
 

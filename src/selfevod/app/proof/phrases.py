@@ -1,22 +1,13 @@
 """The words of the report and of `show`, in English and Chinese."""
 
 import functools
-import tomllib
-from importlib import resources
 
 from selfevod.app.proof.facts import Facts
-
-
-@functools.cache
-def _phrases() -> dict[str, list[str]]:
-    return tomllib.loads(
-        (resources.files("selfevod.app.proof") / "phrases.toml").read_text("utf-8")
-    )
+from selfevod.text import phrases
 
 
 def say(language: str, phrase: str, /, **values: object) -> str:
-    english, chinese = _phrases()[phrase]
-    return (chinese if language == "zh" else english).format(**values)
+    return phrases.say(language, f"report.{phrase}", **values)
 
 
 def effect_in_words(effect: Facts, language: str = "en") -> list[str]:

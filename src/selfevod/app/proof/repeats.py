@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from selfevod.model.lesson import DAY, Lesson, Sighting, State, day_of
+from selfevod.lessons.lesson import Lesson
+from selfevod.model.lesson import DAY, Sighting, State, day_of
 from selfevod.model.signal import Kind
 from selfevod.skillgen.survey import Survey
 
@@ -61,7 +62,8 @@ def chart(surveys: list[Survey]) -> Chart | None:
     ]
     fix_known: dict[str, float] = {}
     for lesson in learned:
-        fix_known[lesson.key] = min(lesson.learned, fix_known.get(lesson.key, math.inf))
+        for key in lesson.fix.keys if lesson.fix else ():
+            fix_known[key] = min(lesson.learned, fix_known.get(key, math.inf))
     learning_times = [lesson.learned for lesson in learned]
     weeks = _weeks_over([failure.time for failure, _ in failures] + learning_times)
     for failure, is_repeat in failures:

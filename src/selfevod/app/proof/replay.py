@@ -1,175 +1,141 @@
 """Goes through history in time order, knowing at each failure only what came before it."""
 
-import bisect
-import copy
 from collections import defaultdict
 
 from msgspec import Struct
 
 from selfevod.app.proof.repeats import with_repeats
+from selfevod.claims.fix import Finding, Fix
 from selfevod.config import Settings
+from selfevod.detectors.invocations import as_uses
 from selfevod.ledger.evidence import Evidence
 from selfevod.ledger.store import Ledger
-from selfevod.lessons import effect, gates, recoveries
-from selfevod.lessons.effect import Happened, Occasion, Score
-from selfevod.model.lesson import Effect, Lesson, Sighting, day_of
-from selfevod.model.signal import Failure, Fix, Kind, Signal
-from selfevod.recall.lookup import applies
+from selfevod.lessons import fixes
+from selfevod.lessons.case import Case, Explained
+from selfevod.lessons.gate import Circumstances, ruling_on
+from selfevod.lessons.lesson import Lesson
+from selfevod.model.episode import Episode, Use
+from selfevod.model.lesson import day_of
 
-_SAME_TASK_SECONDS = 1800
 _LISTED = 8  # of the most repeated mistakes, and as many of the most answered
 
 
-class Mistake(Struct):
-    key: str
-    error: str = ""
+class Counts(Struct, kw_only=True):
+    """`answered` is `confirmed` + `refuted` + `bypassed` + `unresolved`."""
+
     failures: int = 0
     repeats: int = 0
-    answered: int = 0
+    answered: int = 0  # a remedy was known
     confirmed: int = 0
     refuted: int = 0
+    bypassed: int = 0  # something else worked
+    unresolved: int = 0
+    warned: int = 0  # a claim with no remedy foretold it
+
+
+class Mistake(Counts):
+    key: str
+    error: str = ""
     calls: int = 0  # spent on the repeats, from each failure to its fix
     tokens: int = 0
     learned: str | None = None
     fix: str | None = None
 
 
-class Replay(Struct):
-    failures: int
-    repeats: int
-    answered: int
-    confirmed: int
-    refuted: int
+class Replay(Counts):
     mistakes: list[Mistake]
 
 
-class _DecodedOnce(Evidence):
-    """A lesson is derived again after each of its fixes, mostly from the same signals."""
-
-    def signal(self, sighting: Sighting) -> Signal:
-        return self.remember(("signal", sighting.row), None, super().signal, sighting)
-
-
 class _History:
-    """One project's record of one pattern key. It must be asked about in time order."""
+    """One project's failures, and what it would have told of each at any moment."""
 
-    def __init__(self, evidence: Evidence, key: str, settings: Settings) -> None:
-        self.evidence, self._key, self._settings = evidence, key, settings
-        self.failures = evidence.by_kind[Kind.FAILURE][key]
-        recovered = evidence.by_kind[Kind.RECOVERY].get(key, [])
-        fixes = [(found, fix) for found in recovered if (fix := evidence.signal(found).fix)]
-        self._fix_of = {(found.task, found.time): fix for found, fix in fixes}
-        # A recovery is dated by its failure, but it is known only once its fix has worked.
-        self._to_come = sorted(fixes, key=lambda pair: pair[1].time, reverse=True)
-        self._known: list[Sighting] = []
-        self._lesson: Lesson | None = None
-        self._occasions: dict[object, list[Occasion]] = {}
-        self._scores: dict[object, tuple[Score, int]] = {}  # each with the occasions it has had
+    def __init__(self, evidence: Evidence, settings: Settings) -> None:
+        evidence.refresh()
+        self.evidence, self._settings = evidence, settings
+        self.failures = fixes.explained(evidence, settings)
+        self._cases: defaultdict[str, list[Case]] = defaultdict(list)
+        for failures in fixes.by_claim(self.failures).values():
+            case = Case(evidence, settings, failures)
+            for key in {found.sighting.key for found in failures}:
+                self._cases[key].append(case)
 
-    def lesson_at(self, now: float) -> Lesson | None:
-        """As the gates would have left it, if the evidence sufficed for one with a fix."""
-        known_before = len(self._known)
-        while self._to_come and self._to_come[-1][1].time < now:
-            bisect.insort(self._known, self._to_come.pop()[0], key=lambda s: (s.time, s.id))
-        if len(self._known) > known_before:
-            # Failures with no fix can only give a lesson with no fix, so none is passed.
-            self._lesson = recoveries.lesson_for(self.evidence, self._settings, [], self._known)
-        lesson = copy.copy(self._lesson)
-        if not lesson or not lesson.fix or not lesson.is_told:
-            return None
-        lesson.effect = self._effect_at(lesson.fix, lesson.learned, now)
-        effect.retire_if_spent(lesson, self.evidence, self._settings, now)
-        gates.decide(lesson, self._settings, [], gates.Surroundings())
-        return lesson
-
-    def what_came_of(self, fix: Fix, failure: Sighting) -> Happened | None:
-        """Whether the agent then tried this very fix, and how that went."""
-        actual = self._fix_of.get((failure.task, failure.time))
-        if actual and actual.identity == fix.identity:
-            return Happened.FIX_WORKED
-        occasions = self._occasions_of(fix)
-        start, end = (
-            bisect.bisect_right(occasions, time, key=lambda occasion: occasion.time)
-            for time in (failure.time, failure.time + _SAME_TASK_SECONDS)
+    def lessons_for(self, found: Explained) -> list[Lesson]:
+        """Those that the hook's index would have had for it, told or not."""
+        key, now = found.sighting.key, found.sighting.time
+        given = Circumstances(self._settings, lambda t: self.evidence.active_days_between(t, now))
+        lessons = filter(None, (case.lesson(now) for case in self._cases[key]))
+        fitting = (
+            x
+            for x in lessons
+            if x.learned and x.fix and key in x.fix.keys and x.fix.foretells(found.failure)
         )
-        later = (o.what for o in occasions[start:end] if o.session == failure.session)
-        return next((x for x in later if x in (Happened.FIX_WORKED, Happened.FIX_FAILED)), None)
-
-    def _effect_at(self, fix: Fix, learned: float, now: float) -> Effect:
-        name, occasions = (_forms_of(fix), learned), self._occasions_of(fix)
-        score, added = self._scores.get(name) or (Score(learned), 0)
-        while added < len(occasions) and occasions[added].time < now:
-            score.add(occasions[added])
-            added += 1
-        self._scores[name] = score, added
-        return score.effect
-
-    def _occasions_of(self, fix: Fix) -> list[Occasion]:
-        if (forms := _forms_of(fix)) not in self._occasions:
-            self._occasions[forms] = effect.occasions(fix, self._key, self.failures, self.evidence)
-        return self._occasions[forms]
-
-
-def _forms_of(fix: Fix) -> object:
-    """All of a fix that its occasions depend on."""
-    return fix.identity, fix.failing, fix.only_for
+        return [lesson.ruled(ruling_on(lesson, given)) for lesson in fitting]
 
 
 def replay(ledger: Ledger, settings: Settings) -> Replay:
-    histories: defaultdict[str, list[_History]] = defaultdict(list)
+    by_key: defaultdict[str, list[_History]] = defaultdict(list)
     for project in ledger.revisions():
-        evidence = _DecodedOnce(ledger, project)
-        evidence.refresh()
-        for key in evidence.by_kind[Kind.FAILURE]:
-            histories[key].append(_History(evidence, key, settings))
-    mistakes = [_replay_key(key, group) for key, group in histories.items()]
-    return Replay(
-        failures=sum(mistake.failures for mistake in mistakes),
-        repeats=sum(mistake.repeats for mistake in mistakes),
-        answered=sum(mistake.answered for mistake in mistakes),
-        confirmed=sum(mistake.confirmed for mistake in mistakes),
-        refuted=sum(mistake.refuted for mistake in mistakes),
-        mistakes=_worth_listing(mistakes),
-    )
+        history = _History(Evidence(ledger, project), settings)
+        for key in history.failures:
+            by_key[key].append(history)
+    mistakes = [_replay_key(key, histories) for key, histories in by_key.items()]
+    sums = {name: sum(getattr(m, name) for m in mistakes) for name in Counts.__struct_fields__}
+    return Replay(_worth_listing(mistakes), **sums)
 
 
 def _replay_key(key: str, histories: list[_History]) -> Mistake:
     mistake = Mistake(key)
     # By id, as a copy of a transcript can put the same failure in a second project.
-    every = {found.id: (found, history) for history in histories for found in history.failures}
-    for sighting, is_repeat in with_repeats(found for found, _ in every.values()):
+    every = {found.sighting.id: (found, h) for h in histories for found in h.failures[key]}
+    for sighting, is_repeat in with_repeats(found.sighting for found, _ in every.values()):
         mistake.failures += 1
-        history = every[sighting.id][1]
-        if not is_repeat or not (failure := history.evidence.signal(sighting).failure):
+        if not is_repeat:
             continue
+        found, history = every[sighting.id]
+        failure = found.failure
         if failure.error:
             mistake.error = f"{failure.action or failure.tool}: {failure.error}"
         mistake.repeats += 1
         mistake.calls += failure.cost_calls
         mistake.tokens += failure.cost_tokens
-        lesson = _recalled(failure, sighting.time, history, histories)
-        if lesson and lesson.fix:
-            outcome = history.what_came_of(lesson.fix, sighting)
-            mistake.answered += 1
-            mistake.confirmed += outcome is Happened.FIX_WORKED
-            mistake.refuted += outcome is Happened.FIX_FAILED
-            mistake.learned = mistake.learned or day_of(lesson.learned)
-            mistake.fix = "; ".join(lesson.fix.steps)
+        lesson = _recalled(found, history, histories)
+        if lesson is None or lesson.fix is None:
+            continue
+        episode = history.evidence.signal(sighting).episode
+        counted = (
+            ["answered", _what_came_of(lesson.fix, episode)]
+            if lesson.fix.working and episode
+            else ["warned"]
+        )
+        for name in counted:
+            setattr(mistake, name, getattr(mistake, name) + 1)
+        mistake.learned = mistake.learned or day_of(lesson.learned)
+        mistake.fix = lesson.fix.say("en", day_of(lesson.last_seen))
     return mistake
 
 
-def _recalled(
-    failure: Failure, now: float, here: _History, everywhere: list[_History]
-) -> Lesson | None:
+def _recalled(found: Explained, here: _History, everywhere: list[_History]) -> Lesson | None:
     """As in recall, the project's own lesson decides, and only without one do others' travel."""
-    if own := here.lesson_at(now):
-        lessons = [own]
-    else:
-        others = (history.lesson_at(now) for history in everywhere)
-        lessons = [lesson for lesson in others if lesson and lesson.travels]
-    context = f"{failure.call} {failure.error}"
-    fitting = (x for x in lessons if x.is_told and x.fix and applies(x.fix.only_for, context))
-    return max(fitting, key=lambda lesson: lesson.sessions, default=None)
+    others = (x for history in everywhere for x in history.lessons_for(found) if x.travels)
+    told = (lesson for lesson in here.lessons_for(found) or others if lesson.is_told)
+    return max(told, key=lambda lesson: lesson.sessions, default=None)
+
+
+def _what_came_of(fix: Fix, episode: Episode) -> str:
+    """Whether the agent then tried this very remedy, and how that went."""
+    is_prepared = False
+    for attempt in episode.following:
+        uses = (
+            Use(attempt.time, call, attempt.failure_key, attempt.subject)
+            for call in as_uses(attempt.invocations)
+        )
+        findings = set(map(fix.check, uses))
+        if Finding.REMEDY_FAILED in findings or (is_prepared and attempt.failure_key in fix.keys):
+            return "refuted"
+        is_prepared = is_prepared or (fix.comes_first and Finding.REMEDY_WORKED in findings)
+        if (Finding.OLD_WAY_WORKED if is_prepared else Finding.REMEDY_WORKED) in findings:
+            return "confirmed"
+    return "bypassed" if episode.reached else "unresolved"
 
 
 def _worth_listing(mistakes: list[Mistake]) -> list[Mistake]:

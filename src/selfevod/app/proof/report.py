@@ -7,7 +7,8 @@ import jinja2
 
 from selfevod.app.learner import Learner
 from selfevod.app.proof import cost, facts, holdout, phrases, repeats
-from selfevod.model.lesson import Lesson, State, day_of
+from selfevod.lessons.lesson import Lesson
+from selfevod.model.lesson import State, day_of
 from selfevod.model.signal import Kind
 from selfevod.skillgen.survey import Survey
 

@@ -12,7 +12,7 @@ from selfevod.app.proof import phrases
 from selfevod.errors import UserError
 from selfevod.model.lesson import State
 from selfevod.model.signal import Kind
-from tests.proof.histories import CHAT, MISTAKE, RIGHT_AT_ONCE, live_through
+from tests.app.proof.histories import CHAT, MISTAKE, RIGHT_AT_ONCE, live_through
 from tests.transcripts import missing, say, tool_error, user
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -56,8 +56,8 @@ def test_the_chart_counts_repeats_by_week_and_marks_the_day_of_learning(home):
     live_through(home)
     text = section(home, "weeks")
     assert "Week of 2026-06-01: 1 of 3 failures were repeats, 1 with a fix known" in text
-    assert "Week of 2026-06-08: 2 of 2 failures were repeats, 1 with a fix known" in text
-    assert re.findall(r"Learned on (\S+):", text) == ["2026-06-01"]
+    assert "Week of 2026-06-08: 2 of 2 failures were repeats, 2 with a fix known" in text
+    assert re.findall(r"Learned on (\S+):", text) == ["2026-06-01", "2026-06-02"]
 
 
 def test_a_long_history_shows_its_last_year(home):
@@ -69,7 +69,7 @@ def test_a_long_history_shows_its_last_year(home):
 def test_it_names_what_only_the_owner_can_fix(home):
     live_through(home, NO_KEY, NO_KEY, MISTAKE, missing("pip", "sudo pip3", "install rich"))
     text = section(home, "owner")
-    assert re.search("is missing .*missing_brave_api_key 2×.* your approval .*sudo pip3", text)
+    assert re.search("is missing .*web_search.*no API key.* 2×.* your approval .*sudo pip3", text)
     assert "python3" not in text
 
 

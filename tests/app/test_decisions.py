@@ -70,7 +70,7 @@ def test_removing_a_rule_line_is_seen_when_the_user_has_added_a_line_like_it(hom
     learn(home, times=3, programs={"fd": "fdfind"})
     agents = home.workspace / "AGENTS.md"
     agents.write_text(
-        agents.read_text().replace("`fd` is not available here: use `fdfind`.", "Be brief.")
+        agents.read_text().replace("There is no `fd` here: use `fdfind`.", "Be brief.")
     )
     home.run("scan")
     assert home.lesson("fdfind")["state"] == "paused"
@@ -134,11 +134,11 @@ def test_a_better_fingerprint_does_not_bring_back_what_was_rejected(home, monkey
     assert (after["id"], after["state"]) == (before["id"], "rejected")
 
 
-def test_edit_rewords_a_lesson_and_keeps_its_commands(home):
+def test_edit_rewords_a_lesson(home):
     learn(home, programs={"fd": "fdfind"})
     home.run("edit", home.lesson("fdfind")["id"], "Debian calls fd fdfind.")
     assert 'description: "Debian calls fd fdfind."' in home.told()
-    assert "`fdfind <file>`" in home.told()
+    assert "There is no" not in home.told()
 
 
 def test_promote_makes_a_rule_now_but_not_of_a_held_fix(home):

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from tests.proof.histories import (
+from tests.app.proof.histories import (
     FIX_FAILS,
     MISTAKE,
     OLD_WAY_WORKS,
@@ -89,7 +89,7 @@ def test_replay_answers_just_what_recall_answered_before_the_future_existed(
         live_through(home, steps)
         monkeypatch.chdir(home.workspace)
     (mistake,) = (m for m in home.json("replay")["mistakes"] if m["key"].endswith(".python"))
-    assert 0 < answered == mistake["answered"]
+    assert 0 < answered == mistake["answered"] + mistake["warned"]
 
 
 def test_a_machines_fact_answers_in_another_project_and_a_projects_does_not(home):
@@ -122,7 +122,7 @@ def test_it_lists_the_most_repeated_first_with_their_cost_and_stores_nothing(hom
     before = home.files(home.path)
     text = " ".join(home.run("replay").split())
     assert "Repeated 3 times, costing 3 calls and 27,000 tokens." in text
-    assert "Learned 2026-06-04, would have answered 3 later failures: python3" in text
+    assert "Learned 2026-06-04, would have answered 3 later failures: There is no `python`" in text
     assert text.index("python: command not found") < text.index("rg: command not found")
     assert home.files(home.path) == before
     assert not home.state.exists()

@@ -37,7 +37,7 @@ def test_a_lasting_recovery_is_told_and_logged_at_once(home):
 def test_any_other_recovery_waits_for_a_second_session(home):
     home.session(pushed())
     home.run("scan")
-    assert home.lesson("git push")["why"] == "the same fix has worked in 1 of 2 sessions"
+    assert home.lesson("git push")["why"] == "seen in 1 of 2 sessions"
     assert "git" not in home.told()
     home.session(pushed())
     home.run("scan")
@@ -86,13 +86,13 @@ def test_slips_and_bugs_are_never_told(home):
 def test_an_unfixed_failure_is_logged_in_its_second_session_and_never_told(home):
     search = [
         user("Look it up."),
-        tool_error("web_search", {"query": "a"}, "missing_search_api_key"),
+        sh("lookup ferries", "lookup: the index is in a bad way", 1),
     ]
     home.session(search)
     assert home.json("scan")["lessons"] == 0
     home.session(search)
     home.run("scan")
-    assert "missing_search_api_key" in (home.workspace / ".learnings/ERRORS.md").read_text()
+    assert "in a bad way" in (home.workspace / ".learnings/ERRORS.md").read_text()
     assert home.told() == ""
 
 
@@ -174,7 +174,7 @@ def test_the_owners_next_message_undoes_a_route_and_its_files(home):
     assert "crop" not in str(home.files())
 
 
-def test_a_recovery_on_a_route_is_told_in_that_routes_skill_alone(home):
+def test_a_fact_about_the_machine_that_was_met_on_a_route_is_told_on_its_own(home):
     failure = [sh("stamp --old a.pdf", "unknown option --old", 1), sh("stamp --new a.pdf")]
     home.session(
         [
@@ -187,8 +187,8 @@ def test_a_recovery_on_a_route_is_told_in_that_routes_skill_alone(home):
         ]
     )
     home.run("scan")
-    (skill,) = home.skills()
-    assert "use `--new`, not `--old`" in skill.read_text()
+    told = ["has no `--old`: use `--new`" in skill.read_text() for skill in home.skills()]
+    assert told == [False, True]
 
 
 def test_recoveries_of_one_program_share_a_skill(home):
@@ -279,11 +279,11 @@ def test_a_held_fix_does_not_hide_a_safe_one(home):
     assert "break-system" not in str(home.files())
 
 
-def test_a_fix_retires_when_the_old_way_works_twice_and_returns_with_the_failure(home):
+def test_a_fix_retires_when_the_old_way_works_and_returns_with_the_failure(home):
     home.session(missing("jq", "gojq", ".a b.json"))
     works = [user("Read it."), sh("jq .a b.json", "1"), say("1")]
     states = []
-    for steps in (works, works, missing("jq", "gojq", ".a b.json")):
+    for steps in ([user("Hi.")], works, missing("jq", "gojq", ".a b.json")):
         home.session(steps)
         home.run("scan")
         states.append((home.lesson("gojq")["state"], len(home.skills())))
@@ -331,41 +331,6 @@ def test_an_excluded_project_is_not_stored(home, excluded):
     assert home.files() == {}
 
 
-def test_powershells_separator_is_one_lesson_whatever_the_commands(home):
-    error = "The token '&&' is not a valid statement separator in this version."
-    for command in ("npm test", "cargo build", "git status"):
-        home.session(
-            [user("Go."), sh(f"cd a && {command}", error, 1), sh(f"cd a; {command}"), say("Done.")]
-        )
-    home.run("scan")
-    assert home.lesson("separator")["occurrences"] == 3
-    assert "- This PowerShell has no `&&`: use `;`, or separate calls." in home.told()
-
-
-def test_a_site_that_stands_in_is_named_whole(home):
-    for site, query in (("duck.example", "ferry times"), ("www.find.example", "rain today")):
-        failed = tool_error("web_search", {"query": query}, "missing_brave_api_key")
-        fetched = sh(f"curl -s 'https://{site}/search?q={query.replace(' ', '+')}'")
-        home.session([user("Look it up."), failed, fetched, say("Done.")])
-    home.run("scan")
-    assert "https://www.find.example/search?q=<terms>" in home.told()
-    assert "rain" not in home.told()
-
-
-def test_a_mirror_is_told_for_any_package(home):
-    failed = sh("pip install pandas", "ReadTimeoutError: HTTPSConnectionPool: Read timed out.", 2)
-    home.session(
-        [
-            user("Install it."),
-            failed,
-            sh("pip install pandas -i https://m.example/simple"),
-            say("Done."),
-        ]
-    )
-    home.run("scan")
-    assert "`pip install <package> -i https://m.example/simple`" in home.told()
-
-
 def test_a_login_is_masked_and_a_bare_password_is_no_preference(home):
     for words in ("From now on log in with admin / Tr0ub4dor&3", "记住，wifi密码hunter22"):
         home.session([user("Do it."), say("Done."), user(words), say("Got it.")])
@@ -403,4 +368,4 @@ def test_every_recovery_on_a_route_is_told_somewhere(home):
         home.session([user("Pack the release."), *fixed, say("Done.")])
     home.run("scan")
     told = home.told().replace("`", "")
-    assert [name for name in programs if f"g{name}x is not available" not in told] == []
+    assert [name for name in programs if f"no g{name}x here" not in told] == []

@@ -1,6 +1,6 @@
 import json
 
-from tests.proof.histories import MISTAKE, live_through, not_found, shown
+from tests.app.proof.histories import MISTAKE, live_through, not_found, shown
 from tests.transcripts import sh
 
 SEARCHING = [*MISTAKE[:2], sh("ls /usr/bin", "awk"), sh("ls /opt", "tools"), *MISTAKE[2:]]

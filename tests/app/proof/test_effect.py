@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from selfevod.lessons.effect import interval
-from tests.proof.histories import (
+from tests.app.proof.histories import (
     CHAT,
     FIX_FAILS,
     MISTAKE,
@@ -58,13 +58,14 @@ def test_an_ignored_lesson_counts_its_repeats_and_their_calls_and_stays(home):
 
 
 def test_a_lesson_that_goes_out_of_date_retires_and_returns_with_its_failure(home, monkeypatch):
-    live_through(home, MISTAKE, OLD_WAY_WORKS)
+    live_through(home, MISTAKE)
     monkeypatch.chdir(home.workspace)
     first = shown(home)
     assert first["state"] == "live"
 
     live_through(home, OLD_WAY_WORKS)
-    assert (shown(home)["state"], shown(home)["why"]) == ("retired", "contradicted 2 times running")
+    assert shown(home)["state"] == "retired"
+    assert shown(home)["why"] == "contradicted: what failed has worked since"
     assert "python3" not in home.told() + recalled(home)
 
     live_through(home, MISTAKE)
@@ -73,7 +74,8 @@ def test_a_lesson_that_goes_out_of_date_retires_and_returns_with_its_failure(hom
     assert "python3" in recalled(home)
 
 
-def test_contradictions_must_be_running(home):
+def test_the_owner_can_ask_for_more_contradictions_running(home):
+    home.configure("[retirement]\ncontradictions = 2")
     live_through(home, MISTAKE, OLD_WAY_WORKS, MISTAKE, OLD_WAY_WORKS)
     assert shown(home)["state"] == "live"
     assert counts(shown(home)["effect"]["after"]) == (0, 1, 2)
@@ -133,14 +135,14 @@ def test_an_unrelated_call_moves_no_score(home, unrelated):
     assert shown(home) == before
 
 
-def test_a_step_that_must_come_first_is_contradicted_only_without_it(home):
+def test_a_step_that_must_come_first_is_not_contradicted_when_it_is_not_needed(home):
     error = 'Error: @prisma/client did not initialize yet. Please run "prisma generate"'
     prepare, serve = sh("npx prisma generate", "Generated"), sh("node server.js", "listening")
     mistake = [user("Start it."), sh("node server.js", error, 1), prepare, serve, say("Up.")]
-    live_through(home, mistake, *[[user("Start it."), prepare, serve, say("Up.")]] * 2)
+    live_through(home, mistake, mistake, *[[user("Start it."), prepare, serve, say("Up.")]] * 2)
     assert counts(shown(home, "→ npx prisma")["effect"]["after"]) == (2, 0, 0)
     live_through(home, *[works("node server.js")] * 2)
-    assert shown(home, "→ npx prisma")["state"] == "retired"
+    assert shown(home, "→ npx prisma")["state"] == "live"
 
 
 def test_other_inline_code_that_works_does_not_show_that_a_module_has_arrived(home):
@@ -171,7 +173,7 @@ def test_a_shells_syntax_is_not_judged_by_the_programs_on_the_line(home):
     mistake = [user("Look."), failure, sh("git -C shop status", "clean"), say("Clean.")]
     again = fails("ls && git -C shop status", error)
     live_through(home, mistake, again, *[works("git status")] * 2)
-    assert counts(shown(home, "separator")["effect"]["after"]) == (0, 1, 0)
+    assert counts(shown(home, "dialect")["effect"]["after"]) == (0, 1, 0)
 
 
 def test_lessons_and_their_scores_outlive_their_transcripts(home):

@@ -1,6 +1,7 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from selfevod.calls.command import split_commands
 from selfevod.calls.shell import parse
 from selfevod.text import placeholders
 
@@ -30,13 +31,35 @@ def test_a_line_is_parsed_into_what_it_does(line, actions):
     assert [command.action for command in parse(line)] == actions
 
 
-def test_a_command_is_located_by_characters_not_bytes():
-    line = "echo 你好 $HOME && make 发布"
-    assert [line[c.start : c.end] for c in parse(line)] == ["echo 你好 $HOME", "make 发布"]
+@pytest.mark.parametrize(
+    ("line", "programs"),
+    [
+        ("cat > a <<EOF && make\nrm -rf x\nEOF\nls", ["cat", "make", "ls"]),
+        ("tasq add \\\n  --title x &&\n  tasq list", ["tasq", "tasq"]),
+        (
+            'git commit -m "$(cat <<\'EOF\'\nDon\'t (ever) "x"; rm\nEOF\n)" && git push',
+            ["git", "git"],
+        ),
+        ("# a comment; with rm\nls", ["ls"]),
+        ("if grep -q a b; then (cd x; make); fi", ["grep", "cd", "make"]),
+        ("open https://a.example/Rust_(language) | head", ["open", "head"]),
+        ("diff <(sort a) <(sort b) 2>&1; echo `date; id`", ["diff", "echo"]),
+        ('cd "C:\\Users\\lin\\"; $env:A="1"; python a.py', ["cd", "", "python"]),
+        ("mysql -p<secret> shop", ["mysql"]),
+        ("echo 'never closed; rm x", ["echo"]),
+    ],
+)
+def test_only_what_the_shell_would_run_is_a_command(line, programs):
+    assert [command.program for command in parse(line)] == programs
 
 
-def test_the_rough_split_does_not_read_a_document_as_commands():
-    assert [c.program for c in split_commands("cat > a <<EOF\nrm -rf x\nEOF")] == ["cat"]
+@given(st.text("a \n\\'\"`$(){}<>|&;#=E", max_size=60))
+def test_any_line_is_parsed(line):
+    assert all(command.words for command in parse(line))
+
+
+def test_nesting_without_end_is_no_fault():
+    assert [command.program for command in parse("echo " + '"$(' * 5000)] == ["echo"]
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from selfevod.errors import UserError
+from tests.app.proof.histories import MISTAKE, OLD_WAY_WORKS, UNFIXED, live_through, not_found
 from tests.conftest import Home
-from tests.proof.histories import MISTAKE, OLD_WAY_WORKS, UNFIXED, live_through, not_found
 from tests.transcripts import missing, say, sh, user
 
 ORDER = [user("From now on, always call me Captain Aubergine."), say("Understood, I will.")]

@@ -1,0 +1,36 @@
+"""Writes an invocation as an agent would type it, with a parameter for each value left out."""
+
+import re
+import shlex
+from collections.abc import Callable
+
+from selfevod.calls.command import is_assignment
+from selfevod.model.episode import Argument, Invocation, Sort
+
+_NEEDS_QUOTES = re.compile(
+    r"[(!&;|\[\\'\"`](?<![\w:.]\\)|(?<!\$)\{"
+)  # not a variable, a glob or a Windows path
+_NAMELESS = ("word", "secret")
+
+
+def written_out(call: Invocation, keeps: Callable[[Argument], bool] = lambda argument: True) -> str:
+    words = [f"{name}=<value>" for name in call.named(Sort.VARIABLE)]
+    words += [*call.named(Sort.WRAPPER), *(call.named(Sort.SPELLING) or [call.program])]
+    for argument in call.arguments:
+        is_kept = (argument.shape == "word" and argument.value in call.action) or keeps(argument)
+        words.append(argument_text(argument, is_kept))
+    return " ".join(words)
+
+
+def argument_text(argument: Argument, is_kept: bool = True) -> str:
+    if not argument.shape:
+        return argument.name
+    if argument.shape == "empty":
+        value = "''"
+    elif is_kept and argument.value:
+        is_plain = not _NEEDS_QUOTES.search(argument.value)
+        value = argument.value if is_plain else shlex.quote(argument.value)
+    else:
+        label = argument.value.partition("=")[0] + "=" if is_assignment(argument.value) else ""
+        value = f"{label}<{'value' if argument.shape in _NAMELESS else argument.shape}>"
+    return f"{argument.name}={value}" if argument.name else value

@@ -1,0 +1,130 @@
+"""Ways in which a later call differs from a failed one, which several kinds of claim look for."""
+
+import re
+from collections.abc import Iterator
+
+from rapidfuzz.distance import OSA, Postfix
+
+from selfevod.calls import activity
+from selfevod.calls.command import Command, base_name, names, unversioned
+from selfevod.calls.written_out import argument_text
+from selfevod.claims.fix import Form, Remedy, Scope
+from selfevod.model.episode import Argument, Attempt, Episode, Invocation, Sort, Trait
+
+# A program that is found only by its path or in an environment is still not there by its name.
+ELSEWHERE = (Trait(Sort.SPELLING), Trait(Sort.SOURCED), Trait(Sort.VARIABLE, "PATH"))
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_RUN_A_PROJECTS_OWN = names("npm pnpm yarn bun npx bunx make just task bundle poetry pipenv uv")
+_STAND_IN_WORDS = 4
+
+
+def retries(episode: Episode, shares: int = 50) -> Iterator[tuple[Attempt, Invocation]]:
+    """The later calls of the same program and subcommand that worked on much the same data."""
+    failed = episode.failed
+    for attempt, call in episode.working():
+        if call.name == failed.name and call.shares >= shares:
+            yield attempt, call
+
+
+def stand_in(episode: Episode) -> Remedy | None:
+    """The failed call's very arguments, given to another program, path or runner."""
+    failed = episode.failed
+    for attempt, call in episode.working():
+        kept = len(failed.arguments)
+        if call.is_tool or Postfix.similarity(failed.arguments, call.arguments) < kept:
+            continue
+        lead = call.arguments[: len(call.arguments) - kept]
+        spelling = call.named(Sort.SPELLING)
+        is_plain = all(a.shape in ("", "word", "number") for a in lead[-_STAND_IN_WORDS:])
+        is_changed = call.program != failed.program or spelling != failed.named(Sort.SPELLING)
+        if (
+            is_changed
+            and is_plain
+            and len(lead) <= _STAND_IN_WORDS
+            and _can_stand_in(failed, call, lead)
+        ):
+            words = [*(spelling or [call.program]), *map(argument_text, lead)]
+            has = [Trait(Sort.SPELLING)] if spelling else []
+            has += [Trait(Sort.WORD, a.value) for a in lead if a.shape == "word"]
+            return Remedy(" ".join(words), Form(call.program, (), tuple(has)), call, attempt, True)
+    return None
+
+
+def _can_stand_in(failed: Invocation, call: Invocation, lead: tuple[Argument, ...]) -> bool:
+    stem = unversioned(failed.program)
+    is_a_lookup = call.program in ("which", "where", "type", "command", "whereis", "man")
+    if is_a_lookup or (activity.installs([a.value for a in lead]) and lead):
+        return False
+    if any(stem == unversioned(base_name(argument.value)) for argument in lead):
+        return call.activity > activity.LOOK or call.activity == failed.activity  # through a runner
+    if stem in call.program or call.program in stem or activity.do_the_same_job(stem, call.program):
+        return True
+    # Any program takes a file: `cat a.pdf` does not do what `pdftotext a.pdf` would have done.
+    runs_scripts = [Command([program]).is_interpreter for program in (failed.program, call.program)]
+    is_special = call.activity == activity.NOTABLE and runs_scripts[0] == runs_scripts[1]
+    if len(failed.arguments) > 1:
+        return is_special or call.activity == failed.activity
+    return bool(failed.arguments) and is_special and not lead
+
+
+def is_typo(wrong: str, right: str) -> bool:
+    """`7zz`, `gtimeout` and `python3` are other programs, and `--json` is not `-j` misspelt."""
+    wrong, right = wrong.lstrip("-"), right.lstrip("-")
+    is_relative = unversioned(wrong) == unversioned(right) or right in (
+        f"g{wrong}",
+        wrong + wrong[-1:],
+    )
+    is_a_pun = len(wrong) == len(right) < 5 and sorted(wrong) != sorted(right)  # exa and eza
+    return (
+        not (is_relative or is_a_pun)
+        and max(len(wrong), len(right)) > 2
+        and OSA.distance(wrong, right) == 1
+    )
+
+
+def words_in(text: str) -> set[str]:
+    """With camelCase and snake_case taken apart."""
+    return {word.lower() for word in _WORD.findall(text)}
+
+
+def names_it(error: str, name: str) -> bool:
+    """The error has the option's or the key's name as a word."""
+    bare = re.escape(name.lstrip("-").rpartition(".")[2].removesuffix("[]"))
+    return bool(bare and re.search(rf"(?<![a-z0-9_]){bare}(?![a-z0-9_])", error, re.IGNORECASE))
+
+
+def added(before: Invocation, after: Invocation, *sorts: Sort) -> list[Trait]:
+    """The traits that only `after` has. A cluster such as `-oE` counts as its letters."""
+    new = [t for t in after.traits if t.sort in sorts and t not in before.traits]
+    clusters = [t for t in new if _is_cluster(t, before)]
+    spelt_out = {f"-{letter}" for t in new if t not in clusters and t.name[1:].isalpha() and len(t.name) > 2 and t.name[0] == "-" for letter in t.name[1:]}  # fmt: skip
+    return [t for t in new if t not in clusters and t.name not in spelt_out]
+
+
+def _is_cluster(trait: Trait, other: Invocation) -> bool:
+    name = trait.name
+    if trait.sort is not Sort.OPTION or name[0] != "-" or len(name) < 3 or not name[1:].isalpha():
+        return False
+    # `find -name` has one option, and `grep -rnE` has three if `-rnP` went before it.
+    rivals = (set(option[1:]) for option in other.named(Sort.OPTION) if option[1:].isalpha())
+    return len(name) < 4 or any(len(set(name[1:]) - rival) == 1 for rival in rivals)
+
+
+def scope_of(call: Invocation) -> Scope:
+    """Of a claim about how this call behaves."""
+    if call.is_tool:
+        return Scope.HOST
+    is_a_script = "." in call.name.replace(call.program, unversioned(call.program), 1)
+    is_own = (
+        is_a_script
+        or call.program in _RUN_A_PROJECTS_OWN
+        or any(map(is_local, call.named(Sort.SPELLING)))
+    )
+    return Scope.PROJECT if is_own else Scope.MACHINE
+
+
+def is_local(command: str) -> bool:
+    """It runs only in this project: by a relative path, or in the project's own environment."""
+    first = command.partition(" ")[0]
+    is_relative = ("/" in first or "\\" in first) and first[0] not in "/~" and ":" not in first
+    return is_relative or first in _RUN_A_PROJECTS_OWN or "venv" in first

@@ -1,0 +1,55 @@
+"""Gives a claim its labelled example: a call that worked, with parameters for its values."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from selfevod.calls.hazards import hazard
+from selfevod.calls.written_out import written_out
+from selfevod.claims.fix import Fix, Remedy
+from selfevod.model.episode import Argument, Invocation, Sort
+
+_MAY_BE_TOLD = ("word", "script", "file", "path", "flag")
+_DRIVE_OR_NUMBER = re.compile(r"^\w:|\d{4}")
+
+
+def with_examples(fix: Fix, failed: Invocation, others: Sequence[Remedy]) -> Fix:
+    """`others` are the same remedy as it worked in other sessions."""
+    remedy = fix.remedy
+    told = set(remedy.use.split()) if remedy else set()
+    told |= {trait.name for form in fix.failing for trait in form.has if trait.sort is Sort.WORD}
+    told |= {word for form in fix.failing for word in form.action}
+    choices = (
+        {(t.name, t.value) for t in remedy.call.traits if t.sort is Sort.CHOICE}
+        if remedy
+        else set()
+    )
+
+    def is_told(argument: Argument) -> bool:
+        value = argument.value
+        is_personal = (
+            "@" in value[1:] or value[:1] in ("/", "~") or bool(_DRIVE_OR_NUMBER.search(value))
+        )
+        recurs = any(argument in call.arguments for other in others for call in _calls(other))
+        is_choice = (
+            argument.name.endswith(("kind", "type", "mode")) and (argument.name, value) in choices
+        )
+        return (
+            value in told
+            or is_choice
+            or (recurs and argument.shape in _MAY_BE_TOLD and not is_personal)
+        )
+
+    steps = fix.steps or tuple(
+        dict.fromkeys(written_out(call, is_told) for call in (_calls(remedy) if remedy else ()))
+    )
+    if remedy and not remedy.held and hazard("\n".join(steps)):
+        steps = ()  # the task's own risk, which is no part of the remedy
+    return replace(fix, failed=fix.failed or written_out(failed, is_told), steps=steps)
+
+
+def _calls(remedy: Remedy) -> list[Invocation]:
+    """A step may take two calls on one line, as setting a name and an address does."""
+    alike = [call for call in remedy.attempt.invocations if call.name == remedy.call.name]
+    return alike[:2] if remedy.comes_first else [remedy.call]

@@ -1,0 +1,199 @@
+"""What every kind of claim about a failure has: `explain`, `check`, `key` and `say`."""
+
+from collections.abc import Sequence
+from enum import Enum, StrEnum
+from typing import ClassVar, Self
+
+from msgspec import Struct
+
+from selfevod.model.episode import Attempt, Episode, Invocation, Result, Trait, Use
+from selfevod.model.signal import Failure
+from selfevod.text.markdown import code
+from selfevod.text.phrases import say
+
+LONGEST = 240  # characters in a told sentence
+
+
+class Scope(StrEnum):
+    MACHINE = "machine"
+    HOST = "host"
+    OWNER = "owner"
+    PROJECT = "project"
+
+
+class Silence(StrEnum):
+    """Why a failure gives no claim."""
+
+    SLIP = "a slip, a garbled call or a bug in the code being written"
+    REPAIR = "a one-time repair"
+    PASSING = "a passing fault"
+    UNEXPLAINED = "no kind of claim explains it"
+
+
+class Finding(Enum):
+    """What one call shows of a claim."""
+
+    IRRELEVANT = "irrelevant"
+    OLD_WAY_WORKED = "the failing form worked"
+    REMEDY_WORKED = "the remedy worked"
+    REMEDY_FAILED = "the remedy failed"
+    REPAIRED = "the cause was removed, at least for this session"
+
+
+class Need(Struct, frozen=True):
+    """What a claim needs to be told with no remedy."""
+
+    sessions: int | None = None  # None: as many as the settings ask for
+    never_worked: bool = False
+
+
+AT_ONCE, IF_IT_RECURS = Need(1), Need()
+
+
+class Form(Struct, frozen=True):
+    """A way of calling something, less its values."""
+
+    program: str
+    action: tuple[str, ...] = ()
+    has: tuple[Trait, ...] = ()
+    lacks: tuple[Trait, ...] = ()
+
+    def matches(self, call: Invocation) -> bool:
+        return (
+            call.program == self.program
+            and call.action[: len(self.action)] == self.action
+            and all(map(call.has, self.has))
+            and not any(map(call.has, self.lacks))
+        )
+
+
+class Remedy(Struct, frozen=True):
+    """A call of the agent's own that worked, and the part of it that is told."""
+
+    use: str  # equal remedies have the same
+    form: Form
+    call: Invocation
+    attempt: Attempt
+    proven: bool = False  # it plainly answers the error; any other has to recur
+    comes_first: bool = False  # the failed call then works as it was
+    held: str = ""  # why it needs the owner's approval
+
+
+class Fix(Struct, frozen=True, kw_only=True):
+    """A kind's own fields are what it claims. Those here are filled in from the evidence."""
+
+    name: ClassVar[str]  # also its table in the phrase catalogue
+    # True if a success of the failing form refutes it. Otherwise the failure comes and goes.
+    stands: ClassVar[bool] = True
+
+    remedy: Remedy | None = None
+    keys: tuple[str, ...] = ()  # the pattern keys of the failures that it answers
+    only_for: tuple[str, ...] = ()  # if the key is too wide: texts, one of which the call has
+    was_repaired: bool = False  # the task went on to remove the cause
+    error: str = ""  # less the values of any one call
+    failed: str = ""  # the call that failed and the calls that worked, as examples
+    steps: tuple[str, ...] = ()
+
+    @classmethod
+    def explain(cls, failure: Failure, episode: Episode) -> "Fix | Silence | None":
+        """None leaves the failure to the next kind."""
+        raise NotImplementedError
+
+    @property
+    def key(self) -> str:
+        raise NotImplementedError
+
+    def say(self, language: str, day: str) -> str:
+        """One sentence of Markdown. `day` is that of the latest failure."""
+        raise NotImplementedError
+
+    def check(self, use: Use) -> Finding:
+        call = use.call
+        is_old_way = any(form.matches(call) for form in self.failing)
+        if call.result is Result.FAILED:
+            taken = (form for form in self.working if form.matches(call) and not is_old_way)
+            is_blamed = any(self._is_blamed(form, use) for form in taken)
+            return Finding.REMEDY_FAILED if is_blamed else Finding.IRRELEVANT
+        if is_old_way and not (self.comes_first and self._is_remedy(call)):
+            return Finding.OLD_WAY_WORKED
+        if self._is_remedy(call):
+            return Finding.REMEDY_WORKED
+        is_repair = any(form.matches(call) for form in self.repairs)
+        return Finding.REPAIRED if is_repair else Finding.IRRELEVANT
+
+    def foretells(self, failure: Failure) -> bool:
+        """Whether it answers this failure, which has one of its pattern keys."""
+        return not self.only_for or any(
+            text in f"{failure.call} {failure.error}" for text in self.only_for
+        )
+
+    def _is_remedy(self, call: Invocation) -> bool:
+        return call.worked and any(form.matches(call) for form in self.working)
+
+    def _is_blamed(self, form: Form, use: Use) -> bool:
+        """A script that crashes under python3 says nothing against using python3."""
+        words = (form.program, *form.action, *(trait.name.lstrip("-") for trait in form.has))
+        # With no failing form to tell them apart, the old mistake would look like the remedy.
+        is_same_failure = use.failure_key in self.keys and bool(self.failing) and not self.only_for
+        return is_same_failure or (bool(use.subject) and use.subject.lstrip("-") in words)
+
+    @property
+    def subject(self) -> str:
+        """The program, tool or shell whose skill tells it."""
+        raise NotImplementedError
+
+    @property
+    def scope(self) -> Scope:
+        return Scope.MACHINE
+
+    @property
+    def alone(self) -> Need | None:
+        """None if it says nothing without a remedy."""
+        return IF_IT_RECURS
+
+    @property
+    def failing(self) -> tuple[Form, ...]:
+        return ()
+
+    @property
+    def working(self) -> tuple[Form, ...]:
+        return (self.remedy.form,) if self.remedy else ()
+
+    @property
+    def repairs(self) -> tuple[Form, ...]:
+        """Calls that remove the cause, though it may be back in the next session."""
+        return ()
+
+    @property
+    def comes_first(self) -> bool:
+        return self.remedy is not None and self.remedy.comes_first
+
+    @property
+    def lapses(self) -> bool:
+        """Whether an agent that follows it would never see it become false."""
+        return False
+
+    @property
+    def swap(self) -> tuple[str, str] | None:
+        """The word to take out of a command and the one to put in, if that is all there is to it."""
+        return None
+
+    @property
+    def change(self) -> str:
+        """What its remedy changes, as exports and the aggregate name it."""
+        same = {form.program for form in self.failing} & {form.program for form in self.working}
+        return "prerequisite" if self.comes_first else "arguments" if same else "program"
+
+    def merged(self, earlier: Sequence[Self]) -> Self:
+        """This claim, widened by earlier ones with the same key."""
+        return self
+
+    def words(self, language: str, phrase: str, **values: str) -> str:
+        """A phrase of this kind's, with each value as code."""
+        quoted = {name: code(value) for name, value in values.items()}
+        return say(language, f"{self.name}.{phrase}", **quoted)
+
+    def with_remedy(self, language: str, fact: str, phrase: str = "use") -> str:
+        if self.remedy is None:
+            return say(language, "fix.alone", fact=fact)
+        return say(language, f"fix.{phrase}", fact=fact, use=code(self.remedy.use))

@@ -1,0 +1,97 @@
+"""The kinds of claim about a failure, and the way from an episode to one of them."""
+
+import re
+
+from msgspec.structs import replace
+
+from selfevod.calls import causes
+from selfevod.calls.hazards import hazard
+from selfevod.calls.written_out import written_out
+from selfevod.claims.fix import Fix, Silence
+from selfevod.claims.limit import Limit
+from selfevod.claims.option import Option
+from selfevod.claims.place import Place
+from selfevod.claims.prerequisite import Prerequisite
+from selfevod.claims.program_absent import ProgramAbsent
+from selfevod.claims.python_environment import PythonEnvironment
+from selfevod.claims.shell_dialect import ShellDialect
+from selfevod.claims.tool_argument import ToolArgument
+from selfevod.claims.tool_unavailable import ToolUnavailable
+from selfevod.model.episode import Episode, Result
+from selfevod.model.signal import Failure, Signal
+from selfevod.text import placeholders
+
+# The first that has anything to say of a failure decides, so the most general comes last.
+KINDS: tuple[type[Fix], ...] = (
+    ShellDialect,
+    ProgramAbsent,
+    PythonEnvironment,
+    Limit,
+    ToolArgument,
+    Option,
+    Place,
+    ToolUnavailable,
+    Prerequisite,
+)
+_ERROR_LIMIT = 80  # characters of an error line in a sentence
+_SPEAKER = re.compile(
+    r"^(?:[\w/]{0,20}sh: ?(?:(?:line |行 )?\d{1,6}: )?|(?:(?:Error|error|fatal): )+)"
+)
+_CLAUSE_END = re.compile(r"(?<=[.;。；])\s|[:：,，] | \(")
+
+
+def explain(signal: Signal, kinds: tuple[type[Fix], ...] = KINDS) -> Fix | Silence:
+    failure, episode = signal.failure, signal.episode
+    if failure is None or episode is None:
+        return Silence.UNEXPLAINED
+    for kind in kinds:
+        found = kind.explain(failure, episode)
+        if isinstance(found, Fix):
+            remedy = found.remedy and replace(found.remedy, held=_held(found, failure, episode))
+            error = general_error(failure, episode)
+            return replace(found, keys=(signal.key,), error=error, remedy=remedy)
+        if found:
+            return found
+    nature = causes.BY_NAME.get(failure.cause, causes.OTHER).nature
+    by_nature = {causes.SLIP: Silence.SLIP, causes.PASSING: Silence.PASSING}
+    return by_nature.get(nature, Silence.UNEXPLAINED)
+
+
+def _held(fix: Fix, failure: Failure, episode: Episode) -> str:
+    """Why its remedy needs the owner's approval, if it does."""
+    assert fix.remedy is not None
+    remedy = fix.remedy
+    before = [attempt for attempt in episode.following if attempt.line <= remedy.attempt.line]
+    risks = [hazard(remedy.use)]
+    if fix.steps or remedy.comes_first:  # whole calls are told
+        risks += [attempt.risk for attempt in (before if fix.steps else [remedy.attempt])]
+    elif (risk := hazard(written_out(remedy.call))) != hazard(written_out(episode.failed)):
+        risks.append(risk)
+    if any(call.result is Result.REFUSED for attempt in before for call in attempt.invocations):
+        risks.append("goes round a refusal")
+    if causes.BY_NAME.get(failure.cause, causes.OTHER).nature == causes.GUARD:
+        risks.append("goes round a guard")
+    return next(filter(None, risks), "")
+
+
+def general_error(failure: Failure, episode: Episode) -> str:
+    """The error's line, less the shell's prefix and the values of that one call, in whole clauses."""
+    error = _SPEAKER.sub("", failure.error)
+    values = [a.value for a in episode.failed.arguments if a.shape in ("path", "file", "url", "id")]
+    values += placeholders.one_off_values(error) + placeholders.personal_values(error)
+    kept = (value for value in values if value != failure.subject and f"(code {value}" not in error)
+    (error,) = placeholders.fill([error], kept)
+    if len(error) <= _ERROR_LIMIT:
+        return error.rstrip(".。")
+    cuts = [0, *(found.end() for found in _CLAUSE_END.finditer(error)), len(error)]
+    # A long line goes from the general to the particular, and either end may say what is wrong.
+    spans = (error[start:end] for start in cuts for end in cuts if 0 < end - start <= _ERROR_LIMIT)
+    best = max(
+        spans,
+        key=lambda span: (
+            causes.BY_NAME.get(failure.cause, causes.OTHER).pattern.search(span) is not None,
+            len(span),
+        ),
+        default=error[:_ERROR_LIMIT] + "…",
+    )
+    return best.strip(" .,:;(。，：；")

@@ -1,0 +1,81 @@
+"""A tool works, within a limit: a rate, a size, a set of folders, or a kind of command."""
+
+from selfevod.calls import tools
+from selfevod.calls.command import unversioned
+from selfevod.calls.fingerprint import key_of
+from selfevod.claims.compare import added, retries
+from selfevod.claims.fix import Fix, Form, Remedy, Scope, Silence
+from selfevod.model.episode import Episode, Sort, Trait
+from selfevod.model.signal import Failure
+from selfevod.text.markdown import code
+from selfevod.text.phrases import listed, say
+
+RATE, SIZE, FOLDERS, PREFLIGHT = "rate-limited", "too-large", "outside-folders", "preflight"
+_COMPOUND = (Trait(Sort.SYNTAX), Trait(Sort.SPELLING), Trait(Sort.OPTION, "-c"))
+
+
+class Limit(Fix, frozen=True):
+    name = "limit"
+    stands = False  # most calls are within it
+
+    tool: str
+    cause: str
+
+    @classmethod
+    def explain(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
+        failed = episode.failed
+        if failure.cause == PREFLIGHT:
+            return cls(tools.SHELL, PREFLIGHT, remedy=_plain_script(episode))
+        if not failed.is_tool or failure.cause not in (RATE, SIZE, FOLDERS):
+            return None
+        if failure.cause == RATE and any(argument.shape == "url" for argument in failed.arguments):
+            return Silence.PASSING  # one site's limit, not the tool's
+        return cls(
+            failed.program,
+            failure.cause,
+            remedy=_in_parts(episode) if failure.cause == SIZE else None,
+        )
+
+    @property
+    def key(self) -> str:
+        return key_of("tool", self.cause, self.tool)
+
+    @property
+    def subject(self) -> str:
+        return self.tool
+
+    @property
+    def scope(self) -> Scope:
+        return Scope.HOST
+
+    def say(self, language: str, day: str) -> str:
+        fact = self.words(language, self.cause, tool=self.tool, error=self.error)
+        if self.cause != SIZE:
+            return fact
+        if self.remedy is None or self.remedy.form.program != self.tool:
+            return self.with_remedy(language, fact, "search-with")
+        keys = (code(a.name) for a in self.remedy.call.arguments if a.shape == "number")
+        return say(
+            language, "fix.in-parts", fact=fact, use=listed(language, keys) or code(self.remedy.use)
+        )
+
+
+def _plain_script(episode: Episode) -> Remedy | None:
+    """What the guard itself asks for. Giving the interpreter by its path only gets round it."""
+    for attempt, call in episode.working():
+        form = Form(call.program, lacks=_COMPOUND)
+        if unversioned(call.program) in ("python", "node") and form.matches(call) and call.action:
+            return Remedy(call.program, form, call, attempt)
+    return None
+
+
+def _in_parts(episode: Episode) -> Remedy | None:
+    for attempt, call in episode.working():
+        if call.program in ("grep", "rg") and call.shares >= 50:
+            return Remedy(call.program, Form(call.program), call, attempt)
+        if (attempt, call) in retries(episode) and (
+            keys := added(episode.failed, call, Sort.OPTION)
+        ):
+            key = min(keys, key=lambda trait: trait.name)
+            return Remedy(key.name, Form(call.program, has=(key,)), call, attempt)
+    return None

@@ -1,0 +1,239 @@
+"""A program lacks an option, a subcommand or a field, or needs one."""
+
+import re
+from itertools import takewhile
+
+from rapidfuzz import fuzz
+
+from selfevod.calls import activity
+from selfevod.calls.fingerprint import key_of
+from selfevod.claims.compare import added, is_typo, names_it, retries, scope_of
+from selfevod.claims.fix import IF_IT_RECURS, Fix, Form, Need, Remedy, Scope, Silence
+from selfevod.model.episode import Argument, Episode, Invocation, Sort, Trait
+from selfevod.model.signal import Failure
+from selfevod.text.phrases import say
+
+OPTION, SUBCOMMAND, FIELD, REQUIRED, PREFIX, BSD = "option", "subcommand", "field", "required", "prefix", "bsd"  # fmt: skip
+_LEFT_OUT, _AS_OPERAND = "", "<value>"  # remedies that are no word
+_NO_SUFFIX = Trait(Sort.WORD, "''")
+_PREFIXED = re.compile(r"([a-z]{1,12}[=:]|[@#])(.+)")
+
+
+class Option(Fix, frozen=True):
+    name = "option"
+
+    program: str
+    action: tuple[str, ...]
+    fault: str
+    word: str
+    where: Scope
+
+    @classmethod
+    def explain(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
+        failed = episode.failed
+        found = None if failed.is_tool else _fault_in(failure, episode)
+        if found is None:
+            return None
+        fault, word, remedy = found
+        misspelt = (
+            fault in (OPTION, SUBCOMMAND, FIELD)
+            and remedy
+            and is_typo(word, remedy.use.removeprefix(f"{failed.program} "))
+        )
+        if episode.authored or misspelt:
+            return Silence.SLIP
+        action = () if fault == SUBCOMMAND else failed.action
+        return cls(failed.program, action, fault, word, scope_of(failed), remedy=remedy)
+
+    @property
+    def key(self) -> str:
+        action = () if self.fault == PREFIX else self.action
+        cause = self.fault if self.fault in (REQUIRED, PREFIX, BSD) else f"unknown-{self.fault}"
+        return key_of("shell", cause, " ".join([self.program, *action]), self.word.lstrip("-"))
+
+    @property
+    def subject(self) -> str:
+        return next((word for word in self.action if "." in word), self.program)
+
+    @property
+    def scope(self) -> Scope:
+        return self.where
+
+    @property
+    def alone(self) -> Need | None:
+        return None if self.fault in (PREFIX, BSD) else IF_IT_RECURS
+
+    @property
+    def failing(self) -> tuple[Form, ...]:
+        option, asks = Trait(Sort.OPTION, self.word), Trait(Sort.HELP)
+        if self.fault == PREFIX:  # no trait shows how a value starts
+            return ()
+        if self.fault == REQUIRED:
+            return (Form(self.program, self.action, (), (option, asks)),)
+        has = (option,) if self.fault in (OPTION, BSD) else _words(self.word.split())
+        lacks = (asks, Trait(Sort.SPELLING)) if self.where is Scope.MACHINE else (asks,)
+        return (
+            Form(
+                self.program, self.action, has, (*lacks, _NO_SUFFIX) if self.fault == BSD else lacks
+            ),
+        )
+
+    @property
+    def swap(self) -> tuple[str, str] | None:
+        is_one_word = self.remedy and self.fault == OPTION and self.remedy.use.startswith("-")
+        return (self.word, self.remedy.use) if self.remedy and is_one_word else None
+
+    def say(self, language: str, day: str) -> str:
+        action = () if self.fault == PREFIX else self.action
+        use = self.remedy.use if self.remedy else None
+        fact = self.words(
+            language,
+            self.fault,
+            command=" ".join([self.program, *action]),
+            word=self.word,
+            use=use or "",
+        )
+        if self.fault in (REQUIRED, PREFIX):
+            return say(language, "fix.alone", fact=fact)
+        phrases = {_LEFT_OUT: "leave-out", _AS_OPERAND: "as-operand"}
+        return self.with_remedy(language, fact, phrases.get(use or _LEFT_OUT, "use"))
+
+
+def _fault_in(failure: Failure, episode: Episode) -> tuple[str, str, Remedy | None] | None:
+    failed, cause, named = episode.failed, failure.cause, failure.subject.lstrip("-")
+    if cause == "bsd-syntax" and failed.has(Trait(Sort.OPTION, "-i")) and failed.program == "sed":
+        return BSD, "-i", _with_empty_suffix(episode)
+    if cause in ("unknown-option", "unknown-subcommand", "bsd-syntax") and named:
+        options = [o for o in failed.named(Sort.OPTION) if o.lstrip("-") in (named, f"no-{named}")]
+        if options:
+            return OPTION, options[0], _other_option(options[0], episode)
+        lead = _leading_words(failed)
+        if named in lead:
+            words = lead[: lead.index(named) + 1]
+            return SUBCOMMAND, " ".join(words), _other_subcommand(words, episode)
+    if cause == "unknown-field" and named in failed.named(Sort.WORD):
+        return FIELD, named, _other_field(named, episode)
+    if cause in ("option-missing", "bad-arguments"):
+        for attempt, call in retries(episode):
+            for option in added(failed, call, Sort.OPTION):
+                if len(option.name) > 3 and names_it(failure.error, option.name):
+                    form = Form(call.program, call.action, (option,))
+                    return REQUIRED, option.name, Remedy(option.name, form, call, attempt, True)
+    return _without_prefix(failure, episode)
+
+
+def _words(words: list[str]) -> tuple[Trait, ...]:
+    return tuple(Trait(Sort.WORD, word) for word in words)
+
+
+def _leading_words(call: Invocation) -> list[str]:
+    lead = takewhile(lambda a: not a.name and a.shape == "word", call.arguments[:4])
+    return [argument.value for argument in lead]
+
+
+def _value_of(option: str, call: Invocation) -> Argument | None:
+    for argument, following in zip(call.arguments, (*call.arguments[1:], None), strict=True):
+        if argument.name == option:
+            value = argument if argument.shape else following
+            return value and Argument("", value.shape, value.value, value.digest)
+    return None
+
+
+def _other_option(option: str, episode: Episode) -> Remedy | None:
+    failed, gone = episode.failed, Trait(Sort.OPTION, option)
+    value = _value_of(option, failed)
+    for attempt, call in retries(episode, shares=0):
+        new = added(failed, call, Sort.OPTION)
+        same_value = [t for t in new if value and value.shape and _value_of(t.name, call) == value]
+        is_the_only_change = len(new) == 1 == len(added(call, failed, Sort.OPTION))
+        if call.has(gone) or call.piped != failed.piped:
+            continue
+        if same_value or is_the_only_change:
+            other = (same_value or new)[0]
+            is_sure = (
+                bool(same_value)
+                or call.shares >= 30
+                or len(call.arguments) == len(failed.arguments)
+            )
+            form = Form(call.program, call.action, (other,), (gone,))
+            return Remedy(other.name, form, call, attempt, proven=is_sure)
+        if not new and call.shares >= 50:
+            moved = value in call.arguments and value and value.shape in ("id", "number", "secret")
+            form = Form(call.program, call.action, (), (gone,))
+            return Remedy(_AS_OPERAND if moved else _LEFT_OUT, form, call, attempt, proven=True)
+    return None
+
+
+def _other_subcommand(words: list[str], episode: Episode) -> Remedy | None:
+    failed = episode.failed
+    rest = failed.arguments[len(words) :]
+    for attempt, call in episode.working():
+        kept = {argument.value for argument in rest}
+        lead = list(takewhile(lambda word, kept=kept: word not in kept, _leading_words(call)))  # type: ignore[misc]
+        only_looks = call.activity <= activity.LOOK < failed.activity
+        if call.program != failed.program or not lead or lead == words:
+            continue
+        has_the_rest = bool(rest) and call.arguments[len(lead) :] == rest
+        is_alike = (
+            fuzz.token_set_ratio(" ".join(words), " ".join(lead)) >= 80 and lead != words[:-1]
+        )
+        if (
+            has_the_rest
+            or (is_alike and call.shares >= 30)
+            or (call.shares >= 50 and not only_looks)
+        ):
+            form = Form(call.program, (), _words(lead), _words([w for w in words if w not in lead]))
+            return Remedy(
+                " ".join([call.program, *lead]), form, call, attempt, has_the_rest or is_alike
+            )
+    return None
+
+
+def _other_field(field: str, episode: Episode) -> Remedy | None:
+    failed, gone = episode.failed, Trait(Sort.WORD, field)
+    for attempt, call in episode.working():  # another subcommand that has it
+        has_it = any(field in argument.value for argument in call.arguments)
+        if call.program == failed.program and call.action != failed.action and has_it:
+            use = " ".join([call.program, *_leading_words(call)[:2]])
+            return Remedy(use, Form(call.program, call.action), call, attempt, proven=True)
+    for attempt, call in retries(episode, shares=30):
+        alike = [
+            t
+            for t in added(failed, call, Sort.WORD)
+            if fuzz.partial_ratio(t.name.lower(), field.lower()) >= 80
+        ]
+        was_in_a_list = any(
+            f",{field}," in f",{a.value}," != f",{field}," for a in failed.arguments
+        )
+        if not call.has(gone) and (alike or was_in_a_list):
+            form = Form(call.program, call.action, tuple(alike[:1]), (gone,))
+            return Remedy(alike[0].name if alike else _LEFT_OUT, form, call, attempt, proven=True)
+    return None
+
+
+def _with_empty_suffix(episode: Episode) -> Remedy | None:
+    for attempt, call in retries(episode):
+        if call.has(_NO_SUFFIX):
+            return Remedy("sed -i ''", Form("sed", has=(_NO_SUFFIX,)), call, attempt, proven=True)
+    return None
+
+
+def _without_prefix(failure: Failure, episode: Episode) -> tuple[str, str, Remedy] | None:
+    """The error quotes a value, and the same call works with its label taken off."""
+    for argument in episode.failed.arguments:
+        parts = _PREFIXED.fullmatch(argument.value)
+        if parts and argument.value in failure.error:
+            for attempt, call in retries(episode, shares=0):
+                if any(other.value == parts[2] for other in call.arguments):
+                    options = [
+                        o
+                        for o in call.named(Sort.OPTION)
+                        if (v := _value_of(o, call)) and v.value == parts[2]
+                    ]
+                    form = Form(call.program, has=tuple(Trait(Sort.OPTION, o) for o in options[:1]))
+                    return (
+                        PREFIX,
+                        parts[1],
+                        Remedy((options or ["<value>"])[0], form, call, attempt, True),
+                    )
+    return None

@@ -1,0 +1,204 @@
+"""A command needs another folder or a variable, or a file is not where the agent looks for it."""
+
+import re
+from collections.abc import Sequence
+from typing import Self
+
+from msgspec.structs import replace
+from rapidfuzz import fuzz
+from rapidfuzz.distance import Postfix
+
+from selfevod.calls import activity, causes, tools
+from selfevod.calls.fingerprint import key_of
+from selfevod.claims.compare import added, retries, scope_of
+from selfevod.claims.fix import IF_IT_RECURS, Finding, Fix, Form, Need, Remedy, Scope, Silence
+from selfevod.model.episode import Episode, Invocation, Result, Sort, Trait, Use
+from selfevod.model.signal import Failure
+from selfevod.text.markdown import code
+from selfevod.text.phrases import say
+
+FOLDER, VARIABLE, PATH, REPOSITORY = "folder", "variable", "path", "repository"
+_NEED_A_REPOSITORY = ("status", "add", "commit", "log", "diff")
+_DATED = re.compile(r"\d{4}-?\d\d")
+_MOST_FILES = 12
+
+
+class Place(Fix, frozen=True):
+    name = "place"
+
+    fault: str
+    command: str  # that needs it; for a path, the tool that reads it
+    what: str  # the variable, or the folder or path that is wrong
+    wrong: Form
+    where: Scope = Scope.PROJECT
+
+    @classmethod
+    def explain(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
+        failed = episode.failed
+        here = "".join(failed.named(Sort.FOLDER))
+        if failure.cause == "variable-unset" and not failed.is_tool and not episode.authored:
+            variable = Trait(Sort.VARIABLE, failure.subject)
+            wrong = Form(
+                failed.program,
+                failed.action,
+                lacks=(variable, Trait(Sort.SOURCED), Trait(Sort.HELP)),
+            )
+            return cls(
+                VARIABLE,
+                failed.name,
+                variable.name,
+                wrong,
+                scope_of(failed),
+                remedy=_with_variable(variable, episode),
+            )
+        at_home = (Trait(Sort.FOLDER, here),) if here else ()
+        wrong = Form(failed.program, failed.action, at_home, () if here else (Trait(Sort.FOLDER),))
+        remedy = None if failed.is_tool else _in_another_folder(failure, episode)
+        if failure.cause == "no-repository":
+            made = any(call.name == "git init" for _, call in episode.working())
+            return cls(
+                REPOSITORY, "git", here, wrong, remedy=None if made else remedy, was_repaired=made
+            )
+        if remedy:
+            return cls(FOLDER, failed.name, here, wrong, remedy=remedy)
+        return cls._other_path(failure, episode) if failure.cause == "path-missing" else None
+
+    @classmethod
+    def _other_path(cls, failure: Failure, episode: Episode) -> Self | None:
+        paths = (path for path in _paths(episode.failed) if _parts(path)[-1] in failure.error)
+        missing = max(paths, key=lambda path: (path in failure.error, len(path)), default="")
+        for attempt, call in episode.working() if missing else ():
+            does_the_same = call.program in (episode.failed.program, tools.READ, *activity.VIEWERS)
+            for path in _paths(call) if does_the_same else ():
+                if pair := _difference(missing, path):
+                    form = Form(call.program, has=(Trait(Sort.PATH, path),))
+                    remedy = Remedy(pair[1], form, call, attempt)
+                    wrong = Form(tools.READ, has=(Trait(Sort.PATH, missing),))
+                    return cls(PATH, tools.READ, pair[0], wrong, remedy=remedy, only_for=(missing,))
+        return None
+
+    @property
+    def key(self) -> str:
+        what = self.what if self.fault != PATH else self.what.strip("/") or "root"
+        return key_of("shell", self.fault, "" if self.fault == PATH else self.command, what)
+
+    @property
+    def subject(self) -> str:
+        words = self.command.split() or [""]
+        return "paths" if self.fault == PATH else next((w for w in words[1:] if "." in w), words[0])
+
+    @property
+    def scope(self) -> Scope:
+        return self.where
+
+    @property
+    def alone(self) -> Need | None:
+        return IF_IT_RECURS if self.fault in (VARIABLE, REPOSITORY) else None
+
+    @property
+    def failing(self) -> tuple[Form, ...]:
+        if self.fault == REPOSITORY:
+            elsewhere = (*self.wrong.lacks, Trait(Sort.OPTION, "-C"))
+            return tuple(
+                Form("git", (verb,), self.wrong.has, elsewhere) for verb in _NEED_A_REPOSITORY
+            )
+        if self.fault == PATH:
+            return tuple(Form(tools.READ, has=(Trait(Sort.PATH, path),)) for path in self.only_for)
+        return (self.wrong,)
+
+    @property
+    def repairs(self) -> tuple[Form, ...]:
+        return (Form("git", ("init",)),) if self.fault == REPOSITORY else ()
+
+    def check(self, use: Use) -> Finding:
+        if self.fault != PATH or self.remedy is None:
+            return super().check(use)
+        mended = (_moved(path, self.what, self.remedy.use) for path in self.only_for)
+        if use.call.result is Result.WORKED and any(
+            use.call.has(Trait(Sort.PATH, p)) for p in mended
+        ):
+            return Finding.REMEDY_WORKED
+        return super().check(use)
+
+    def merged(self, earlier: Sequence[Self]) -> Self:
+        paths = dict.fromkeys(
+            path for claim in (self, *reversed(earlier)) for path in claim.only_for
+        )
+        # With and without its leading slash it is one mistake, and the shorter covers both.
+        what = min((claim.what for claim in (self, *earlier)), key=len)
+        return replace(self, what=what, only_for=tuple(sorted(list(paths)[:_MOST_FILES])))
+
+    def say(self, language: str, day: str) -> str:
+        use = self.remedy.use if self.remedy else ""
+        if self.fault == PATH and len(self.only_for) == 1:
+            (path,) = self.only_for
+            return self.words(language, "file", what=path, use=_moved(path, self.what, use))
+        if self.fault == PATH:
+            phrase = "moved" if use else "prefix"
+            example = min(self.only_for, key=len)
+            return self.words(
+                language,
+                phrase,
+                what=self.what,
+                use=use,
+                wrong=example,
+                right=_moved(example, self.what, use),
+            )
+        here = code(self.what) if self.what else say(language, "place.here")
+        there = code(use) if use else say(language, "place.here")
+        phrase = (
+            f"place.{self.fault}{'-elsewhere' if self.fault == REPOSITORY and self.remedy else ''}"
+        )
+        sentence = say(language, phrase, command=code(self.command), what=here, use=there)
+        return sentence[0].upper() + sentence[1:]
+
+
+def _with_variable(variable: Trait, episode: Episode) -> Remedy | None:
+    for attempt, call in retries(episode, shares=0):
+        if call.has(variable):
+            return Remedy(
+                variable.name, Form(call.program, call.action, (variable,)), call, attempt
+            )
+    return None
+
+
+def _in_another_folder(failure: Failure, episode: Episode) -> Remedy | None:
+    failed = episode.failed
+    if failure.cause in causes.PASS_BY_THEMSELVES:
+        return None
+    for attempt, call in retries(episode):
+        folder = "".join(call.named(Sort.FOLDER))
+        if folder == "".join(failed.named(Sort.FOLDER)) or call.arguments != failed.arguments:
+            return None
+        has = tuple(added(failed, call, Sort.FOLDER))
+        return Remedy(
+            folder,
+            Form(call.program, call.action, has, () if has else (Trait(Sort.FOLDER),)),
+            call,
+            attempt,
+        )
+    return None
+
+
+def _paths(call: Invocation) -> list[str]:
+    return [a.value for a in call.arguments if a.shape in ("path", "file") and _parts(a.value)]
+
+
+def _parts(path: str) -> list[str]:
+    return [part for part in re.findall(r"[^/\\]*[/\\]|[^/\\]+", path) if part != "./"]
+
+
+def _difference(wrong: str, right: str) -> tuple[str, str] | None:
+    """The folders before a file's name that differ, or the whole paths if the name was corrected."""
+    mine, theirs = _parts(wrong), _parts(right)
+    same = Postfix.similarity(mine, theirs)
+    if mine == theirs or _DATED.search(mine[-1]):
+        return None
+    if folders := "".join(mine[:-same]) if same else "":
+        return folders, "".join(theirs[:-same])
+    is_renamed = same or (mine[:-1] == theirs[:-1] and fuzz.ratio(mine[-1], theirs[-1]) >= 75)
+    return (wrong, right) if is_renamed else None
+
+
+def _moved(path: str, wrong: str, right: str) -> str:
+    return right + path.lstrip("./").removeprefix(wrong.lstrip("./"))

@@ -1,0 +1,179 @@
+"""A failure that comes and goes has a remedy: a step first, a word added, or another program."""
+
+from selfevod.calls import activity, causes
+from selfevod.calls.command import Command, names
+from selfevod.calls.written_out import argument_text
+from selfevod.claims.compare import added, is_local, scope_of, stand_in, words_in
+from selfevod.claims.fix import Fix, Form, Need, Remedy, Scope, Silence
+from selfevod.model.episode import Attempt, Episode, Invocation, Sort, Trait
+from selfevod.model.signal import Failure
+from selfevod.text.markdown import code
+from selfevod.text.phrases import listed, say
+
+FIRST, ADD, SET, INSTEAD = "first", "add", "set", "instead"
+_ONE_SITES_ANSWER = ("forbidden", "page-missing", "rate-limited", "server-error")
+_STARTS_A_SERVICE = names("start restart up serve")
+_REPAIRS_FOR_GOOD = names("config set login init")
+_LONGEST_STEPS = 80  # characters; longer ones are named, and given whole as the example
+_STEM = 6  # letters, so that "dependency" meets "dependencies"
+_SAYS_NOTHING = names("create build update make run get add list error failed file")
+
+
+class Prerequisite(Fix, frozen=True):
+    name = "prerequisite"
+    stands = False
+
+    call: Form
+    how: str
+    where: Scope
+
+    @classmethod
+    def explain(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
+        failed, cause = episode.failed, causes.BY_NAME.get(failure.cause, causes.OTHER)
+        if cause.name in _ONE_SITES_ANSWER:
+            return Silence.PASSING
+        if (
+            not (failure.error and failed.program)
+            or episode.authored
+            or failed.activity in (activity.LOOK, activity.EDIT)
+        ):
+            return None
+        found = _mended(failure, cause, episode)
+        if (
+            found is None
+            and cause.nature in (causes.LASTING, causes.UNKNOWN)
+            and (other := stand_in(episode))
+        ):
+            found = INSTEAD, Remedy(other.use, other.form, other.call, other.attempt)
+        if found is None:
+            return None
+        how, remedy = found
+        where = (
+            Scope.PROJECT
+            if (how == FIRST and not failed.is_tool) or is_local(remedy.use)
+            else scope_of(failed)
+        )
+        return cls(Form(failed.program, failed.action), how, where, remedy=remedy)
+
+    @property
+    def key(self) -> str:
+        return self.keys[0]  # it claims no more than that this answers that error
+
+    @property
+    def subject(self) -> str:
+        return next((word for word in self.call.action if "." in word), self.call.program)
+
+    @property
+    def scope(self) -> Scope:
+        return self.where
+
+    @property
+    def alone(self) -> Need | None:
+        return None
+
+    @property
+    def failing(self) -> tuple[Form, ...]:
+        lacks = self.remedy.form.has if self.remedy and self.how != FIRST else ()
+        return (Form(self.call.program, self.call.action, lacks=lacks),)
+
+    def say(self, language: str, day: str) -> str:
+        use = code(self.remedy.use if self.remedy else "")
+        # What a step was given in two sessions belongs to it, as the package does to an install.
+        if (
+            self.how == FIRST
+            and self.remedy
+            and not self.remedy.call.is_tool
+            and 0 < len("".join(self.steps)) <= _LONGEST_STEPS
+        ):
+            use = listed(language, map(code, self.steps))
+        command = code(" ".join([self.call.program, *self.call.action]))
+        return say(
+            language, f"{self.name}.{self.how}", command=command, error=code(self.error), use=use
+        )
+
+
+def _mended(failure: Failure, cause: causes.Cause, episode: Episode) -> tuple[str, Remedy] | None:
+    """What was different when the same call next worked."""
+    failed = episode.failed
+    # A cause that lies in the machine is the same whatever the data, and no edit mends it.
+    is_general = cause.nature == causes.LASTING and cause.keyed_by == causes.SUBJECT
+    tried_already = {call.name for call in (failed, *episode.beside)}
+    steps: list[tuple[Attempt, Invocation]] = []
+    for attempt, call in episode.working():
+        if call.name == failed.name and (call.shares >= 80 or is_general):
+            new = added(failed, call, Sort.OPTION, Sort.VARIABLE, Sort.WRAPPER)
+            if new and not steps:
+                return _with_a_word_added(cause, failed, new, attempt, call)
+            is_the_same = call.arguments == failed.arguments if call.is_tool else not new
+            return (
+                _after_a_step(failure, cause, failed, steps) if is_the_same or is_general else None
+            )
+        if call.activity == activity.EDIT and not is_general:
+            return None
+        if _is_a_step(call) and call.name not in tried_already:
+            steps.append((attempt, call))
+    return None
+
+
+def _is_a_step(call: Invocation) -> bool:
+    is_a_throwaway = Command([call.program]).is_interpreter and not call.action
+    is_chore = call.program in activity.HOUSEKEEPING - {"git", "chmod"} or call.program in (
+        "curl",
+        "wget",
+    )
+    return call.activity not in (activity.WAIT, activity.LOOK, activity.EDIT) and not (
+        is_a_throwaway or is_chore
+    )
+
+
+def _with_a_word_added(
+    cause: causes.Cause, failed: Invocation, new: list[Trait], attempt: Attempt, call: Invocation
+) -> tuple[str, Remedy] | None:
+    is_a_mistake = cause.nature == causes.SLIP and new[0].sort is not Sort.VARIABLE
+    if (
+        len(new) > 1
+        or call.is_tool
+        or is_a_mistake
+        or new[0].name in ("timeout", "--timeout")
+        or cause.name == "busy"
+    ):
+        return None
+    form = Form(call.program, call.action, (new[0],))
+    if new[0].sort is Sort.VARIABLE:
+        return SET, Remedy(new[0].name, form, call, attempt)
+    # An option's value, such as a mirror, is part of the remedy, and so has to recur with it.
+    words = [argument_text(a) for a in call.arguments if a not in failed.arguments]
+    use = " ".join(words) if len(words) == 2 or (words and "=" in words[0]) else new[0].name
+    return ADD, Remedy(use, form, call, attempt)
+
+
+def _after_a_step(
+    failure: Failure,
+    cause: causes.Cause,
+    failed: Invocation,
+    steps: list[tuple[Attempt, Invocation]],
+) -> tuple[str, Remedy] | None:
+    if cause.name in causes.PASS_BY_THEMSELVES:
+        steps = [step for step in steps if not _STARTS_A_SERVICE.isdisjoint(step[1].action)]
+    stems = {word[:_STEM] for word in words_in(failure.error) - words_in(failed.name)}
+    named = [
+        s
+        for s in steps
+        if s[0].echoes or stems & {w[:_STEM] for w in words_in(s[1].name) - _SAYS_NOTHING}
+    ]
+    kin = [step for step in steps if _are_kin(failed, step[1])]
+    if not steps:
+        return None
+    attempt, step = (named or kin or steps[::-1])[0]
+    sticks = activity.installs(step.action) or not _REPAIRS_FOR_GOOD.isdisjoint(step.action)
+    proven = (
+        bool(named) and _are_kin(failed, step) and not sticks and cause.nature == causes.UNKNOWN
+    )
+    return FIRST, Remedy(
+        step.name, Form(step.program, step.action), step, attempt, proven, comes_first=True
+    )
+
+
+def _are_kin(one: Invocation, other: Invocation) -> bool:
+    """Of one program, or of one service's tools."""
+    return one.program.partition("_")[0] == other.program.partition("_")[0]

@@ -1,0 +1,92 @@
+"""A program is not installed here, or not on PATH."""
+
+import re
+
+from selfevod.calls import activity
+from selfevod.calls.command import unversioned
+from selfevod.calls.fingerprint import key_of
+from selfevod.claims.compare import ELSEWHERE, is_local, is_typo, stand_in
+from selfevod.claims.fix import Fix, Form, Remedy, Scope, Silence
+from selfevod.model.episode import Episode, Sort
+from selfevod.model.signal import Failure
+
+_NAME = re.compile(r"[a-z0-9][\w.+-]{0,40}", re.ASCII)
+
+
+class ProgramAbsent(Fix, frozen=True):
+    name = "program-absent"
+
+    program: str
+    is_chat_command: bool = False  # such as /approve, which the agent took for a program
+
+    @classmethod
+    def explain(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
+        failed, program = episode.failed, failure.subject
+        if failure.cause != "command-not-found":
+            return None
+        if program in failed.named(Sort.WRAPPER):
+            remedy = _other_wrapper(program, episode)
+        elif program != failed.program:  # some script called it
+            return None
+        elif spelling := failed.named(Sort.SPELLING):
+            return cls(program, True) if spelling == [f"/{program}"] else None
+        else:
+            remedy = stand_in(episode) or _other_for_the_job(episode)
+        later = [call for _, call in episode.working()]
+        is_mistyped = any(is_typo(program, c.program) and c.shares >= 50 for c in later)
+        if is_mistyped or not _NAME.fullmatch(program):
+            return Silence.SLIP
+        installed = any(
+            activity.installs(c.action) and program in c.named(Sort.WORD) for c in later
+        )
+        return cls(program, remedy=remedy, was_repaired=installed)
+
+    @property
+    def key(self) -> str:
+        return key_of("shell", "command-not-found", self.program)
+
+    @property
+    def subject(self) -> str:
+        return self.program
+
+    @property
+    def scope(self) -> Scope:
+        return Scope.PROJECT if self.remedy and is_local(self.remedy.use) else Scope.MACHINE
+
+    @property
+    def failing(self) -> tuple[Form, ...]:
+        return (Form(self.program, lacks=ELSEWHERE),)
+
+    @property
+    def swap(self) -> tuple[str, str] | None:
+        return (self.program, self.remedy.use) if self.remedy and self.remedy.proven else None
+
+    def say(self, language: str, day: str) -> str:
+        if self.is_chat_command:
+            return self.words(language, "chat-command", program=f"/{self.program}")
+        is_elsewhere = self.remedy and self.program in re.split(r"[/\\ ]", self.remedy.use)
+        fact = self.words(language, "off-path" if is_elsewhere else "absent", program=self.program)
+        return self.with_remedy(language, fact)
+
+
+def _other_wrapper(wrapper: str, episode: Episode) -> Remedy | None:
+    for attempt, call in episode.working():
+        for other in call.named(Sort.WRAPPER):
+            if wrapper in other and wrapper != other and call.name == episode.failed.name:
+                return Remedy(other, Form(other), call, attempt, proven=True)
+    return None
+
+
+def _other_for_the_job(episode: Episode) -> Remedy | None:
+    """A program of the same family, or one that was given the same data in its own way."""
+    failed = episode.failed
+    for attempt, call in episode.working():
+        if call.program == failed.program or call.is_tool or call.shares < 50:
+            continue
+        is_a_version = unversioned(call.program) == unversioned(failed.program)
+        is_family = is_a_version or activity.do_the_same_job(failed.program, call.program)
+        is_special = call.activity == activity.NOTABLE and "." not in call.name and failed.arguments
+        if (is_family and call.program not in ("cat", "ls", "head", "tail")) or is_special:
+            use = (call.named(Sort.SPELLING) or [call.program])[0]
+            return Remedy(use, Form(call.program), call, attempt, proven=is_family)
+    return None

@@ -1,0 +1,140 @@
+"""Facts about Python here: pip refuses installs, a module is not there, or output is not UTF-8."""
+
+from selfevod.calls import activity
+from selfevod.calls.command import names, unversioned
+from selfevod.calls.fingerprint import key_of
+from selfevod.calls.written_out import argument_text
+from selfevod.claims.compare import ELSEWHERE, added, is_local
+from selfevod.claims.fix import AT_ONCE, IF_IT_RECURS, Fix, Form, Need, Remedy, Scope, Silence
+from selfevod.model.episode import Episode, Invocation, Sort, Trait
+from selfevod.model.signal import Failure
+from selfevod.text.phrases import say
+
+MANAGED, MODULE, ENCODING = "managed-environment", "module-missing", "text-encoding"
+_PYTHONS = ("python", "python3", "py")
+_INSTALLERS = (Form("pip", ("install",)), Form("pip3", ("install",)), *(Form(p, ("pip",), (Trait(Sort.WORD, "install"),)) for p in _PYTHONS))  # fmt: skip
+_NOT_INTO_THE_SYSTEM = tuple(
+    Trait(Sort.OPTION, name) for name in ("--break-system-packages", "--target", "-t", "--prefix")
+)
+_A_PROJECTS_OWN = names("src app lib utils tests scripts config main core models common tools")
+
+
+class PythonEnvironment(Fix, frozen=True):
+    name = "python-environment"
+
+    fault: str
+    what: str = ""  # the module, or the encoding
+
+    @classmethod
+    def explain(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
+        if failure.cause == MANAGED:
+            return cls(MANAGED, remedy=_other_installer(episode))
+        if failure.cause == ENCODING and "encode" in failure.error:
+            return cls(ENCODING, failure.subject, remedy=_variable_that_mended_it(episode))
+        if failure.cause != MODULE or "No module named" not in failure.error:
+            return None
+        module = failure.subject
+        if module in _A_PROJECTS_OWN or f"{module}." in failure.error:  # its package was found
+            return None
+        installed = any(_installs(call) for _, call in episode.working())
+        remedy = None if installed else _other_interpreter(episode)
+        return cls(MODULE, module, remedy=remedy, was_repaired=installed)
+
+    @property
+    def key(self) -> str:
+        return key_of("shell", self.fault, self.what)
+
+    @property
+    def subject(self) -> str:
+        return "pip" if self.fault == MANAGED else "python"
+
+    @property
+    def scope(self) -> Scope:
+        is_own = self.fault == MODULE or (self.remedy and is_local(self.remedy.use))
+        return Scope.PROJECT if is_own else Scope.MACHINE
+
+    @property
+    def alone(self) -> Need:
+        return IF_IT_RECURS if self.fault == MODULE else AT_ONCE
+
+    @property
+    def failing(self) -> tuple[Form, ...]:
+        if self.fault == MANAGED:
+            lacks = (*ELSEWHERE, *_NOT_INTO_THE_SYSTEM, Trait(Sort.VARIABLE), Trait(Sort.HELP))
+            return tuple(Form(f.program, f.action, f.has, lacks) for f in _INSTALLERS)
+        imports = (Trait(Sort.IMPORT, self.what),)
+        return tuple(Form(p, (), imports, ELSEWHERE) for p in _PYTHONS if self.fault == MODULE)
+
+    @property
+    def repairs(self) -> tuple[Form, ...]:
+        return _INSTALLERS if self.fault == MODULE else ()
+
+    def say(self, language: str, day: str) -> str:
+        fact = self.words(language, self.fault, what=self.what)
+        if self.remedy is None:
+            return say(language, f"{self.name}.{self.fault}-alone", fact=fact)
+        phrase = {MANAGED: "use", MODULE: "run-with", ENCODING: "set"}[self.fault]
+        is_a_venv = self.fault == MANAGED and "venv" in self.remedy.use
+        return self.with_remedy(language, fact, "in-a-venv" if is_a_venv else phrase)
+
+
+def _installs(call: Invocation) -> bool:
+    words = [argument.value for argument in call.arguments if not argument.name]
+    return activity.installs(words) and call.activity == activity.EVERYDAY
+
+
+def _other_installer(episode: Episode) -> Remedy | None:
+    """The same packages, put somewhere that takes them."""
+    made_here = any("venv" in call.action for a in episode.following for call in a.invocations)
+    for attempt, call in episode.working():
+        if not (_installs(call) and call.shares >= 50):
+            continue
+        spelling = call.named(Sort.SPELLING)
+        if call.program in ("uv", "pipx", "conda", "poetry"):
+            use = " ".join(
+                dict.fromkeys([call.name, *(["install"] if "pip" in call.action else [])])
+            )
+            return Remedy(use, Form(call.program, call.action), call, attempt, proven=True)
+        if spelling and not spelling[0].startswith("/tmp/"):
+            use = f"{spelling[0]} -m pip" if call.program in _PYTHONS else spelling[0]
+            form = Form(call.program, call.action, (Trait(Sort.SPELLING),))
+            # An environment that was made for one task may not be there for the next.
+            is_usual = spelling[0].startswith((".venv", "venv", "~")) or not made_here
+            return Remedy(use, form, call, attempt, proven=is_usual)
+    return None
+
+
+def _other_interpreter(episode: Episode) -> Remedy | None:
+    """The same script, run by another Python."""
+    failed = episode.failed
+    script = next((a for a in failed.arguments if not a.name), None)
+    for attempt, call in episode.working():
+        if script not in call.arguments or script is None or call.shares < 80:
+            continue
+        spelling, sourced = call.named(Sort.SPELLING), call.named(Sort.SOURCED)
+        if call.program in ("uv", "poetry", "conda", "pipenv") and call.program != failed.program:
+            lead = call.arguments[: call.arguments.index(script)]
+            use = " ".join(
+                [call.program, *(argument_text(a) for a in lead if a.name not in ("-c", "-m"))]
+            )
+            return Remedy(use, Form(call.program, ("run",)), call, attempt, proven=True)
+        is_other = (spelling, call.program) != (failed.named(Sort.SPELLING), failed.program)
+        if (
+            unversioned(call.program) == unversioned(failed.program)
+            and call.action == failed.action
+            and is_other
+            and not sourced
+        ):
+            form = Form(call.program, has=tuple(Trait(Sort.SPELLING, path) for path in spelling))
+            return Remedy((spelling or [call.program])[0], form, call, attempt, proven=True)
+    return None
+
+
+def _variable_that_mended_it(episode: Episode) -> Remedy | None:
+    values = {"PYTHONIOENCODING": "utf-8", "PYTHONUTF8": "1"}
+    for attempt, call in episode.working():
+        for variable in added(episode.failed, call, Sort.VARIABLE):
+            if value := values.get(variable.name):
+                form = Form(call.program, has=(variable,))
+                return Remedy(f"{variable.name}={value}", form, call, attempt, proven=True)
+    return None

@@ -1,0 +1,211 @@
+"""A tool that is no shell needs a key, refuses one, or wants its value in another shape."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from selfevod.calls import causes, tools
+from selfevod.calls.fingerprint import key_of
+from selfevod.claims.compare import added, names_it, retries
+from selfevod.claims.fix import Fix, Form, Need, Remedy, Scope, Silence
+from selfevod.model.episode import Argument, Attempt, Episode, Invocation, Sort, Trait
+from selfevod.model.signal import Failure
+from selfevod.text.markdown import code
+from selfevod.text.phrases import listed, say
+
+NEEDS, REFUSES, RENAMED, OTHER_CHOICE = "needs", "refuses", "renamed", "other"
+_ABOUT_ARGUMENTS = ("bad-arguments", "unknown-option", "unknown-field", "option-missing", "stale-reference", "error")  # fmt: skip
+_LISTED_BY_ITS_SCHEMA = ("schema", "parameter-missing")  # a note would tell the agent nothing new
+_SCHEME = re.compile(r"[a-z]{2,12}:(?!//)")
+_MOST_FIELDS = 4
+_Traits = tuple[Trait, ...]
+
+
+class ToolArgument(Fix, frozen=True):
+    name = "tool-argument"
+
+    tool: str
+    action: tuple[str, ...]
+    fault: str
+    argument: str
+    wrong: Form | None  # None if no trait shows what was wrong
+    choice: str = ""  # the value that it needs
+    scheme: str = ""  # what its value starts with
+    fields: tuple[str, ...] = ()  # of the object that it needs
+    shape: str = ""
+    when: str = ""  # the choice that is refused, or under which the key is
+
+    @classmethod
+    def explain(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
+        failed, is_about_them = episode.failed, failure.cause in _ABOUT_ARGUMENTS
+        if not failed.is_tool:
+            return None
+        is_garbled = any("<" in a.name + a.value for a in failed.arguments if a.shape != "secret")
+        if failure.cause in _LISTED_BY_ITS_SCHEMA or (is_garbled and is_about_them):
+            return Silence.SLIP
+        retry = next(retries(episode, shares=0), None)
+        if retry is None or failed.program in (tools.READ, tools.EDIT, tools.POLL):
+            return None
+        change = _Change(failure, failed, *retry)
+        return (change.named_by_the_error() if is_about_them else None) or change.of_one_choice()
+
+    @property
+    def key(self) -> str:
+        return key_of("tool", "argument", self.tool, self.argument)
+
+    @property
+    def subject(self) -> str:
+        return self.tool
+
+    @property
+    def scope(self) -> Scope:
+        return Scope.HOST
+
+    @property
+    def alone(self) -> Need | None:
+        return None
+
+    @property
+    def failing(self) -> tuple[Form, ...]:
+        return (self.wrong,) if self.wrong else ()
+
+    def merged(self, earlier: Sequence["ToolArgument"]) -> "ToolArgument":
+        """Only what held every time is told."""
+        return replace(
+            self,
+            action=self.action if all(c.action == self.action for c in earlier) else (),
+            choice=self.choice if all(c.choice == self.choice for c in earlier) else "",
+            scheme=self.scheme if all(c.scheme == self.scheme for c in earlier) else "",
+        )
+
+    def say(self, language: str, day: str) -> str:
+        details = {
+            "choice": self.choice and code(self.choice),
+            "scheme": self.scheme and code(f"{self.scheme}…"),
+            "fields": listed(language, map(code, self.fields)),
+            "shape": self.shape and say(language, f"{self.name}.{self.shape}"),
+            "when": self.when and code(self.when),
+        }
+        detail = next((f"-{name}" for name, text in details.items() if text), "")
+        return say(
+            language,
+            f"{self.name}.{self.fault}{detail}",
+            tool=code(" ".join([self.tool, *self.action])),
+            key=code(self.argument),
+            use=code(self.remedy.use if self.remedy else ""),
+            **details,
+        )
+
+
+class _Change(Struct):
+    """A failed call, and the next of that tool and action that worked."""
+
+    failure: Failure
+    failed: Invocation
+    attempt: Attempt
+    call: Invocation
+
+    def named_by_the_error(self) -> ToolArgument | None:
+        error, failed, call = self.failure.error, self.failed, self.call
+        for old in failed.arguments:
+            now = self._value(old.name)
+            is_quoted = len(old.value) > 2 and old.value in error
+            if is_quoted and _SCHEME.match(now) and not _SCHEME.match(old.value):
+                return replace(self._needs(Trait(Sort.OPTION, old.name)), wrong=None)
+        if call.shares < 30 and len(failed.arguments) > 1:  # it is another job
+            return None
+        new, gone = (
+            [key for key in added(*pair, Sort.OPTION) if names_it(error, key.name)]
+            for pair in ((failed, call), (call, failed))
+        )
+        if gone and (not new or error.startswith(gone[0].name)):
+            return self._without(gone[0])
+        if new:
+            return self._needs(new[0])
+        named = (old for old in failed.arguments if names_it(error, old.name))
+        return next(filter(None, map(self._with_another_value, named)), None)
+
+    def of_one_choice(self) -> ToolArgument | None:
+        """The same call with one choice made. The error does not say so, so it has to recur."""
+        choices = added(self.failed, self.call, Sort.CHOICE)
+        cause = causes.BY_NAME.get(self.failure.cause, causes.OTHER)
+        is_chance = cause.nature in (causes.SLIP, causes.PASSING) or cause.keyed_by == causes.SITE
+        if len(choices) != 1 or self.call.shares < 80 or is_chance:
+            return None
+        (choice,) = choices
+        remedy = Remedy(
+            choice.value, Form(self.call.program, has=(choice,)), self.call, self.attempt
+        )
+        return replace(
+            self._claim(NEEDS, choice.name, "", (), (choice,)), choice=choice.value, remedy=remedy
+        )
+
+    def _needs(self, key: Trait) -> ToolArgument:
+        """With all that may be told of the value that worked."""
+        traits, inside = self.call.traits, f"{key.name}."
+        fields = (
+            t.name.removeprefix(inside)
+            for t in traits
+            if t.sort is Sort.OPTION and t.name.startswith(inside)
+        )
+        is_a_choice = any(t.sort is Sort.CHOICE and t.name == key.name != "target" for t in traits)
+        scheme = _SCHEME.match(self._value(key.name))
+        return replace(
+            self._claim(NEEDS, key.name, key.name, (), (key,)),
+            choice=self._value(key.name) if is_a_choice else "",
+            scheme=scheme[0] if scheme else "",
+            fields=tuple(name for name in fields if name.isascii() and name.isidentifier())[
+                :_MOST_FIELDS
+            ],
+        )
+
+    def _without(self, key: Trait) -> ToolArgument:
+        values = {(a.value, a.digest) for a in self.failed.arguments if a.name == key.name}
+        for heir in self.call.arguments:
+            new = Trait(Sort.OPTION, heir.name)
+            if (heir.value, heir.digest) in values and not self.failed.has(new):
+                return self._claim(RENAMED, key.name, heir.name, (key,), (new,))
+        choices = (
+            t
+            for t in self.failed.traits
+            if t.sort is Sort.CHOICE and t.name not in ("action", key.name)
+        )
+        when = next((t for t in choices if names_it(self.failure.error, t.name)), None)
+        claim = self._claim(REFUSES, key.name, "", (key,), ())
+        wrong = Form(self.failed.program, self.failed.action, (key, when) if when else (key,))
+        return replace(claim, wrong=wrong, when=f"{when.name}={when.value}" if when else "")
+
+    def _with_another_value(self, old: Argument) -> ToolArgument | None:
+        was, key = Trait(Sort.SHAPE, old.name, old.shape), Trait(Sort.OPTION, old.name)
+        now = next((_type_of(a) for a in self.call.arguments if a.name == old.name), "")
+        if self.call.has(key) and now != _type_of(old):  # with no type, it has become an object
+            claim = self._claim(NEEDS, old.name, old.name, (was,), ())
+            return replace(claim, shape=now, fields=self._needs(key).fields)
+        for choice in added(self.failed, self.call, Sort.CHOICE):
+            if choice.name == old.name and old.value in self.failure.error:
+                refused = Trait(Sort.CHOICE, old.name, old.value)
+                claim = self._claim(OTHER_CHOICE, old.name, choice.value, (refused,), (choice,))
+                return replace(claim, when=f"{old.name}={old.value}")
+        return None
+
+    def _claim(
+        self, fault: str, key: str, use: str, before: _Traits, after: _Traits
+    ) -> ToolArgument:
+        """`before` are the traits that only the failed call has, and `after` those of the other."""
+        tool, action = self.call.program, self.call.action
+        remedy = Remedy(
+            use, Form(tool, action, after, before), self.call, self.attempt, proven=True
+        )
+        wrong = Form(tool, action, before, () if before else after)
+        return ToolArgument(tool, action, fault, key, wrong, remedy=remedy)
+
+    def _value(self, key: str) -> str:
+        return next(
+            (argument.value for argument in self.call.arguments if argument.name == key), ""
+        )
+
+
+def _type_of(argument: Argument) -> str:
+    return argument.shape if argument.shape in ("number", "flag") else "string"

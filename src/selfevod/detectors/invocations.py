@@ -1,0 +1,264 @@
+"""Reduces a call to its shape: programs, options, keys and short values, and how each part went."""
+
+import functools
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from selfevod.calls import activity, tools
+from selfevod.calls.command import Command, is_assignment, names, unquote, unversioned
+from selfevod.calls.errors import output_lines
+from selfevod.calls.shell import parse
+from selfevod.detectors.calls import leaves
+from selfevod.model.episode import Argument, Invocation, Result, Sort, Trait
+from selfevod.model.task import Call, Outcome, identity
+from selfevod.text.placeholders import kind_of, without_home
+from selfevod.text.redact import MASK, redact, redact_value
+
+MOST_COMMANDS = 12
+_MOST_ARGUMENTS = 24
+_VALUE_LIMIT = 240  # characters; a longer value could never be told
+_PLAIN_WORD = re.compile(r"[A-Za-z][\w.:-]{0,30}", re.ASCII)
+_REDIRECTION = re.compile(r"[&\d*]?>>?|<|<<<")
+# Not an indented one, which may be inside a `try`.
+_IMPORT = re.compile(r"(?m)(?:^|[;\"'])[ \t]?(?:import|from) ([A-Za-z_]\w{0,40})")
+_QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
+_SHOWS_ERRORS = names("head tail tee cat select-object out-string")
+# Keys whose value picks a behaviour, as opposed to naming this task's data.
+CHOICE_FIELD = re.compile(
+    r"(?:action|kind|type|mode|profile|channel|format|lang|language|provider|model|method|host"
+    r"|^target|sessiontarget|runtime|country|engine)$",
+    re.IGNORECASE,
+)
+# What some shell lacks or takes for something else, as it looks in a word less its quoted parts.
+_SYNTAX = {
+    "array": re.compile(r"^\w{1,60}\+?=\("),
+    "process-substitution": re.compile(r"^[<>]\("),
+    "here-string": re.compile(r"^<<<"),
+    "heredoc": re.compile(r"^<<\w"),
+    "null-device": re.compile(r"^/dev/null$"),
+    "bare-url": re.compile(r"^https?://.{0,2000}[(?*\[]"),
+    "bare-pattern": re.compile(r"^--?[\w-]{1,30}=.{0,200}[*?]"),
+    "bare-brackets": re.compile(r"^[\w./@()-]{1,200}\[[\w,.-]{1,60}\]"),
+}
+_IN_ANY_QUOTES = {
+    "substring": re.compile(r"\$\{\w{1,60}(?:: ?-?\d|/)"),
+    "case-change": re.compile(r"\$\{\w{1,60}[,^]"),
+    "quoted-url": re.compile(r"^[\"']https?://[^\"']{0,2000}[(?*\[]"),
+    "quoted-pattern": re.compile(r"^--?[\w-]{1,30}=[\"'].{0,200}[*?]"),
+    "quoted-brackets": re.compile(r"^[\"'][\w./@()-]{1,200}\[[\w,.-]{1,60}\]"),
+}
+_MAY_HAVE_SYNTAX = re.compile(r"[(<?*\[{]|/dev/null")
+
+
+def of_call(call: Call, cwd: str, culprit: int | None = None) -> tuple[Invocation, ...]:
+    """One for each of a shell's commands, in order. `culprit` is the place of the one that failed."""
+    if call.tool != tools.SHELL:
+        return (_of_tool(call, cwd),)
+    commands = parse(call.command)
+    shapes = _of_line(call.command, str(call.args.get("workdir") or ""), cwd)
+    return tuple(
+        replace(shape, result=_result(call, commands, at, culprit))
+        for at, shape in enumerate(shapes)
+    )
+
+
+def _result(call: Call, commands: tuple[Command, ...], at: int, culprit: int | None) -> Result:
+    command, later = commands[at], commands[at + 1 :]
+    if call.outcome is Outcome.REFUSED:
+        return Result.REFUSED
+    if call.outcome is Outcome.FAILED:
+        return Result.FAILED if at == culprit else Result.UNKNOWN
+    if call.outcome is not Outcome.OK or command.joint in ("||", "if"):
+        return Result.UNKNOWN
+    if all(other.joint == "&&" for other in later):
+        return Result.WORKED
+    # Its exit code is lost. It is believed only if an error of its own would have been seen.
+    text = " ".join(command.args)
+    filters = [c.program for c in later[: _pipeline_length(later)]]
+    is_all_that_prints = all(c.piped or c is command or c.program == "cd" for c in commands)
+    may_print_errors = "2>&1" in text or activity.of_command(command) == activity.TEST
+    is_hidden = (
+        ("/dev/null" in text and not (is_all_that_prints and output_lines(call.output)))
+        or any(other.joint in ("||", "&") for other in later[: len(filters) + 1])
+        or (may_print_errors and not _SHOWS_ERRORS.issuperset(filters))
+    )
+    return Result.UNKNOWN if is_hidden else Result.WORKED
+
+
+def _pipeline_length(later: tuple[Command, ...]) -> int:
+    return next((at for at, command in enumerate(later) if not command.piped), len(later))
+
+
+@functools.lru_cache(maxsize=256)
+def _of_line(line: str, workdir: str, cwd: str) -> tuple[Invocation, ...]:
+    commands = parse(line)[:MOST_COMMANDS]
+    syntax = [Trait(Sort.SYNTAX, name) for name in _syntax_of(commands)]
+    folder = _value(workdir, cwd)
+    set_up: list[Trait] = []  # by the commands before it
+    found = []
+    for command in commands:
+        words = _masked(command, cwd)
+        arguments = tuple(_arguments(words.args, command.document))[:_MOST_ARGUMENTS]
+        place = [Trait(Sort.FOLDER, folder)] if folder not in ("", ".") else []
+        traits = [*_traits(words, arguments), *_imports(command), *set_up, *place, *syntax]
+        found.append(
+            Invocation(
+                words.program,
+                Result.UNKNOWN,
+                tuple(words.action.split()[1:]),
+                tuple(dict.fromkeys(traits)),
+                arguments,
+                activity=activity.of_command(command),
+                piped=command.piped,
+            )
+        )
+        target = arguments[0].value if arguments else ""
+        if command.program in ("cd", "pushd", "set-location"):
+            is_within = folder not in ("", ".") and target[:1] not in "/~." and ":" not in target
+            folder = f"{folder}/{target}" if is_within else target
+        elif command.program in ("source", "."):
+            set_up.append(Trait(Sort.SOURCED, target))
+        elif command.program in ("export", "set", ""):
+            set_up += _variables(words.words)
+        elif command.program.startswith("$env:"):  # with spaces round its `=`
+            set_up.append(Trait(Sort.VARIABLE, command.words[0].removeprefix("$env:")))
+    return tuple(found)
+
+
+def _masked(command: Command, cwd: str) -> Command:
+    """Masked as one text, since an option or a program can show the next word to be a secret."""
+    text = " ".join(word[:4000] for word in command.words[: 2 * _MOST_ARGUMENTS])
+    clean = _relative(redact(text), cwd)
+    again = parse(clean) if clean != text else (command,)
+    return again[0] if again else Command([])
+
+
+def _relative(text: str, cwd: str) -> str:
+    if len(cwd) > 1 and cwd in text:
+        text = re.sub(re.escape(cwd) + r"[/\\](?=[^\s'\"])", "", text)
+        text = re.sub(re.escape(cwd) + r"[/\\]?(?![^\s'\"])", ".", text)
+    return without_home(text)
+
+
+def _value(text: str, cwd: str) -> str:
+    return _relative(redact(text[:_VALUE_LIMIT]), cwd).rstrip("/")
+
+
+def _arguments(words: list[str], document: str) -> Iterator[Argument]:
+    for word, before in zip(words, ["", *words], strict=False):
+        if _REDIRECTION.fullmatch(word) or _REDIRECTION.fullmatch(before) or ">&" in word[:3]:
+            continue
+        name, has_value, value = word.partition("=")
+        if word.startswith("<<"):
+            yield Argument("", "input", digest=identity(document)[:8])
+        elif len(word) > 1 and word[0] == "-" and name.isprintable() and " " not in name:
+            yield _argument(name[:60], _unquoted(value)) if has_value else Argument(name[:60])
+        else:
+            yield _argument("", _unquoted(word))
+
+
+def _unquoted(word: str) -> str:
+    return _QUOTED.sub(lambda quoted: quoted[0][1:-1], word)
+
+
+def _argument(name: str, value: object) -> Argument:
+    if not isinstance(value, str):
+        shape = "flag" if isinstance(value, bool) or value is None else "number"
+        return Argument(name, shape, str(value).lower()[:40])
+    shape = "secret" if MASK in value else kind_of(value) or ("word" if value else "empty")
+    shape = "word" if shape == "number" and name[:1].isalpha() else shape  # a tool's "36" is not 36
+    is_prose = any(map(str.isspace, value)) or not (value.isascii() or shape in ("path", "file"))
+    if is_prose or len(value) > _VALUE_LIMIT:
+        return Argument(name, "url" if shape == "url" else "text", digest=identity(value)[:8])
+    return Argument(name, shape, value)
+
+
+def _traits(command: Command, arguments: tuple[Argument, ...]) -> Iterator[Trait]:
+    for argument in arguments:
+        name = argument.name
+        if name:
+            yield Trait(Sort.OPTION, name)
+        if 2 < len(name) < 8 and name[1:].isalpha():  # -oP may be -o and -P
+            yield from (Trait(Sort.OPTION, f"-{letter}") for letter in name[1:])
+        elif argument.shape == "empty":
+            yield Trait(Sort.WORD, "''")
+        elif argument.shape == "word":  # a list of fields has several
+            words = argument.value.split(",")[:_MOST_ARGUMENTS]
+            yield from (Trait(Sort.WORD, word) for word in words if _PLAIN_WORD.fullmatch(word))
+    yield from (Trait(Sort.WRAPPER, wrapper) for wrapper in command.wrappers)
+    yield from _variables(command.prefix)
+    spelling = unquote(command.words[len(command.prefix)]) if command.program else ""
+    if "/" in spelling or "\\" in spelling or spelling.endswith(".exe"):
+        yield Trait(Sort.SPELLING, spelling[:_VALUE_LIMIT])
+    if activity.asks_for_help(command):
+        yield Trait(Sort.HELP)
+
+
+def _variables(words: list[str]) -> list[Trait]:
+    assigned = (word.removeprefix("$env:") for word in words if is_assignment(word))
+    return [Trait(Sort.VARIABLE, word.partition("=")[0][:60]) for word in assigned]
+
+
+def _imports(command: Command) -> list[Trait]:
+    if unversioned(command.program) not in ("python", "py"):
+        return []
+    modules = _IMPORT.findall("\n".join([*command.args, command.document])[:4000])
+    modules += command.args[1:2] if command.args[:1] == ["-m"] else []
+    return [Trait(Sort.IMPORT, redact(module)[:40]) for module in modules[:_MOST_ARGUMENTS]]
+
+
+def _syntax_of(commands: tuple[Command, ...]) -> list[str]:
+    found = [command.joint for command in commands if command.joint in ("&&", "||", ";")]
+    for word in (w for c in commands for w in c.words if _MAY_HAVE_SYNTAX.search(w)):
+        bare = _QUOTED.sub("", word[:4000])
+        found += [name for name, pattern in _SYNTAX.items() if pattern.search(bare)]
+        found += [name for name, pattern in _IN_ANY_QUOTES.items() if pattern.search(word[:4000])]
+    return list(dict.fromkeys(found))
+
+
+def _of_tool(call: Call, cwd: str) -> Invocation:
+    args = dict(call.args)
+    if call.tool == tools.EDIT:  # its text only has to be told from another edit's
+        args["text"] = f"of digest {identity(args.get('text'))[:8]}"
+    arguments = tuple(
+        _argument(key[:80], _relative(value, cwd) if isinstance(value, str) else value)
+        for key, value in list(leaves(redact_value(_cut(args))))[:_MOST_ARGUMENTS]
+    )
+    traits = []
+    for argument in arguments:
+        name, value = argument.name, argument.value
+        parents = (name[: dot.start()] for dot in re.finditer(r"[.\[]", name))
+        traits += [Trait(Sort.OPTION, key) for key in (*parents, name)]
+        traits.append(Trait(Sort.SHAPE, name, argument.shape))
+        if argument.shape == "word" and CHOICE_FIELD.search(name) and _PLAIN_WORD.fullmatch(value):
+            traits.append(Trait(Sort.CHOICE, name, value))
+        if call.tool == tools.READ and name == "path":
+            traits.append(Trait(Sort.PATH, value))
+    results = {Outcome.OK: Result.WORKED, Outcome.FAILED: Result.FAILED, Outcome.REFUSED: Result.REFUSED}  # fmt: skip
+    return Invocation(
+        redact(call.tool)[:80],
+        results.get(call.outcome, Result.UNKNOWN),
+        tuple(a.value for a in arguments if a.name == "action" and a.value),
+        tuple(dict.fromkeys(traits)),
+        arguments,
+        is_tool=True,
+        activity=activity.of_tool(call.tool, call.args),
+    )
+
+
+def _cut(args: dict[str, object]) -> dict[str, object]:
+    return {key: value[:2000] if isinstance(value, str) else value for key, value in args.items()}
+
+
+def as_uses(invocations: tuple[Invocation, ...]) -> Iterator[Invocation]:
+    """What later claims can be checked against: no values, and one for each program that ran."""
+    for call in invocations:
+        if call.result not in (Result.WORKED, Result.FAILED) or call.program in ("", tools.EDIT):
+            continue
+        if call.program not in ("cd", "echo"):
+            yield Invocation(call.program, call.result, call.action, call.traits)
+        yield from (Invocation(wrapper, call.result) for wrapper in call.named(Sort.WRAPPER))
+        if syntax := tuple(trait for trait in call.traits if trait.sort is Sort.SYNTAX):
+            yield Invocation("", call.result, (), syntax)  # the shell, which has no name

@@ -1,0 +1,85 @@
+"""From a project's evidence and the owner's decisions to its lessons."""
+
+import time
+
+from msgspec.structs import replace
+
+from selfevod.config import Settings
+from selfevod.ledger.decisions import Action, Decision
+from selfevod.ledger.evidence import Evidence
+from selfevod.lessons import fixes, preferences, routes
+from selfevod.lessons.gate import Circumstances, Surroundings, gated
+from selfevod.lessons.lesson import IMPORT, Lesson
+from selfevod.model.signal import Kind
+
+_EVIDENCE_KEPT = 50
+
+
+def from_evidence(evidence: Evidence, settings: Settings) -> list[Lesson]:
+    """Each with the ruling of its evidence alone."""
+    verdicts = evidence.verdicts()
+    lessons = [
+        *fixes.derive(evidence, settings),
+        *preferences.derive(evidence, settings, verdicts),
+        *routes.derive(evidence, settings, verdicts),
+    ]
+    return sorted(lessons, key=lambda lesson: (lesson.first_seen, lesson.key))
+
+
+def through_the_gate(
+    lessons: list[Lesson],
+    evidence: Evidence,
+    settings: Settings,
+    decisions: list[Decision],
+    around: Surroundings,
+) -> list[Lesson]:
+    aliases = evidence.ledger.aliases([id_ for d in decisions for id_ in d.evidence])
+    own = [
+        (decision, {*decision.evidence, *(aliases.get(id_) for id_ in decision.evidence)})
+        for decision in decisions
+        if decision.project == evidence.project
+    ]
+    for at, lesson in enumerate(lessons):
+        if uses := evidence.skill_uses[around.skill_names.get(lesson.id, "")]:
+            lessons[at] = replace(lesson, uses=uses)
+
+    def gate(lesson: Lesson) -> Lesson:
+        about = [decision for decision, ids in own if _is_about(decision, ids, lesson)]
+        return gated(lesson, Circumstances(settings, evidence.active_days_between, about, around))
+
+    told_fixes = [found for found in map(gate, filter(lambda x: x.fix, lessons)) if found.is_told]
+    lessons = routes.within_limits(lessons, told_fixes, evidence, settings)
+    return _folded_into_routes([gate(lesson) for lesson in lessons])
+
+
+def decision_on(lesson: Lesson, action: Action, text: str = "") -> Decision:
+    evidence = list(_ids_of(lesson))[:_EVIDENCE_KEPT]
+    key = "" if lesson.source == IMPORT else lesson.key
+    return Decision(action, time.time(), lesson.project, lesson.id, key, evidence, text)
+
+
+def _ids_of(lesson: Lesson) -> list[str]:
+    """A route is known by its tasks too, as its signals' ids are made from its steps' names."""
+    is_route = lesson.kind is Kind.COMPLEX_TASK
+    return [id_ for s in lesson.evidence for id_ in ((s.id, s.task) if is_route else (s.id,))]
+
+
+def _is_about(decision: Decision, ids: set[str | None], lesson: Lesson) -> bool:
+    if lesson.source == IMPORT:  # its id is made from its advice, and its key is not its own
+        return decision.lesson == lesson.id
+    return decision.key == lesson.key or not ids.isdisjoint(_ids_of(lesson))
+
+
+def _folded_into_routes(lessons: list[Lesson]) -> list[Lesson]:
+    """A step that had to come first, and only ever on a route, is told in that route's skill."""
+    route_of = {
+        sighting.task: lesson.id
+        for lesson in lessons
+        if lesson.kind is Kind.COMPLEX_TASK and lesson.is_told
+        for sighting in lesson.evidence
+    }
+    for at, lesson in enumerate(lessons):
+        if lesson.fix and lesson.is_told and not lesson.travels:
+            found = {route_of.get(sighting.task, "") for sighting in lesson.evidence}
+            lessons[at] = replace(lesson, inside=found.pop() if len(found) == 1 else "")
+    return lessons

@@ -1,0 +1,149 @@
+"""Decides whether a lesson is told: an ordered table of checks, of which the first to speak wins."""
+
+from collections.abc import Callable
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from selfevod.claims.others import Unfixed, Wish
+from selfevod.config import Rules, Settings
+from selfevod.ledger.decisions import Action, Decision
+from selfevod.lessons.lesson import Lesson, Reason, Ruling
+from selfevod.model.lesson import DAY, State
+
+REVIVES = "retired"  # the text of an approval that was given to a retired lesson
+_LAPSE_DAYS = 14  # an agent that avoids a tool never sees it come back
+_FEWEST_FAILED_REMEDIES = 2  # one may be the fault of that call
+
+
+class Surroundings(Struct):
+    """What the project's files say about its lessons."""
+
+    said_already: Callable[[Lesson], str] = lambda lesson: ""  # where, if anywhere
+    set_by_hand: dict[str, Ruling] = {}  # by lesson id: a removal, or a new status
+    promoted_by_hand: set[str] = set()
+    skill_names: dict[str, str] = {}
+
+
+class Circumstances(Struct):
+    settings: Settings
+    age: Callable[[float], int]  # the active days since a moment
+    decisions: list[Decision] = []  # on this lesson, oldest first
+    around: Surroundings | None = None
+
+    def latest(self, action: Action) -> Decision | None:
+        return next((d for d in reversed(self.decisions) if d.action is action), None)
+
+    @property
+    def last_word(self) -> Decision | None:
+        return next((d for d in reversed(self.decisions) if d.action is not Action.REWORD), None)
+
+    @property
+    def approval(self) -> Decision | None:
+        word = self.last_word
+        return word if word and word.action not in (Action.REJECT, Action.WITHDRAW) else None
+
+
+def _taken_back(lesson: Lesson, given: Circumstances) -> Ruling | None:
+    if given.last_word is None or given.approval:
+        return None
+    return Reason.REJECTED() if given.last_word.action is Action.REJECT else Reason.UNDONE()
+
+
+def _spent(lesson: Lesson, given: Circumstances) -> Ruling | None:
+    """An approval does not outlast later evidence against the lesson."""
+    effect, limits = lesson.effect, given.settings.retirement
+    latest = max(lesson.last_seen, lesson.learned, effect.last_occasion if effect else 0)
+    if given.approval and given.approval.text == REVIVES and given.approval.time > latest:
+        return None
+    if lesson.state is State.RETIRED or effect is None:
+        return lesson.ruling if lesson.state is State.RETIRED else None
+    tried = effect.remedy_worked + effect.remedy_failed
+    if effect.outdated >= limits.contradictions:
+        return Reason.REFUTED()
+    if effect.broken >= max(limits.contradictions, _FEWEST_FAILED_REMEDIES):
+        return Reason.REMEDY_BROKE(effect.broken)
+    if tried >= limits.min_uses and effect.remedy_worked < limits.min_success * tried:
+        return Reason.REMEDY_SELDOM_WORKS(effect.remedy_worked, tried)
+    return Reason.IDLE(given.age(latest)) if given.age(latest) >= limits.idle_days else None
+
+
+def _held(lesson: Lesson, given: Circumstances) -> Ruling | None:
+    released = any(d.action is Action.APPROVE and d.text == lesson.held for d in given.decisions)
+    return Reason.HELD(lesson.held) if lesson.held and not released else None
+
+
+def _set_by_hand(lesson: Lesson, given: Circumstances) -> Ruling | None:
+    return given.around.set_by_hand.get(lesson.id) if given.around else None
+
+
+def _approved(lesson: Lesson, given: Circumstances) -> Ruling | None:
+    has_something_to_tell = not isinstance(lesson.claim, Unfixed | Wish)
+    return Reason.APPROVED() if given.approval and has_something_to_tell else None
+
+
+def _lacks_evidence(lesson: Lesson, given: Circumstances) -> Ruling | None:
+    return None if lesson.is_told else lesson.ruling
+
+
+def _known(lesson: Lesson, given: Circumstances) -> Ruling | None:
+    where = given.around.said_already(lesson) if given.around else ""
+    return Reason.KNOWN(where) if where else None
+
+
+def _under_review(lesson: Lesson, given: Circumstances) -> Ruling | None:
+    return Reason.UNDER_REVIEW() if given.settings.policy == "review" else None
+
+
+def _lapsed(lesson: Lesson, given: Circumstances) -> Ruling | None:
+    quiet = given.age(lesson.last_seen) if lesson.fix and lesson.fix.lapses else 0
+    return Reason.LAPSED(quiet) if quiet >= _LAPSE_DAYS else None
+
+
+CHECKS = (
+    _taken_back,
+    _spent,
+    _held,
+    _set_by_hand,
+    _approved,
+    _lacks_evidence,
+    _known,
+    _under_review,
+    _lapsed,
+)
+
+
+def ruling_on(lesson: Lesson, given: Circumstances) -> Ruling:
+    return next(filter(None, (check(lesson, given) for check in CHECKS)), lesson.ruling)
+
+
+def gated(lesson: Lesson, given: Circumstances) -> Lesson:
+    """The lesson with its ruling, and with what the owner has done to it."""
+    reworded, extracted = given.latest(Action.REWORD), given.latest(Action.EXTRACT)
+    lesson = lesson.ruled(ruling_on(lesson, given))
+    by_hand = given.around is not None and lesson.id in given.around.promoted_by_hand
+    is_promoted = by_hand or given.latest(Action.PROMOTE) is not None
+    return replace(
+        lesson,
+        wording=reworded.text if reworded else lesson.wording,
+        extracted_as=extracted.text if extracted else "",
+        asked_for=lesson.asked_for or _approved(lesson, given) is not None,
+        is_rule=lesson.is_written_out
+        and (is_promoted or _earns_a_rule(lesson, given.settings.rules)),
+    )
+
+
+def _earns_a_rule(lesson: Lesson, rules: Rules) -> bool:
+    if not rules.enabled or not lesson.lasting:
+        return False
+    if lesson.standing:
+        return True
+    # Any window in the history will do: a rule stays when its window has passed.
+    seen, start = lesson.evidence, 0
+    for end, sighting in enumerate(seen):
+        while sighting.time - seen[start].time > rules.window_days * DAY:
+            start += 1
+        window = seen[start : end + 1]
+        if len(window) >= rules.occurrences and len({s.task for s in window}) >= rules.tasks:
+            return True
+    return False

@@ -1,0 +1,186 @@
+"""A claim with its evidence, and the ruling on whether it is told."""
+
+from collections.abc import Sequence
+from enum import Enum
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from selfevod.claims.fix import Fix, Scope
+from selfevod.claims.others import Claim, Note, Preference, Route, Unfixed, Wish
+from selfevod.model.lesson import Effect, Sighting, State
+from selfevod.model.signal import Failure, Kind, Step
+
+IMPORT = "import"
+
+
+class Reason(Enum):
+    """Each is its state, and its words for the owner."""
+
+    # The evidence, for a failure.
+    STATED = State.LIVE, "the error and the calls after it show it"
+    RECURRED = State.LIVE, "it was the same in {} sessions"
+    TOO_FEW_SESSIONS = State.WAITING, "seen in {} of {} sessions"
+    REPAIRED = State.WAITING, "it was repaired, and has not come back"
+    UNFIXED = State.LOGGED, "failed in {} sessions, and no fix is known"
+    LOOPED = State.LOGGED, "failed in a loop, and no fix is known"
+    REFUTED = State.RETIRED, "contradicted: what failed has worked since"
+    REMEDY_BROKE = State.RETIRED, "contradicted {} times running"
+    REMEDY_SELDOM_WORKS = State.RETIRED, "its remedy worked in {} of {} uses"
+    IDLE = State.RETIRED, "no occasion in {} active days"
+    LAPSED = State.LIVE, "no failure in {} active days, so only the hook tells it"
+    # For the owner's words.
+    SAID = State.LIVE, "the owner said how things are, or are to be done"
+    NOT_LASTING = State.LOGGED, "it says nothing that lasts, so it is logged and not told"
+    WISH = State.LOGGED, "a wish: it is logged for the owner, not told to the agent"
+    OVERRULED = State.RETIRED, "the owner said otherwise on {}"
+    # For a route.
+    ASKED_FOR = State.LIVE, "the owner asked to keep it"
+    EAGER = State.LIVE, "the policy is eager"
+    TAKEN_AGAIN = State.LIVE, "the route was taken {} times"
+    HABIT = State.LIVE, "run {} times in {} sessions"
+    USED = State.LIVE, "its skill was used"
+    ON_TRIAL = State.TRIAL, "taken once; it stays if it recurs or its skill is used"
+    UNCLEAR = State.WAITING, "no short, clear route stands out yet"
+    EVERYDAY = State.WAITING, "taken once, and mostly everyday steps"
+    NO_PLACE = State.WAITING, "taken once; newer routes have the places on trial"
+    IS_A_REMEDY = State.WAITING, "it is the remedy of a recovery, and told as that"
+    TRIAL_ENDED = State.RETIRED, "its trial ended with no use; it returns if the route recurs"
+    # For what was not seen here.
+    WRITTEN = State.LIVE, "written in {}, and in reach of recall"
+    GIVES_NO_FIX = State.LOGGED, "its entry gives no fix"
+    GIVEN_UP = State.RETIRED, "its entry is {}"
+    IMPORTED = State.REVIEW, "imported from another machine: it waits for approval"
+    # The files, and the owner.
+    KNOWN = State.KNOWN, "{} says it already"
+    REMOVED = State.PAUSED, "its {} was removed; put it back, or `approve` it"
+    SET_ASIDE = State.PAUSED, "its entry was set to {}"
+    CLOSED = State.RETIRED, "its entry was set to {}"
+    UNDER_REVIEW = State.REVIEW, "the policy is review: it waits for approval"
+    HELD = State.HELD, "held: {}"
+    APPROVED = State.LIVE, "the owner approved it"
+    UNDONE = State.PAUSED, "undone; `approve` brings it back"
+    REJECTED = State.REJECTED, "the owner rejected it"
+
+    def __call__(self, *details: object) -> "Ruling":
+        return Ruling(self, details)
+
+
+class Ruling(Struct, frozen=True):
+    reason: Reason
+    details: tuple[object, ...] = ()
+
+
+class Lesson(Struct, frozen=True):
+    claim: Claim
+    key: str
+    project: str
+    ruling: Ruling
+    evidence: Sequence[Sighting]  # oldest first
+    occurrences: int
+    sessions: int
+    tasks: int
+    first_seen: float
+    last_seen: float
+    learned: float = 0.0  # when the evidence first sufficed
+    id: str = ""
+    held: str = ""  # why it needs the owner's approval
+    failure: Failure | None = None  # the latest
+    effect: Effect | None = None
+    was_unfixed: bool = False  # it had been logged as an error before its remedy was known
+    during_skill: str = ""  # the skill that was being followed when the failure came
+    source: str = ""  # for what was not seen here: the entry's id, or IMPORT
+    # The rest is set by the gate.
+    wording: str = ""  # how the owner, an agent or a model has reworded it
+    asked_for: bool = False  # the owner asked for it as a skill, or approved it
+    is_rule: bool = False
+    inside: str = ""  # the route whose skill tells it
+    extracted_as: str = ""
+    uses: int = 0  # of its skill
+
+    @property
+    def state(self) -> State:
+        return self.ruling.reason.value[0]
+
+    @property
+    def why(self) -> str:
+        return self.ruling.reason.value[1].format(*self.ruling.details)
+
+    def ruled(self, ruling: Ruling) -> "Lesson":
+        return replace(self, ruling=ruling)
+
+    @property
+    def is_told(self) -> bool:
+        return self.state in (State.LIVE, State.TRIAL)
+
+    @property
+    def is_written_out(self) -> bool:
+        """Told in a skill or a rule, and not only by the hook."""
+        return self.is_told and self.ruling.reason is not Reason.LAPSED
+
+    @property
+    def kind(self) -> Kind:
+        """As the JSON names it."""
+        match self.claim:
+            case Fix():
+                return Kind.RECOVERY if self.claim.working else Kind.FAILURE
+            case Preference():
+                return self.claim.kind
+            case Route():
+                return Kind.REPETITION if self.claim.is_habit else Kind.COMPLEX_TASK
+        return {Unfixed: Kind.FAILURE, Wish: Kind.FEATURE_REQUEST, Note: Kind.NOTE}[
+            type(self.claim)
+        ]
+
+    @property
+    def fix(self) -> Fix | None:
+        return self.claim if isinstance(self.claim, Fix) else None
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return self.claim.steps if isinstance(self.claim, Route) else ()
+
+    @property
+    def words(self) -> str:
+        """The owner's own, an entry's, or the request that a route serves."""
+        return "" if isinstance(self.claim, Fix | Unfixed) else self.claim.words
+
+    @property
+    def is_preference(self) -> bool:
+        return isinstance(self.claim, Preference)
+
+    @property
+    def lasting(self) -> bool:
+        return (
+            self.claim.lasting
+            if isinstance(self.claim, Preference)
+            else isinstance(self.claim, Fix | Note)
+        )
+
+    @property
+    def standing(self) -> bool:
+        return isinstance(self.claim, Preference) and self.claim.standing
+
+    @property
+    def scope(self) -> Scope:
+        return self.fix.scope if self.fix and not self.source else Scope.PROJECT
+
+    @property
+    def travels(self) -> bool:
+        """It is as true in every other project."""
+        return self.scope is not Scope.PROJECT
+
+    @property
+    def stem(self) -> str:
+        """What its id and the ids of its entries have in common."""
+        return self.id.partition("-")[2]
+
+
+def lesson_of(
+    claim: Claim, key: str, project: str, evidence: Sequence[Sighting], ruling: Ruling
+) -> Lesson:
+    sessions, tasks = {s.session for s in evidence}, {s.task for s in evidence}
+    counts = len(evidence), len(sessions), len(tasks)
+    return Lesson(
+        claim, key, project, ruling, evidence, *counts, evidence[0].time, evidence[-1].time
+    )

@@ -1,0 +1,96 @@
+"""Whether a text says already what a lesson would."""
+
+import functools
+import re
+
+from selfevod.claims.fix import Fix
+from selfevod.lessons.lesson import Lesson
+from selfevod.text.words import terms
+
+_WORD = re.compile(r"[\w.+-]*\w", re.ASCII)
+_DIRECTS = re.compile(r"\b(?:use|always|only|prefer|instead|not|never)\b|用|不要|一律")
+_NEGATES = re.compile(r"\b(?:never|don'?t|do not|avoid)\b|不要|别|禁止|不准|不许")
+_DENIES = re.compile(r"\b(?:no|not|never|unavailable|missing|broken|disabled)\b|n't|不|没|别")
+_CODE = re.compile(r"`([^`]+)`")
+
+
+class Passage:
+    """A line, or all of a short text, made ready for comparing."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text.lower()
+        self.words = set(_WORD.findall(self.text))
+
+    @functools.cached_property
+    def terms(self) -> set[str]:
+        return terms(self.text)
+
+    def says(self, lesson: Lesson) -> bool:
+        if lesson.fix:
+            right, wrong = _fix_words(lesson.fix)
+            if not (right | wrong) or not right <= self.words:
+                return False
+            if not right:
+                return (
+                    wrong <= self.words and len(self.text) < 200 and bool(_DENIES.search(self.text))
+                )
+            # "Use pnpm" says it without naming npm. A line that merely runs pnpm does not.
+            renames = lesson.fix.change == "program" and len(self.text) < 200
+            return wrong <= self.words or (renames and bool(_DIRECTS.search(self.text)))
+        if lesson.steps:
+            steps = [_words(step.name) for step in lesson.steps if step.notable]
+            flags = (
+                {w for w in _words(lesson.steps[0].call) if w[0] == "-"}
+                if len(lesson.steps) == 1
+                else set()
+            )
+            found = sum(step <= self.words for step in steps)
+            enough = (
+                len(lesson.steps) == 1
+                or len(steps) > 1
+                or len(terms(lesson.words) & self.terms) > 1
+            )
+            return enough and found >= 0.8 * len(steps) > 0 and flags <= self.words
+        if lesson.failure:
+            return len(lesson.failure.error) > 15 and lesson.failure.error.lower() in self.text
+        wanted = _terms(lesson.words.partition(" → ")[0])
+        if len(wanted) < 2 or len(wanted & self.terms) < 0.8 * len(wanted):
+            return False
+        opposite = bool(_NEGATES.search(lesson.words.lower())) != bool(_NEGATES.search(self.text))
+        return not opposite or len(wanted) > 4
+
+
+class Document:
+    def __init__(self, name: str, text: str) -> None:
+        self.name = name
+        self.whole = Passage(text)
+        self._text = text
+
+    @functools.cached_property
+    def lines(self) -> list[Passage]:
+        return [Passage(line) for line in self._text.split("\n") if line.strip()]
+
+    def says(self, lesson: Lesson) -> bool:
+        if lesson.steps:
+            return self.whole.says(lesson)
+        if lesson.fix and not _fix_words(lesson.fix)[0] <= self.whole.words:
+            return False
+        if not lesson.failure and len(_terms(lesson.words) & self.whole.terms) < 2:
+            return False
+        return any(line.says(lesson) for line in self.lines)
+
+
+def _words(text: str) -> set[str]:
+    return set(_WORD.findall(re.sub(r"<[\w-]{1,30}>", " ", text.lower())))
+
+
+_terms = functools.lru_cache(maxsize=8192)(terms)
+
+
+@functools.lru_cache(maxsize=8192)
+def _fix_words(fix: Fix) -> tuple[set[str], set[str]]:
+    """The words that a text needs to name the remedy, and those that name what fails."""
+    named = _CODE.findall(fix.say("en", ""))
+    right = _words(fix.remedy.use if fix.remedy else " ".join(named[1:]))
+    wrong = _words(" ".join(name for name in named if name != fix.error)) - right
+    return right, wrong

@@ -1,0 +1,111 @@
+"""The facts of a failed call and of what followed it. Every text has had its secrets masked."""
+
+from collections.abc import Iterator
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Sort(StrEnum):
+    """What a trait says of a call."""
+
+    OPTION = "option"  # it has this option, or this key
+    SHAPE = "shape"  # the key's value is of this shape
+    CHOICE = "choice"  # the key or option has this short value
+    WORD = "word"  # a plain word among its operands
+    PATH = "path"  # the file that it reads
+    SPELLING = "spelling"  # the program was given by this path
+    WRAPPER = "wrapper"  # it ran under this, as under `timeout`
+    VARIABLE = "variable"  # this was set for it
+    SOURCED = "sourced"  # this script was sourced before it
+    FOLDER = "folder"  # it ran here, not in the session's own folder
+    SYNTAX = "syntax"  # its line has this, which not every shell takes
+    IMPORT = "import"  # its script imports this
+    HELP = "help"  # it only asks how to call the program
+
+
+class Trait(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
+    sort: Sort
+    name: str = ""
+    value: str = ""
+
+
+class Argument(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
+    name: str  # an option, or a tool's dotted key; empty for an operand
+    shape: str = ""  # word, number, path, text and so on; empty for an option with no value
+    value: str = ""  # empty for prose and scripts, which no lesson needs
+    digest: str = ""  # in place of such a value, so that two can be compared
+
+
+class Result(StrEnum):
+    WORKED = "worked"
+    FAILED = "failed"
+    REFUSED = "refused"
+    UNKNOWN = "unknown"  # it never ran, is still running, or its errors were hidden
+
+
+class Invocation(Struct, frozen=True, omit_defaults=True):
+    """One simple command, or one call of a tool that is no shell."""
+
+    program: str
+    result: Result
+    action: tuple[str, ...] = ()  # its subcommands, script or `action`
+    traits: tuple[Trait, ...] = ()
+    arguments: tuple[Argument, ...] = ()
+    is_tool: bool = False
+    activity: int = 0  # from `calls.activity`
+    piped: bool = False
+    shares: int = 0  # how much of the failed call's data it has too, in percent
+
+    @property
+    def name(self) -> str:
+        return " ".join([self.program, *self.action])
+
+    @property
+    def worked(self) -> bool:
+        return self.result is Result.WORKED and not self.has(Trait(Sort.HELP))
+
+    def has(self, wanted: Trait) -> bool:
+        """A trait with no name stands for any of its sort."""
+        if wanted.name:
+            return wanted in self.traits
+        return any(trait.sort is wanted.sort for trait in self.traits)
+
+    def named(self, sort: Sort) -> list[str]:
+        return [trait.name for trait in self.traits if trait.sort is sort]
+
+
+class Attempt(Struct, frozen=True, omit_defaults=True):
+    """One call: for a shell, a whole line."""
+
+    line: int
+    time: float
+    invocations: tuple[Invocation, ...]
+    failure_key: str = ""
+    subject: str = ""  # of its error
+    echoes: bool = False  # its output names what the first error said was missing
+    risk: str = ""  # the hazard in its whole text, which is not stored
+
+
+class Episode(Struct, frozen=True, omit_defaults=True):
+    failed: Invocation  # the one that the error is about
+    beside: tuple[Invocation, ...] = ()  # the others on its line
+    following: tuple[Attempt, ...] = ()
+    reached: int = 0  # the line of the later call that got what the failed one was after
+    shell: str = ""  # that gave the error
+    authored: bool = False  # it ran a script that this task had written
+
+    def working(self) -> Iterator[tuple[Attempt, Invocation]]:
+        for attempt in self.following:
+            yield from ((attempt, call) for call in attempt.invocations if call.worked)
+
+
+class Use(Struct, frozen=True, gc=False):
+    """A call that a claim may be checked against. It has traits and no arguments."""
+
+    time: float
+    call: Invocation
+    failure_key: str = ""
+    subject: str = ""  # of its error: the missing program, the unknown option
+    task: str = ""
+    session: str = ""
