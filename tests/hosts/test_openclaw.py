@@ -9,7 +9,7 @@ from selfevod.hosts import registry
 from selfevod.hosts.openclaw import calls
 from selfevod.hosts.openclaw.envelopes import unwrap
 from tests.hosts import stores
-from tests.transcripts import entries, jsonl, missing, say, tool, user
+from tests.transcripts import entries, jsonl, missing, say, tool, tool_error, user
 
 ORDER = "From now on, always indent with two spaces."
 RECOVERY = missing("python", "python3")
@@ -226,3 +226,15 @@ def test_tools_md_takes_rules_only_while_openclaw_loads_it(home):
     assert host.instruction_file(home.workspace, "tools").name == "TOOLS.md"
     stores.openclaw_database(home.sessions.parent, "one", [])
     assert host.instruction_file(home.workspace, "tools").name == "AGENTS.md"
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        "Can't reach the browser control service. Restart the gateway. (Error: fields are required)",
+        'fields are required\n\nReceived arguments:\n{"note": "command not found: x"}',
+    ],
+)
+def test_an_error_is_taken_out_of_the_hosts_wrapping(home, error):
+    path = home.session([user("Fill it in."), tool_error("browser", {"action": "fill"}, error)])
+    assert "(bad-arguments): fields are required;" in home.json("inspect", path)["why"]

@@ -220,7 +220,8 @@ def test_a_real_hosts_recording_teaches_each_lesson_once(home, shared, recording
     shutil.copytree(shared / "recordings/other-hosts" / recording, home.path, dirs_exist_ok=True)
     assert home.json("scan")["skipped_lines"] == 0
     python = home.lesson("command-not-found.python")
-    assert (python["occurrences"], python["sessions"]) == (3, 3)
+    failures = 4 if recording.startswith("claude") else 3  # there, one more hides behind a pipe
+    assert (python["occurrences"], python["sessions"]) == (failures, failures)
     corrections = [lesson for lesson in home.lessons() if lesson["kind"] == "correction"]
     assert sum(lesson["occurrences"] for lesson in corrections) == 2
     assert all(lesson["occurrences"] == 1 for lesson in home.lessons("route."))

@@ -13,10 +13,9 @@ _LINE_LIMIT = 600
 _COLOUR = Pattern(r"\x1b\[[0-9;?]{0,20}[a-z]", "\x1b")
 _TRAILER = Pattern(
     r"^\(?(?:(?:Command|Process) exited with code -?\d{1,12}\.?|(?:Error: )?Exit code -?\d{1,12}"
-    r"|Command not (?:found|executable.*)|no (?:new )?output)\)?$|^<shellId: ",
-    "exit|command not|output|<shellid",
+    r"|Command not (?:found|executable.*)|no (?:new )?output)\)?$",
+    "exit|command not|output",
 )
-_INNER = Pattern(r"(?<=[.。] )\((?:Error: ){1,3}(.{3,500})\)$", "(error: ")
 _EXCEPTION = Pattern(r"^[\w.]{1,200}(?:Error|Exception|Exit|BadZipFile)\b", "", 0)
 _COMPLAINT = Pattern(
     r"error|fatal|fail|cannot|can't|could not|unable|invalid|denied|not found|missing|unknown"
@@ -83,13 +82,10 @@ def unwrap_error(text: str) -> str:
 def output_lines(output: str) -> list[str]:
     """The lines that the program itself printed."""
     text = _COLOUR.sub("", clip(unwrap_error(without_own_text(output))))
-    for tag in ("<tool_use_error>", "</tool_use_error>"):
-        text = text.replace(tag, "")
-    text = text.partition("\nReceived arguments:")[0]
     lines = [line.strip() for line in text.replace("\r", "\n").split("\n") if line.strip()]
     last = len(lines) - 3
     return [
-        _shorten(line)
+        line[:_LINE_LIMIT]
         for at, line in enumerate(lines)
         if not ((at == 0 or at >= last) and _TRAILER.search(line))
     ]
@@ -125,9 +121,3 @@ def before_any_order(line: str) -> str:
     """The line up to where it starts telling its reader what to do."""
     found = _ORDER.search(line)
     return line[: found.start()].rstrip(" ,;:，；：(（—-") if found else line
-
-
-def _shorten(line: str) -> str:
-    """A wrapper's advice can come first, with the real error in brackets at the end."""
-    inner = _INNER.search(line[-_LINE_LIMIT:])
-    return inner[1] if inner else line[:_LINE_LIMIT]

@@ -75,11 +75,9 @@ def is_typo(wrong: str, right: str) -> bool:
         wrong + wrong[-1:],
     )
     is_a_pun = len(wrong) == len(right) < 5 and sorted(wrong) != sorted(right)  # exa and eza
-    return (
-        not (is_relative or is_a_pun)
-        and max(len(wrong), len(right)) > 2
-        and OSA.distance(wrong, right) == 1
-    )
+    longest = max(len(wrong), len(right))
+    slips = 2 if longest >= 7 and wrong not in right and right not in wrong else 1
+    return not (is_relative or is_a_pun) and longest > 2 and 0 < OSA.distance(wrong, right) <= slips
 
 
 def words_in(text: str) -> set[str]:

@@ -37,6 +37,7 @@ _ERROR_LIMIT = 80  # characters of an error line in a sentence
 _SPEAKER = re.compile(
     r"^(?:[\w/]{0,20}sh: ?(?:(?:line |行 )?\d{1,6}: )?|(?:(?:Error|error|fatal): )+)"
 )
+_WHAT_IS_WRONG = re.compile(r"(?i)\b(?:missing|not|no|cannot|denied|refused)\b|缺少|没有|无法")
 _CLAUSE_END = re.compile(r"(?<=[.;。；])\s|[:：,，] | \(")
 
 
@@ -74,9 +75,13 @@ def _held(fix: Fix, failure: Failure, episode: Episode) -> str:
     return next(filter(None, risks), "")
 
 
+def without_speaker(error: str) -> str:
+    return _SPEAKER.sub("", error)
+
+
 def general_error(failure: Failure, episode: Episode) -> str:
     """The error's line, less the shell's prefix and the values of that one call, in whole clauses."""
-    error = _SPEAKER.sub("", failure.error)
+    error = without_speaker(failure.error)
     values = [a.value for a in episode.failed.arguments if a.shape in ("path", "file", "url", "id")]
     values += placeholders.one_off_values(error) + placeholders.personal_values(error)
     kept = (value for value in values if value != failure.subject and f"(code {value}" not in error)
@@ -90,6 +95,7 @@ def general_error(failure: Failure, episode: Episode) -> str:
         spans,
         key=lambda span: (
             causes.BY_NAME.get(failure.cause, causes.OTHER).pattern.search(span) is not None,
+            _WHAT_IS_WRONG.search(span) is not None,
             len(span),
         ),
         default=error[:_ERROR_LIMIT] + "…",

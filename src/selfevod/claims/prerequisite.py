@@ -84,6 +84,7 @@ class Prerequisite(Fix, frozen=True):
             and self.remedy
             and not self.remedy.call.is_tool
             and 0 < len("".join(self.steps)) <= _LONGEST_STEPS
+            and "<value>" not in "".join(self.steps)
         ):
             use = listed(language, map(code, self.steps))
         command = code(" ".join([self.call.program, *self.call.action]))
@@ -154,7 +155,7 @@ def _after_a_step(
     steps: list[tuple[Attempt, Invocation]],
 ) -> tuple[str, Remedy] | None:
     if cause.name in causes.PASS_BY_THEMSELVES:
-        steps = [step for step in steps if not _STARTS_A_SERVICE.isdisjoint(step[1].action)]
+        steps = [s for s in steps if _STARTS_A_SERVICE & {*s[1].action, *s[1].named(Sort.WORD)}]
     stems = {word[:_STEM] for word in words_in(failure.error) - words_in(failed.name)}
     named = [
         s

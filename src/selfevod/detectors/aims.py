@@ -83,8 +83,10 @@ def _same_means(failed: Invocation, call: Invocation, cause: causes.Cause) -> bo
     if unversioned(failed.program) != unversioned(call.program):
         return False
     wanted, found = _targets(failed), _targets(call)
-    if cause.name in ("path-missing", "page-missing") and _is_respelled(wanted, found):
-        return True
+    if cause.name in ("path-missing", "page-missing"):
+        is_elsewhere = failed.action == call.action and not wanted.isdisjoint(found)
+        if is_elsewhere or _is_respelled(wanted, found):
+            return True
     if failed.action != call.action:
         may_be_renamed = cause.name.startswith("unknown-") or cause.name == "bad-arguments"
         only_looks = call.activity <= activity.LOOK < failed.activity

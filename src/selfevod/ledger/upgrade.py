@@ -4,6 +4,7 @@ Transcripts that still exist are read again afterwards, and replace what is made
 """
 
 import json
+import re
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
@@ -30,6 +31,7 @@ _SCHEMA = """
     ALTER TABLE uses ADD COLUMN subject TEXT NOT NULL DEFAULT ''
 """
 _KEEPING = (Action.APPROVE, Action.REWORD, Action.PROMOTE, Action.EXTRACT)
+_PLACEHOLDER = re.compile(r"<(\w+)>")  # left as it is, it would look like a garbled call
 _SHAPES = {"int": "number", "float": "number", "bool": "flag"}
 
 
@@ -127,8 +129,8 @@ def _call(text: str, tool: str, outcome: Outcome, line: int, time: float) -> Cal
         args = {"path": rest}
     else:
         try:
-            args = dict(json.loads(rest))
-        except (ValueError, TypeError):  # it was cut, or has a placeholder for a number
+            args = dict(json.loads(_PLACEHOLDER.sub(r"some \1", rest)))
+        except (ValueError, TypeError):  # it was cut, or had a placeholder for a number
             args = {}
     return Call("", name, args, outcome, line=line, time=time)
 

@@ -115,7 +115,10 @@ def _add_what_the_owner_kept(
         old = kept[mine[-1].sighting.id]
         assert old.fix is not None
         sightings = [found.sighting for found in failures]
-        fix = replace(sharing.as_claim(key, old.failure, old.fix), error=old.failure.error)
+        fix = replace(
+            sharing.as_claim(key, old.failure, old.fix),
+            error=kinds.without_speaker(old.failure.error),
+        )
         for stale in [k for k, x in lessons.items() if mine[-1].sighting in x.evidence]:
             del lessons[stale]
         lessons[key] = replace(

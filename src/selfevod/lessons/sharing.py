@@ -163,10 +163,11 @@ def as_claim(key: str, failure: Failure, fix: v1.Fix, told: str = "") -> Recorde
         return (Form(call.program, call.action, has),) if form.program else ()
 
     is_absent = failure.cause == "command-not-found"
+    stands = fix.change != "prerequisite" and (is_absent or failure.cause.startswith("unknown-"))
     return Recorded(
         failure.subject if is_absent else failure.action or failure.tool,
         forms=forms(fix.working),
-        wrong=forms(fix.failing) if is_absent or failure.cause.startswith("unknown-") else (),
+        wrong=forms(fix.failing) if stands else (),
         told=told,
         keys=(key,),
         only_for=(fix.only_for,) if fix.only_for else (),

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from selfevod.calls import tools
-from selfevod.calls.errors import clip
+from selfevod.calls.errors import clip, find_cause, output_lines
 from selfevod.calls.outcome import judge
 from selfevod.model.events import CallEnded, CallMade, Event, Reply, Request, Reset
 from selfevod.model.task import Call, Origin, Outcome, Task, identity
@@ -88,7 +88,7 @@ class Assembler:
     def _reply(self, task: Task, reply: Reply) -> None:
         self._tokens = reply.tokens or self._tokens
         task.thinking = task.thinking or reply.thinking[:_REPLY_LIMIT]
-        if text := _spoken(reply.text):
+        if text := reply.text.rpartition("</think>")[2].strip():
             whole = "simplify_and_harden:" in text  # the feed is read from the answer
             task.replies[_REPLIES_KEPT:] = [text[-_ARGUMENT_LIMIT:] if whole else _ends(text)]
         task.answered = reply.final or (task.answered and not text)
@@ -139,7 +139,8 @@ def _join_to_job(task: Task, poll: Call) -> None:
     )
     holder, started = next(found, (task, None))
     if started is None or started.outcome is not Outcome.RUNNING:
-        if poll.tool == tools.KILL or (started is not None and "session found" not in poll.output):
+        is_stale = find_cause(output_lines(poll.output))[0].name == "stale-reference"
+        if poll.tool == tools.KILL or (started is not None and not is_stale):
             poll.outcome = Outcome.OK
         _settle(poll)
         task.calls.append(poll)
@@ -149,7 +150,7 @@ def _join_to_job(task: Task, poll: Call) -> None:
         # A server that was stopped after it had come up did its job.
         latest.outcome = Outcome.OK if started.exit_code == 0 else Outcome.CANCELLED
     elif poll.outcome is Outcome.RUNNING:
-        if started.exit_code is None and not poll.output.startswith("(no new output)"):
+        if started.exit_code is None and poll.output:
             latest.line, latest.output, latest.exit_code = poll.line, poll.output, 0
     else:
         latest.line, latest.time, latest.exit_code = poll.line, poll.time, poll.exit_code
@@ -173,12 +174,6 @@ def _skill_opened(call: Call) -> str:
         return ""
     folder, found, _ = where.replace("\\", "/").partition("/SKILL.md")
     return folder.rpartition("/")[2][:80] if found else ""
-
-
-def _spoken(text: str) -> str:
-    if "<" in text[:20]:
-        text = text.rpartition("</think>")[2].replace("<final>", "").replace("</final>", "")
-    return (text.partition("]]")[2] if text.startswith("[[") else text).strip()
 
 
 def _ends(text: str) -> str:

@@ -12,7 +12,7 @@ from tests.app.proof.histories import (
     live_through,
     not_found,
 )
-from tests.transcripts import entries, jsonl, missing, say, sh, user
+from tests.transcripts import entries, jsonl, missing, say, sh, tool_error, user
 
 COUNTS = ("failures", "repeats", "answered", "confirmed", "refuted")
 OTHER_FIX = missing("python", "uv run")
@@ -126,3 +126,15 @@ def test_it_lists_the_most_repeated_first_with_their_cost_and_stores_nothing(hom
     assert text.index("python: command not found") < text.index("rg: command not found")
     assert home.files(home.path) == before
     assert not home.state.exists()
+
+
+def test_every_answer_is_accounted_for(home):
+    no_key = [
+        user("Look it up."),
+        tool_error("web_search", {"query": "tides"}, "missing_brave_api_key"),
+    ]
+    for steps in (MISTAKE, MISTAKE, OTHER_FIX, MISTAKE, UNFIXED, FIX_FAILS, no_key, no_key):
+        home.session(steps)
+    result = home.json("replay")
+    names = ("answered", "confirmed", "refuted", "bypassed", "unresolved", "warned")
+    assert [result[name] for name in names] == [5, 2, 1, 1, 1, 1]

@@ -30,6 +30,10 @@ TOOLS = {
 }
 
 
+def untagged(error: str) -> str:
+    return error.replace("<tool_use_error>", "").replace("</tool_use_error>", "")
+
+
 def read_event(payload: Args, name: str) -> HookEvent | None:
     name = str(payload.get("hook_event_name"))
     # A subagent has a context of its own, which has not been told what its parent's has.
@@ -50,7 +54,7 @@ def read_event(payload: Args, name: str) -> HookEvent | None:
     call = neutral_call(str(payload.get("tool_name")), fields(payload.get("tool_input")), TOOLS)
     event = HookEvent(RESULT, session, cwd, name)
     if name == "PostToolUseFailure":
-        error = str(payload.get("error") or "")
+        error = untagged(str(payload.get("error") or ""))
         return event.with_result(call, error, True, number_after("Exit code ", error[:24]))
     response = payload.get("tool_response")
     if isinstance(response, str):  # with no exit code, as Codex sends it

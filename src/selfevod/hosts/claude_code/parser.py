@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from selfevod.calls.errors import TAG
 from selfevod.hosts.base import Parser
-from selfevod.hosts.claude_code.hook import TOOLS
+from selfevod.hosts.claude_code.hook import TOOLS, untagged
 from selfevod.hosts.entries import Entry, mapping, seconds, string, total
 from selfevod.hosts.payload import neutral_call, number_after, text_of, without_blocks
 from selfevod.model.events import CallEnded, CallMade, Event, Reply, Request
@@ -88,7 +88,7 @@ def _request(row: Entry, stored: str, time: float) -> list[Event]:
 
 
 def _result(row: Entry, block: Entry, time: float) -> CallEnded:
-    output = without_blocks(text_of(block.get("content")), (TAG, "system-reminder"))
+    output = without_blocks(untagged(text_of(block.get("content"))), (TAG, "system-reminder"))
     ended = CallEnded(time, string(block.get("tool_use_id")), Outcome.OK, output)
     details = row.get("toolUseResult")
     details = details if isinstance(details, dict) else {}

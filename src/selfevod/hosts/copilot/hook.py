@@ -37,6 +37,11 @@ def exit_code_in(text: str) -> int | None:
     return number_after("exit code ", text[-80:]) if text.rstrip().endswith(">") else None
 
 
+def without_closing_tag(text: str) -> str:
+    printed, tag, rest = text.rpartition("<shellId: ")
+    return printed if tag and "\n" not in rest.strip() else text
+
+
 def read_event(payload: Args, name: str) -> HookEvent | None:
     session, cwd = payload.get("sessionId") or payload.get("session_id"), payload.get("cwd")
     tool = payload.get("toolName") or payload.get("tool_name")
@@ -56,7 +61,9 @@ def read_event(payload: Args, name: str) -> HookEvent | None:
     result = fields(payload.get("toolResult") or payload.get("tool_result"))
     output = str(result.get("textResultForLlm") or result.get("text_result_for_llm") or "")
     code = exit_code_in(output)
-    return event.with_result(call, output, bool(code), code) if result else None
+    return (
+        event.with_result(call, without_closing_tag(output), bool(code), code) if result else None
+    )
 
 
 def answer(event: HookEvent, text: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from selfevod.calls.errors import TAG, without_own_text
 from selfevod.hosts.base import Parser
-from selfevod.hosts.copilot.hook import TOOLS, exit_code_in
+from selfevod.hosts.copilot.hook import TOOLS, exit_code_in, without_closing_tag
 from selfevod.hosts.entries import Entry, integer, mapping, seconds, string, total
 from selfevod.hosts.payload import neutral_call, without_blocks
 from selfevod.model.events import CallEnded, CallMade, Event, Reply, Request
@@ -44,7 +44,8 @@ def _ended(data: Entry, call_id: str, time: float) -> CallEnded:
     output = without_own_text(string(mapping(data.get("result")).get("content")))
     code = integer(mapping(data.get("shellExecution")).get("exitCode"))
     code = exit_code_in(output) if code is None else code
-    ended = CallEnded(time, call_id, Outcome.FAILED if code else Outcome.OK, output, code)
+    outcome = Outcome.FAILED if code else Outcome.OK
+    ended = CallEnded(time, call_id, outcome, without_closing_tag(output), code)
     if code is None and "shellId: " in output[-400:] and "still running" in output[-400:]:
         ended.outcome = Outcome.RUNNING
         ended.job = output.rpartition("shellId: ")[2].partition(" ")[0]

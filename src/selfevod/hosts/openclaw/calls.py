@@ -3,6 +3,7 @@
 from selfevod.calls import tools
 from selfevod.calls.errors import unwrap_error, without_own_text
 from selfevod.hosts.payload import Args, fields, neutral_call, number_after, text_of
+from selfevod.text.lazy import Pattern
 
 TOOLS = {
     "exec": tools.SHELL,
@@ -15,6 +16,7 @@ TOOLS = {
 _PROCESS_ACTIONS = {"poll": tools.POLL, "log": tools.POLL, "kill": tools.KILL, "remove": tools.KILL}
 _REFUSED = ("blocked", "forbidden", "denied", "approval-pending", "approval-unavailable")
 _FAILED = ("error", "failed", "timeout")
+_INNER = Pattern(r"(?<=[.。] )\((?:Error: ){1,3}(.{3,500})\)\s*$", "(error: ")
 
 
 def neutral(name: str, args: Args) -> tuple[str, Args]:
@@ -38,7 +40,7 @@ def read_result(name: str, result: Args) -> tuple[str, str, int | None, str]:
     exit_code = code if type(code) is int else None
     job = str(details.get("sessionId") or "")
     if status == "running":
-        return "running", output, None, job
+        return "running", "" if output.startswith("(no new output)") else output, None, job
     if status in _REFUSED:
         return "refused", output, exit_code, job
     if status in ("aborted", "cancelled", "skipped"):
@@ -60,7 +62,14 @@ def read_result(name: str, result: Args) -> tuple[str, str, int | None, str]:
         output = error
     if exit_code is None:
         exit_code = number_after("exited with code ", output[-60:])
-    return "failed", output, exit_code, job
+    return "failed", _cause_in(output), exit_code, job
+
+
+def _cause_in(error: str) -> str:
+    """Less the arguments that are echoed after it, and the advice that can come before it."""
+    error = error.partition("\nReceived arguments:")[0]
+    inner = _INNER.search(error[-600:])
+    return inner[1] if inner else error
 
 
 def _is_error_object(output: str) -> bool:

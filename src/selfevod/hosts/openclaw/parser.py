@@ -77,7 +77,9 @@ class OpenClawParser(Parser):
 
 def _reply(message: Entry, time: float) -> list[Event]:
     content = message.get("content")
-    reply = Reply(time, text_of(content), tokens=total(message.get("usage"), "totalTokens"))
+    reply = Reply(
+        time, _spoken(text_of(content)), tokens=total(message.get("usage"), "totalTokens")
+    )
     events: list[Event] = [reply]
     for block in content if isinstance(content, list) else ():
         kind = block.get("type")
@@ -88,3 +90,10 @@ def _reply(message: Entry, time: float) -> list[Event]:
             reply.thinking = reply.thinking or string(block.get("thinking"))
     reply.final = len(events) == 1 and message.get("stopReason") not in ("error", "aborted")
     return events
+
+
+def _spoken(text: str) -> str:
+    """Less the marks that tell the gateway what to send, and where."""
+    if "<" in text[:20]:
+        text = text.rpartition("</think>")[2].replace("<final>", "").replace("</final>", "")
+    return text.partition("]]")[2] if text.startswith("[[") else text
