@@ -235,3 +235,13 @@ def test_public_transcripts_are_read_without_a_skipped_line(home, shared, corpus
     totals = home.json("scan", shared / "public" / corpus, "--out", home.path / "out")
     assert totals["calls"]
     assert totals["skipped_lines"] == 0
+
+
+def test_a_fact_about_the_machine_recurs_across_repositories(home, claude):
+    for day, name in enumerate(["shop", "blog"]):
+        (home.path / name / ".git").mkdir(parents=True)
+        steps = [user("Count them."), sh("jq length a.json", "bash: jq: command not found", 127)]
+        claude(name, steps, day, cwd=home.path / name)
+    home.run("scan")
+    told = [lesson["told"] for lesson in home.lessons() if lesson["state"] == "live"]
+    assert told == ["There is no `jq` here."]

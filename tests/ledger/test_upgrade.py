@@ -101,12 +101,10 @@ def test_entries_keep_their_ids(home, old):
 
 
 def test_what_no_longer_passes_is_withdrawn_and_scan_says_so_once(home, old):
-    scanned = home.json("scan")
-    assert scanned["withdrawn"] == 2
-    assert scanned["withdrawn_why"] == {
-        "contradicted: what failed has worked since": 1,
-        "a slip, a garbled call or a bug in the code being written": 1,
-    }
+    said = home.run("scan")
+    assert "The upgrade withdrew 2 lessons:" in said
+    assert "1: contradicted: what failed has worked since" in said
+    assert "1: a slip, a garbled call" in said
     assert "ffmpeg" not in home.told()
     assert "onlin" not in home.told()
     after = home.files()

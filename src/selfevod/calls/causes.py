@@ -83,13 +83,15 @@ CAUSES = (
           rf"|arguments are required: (?:-\w/)?(--?\w[\w-]{{0,60}})|(?<!\S){_Q}(--\w[\w-]{{0,60}}){_Q} is required"),
     Cause("schema", SLIP, MESSAGE, ": must |inputvalidationerror", r"^- \S{1,80}: must |^InputValidationError"),
     Cause("unknown-option", LASTING, ACTION,
-          "option|flag|argument|switch|选项|参数",
+          "option|flag|argument|switch|选项|参数| --|不支持",
           rf"(?:unknown|unrecogni[sz]ed|invalid|illegal|unexpected|unsupported|no such|bad)"
           rf" (?:command.line |shorthand |long )?(?:option|flag|argument|switch)s?:? (?:-- )?"
           rf"(?!for\b|to\b|value\b|type\b|\()"
           rf"{_Q}(-{{0,2}}\w[\w.-]{{0,60}})"
           rf"|(?:option|flag|argument) {_Q}(--?\w[\w-]{{0,60}})\S{{0,80}} "
           rf"(?:is unknown|does not exist|not recogni|is not supported|has been removed|which wasn)"
+          rf"|(?:does not (?:support|accept|take)|不支持) ?{_Q}(--\w[\w-]{{0,60}})"
+          rf"|(?<!\S){_Q}(--\w[\w-]{{0,60}}){_Q} is (?:not|no longer) supported"
           rf"|flag provided but not defined: (\S{{1,60}})"
           rf"|(?:无效|未知|未识别|无法识别|不适用|不支持)的?(?:选项|参数)[:：]? ?(?:-- )?{_Q}(-{{0,2}}\w[\w-]{{0,60}})"),
     Cause("unknown-field", LASTING, ACTION, "unknown|unrecognized key",
@@ -142,6 +144,8 @@ CAUSES = (
           r"sudo[:：] ?(?:a (?:password|terminal) is required|no tty|需要密码)"),
     Cause("identity-unset", LASTING, SUBJECT, "identity unknown|who you are|身份未知",
           r"identity unknown|Please tell me who you are|身份未知"),
+    Cause("no-user-entry", LASTING, SUBJECT, "getpwuid|for uid|for user id",
+          r"getpwuid\(\): uid not found|No user exists for uid|cannot find name for user ID"),
     Cause("dubious-ownership", LASTING, SUBJECT, "dubious ownership|可疑的仓库所有权",
           r"dubious ownership|可疑的仓库所有权"),
     Cause("out-of-memory", LASTING, ACTION, "out of memory|heap limit|outofmemory",

@@ -3,7 +3,7 @@
 import re
 
 from selfevod.calls import activity
-from selfevod.calls.command import unversioned
+from selfevod.calls.command import Command, names, unversioned
 from selfevod.calls.fingerprint import key_of
 from selfevod.claims.compare import ELSEWHERE, is_local, is_typo, stand_in
 from selfevod.claims.fix import Fix, Form, Remedy, Scope, Silence
@@ -11,6 +11,7 @@ from selfevod.model.episode import Episode, Sort
 from selfevod.model.signal import Failure
 
 _NAME = re.compile(r"[a-z0-9][\w.+-]{0,40}", re.ASCII)
+_VIEWERS, _SHELLS = names("cat ls head tail"), names("sh bash zsh")
 
 
 class ProgramAbsent(Fix, frozen=True):
@@ -33,7 +34,8 @@ class ProgramAbsent(Fix, frozen=True):
         else:
             remedy = stand_in(episode) or _other_for_the_job(episode)
         later = [call for _, call in episode.working()]
-        is_mistyped = any(is_typo(program, c.program) and c.shares >= 50 for c in later)
+        by_name = (call for call in later if not call.named(Sort.SPELLING))  # ./mvnw is no typo
+        is_mistyped = any(is_typo(program, c.program) and c.shares >= 50 for c in by_name)
         if is_mistyped or not _NAME.fullmatch(program):
             return Silence.SLIP
         installed = any(
@@ -66,7 +68,14 @@ class ProgramAbsent(Fix, frozen=True):
             return self.words(language, "chat-command", program=f"/{self.program}")
         is_elsewhere = self.remedy and self.program in re.split(r"[/\\ ]", self.remedy.use)
         fact = self.words(language, "off-path" if is_elsewhere else "absent", program=self.program)
-        return self.with_remedy(language, fact)
+        by_script = (
+            self.remedy and not self.remedy.proven and _runs_scripts(self.remedy.call.program)
+        )
+        return self.with_remedy(language, fact, "by-script" if by_script else "use")
+
+
+def _runs_scripts(program: str) -> bool:
+    return Command([program]).is_interpreter and program not in _SHELLS
 
 
 def _other_wrapper(wrapper: str, episode: Episode) -> Remedy | None:
@@ -86,7 +95,8 @@ def _other_for_the_job(episode: Episode) -> Remedy | None:
         is_a_version = unversioned(call.program) == unversioned(failed.program)
         is_family = is_a_version or activity.do_the_same_job(failed.program, call.program)
         is_special = call.activity == activity.NOTABLE and "." not in call.name and failed.arguments
-        if (is_family and call.program not in ("cat", "ls", "head", "tail")) or is_special:
+        is_a_script = _runs_scripts(call.program)
+        if (is_family and call.program not in _VIEWERS) or is_special or is_a_script:
             use = (call.named(Sort.SPELLING) or [call.program])[0]
             return Remedy(use, Form(call.program), call, attempt, proven=is_family)
     return None

@@ -1,4 +1,4 @@
-"""Facts about Python here: pip refuses installs, a module is not there, or output is not UTF-8."""
+"""Facts about Python here: pip refuses installs, a module is not there, or a variable is needed."""
 
 from selfevod.calls import activity
 from selfevod.calls.command import names, unversioned
@@ -11,11 +11,17 @@ from selfevod.model.signal import Failure
 from selfevod.text.phrases import say
 
 MANAGED, MODULE, ENCODING = "managed-environment", "module-missing", "text-encoding"
+NO_USER = "no-user-entry"
 _PYTHONS = ("python", "python3", "py")
 _INSTALLERS = (Form("pip", ("install",)), Form("pip3", ("install",)), *(Form(p, ("pip",), (Trait(Sort.WORD, "install"),)) for p in _PYTHONS))  # fmt: skip
 _NOT_INTO_THE_SYSTEM = tuple(
     Trait(Sort.OPTION, name) for name in ("--break-system-packages", "--target", "-t", "--prefix")
 )
+# Those that Python documents for each fault.
+_VARIABLES = {
+    ENCODING: {"PYTHONIOENCODING": "PYTHONIOENCODING=utf-8", "PYTHONUTF8": "PYTHONUTF8=1"},
+    NO_USER: {"USER": "USER=<name>", "LOGNAME": "USER=<name>"},
+}
 _A_PROJECTS_OWN = names("src app lib utils tests scripts config main core models common tools")
 
 
@@ -30,7 +36,9 @@ class PythonEnvironment(Fix, frozen=True):
         if failure.cause == MANAGED:
             return cls(MANAGED, remedy=_other_installer(episode))
         if failure.cause == ENCODING and "encode" in failure.error:
-            return cls(ENCODING, failure.subject, remedy=_variable_that_mended_it(episode))
+            return cls(ENCODING, failure.subject, remedy=_with_variable(ENCODING, episode))
+        if failure.cause == NO_USER and "getpwuid" in failure.error:
+            return cls(NO_USER, remedy=_with_variable(NO_USER, episode))
         if failure.cause != MODULE or "No module named" not in failure.error:
             return None
         module = failure.subject
@@ -73,7 +81,7 @@ class PythonEnvironment(Fix, frozen=True):
         fact = self.words(language, self.fault, what=self.what)
         if self.remedy is None:
             return say(language, f"{self.name}.{self.fault}-alone", fact=fact)
-        phrase = {MANAGED: "use", MODULE: "run-with", ENCODING: "set"}[self.fault]
+        phrase = {MANAGED: "use", MODULE: "run-with", ENCODING: "set", NO_USER: "set"}[self.fault]
         is_a_venv = self.fault == MANAGED and "venv" in self.remedy.use
         return self.with_remedy(language, fact, "in-a-venv" if is_a_venv else phrase)
 
@@ -130,11 +138,10 @@ def _other_interpreter(episode: Episode) -> Remedy | None:
     return None
 
 
-def _variable_that_mended_it(episode: Episode) -> Remedy | None:
-    values = {"PYTHONIOENCODING": "utf-8", "PYTHONUTF8": "1"}
+def _with_variable(fault: str, episode: Episode) -> Remedy | None:
     for attempt, call in episode.working():
         for variable in added(episode.failed, call, Sort.VARIABLE):
-            if value := values.get(variable.name):
+            if use := _VARIABLES[fault].get(variable.name):
                 form = Form(call.program, has=(variable,))
-                return Remedy(f"{variable.name}={value}", form, call, attempt, proven=True)
+                return Remedy(use, form, call, attempt, proven=True)
     return None

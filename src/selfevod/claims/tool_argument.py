@@ -9,16 +9,21 @@ from msgspec.structs import replace
 from selfevod.calls import causes, tools
 from selfevod.calls.fingerprint import key_of
 from selfevod.claims.compare import added, names_it, retries
-from selfevod.claims.fix import Fix, Form, Need, Remedy, Scope, Silence
+from selfevod.claims.fix import IF_IT_RECURS, Fix, Form, Need, Remedy, Scope, Silence
 from selfevod.model.episode import Argument, Attempt, Episode, Invocation, Sort, Trait
 from selfevod.model.signal import Failure
 from selfevod.text.markdown import code
 from selfevod.text.phrases import listed, say
 
-NEEDS, REFUSES, RENAMED, OTHER_CHOICE = "needs", "refuses", "renamed", "other"
+NEEDS, REFUSES, RENAMED, OTHER_CHOICE, TYPE = "needs", "refuses", "renamed", "other", "type"
 _ABOUT_ARGUMENTS = ("bad-arguments", "unknown-option", "unknown-field", "option-missing", "stale-reference", "error")  # fmt: skip
 _LISTED_BY_ITS_SCHEMA = ("schema", "parameter-missing")  # a note would tell the agent nothing new
 _SCHEME = re.compile(r"[a-z]{2,12}:(?!//)")
+_FORM = re.compile(
+    r"(?i)(?:hint|expected|format|格式)\W{1,3}(<[\w .:|/-]{1,60}>|[YMDH]{2,4}[-/:][YMDHms:/T-]{2,16})"
+)
+_TYPES = {"string": "string", "number": "number", "integer": "number", "boolean": "flag"}
+_WRONG_TYPE = re.compile(rf"- ([\w.]{{1,60}}): must be ({'|'.join(_TYPES)})$")
 _MOST_FIELDS = 4
 _Traits = tuple[Trait, ...]
 
@@ -33,6 +38,7 @@ class ToolArgument(Fix, frozen=True):
     wrong: Form | None  # None if no trait shows what was wrong
     choice: str = ""  # the value that it needs
     scheme: str = ""  # what its value starts with
+    form: str = ""  # of its value, as the error spells it out
     fields: tuple[str, ...] = ()  # of the object that it needs
     shape: str = ""
     when: str = ""  # the choice that is refused, or under which the key is
@@ -43,6 +49,8 @@ class ToolArgument(Fix, frozen=True):
         if not failed.is_tool:
             return None
         is_garbled = any("<" in a.name + a.value for a in failed.arguments if a.shape != "secret")
+        if failure.cause == "schema" and (typed := _WRONG_TYPE.match(failure.error)):
+            return cls(failed.program, failed.action, TYPE, typed[1], None, shape=_TYPES[typed[2]])
         if failure.cause in _LISTED_BY_ITS_SCHEMA or (is_garbled and is_about_them):
             return Silence.SLIP
         retry = next(retries(episode, shares=0), None)
@@ -65,7 +73,7 @@ class ToolArgument(Fix, frozen=True):
 
     @property
     def alone(self) -> Need | None:
-        return None
+        return IF_IT_RECURS if self.fault == TYPE else None  # once, it is a slip
 
     @property
     def failing(self) -> tuple[Form, ...]:
@@ -84,14 +92,16 @@ class ToolArgument(Fix, frozen=True):
         details = {
             "choice": self.choice and code(self.choice),
             "scheme": self.scheme and code(f"{self.scheme}…"),
+            "form": self.form and code(self.form),
             "fields": listed(language, map(code, self.fields)),
             "shape": self.shape and say(language, f"{self.name}.{self.shape}"),
             "when": self.when and code(self.when),
         }
         detail = next((f"-{name}" for name, text in details.items() if text), "")
+        phrase = f"{NEEDS if self.fault == TYPE else self.fault}{detail}"
         return say(
             language,
-            f"{self.name}.{self.fault}{detail}",
+            f"{self.name}.{'file-shape' if self.tool == tools.EDIT else phrase}",
             tool=code(" ".join([self.tool, *self.action])),
             key=code(self.argument),
             use=code(self.remedy.use if self.remedy else ""),
@@ -114,6 +124,10 @@ class _Change(Struct):
             is_quoted = len(old.value) > 2 and old.value in error
             if is_quoted and _SCHEME.match(now) and not _SCHEME.match(old.value):
                 return replace(self._needs(Trait(Sort.OPTION, old.name)), wrong=None)
+            form = _FORM.search(error) if is_quoted and now not in ("", old.value) else None
+            if form and names_it(error, old.name):
+                claim = self._claim(NEEDS, old.name, old.name, (), (Trait(Sort.OPTION, old.name),))
+                return replace(claim, wrong=None, form=form[1])
         if call.shares < 30 and len(failed.arguments) > 1:  # it is another job
             return None
         new, gone = (

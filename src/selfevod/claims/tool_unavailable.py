@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from selfevod.calls import activity, causes, tools
 from selfevod.calls.command import Command
 from selfevod.calls.fingerprint import key_of
+from selfevod.claims.compare import names_it
 from selfevod.claims.fix import (
     AT_ONCE,
     IF_IT_RECURS,
@@ -40,6 +41,7 @@ class ToolUnavailable(Fix, frozen=True):
 
     tool: str
     cause: str
+    action: tuple[str, ...] = ()  # if only this one is turned off
 
     @classmethod
     def explain(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
@@ -62,13 +64,15 @@ class ToolUnavailable(Fix, frozen=True):
         may_be_the_tool = (
             cause in _UNSTATED and failure.error and not (names_a_site or quotes_the_call or works)
         )
+        if cause == "tool-disabled" and failed.action and names_it(failure.error, failed.action[0]):
+            return cls(failed.program, cause, failed.action)  # a substitute would get round it
         if cause in _STATED or (may_be_the_tool and failed.program not in _EVERY_HOST_HAS):
             return cls(failed.program, cause, remedy=_substitute(episode))
         return None
 
     @property
     def key(self) -> str:
-        return key_of("tool", "unavailable", self.tool)
+        return key_of("tool", "unavailable", " ".join([self.tool, *self.action]))
 
     @property
     def subject(self) -> str:
@@ -93,7 +97,7 @@ class ToolUnavailable(Fix, frozen=True):
         if self.cause == "needs-root":
             as_it_is = (Trait(Sort.WRAPPER, "sudo"), Trait(Sort.HELP))
             return tuple(Form(self.tool, (verb,), lacks=as_it_is) for verb in ("install", "update"))
-        return (Form(self.tool),)
+        return (Form(self.tool, self.action),)
 
     def check(self, use: Use) -> Finding:
         # A browser that cannot start still says how it is.
@@ -108,7 +112,9 @@ class ToolUnavailable(Fix, frozen=True):
     def say(self, language: str, day: str) -> str:
         is_refused = causes.BY_NAME[self.cause].keyed_by == causes.SITE
         phrase = "refused" if is_refused else "fails" if self.cause in _UNSTATED else self.cause
-        values = {"tool": code(self.tool), "error": code(self.error), "day": day}
+        phrase = "action-disabled" if self.action else phrase
+        tool = " ".join([self.tool, *self.action])
+        values = {"tool": code(tool), "error": code(self.error), "day": day}
         return self.with_remedy(language, say(language, f"{self.name}.{phrase}", **values))
 
 

@@ -3,7 +3,7 @@
 import bisect
 import json
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 import msgspec
@@ -141,6 +141,17 @@ class Evidence:
             return [Use(time, decode_call(body), *rest) for time, body, *rest in rows]
 
         return self.remember(("uses", program), self.uses_mark(program), read)
+
+    def failures_elsewhere(self, keys: Iterable[str]) -> list[tuple[float, str]]:
+        """The time and session of each failure with one of these pattern keys in other projects."""
+        return self.ledger.query(
+            "SELECT min(time), session FROM signals WHERE kind = 'failure' AND project != ?1"
+            " AND key IN (SELECT value FROM json_each(?2))"
+            " AND id NOT IN (SELECT id FROM signals WHERE project = ?1 AND kind = 'failure'"
+            " AND key IN (SELECT value FROM json_each(?2))) GROUP BY session ORDER BY 1",
+            self.project,
+            json.dumps(sorted(keys)),
+        )
 
     def active_days_between(self, start: float, end: float = float("inf")) -> int:
         """Days after `start` on which the owner wrote in this project."""

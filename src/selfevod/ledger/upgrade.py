@@ -27,6 +27,7 @@ _SCHEMA = """
     CREATE TABLE aliases (former TEXT PRIMARY KEY, id TEXT NOT NULL) WITHOUT ROWID;
     -- Fixes that the owner approved or reworded under version 1, by their failure's id.
     CREATE TABLE kept (id TEXT PRIMARY KEY, project TEXT NOT NULL, body BLOB NOT NULL) WITHOUT ROWID;
+    CREATE INDEX signals_by_key ON signals (key);
     ALTER TABLE uses RENAME COLUMN marks TO body;
     ALTER TABLE uses ADD COLUMN subject TEXT NOT NULL DEFAULT ''
 """

@@ -1,5 +1,7 @@
 """Weighs all that one project's history holds for one claim."""
 
+import bisect
+import functools
 import math
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from selfevod.claims.examples import with_examples
-from selfevod.claims.fix import Fix, Silence
+from selfevod.claims.fix import Fix, Scope, Silence
 from selfevod.config import Settings
 from selfevod.ledger.evidence import Evidence
 from selfevod.lessons import effect
@@ -109,10 +111,20 @@ class Case:
         if fix.alone is None:
             return 0.0
         needed = fix.alone.sessions or self._settings.triggers.sessions
-        firsts = sorted(
-            {f.sighting.session: f.sighting.time for f, _ in reversed(claimed)}.values()
+        own = {f.sighting.session: f.sighting.time for f, _ in reversed(claimed)}
+        # What is true of the machine or the host may have been met before in another project.
+        is_shared = fix.scope is not Scope.PROJECT and not fix.alone.never_worked
+        earlier = (
+            [time for time, session in self._elsewhere if session not in own] if is_shared else []
         )
-        return firsts[needed - 1] if len(firsts) >= needed else 0.0
+        for count, time in enumerate(sorted(own.values()), 1):
+            if count + bisect.bisect_left(earlier, time) >= needed:
+                return time
+        return 0.0
+
+    @functools.cached_property
+    def _elsewhere(self) -> list[tuple[float, str]]:
+        return self._evidence.failures_elsewhere({f.sighting.key for f in self.failures})
 
     def _had_been_logged(
         self, failures: list[Explained], first_fixed: Explained, alone: float

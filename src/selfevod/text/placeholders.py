@@ -17,6 +17,7 @@ _LABEL = re.compile(r"""(?:--([a-z][\w-]{1,20})[= ]|\b(\w{2,20})(?:=|": ?))["']?
 _ADDRESS = re.compile(r"""https?://([^\s/:'"]{1,200})[^\s'"]{0,2000}""")
 _KINDS = {
     "url": re.compile(r"[a-z]{2,12}://\S+"),
+    "email": re.compile(r"[\w.+-]+@[\w-]+(?:\.[a-z][\w-]*)*", re.IGNORECASE),
     "date": re.compile(r"\d{4}-\d\d(?:-\d\d(?:T[\d:.Z+-]{5,20})?)?"),
     "version": re.compile(r"\d+(?:\.\d+){1,2}"),
     "number": re.compile(r"\d+"),
