@@ -160,7 +160,12 @@ def _other_option(option: str, episode: Episode) -> Remedy | None:
         if not new and call.shares >= 50:
             moved = value in call.arguments and value and value.shape in ("id", "number", "secret")
             form = Form(call.program, call.action, (), (gone,))
-            return Remedy(_AS_OPERAND if moved else _LEFT_OUT, form, call, attempt, proven=True)
+            # An option that could just be dropped was a guess, until it is made again.
+            return Remedy(_AS_OPERAND if moved else _LEFT_OUT, form, call, attempt, bool(moved))
+    for attempt, call in episode.working():  # it is a subcommand of its own
+        if call.program == failed.program and option.lstrip("-") in call.action:
+            use = " ".join([call.program, *_leading_words(call)[:2]])
+            return Remedy(use, Form(call.program, call.action), call, attempt, proven=True)
     return None
 
 

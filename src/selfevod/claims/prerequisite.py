@@ -26,6 +26,7 @@ class Prerequisite(Fix, frozen=True):
     call: Form
     how: str
     where: Scope
+    fact: str = ""  # a phrase that states the cause, so that the step is taken before the failure
 
     @classmethod
     def explain(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
@@ -53,7 +54,9 @@ class Prerequisite(Fix, frozen=True):
             if (how == FIRST and not failed.is_tool) or is_local(remedy.use)
             else scope_of(failed)
         )
-        return cls(Form(failed.program, failed.action), how, where, remedy=remedy)
+        is_plain_fact = how == FIRST and cause.name == "identity-unset"
+        fact = cause.name if is_plain_fact else ""
+        return cls(Form(failed.program, failed.action), how, where, fact, remedy=remedy)
 
     @property
     def key(self) -> str:
@@ -89,7 +92,11 @@ class Prerequisite(Fix, frozen=True):
             use = listed(language, map(code, self.steps))
         command = code(" ".join([self.call.program, *self.call.action]))
         return say(
-            language, f"{self.name}.{self.how}", command=command, error=code(self.error), use=use
+            language,
+            f"{self.name}.{self.fact or self.how}",
+            command=command,
+            error=code(self.error),
+            use=use,
         )
 
 

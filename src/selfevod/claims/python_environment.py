@@ -17,6 +17,7 @@ _INSTALLERS = (Form("pip", ("install",)), Form("pip3", ("install",)), *(Form(p, 
 _NOT_INTO_THE_SYSTEM = tuple(
     Trait(Sort.OPTION, name) for name in ("--break-system-packages", "--target", "-t", "--prefix")
 )
+_MODULE_SESSIONS = 4
 # Those that Python documents for each fault.
 _VARIABLES = {
     ENCODING: {"PYTHONIOENCODING": "PYTHONIOENCODING=utf-8", "PYTHONUTF8": "PYTHONUTF8=1"},
@@ -63,7 +64,9 @@ class PythonEnvironment(Fix, frozen=True):
 
     @property
     def alone(self) -> Need:
-        return IF_IT_RECURS if self.fault == MODULE else AT_ONCE
+        if self.fault == MODULE:  # two sessions are often one job, and its error says it all
+            return Need(_MODULE_SESSIONS)
+        return IF_IT_RECURS if self.fault == NO_USER else AT_ONCE
 
     @property
     def failing(self) -> tuple[Form, ...]:

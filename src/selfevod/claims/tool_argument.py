@@ -16,6 +16,7 @@ from selfevod.text.markdown import code
 from selfevod.text.phrases import listed, say
 
 NEEDS, REFUSES, RENAMED, OTHER_CHOICE, TYPE = "needs", "refuses", "renamed", "other", "type"
+SHORT = "short"  # a value that was given without its scheme
 _ABOUT_ARGUMENTS = ("bad-arguments", "unknown-option", "unknown-field", "option-missing", "stale-reference", "error")  # fmt: skip
 _LISTED_BY_ITS_SCHEMA = ("schema", "parameter-missing")  # a note would tell the agent nothing new
 _SCHEME = re.compile(r"[a-z]{2,12}:(?!//)")
@@ -80,9 +81,10 @@ class ToolArgument(Fix, frozen=True):
         return (self.wrong,) if self.wrong else ()
 
     def merged(self, earlier: Sequence["ToolArgument"]) -> "ToolArgument":
-        """Only what held every time is told."""
+        """Only what held every time is told, and under any condition that an error gave."""
         return replace(
             self,
+            when=next((c.when for c in (self, *earlier) if c.when and c.fault == self.fault), ""),
             action=self.action if all(c.action == self.action for c in earlier) else (),
             choice=self.choice if all(c.choice == self.choice for c in earlier) else "",
             scheme=self.scheme if all(c.scheme == self.scheme for c in earlier) else "",
@@ -123,7 +125,8 @@ class _Change(Struct):
             now = self._value(old.name)
             is_quoted = len(old.value) > 2 and old.value in error
             if is_quoted and _SCHEME.match(now) and not _SCHEME.match(old.value):
-                return replace(self._needs(Trait(Sort.OPTION, old.name)), wrong=None)
+                claim = self._needs(Trait(Sort.OPTION, old.name))
+                return replace(claim, wrong=None, fault=SHORT, choice="")
             form = _FORM.search(error) if is_quoted and now not in ("", old.value) else None
             if form and names_it(error, old.name):
                 claim = self._claim(NEEDS, old.name, old.name, (), (Trait(Sort.OPTION, old.name),))

@@ -42,6 +42,7 @@ class ToolUnavailable(Fix, frozen=True):
     tool: str
     cause: str
     action: tuple[str, ...] = ()  # if only this one is turned off
+    is_refused_outright: bool = False  # by its own service, in a call that names no record
 
     @classmethod
     def explain(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
@@ -67,7 +68,9 @@ class ToolUnavailable(Fix, frozen=True):
         if cause == "tool-disabled" and failed.action and names_it(failure.error, failed.action[0]):
             return cls(failed.program, cause, failed.action)  # a substitute would get round it
         if cause in _STATED or (may_be_the_tool and failed.program not in _EVERY_HOST_HAS):
-            return cls(failed.program, cause, remedy=_substitute(episode))
+            is_local = all(a.shape in ("path", "file", "text") for a in failed.arguments)
+            outright = is_local and causes.BY_NAME[cause].keyed_by == causes.SITE
+            return cls(failed.program, cause, (), outright, remedy=_substitute(episode))
         return None
 
     @property
@@ -85,7 +88,7 @@ class ToolUnavailable(Fix, frozen=True):
     @property
     def alone(self) -> Need:
         if self.cause in _UNSTATED:
-            return Need(never_worked=True)
+            return Need(1 if self.is_refused_outright else None, never_worked=True)
         return IF_IT_RECURS if self.cause == "needs-root" else AT_ONCE
 
     @property
@@ -115,7 +118,8 @@ class ToolUnavailable(Fix, frozen=True):
         phrase = "action-disabled" if self.action else phrase
         tool = " ".join([self.tool, *self.action])
         values = {"tool": code(tool), "error": code(self.error), "day": day}
-        return self.with_remedy(language, say(language, f"{self.name}.{phrase}", **values))
+        fact = say(language, f"{self.name}.{phrase}", **values)
+        return self.with_remedy(language, fact, "for-text" if self.cause == "no-browser" else "use")
 
 
 def _substitute(episode: Episode) -> Remedy | None:
