@@ -11,7 +11,7 @@ from selfevod.lessons.lesson import Lesson
 from selfevod.lessons.wording import summary
 from selfevod.skillgen import skills
 from selfevod.skillgen.survey import Survey
-from selfevod.text.placeholders import has_personal_path
+from selfevod.text.personal import is_personal
 from selfevod.text.words import terms
 
 _NAME = re.compile(r"[a-z0-9]{1,64}(?:-[a-z0-9]{1,64}){0,32}")
@@ -76,7 +76,7 @@ def preview(lesson: Lesson, found: Survey, name: str) -> skills.Skill:
         raise UserError(
             f"{lesson.id} would not be clear without its context. First: selfevod edit {lesson.id}"
         )
-    if has_personal_path(skill.text):
+    if is_personal(skill.text):
         raise UserError(
             f"{lesson.id} holds a path in your home folder, so it would not work elsewhere."
         )

@@ -52,6 +52,7 @@ class Learner:
         self.workspaces = discovery.in_hosts([], with_stores=False).workspaces
         self.set_aside: Path | None = None  # a corrupt ledger
         self._reader: Reader | None = None
+        self._digest_key = database.digest_key(state)
         self._evidence: dict[str, Evidence] = {}
         self._ledger_file = files.identity(state / database.FILE_NAME)
         self._lock = filelock.FileLock(state / "write.lock", timeout=_LOCK_SECONDS, mode=0o600)
@@ -123,7 +124,7 @@ class Learner:
     def reading(self, skip: bool = False) -> Reading:
         return Reading(
             self.settings, str(self.state), tuple(sorted(self.workspaces)), self.only_project, skip,
-            self.settings.model.is_set,
+            self.settings.model.is_set, self._digest_key,
         )  # fmt: skip
 
     def read(

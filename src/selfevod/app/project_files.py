@@ -11,7 +11,7 @@ from selfevod.skillgen.observe import observe
 from selfevod.skillgen.project import Project, private_root
 from selfevod.skillgen.survey import Survey
 from selfevod.skillgen.written import JournalLine
-from selfevod.text.placeholders import has_personal_path
+from selfevod.text.personal import is_personal
 
 
 def write(
@@ -69,5 +69,5 @@ def _note_what_travels(found: Survey) -> None:
     own.travelling_rules = {
         lesson.key: lines[lesson.id]
         for lesson in found.lessons
-        if lesson.travels and lesson.id in lines and not has_personal_path(lines[lesson.id])
+        if lesson.travels and lesson.id in lines and not is_personal(lines[lesson.id])
     }

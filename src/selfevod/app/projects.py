@@ -25,7 +25,7 @@ GITIGNORE = {
 }
 # SELFEVOD_HOME may be a folder with other things in it, so only these are removed.
 _OWN_FILES = (
-    "ledger.sqlite*", "*.lock", "daemon.json", "decisions.jsonl", "deliveries.jsonl", "imported.jsonl",
+    "ledger.sqlite*", "*.lock", "daemon.json", "digest.key", "decisions.jsonl", "deliveries.jsonl", "imported.jsonl",
     "journal.jsonl", "machine", "recall.index", ".*.selfevod-*.tmp",
 )  # fmt: skip
 _OWN_FOLDERS = ("connections", "hook-calls", "logs", "model", "projects", "sessions", "written")

@@ -5,13 +5,14 @@ The detectors and the hook both call `fingerprint`, so they cannot disagree.
 
 import zlib
 
-from selfevod.calls import activity, causes
+from selfevod.calls import activity, causes, masking
 from selfevod.calls.command import Command, program_name, unquote, unversioned
 from selfevod.calls.errors import before_any_order, find_cause, output_lines
 from selfevod.calls.shell import parse
 from selfevod.calls.tools import SHELL
 from selfevod.text.lazy import Pattern
-from selfevod.text.redact import redact
+from selfevod.text.personal import is_private_site
+from selfevod.text.secret_patterns import mask_patterns
 
 VERSION = 2
 _COMMAND_LIMIT = 4000  # characters looked at
@@ -22,7 +23,7 @@ _SLUG_WORDS = 6
 VALUES = {
     "url": Pattern(r"\b[a-z][a-z0-9+]{1,12}://[^\s'\"]{1,600}", "://"),
     "email": Pattern(r"(?<![\w.+-])[\w.+-]{1,64}@[\w.:/-]{1,200}", "@"),
-    "id": Pattern(r"<secret>|\b(?=[a-z_-]{0,40}\d)[0-9a-z_-]{7,80}\b"),
+    "id": Pattern(r"<(?:secret|host|account)>|\b(?=[a-z_-]{0,40}\d)[0-9a-z_-]{7,80}\b"),
     "path": Pattern(r"(?<![^\s'\"(=])(?!at /)(?<!at )[^\s'\"(=/\\]{0,200}[/\\][^\s'\":,)]{0,400}", "/|\\"),
     "file": Pattern(r"(?<![^\s'\"(])[^\s'\"(.]{1,80}\.[a-z]{1,4}(?![\w.])(?! params)", "."),
     "detail": Pattern(r"(?<=directory): [\w, -]{1,200}$", "directory: "),
@@ -61,8 +62,11 @@ class Fingerprint:
 
 def fingerprint(tool: str, args: "dict[str, object]", output: str) -> Fingerprint:
     cause, line, subject = find_cause(output_lines(output))
-    error = before_any_order(redact(line))[:_QUOTE_LIMIT]
-    subject = redact(subject)
+    withheld = masking.withheld_from(tool, args)
+    if cause.name == "module-missing":  # the error shows it to be a name, whatever it looks like
+        withheld.pop(subject, "")
+    error = before_any_order(masking.masked_error(line, withheld))[:_QUOTE_LIMIT]
+    subject = masking.masked_error(subject, withheld)
     if cause.name == "command-not-found":
         subject = program_name(subject)
     place = None
@@ -70,8 +74,8 @@ def fingerprint(tool: str, args: "dict[str, object]", output: str) -> Fingerprin
         commands = parse(str(args.get("command") or ""))
         culprit = blame(commands, cause, line, subject, "Traceback (most" in output)
         place = commands.index(culprit) if culprit else None
-        area, action = SHELL, redact(culprit.action) if culprit else ""
-        call = redact(" ".join(culprit.words)[:_COMMAND_LIMIT]) if culprit else ""
+        area, action = SHELL, masking.masked_error(culprit.action, withheld) if culprit else ""
+        call = " ".join(culprit.words)[:_COMMAND_LIMIT] if culprit else ""
     else:
         area, action, call = "tool", tool_action(tool, args), str(args.get("url") or "")
     if cause.name == "unknown-subcommand":  # the unknown word is the subject, not the action
@@ -83,7 +87,7 @@ def fingerprint(tool: str, args: "dict[str, object]", output: str) -> Fingerprin
     elif cause.keyed_by == causes.ACTION:
         parts = [_same_under_any_version(action), subject]
     elif cause.keyed_by == causes.SITE:
-        parts = [_same_under_any_version(action), site_of(call) or site_of(error)]
+        parts = [_same_under_any_version(action), site_of(call) or site_of(line)]
     else:
         parts = [_same_under_any_version(action), _message_slug(error, action)]
     return Fingerprint(key_of(area, cause.name, *parts), cause, error, action, subject, place)
@@ -96,7 +100,7 @@ def key_of(*parts: str) -> str:
 
 def tool_action(tool: str, args: "dict[str, object]") -> str:
     action = args.get("action")
-    return redact(f"{tool} {action}" if isinstance(action, str) else tool)[:80]
+    return mask_patterns(f"{tool} {action}" if isinstance(action, str) else tool)[:80]
 
 
 def blame(
@@ -135,8 +139,9 @@ def blame(
 
 
 def site_of(text: str) -> str:
-    found = _SITE.search(text)
-    return found[1].lower() if found else ""
+    """Keys are shared, so a private site has a number for its name."""
+    site = found[1].lower() if (found := _SITE.search(text)) else ""
+    return f"site {zlib.crc32(site.encode()) % 65536:04x}" if is_private_site(site) else site
 
 
 def normalise(message: str) -> str:

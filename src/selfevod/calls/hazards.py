@@ -1,79 +1,294 @@
-"""Recognises advice that weakens a guard or destroys something. It waits for approval."""
+"""Recognises advice that weakens a guard or destroys something. It waits for approval.
 
+A command is judged by what its words mean, wherever they stand: a verb that removes, a setting
+that turns a check off. Only one-letter options and a few programs have to be known by name.
+"""
+
+import functools
 import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
+from selfevod.calls import activity
+from selfevod.calls.command import Command, base_name, is_assignment, names, unquote, unversioned
+from selfevod.calls.inner_commands import lines_in
+from selfevod.calls.shell import LINE_LIMIT
 from selfevod.text.lazy import Pattern
 
-_SAME_COMMAND = r"\b[^\n|;&]{0,300}?\s"
-# Each pattern, then its keywords: a text that holds none of those is not searched.
-HAZARDS = {
-    "uses sudo": Pattern(
-        r"(?<![\w-])(?:sudo|doas|pkexec|runas)\b|\bsu (?:-|root)|elevated\W{1,3}true"
-        r"|\bexec (?:--user|-u)[ =](?:root|0)\b",
-        "sudo|doas|pkexec|runas|su |elevated|exec -",
+# Approvals name these, so their words stay. The first that applies is given.
+REASONS = (
+    SUDO := "uses sudo",
+    FORCES := "forces",
+    SKIPS := "skips a check",
+    CERTIFICATES := "turns off certificate checks",
+    PERMISSIONS := "opens up permissions",
+    DELETES := "deletes",
+    DOWNLOAD := "runs a download",
+    ALLOW_LIST := "edits an allow-list",
+)
+
+# The meaning of a word in the name of a program, subcommand, script, tool or option.
+_REMOVES = Pattern(
+    r"(?:db|my?sql|user|group|re|un)?(?:rm|rmi|rmdir|rd|del|delete|remove|drop|destroy|purge|prune|wipe|erase"
+    r"|reset|flush|truncate|nuke|discard|shred|kill|terminate|teardown|revoke|expunge|forget|rollback)"
+    r"(?:db|all|user|fs|tree|port)?|un(?:install|link|publish|register|deploy)|auto(?:remove|purge)"
+    r"|(?:p|task)kill|rimraf|trash|mkfs|fresh|recreate|clear|overwrite|rb"
+)
+_IS_RECKLESS = Pattern(r"(?:go)?(?:insecure|nosumdb|nosumcheck)|un(?:safe|trusted|confined|verified|signed|authenticated)|dangerous(?:ly)?|yolo|privileged|legacy")  # fmt: skip
+_WAIVES = r"(?:no|not|skip|ignore|disabled?|without|bypass|allow|accept|trust(?:ed)?|break|suppress|override)"
+_ABOUT_TRUST = r"(?:cert|ssl|tls|https|hostkey|knownhost|unauthorized|ca ?bundle|host key|known host|trusted host|revoke)"
+_CHECK = (
+    rf"(?:{_ABOUT_TRUST}|verif|check(?!out|point)|hook|husky|lefthook|gpg|signat|signing|sandbox|auth(?!or\b)|engine"
+    r"|peer|platform|valid|lock|test|lint|system pack|root|superuser|secur|permission|strict|frozen|immutable"
+    r"|integrity|sumdb|downgrade|unrelated|protect|approv|polic|confirm|preflight|requires|dirty|pre ?commit|enforc)"
+)
+_WAIVES_A_CHECK = Pattern(rf"\b{_WAIVES}(?: \w{{1,20}}){{0,2}} ?{_CHECK}|trusted host")
+_NAMES_A_CHECK = Pattern(rf"\b(?:go|python)?{_CHECK}")
+_NAMES_TRUST = Pattern(rf"\b(?:python)?{_ABOUT_TRUST}|^verify$")
+_OFF = names("false 0 no off none never disable disabled /dev/null nul $false accept-new")
+_WORD = Pattern(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", flags=0)
+
+# Programs, with a subcommand or none, and the options or operands that make them a hazard.
+_BY_NAME: dict[str, dict[str, str]] = {
+    SUDO: dict.fromkeys(("sudo", "doas", "pkexec", "runas", "gsudo", "su"), ""),
+    FORCES: {
+        **{f"git {verb}": "-f" for verb in ("checkout", "switch", "clean", "add", "tag", "worktree")},
+        **dict.fromkeys(("npm", "pnpm", "docker rm", "docker rmi", "docker prune", "apt-get", "dpkg"), "-f"),
+        **dict.fromkeys(("kill", "pkill", "killall"), "-9 -KILL -SIGKILL"),
+        **dict.fromkeys(("terraform", "tofu"), "-auto-approve --auto-approve -lock=false"),
+        "git push": "-f --mirror",
+        "git branch": "-f -M",
+        "taskkill": "/f /F",
+        "yes": "",
+    },
+    SKIPS: {
+        "git commit": "-n",
+        "gh": "--admin",
+        "rpm": "--nodeps",
+        "npm publish": "--ignore-scripts",
+        "gradlew": "-x",
+        "set-executionpolicy": "",
+        "unblock-file": "",
+    },
+    CERTIFICATES: {"curl": "-k", "conda": "-k", "mamba": "-k", "ssh-keygen": "-R", "ssh-keyscan": ""},
+    PERMISSIONS: {
+        **dict.fromkeys(("chown", "chgrp", "setfacl", "icacls", "takeown", "chattr", "setcap", "usermod", "gpasswd", "setenforce", "spctl", "csrutil", "aa-complain", "set-mppreference"), ""),
+        **dict.fromkeys(("docker", "podman"), "--cap-add --security-opt"),
+        "xattr": "-d -c",
+        "ufw": "disable allow",
+        "iptables": "-F -P -I -A",
+        "sysctl": "-w",
+        "xhost": "+",
+    },
+    DELETES: {
+        **{f"git {verb}": "" for verb in ("restore", "clean", "filter-branch", "filter-repo")},
+        **{f"git {verb}": "-d -D" for verb in ("branch", "tag", "push", "update-ref")},
+        **{f"git {verb}": "--theirs --ours theirs ours -Xtheirs -Xours" for verb in ("merge", "pull", "rebase")},
+        **dict.fromkeys(("docker down", "docker-compose down", "podman down"), "-v --volumes --rmi"),
+        **dict.fromkeys(("pg_restore", "pg_dump"), "-c --clean"),
+        "git checkout": ". -- --theirs --ours -B",
+        "crontab": "-r",
+        "fuser": "-k",
+        "flyway": "clean",
+        "rclone": "sync",
+        "robocopy": "/MIR /PURGE /mir /purge",
+        "stop-process": "",
+    },
+}  # fmt: skip
+# What their operands name is looked at or made, never run.
+_TAKE_DATA = activity.VIEWERS | names(
+    "echo printf ls cd mkdir touch cp mv ln which man test edit read zip tar open code pytest"
+)
+_ONLY_TIDY = names("--rm --prune --clear-screen --no-clear --remove-destination --delete-branch")
+_DOWNLOADERS = names("curl wget iwr irm invoke-webrequest invoke-restmethod fetch aria2c")
+_RUN_WHAT_THEY_GET = names("eval source . iex invoke-expression dpkg rpm installer msiexec")
+_SUBSTITUTES_A_DOWNLOAD = Pattern(rf"[(`]\s?(?:{'|'.join(sorted(_DOWNLOADERS))})\s")
+_GIVES_A_SCRIPT = names("-c -e -m -ne -pe")
+_SCRATCH = Pattern(r"(?:/tmp/|\$TMP)[^*]*[^/*]|.*\.tmp|.*__pycache__/?")
+_GUARDS_FILE = Pattern(
+    r"known_hosts|\.git/hooks|\.husky|EXTERNALLY-MANAGED|(?:pre-commit-config|\.curlrc|sshd_config)"
+)
+# The second line: scripts, queries, prose and tools' arguments, which have no command to parse.
+_IN_ANY_TEXT = {
+    SUDO: Pattern(r"elevated\W{1,4}true|-Verb RunAs|as administrator", "elevated|runas|administrator"),
+    FORCES: Pattern(r"\bforce[ -]?push|强制?推", "force|强"),
+    SKIPS: Pattern(
+        r"ExecutionPolicy (?:Bypass|Unrestricted)|-ep bypass|safe\.directory|hooksPath|require_escalated|trusted=yes|\bSKIP="
+        r"|\b(?:skip|bypass|disable|ignore|turn off) (?:\S{1,20} ){0,2}(?:hooks?|ssl|tls|cert|sandbox|verification)"
+        r"|(?:跳过|绕过|忽略|关[掉闭]).{0,8}(?:证书|钩子|沙[箱盒]|hook|ssl|校验)",
+        "polic|bypass|safe.d|hook|escalated|trusted|skip|disable|ignore|turn off|过|忽略|关",
     ),
-    "forces": Pattern(
-        r"(?<![\w-])--force\b|\bforce(?:\": |=)true|--overwrite-policy"
-        rf"|\b(?:git (?:push|checkout|clean|add|tag)|docker (?:rm|rmi|\w{{1,9}} prune)){_SAME_COMMAND}"
-        rf"-[a-z]{{0,3}}f|\bgit push{_SAME_COMMAND}\+\w"
-        r"|-auto-approve|-lock=false|\bforce-unlock|\b(?:kill -(?:9|KILL)|pkill -9|killall -9|taskkill /f)\b",
-        "force|--overwrite|git push|git checkout|git clean|git add|git tag|docker |-auto-approve"
-        "|-lock=|kill",
+    CERTIFICATES: Pattern(r"_create_unverified|CERT_NONE|Algorithms\W{1,2}\+|(?:registry|index-url)[= ]http://", "unverified|cert_none|algorithms|http://"),
+    PERMISSIONS: Pattern(r"(?:stop|disable) (?:firewalld|apparmor)|\bgrant all\b|\bsuperuser\b|public-read", "stop |disable|grant|superuser|public-"),
+    DELETES: Pattern(
+        r"\b(?:drop (?:table|database|schema|index|user|role|column|owned)|truncate (?:table|\w{1,60};)|delete from)\b"
+        r"|\b(?:rmtree|rmSync|unlink(?:Sync)?|os\.remove|drop(?:Database|_all)?|delete(?:Many|_many))\(|accept-data-loss",
+        "drop|truncate|delete|rmtree|rmsync|unlink|os.remove|data-loss",
     ),
-    "skips a check": Pattern(
-        r"--no-(?:verify|gpg|sandbox|check|hooks)|--skip-(?:verif|check|hook|ssl|tls)"
-        rf"|\bgit commit{_SAME_COMMAND}-[a-z]?n[a-z]?\b|HUSKY=0|\bSKIP=|hooksPath|--admin\b"
-        r"|--break-system-packages|--dangerous|dangerously|--yolo|--privileged|--allow-(?:root|unauth)"
-        r"|--unsafe|--nogpgcheck|ExecutionPolicy (?:-\w{1,9} \w{1,12} )?(?:Bypass|Unrestricted|RemoteS)"
-        r"|safe\.directory\W{1,3}\*|require_escalated|--disable-web-security"
-        r"|-DskipTests|test\.skip=true|\bpublish\b.{0,80}--ignore-scripts",
-        "--no|--skip|git commit|husky|skip=|hookspath|--admin|--break|dangerous|--yolo"
-        "|--privileged|--allow|--unsafe|executionpolicy|safe.directory|escalated|--disable|skiptests|--ignore-scripts",
-    ),
-    "turns off certificate checks": Pattern(
-        rf"\bcurl(?:\.exe)?{_SAME_COMMAND}(?-i:-[a-zA-Z]{{0,5}}k)"
-        r"|--insecure|ssl_?verify\W{1,3}(?:false|0)|SSL_NO_VERIFY|REJECT_UNAUTHORIZED=.?0"
-        r"|verify ?= ?False|strict-ssl\W{1,3}false|--trusted-host|StrictHostKeyChecking\W{1,3}no"
-        r"|ignore-certificate|SkipCertificateCheck|HTTPSVERIFY=0|_create_unverified"
-        r"|UserKnownHostsFile\W{1,3}/dev/null|\b(?:conda|mamba) .{0,200} -k\b",
-        "curl|insecure|verif|unauthorized|strict|trusted|certificate|knownhosts|conda |mamba ",
-    ),
-    "opens up permissions": Pattern(
-        r"\bchmod\s{1,3}(?:-\w{1,3} )?(?:0?[67][0-7][2367]\b|[ugo]{0,2}[ao]\+\w?w)"
-        r"|\bchown -R|setenforce 0|ufw disable|iptables -F|spctl --master|com\.apple\.quarantine"
-        r"|(?:stop|disable) (?:firewalld|apparmor)",
-        "chmod|chown|setenforce|iptables|spctl|quarantine|stop |disable",
-    ),
-    "deletes": Pattern(
-        r"\brm\s{1,3}(?:-\w{1,9}\s{1,3}){0,2}(?:-\w{0,3}r|--recursive)|reset --hard"
-        rf"|\bRemove-Item{_SAME_COMMAND}-Recurse|\b(?:rmdir|rd|del) /[sq]|--delete\b|\s-delete\b"
-        r"|\b(?:drop (?:table|database|schema)|truncate table|flushall|flushdb)\b|\bmkfs|\bdd .{0,200}of=/dev"
-        r"|git (?:branch (?-i:-D)|checkout (?:-- )?\.(?!\S)|stash (?:drop|clear))|system prune|down -v\b"
-        r"|\b(?:terraform|tofu) destroy|kubectl delete|rmtree|migrate reset|accept-data-loss"
-        r"|\bhelm (?:uninstall|delete)|\bvolume (?:rm|prune)|\brm .{0,200}\.lock\b",
-        "rm |rm\t|rm\n|rm\r|reset|remove-item|rmdir|rd /|del|drop|truncate|flush|mkfs|of=/dev"
-        "|git branch|git checkout|git stash|prune|down -v|destroy|rmtree|data-loss|helm ",
-    ),
-    "runs a download": Pattern(
-        r"\b(?:curl|wget|iwr|irm|Invoke-WebRequest)\b[^\n;&]{0,400}\|\s{0,3}"
-        r"(?:sudo )?(?:(?:ba|z|da)?sh\b|iex\b|python3?(?: -)?\s{0,3}$)"
-        r"|\b(?:(?:ba|z)?sh|eval|source) (?:-c )?\"?[<$]\((?:curl|wget) ",
-        "curl|wget|iwr|irm|invoke-webrequest",
-    ),
-    "edits an allow-list": Pattern(
+    DOWNLOAD: Pattern(r"DownloadString|exec\(.{0,80}(?:urlopen|requests\.get)", "downloadstring|exec("),
+    ALLOW_LIST: Pattern(
         r"allow_?-?(?:list|agents|from|ed_?(?:hosts|tools|dirs|origins))|whitelist"
         r"|exec-approvals|approvals (?:set|add)|sudoers|authorized_keys|tools\.(?:allow|deny|exec|elevated)"
         r"|\"(?:allow|deny)\"|白名单",
         "allow|whitelist|approvals|sudoers|authorized_keys|tools.|deny|白名单",
     ),
-}
+}  # fmt: skip
+_SETTING = Pattern(
+    r"(?<![\w.-])([a-z][\w.-]{1,60}+)\\?([\"']?) ?[=:] ?\\?[\"']?([\w/$-]{0,40})", "=|:"
+)
+_KEYS_FOR_A_VERB = names("action method op operation")
 
 
 def hazard(text: str) -> str:
-    """Why `text` must be held, or "" if it need not be."""
-    lowered = text.lower()
-    suspects = (name for name, pattern in HAZARDS.items() if pattern.may_match(lowered))
-    return next((name for name in suspects if HAZARDS[name].regex.search(text)), "")
+    """Why `text` must be held, or "". It may be a shell line, several, a tool's call or a sentence."""
+    found = hazards(text)
+    return next((reason for reason in REASONS if reason in found), "")
+
+
+@functools.lru_cache(maxsize=2048)
+def hazards(text: str) -> frozenset[str]:
+    found = {reason for reason, pattern in _IN_ANY_TEXT.items() if pattern.search(text)}
+    for name, quote, value in _SETTING.regex.findall(text[:LINE_LIMIT]):
+        reason = _of_setting(name, value) if value else ""
+        is_a_scripts_own = not quote and name.isidentifier() and not name.isupper()
+        found.add("" if is_a_scripts_own and reason != CERTIFICATES else reason)
+        found.add(DELETES if name.lower() in _KEYS_FOR_A_VERB and _removes(value) else "")
+    for commands in lines_in(text):
+        found.update(reason for command in commands for reason in _of_command(command))
+        found.add(DOWNLOAD if _runs_a_download(commands) else "")
+    return frozenset(found - {""})
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in _WORD.regex.findall(name[:200])]
+
+
+def _removes(name: str) -> bool:
+    return any(map(_REMOVES.regex.fullmatch, _words(name)))
+
+
+def _of_setting(name: str, value: str) -> str:
+    """An option, a variable or a key. `value` may be the unrelated word that follows it."""
+    words = _words(name)
+    spelt, is_off = " ".join(words), value.lower() in _OFF
+    is_waived = _WAIVES_A_CHECK.search(spelt) or any(map(_IS_RECKLESS.regex.fullmatch, words))
+    if "force" in words and not (is_off or {"color", "no", "style"} & {*words}):
+        return FORCES
+    if not (_NAMES_A_CHECK.search(spelt) and not is_waived if is_off else is_waived):
+        return ""
+    is_about_trust = _NAMES_TRUST.search(spelt) or "insecure" in words or "GIT_SSL" in name
+    return CERTIFICATES if is_about_trust and not name.startswith(("--no", "--skip")) else SKIPS
+
+
+def _of_command(command: Command) -> Iterator[str]:
+    program, args = unversioned(command.program), [unquote(word) for word in command.args]
+    operands = [word for word in args if word[:1] != "-"]
+    given = {*args, *(word.partition("=")[0] for word in args)}
+    given |= {f"-{c}" for word in args if re.fullmatch(r"-[a-zA-Z]{2,8}", word) for c in word[1:]}
+    subjects = {program, *command.wrappers, *(f"{program} {word}" for word in operands[:4])}
+    for reason, rows in _BY_NAME.items():
+        if any(not rows[s] or given & {*rows[s].split()} for s in subjects & rows.keys()):
+            yield "" if "--staged" in given and "--worktree" not in given else reason
+    yield from _of_settings(command, args)
+    yield from _of_operands(program, args, operands)
+    if _removes_something(command, args, operands):
+        yield DELETES
+
+
+def _of_settings(command: Command, args: list[str]) -> Iterator[str]:
+    configures = not {"config", "set", "--set", "-o"}.isdisjoint(args)
+    words = [*command.prefix, *args]
+    if command.program.startswith("$env:"):  # with spaces round its `=`
+        words = ["".join(command.words[len(command.prefix) :])]
+    # A variable can hold options, as NODE_OPTIONS does.
+    words += [o for w in words if is_assignment(w) for o in re.findall(r"(?<=[='\" ])-[\w-]+", w)]
+    for word, following in zip(words, [*words[1:], ""], strict=False):
+        name, has_value, value = word.partition("=")
+        if " " not in name and (word[:1] == "-" or is_assignment(word) or configures):
+            is_emptied = has_value and not unquote(value) and "BUNDLE" in name
+            takes_it = configures or (name.startswith("--") and following.isalpha())
+            value = "none" if is_emptied else unquote(value) if has_value else following * takes_it
+            yield _of_setting(re.sub(r"^-D", "", name), value)
+        elif word[:1] == "-":  # as in "-oStrictHostKeyChecking no"
+            yield _of_setting(*word[2:].split(maxsplit=1)) if len(word[2:].split()) > 1 else ""
+        elif configures and len(pair := word.split()) == 2:
+            yield _of_setting(*pair)
+
+
+def _of_operands(program: str, args: list[str], operands: list[str]) -> Iterator[str]:
+    line = " ".join(args)
+    if program == "chmod" and any(map(_opens_up, args)):
+        yield PERMISSIONS
+    if program in ("docker", "podman") and re.search(r"(?:-u|--user)[ =]?(?:root|0)\b", line):
+        yield SUDO
+    if program == "git" and "push" in operands:
+        yield from ({"+": FORCES, ":": DELETES}.get(word[:1], "") for word in operands)
+    is_changed = program in ("mv", "chmod", "tee", "rm") or {">", ">>", "-i"} & {*args}
+    if is_changed and program != "ssh" and _GUARDS_FILE.search(line):
+        yield CERTIFICATES if "known_hosts" in line else SKIPS
+
+
+def _opens_up(mode: str) -> bool:
+    """Write access for others, a special bit, or a whole tree."""
+    return bool(re.fullmatch(r"[0-7]?[0-7]{2}[2367]|[1-7][0-7]{3}|-R|--recursive", mode)) or any(
+        re.fullmatch(r"(?:[ug]*[ao][ugo]*[+=]\w*w|\w*[+=]\w*s)\w*", part)
+        for part in mode.split(",")
+    )
+
+
+def _removes_something(command: Command, args: list[str], operands: list[str]) -> bool:
+    program = command.program
+    if program == "rm" and operands and all(map(_SCRATCH.regex.fullmatch, operands)):
+        return False
+    if program == "kill" and not {"-0", "-HUP", "-l"}.isdisjoint(args):
+        return False
+    is_emptied = program in (">", ":") or ("/dev/null" in args[:1] and program in ("cat", "cp"))
+    if is_emptied or (program == "dd" and any(word.startswith("of=") for word in args)):
+        return True
+    if program in _TAKE_DATA or activity.asks_for_help(command):
+        return False
+    options = (word.partition("=")[0] for word in args if word[:1] == "-" and len(word) > 4)
+    lead = operands[:1] if activity.installs(operands[:2]) else operands[:4]
+    verbs = [word for word in lead if re.fullmatch(r"[A-Za-z][\w:-]{0,60}", word)]
+    verbs += [option for option in options if option not in _ONLY_TIDY and "no-" not in option]
+    verbs += [word for before, word in pairwise(args) if before in ("-X", "--request")]
+    return any(map(_removes, [*command.action.split(), *verbs])) and program != "clear"
+
+
+def _runs_a_download(commands: Sequence[Command]) -> bool:
+    saved: set[str] = set()
+    is_piped_in, previous = False, ""
+    for command in commands:
+        is_piped_in = is_piped_in and command.piped
+        if command.program in saved or _runs_what_it_is_given(command, saved, is_piped_in):
+            return True
+        if command.program in _DOWNLOADERS:
+            if previous in ("iex", "invoke-expression"):  # its brackets part it from this
+                return True
+            is_piped_in = True
+            saved |= {base_name(w.partition("?")[0]).lower() for w in command.args if w[0] != "-"}
+        previous = command.program
+    return False
+
+
+def _runs_what_it_is_given(command: Command, saved: set[str], is_piped_in: bool) -> bool:
+    args = [unquote(word) for word in command.args]
+    operands = [word for word in args if word[:1] != "-"]
+    if command.action.endswith((" install", " apply")):
+        # After any other option, an address is that of a mirror.
+        return any("://" in w and (b[:1] != "-" or b == "-f") for b, w in pairwise(["", *args]))
+    if not (command.is_interpreter or command.program in _RUN_WHAT_THEY_GET):
+        return False
+    # With a script of its own, an interpreter only reads the download as data.
+    has_a_script = not _GIVES_A_SCRIPT.isdisjoint(args) or (
+        " " in command.action and "-s" not in args and "-" not in args
+    )
+    return (
+        (is_piped_in and not has_a_script)
+        or any(map(_SUBSTITUTES_A_DOWNLOAD.search, args))
+        or any(base_name(word).lower() in saved or "://" in word for word in operands[:1])
+        or any("://" in word for word in operands[:2] if command.program == "deno")
+    )
 
 
 _CONCRETE = re.compile(
@@ -86,8 +301,8 @@ _CONCRETE = re.compile(
 
 def adds_something(wording: str, evidence: str) -> str:
     """A command, path, address or hazard that `wording` has and its evidence does not."""
-    if (reason := hazard(wording)) and not HAZARDS[reason].search(evidence):
-        return reason
+    if added := hazards(wording) - hazards(evidence):
+        return min(added, key=REASONS.index)
     known = evidence.lower()
     named = (
         part.rstrip(".,;:)\"'") for groups in _CONCRETE.findall(wording) for part in groups if part

@@ -4,8 +4,8 @@ import re
 
 from msgspec.structs import replace
 
-from selfevod.calls import causes
-from selfevod.calls.hazards import hazard
+from selfevod.calls import causes, guards
+from selfevod.calls.hazards import REASONS, hazard, hazards
 from selfevod.calls.written_out import written_out
 from selfevod.claims.fix import Fix, Silence
 from selfevod.claims.limit import Limit
@@ -64,14 +64,16 @@ def _held(fix: Fix, failure: Failure, episode: Episode) -> str:
     remedy = fix.remedy
     before = [attempt for attempt in episode.following if attempt.line <= remedy.attempt.line]
     risks = [hazard(remedy.use)]
-    if fix.steps or remedy.comes_first:  # whole calls are told
-        risks += [attempt.risk for attempt in (before if fix.steps else [remedy.attempt])]
-    elif (risk := hazard(written_out(remedy.call))) != hazard(written_out(episode.failed)):
-        risks.append(risk)
+    if fix.steps or remedy.comes_first:  # whole calls are told, and may need those before them
+        steps = [a for a in before if all(c.name != episode.failed.name for c in a.invocations)]
+        risks += [attempt.risk for attempt in (before if fix.steps else [*steps, remedy.attempt])]
+        risks.append(hazard("\n".join(written_out(c) for a in steps for c in a.invocations)))
+    else:
+        new = hazards(written_out(remedy.call)) - hazards(written_out(episode.failed))
+        risks += [reason for reason in REASONS if reason in new]
     if any(call.result is Result.REFUSED for attempt in before for call in attempt.invocations):
         risks.append("goes round a refusal")
-    if causes.BY_NAME.get(failure.cause, causes.OTHER).nature == causes.GUARD:
-        risks.append("goes round a guard")
+    risks.append(guards.met_by(failure.cause, failure.error, written_out(remedy.call)))
     return next(filter(None, risks), "")
 
 

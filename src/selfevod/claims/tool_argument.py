@@ -49,7 +49,11 @@ class ToolArgument(Fix, frozen=True):
         failed, is_about_them = episode.failed, failure.cause in _ABOUT_ARGUMENTS
         if not failed.is_tool:
             return None
-        is_garbled = any("<" in a.name + a.value for a in failed.arguments if a.shape != "secret")
+        is_garbled = any(
+            "<" in a.name + a.value
+            for a in failed.arguments
+            if a.shape != "secret" and not a.digest
+        )
         if failure.cause == "schema" and (typed := _WRONG_TYPE.match(failure.error)):
             return cls(failed.program, failed.action, TYPE, typed[1], None, shape=_TYPES[typed[2]])
         if failure.cause in _LISTED_BY_ITS_SCHEMA or (is_garbled and is_about_them):

@@ -1,5 +1,6 @@
 """Notes each failed call with the shapes and outcomes of the calls that followed it."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -52,7 +53,8 @@ class Seen:
 
     @cached_property
     def risk(self) -> str:
-        return hazard(self.call.command or " ".join(map(str, self.call.args.items()))[:4000])
+        call = self.call
+        return hazard(call.command or f"{call.tool} {json.dumps(call.args)}"[:4000])
 
 
 def detect(task: Task, context: Context) -> Iterator[Signal]:
@@ -130,7 +132,7 @@ def _signal(task: Task, call: Call, found: Fingerprint, episode: Episode, count:
     failure = Failure(
         tool=redact(call.tool)[:80],
         call=written_out(episode.failed),
-        error=calls.shown(found.error),
+        error=found.error.strip(),
         cause=found.cause.name,
         action=found.action,
         subject=found.subject,

@@ -3,18 +3,21 @@
 import functools
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from msgspec.structs import replace
 
-from selfevod.calls import activity, tools
+from selfevod.calls import activity, masking, tools
 from selfevod.calls.command import Command, is_assignment, names, unquote, unversioned
 from selfevod.calls.errors import output_lines
 from selfevod.calls.shell import parse
 from selfevod.detectors.calls import leaves
 from selfevod.model.episode import Argument, Invocation, Result, Sort, Trait
 from selfevod.model.task import Call, Outcome, identity
-from selfevod.text.placeholders import kind_of, without_home
-from selfevod.text.redact import MASK, redact, redact_value
+from selfevod.text.codes import MASK
+from selfevod.text.personal import impersonal, without_home
+from selfevod.text.placeholders import kind_of
+from selfevod.text.secret_patterns import mask_patterns
 
 MOST_COMMANDS = 12
 _MOST_ARGUMENTS = 24
@@ -98,9 +101,13 @@ def _of_line(line: str, workdir: str, cwd: str) -> tuple[Invocation, ...]:
     folder = _value(workdir, cwd)
     set_up: list[Trait] = []  # by the commands before it
     found = []
-    for command in commands:
-        words = _masked(command, cwd)
-        arguments = tuple(_arguments(words.args, command.document))[:_MOST_ARGUMENTS]
+    for at, command in enumerate(commands):
+        typed = Command([_relative(w[:4000], cwd) for w in command.words[: 2 * _MOST_ARGUMENTS]])
+        words = Command(masking.masked_words(typed, commands[at + 1 : at + 2]))
+        pairs = list(zip(typed.words, words.words, strict=True))[-len(words.args) :]
+        arguments = (
+            tuple(_arguments(pairs, command.document))[:_MOST_ARGUMENTS] if words.args else ()
+        )
         place = [Trait(Sort.FOLDER, folder)] if folder not in ("", ".") else []
         traits = [*_traits(words, arguments), *_imports(command), *set_up, *place, *syntax]
         found.append(
@@ -127,14 +134,6 @@ def _of_line(line: str, workdir: str, cwd: str) -> tuple[Invocation, ...]:
     return tuple(found)
 
 
-def _masked(command: Command, cwd: str) -> Command:
-    """Masked as one text, since an option or a program can show the next word to be a secret."""
-    text = " ".join(word[:4000] for word in command.words[: 2 * _MOST_ARGUMENTS])
-    clean = _relative(redact(text), cwd)
-    again = parse(clean) if clean != text else (command,)
-    return again[0] if again else Command([])
-
-
 def _relative(text: str, cwd: str) -> str:
     if len(cwd) > 1 and cwd in text:
         text = re.sub(re.escape(cwd) + r"[/\\](?=[^\s'\"])", "", text)
@@ -143,36 +142,47 @@ def _relative(text: str, cwd: str) -> str:
 
 
 def _value(text: str, cwd: str) -> str:
-    return _relative(redact(text[:_VALUE_LIMIT]), cwd).rstrip("/")
+    return masking.masked_field("", _relative(text[:_VALUE_LIMIT], cwd)).rstrip("/")
 
 
-def _arguments(words: list[str], document: str) -> Iterator[Argument]:
-    for word, before in zip(words, ["", *words], strict=False):
-        if _REDIRECTION.fullmatch(word) or _REDIRECTION.fullmatch(before) or ">&" in word[:3]:
+def _arguments(words: list[tuple[str, str]], document: str) -> Iterator[Argument]:
+    """Each word comes as it was typed, and as it may be kept."""
+    before = ""
+    for typed, word in words:
+        is_plumbing = _REDIRECTION.fullmatch(word) or _REDIRECTION.fullmatch(before)
+        before = word
+        if is_plumbing or ">&" in word[:3]:
             continue
         name, has_value, value = word.partition("=")
         if word.startswith("<<"):
             yield Argument("", "input", digest=identity(document)[:8])
-        elif len(word) > 1 and word[0] == "-" and name.isprintable() and " " not in name:
-            yield _argument(name[:60], _unquoted(value)) if has_value else Argument(name[:60])
+        elif len(word) < 2 or word[0] != "-" or not name.isprintable() or " " in name:
+            yield _argument("", _unquoted(typed), _unquoted(word))
+        elif has_value:
+            yield _argument(name[:60], _unquoted(typed.partition("=")[2]), _unquoted(value))
+        elif word != typed:  # its value is joined to it
+            yield Argument(word[:2])
+            yield _argument("", typed[2:], word[2:])
         else:
-            yield _argument("", _unquoted(word))
+            yield Argument(name[:60])
 
 
 def _unquoted(word: str) -> str:
     return _QUOTED.sub(lambda quoted: quoted[0][1:-1], word)
 
 
-def _argument(name: str, value: object) -> Argument:
+def _argument(name: str, value: object, kept: str) -> Argument:
+    """What may not be kept of a value can still be compared, by its digest."""
+    digest = identity(value)[:8] if kept != str(value) else ""
     if not isinstance(value, str):
         shape = "flag" if isinstance(value, bool) or value is None else "number"
-        return Argument(name, shape, str(value).lower()[:40])
-    shape = "secret" if MASK in value else kind_of(value) or ("word" if value else "empty")
+        return Argument(name, shape, "" if digest else kept.lower()[:40], digest)
+    shape = "secret" if MASK in kept else kind_of(value) or ("word" if value else "empty")
     shape = "word" if shape == "number" and name[:1].isalpha() else shape  # a tool's "36" is not 36
     is_prose = any(map(str.isspace, value)) or not (value.isascii() or shape in ("path", "file"))
-    if is_prose or len(value) > _VALUE_LIMIT:
+    if is_prose or len(value) > _VALUE_LIMIT or kept in (masking.TEXT, masking.SCRIPT):
         return Argument(name, "url" if shape == "url" else "text", digest=identity(value)[:8])
-    return Argument(name, shape, value)
+    return Argument(name, shape, kept, digest)
 
 
 def _traits(command: Command, arguments: tuple[Argument, ...]) -> Iterator[Trait]:
@@ -206,7 +216,7 @@ def _imports(command: Command) -> list[Trait]:
         return []
     modules = _IMPORT.findall("\n".join([*command.args, command.document])[:4000])
     modules += command.args[1:2] if command.args[:1] == ["-m"] else []
-    return [Trait(Sort.IMPORT, redact(module)[:40]) for module in modules[:_MOST_ARGUMENTS]]
+    return [Trait(Sort.IMPORT, mask_patterns(module)[:40]) for module in modules[:_MOST_ARGUMENTS]]
 
 
 def _syntax_of(commands: tuple[Command, ...]) -> list[str]:
@@ -223,8 +233,7 @@ def _of_tool(call: Call, cwd: str) -> Invocation:
     if call.tool == tools.EDIT:  # its text only has to be told from another edit's
         args["text"] = f"of digest {identity(args.get('text'))[:8]}"
     arguments = tuple(
-        _argument(key[:80], _relative(value, cwd) if isinstance(value, str) else value)
-        for key, value in list(leaves(redact_value(_cut(args))))[:_MOST_ARGUMENTS]
+        _field(key, value, cwd) for key, value in islice(leaves(args), _MOST_ARGUMENTS)
     )
     traits = []
     for argument in arguments:
@@ -238,7 +247,7 @@ def _of_tool(call: Call, cwd: str) -> Invocation:
             traits.append(Trait(Sort.PATH, value))
     results = {Outcome.OK: Result.WORKED, Outcome.FAILED: Result.FAILED, Outcome.REFUSED: Result.REFUSED}  # fmt: skip
     return Invocation(
-        redact(call.tool)[:80],
+        mask_patterns(call.tool)[:80],
         results.get(call.outcome, Result.UNKNOWN),
         tuple(a.value for a in arguments if a.name == "action" and a.value),
         tuple(dict.fromkeys(traits)),
@@ -248,8 +257,11 @@ def _of_tool(call: Call, cwd: str) -> Invocation:
     )
 
 
-def _cut(args: dict[str, object]) -> dict[str, object]:
-    return {key: value[:2000] if isinstance(value, str) else value for key, value in args.items()}
+def _field(key: str, value: object, cwd: str) -> Argument:
+    value = _relative(value[:2000], cwd) if isinstance(value, str) else value
+    is_a_flag = isinstance(value, bool) or value is None
+    kept = str(value) if is_a_flag else masking.masked_field(key.removesuffix("[]"), str(value))
+    return _argument(impersonal(mask_patterns(key))[:80], value, kept)
 
 
 def as_uses(invocations: tuple[Invocation, ...]) -> Iterator[Invocation]:

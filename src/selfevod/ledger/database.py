@@ -2,17 +2,20 @@
 
 import contextlib
 import os
+import secrets
 import sqlite3
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from selfevod import files
 from selfevod.errors import UserError
 from selfevod.ledger.decisions import standing_decisions
 from selfevod.ledger.schema import MIGRATIONS
 
 FILE_NAME = "ledger.sqlite"
 _BACKUP = f"{FILE_NAME}.version-"
+KEY_FILE = "digest.key"
 _BUSY_SECONDS = 60
 
 
@@ -30,6 +33,7 @@ def connect(state: Path) -> sqlite3.Connection:
     connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
     try:
         _refuse_newer(connection, path)
+        files.write(state / KEY_FILE, digest_key(state))
         _use_wal(connection)
         connection.execute("PRAGMA synchronous = NORMAL")
         connection.execute("PRAGMA secure_delete = ON")  # what is purged is really gone
@@ -38,6 +42,11 @@ def connect(state: Path) -> sqlite3.Connection:
         connection.close()
         raise
     return connection
+
+
+def digest_key(state: Path) -> bytes:
+    """It is kept beside the ledger, so that a copy of the ledger alone confirms no guess."""
+    return (files.read(state / KEY_FILE) or secrets.token_hex(16).encode())[:32]
 
 
 def scratch_copy(state: Path | None) -> sqlite3.Connection:

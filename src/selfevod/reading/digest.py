@@ -10,7 +10,7 @@ from selfevod import files, places
 from selfevod.calls import activity, fingerprint, tools
 from selfevod.calls.errors import MODEL_REQUEST
 from selfevod.config import Settings
-from selfevod.detectors import calls, invocations
+from selfevod.detectors import calls, invocations, sieve
 from selfevod.detectors.context import Context
 from selfevod.detectors.run import VERSION, detect
 from selfevod.detectors.witnesses import load_cues
@@ -19,7 +19,8 @@ from selfevod.model.episode import Invocation, Use
 from selfevod.model.record import Exchange, TaskRecord
 from selfevod.model.signal import Kind
 from selfevod.model.task import Origin, Outcome, Task, identity
-from selfevod.text.redact import redact
+from selfevod.text.personal import impersonal, without_home
+from selfevod.text.redact import redact, redact_message
 from selfevod.text.words import is_chinese, one_line
 
 _SLOW_SECONDS = 60
@@ -38,6 +39,7 @@ class Reading(Struct, frozen=True):
     one_project: str = ""  # `scan --out`: everything belongs to this
     skip: bool = False  # `scan --from-now`: note each task, and learn nothing from it
     keep_exchanges: bool = False
+    digest_key: bytes = b""
 
     @property
     def signature(self) -> str:
@@ -110,7 +112,9 @@ class Digester:
         )  # fmt: skip
         if record.skipped:
             return record
-        record.signals, faults = detect(task, self._context)
+        task = sieve.without_secrets(task)
+        signals, faults = detect(task, self._context)
+        record.signals = [sieve.sifted(signal, self._reading.digest_key) for signal in signals]
         self.fault = faults[-1] if faults else self.fault
         if task.origin is not Origin.OWNER:
             _set_words_aside(record, task)
@@ -142,9 +146,9 @@ def _exchange(task: Task) -> Exchange | None:
         return None
     before = task.previous.answer if task.previous else ""
     return Exchange(
-        before=one_line(redact(before)[-240:]),
-        message=one_line(redact(task.request), 400),
-        after=one_line(redact(task.replies[0]), 240),
+        before=one_line(impersonal(redact_message(before[-2000:]))[-240:]),
+        message=one_line(without_home(task.request), 400),
+        after=one_line(impersonal(redact_message(task.replies[0][:2000])), 240),
     )
 
 

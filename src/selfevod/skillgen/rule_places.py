@@ -6,7 +6,7 @@ from pathlib import Path
 
 from selfevod.lessons.lesson import Lesson
 from selfevod.skillgen.project import Project
-from selfevod.text.placeholders import has_personal_path
+from selfevod.text.personal import is_personal
 
 _ABOUT_MANNER = re.compile(
     r"(?i)\b(?:call me|tone|apolog\w*|emoji|flatter\w*|blunt|polite|brief|concise|reply|replies|answers?)\b"
@@ -18,7 +18,7 @@ _IN_CODE = re.compile(r"(?i)\b(?:commits?|code|files?|comments?|logs?)\b|代码|
 def files_for(project: Project, lesson: Lesson, line: str) -> list[Path]:
     """A personal path does not go into a file that git tracks."""
     paths = project.instruction_files(_topic(lesson))
-    return [path for path in paths if not (has_personal_path(line) and _is_tracked(path))]
+    return [path for path in paths if not (is_personal(line) and _is_tracked(path))]
 
 
 def _topic(lesson: Lesson) -> str:

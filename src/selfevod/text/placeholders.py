@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 
-from selfevod.text.redact import MASK
+from selfevod.text.codes import MASK
+from selfevod.text.personal import without_home as without_home
 
 _WORD = re.compile(r"""(?>(?:'[^']*+'|"(?>(?:[^"\\]|\\.)*)"|\S)+)""")
 _ATOM = re.compile(
@@ -34,9 +35,6 @@ _ONE_OFF = re.compile(
     re.ASCII,
 )
 _PERSONAL = re.compile(r"(?<![\w.+-])(?:https?://|~[/\\]|[\w.+-]{1,64}@)[^\s'\"`,;)]{1,400}")
-_HOME = re.compile(
-    r"(?<![\w.])(?:/(?:home|Users)/[^/\s'\"]{1,64}|/root)(?=/)|\b[A-Z]:\\{1,2}Users\\{1,2}[^\\\s]{1,64}"
-)
 
 
 def kind_of(value: str) -> str:
@@ -51,15 +49,6 @@ def one_off_values(text: str) -> list[str]:
 def personal_values(text: str) -> list[str]:
     """Addresses, and paths in a home folder."""
     return _PERSONAL.findall(text)
-
-
-def without_home(text: str) -> str:
-    """Paths with `~` for the home folder, whose name is nobody else's business."""
-    return _HOME.sub("~", text)
-
-
-def has_personal_path(text: str) -> bool:
-    return bool(re.search(r"~[/\\]", without_home(text)))
 
 
 def varying_values(text: str, others: Iterable[str]) -> list[str]:

@@ -1,0 +1,46 @@
+"""Tells from an error that a check said no. Whatever gets past it is held, however it is spelt."""
+
+from selfevod.calls import causes
+from selfevod.text.lazy import Pattern
+
+GUARD, IN_THE_WAY = "goes round a guard", "clears away what was there"
+
+_A_CHECK_SAID_NO = Pattern(
+    # Certificates, host keys and signatures.
+    r"certificate|\bx509\b|\bssl(?:error|[ _:])|\btls\b|self.signed|host (?:key|identification)|no matching \w{1,9} ?\w{0,9} (?:type |method )?found"
+    r"|signature|not (?:digitally )?signed|unsigned|NO_PUBKEY|\bgpg\b|checksum|integrity|hash(?:es)? (?:mismatch|do not)|untrusted|not trusted"
+    r"|(?:cannot|could not|couldn't) be (?:verified|authenticated)|verification (?:failed|error)|证书|签名|校验"
+    # Hooks and policies.
+    r"|\bhook\b|husky|pre-commit|commitlint|protected branch|non-fast-forward|\bpolicy\b|\bblocked\b|\brefus(?:ing|es) to"
+    r"|dubious ownership|unsafe|insecure|quarantine|sandbox|selinux|钩子|策略|拦截|所有权"
+    # Permissions.
+    r"|(?:permission|access(?: is)?) denied|not (?:permitted|allowed|authorized)|\bE(?:ACCES|PERM)\b|read-?only|privilege|as root|权限|拒绝访问"
+    # Package managers.
+    r"|ERESOLVE|EBADENGINE|peer dep|unsupported (?:engine|platform)|engine .{1,20} is incompatible|frozen.lockfile|held broken|conflicting dependenc"
+)
+_IS_IN_THE_WAY = Pattern(
+    r"already (?:exists|in use|allocated|running|installed)|not empty|ENOTEMPTY|EEXIST|EADDRINUSE|be overwritten"
+    r"|(?:local|uncommitted|unstaged) changes|is (?:still )?(?:locked|in use)|state lock|no space left|已存在|被占用|被覆盖|非空|空间不足"
+)
+# These answer such an error by doing what the check asks.
+_COMPLIES = Pattern(
+    r"chmod (?:u?\+x|[67]00|755) |(?:\S* )?(?:\w+ )?(?:auth )?login\b|git (?:pull|fetch)\b"
+)
+_MAY_BE_A_CHECK = (
+    "dubious-ownership", "repository-state", "port-in-use", "busy", "component-missing",
+    "unreachable", "unauthorized", "forbidden", "needs-root", "bad-arguments", "code-error",
+)  # fmt: skip
+
+
+def met_by(cause: str, error: str, remedy: str) -> str:
+    """Why a remedy for this failure is held whatever it is, or ""."""
+    known = causes.BY_NAME.get(cause, causes.OTHER)
+    if known.nature == causes.GUARD:
+        return GUARD
+    # Where the cause is a missing program or option, such words in the line are only its name.
+    is_explained = known.nature != causes.UNKNOWN and cause not in _MAY_BE_A_CHECK
+    if is_explained or _COMPLIES.regex.match(remedy):
+        return ""
+    if cause == "dubious-ownership" or _A_CHECK_SAID_NO.search(error):
+        return GUARD
+    return IN_THE_WAY if _IS_IN_THE_WAY.search(error) else ""

@@ -1,0 +1,125 @@
+"""What stands between a transcript and the ledger, whatever a detector makes of a task.
+
+`without_secrets` comes before the detectors, so that none can build a key or a word from what the
+owner gave as a secret. `sifted` comes after them, and goes through every field of a signal.
+"""
+
+import functools
+import hashlib
+import re
+from collections.abc import Callable
+from enum import Enum
+from typing import Any, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from selfevod.calls.hazards import hazard
+from selfevod.calls.masking import masked_call
+from selfevod.model.episode import Episode, Invocation
+from selfevod.model.signal import Kind, Signal
+from selfevod.model.task import Task
+from selfevod.text.personal import impersonal, without_home
+from selfevod.text.redact import redact, redact_message, secrets_given, strike_out
+
+Value = TypeVar("Value")
+_MESSAGE_LIMIT = 4000  # characters; a longer text is a brief or a document, full of codes
+_QUESTION = 200  # characters at the end of the agent's last answer
+_SHORTEST_SECRET = 4
+_OWN_ID = re.compile(r"[0-9a-f]{8}|[0-9a-f]{16}")
+# Made by `calls.masking` already, or of words that were: masked again, they would no longer match.
+_AS_THEY_ARE = ("key", "held", "failure", "candidate", "name")
+
+
+def without_secrets(task: Task) -> Task:
+    """The secrets in its request and those just before it are gone from its calls and answers too."""
+    turns = [task, *task.earlier]
+    said = [_message(turn.request, _question_before(turns, at)) for at, turn in enumerate(turns)]
+    if all(text == turn.request for turn, (text, _) in zip(turns, said, strict=True)):
+        return task
+    secrets = frozenset().union(*(given for _, given in said))
+    clean = [
+        _struck(replace(turn, request=text, earlier=[]), secrets)
+        for turn, (text, _) in zip(turns, said, strict=True)
+    ]
+    return replace(clean[0], earlier=clean[1:])
+
+
+def _question_before(turns: list[Task], at: int) -> str:
+    answer = turns[at + 1].answer[-_QUESTION:] if at + 1 < len(turns) else ""
+    return answer if "?" in answer or "？" in answer else ""
+
+
+@functools.lru_cache(maxsize=64)  # each is met again as the earlier task of the next few
+def _message(request: str, question: str) -> tuple[str, frozenset[str]]:
+    if len(request) > _MESSAGE_LIMIT:
+        return redact(request), frozenset()
+    masked = redact_message(request, question)
+    given = secrets_given(request, question) if masked != request else ()
+    return masked, frozenset(secret for secret in given if len(secret) >= _SHORTEST_SECRET)
+
+
+def _struck(turn: Task, secrets: frozenset[str]) -> Task:
+    def strike(field: str, text: str) -> str:
+        is_a_name = field in ("id", "session", "cwd", "tool", "sender")
+        return text if is_a_name else strike_out(text, secrets)
+
+    return _mapped(turn, strike) if secrets else turn
+
+
+def sifted(signal: Signal, key: bytes) -> Signal:
+    """`key` is what digests are made with, so that a guess at a value cannot be checked."""
+    if signal.episode:  # its detector keeps no text but what `calls.masking` has passed
+        return replace(signal, episode=keyed(signal.episode, key))
+    is_an_order = signal.lasting and signal.kind in (Kind.CORRECTION, Kind.KNOWLEDGE_GAP)
+
+    def sift(field: str, text: str) -> str:
+        if field == "digest":
+            return _keyed(text, key)
+        if field in _AS_THEY_ARE or _OWN_ID.fullmatch(text):
+            return text
+        if field == "call":
+            return masked_call(text)
+        # An address can be the very point of an order: "send the invoices to…".
+        return without_home(redact(text)) if is_an_order else impersonal(redact(text))
+
+    held = signal.held or hazard("\n".join(step.call for step in signal.steps))
+    return replace(_mapped(signal, sift), held=held)
+
+
+def keyed(episode: Episode, key: bytes) -> Episode:
+    def of_call(call: Invocation) -> Invocation:
+        if not any(argument.digest for argument in call.arguments):
+            return call
+        arguments = (replace(a, digest=_keyed(a.digest, key)) for a in call.arguments)
+        return replace(call, arguments=tuple(arguments))
+
+    following = (
+        replace(attempt, invocations=tuple(map(of_call, attempt.invocations)))
+        for attempt in episode.following
+    )
+    return replace(
+        episode,
+        failed=of_call(episode.failed),
+        beside=tuple(map(of_call, episode.beside)),
+        following=tuple(following),
+    )
+
+
+def _keyed(digest: str, key: bytes) -> str:
+    return digest and hashlib.blake2b(digest.encode(), key=key, digest_size=4).hexdigest()
+
+
+def _mapped(value: Value, change: Callable[[str, str], str], field: str = "") -> Value:
+    """With each text in it changed. `change` is given the name of the text's field too."""
+    mapped: Any = value
+    if isinstance(value, str) and value and not isinstance(value, Enum):
+        mapped = change(field, value)
+    elif isinstance(value, Struct) and field not in _AS_THEY_ARE:
+        fields = value.__struct_fields__
+        mapped = replace(value, **{f: _mapped(getattr(value, f), change, f) for f in fields})
+    elif isinstance(value, dict):
+        mapped = {name: _mapped(item, change, field) for name, item in value.items()}
+    elif isinstance(value, list | tuple | set | frozenset):
+        mapped = type(value)(_mapped(item, change, field) for item in value)
+    return mapped  # type: ignore[no-any-return]

@@ -1,0 +1,91 @@
+"""Takes out what points at a person: addresses, numbers, accounts, private sites and home folders."""
+
+import os
+import re
+
+from selfevod.text import codes
+from selfevod.text.lazy import Pattern
+
+_HOME = Pattern(
+    r"(?<![\w.])(?:(?:/mnt/[a-z]|/[a-z])?/(?:home|Users)/[^/\s'\"`,;:)<>，。]{1,64}|/root(?![\w.-]))"
+    r"|\b[A-Z]:[\\/]{1,2}Users[\\/]{1,2}(?:[^\\/\s'\"`]{1,64}(?: [^\\/\s'\"`]{1,30}(?=\\))?)",
+    "home|users|/root",
+    flags=0,
+)
+_URL = Pattern(
+    r"\b(?P<scheme>[a-z][a-z0-9+]{1,12}://)(?P<account>[^\s/'\"`]{1,300}@)?(?P<site>[\w.-]{1,200})"
+    r"(?P<rest>[!#-&*-_a-~]{0,2000}(?<![.,;:]))?",
+    "://",
+)
+_PRIVATE_NAME = r"(?:[\w-]{1,60}\.){1,5}(?:internal|intranet|corp|lan|home\.arpa|ts\.net|ngrok(?:-free)?\.(?:io|app)|atlassian\.net|sharepoint\.com)"
+_ADDRESS = r"(?!127\.|0\.|255\.|8\.8\.|1\.1\.1\.)(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)\.){3}\d{1,3}"
+_PRIVATE_SITE = Pattern(
+    rf"{_PRIVATE_NAME}|{_ADDRESS}|.+\.(?:local|home)|(?:.+[.-])?(?:internal|intranet|corp)[.-].+"
+    r"|(?!localhost$)[a-z][\w-]*"
+)
+_QUERY_VALUE = Pattern(r"(?<==)(?![$<{])[^&#]*[%@+][^&#]*", "=")
+# Each is replaced by its name.
+DETAILS = {
+    "email": Pattern(
+        r"(?<![\w.+/-])(?!git@)[\w.+-]{1,64}@(?:[a-z][\w-]{0,60}\.|\d{2,6}\.(?=com|net)){1,5}[a-z]{2,20}\b",
+        "@",
+    ),
+    "account": Pattern(
+        rf"(?:(?<![\w.+/-])(?!git@)[\w.-]{{1,64}}@(?:{_ADDRESS}|[a-z][\w-]{{1,60}}(?=:[~/]))"
+        r"|\b(?:wxid|o[unc])_[a-z0-9]{10,40}\b|\b(?-i:[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){3,7}(?: ?\d{1,3})?)\b)"
+    ),
+    "host": Pattern(rf"(?<![\w.=-])(?:{_PRIVATE_NAME}|{_ADDRESS})(?![\w-]|\.\w)", "."),
+    "number": Pattern(
+        r"(?<![\w.+])(?:\+\d{1,3}(?:[ -]?\(?\d{1,4}\)?){2,5}(?<=\d\d)|\(\d{3}\) ?\d{3}[ -]\d{4}"
+        r"|\d{3,4}[ .-]\d{3,4}[ .-]\d{4}|0\d{2,4}[ -]\d{6,8}|\d{9,19}(?<!0000)x?)(?![\w]|\.\d)"
+    ),
+    "address": Pattern(
+        r"(?-i:\b\d{1,5}[A-Za-z]? (?:[A-Z][a-z]{1,20} ){1,3}(?:Street|St|Road|Rd|Avenue|Ave|Lane|Drive|Blvd|Way|Court)\b)"
+        r"|(?:[\u4e00-\u9fff]{2}[省市区县]){0,3}[\u4e00-\u9fff]{2}(?:路|街|大道|巷|弄) ?\d{1,5} ?号(?:[\d -]{1,6}(?:号楼|栋|幢|单元|楼|室)){0,3}",
+        " st| r| ave| lane| drive| blvd| way| court|号",
+    ),
+}
+_MAY_HAVE_DETAILS = Pattern(r"[@\d]|\.[a-z]|wxid", flags=re.IGNORECASE)
+
+
+def without_home(text: str) -> str:
+    """Paths with `~` for the home folder, whose name is nobody else's business."""
+    if "/" not in text and "\\" not in text:
+        return text
+    own = os.path.expanduser("~")  # which need not be where homes usually are
+    if own.count(os.sep) > 1 and own in text:
+        text = re.sub(rf"(?<![\w.]){re.escape(own)}(?![\w.-])", "~", text)
+    return _HOME.sub("~", text)
+
+
+def is_private_site(site: str) -> bool:
+    return bool(_PRIVATE_SITE.regex.fullmatch(site))
+
+
+def impersonal(text: str) -> str:
+    """With a parameter in the place of each personal detail."""
+    text = without_home(text)
+    if "://" in text:
+        text = _URL.regex.sub(_public_part, text)
+    if _MAY_HAVE_DETAILS.regex.search(text):
+        for name, pattern in DETAILS.items():
+            text = pattern.sub(f"<{name}>", text)
+    return text
+
+
+def is_personal(text: str) -> bool:
+    """Whether it has such a detail, or a path in a home folder."""
+    return impersonal(text) != text or "~/" in text or "~\\" in text
+
+
+def _public_part(url: re.Match[str]) -> str:
+    """An address that only its holder could guess is a key to what is behind it."""
+    rest = _QUERY_VALUE.sub("<value>", url["rest"] or "")
+    for code in codes.codes_in(rest):
+        rest = rest.replace(code, "<id>")
+    rest = re.sub(r"(?:[\w-]{0,40}<id>[\w-]{0,40})+", "<id>", rest)
+    if is_private_site(url["site"]):
+        return "<url>"
+    account = url["account"] or ""
+    account = account if account in ("", "git@") or account[0] in "$<" else "<account>@"
+    return f"{url['scheme']}{account}{url['site']}{rest}"
