@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from selfevod.calls.shell import parse
-from selfevod.text import placeholders
+from selfevod.claims.alignment import aligned
+from selfevod.model.signal import Step
 
 
 @pytest.mark.parametrize(
@@ -81,4 +82,5 @@ def test_nesting_without_end_is_no_fault():
     ],
 )
 def test_what_varied_becomes_a_named_placeholder(newest, other, general):
-    assert placeholders.fill([newest], placeholders.varying_values(newest, [other])) == [general]
+    name = newest.split()[0]
+    assert aligned([Step(name, newest)], [[Step(name, other)]], "") == [general]

@@ -41,7 +41,9 @@ def test_a_route_is_recalled_by_a_like_request_with_its_steps(home):
         "git push --tags",
         "npm publish",
     ]
-    home.session([user("Release version 1.0.1."), *(sh(c, "ok") for c in calls), say("Released.")])
+    for version in ("1.0.1", "1.0.2"):
+        steps = (sh(call.replace("1.0.1", version), "ok") for call in calls)
+        home.session([user(f"Release version {version}."), *steps, say("Released.")])
     home.run("scan")
     assert "npm publish" in home.run("recall", "Please release version 2.4.0")
     assert not home.run("recall", "What is the weather in Lisbon?")

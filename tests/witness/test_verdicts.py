@@ -91,7 +91,7 @@ def test_the_newer_word_replaces_the_older(home, model, together):
 def test_a_rule_that_adds_to_its_evidence_gives_way_to_the_owners_words(home, model, added):
     model.verdicts[UNCUED]["rule"] = f"Use {added} for exports."
     hear(home, UNCUED)
-    assert UNCUED in home.told()
+    assert UNCUED in home.lesson("Numbers")["told"]
     assert added.strip("`") not in home.told()
 
 
@@ -109,7 +109,7 @@ def test_a_route_gets_a_better_name_and_keeps_its_commands(home, model):
     commands += ["docker push shop", "helm upgrade shop chart"]
     route = [user("do the usual"), *(sh(command, "ok") for command in commands), say("Done.")]
     naming = {"name": "Release the shop", "description": "Publishing a new version of the shop."}
-    model.verdicts["do the usual"] = naming | {"steps": ["make release"]}
+    model.verdicts["usual"] = naming | {"steps": ["make release"]}
     home.session(route)
     home.session(route)
     home.run("scan")

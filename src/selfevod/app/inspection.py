@@ -50,12 +50,14 @@ def inspect(
             if signal.kind is Kind.REPETITION:
                 habits[signal.key] += signal.count * (signal.id not in counted)
                 counted.add(signal.id)
-                signal.why = f"`{signal.steps[0].call}` has been run {habits[signal.key]} times"
+                notable = [step for step in signal.steps if step.notable]
+                calls = "`, `".join(step.call for step in notable or signal.steps)
+                signal.why = f"`{calls}` has been run {habits[signal.key]} times"
                 if habits[signal.key] < learner.settings.triggers.repetitions:
                     continue
             if signal.kind is Kind.FAILURE:
                 found += [(record.source, explained) for explained in _explained(signal)]
-            elif signal.kind is not Kind.NOTE:
+            elif signal.kind not in (Kind.NOTE, Kind.REWIND) and not signal.only_withdraws:
                 found.append((record.source, signal))
     return sorted(found, key=lambda pair: (pair[0], pair[1].line)), list(faults.values())
 

@@ -139,3 +139,7 @@ def _subcommands(program: str, args: list[str]) -> list[str]:
         if len(found) == 2 or family in _ONE_LEVEL:
             break
     return found
+
+
+def is_a_verb(word: str) -> bool:
+    return word in _VERBS

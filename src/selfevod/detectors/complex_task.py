@@ -1,57 +1,107 @@
-"""Finds tasks that took a real route to a good end."""
+"""Notes the steps of each task that ended well. Which of them recur is for the whole history."""
 
+import re
 from collections.abc import Iterator
 
 from selfevod.calls import activity
 from selfevod.calls.fingerprint import slug
 from selfevod.detectors import calls, routes
 from selfevod.detectors.context import Context, signal_id
-from selfevod.model.signal import Kind, Signal, Step
-from selfevod.model.task import Origin, Outcome, Task
-from selfevod.text.words import one_line
+from selfevod.detectors.moves import moves_of
+from selfevod.model.signal import Kind, Role, Run, Signal, Step
+from selfevod.model.task import Origin, Outcome, Task, identity
+from selfevod.text.redact import MASK, redact
+from selfevod.text.words import keywords
 
-_STEPS_KEPT = 30
-_REQUEST_LIMIT = 160
+_OWN_SKILLS = ("auto-", "selfevod")
+_IN_A_SKILL = re.compile(r"(?<![\w-])skills[/\\]([\w.-]{1,80})[/\\]")
 
 
 def detect(task: Task, context: Context) -> Iterator[Signal]:
-    if task.origin is not Origin.OWNER or len(task.calls) < context.complex_task_calls:
-        return
-    if not task.answered or not _ended_well(task, context):
+    """A long task is a complex one. A short one matters only if it is repeated."""
+    if task.origin is not Origin.OWNER or not (task.answered and _ended_well(task, context)):
         return
     steps = routes.steps_of(task)
-    if len(steps) >= context.route_steps and any(step.notable for step in steps):
-        yield route_signal(task, task, steps, Kind.COMPLEX_TASK)
+    doing = [step for step in steps if step.role is not Role.LOOK]
+    is_notable = any(step.notable for step in steps)
+    is_long = len(task.calls) >= context.complex_task_calls and len(doing) >= context.route_steps
+    if is_notable or len(steps) > 1:
+        kind = Kind.COMPLEX_TASK if is_long and is_notable else Kind.REPETITION
+        yield route_signal(task, task, steps, kind)
 
 
 def route_signal(task: Task, done: Task, steps: list[Step], kind: Kind) -> Signal:
     """The route that `done` took, as a signal of `task`."""
-    steps = steps[:_STEPS_KEPT]
-    names = [step.name for step in steps if step.notable] or [step.name for step in steps]
+    notable = [step.name for step in steps if step.notable]
+    names = notable or [step.name for step in steps]
     key = "route." + ".".join(filter(None, map(slug, names[:6])))
-    followed = calls.shown(done.skills[0]) if done.skills else ""
     why = f"{len(done.calls)} calls that came to {len(steps)} steps: {', '.join(names[:8])}"
+    followed = _skill_followed(done, steps)
     if kind is Kind.SKILL_REQUEST:
         why = "the owner asked to keep this as a skill: " + (why if steps else "no steps to keep")
     elif followed:
         why += f"; it followed the skill {followed}, so it teaches nothing new"
+    if kind is Kind.REPETITION and not notable:
+        key += f".{identity(*(step.call for step in steps))[:6]}"
+    run = Run(
+        calls=len(done.calls),
+        failures=sum(call.outcome is Outcome.FAILED for call in done.calls),
+        wrote=routes.sources_edited(done),
+        answer=_keywords_of(done.answer),
+        shows_its_order=_a_failure_showed_its_order(done, steps),
+    )
+    was_refused = any(call.outcome is Outcome.REFUSED for call in done.calls[:-1])
     return Signal(
-        id=signal_id(task, kind, key),
+        id=signal_id(
+            task, Kind.SKILL_REQUEST if kind is Kind.SKILL_REQUEST else Kind.COMPLEX_TASK, ""
+        ),
         kind=kind,
         key=key,
-        line=task.line,
+        line=done.calls[-1].line if kind is Kind.REPETITION else task.line,
         time=task.time,
         why=why,
-        words=one_line(calls.shown(done.request).partition("\n")[0], _REQUEST_LIMIT),
+        words=_keywords_of(done.request),
         steps=tuple(steps),
-        held=routes.held_reason(done, steps),
+        count=max((step.times for step in steps if step.notable), default=1),
+        run=run,
+        held="goes round a refusal" if was_refused else "",
         skill=followed,
         about=done.id,
     )
 
 
+def _keywords_of(text: str) -> str:
+    """Of its first line. Beside a secret, any word may be a part of it."""
+    line = redact(text[:2000].strip()).partition("\n")[0]
+    return "" if MASK in line else " ".join(keywords(line))
+
+
+def _skill_followed(task: Task, steps: list[Step]) -> str:
+    """It may have been opened a turn or two before the owner's go-ahead."""
+    opened = [skill for done in (task, *task.earlier) for skill in done.skills]
+    opened += [
+        found[1] for step in steps if step.notable and (found := _IN_A_SKILL.search(step.call))
+    ]
+    return calls.shown(next((name for name in opened if not name.startswith(_OWN_SKILLS)), ""))
+
+
+def _a_failure_showed_its_order(task: Task, steps: list[Step]) -> bool:
+    """A step failed, and the same call worked once another step had been done."""
+    failed = [(at, call) for at, call in enumerate(task.calls) if call.outcome is Outcome.FAILED]
+    if len(failed) != 1:
+        return False
+    ((at, call),) = failed
+    later = task.calls[at + 1 :]
+    same = (n for n, c in enumerate(later) if (c.tool, c.args) == (call.tool, call.args))
+    between = later[: next(same, 0)]
+    names = {move.name for c in between for move in moves_of(c, task.cwd) if move.notable}
+    is_a_repair = any(activity.installs(name.split()) for name in names)
+    return not is_a_repair and any(step.name in names for step in steps)
+
+
 def _ended_well(task: Task, context: Context) -> bool:
     doing = (c for c in reversed(task.calls) if calls.activity_of(c) > activity.LOOK)
-    last = next(doing, None)
-    gave_up = context.cues.find("agent-gives-up", task.answer[:300])
-    return last is not None and last.outcome in (Outcome.OK, Outcome.PROBE) and not gave_up
+    last = next(doing, task.calls[-1] if task.calls else None)
+    if last is None or last.outcome not in (Outcome.OK, Outcome.PROBE):
+        return False
+    return not context.cues.find("agent-gives-up", task.answer[:300])

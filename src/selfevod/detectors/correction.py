@@ -7,14 +7,15 @@ import re
 from collections.abc import Iterator
 
 from selfevod.calls import tools
+from selfevod.calls.command import base_name
 from selfevod.calls.fingerprint import slug
 from selfevod.calls.hazards import hazard
-from selfevod.detectors import speech
+from selfevod.detectors import form, orders, restatement, speech
 from selfevod.detectors.context import Context, signal_id
 from selfevod.detectors.witnesses import Cues, plain
 from selfevod.model.signal import Kind, Signal
 from selfevod.model.task import Outcome, Task, identity
-from selfevod.text.redact import MASK, redact
+from selfevod.text.redact import redact
 from selfevod.text.words import NEGATION, one_line, terms, token_count, units
 
 CORRECTS, LASTS = 3, 4  # the points that each needs
@@ -53,14 +54,11 @@ _OF_A_REACTION = [name for name in POINTS if name.startswith(("agent", "thinks",
 _ACCEPTS = ("agent-acknowledges", "agent-promises", "writes-memory", "writes-instructions")
 _INSTRUCTION_FILE = re.compile(r"(?:AGENTS|SOUL|TOOLS|CLAUDE|LEARNINGS|instructions)\.md$")
 _MEMORY_FILE = re.compile(r"(?:MEMORY|USER|IDENTITY)\.md$")
-_LIST_ITEM = re.compile(r"[-*•]|\d{1,2}[.、)]")
-_OBJECTION = re.compile(
-    r"(?i)^(?:(?:no|nope|wrong|actually|that[’']?s (?:wrong|not right)|不对|不是|错了)[,.!，。！] ?){1,3}"
-)
+# "Keep my emails short" is about more than the job in hand, and "use the blue one" is not.
+_NAMES_A_CLASS = re.compile(r"\b(?:my|our|any|all|\w{3,20}[^s\Wu]s)\b|我的|所有|任何|都")
 _ADDRESSES_THE_AGENT = re.compile(r"\byou|你|您")
 _STORY_TOKENS = 45  # a longer message is more often about someone else
 _SHORT = 70  # characters
-_TERMS_BESIDE_A_SECRET = 3
 _RULE_LIMIT = 300  # characters
 
 
@@ -72,32 +70,78 @@ def detect(task: Task, context: Context) -> Iterator[Signal]:
     # "Make this a skill and follow it from now on" is kept as that skill.
     if not words.strip() or cues.find("asks-for-skill", words[:400]):
         return
-    heard, rule_sentences = _wording(words, task, cues)
-    heard |= _reaction(task, cues)
+    heard = _wording(words, task, cues) | _reaction(task, cues)
     corrects, lasts = _weigh(heard, task, cues)
-    if corrects < CORRECTS and lasts < LASTS:
+    is_witnessed = corrects >= CORRECTS - 1 or lasts >= LASTS
+    in_earnest = _is_in_earnest(task, words, cues)
+    order = orders.order_in(words, cues, is_witnessed) if in_earnest else None
+    if order and (_is_dictation(order.words, task) or not _counts(order, heard, corrects, lasts)):
+        order = None
+    is_whole = len(words) * 2 > len(task.request)  # little of it was pasted or quoted
+    promise = restatement.promise_in(task, words) if in_earnest and is_whole else ""
+    withdrawal = _withdrawal(words, cues)
+    if not (order or promise or withdrawal or corrects >= CORRECTS):
         return
-    lasting = lasts >= LASTS
+    is_refused = bool(cues.find("agent-gives-up", task.answer[:120]))
+    is_sure = bool(order and order.is_standing and not is_refused)
+    is_clear = bool(order and order.is_standing and not form.flaw_in(order.words))
+    by_agent = bool(promise) and not is_clear
+    if by_agent or order:
+        sentence = redact(promise) if by_agent or order is None else order.words
+    else:
+        sentence = withdrawal or " ".join(speech.sentences(words)[:3])
+    sentence, lasting = one_line(sentence, _RULE_LIMIT), bool(order or promise)
     is_fact = "supplies-fact" in heard and not any(name in heard for name in _OF_A_RULE[:2])
-    kind = Kind.KNOWLEDGE_GAP if is_fact else Kind.CORRECTION
-    sentence = one_line(_kept_words(words, rule_sentences if lasting else []), _RULE_LIMIT)
-    if MASK in sentence and len(terms(sentence.replace(MASK, " "))) < _TERMS_BESIDE_A_SECRET:
-        lasting = False  # the secret was all that it had to say
-    key = key_of(sentence)
-    outright = "standing-order" in heard or "sets-manner" in heard
+    is_outright = by_agent or (is_clear and any(name in heard for name in _OF_A_RULE[:2]))
+    why = [f"{name.replace('-', ' ')} ({cue[:40]})" for name, cue in heard.items()]
     yield Signal(
         id=signal_id(task, Kind.CORRECTION, ""),
-        kind=kind,
-        key=key,
+        kind=Kind.KNOWLEDGE_GAP if is_fact else Kind.CORRECTION,
+        key=key_of(sentence),
         line=task.line,
         time=task.time,
-        why="; ".join(f"{name.replace('-', ' ')} ({cue[:40]})" for name, cue in heard.items()),
+        why="; ".join(why) or ("it takes an order back" if withdrawal else "it has a rule's form"),
         lasting=lasting,
         words=sentence,
         held=hazard(sentence) if lasting and not cues.find("forbids", sentence) else "",
-        standing=lasting and outright and any(name in heard for name in _ACCEPTS),
-        about=task.previous.id if task.previous and corrects >= CORRECTS else "",
+        standing=is_outright and any(name in heard for name in _ACCEPTS),
+        is_likely=lasting and not (is_sure or by_agent),
+        by_agent=by_agent,
+        withdraws=bool(withdrawal),
+        only_withdraws=not lasting and corrects < CORRECTS,
+        saved_in=heard.get("writes-instructions") or heard.get("writes-memory", ""),
+        about=task.previous.id if task.previous and (corrects >= CORRECTS or withdrawal) else "",
     )
+
+
+def _is_in_earnest(task: Task, words: str, cues: Cues) -> bool:
+    """Not a game, a rehearsal or a worker's brief, in this turn or just before it."""
+    said = (done.request[:300] for done in (task, *task.earlier))
+    return not (any(cues.find("plays-a-part", text) for text in said) or form.drops_limits(words))
+
+
+def _counts(order: orders.Order, heard: dict[str, str], corrects: int, lasts: int) -> bool:
+    """An order that does not say that it lasts needs other witnesses."""
+    if order.is_standing or lasts >= LASTS:
+        return True
+    return corrects >= CORRECTS - 1 and bool(_NAMES_A_CLASS.search(plain(order.words)))
+
+
+def _is_dictation(order: str, task: Task) -> bool:
+    """The words went into a document that the owner named."""
+    wanted = terms(order)
+    return any(
+        base_name(call.path) in task.request
+        and not (_INSTRUCTION_FILE.search(call.path) or _MEMORY_FILE.search(call.path))
+        and len(wanted & terms(str(call.args.get("text")))) * 2 > len(wanted)
+        for call in task.calls
+        if call.tool == tools.EDIT and call.path
+    )
+
+
+def _withdrawal(words: str, cues: Cues) -> str:
+    found = (s for s in speech.sentences(words)[:6] if cues.find("withdraws", s))
+    return next((s for s in found if len(s) <= form.LONGEST and not s.endswith(("?", "？"))), "")
 
 
 def key_of(sentence: str) -> str:
@@ -107,8 +151,8 @@ def key_of(sentence: str) -> str:
     return f"said.{slug(' '.join(content[:4]))[:30] or 'words'}.{mark}"
 
 
-def _wording(words: str, task: Task, cues: Cues) -> tuple[dict[str, str], list[str]]:
-    """The witnesses in the person's words, and the sentences that hold a rule."""
+def _wording(words: str, task: Task, cues: Cues) -> dict[str, str]:
+    """The witnesses in the person's words."""
     heard: dict[str, str] = {}
     text = plain(words[:400])
     if task.previous and not cues.find_plain("blames-self", text):
@@ -126,7 +170,6 @@ def _wording(words: str, task: Task, cues: Cues) -> tuple[dict[str, str], list[s
             heard.pop("grumbles", None)  # too common to add to a story, or to a stronger cue
         if token_count(words) > _STORY_TOKENS and not _ADDRESSES_THE_AGENT.search(text[:60]):
             heard.pop("says-again", None)
-    rules = []
     for sentence in speech.sentences(words)[:12]:
         text = plain(sentence)
         found = {
@@ -136,12 +179,11 @@ def _wording(words: str, task: Task, cues: Cues) -> tuple[dict[str, str], list[s
         }
         if found and not cues.find_plain("no-rule", text):
             heard = found | heard
-            rules.append(sentence)
     if cues.find_plain("this-once", plain(words[:400])) and "standing-order" not in heard:
         heard = {name: cue for name, cue in heard.items() if not POINTS[name][1] or POINTS[name][0]}
     if len(words) > 400 and "standing-order" not in heard:  # a brief is full of musts and nevers
         heard = {name: cue for name, cue in heard.items() if name in _OF_A_CORRECTION}
-    return heard, rules
+    return heard
 
 
 def _reaction(task: Task, cues: Cues) -> dict[str, str]:
@@ -196,18 +238,3 @@ def _needs_no_second_witness(heard: dict[str, str], task: Task) -> bool:
     objects = any(name in heard for name in _OF_A_CORRECTION)
     longest = _SHORT * 3 if "denies" in heard else _SHORT
     return objects and not was_asked and len(task.request) < longest
-
-
-def _kept_words(words: str, rule_sentences: list[str]) -> str:
-    """The sentences that hold the rule. One that only says "remember that" needs its neighbour."""
-    every = speech.sentences(words)
-    if not rule_sentences:
-        return " ".join(every[:3])
-    kept = set(rule_sentences)
-    for at, sentence in enumerate(every):
-        if sentence in rule_sentences and len(terms(sentence)) <= 2 and len(sentence) < 40:
-            kept.update(every[max(0, at - 1) : at + 2])
-        elif _LIST_ITEM.match(sentence) and at and every[at - 1] in kept:
-            kept.add(sentence)
-    rule = " ".join(sentence for sentence in every if sentence in kept)
-    return _OBJECTION.sub("", rule) or rule

@@ -7,7 +7,7 @@ from selfevod.detectors.complex_task import route_signal
 from selfevod.detectors.context import Context, signal_id
 from selfevod.detectors.correction import key_of
 from selfevod.detectors.witnesses import plain
-from selfevod.model.signal import Kind, Signal
+from selfevod.model.signal import Kind, Role, Signal, Step
 from selfevod.model.task import Task
 from selfevod.text.redact import redact
 from selfevod.text.words import one_line
@@ -22,9 +22,13 @@ def detect(task: Task, context: Context) -> Iterator[Signal]:
         return
     words = speech.own_words(redact(task.request), cues)
     if cues.find("asks-for-skill", words):
-        worked = (done for done in (*task.earlier, task) if routes.steps_of(done))
-        done = next(worked, task)
-        yield route_signal(task, done, routes.steps_of(done), Kind.SKILL_REQUEST)
+        worked = ((done, routes.steps_of(done)) for done in (*task.earlier, task))
+        # Making a folder for the skill's file is not what the owner meant.
+        did = (
+            (done, steps) for done, steps in worked if any(s.role is not Role.AID for s in steps)
+        )
+        done, steps = next(did, (task, list[Step]()))
+        yield route_signal(task, done, steps, Kind.SKILL_REQUEST)
         return
     for sentence in speech.sentences(words)[:8]:
         cue = cues.find("wishes", sentence)

@@ -1,65 +1,153 @@
-"""Reduces a task to the steps that mattered."""
+"""Reduces a task to the steps that worked, and notes which step feeds which."""
 
 import re
+from collections import Counter
 
-from selfevod.calls import activity, tools
+from selfevod.calls import tools
 from selfevod.calls.command import base_name
-from selfevod.calls.fingerprint import tool_action
-from selfevod.calls.hazards import hazard
 from selfevod.detectors import calls
-from selfevod.model.signal import Step
+from selfevod.detectors.moves import SOURCE_FILE, Move, moves_of
+from selfevod.model.signal import Role, Step
 from selfevod.model.task import Call, Outcome, Task
-from selfevod.text.placeholders import one_off_values
+from selfevod.text import placeholders
 
-_OUTPUT_TRIMMING = re.compile(r"(?: ?2>&1)?(?: ?\| ?(?:head|tail)(?: -n)? ?-?\d{0,6})?\s{0,9}$")
-_ID_FIELD = re.compile(r"(?:Id|_id|_token|Token|^id|^ref)$")
-_NOTES = re.compile(r"memory/|MEMORY\.md|\.learnings/|^/tmp/")
+_SHORT_TASK = 10  # calls; in a longer one, looking is not what was asked for
+_MOST_CALLS, _MOST_STEPS = 60, 30
+_DID_NOTHING = re.compile(r"\"(?:ran|ok|success)\": ?false")
+_MAY_BE_TAKEN = re.compile(r"(?=.*[\d/_-])[^\s-]\S{2,200}")
+_MONTH = re.compile(r"(?<![\d.])20\d\d-[01]\d(?![\d-])")
 
 
 def steps_of(task: Task) -> list[Step]:
-    """One step for each thing done, with the call that did it last, in order of first doing."""
-    steps: dict[str, Step] = {}
-    for call in task.calls:
-        if call.outcome is Outcome.OK and (step := step_of(call)):
-            # A second call of one program is another step, unless it redoes the first.
-            same = steps.get(step.name)
-            if same and step.notable and call.tool == tools.SHELL and _flags(same) != _flags(step):
-                step = Step(f"{step.name} {' '.join(_flags(step)[:2])}".strip(), step.call, True)
-            steps[step.name] = step
-    return list(steps.values())
+    """In the order in which each was last done, so that a false start does not count."""
+    moves = [
+        move
+        for call in task.calls[-_MOST_CALLS:]
+        if _worked(call)
+        for move in moves_of(call, task.cwd)
+    ]
+    _tell_apart(moves)
+    needs = {move: _makers(move, moves[:at]) for at, move in enumerate(moves)}
+    takes = {move: _sources(move, moves[:at], task.request) for at, move in enumerate(moves)}
+    latest = {_job_of(move): move for move in moves}
+    is_short = len(task.calls) <= _SHORT_TASK
+    kept = {
+        m for m in latest.values() if (is_short or m.role is not Role.LOOK) and not _edits_source(m)
+    }
+    for move in reversed(moves):
+        if move in kept:
+            kept.update(needs[move], takes[move].values())
+    ordered = [move for move in moves if move in kept][-_MOST_STEPS:]
+    place = {move: at for at, move in enumerate(ordered)}
+    texts, labels = _with_parameters(ordered, takes, task.cwd)
+    times = Counter(move.text for move in moves)
+    steps = []
+    for at, (move, text) in enumerate(zip(ordered, texts, strict=True)):
+        taken = {labels[v]: place[source] for v, source in takes[move].items() if source in place}
+        needed = sorted({*taken.values(), *(place[m] for m in needs[move] if m in place)})
+        follows = bool(needed) or any(_share_a_file(move, other) for other in ordered[:at])
+        steps.append(
+            Step(
+                calls.shown(move.name), text, move.notable, move.role, tuple(needed),
+                tuple(taken.items()), follows, times[move.text],
+            )
+        )  # fmt: skip
+    return steps
 
 
-def step_of(call: Call) -> Step | None:
-    does = calls.activity_of(call)
-    if does <= activity.LOOK or (call.tool == tools.EDIT and _NOTES.search(call.path)):
-        return None
-    if call.tool == tools.EDIT:
-        name = re.sub(r"[\d.]*\d", "", base_name(call.path))
-        return Step(calls.shown(f"edit {name}"), calls.text_of(call))
-    if call.tool != tools.SHELL:
-        args = {k: f"<{k}>" if _ID_FIELD.search(k) else v for k, v in call.args.items()}
-        text = calls.tool_text(call.tool, args)
-        for key in (key for key in args if _ID_FIELD.search(key)):
-            text = text.replace(f'"{key}": "<secret>"', f'"{key}": "<{key}>"')
-        return Step(tool_action(call.tool, call.args), text, does == activity.NOTABLE)
-    lead = max(calls.commands(call), key=activity.of_command)
-    text = calls.shown(call.command)
-    text = text[:-200] + _OUTPUT_TRIMMING.sub("", text[-200:])
-    return Step(calls.shown(lead.action), text, does == activity.NOTABLE)
+def sources_edited(task: Task) -> tuple[str, ...]:
+    """The names of the source files that it wrote or changed."""
+    editing = (
+        c for c in task.calls if c.tool == tools.EDIT or ">" in c.command or " -i" in c.command
+    )
+    moves = (move for call in editing for move in moves_of(call, task.cwd))
+    return tuple(
+        dict.fromkeys(base_name(m.makes[0]).lower()[:80] for m in moves if _edits_source(m))
+    )[:20]
 
 
-def held_reason(task: Task, steps: list[Step]) -> str:
-    if reason := hazard("\n".join(step.call for step in steps)):
-        return reason
-    refused = any(call.outcome is Outcome.REFUSED for call in task.calls[:-1])
-    return "goes round a refusal" if refused else ""
+def _worked(call: Call) -> bool:
+    return call.outcome is Outcome.OK and not _DID_NOTHING.search(call.output[:400])
 
 
-def without_one_offs(text: str) -> str:
-    for value in one_off_values(text):
-        text = text.replace(value, "")
-    return text
+def _edits_source(move: Move) -> bool:
+    return move.name == tools.EDIT and bool(SOURCE_FILE.search(move.makes[0]))
 
 
-def _flags(step: Step) -> list[str]:
-    return [word.partition("=")[0] for word in step.call.split() if word.startswith("-")]
+def _tell_apart(moves: list[Move]) -> None:
+    """`scale tare` and `scale weigh` are two steps, though no list has those subcommands."""
+    plain = [move for move in moves if move.notable and move.verb and " " not in move.name]
+    verbs = Counter(name for name, _ in {(move.name, move.verb) for move in plain})
+    for move in [move for move in plain if verbs[move.name] > 1 and "." not in move.name]:
+        move.name = f"{move.name} {move.verb}"
+
+
+def _job_of(move: Move) -> tuple[str, ...]:
+    """Two moves with the same are one step, done twice."""
+    if move.role is Role.LOOK and not move.output:
+        return (move.text,)
+    options = (word.partition("=")[0] for word in move.text.split() if word[0] == "-")
+    return move.name, *(move.makes or sorted(options))
+
+
+def _makers(move: Move, earlier: list[Move]) -> set[Move]:
+    """For each of its files, the last move that wrote it or made its folder."""
+    makers = set()
+    for path in move.files:
+        made_it = (
+            other
+            for other in reversed(earlier)
+            if any(_is_or_holds(made, path) for made in other.makes) and not _edits_source(other)
+        )
+        maker = next(made_it, None)
+        if maker and _job_of(maker) != _job_of(move):
+            makers.add(maker)
+    return makers
+
+
+def _is_or_holds(made: str, path: str) -> bool:
+    folder, _, name = made.rpartition("/")
+    is_a_series = "%" in name and path.startswith(f"{folder}/")  # frames/%04d.png
+    return path == made or path.startswith(f"{made.rstrip('/')}/") or is_a_series
+
+
+def _share_a_file(move: Move, other: Move) -> bool:
+    return other.role is not Role.LOOK and not set(move.files).isdisjoint(other.files)
+
+
+def _sources(move: Move, earlier: list[Move], request: str) -> dict[str, Move]:
+    """Its values that first came up in an earlier move's output."""
+    found = {}
+    for value in move.words:
+        if not _MAY_BE_TAKEN.fullmatch(value) or value in request or base_name(value) == move.name:
+            continue
+        first = next((m for m in earlier if value in m.words or value in m.output), None)
+        is_whole = first and re.search(
+            rf"(?<![\w/.-]){re.escape(value)}(?![\w/-]|\.\w)", first.output
+        )
+        if first and is_whole and value not in first.words:
+            found[value] = first
+    return found
+
+
+def _with_parameters(
+    moves: list[Move], takes: dict[Move, dict[str, Move]], cwd: str
+) -> tuple[list[str], dict[str, str]]:
+    """The texts less what is never the same twice, and the name of each value that was taken."""
+    labels: dict[str, str] = {}
+    for move in moves:
+        for value, source in takes[move].items():
+            quoted = re.escape(value)
+            named = re.search(rf"\"?([a-zA-Z]\w{{1,20}})\"?[:=] ?\"?{quoted}", source.output)
+            named = named or re.search(rf"--([a-z][\w-]{{1,20}})[= ][\"']?{quoted}", move.text)
+            label = named[1].lower() if named else "result"
+            labels.setdefault(
+                value, f"{label}{len(labels) + 1}" if label in labels.values() else label
+            )
+    texts = []
+    for move in moves:
+        text = move.text.replace(f"{cwd}/", "") if len(cwd) > 1 else move.text
+        for value in takes[move]:
+            text = re.sub(rf"(?<![\w/.-]){re.escape(value)}(?![\w/-])", f"<{labels[value]}>", text)
+        texts.append(calls.shown(_MONTH.sub("<month>", text)))
+    return placeholders.fill(texts, placeholders.one_off_values("\n".join(texts))), labels

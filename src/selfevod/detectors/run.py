@@ -2,21 +2,28 @@
 
 from collections.abc import Callable, Iterable
 
-from selfevod.detectors import complex_task, correction, error_recovery, feed, repetition, request
+from selfevod.detectors import complex_task, correction, error_recovery, feed, request
 from selfevod.detectors.context import Context
-from selfevod.model.signal import Signal
-from selfevod.model.task import Task
+from selfevod.model.signal import Kind, Signal
+from selfevod.model.task import Origin, Task, identity
 
 VERSION = 2  # raise it when a detector stores something new: transcripts are then read again
 Detector = Callable[[Task, Context], Iterable[Signal]]
+
+
+def _rewind(task: Task, context: Context) -> Iterable[Signal]:
+    if 0 < task.rewinds_to < task.time and task.origin is Origin.OWNER:
+        id_, why = identity("rewind", task.id), "the owner took the turns before it back"
+        yield Signal(id_, Kind.REWIND, "rewind", task.line, task.time, why, since=task.rewinds_to)
+
 
 DETECTORS: tuple[Detector, ...] = (
     error_recovery.detect,
     correction.detect,
     request.detect,
     complex_task.detect,
-    repetition.detect,
     feed.detect,
+    _rewind,
 )
 
 

@@ -1,6 +1,7 @@
 """Separates what a person says to the agent from what they paste, quote or report."""
 
 import re
+from itertools import takewhile
 
 from selfevod.detectors.witnesses import Cues, plain
 from selfevod.model.task import Origin, Task
@@ -19,7 +20,15 @@ _PASTED_LINE = re.compile(
     r"\s{0,9}(?:>|\$ |#{1,6} |\[[\dA-Z][^\]]{0,30}\]|\d{4}-\d\d-\d\d|at |File \"|Traceback|[{}<●✔│]"
     r"|[\w.]{0,40}(?:Error|Exception|error|Note|Warning|WARN|ERROR|Fwd|Aviso)\b[: ])|\s{3}"
 )
-_SENTENCE_END = re.compile(r"(?<=[。！？；\n])|(?<=[.!?;])\s+(?=\S)")
+# A command, an error or a chat's speaker opens a paragraph that is all someone else's.
+_OPENS_A_PASTE = re.compile(
+    r"\s{0,9}(?:\$ |Traceback|[\w.]{0,40}(?:Error|Exception|error|fatal)\b:"
+    r"|(?:我|你|用户|助手|[Mm]e|[Yy]ou|[Uu]ser|[Aa]ssistant|AI|[Bb]ot|[Hh]uman|[Cc]ustomer|客户)[:：])"
+)
+LIST_ITEM = re.compile(r"[-*•]|\d{1,2}[.、)]")
+_SENTENCE_END = re.compile(
+    r"(?<=[。！？；\n])(?![！？。])|(?<=[.!?;])(?<!^\d\.)(?<!\n\d\.)(?<!e\.g\.)\s+(?=\S)"
+)
 
 
 def is_owners(task: Task) -> bool:
@@ -36,7 +45,7 @@ def own_words(text: str, cues: Cues) -> str:
     # Whatever comes before "is the grammar ok?" is the text in question.
     if is_a_document or is_a_chat_log or _closes_by_asking_about_it(text, cues):
         return ""
-    text = "\n".join(line for line in lines if not _PASTED_LINE.match(line))
+    text = "\n".join(line for paragraph in text.split("\n\n") for line in _own_lines(paragraph))
     if len(text) > 2 * _SPOKEN_LIMIT:
         text = text[:_SPOKEN_LIMIT]
     lowered = plain(text)
@@ -46,6 +55,11 @@ def own_words(text: str, cues: Cues) -> str:
         last_line = lowered.rpartition("\n")[2]
         return "" if cue in last_line and "\n" in lowered else text[: max(0, lowered.find(cue))]
     return text
+
+
+def _own_lines(paragraph: str) -> list[str]:
+    lines = takewhile(lambda line: not _OPENS_A_PASTE.match(line), paragraph.split("\n"))
+    return [line for line in lines if line.strip() and not _PASTED_LINE.match(line)]
 
 
 def _closes_by_asking_about_it(text: str, cues: Cues) -> bool:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from selfevod.calls import causes
-from selfevod.claims.others import Route
+from selfevod.claims.route import Route
 from selfevod.learnings.reflections import HISTORY, Item, Json, Reflection
 from selfevod.ledger.evidence import Evidence
 from selfevod.lessons.lesson import Lesson

@@ -54,11 +54,11 @@ def to_version_2(connection: sqlite3.Connection, decisions: list[Decision]) -> N
                 body = msgspec.json.encode(recovery)
                 run("INSERT OR REPLACE INTO kept VALUES (?, ?, ?)", (failure.id, project, body))
     run("DELETE FROM signals WHERE kind = 'recovery'")
-    run("UPDATE names SET anchor = aliases.id FROM aliases WHERE former = anchor")
     # A route's id is made from its steps' names, which a better parser may change.
     run(
-        "INSERT OR IGNORE INTO aliases SELECT id, task FROM signals WHERE kind IN ('complex_task', 'skill_request')"
+        "INSERT OR IGNORE INTO aliases SELECT id, task FROM signals WHERE kind IN ('complex_task', 'skill_request', 'repetition')"
     )
+    run("UPDATE names SET anchor = aliases.id FROM aliases WHERE former = anchor")
     for row, task, program, marks, key in run(
         "SELECT row, task, program, body, failure_key FROM uses"
     ).fetchall():

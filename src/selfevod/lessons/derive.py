@@ -10,7 +10,6 @@ from selfevod.ledger.evidence import Evidence
 from selfevod.lessons import fixes, preferences, routes
 from selfevod.lessons.gate import Circumstances, Surroundings, gated
 from selfevod.lessons.lesson import IMPORT, Lesson
-from selfevod.model.signal import Kind
 
 _EVIDENCE_KEPT = 50
 
@@ -59,8 +58,8 @@ def decision_on(lesson: Lesson, action: Action, text: str = "") -> Decision:
 
 
 def _ids_of(lesson: Lesson) -> list[str]:
-    """A route is known by its tasks too, as its signals' ids are made from its steps' names."""
-    is_route = lesson.kind is Kind.COMPLEX_TASK
+    """A route is known by its tasks too, as version 1 made its signals' ids from its steps' names."""
+    is_route = bool(lesson.steps)
     return [id_ for s in lesson.evidence for id_ in ((s.id, s.task) if is_route else (s.id,))]
 
 
@@ -75,11 +74,11 @@ def _folded_into_routes(lessons: list[Lesson]) -> list[Lesson]:
     route_of = {
         sighting.task: lesson.id
         for lesson in lessons
-        if lesson.kind is Kind.COMPLEX_TASK and lesson.is_told
+        if len(lesson.steps) > 1 and lesson.is_told
         for sighting in lesson.evidence
     }
     for at, lesson in enumerate(lessons):
-        if lesson.fix and lesson.is_told and not lesson.travels:
+        if lesson.fix and lesson.is_told and (lesson.fix.comes_first or not lesson.travels):
             found = {route_of.get(sighting.task, "") for sighting in lesson.evidence}
             lessons[at] = replace(lesson, inside=found.pop() if len(found) == 1 else "")
     return lessons

@@ -7,7 +7,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from selfevod.claims.fix import Fix, Scope
-from selfevod.claims.others import Claim, Note, Preference, Route, Unfixed, Wish
+from selfevod.claims.others import Claim, Note, Unfixed, Wish
+from selfevod.claims.preference import Preference
+from selfevod.claims.route import Route
 from selfevod.model.lesson import Effect, Sighting, State
 from selfevod.model.signal import Failure, Kind, Step
 
@@ -31,6 +33,8 @@ class Reason(Enum):
     LAPSED = State.LIVE, "no failure in {} active days, so only the hook tells it"
     # For the owner's words.
     SAID = State.LIVE, "the owner said how things are, or are to be done"
+    SAID_AGAIN = State.LIVE, "the owner made the same point {} times"
+    LIKELY = State.REVIEW, "a likely preference, but {}: approve or reword it"
     NOT_LASTING = State.LOGGED, "it says nothing that lasts, so it is logged and not told"
     WISH = State.LOGGED, "a wish: it is logged for the owner, not told to the agent"
     OVERRULED = State.RETIRED, "the owner said otherwise on {}"
@@ -38,11 +42,12 @@ class Reason(Enum):
     ASKED_FOR = State.LIVE, "the owner asked to keep it"
     EAGER = State.LIVE, "the policy is eager"
     TAKEN_AGAIN = State.LIVE, "the route was taken {} times"
+    ASKED_AGAIN = State.LIVE, "the same calls answered the same request {} times"
     HABIT = State.LIVE, "run {} times in {} sessions"
     USED = State.LIVE, "its skill was used"
     ON_TRIAL = State.TRIAL, "taken once; it stays if it recurs or its skill is used"
     UNCLEAR = State.WAITING, "no short, clear route stands out yet"
-    EVERYDAY = State.WAITING, "taken once, and mostly everyday steps"
+    DRAFT = State.WAITING, "a draft: taken once, and not one clean chain"
     NO_PLACE = State.WAITING, "taken once; newer routes have the places on trial"
     IS_A_REMEDY = State.WAITING, "it is the remedy of a recovery, and told as that"
     TRIAL_ENDED = State.RETIRED, "its trial ended with no use; it returns if the route recurs"

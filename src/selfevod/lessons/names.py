@@ -27,6 +27,7 @@ def assign(
             continue
         lesson = lessons[at]
         inherited = [by_anchor.get(sighting.id) for sighting in lesson.evidence]
+        inherited += [by_anchor.get(s.task) for s in lesson.evidence] if lesson.steps else []
         inherited += (
             [by_key.get(key) for key in lesson.fix.keys]
             if lesson.fix and not lesson.fix.only_for

@@ -7,23 +7,26 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from selfevod.calls.hazards import hazard
-from selfevod.claims.others import Preference, Wish
+from selfevod.claims.others import Wish
+from selfevod.claims.preference import Preference, doubt_about, stands_alone
 from selfevod.config import Settings
 from selfevod.ledger.evidence import Evidence, Verdict, mark_of
+from selfevod.lessons import history
 from selfevod.lessons.lesson import Lesson, Reason, lesson_of
-from selfevod.lessons.sayings import Relation, Saying, relate
+from selfevod.lessons.sayings import Relation, Saying, is_bare_withdrawal, relate, withdraws
 from selfevod.model.lesson import Sighting, day_of
 from selfevod.model.signal import Kind, Signal
 from selfevod.model.task import identity
 
 _COMPARED = 50  # earlier lessons that a new sentence is compared with
+_RARE = 2  # a word in more lessons than this does not pick one out
 
 
 def derive(
     evidence: Evidence, settings: Settings, verdicts: dict[str, Verdict]
 ) -> Iterator[Lesson]:
     for kinds in ((Kind.CORRECTION, Kind.KNOWLEDGE_GAP), (Kind.FEATURE_REQUEST,)):
-        sightings = evidence.of(*kinds)
+        sightings = history.standing(evidence, *kinds)
         lessons = evidence.remember(
             kinds,
             (mark_of(sightings), settings, verdicts),
@@ -53,6 +56,7 @@ def _with_verdicts(
             sighting, signal = found[task]
             found[task] = sighting, copy.copy(signal)
             found[task][1].lasting = signal.lasting or verdict.lasting
+            found[task][1].is_likely = signal.is_likely and not verdict.lasting
         else:
             signal = signal_from(verdict, task, time)
             found[task] = (
@@ -61,7 +65,8 @@ def _with_verdicts(
                 ),
                 signal,
             )
-    return sorted(found.values(), key=lambda pair: (pair[0].time, pair[0].id))
+    place = history.in_order_said([sighting for sighting, _ in found.values()])
+    return sorted(found.values(), key=lambda pair: place[pair[0].id])
 
 
 def judged_key(task: str) -> str:
@@ -98,13 +103,21 @@ def _lessons(
     for sighting, signal in _with_verdicts(evidence, sightings, verdicts, kinds):
         new = evidence.remember(("said", signal.words), None, Saying, signal.words)
         verdict = verdicts.get(sighting.task, Verdict())
+        taken_back = _taken_back(signal, new, groups, said, by_term) if signal.withdraws else []
+        if signal.only_withdraws and not (taken_back or verdict.kind in kinds):
+            continue  # it calls off a job, and no order
         # One-off corrections have no point to compare: "no, the other one" can be about anything.
         nearby = (
             {at for term in new.topics for at in by_term[term][-_COMPARED:]}
             if signal.lasting or len(new.terms) > 2
             else set()
         )
-        relations = {at: relate(said[at], new) for at in sorted(nearby) if at not in overruled}
+        relations = {
+            at: relate(said[at], new, loosely=signal.is_likely or groups[at][0][1].is_likely)
+            for at in sorted(nearby)
+            if at not in overruled
+        }
+        relations |= dict.fromkeys(taken_back, Relation.OVERRULES)
         relations |= {
             by_key[k]: r
             for k, r in (
@@ -136,14 +149,27 @@ def _lessons(
             if k in at_odds
         }
         overruled.pop(at, None)  # said again, so it is the newer word now
-        if signal.lasting:
-            overruled |= {
-                old: at for old, r in relations.items() if r is Relation.OVERRULES and old != at
-            }
+        against = (old for old, r in relations.items() if r is Relation.OVERRULES and old != at)
+        overruled |= {old: at for old in against if signal.lasting or old in taken_back}
     lessons = [_lesson(evidence.project, settings, group, verdicts) for group in groups]
     for old, newer in overruled.items():
         lessons[old] = lessons[old].ruled(Reason.OVERRULED(day_of(lessons[newer].last_seen)))
     return lessons
+
+
+def _taken_back(
+    signal: Signal,
+    new: Saying,
+    groups: list[list[tuple[Sighting, Signal]]],
+    said: list[Saying],
+    by_term: dict[str, list[int]],
+) -> list[int]:
+    """The orders that a withdrawal names. If it names none, it means the one just given."""
+    named = sorted({at for term in new.terms for at in by_term.get(term, ())[-_COMPARED:]})
+    rare = {term for term in new.terms if len(by_term.get(term, ())) <= _RARE}
+    found = [at for at in named if withdraws(said[at], new, rare)]
+    latest = [len(groups) - 1] if groups and groups[-1][-1][0].task == signal.about else []
+    return found or (latest if is_bare_withdrawal(new) and groups[-1:] else [])
 
 
 def _lesson(
@@ -153,17 +179,41 @@ def _lesson(
     verdicts: dict[str, Verdict],
 ) -> Lesson:
     lasting = [pair for pair in group if pair[1].lasting]
-    sighting, signal = (lasting or group)[-1]
+    clear = [pair for pair in lasting if stands_alone(pair[1])]
+    sure = [pair for pair in clear if not pair[1].is_likely]
+    fullest = sorted(clear, key=lambda pair: len(pair[1].words))
+    sighting, signal = (sure or fullest or lasting or group)[-1]
     claim: Preference | Wish
     if signal.kind is Kind.FEATURE_REQUEST:
         claim, ruling = Wish(signal.words), Reason.WISH()
     else:
         standing = any(signal.standing for _, signal in group)
-        claim = Preference(signal.kind, signal.words, bool(lasting), standing)
-        ruling = Reason.SAID() if lasting or settings.policy == "eager" else Reason.NOT_LASTING()
+        saved_in = next((said.saved_in for _, said in reversed(group) if said.saved_in), "")
+        claim = Preference(
+            signal.kind, signal.words, bool(lasting), standing, signal.by_agent, saved_in
+        )
+        is_worded = bool(lasting and verdicts.get(sighting.task, Verdict()).rule)
+        if sure or is_worded or settings.policy == "eager":
+            ruling = Reason.SAID()
+        elif clear and _was_corrected_twice(group, settings.triggers.sessions):
+            ruling = Reason.SAID_AGAIN(len(group))
+        else:
+            ruling = Reason.LIKELY(doubt_about(signal)) if lasting else Reason.NOT_LASTING()
     return replace(
         lesson_of(claim, group[0][1].key, project, [pair[0] for pair in group], ruling),
         held=signal.held,
         wording=verdicts[sighting.task].rule if sighting.task in verdicts else "",
         learned=(lasting or group)[0][0].time,
+    )
+
+
+def _was_corrected_twice(group: list[tuple[Sighting, Signal]], sessions: int) -> bool:
+    """A request that is made again in the same words corrects nothing."""
+    is_a_correction = any(signal.about for _, signal in group)
+    is_reworded = len({signal.words for _, signal in group}) > 1
+    is_always_one = all(signal.about for _, signal in group)
+    return (
+        is_a_correction
+        and (is_reworded or is_always_one)
+        and len({s.session for s, _ in group}) >= sessions
     )

@@ -1,61 +1,51 @@
-"""Lessons from what went well: routes of several steps, and single calls that keep recurring."""
+"""Lessons from what went well: steps that recur, a request made again, and one clean chain."""
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
+from rapidfuzz.distance import LCSseq
 
+from selfevod.calls.fingerprint import slug
 from selfevod.calls.hazards import hazard
-from selfevod.claims.others import Route
+from selfevod.claims import route as claims
+from selfevod.claims.route import Route, acts_of, route_of
 from selfevod.config import Settings
 from selfevod.ledger.evidence import Evidence, Verdict, mark_of
+from selfevod.lessons import history
 from selfevod.lessons.lesson import Lesson, Reason, Ruling, lesson_of
 from selfevod.model.lesson import Sighting, State
-from selfevod.model.signal import Kind, Signal, Step
-from selfevod.text import placeholders
-from selfevod.text.words import overlap
+from selfevod.model.signal import Kind, Role, Signal, Step
 
-_SAME_ROUTE = 0.6  # share of notable steps in common
-_COMPARED = 6  # the newest runs of a route, which give its steps and placeholders
-_MAX_STEPS = 12  # more is a day's work, not a route
-_MAX_STEP_LENGTH = 400
-_REQUEST_VALUE = re.compile(r"[\w~/.-]{0,80}[\d/.][\w/.-]{0,80}[a-zA-Z\d]", re.ASCII)
+# How much of each of two runs must be the same: by their steps' names, or by their very calls.
+_SAME_STEPS, _SAME_CALLS = 0.5, 0.75
+_COMPARED = 6  # the newest runs of a route, which give its steps and parameters
+_NEARBY = 50  # routes with one of its steps that a new run is compared with
 
-Run = tuple[Sighting, Signal]
+
+class _Run(NamedTuple):
+    sighting: Sighting
+    signal: Signal
+    shape: tuple[str, ...]
+    is_by_calls: bool  # it has too little of note to be known by its steps' names
+
+    @property
+    def was_asked_for(self) -> bool:
+        return self.signal.kind is Kind.SKILL_REQUEST
 
 
 def derive(
     evidence: Evidence, settings: Settings, verdicts: dict[str, Verdict]
 ) -> Iterator[Lesson]:
-    done = evidence.of(Kind.COMPLEX_TASK, Kind.SKILL_REQUEST)
+    done = history.standing(evidence, Kind.COMPLEX_TASK, Kind.REPETITION, Kind.SKILL_REQUEST)
     corrections = evidence.of(Kind.CORRECTION, Kind.KNOWLEDGE_GAP)
-    routes = evidence.remember(
-        "routes",
-        (mark_of(done, corrections), settings),
-        lambda: _routes(evidence, settings, done, corrections),
-    )
-    for route in routes:
+    inputs = mark_of(done, corrections), settings
+    for route in evidence.remember(
+        "routes", inputs, _lessons, evidence, settings, done, corrections
+    ):
         verdict = verdicts.get(route.key)
         yield replace(_with(route, title=verdict.title), wording=verdict.rule) if verdict else route
-    covered = {
-        step.name
-        for route in routes
-        if route.sessions > 1 or route.asked_for
-        for step in route.steps
-    }
-    for key, sightings in evidence.by_kind[Kind.REPETITION].items():
-        if len(sightings) > 1 or sightings[0].count >= settings.triggers.repetitions:
-            habit = evidence.remember(
-                key,
-                (mark_of(sightings), settings),
-                _habit,
-                evidence,
-                settings,
-                sightings,
-            )
-            if habit and habit.steps[0].name not in covered:
-                yield habit
 
 
 def within_limits(
@@ -77,7 +67,7 @@ def within_limits(
         elif lesson.steps and lesson.state is State.LIVE and not lesson.asked_for:
             if idle >= settings.retirement.idle_days and not lesson.uses:
                 ruling = Reason.IDLE(idle)
-            elif lesson.kind is Kind.REPETITION and any(_is_remedy(lesson, x) for x in told_fixes):
+            elif len(lesson.steps) == 1 and any(_is_remedy(lesson, x) for x in told_fixes):
                 ruling = Reason.IS_A_REMEDY()
         limited.append(lesson if ruling is lesson.ruling else lesson.ruled(ruling))
     return limited[::-1]
@@ -85,7 +75,7 @@ def within_limits(
 
 def _is_remedy(habit: Lesson, fixed: Lesson) -> bool:
     remedy, step = fixed.fix.remedy if fixed.fix else None, habit.steps[0]
-    if remedy is None or remedy.form.program != step.name.split()[0]:
+    if remedy is None or remedy.form.program not in step.call.replace("/", " ").split():
         return False
     marks = {*remedy.form.action, *(trait.name for trait in remedy.form.has if trait.name)}
     # "Use python3" says nothing of a script that it was never the fix for.
@@ -98,143 +88,193 @@ def _with(route: Lesson, **changes: object) -> Lesson:
     return replace(route, claim=replace(route.claim, **changes))
 
 
-def _routes(
+def _lessons(
     evidence: Evidence, settings: Settings, done: list[Sighting], corrections: list[Sighting]
 ) -> list[Lesson]:
     def signal(sighting: Sighting) -> Signal:
-        return evidence.remember(sighting.row, None, lambda: evidence.signal(sighting))
+        return evidence.remember(sighting.row, None, evidence.signal, sighting)
 
-    rejected = {signal(sighting).about for sighting in corrections}
-    runs: dict[str, Run] = {}  # by the task that took the route; a request to keep it wins
-    setbacks = Counter(frozenset(_shape(s.steps)) for s in map(signal, done) if s.about in rejected)
-    for sighting in done:
-        found = signal(sighting)
-        asked = found.kind is Kind.SKILL_REQUEST
-        if found.steps and (asked or not (found.skill or found.about in rejected)):
-            runs[found.about] = sighting, found
-    groups, shapes = _grouped(runs.values(), evidence.remember("placed", None, list))
-    lessons = [
-        evidence.remember(
-            ("route", group[0][0].id),
-            (mark_of([s for s, _ in group]), settings),
-            _route,
-            evidence.project,
-            settings,
-            group,
+    rejected = {found.about for found in map(signal, corrections) if not found.only_withdraws}
+    every = [evidence.remember(("run", s.row), None, _run_of, s, signal(s)) for s in done]
+    setbacks = Counter(run.shape for run in every if run.signal.about in rejected)
+    runs = _clean(every, rejected, settings.policy == "eager")
+    lessons = []
+    for group in _grouped(runs, evidence.remember("placed", None, list)):
+        label, inputs = (
+            ("route", group[0].sighting.id),
+            (mark_of([r.sighting for r in group]), settings),
         )
-        for group in groups
-    ]
-    return [
-        _with(x, setbacks=setbacks[frozenset(shape)])
-        for x, shape in zip(lessons, shapes, strict=True)
-    ]
+        if lesson := evidence.remember(label, inputs, _route, evidence.project, settings, group):
+            lessons.append(_with(lesson, setbacks=setbacks[group[0].shape]))
+    covered = {s.name for x in lessons if x.state is State.LIVE for s in x.steps}
+    for name, group in _by_main_step(runs).items():
+        inputs = mark_of([run.sighting for run in group]), settings
+        habit = evidence.remember(
+            ("habit", name), inputs, _habit, evidence.project, settings, name, group
+        )
+        lessons += [habit] if habit and name not in covered else []
+    return lessons
 
 
-def _grouped(
-    runs: Iterable[Run], placed: list[tuple[int, int]]
-) -> tuple[list[list[Run]], list[set[str]]]:
-    """The runs of each route, and its shape.
+def _run_of(sighting: Sighting, signal: Signal) -> _Run:
+    acts = acts_of(signal)
+    is_by_calls = len(acts) < 2 or not any(step.notable for step in signal.steps)
+    shape = [step.call for step in signal.steps] if is_by_calls else acts
+    return _Run(sighting, signal, tuple(shape), is_by_calls)
+
+
+def _clean(runs: list[_Run], rejected: set[str], is_eager: bool) -> list[_Run]:
+    """Less development, flailing, another skill's steps, and what the owner rejected."""
+    written: defaultdict[str, set[str]] = defaultdict(set)
+    by_task: dict[str, _Run] = {}  # a request to keep a route stands for the task that took it
+    for run in runs:
+        signal, wrote = run.signal, written[run.sighting.session]
+        wrote.update(signal.run.wrote if signal.run else ())
+        is_messy = claims.is_development(signal, wrote) or claims.is_flailing(signal)
+        is_fit = not (signal.skill or signal.about in rejected or (is_messy and not is_eager))
+        if signal.steps and (run.was_asked_for or is_fit):
+            by_task[signal.about or signal.id] = run
+    return list(by_task.values())
+
+
+def _grouped(runs: list[_Run], placed: list[tuple[int, int]]) -> list[list[_Run]]:
+    """The runs of each route.
 
     `placed` keeps each run's row and group between calls. A run's group depends on the earlier
     runs alone, so only what follows a change is placed again.
     """
-    groups: list[list[Run]] = []
-    shapes: list[set[str]] = []
+    groups: list[list[_Run]] = []
     by_step: defaultdict[str, list[int]] = defaultdict(list)
     for number, run in enumerate(runs):
-        shape = _shape(run[1].steps)
-        if number == len(placed) or placed[number][0] != run[0].row:
-            nearby = sorted({at for name in shape for at in by_step[name][-50:]})
-            scores = {at: _likeness(shapes[at], shape, groups[at][0][1], run[1]) for at in nearby}
-            alike = [at for at in nearby if scores[at] >= _SAME_ROUTE]
+        if number == len(placed) or placed[number][0] != run.sighting.row:
+            nearby = sorted({at for name in run.shape for at in by_step[name][-_NEARBY:]})
+            scores = {at: score for at in nearby if (score := _likeness(groups[at][-1], run))}
             placed[number:] = [
-                (run[0].row, max(alike, key=scores.__getitem__, default=len(groups)))
+                (run.sighting.row, max(scores, key=scores.__getitem__, default=len(groups)))
             ]
         at = placed[number][1]
         if at == len(groups):
             groups.append([])
-            shapes.append(shape)
-            for name in shape:
+            for name in set(run.shape):
                 by_step[name].append(at)
         groups[at].append(run)
-    return groups, shapes
+    return groups
 
 
-def _shape(steps: tuple[Step, ...]) -> set[str]:
-    return {step.name for step in steps if step.notable} or {step.name for step in steps}
+def _likeness(one: _Run, other: _Run) -> float:
+    """The share of their steps that come in the same order, or 0 if that is too little."""
+    common = LCSseq.similarity(one.shape, other.shape)
+    share = common / max(len(one.shape), len(other.shape))
+    is_noted = any(step.notable and step.name in other.shape for step in one.signal.steps)
+    enough = share >= _SAME_CALLS if one.is_by_calls else share >= _SAME_STEPS and is_noted
+    return share if common > 1 and enough and one.is_by_calls == other.is_by_calls else 0.0
 
 
-def _likeness(shape: set[str], other: set[str], first: Signal, second: Signal) -> float:
-    """With only a step or two that is notable, the everyday ones must agree as well."""
-    whole = overlap({s.name for s in first.steps}, {s.name for s in second.steps})
-    return overlap(shape, other) if len(shape & other) > 2 else min(overlap(shape, other), whole)
+def _route(project: str, settings: Settings, runs: list[_Run]) -> Lesson | None:
+    triggers, recent = settings.triggers, runs[-_COMPARED:]
+    sessions = len({run.sighting.session for run in runs})
+    asked_for = next((run for run in reversed(runs) if run.was_asked_for), None)
+    is_complex = any(run.signal.kind is Kind.COMPLEX_TASK for run in runs)
+    recurs = len(runs) > 1 and sessions >= triggers.sessions
+    signals = [run.signal for run in runs]
+    is_asked_again = recurs and claims.share_a_request(signals, triggers.repetitions)
+    if not (asked_for or is_complex or (is_asked_again if runs[0].is_by_calls else recurs)):
+        return None
+    model, wanted = _usual_steps([asked_for] if asked_for else recent, is_asked_again)
+    others = _in_other_sessions(model, runs)
+    route = route_of(model.signal, others, wanted)
+    ruling: Ruling | None
+    if asked_for:
+        ruling = Reason.ASKED_FOR()
+    elif settings.policy == "eager" and is_complex:
+        ruling = Reason.EAGER()
+    elif route.is_unwieldy or len(route.steps) < 2:
+        ruling = Reason.UNCLEAR() if is_complex else None
+    elif recurs and not model.is_by_calls and any(step.notable for step in route.steps):
+        ruling = Reason.TAKEN_AGAIN(len(runs))
+    elif is_asked_again and route.has_a_detail:
+        ruling = Reason.ASKED_AGAIN(len(runs))
+    elif is_complex and claims.is_mostly_everyday(model.signal):
+        ruling = Reason.UNCLEAR()
+    elif is_complex:
+        is_a_chain = len(model.shape) >= triggers.route_steps and claims.is_one_chain(model.signal)
+        ruling = Reason.ON_TRIAL() if is_a_chain else Reason.DRAFT()
+    else:
+        ruling = None
+    if ruling is None or not route.steps:
+        return None
+    route = replace(route, is_habit=not (is_complex or asked_for))
+    key = f"{runs[0].signal.key}.{runs[0].sighting.id[:4]}"
+    return replace(_lesson(route, key, project, runs, ruling, model), asked_for=bool(asked_for))
 
 
-def _route(project: str, settings: Settings, runs: list[Run]) -> Lesson:
-    first = runs[0][1]
-    key = f"{first.key}.{runs[0][0].id[:4]}"
-    signals = [signal for _, signal in runs[-_COMPARED:]]
-    seen = Counter(step.name for signal in signals for step in signal.steps)
-    usual = {name for name, count in seen.items() if count * 2 > len(signals)}
-    model = max(reversed(signals), key=lambda s: len(usual & {step.name for step in s.steps}))
-    steps = [step for step in model.steps if step.name in usual]
-    route = Route(*_generalised(model.words, steps, [s for s in signals if s is not model]))
-    asked_for = any(signal.kind is Kind.SKILL_REQUEST for _, signal in runs)
-    refusal = model.held if model.held != hazard("\n".join(s.call for s in model.steps)) else ""
-    ruling = Reason.ASKED_FOR() if asked_for and steps else _ruling(steps, len(runs), settings)
-    return replace(
-        lesson_of(route, key, project, [sighting for sighting, _ in runs], ruling),
-        asked_for=asked_for,
-        held=hazard("\n".join(step.call for step in steps)) or refusal,
-        learned=runs[0][0].time,
-    )
+def _usual_steps(runs: list[_Run], with_looks: bool) -> tuple[_Run, list[Step]]:
+    """The last clean run, and those of its steps that most runs have."""
+
+    def sign(run: _Run, step: Step) -> str:
+        is_by_call = run.is_by_calls or step.role is Role.LOOK or step.name == "edit"
+        return step.call if is_by_call and step.name not in run.shape else step.name
+
+    seen = Counter(name for run in runs for name in {sign(run, s) for s in run.signal.steps})
+
+    def usual(run: _Run) -> list[Step]:
+        only_looks = all(step.role is Role.LOOK for step in run.signal.steps)
+        return [
+            step
+            for step in run.signal.steps
+            if seen[sign(run, step)] * 2 > len(runs)
+            and (step.role is not Role.LOOK or with_looks or only_looks)
+        ]
+
+    def rank(run: _Run) -> tuple[int, bool]:
+        return len({s.name for s in usual(run)}), not (run.signal.run and run.signal.run.failures)
+
+    model = max(reversed(runs), key=rank)
+    return model, usual(model)
 
 
-def _ruling(steps: list[Step], runs: int, settings: Settings) -> Ruling:
-    notable = sum(step.notable for step in steps)
-    unwieldy = len(steps) > _MAX_STEPS or any(
-        len(step.call) > _MAX_STEP_LENGTH or step.call.count("\n") > 2 for step in steps
-    )
-    if settings.policy == "eager" and steps:
-        return Reason.EAGER()
-    if unwieldy or not notable or len(steps) < settings.triggers.route_steps:
-        return Reason.UNCLEAR()
-    if runs > 1:
-        return Reason.TAKEN_AGAIN(runs)
-    return Reason.ON_TRIAL() if notable >= 2 and notable * 2 >= len(steps) else Reason.EVERYDAY()
+def _in_other_sessions(model: _Run, runs: list[_Run]) -> list[Signal]:
+    """The runs to align it with. What recurs within one session shows nothing to be constant."""
+    elsewhere = [run for run in runs if run.sighting.session != model.sighting.session]
+    beside = [run for run in runs[-_COMPARED:] if run is not model and run not in elsewhere]
+    return [run.signal for run in (*elsewhere[-_COMPARED:], *beside)] if elsewhere else []
 
 
-def _generalised(
-    request: str, steps: list[Step], others: list[Signal]
-) -> tuple[str, tuple[Step, ...]]:
-    texts = [step.call for step in steps]
-    values = placeholders.one_off_values("\n".join(texts))
-    for step in steps:
-        theirs = (s.call for signal in others for s in signal.steps if s.name == step.name)
-        values += placeholders.varying_values(step.call, theirs)
-    if not others:  # nothing to compare with, so what the request named is what will vary
-        named = _REQUEST_VALUE.findall(request)
-        values += [v for v in named if len(v) > 2 and not any(t.startswith(v) for t in texts)]
-    values = [value for value in values if not any(value in step.name.split() for step in steps)]
-    *calls, words = placeholders.fill([*texts, request], values)
-    return words, tuple(Step(s.name, call, s.notable) for s, call in zip(steps, calls, strict=True))
+def _by_main_step(runs: list[_Run]) -> dict[str, list[_Run]]:
+    """The runs that came down to one command of note, with at most one other step."""
+    found: defaultdict[str, list[_Run]] = defaultdict(list)
+    for run in runs:
+        acts = [step for step in run.signal.steps if step.role is Role.ACT]
+        for name in {step.name for step in acts if step.notable} if len(acts) < 3 else ():
+            found[name].append(run)
+    return found
 
 
-def _habit(evidence: Evidence, settings: Settings, sightings: list[Sighting]) -> Lesson | None:
-    times, sessions = sum(s.count for s in sightings), len({s.session for s in sightings})
+def _habit(project: str, settings: Settings, name: str, runs: list[_Run]) -> Lesson | None:
+    def main_step(run: _Run) -> Step:
+        return next(step for step in reversed(run.signal.steps) if step.name == name)
+
+    times = sum(main_step(run).times for run in runs)
     if times < settings.triggers.repetitions:
         return None
-    signal = evidence.signal(sightings[-1])
-    step = signal.steps[0]
-    (call,) = placeholders.fill([step.call], placeholders.one_off_values(step.call))
-    habit = Route(
-        evidence.signal(sightings[0]).words, (Step(step.name, call, True),), is_habit=True
-    )
+    route = route_of(runs[-1].signal, _in_other_sessions(runs[-1], runs), [main_step(runs[-1])])
+    if route.is_unwieldy or not route.has_a_detail:
+        return None
+    sessions = len({run.sighting.session for run in runs})
     needed = 1 if settings.policy == "eager" else settings.triggers.sessions
     ruling = (
         Reason.HABIT(times, sessions)
         if sessions >= needed
         else Reason.TOO_FEW_SESSIONS(sessions, needed)
     )
-    lesson = lesson_of(habit, sightings[0].key, evidence.project, sightings, ruling)
-    return replace(lesson, occurrences=times, held=signal.held, learned=lesson.last_seen)
+    habit = replace(route, is_habit=True)
+    lesson = _lesson(habit, f"habit.{slug(name)}", project, runs, ruling, runs[-1])
+    return replace(lesson, occurrences=times, learned=lesson.last_seen)
+
+
+def _lesson(
+    route: Route, key: str, project: str, runs: Sequence[_Run], ruling: Ruling, model: _Run
+) -> Lesson:
+    held = hazard("\n".join(step.call for step in route.steps)) or model.signal.held
+    lesson = lesson_of(route, key, project, [run.sighting for run in runs], ruling)
+    return replace(lesson, held=held, learned=runs[0].sighting.time)

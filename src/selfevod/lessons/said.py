@@ -4,13 +4,15 @@ import functools
 import re
 
 from selfevod.claims.fix import Fix
+from selfevod.claims.preference import Preference
 from selfevod.lessons.lesson import Lesson
-from selfevod.text.words import terms
+from selfevod.text.words import is_chinese, terms
 
 _WORD = re.compile(r"[\w.+-]*\w", re.ASCII)
 _DIRECTS = re.compile(r"\b(?:use|always|only|prefer|instead|not|never)\b|用|不要|一律")
 _NEGATES = re.compile(r"\b(?:never|don'?t|do not|avoid)\b|不要|别|禁止|不准|不许")
 _DENIES = re.compile(r"\b(?:no|not|never|unavailable|missing|broken|disabled)\b|n't|不|没|别")
+_BLANK_FILE = 2  # lines: a title and a word of welcome
 _CODE = re.compile(r"`([^`]+)`")
 
 
@@ -71,6 +73,9 @@ class Document:
         return [Passage(line) for line in self._text.split("\n") if line.strip()]
 
     def says(self, lesson: Lesson) -> bool:
+        claim = lesson.claim
+        if isinstance(claim, Preference) and claim.saved_in == self.name and self._has(claim.words):
+            return True
         if lesson.steps:
             return self.whole.says(lesson)
         if lesson.fix and not _fix_words(lesson.fix)[0] <= self.whole.words:
@@ -78,6 +83,13 @@ class Document:
         if not lesson.failure and len(_terms(lesson.words) & self.whole.terms) < 2:
             return False
         return any(line.says(lesson) for line in self.lines)
+
+    def _has(self, words: str) -> bool:
+        """The agent wrote them here in its own way, which may be another language."""
+        if is_chinese(words) and not is_chinese(self._text):
+            return len(self.lines) > _BLANK_FILE
+        wanted = _terms(words)
+        return any(len(wanted & line.terms) * 3 >= max(len(wanted), 1) for line in self.lines)
 
 
 def _words(text: str) -> set[str]:

@@ -26,6 +26,13 @@ _RIVALS = [
     )
 ]
 _CHANGE_WORDS = terms("change plan moved switched migrated update longer 改用 换成 改成")
+_NAMES_A_RULE = terms("rule said told thing 规则 规矩 那条 要求 说的")
+_CALLING_OFF = _NAMES_A_RULE | terms(
+    "forget scratch ignore disregard cancel drop scrap undo mind enough take back changed more longer "
+    "stop skip switch anymore after feel free fine allowed earlier before last one "
+    "取消 作废 不算 当 没说 收回 撤销 撤回 算 恢复 正常 原来 以前 之前 刚才 继续 重新 照常 还"
+)
+_ANY_JOB = terms("send write put add reply answer keep include say show run 回复 回答 发送")
 _NAMING = frozenset(("call", "address", "叫", "称"))
 
 
@@ -53,10 +60,27 @@ class Saying:
         self.topics = self.terms.union(*(rivals for rivals in _RIVALS if rivals & self.wanted))
 
 
-def relate(old: Saying, new: Saying) -> Relation:
+def relate(old: Saying, new: Saying, loosely: bool = False) -> Relation:
+    """`loosely` suits a point that was only implied, as it is seldom made twice in the same words."""
     if _picks_a_rival(old, new) or _reverses(old, new) or _changes_the_value(old.order, new.order):
         return Relation.OVERRULES
-    return Relation.RESTATES if _says_the_same(old, new) else Relation.UNRELATED
+    agreed = (old.wanted & new.wanted) | (old.forbidden & new.forbidden)
+    is_close = loosely and len(agreed) >= max(2, 0.7 * min(len(old.terms), len(new.terms)))
+    return Relation.RESTATES if is_close or _says_the_same(old, new) else Relation.UNRELATED
+
+
+def withdraws(old: Saying, new: Saying, rare: set[str]) -> bool:
+    """Whether words that call something off are about this order."""
+    topic = new.terms - _CALLING_OFF - _ANY_JOB
+    shared = topic & old.terms & rare
+    if shared & old.forbidden & new.forbidden and not new.terms & _NAMES_A_RULE:
+        return False  # "no more tables" after "never use tables" says it again
+    is_named = bool(new.terms & _NAMES_A_RULE) or len(shared) * 3 >= len(topic)
+    return bool(shared) and is_named
+
+
+def is_bare_withdrawal(new: Saying) -> bool:
+    return not new.terms - _CALLING_OFF
 
 
 def _picks_a_rival(old: Saying, new: Saying) -> bool:
@@ -76,7 +100,9 @@ def _reverses(old: Saying, new: Saying) -> bool:
         contested = (asked & banned) - agreed
         if contested and len(contested | (asked & agreed)) >= 0.6 * len(asked):
             return True
-    return False
+    # "Stop sending stickers" bans nothing but what "answer with stickers" had asked for.
+    banned = new.forbidden - _ANY_JOB - _CALLING_OFF
+    return bool(banned and banned <= old.wanted - agreed and not new.wanted - _ANY_JOB - old.wanted)
 
 
 def _changes_the_value(old: list[str], new: list[str]) -> bool:

@@ -12,8 +12,10 @@ from msgspec.structs import replace
 from selfevod import files
 from selfevod.calls.hazards import hazard
 from selfevod.claims.fix import Fix, Form
-from selfevod.claims.others import Claim, Preference, Route
+from selfevod.claims.others import Claim
+from selfevod.claims.preference import Preference
 from selfevod.claims.recorded import Recorded
+from selfevod.claims.route import Route
 from selfevod.errors import UserError
 from selfevod.ledger import v1
 from selfevod.ledger.decisions import read_lines

@@ -1,10 +1,13 @@
 """Says a lesson in one line, in the owner's language."""
 
+from selfevod.calls import tools
 from selfevod.claims.fix import Fix
-from selfevod.claims.others import Route, Unfixed
+from selfevod.claims.others import Unfixed
+from selfevod.claims.preference import Preference
+from selfevod.claims.route import Route
 from selfevod.lessons.lesson import IMPORT, Lesson
 from selfevod.model.lesson import day_of
-from selfevod.text.markdown import code, prose
+from selfevod.text.markdown import code, command, prose
 from selfevod.text.phrases import say
 from selfevod.text.words import one_line
 
@@ -17,8 +20,25 @@ def advice(lesson: Lesson, language: str) -> str:
 
 def told(lesson: Lesson, language: str) -> str:
     """That sentence, and for a route its steps too."""
-    steps = (f"{number}. {step.call}" for number, step in enumerate(lesson.steps, 1))
+    steps = (f"{number}. {step}" for number, step in enumerate(steps_told(lesson, language), 1))
     return "\n".join([advice(lesson, language), *steps])
+
+
+def steps_told(lesson: Lesson, language: str, indent: int = 0) -> list[str]:
+    """A route's steps in Markdown, each with where its values come from."""
+    if not isinstance(route := lesson.claim, Route):
+        return []
+    told = []
+    for step in route.steps:
+        tool, _, path = step.call.partition(" ")
+        is_on_a_file = tool in (tools.EDIT, tools.READ)
+        text = (
+            say(language, f"route.{tool}", path=code(path))
+            if is_on_a_file
+            else command(step.call, indent)
+        )
+        told.append(text if "\n" in text else text + route.note_on(step, language))
+    return told
 
 
 def summary(lesson: Lesson, language: str) -> str:
@@ -40,20 +60,13 @@ def _advice(lesson: Lesson, language: str) -> str:
         action, error = lesson.failure.action or lesson.failure.tool, lesson.failure.error or "…"
         return say(language, "lesson.unfixed", action=code(action), error=code(error))
     if isinstance(claim, Route):
-        request = wording or prose(one_line(claim.words, 90))
-        if claim.is_habit:
-            return say(language, "lesson.habit", request=request, call=code(claim.steps[0].call))
-        steps = prose(" → ".join(claim.names[:6]))
-        return say(language, "lesson.route", request=request, steps=steps)
+        return claim.say(language, wording)
     if lesson.source == IMPORT:
         return wording
     words = wording or prose(claim.words)
     if lesson.source:
         return say(language, "lesson.noted", words=words, source=prose(lesson.source))
-    return say(
-        language,
-        "lesson.reworded" if wording else "lesson.said",
-        wording=words,
-        words=words,
-        day=day,
-    )
+    if isinstance(claim, Preference) and not wording:
+        return claim.say(language, day)
+    phrase = "lesson.reworded" if wording else "lesson.said"
+    return say(language, phrase, wording=words, words=words, day=day)

@@ -9,11 +9,13 @@ from selfevod.model.task import Origin, Outcome
 
 class Request(Struct, gc=False):
     time: float
-    text: str  # the person's own words, with every envelope taken off
+    text: str  # with the host's own envelope taken off. A task's id is made from it
     origin: Origin
     skill: str = ""  # called up by name, as with a slash command
     scripted: bool = False  # given on a command line, so a script may be repeating it
     sender: str = ""  # a chat member who may be the owner: the host marked nobody
+    words: str | None = None  # the person's, if they are only a part of `text`
+    rewinds_to: float = 0.0  # the turns from this time on were taken back
 
 
 class Reply(Struct, gc=False):

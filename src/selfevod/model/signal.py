@@ -16,6 +16,7 @@ class Kind(StrEnum):
     SKILL_REQUEST = "skill_request"
     COMPLEX_TASK = "complex_task"
     REPETITION = "repetition"
+    REWIND = "rewind"  # the owner took some turns back
     NOTE = "note"  # an entry that a person or an agent wrote in `.learnings/`
 
 
@@ -30,10 +31,31 @@ class Failure(Struct, frozen=True, omit_defaults=True):
     cost_tokens: int = 0
 
 
+class Role(StrEnum):
+    ACT = "act"
+    AID = "aid"  # an edit, a test, or moving files about
+    LOOK = "look"
+
+
 class Step(Struct, frozen=True, omit_defaults=True):
-    name: str  # program and subcommand, or tool and action
-    call: str
-    notable: bool = False  # more than an edit, a test or an everyday command
+    name: str  # its script, its program and subcommand, or its tool and action
+    call: str  # with a parameter for each text, id and date
+    notable: bool = False  # more than an everyday command
+    role: Role = Role.ACT
+    needs: tuple[int, ...] = ()  # the places of the earlier steps whose output it uses
+    takes: tuple[tuple[str, int], ...] = ()  # each parameter that an earlier step prints
+    follows: bool = False  # it works on what an earlier step left
+    times: int = 1
+
+
+class Run(Struct, frozen=True, omit_defaults=True):
+    """How a task that took some steps went."""
+
+    calls: int = 0
+    failures: int = 0
+    wrote: tuple[str, ...] = ()  # the names of the source files that it edited
+    answer: str = ""  # its keywords
+    shows_its_order: bool = False  # a step failed until another had been done
 
 
 class Candidate(Struct, frozen=True, omit_defaults=True):
@@ -57,12 +79,19 @@ class Signal(Struct, omit_defaults=True):
     fix_lines: tuple[int, ...] = ()
     failure: Failure | None = None
     episode: Episode | None = None
-    words: str = ""  # the owner's sentence, or the request that a route served
+    words: str = ""  # the owner's sentence, or the keywords of the request that a route served
     steps: tuple[Step, ...] = ()
+    run: Run | None = None
     count: int = 1  # identical calls in the task
     skill: str = ""  # the skill that was being followed
     held: str = ""
     standing: bool = False  # an outright standing order that the agent acknowledged
+    is_likely: bool = False  # nothing in its wording says that it lasts
+    by_agent: bool = False  # the words are the agent's restatement
+    withdraws: bool = False  # it takes an earlier order back
+    only_withdraws: bool = False  # and is otherwise no correction
+    saved_in: str = ""  # a file that the agent always loads, and edited as it answered
+    since: float = 0.0  # of a rewind: the time of the first turn that it dropped
     about: str = ""  # the task that a correction or a skill request refers to
     candidate: Candidate | None = None
 

@@ -64,6 +64,7 @@ class Task(Struct):
     requested: bool = True  # False: the transcript starts, or goes on, with no request
     scripted: bool = False
     sender: str = ""
+    rewinds_to: float = 0.0  # the turns from this time on were taken back
     size: int = 1  # entries so far: a longer copy of a task replaces a shorter one
     calls: list[Call] = []
     replies: list[str] = []  # the first few, and the last

@@ -7,6 +7,7 @@ from selfevod.calls.errors import clip, find_cause, output_lines
 from selfevod.calls.outcome import judge
 from selfevod.model.events import CallEnded, CallMade, Event, Reply, Request, Reset
 from selfevod.model.task import Call, Origin, Outcome, Task, identity
+from selfevod.reading.wrappers import unwrapped
 
 CONTEXT_TASKS = 2  # earlier tasks that a detector can look back at
 SESSION_GAP = 4 * 3600  # seconds of silence that end a session
@@ -46,18 +47,21 @@ class Assembler:
             self.task = replace(self.task, earlier=[])  # or every task would stay in memory
             earlier = [self.task, *earlier[1:]] if earlier else []
         request = event if isinstance(event, Request) else Request(time, "", Origin.AGENT)
+        words = unwrapped(request.text if request.words is None else request.words)
+        is_all_wrapper = request.origin is Origin.OWNER and bool(request.text) and not words
         self.task = Task(
             id=identity(time or session, request.text, 0 if time else line),
             session=f"{session}@{self.stretch:.0f}" if self.stretch else session,
             cwd=cwd,
-            origin=request.origin,
-            request=request.text[:_REQUEST_LIMIT],
+            origin=Origin.AGENT if is_all_wrapper else request.origin,
+            request=words[:_REQUEST_LIMIT],
             line=line,
             time=time,
             end=time,
             requested=request is event,
             scripted=request.scripted,
             sender=request.sender,
+            rewinds_to=request.rewinds_to,
             skills=[request.skill] if request.skill else [],
             earlier=earlier,
         )

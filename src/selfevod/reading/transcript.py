@@ -6,10 +6,11 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from selfevod.hosts import registry
+from selfevod import places
+from selfevod.hosts import registry, relay
 from selfevod.hosts.base import State, Store
 from selfevod.hosts.entries import decode
-from selfevod.model.events import Event
+from selfevod.model.events import Event, Request
 from selfevod.model.record import Checkpoint, Cursor, TaskRecord
 from selfevod.model.task import Task
 from selfevod.reading.digest import Digester, Reading
@@ -66,7 +67,7 @@ class Transcript:
         self.copies: Copies | None = None
         self.ends_mid_line = False
         self.unbatched = 0  # bytes fed since the last batch
-        self._line = start.line
+        self._line, self._host, self._reading = start.line, store.host, reading
         host = registry.named(store.host)
         self._parser = host.parser(store, dict(start.state), reading.settings.owners)
         self._assembler = Assembler(start.stretch, start.last_time)
@@ -124,6 +125,10 @@ class Transcript:
     def _begin(self, event: Event, here: Checkpoint) -> None:
         self._digest()
         session, cwd = (str(here.state.get(name, "")) for name in ("session", "cwd"))
+        if isinstance(event, Request):
+            reading = self._reading
+            in_a_workspace = any(places.is_within(cwd, folder) for folder in reading.workspaces)
+            event = relay.at_its_source(event, self._host, in_a_workspace, reading.settings.owners)
         self._assembler.begin(event, self._line, session, cwd)
         here.stretch = self._assembler.stretch
         self._checkpoints.append(here)

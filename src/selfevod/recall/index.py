@@ -11,9 +11,8 @@ from selfevod.calls.hazards import hazard
 from selfevod.config import Settings
 from selfevod.learnings.as_lessons import failure_keys
 from selfevod.lessons.lesson import Lesson
-from selfevod.lessons.wording import advice
+from selfevod.lessons.wording import advice, steps_told
 from selfevod.model.lesson import State
-from selfevod.model.signal import Kind
 from selfevod.recall import lookup
 from selfevod.skillgen.survey import Survey
 from selfevod.text import markdown
@@ -133,14 +132,13 @@ def _text(lesson: Lesson, found: Survey) -> str:
             return text
         steps = " → ".join(map(markdown.command, lesson.fix.steps))
         return f"{text}\n{_say('worked', found.language, steps=steps)}"
-    return _route(lesson, found) if lesson.kind is Kind.COMPLEX_TASK else line
+    return _route(lesson, found) if lesson.steps else line
 
 
 def _route(lesson: Lesson, found: Survey) -> str:
     """Its steps, or the way to them if they would crowd out all else."""
-    request = markdown.prose(lesson.wording or lesson.words, 100)
-    opening = _say("route", found.language, request=request)
-    calls = (markdown.command(step.call) for step in lesson.steps)
+    opening = _say("route", found.language, route=advice(lesson, found.language))
+    calls = steps_told(lesson, found.language)
     steps = "\n".join(f"{number}. {call}" for number, call in enumerate(calls, 1))
     if token_count(steps) <= _ROUTE_TOKENS:
         return f"{opening}\n{steps}"

@@ -5,11 +5,10 @@ import functools
 import jinja2
 from msgspec import Struct
 
-from selfevod.calls import tools
+from selfevod.claims.route import Route
 from selfevod.lessons.lesson import Lesson
-from selfevod.lessons.wording import advice
+from selfevod.lessons.wording import advice, steps_told
 from selfevod.model.lesson import day_of
-from selfevod.model.signal import Kind, Step
 from selfevod.text import markdown
 from selfevod.text.markdown import code, prose
 from selfevod.text.phrases import say
@@ -104,14 +103,11 @@ class _Writer:
         )
 
     def route(self, lesson: Lesson, on_the_way: list[Lesson]) -> SkillText:
-        is_habit = lesson.kind is Kind.REPETITION
-        names = [step.name for step in lesson.steps if step.notable] or [
-            s.name for s in lesson.steps
-        ]
-        request = lesson.words or ", ".join(names)
-        short = one_line(request, 100).rstrip("。.?？!！") + ("" if self._language == "zh" else ".")
-        actions = list(dict.fromkeys(name.partition(" -")[0] for name in names))
-        programs = ("、" if self._language == "zh" else ", ").join(actions[:5])
+        route = lesson.claim
+        assert isinstance(route, Route)
+        job = lesson.wording or route.words
+        programs = " → ".join(route.names[:5])
+        is_habit = route.is_habit and len(route.steps) == 1
         cautions = [
             self.say(
                 "on-the-way",
@@ -126,21 +122,19 @@ class _Writer:
         if lesson.occurrences == 1 or not cautions:
             cautions.append(self.say("once" if lesson.occurrences == 1 else "as-recorded"))
         return SkillText(
-            "repetition" if is_habit else "complex-task",
-            prose(one_line(request, 70).rstrip("。.")),
-            lesson.wording or self.say("route-description", request=short, programs=programs),
-            [self.say("route-when", request=prose(request))],
+            "repetition" if route.is_habit else "complex-task",
+            prose(one_line(job[:1].upper() + job[1:] or programs, 70).rstrip("。.")),
+            advice(lesson, self._language),
+            [
+                self.say(
+                    "route-when" if job else "route-when-unnamed",
+                    job=prose(job),
+                    steps=prose(programs),
+                )
+            ],
             self.say("habit-solves" if is_habit else "route-solves", **self.counts([lesson])),
-            [self._step(step) for step in lesson.steps],
+            steps_told(lesson, self._language, 4),
             cautions,
-        )
-
-    def _step(self, step: Step) -> str:
-        tool, _, path = step.call.partition(" ")
-        return (
-            self.say("edit", path=code(path))
-            if tool == tools.EDIT
-            else markdown.command(step.call, 4)
         )
 
     def preferences(self, lessons: list[Lesson]) -> SkillText:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from msgspec import Struct
 
 from selfevod.calls.command import unversioned
-from selfevod.claims.others import Route
+from selfevod.claims.route import Route
 from selfevod.config import Settings
 from selfevod.lessons.lesson import Lesson
 from selfevod.model.lesson import State, day_of
@@ -21,10 +21,6 @@ _LISTING_TOKENS = 20  # what a host adds to each skill in its prompt: tags and t
 _SUBJECT_LIMIT = 40
 _MAX_RECOVERIES, _MAX_PREFERENCES = 6, 30  # in one skill
 _MAX_ON_A_ROUTE = 3  # recoveries among a route's cautions; the rest get skills of their own
-_FILLER = frozenset(
-    "a an the my our your this that these to of for in on and or with is are it me please can could "
-    "you i we do new up so then all some into from at as be".split()
-)
 _PREFERENCES = "owner-preferences"
 
 
@@ -160,12 +156,9 @@ def _subject(lesson: Lesson) -> str:
         return _ascii(lesson.fix.subject) or "recovery"
     if not isinstance(lesson.claim, Route):
         return "note"
-    request = re.sub(
-        r"<[\w-]{1,30}>|\S{0,80}[/.\d]\S{1,80}", " ", re.split(r"[,:;] ", lesson.words)[0]
-    )
-    words = [word for word in re.findall(r"[a-z]+", request.lower()) if word not in _FILLER]
-    programs = " ".join(step.name for step in lesson.steps if step.notable) or lesson.steps[0].name
-    named = " ".join(words[:4]) if request.isascii() and len(words) >= 2 else programs
+    programs = " ".join(lesson.claim.names)
+    words = lesson.words.split()[:4] if lesson.words.isascii() else []
+    named = " ".join(words if len(words) > 1 else [*words, programs])
     return _ascii(lesson.claim.title) or _ascii(named) or "steps"
 
 

@@ -1,21 +1,14 @@
 """Turns the values in commands into named placeholders."""
 
+import itertools
 import re
 from collections.abc import Iterable, Sequence
-
-from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 
 from selfevod.text.codes import MASK
 from selfevod.text.personal import without_home as without_home
 
-_WORD = re.compile(r"""(?>(?:'[^']*+'|"(?>(?:[^"\\]|\\.)*)"|\S)+)""")
-_ATOM = re.compile(
-    r"<[a-z_\d-]{1,30}>|\d++(?>(?:\.\d++)+)|[a-uw-zA-Z\d\u0080-\uffff]++(?>(?:[\w-](?<!-(?=\d{1,9}\.\d)))*)"
-    r"|v(?![\d])[\w-]*+|[\s\S]"
-)
 _PLACEHOLDER = re.compile(r"<([a-z][a-z_\d-]{0,30})>")
 _LABEL = re.compile(r"""(?:--([a-z][\w-]{1,20})[= ]|\b(\w{2,20})(?:=|": ?))["']?$""")
-_ADDRESS = re.compile(r"""https?://([^\s/:'"]{1,200})[^\s'"]{0,2000}""")
 _KINDS = {
     "url": re.compile(r"[a-z]{2,12}://\S+"),
     "email": re.compile(r"[\w.+-]+@[\w-]+(?:\.[a-z][\w-]*)*", re.IGNORECASE),
@@ -51,20 +44,6 @@ def personal_values(text: str) -> list[str]:
     return _PERSONAL.findall(text)
 
 
-def varying_values(text: str, others: Iterable[str]) -> list[str]:
-    """The parts of `text` that have something else in their place in one of the `others`."""
-    words = _WORD.findall(text)
-    values: list[str] = []
-    for other in others:
-        theirs = _WORD.findall(other)
-        for change in Levenshtein.opcodes(words, theirs):
-            if change.tag == "replace":
-                mine = words[change.src_start : change.src_end]
-                for word, their in zip(mine, theirs[change.dest_start :], strict=False):
-                    values += _differing_parts(word, their)
-    return [value for value in dict.fromkeys(values) if not _PLACEHOLDER.search(value)]
-
-
 def fill(texts: Sequence[str], values: Iterable[str]) -> list[str]:
     """Put one placeholder for each value throughout `texts`."""
     filled = list(texts)
@@ -87,33 +66,16 @@ def fill(texts: Sequence[str], values: Iterable[str]) -> list[str]:
     return filled
 
 
-def _differing_parts(word: str, other: str) -> list[str]:
-    if word.startswith("-") and word.partition("=")[0] != other.partition("=")[0]:
-        return []  # another flag is not another value
-    address, their_address = _ADDRESS.search(word), _ADDRESS.search(other)
-    if address and their_address and address[1] != their_address[1]:
-        return [address[0]]  # half a site's name is no value
-    mine, theirs = _ATOM.findall(word), _ATOM.findall(other)
-    if len(word) > 80:  # a query or a script: keep all that is the same
-        changes = [c for c in Levenshtein.opcodes(mine, theirs) if c.tag == "replace"]
-        parts = ["".join(mine[c.src_start : c.src_end]) for c in changes]
-        return [part for part in parts if part.isalnum()] if len(parts) <= 3 else []
-    start = Prefix.similarity(mine, theirs)
-    end = Postfix.similarity(mine[start:], theirs[start:])
-    value = "".join(mine[start : len(mine) - end]).strip("'\",")
-    return [value] if any(map(str.isalnum, value)) else []
-
-
 def _name_for(value: str, around: list[str]) -> str:
     kind = kind_of(value)
     if around[0].endswith(("?q=", "&q=", "?wd=")):
         return "terms"
     if kind not in ("version", "date", "url"):
-        for before in around[:-1]:
-            if label := _LABEL.search(before[-30:]):
+        for before, after in itertools.pairwise(around):
+            if after[:1] != "." and (label := _LABEL.search(before[-30:])):
                 name = (label[1] or label[2]).lower()
                 if name.isascii() and name[0].isalpha():
                     return name
     if kind == "path" and _KINDS["file"].fullmatch(value.rpartition("/")[2]):
         return "file"
-    return "name" if kind in ("", "id") and around[1][:1] == "." else kind or "name"
+    return "name" if kind in ("", "id", "path") and around[1][:1] == "." else kind or "name"

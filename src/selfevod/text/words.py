@@ -48,6 +48,25 @@ def terms(text: str) -> set[str]:
     return found
 
 
+def keywords(text: str, limit: int = 16) -> list[str]:
+    """The first few plain words, and pairs of Chinese characters. No name, number or path."""
+    found: list[str] = []
+    words = text[:400].split()
+    for before, word in zip([".", *words], words, strict=False):
+        bare = word.strip(".,:;!?*_()\"'")
+        if not word.isascii():
+            runs = (unit for unit in units(word) if is_wide(unit[0]))
+            found += [run[i : i + 2] for run in runs for i in range(len(run) - 1)]
+        elif (
+            bare.isalpha()
+            and (bare.islower() or not before[-1].isalnum())
+            and len(bare) > 2
+            and terms(bare)
+        ):
+            found.append(bare.lower())
+    return list(dict.fromkeys(found))[:limit]
+
+
 def overlap(one: set[str], other: set[str]) -> float:
     """The shared part of the larger set."""
     return len(one & other) / max(len(one), len(other), 1)

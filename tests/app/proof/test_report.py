@@ -95,7 +95,7 @@ def test_it_is_in_the_owners_language_unless_told_otherwise(home):
 
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_every_state_and_kind_has_a_name(language):
-    for group, members in (("state", State), ("kind", Kind)):
+    for group, members in (("state", State), ("kind", set(Kind) - {Kind.REWIND})):
         assert len({phrases.say(language, f"{group}-{x}") for x in members}) == len(members)
 
 

@@ -8,6 +8,7 @@ from selfevod.hosts.base import Parser
 from selfevod.hosts.claude_code.hook import TOOLS, untagged
 from selfevod.hosts.entries import Entry, mapping, seconds, string, total
 from selfevod.hosts.payload import neutral_call, number_after, text_of, without_blocks
+from selfevod.hosts.rewinds import note_prompt
 from selfevod.model.events import CallEnded, CallMade, Event, Reply, Request
 from selfevod.model.task import Origin, Outcome
 
@@ -23,6 +24,9 @@ _REFUSAL = re.compile(
     r"The user doesn't want to |Claude requested permissions to |This command requires approval"
     r"|This Bash command contains multiple operations|[^\n]{1,300} was blocked\. For security"
 )
+_REASON = re.compile(r"The user doesn't want to [^\n]{0,400}the user said:\s(.+)", re.DOTALL)
+_FROM_AN_AGENT = ("<task-notification>", "<teammate-message", "Another Claude session sent")
+_TYPED = ("typed", "queued", "sdk")
 _USAGE = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 
 
@@ -38,7 +42,10 @@ class ClaudeCodeParser(Parser):
         if kind == "assistant":
             return self._reply(entry["message"], time)
         if kind == "user":
-            return _user_row(entry, time)
+            events = _user_row(entry, time)
+            if len(events) == 1 and isinstance(prompt := events[0], Request):
+                prompt.rewinds_to = note_prompt(self.state, string(entry.get("parentUuid")), time)
+            return events
         queued = mapping(entry.get("attachment"))
         if queued.get("type") == "queued_command" and queued.get("commandMode") == "prompt":
             return _request({**entry, **queued}, text_of(queued.get("prompt")), time)
@@ -69,9 +76,18 @@ def _user_row(row: Entry, time: float) -> list[Event]:
         is_hosts = row.get("isMeta") or row.get("isCompactSummary")
         return [] if is_hosts else _request(row, text_of(content), time)
     events: list[Event] = [_result(row, block, time) for block in results]
-    if feedback := string(row.get("userFeedback")):  # typed while refusing the call
+    if feedback := string(row.get("userFeedback")) or _reason_given(row, results):
         events.append(Request(time, feedback, Origin.OWNER))
     return events
+
+
+def _reason_given(row: Entry, results: list[Entry]) -> str:
+    """What the owner typed while refusing a call, which older releases put in the result alone."""
+    texts = (text_of(block.get("content")) for block in results if block.get("is_error"))
+    reason = next(filter(None, map(_REASON.match, texts)), None)
+    if reason is None or row.get("isSidechain"):
+        return ""
+    return without_blocks(reason[1], _INJECTED).partition("\n\nNote: ")[0]
 
 
 def _request(row: Entry, stored: str, time: float) -> list[Event]:
@@ -79,7 +95,8 @@ def _request(row: Entry, stored: str, time: float) -> list[Event]:
     if not text or text.startswith(_NOT_A_REQUEST):
         return []
     speaker = mapping(row.get("origin")).get("kind", "human")
-    if row.get("isSidechain") or speaker != "human" or text.startswith("<task-notification>"):
+    is_typed = speaker == "human" and (row.get("promptSource") or "typed") in _TYPED
+    if row.get("isSidechain") or not is_typed or text.startswith(_FROM_AN_AGENT):
         return [Request(time, text, Origin.AGENT)]
     if text.startswith("<command-"):
         name = text.partition("<command-name>")[2].partition("<")[0].lstrip("/")

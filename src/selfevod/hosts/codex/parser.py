@@ -10,6 +10,7 @@ from selfevod.hosts.base import Parser, State
 from selfevod.hosts.codex.hook import TOOLS
 from selfevod.hosts.entries import Entry, decode, integer, mapping, seconds, string, total
 from selfevod.hosts.payload import neutral_call, number_after, text_of, without_blocks
+from selfevod.hosts.rewinds import note_prompt, parent_of_last
 from selfevod.model.events import CallEnded, CallMade, Event, Reply, Request
 from selfevod.model.task import Origin, Outcome, identity
 
@@ -33,6 +34,10 @@ class CodexParser(Parser):
             return ()
         if (integer(entry.get("ordinal")) or 0) < self.state.get("first_ordinal", 0):
             return ()
+        if kind == "turn_context":  # only a turn that really ran here has one
+            self.state.pop("imported", None)
+        elif string(payload.get("turn_id")).startswith("external-import-turn"):
+            self.state["imported"] = True
         if (words := _typed_words(entry)) is not None:
             return self._request(words, time)
         if self.state.get("replaying"):
@@ -50,15 +55,23 @@ class CodexParser(Parser):
         self.state.update(
             session=string(meta.get("session_id") or meta.get("id")),
             cwd=string(meta.get("cwd")),
-            subagent="subagent" in mapping(meta.get("source")),
+            origin=_origin_of(meta).value,
             scripted=meta.get("source") == "exec",
             has_items="history_mode" in meta,
             first_ordinal=first_ordinal,
         )
+        if self._was_imported(string(meta.get("id"))):
+            self.state["imported"] = True
         parent = string(meta.get("forked_from_id"))
         if parent and not first_ordinal and "history_base" not in meta:
             # Older forks repeat the parent's history under new times.
             self.state.update(replaying=True, inherited=self._requests_of(parent), forked=time)
+
+    def _was_imported(self, thread: str) -> bool:
+        """Codex Desktop copies other agents' sessions, dates them today, and keeps a list."""
+        lists = (folder / "external_agent_session_imports.json" for folder in self._path.parents)
+        listed = next(filter(Path.is_file, lists), None)
+        return bool(thread and listed and f'"{thread}"'.encode() in listed.read_bytes())
 
     def _requests_of(self, session: str) -> list[str]:
         sessions = next((p for p in self._path.parents if p.name == "sessions"), self._path.parent)
@@ -75,10 +88,15 @@ class CodexParser(Parser):
             self.state.update(replaying=False, inherited=[])
         self._covered.clear()
         words = without_blocks(words, (TAG,)).rpartition("## My request for Codex:")[2].strip()
-        origin = Origin.AGENT if self.state.get("subagent") else Origin.OWNER
+        origin = Origin(
+            "agent" if self.state.get("imported") else self.state.get("origin", "agent")
+        )
+        parent = parent_of_last(self.state, self.state.pop("turns_dropped", 0))
+        dropped = note_prompt(self.state, parent or str(time), time)
         named = [word[1:] for word in words.split()[:50] if word[0] == "$" and word[1:2].islower()]
         scripted = bool(self.state.get("scripted"))
-        return [Request(time, words, origin, skill=named[0] if named else "", scripted=scripted)]
+        skill = named[0] if named else ""
+        return [Request(time, words, origin, skill, scripted, rewinds_to=dropped)]
 
     def _event(self, payload: Entry, time: float) -> list[Event]:
         kind = payload.get("type")
@@ -86,6 +104,9 @@ class CodexParser(Parser):
             return [Reply(time, string(payload.get("message")))]
         if kind == "agent_reasoning":
             return [Reply(time, thinking=string(payload.get("text")))]
+        if kind == "thread_rolled_back":
+            turns = self.state.get("turns_dropped", 0) + (integer(payload.get("num_turns")) or 0)
+            self.state["turns_dropped"] = turns
         if kind == "task_complete":
             return [Reply(time, final=True)]
         return self._item(mapping(payload.get("item")), time) if kind == "item_completed" else []
@@ -134,6 +155,15 @@ class CodexParser(Parser):
         if self.state.get("has_items") and output.startswith("Chunk ID"):
             return []  # still running, or a poll: the item comes when the command ends
         return [ended]
+
+
+def _origin_of(meta: Entry) -> Origin:
+    if meta.get("thread_source") == "automation":
+        return Origin.SCHEDULE
+    is_a_persons = (meta.get("source") or "cli") in ("cli", "vscode", "exec")
+    return (
+        Origin.OWNER if is_a_persons and meta.get("thread_source") != "subagent" else Origin.AGENT
+    )
 
 
 def _typed_in(rollout: Path) -> Iterator[str]:

@@ -7,6 +7,7 @@ from selfevod.hosts.base import Parser
 from selfevod.hosts.copilot.hook import TOOLS, exit_code_in, without_closing_tag
 from selfevod.hosts.entries import Entry, integer, mapping, seconds, string, total
 from selfevod.hosts.payload import neutral_call, without_blocks
+from selfevod.hosts.rewinds import note_prompt
 from selfevod.model.events import CallEnded, CallMade, Event, Reply, Request
 from selfevod.model.task import Origin, Outcome
 
@@ -29,7 +30,9 @@ class CopilotParser(Parser):
             return ()
         elif kind == "user.message":
             words = without_blocks(string(data.get("content")), (TAG, "system_notification"))
-            return [Request(time, words, Origin.AGENT if data.get("source") else Origin.OWNER)]
+            origin = Origin.AGENT if data.get("source") else Origin.OWNER
+            dropped = note_prompt(self.state, string(entry.get("parentId")), time)
+            return [Request(time, words, origin, rewinds_to=dropped)]
         elif kind == "assistant.message":
             text, thinking = string(data.get("content")), string(data.get("reasoningText"))
             return [Reply(time, text, thinking, final=not data.get("toolRequests"))]

@@ -1,6 +1,7 @@
 """Hermes's `messages` table, and its rows."""
 
 import json
+import re
 import sqlite3
 from collections.abc import Sequence
 
@@ -10,11 +11,13 @@ from selfevod.hosts.entries import Entry, mapping, seconds, string
 from selfevod.hosts.hermes.hook import neutral, read_result
 from selfevod.hosts.payload import text_of, without_blocks
 from selfevod.model.events import CallEnded, CallMade, Event, Reply, Request
-from selfevod.model.task import Origin, Outcome
+from selfevod.model.task import Origin, Outcome, identity
 
 _HOST_OPENINGS = ("[System:", "[SYSTEM:", "[IMPORTANT:", "[ASYNC DELEGATION", "[CONTEXT COMPACTION")
 _STRUCTURED = "\0json:"
-_SHARED_CHATS = ("group", "channel", "forum", "thread")
+_AT_A_KEYBOARD = ("cli", "tui", "desktop", "acp")
+_SPEAKER = re.compile(r"\[([^\]\n:]{1,60})\] ")
+_QUOTED_REPLY = re.compile(r'^\[Replying to[^"\n]{0,80}".{0,4000}"\]\s*', re.DOTALL)
 _STATE = ("session", "cwd", "source", "chat", "sender")
 _FIELDS = ("role", "content", "tool_calls", "tool_call_id", "tool_name", "timestamp")
 
@@ -28,6 +31,13 @@ _IS_COPY = """
             OR o.content IS m.content AND (o.timestamp = m.timestamp OR EXISTS (
                 SELECT 1 FROM messages n WHERE n.id IN (m.id - 1, m.id + 1)
                 AND n.session_id = m.session_id AND abs(n.timestamp - m.timestamp) < 0.001))))
+"""
+# Undo turns rows off in place. For a message, this is the time of the first that it follows or is.
+_UNDONE_SINCE = """
+    CASE m.role WHEN 'user' THEN (SELECT min(u.timestamp) FROM messages u
+        WHERE u.session_id = m.session_id AND NOT u.active AND NOT u.compacted AND u.id <= m.id
+        AND u.id > coalesce((SELECT max(k.id) FROM messages k WHERE k.session_id = m.session_id
+            AND k.id < m.id AND (k.active OR k.compacted)), 0)) END
 """
 
 
@@ -54,8 +64,11 @@ class HermesDatabase:
         self, connection: sqlite3.Connection, conversation: str, first: int, limit: int
     ) -> list[tuple[int, bytes]]:
         is_copy = _IS_COPY if _was_compacted(connection, conversation) else "0"
+        undone = (
+            _UNDONE_SINCE if {"active", "compacted"} <= columns_of(connection, "messages") else "0"
+        )
         rows = connection.execute(
-            f"SELECT id, {is_copy}, {', '.join(_FIELDS)} FROM messages m"
+            f"SELECT id, {is_copy}, {undone}, {', '.join(_FIELDS)} FROM messages m"
             " WHERE session_id = ? AND id >= ? ORDER BY id LIMIT ?",
             (conversation, first, limit),
         )
@@ -70,7 +83,9 @@ def _was_compacted(connection: sqlite3.Connection, conversation: str) -> bool:
 
 
 def _as_json(row: list[object]) -> bytes:
-    return json.dumps(dict(zip(("copy", *_FIELDS), row, strict=True)), default=str).encode()
+    return json.dumps(
+        dict(zip(("copy", "undone", *_FIELDS), row, strict=True)), default=str
+    ).encode()
 
 
 class HermesParser(Parser):
@@ -82,7 +97,11 @@ class HermesParser(Parser):
         if entry.get("copy") or role in ("system", "session_meta"):
             return ()
         if role == "user":
-            return [self._request(content, time)]
+            request = self._request(content, time)
+            request.rewinds_to = seconds(entry.get("undone"))
+            if time and request.rewinds_to == time:
+                request.origin, request.sender = Origin.AGENT, ""
+            return [request]
         if role == "tool":
             outcome, output, code, job = read_result(content)
             call_id, tool = string(entry.get("tool_call_id")), string(entry.get("tool_name"))
@@ -105,9 +124,17 @@ class HermesParser(Parser):
             return Request(time, content, Origin.SCHEDULE)
         if content.startswith("[OUT-OF-BAND USER MESSAGE"):
             content = content.partition("]")[2].partition("[/OUT-OF-BAND")[0]
-        words, sender = without_blocks(content, (TAG,)), string(self.state.get("sender"))
-        is_shared = self.state.get("chat") in _SHARED_CHATS
-        is_owner = sender in self.owners if self.owners and sender else not is_shared
-        if is_owner:
-            return Request(time, words, Origin.OWNER)
-        return Request(time, words, Origin.PERSON, sender=sender or "unknown")
+        text, sender = without_blocks(content, (TAG,)), string(self.state.get("sender"))
+        words, is_alone = text, source in _AT_A_KEYBOARD or self.state.get("chat") == "dm"
+        names = [sender]
+        if source not in _AT_A_KEYBOARD and (speaker := _SPEAKER.match(text)):
+            # In a shared thread only a name shows who speaks. The session's user is who opened it.
+            is_opener = self.state.setdefault("opener", identity(speaker[1])) == identity(
+                speaker[1]
+            )
+            words, is_alone = text[speaker.end() :], False
+            names = [*names[:is_opener], speaker[1]]
+        words = _QUOTED_REPLY.sub("", words)
+        if any(name in self.owners for name in names) if self.owners and any(names) else is_alone:
+            return Request(time, text, Origin.OWNER, words=words)
+        return Request(time, text, Origin.PERSON, sender=names[0] or "unknown", words=words)

@@ -79,6 +79,13 @@ class Message:
         self.senders = senders  # every id and name that the envelope gives the sender
 
 
+def opens_with_one(text: str) -> bool:
+    """An envelope or a prompt of the gateway's own, in another host's transcript."""
+    first_line = text.lstrip()[:300].partition("\n")[0]
+    is_labelled = first_line.rstrip().endswith(("(untrusted metadata):", "⟦openclaw:ctx⟧"))
+    return is_labelled or first_line.startswith(("[cron:", "[OpenClaw ", "Read HEARTBEAT.md"))
+
+
 def unwrap(stored: str) -> Message:
     text = without_blocks(stored[:_LIMIT].replace("\r\n", "\n"), (TAG,))
     if "<" in text:

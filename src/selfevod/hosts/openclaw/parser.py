@@ -7,6 +7,7 @@ from selfevod.hosts.base import Parser
 from selfevod.hosts.entries import Entry, mapping, seconds, string, total
 from selfevod.hosts.openclaw import calls, envelopes
 from selfevod.hosts.payload import text_of
+from selfevod.hosts.rewinds import note_prompt
 from selfevod.model.events import CallEnded, CallMade, Event, Reply, Request, Reset
 from selfevod.model.task import Origin, Outcome
 
@@ -45,34 +46,37 @@ class OpenClawParser(Parser):
         if role == "assistant":
             return () if message.get("model") in _NOT_A_MODEL else _reply(message, time)
         if role == "user":
-            return [self._request(message, time)]
+            request = request_in(message, string(self.state.get("key")), self.owners, time)
+            request.rewinds_to = note_prompt(self.state, string(entry.get("parentId")), time)
+            return [request]
         # A nested tool's entry repeats what the outer result holds.
         return () if role in ("custom", "bashExecution", "system") else None
 
-    def _request(self, message: Entry, time: float) -> Request:
-        unwrapped = envelopes.unwrap(text_of(message.get("content")))
-        words = unwrapped.words
-        marks = mapping(message.get("__openclaw"))
-        provenance = mapping(message.get("provenance")).get("kind")
-        key = string(self.state.get("key"))
-        if provenance == "inter_session" or unwrapped.machine == "agent" or ":subagent:" in key:
-            return Request(time, words, Origin.AGENT)
-        if provenance not in (None, "external_user") or unwrapped.machine:
-            return Request(time, words, Origin.SCHEDULE)
-        if command := _SLASH_COMMAND.match(words):  # what follows is the command's own text
-            return Request(time, command[0], Origin.OWNER, skill=command[1].replace("_", "-"))
-        if isinstance(is_owner := marks.get("senderIsOwner"), bool):
-            return Request(time, words, Origin.OWNER if is_owner else Origin.PERSON)
-        if ":cron:" in key or "hook:" in key:
-            return Request(time, words, Origin.SCHEDULE)
-        fields = ("senderId", "senderUsername", "senderName")
-        senders = [*filter(None, (string(marks.get(f)) for f in fields)), *unwrapped.senders]
-        if self.owners and senders:
-            is_owner = any(sender in self.owners for sender in senders)
-            return Request(time, words, Origin.OWNER if is_owner else Origin.PERSON)
-        if unwrapped.in_group or _SHARED_CHAT.search(key):
-            return Request(time, words, Origin.PERSON, sender=senders[0] if senders else "unknown")
-        return Request(time, words, Origin.OWNER)
+
+def request_in(message: Entry, key: str, owners: Sequence[str], time: float) -> Request:
+    """`key` is the session's, which can show where it comes from."""
+    unwrapped = envelopes.unwrap(text_of(message.get("content")))
+    words = unwrapped.words
+    marks = mapping(message.get("__openclaw"))
+    provenance = mapping(message.get("provenance")).get("kind")
+    if provenance == "inter_session" or unwrapped.machine == "agent" or ":subagent:" in key:
+        return Request(time, words, Origin.AGENT)
+    if provenance not in (None, "external_user") or unwrapped.machine:
+        return Request(time, words, Origin.SCHEDULE)
+    if command := _SLASH_COMMAND.match(words):  # what follows is the command's own text
+        return Request(time, command[0], Origin.OWNER, skill=command[1].replace("_", "-"))
+    if isinstance(is_owner := marks.get("senderIsOwner"), bool):
+        return Request(time, words, Origin.OWNER if is_owner else Origin.PERSON)
+    if ":cron:" in key or "hook:" in key:
+        return Request(time, words, Origin.SCHEDULE)
+    fields = ("senderId", "senderUsername", "senderName")
+    senders = [*filter(None, (string(marks.get(f)) for f in fields)), *unwrapped.senders]
+    if owners and senders:
+        is_owner = any(sender in owners for sender in senders)
+        return Request(time, words, Origin.OWNER if is_owner else Origin.PERSON)
+    if unwrapped.in_group or _SHARED_CHAT.search(key):
+        return Request(time, words, Origin.PERSON, sender=senders[0] if senders else "unknown")
+    return Request(time, words, Origin.OWNER)
 
 
 def _reply(message: Entry, time: float) -> list[Event]:

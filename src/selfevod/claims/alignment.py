@@ -1,0 +1,140 @@
+"""Aligns the sightings of some steps: what stays the same is kept, and the rest is a parameter."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from rapidfuzz import fuzz
+from rapidfuzz.distance import Levenshtein, Postfix, Prefix
+
+from selfevod.calls.command import base_name, is_a_verb
+from selfevod.detectors.invocations import CHOICE_FIELD
+from selfevod.model.signal import Step
+from selfevod.text.placeholders import fill, kind_of
+
+_WORD = re.compile(r"""(?>(?:'[^']*+'|"(?>(?:[^"\\]|\\.)*)"|\S)+)""")
+_PIECE = re.compile(r"<[a-z_\d-]{1,30}>|\d++(?>(?:\.\d++)+)|v(?=\d)|[^\W_]++|[\s\S]")
+_PARAMETER = re.compile(r"<([a-z_-]{1,30})\d{0,3}>")
+_ADDRESS = re.compile(r"""https?://([^\s/:'"]{1,200})[^\s'"]{0,2000}""")
+_SETTING = re.compile(r"[a-z\d/+][a-z\d=:.%+_-]{0,15}")
+_WELL_KNOWN = re.compile(r"[A-Z]{4,12}(?:\.md)?|Makefile|Dockerfile|package\.json|pyproject\.toml")
+_PUNCTUATION = "'\",{}[]"
+_LONG = 80  # characters: a query or a script
+
+
+def aligned(steps: Sequence[Step], others: Sequence[Sequence[Step]], request: str) -> list[str]:
+    """The steps' calls. `others` are the route's sightings in other sessions."""
+    values: list[str] = []
+    seen_elsewhere = {_bare(word) for run in others for s in run for word in _words(s.call)}
+    for step in steps:
+        twins = [twin for run in others if (twin := _twin(step, run))]
+        words = _words(step.call)
+        values += (value for twin in twins for value in _differences(words, _words(twin.call)))
+        values += (
+            value
+            for before, word in zip(["", *words], words, strict=False)
+            if _bare(word) not in seen_elsewhere
+            and not any(_has(word, value) for value in values)
+            and (value := _value_of_this_job(step, before, word, request))
+        )
+    names = {word for step in steps for word in step.name.split()}
+    values = [value for value in values if value not in names and not _PARAMETER.search(value)]
+    return fill([step.call for step in steps], values)
+
+
+def _words(call: str) -> list[str]:
+    return _WORD.findall(call)
+
+
+def _has(word: str, value: str) -> bool:
+    return bool(re.search(rf"(?<![^\W_]){re.escape(value)}(?![^\W_])", word))
+
+
+def _bare(word: str) -> str:
+    """Quoting and a parameter's number make no difference."""
+    return _PARAMETER.sub(r"<\1>", word.strip(_PUNCTUATION))
+
+
+def _twin(step: Step, run: Sequence[Step]) -> Step | None:
+    alike = (other for other in run if other.name == step.name)
+    return max(alike, key=lambda other: fuzz.ratio(step.call, other.call), default=None)
+
+
+def _differences(mine: list[str], theirs: list[str]) -> Iterator[str]:
+    """The parts of `mine` that have something else in their place."""
+    ours, others = list(map(_bare, mine)), list(map(_bare, theirs))
+    for at, word in enumerate(ours):  # an option's value, wherever the option stands
+        if at and ours[at - 1].startswith("--") and word[:1] != "-" and ours[at - 1] in others[:-1]:
+            yield from _differing_parts(word, others[others.index(ours[at - 1]) + 1])
+    for change in Levenshtein.opcodes(ours, others):
+        if change.tag == "replace":
+            pairs = zip(
+                ours[change.src_start : change.src_end], others[change.dest_start :], strict=False
+            )
+            for word, other in pairs:
+                if word not in others and other not in ours and word.rstrip('":').isprintable():
+                    yield from _differing_parts(word, other)
+
+
+def _differing_parts(word: str, other: str) -> list[str]:
+    is_syntax = word in ("&&", "|", ">", "cd") or word.endswith('":') or other in ("&&", "|", "cd")
+    if (
+        word == other
+        or is_syntax
+        or (word[:1] == "-" and word.partition("=")[0] != other.partition("=")[0])
+    ):
+        return []  # another option is not another value
+    address, their_address = _ADDRESS.search(word), _ADDRESS.search(other)
+    if address and their_address and address[1] != their_address[1]:
+        return [address[0]]  # half a site's name is no value
+    mine, theirs = _PIECE.findall(word), _PIECE.findall(other)
+    if len(word) > _LONG:  # keep all that is the same
+        changes = [c for c in Levenshtein.opcodes(mine, theirs) if c.tag == "replace"]
+        parts = ["".join(mine[c.src_start : c.src_end]) for c in changes]
+        if len(parts) <= 3:
+            return [part for part in parts if part.isalnum()]
+    start = Prefix.similarity(mine, theirs)
+    end = Postfix.similarity(mine[start:], theirs[start:])
+    value = "".join(mine[start : len(mine) - end])
+    if " " in word or (len(value) < 3 and kind_of(word) == ""):  # as in a schedule, or 12:30
+        value = word.partition("=")[2] if word[0] == "-" else word
+    return [value] if any(map(str.isalnum, value)) else []
+
+
+def _value_of_this_job(step: Step, before: str, word: str, request: str) -> str:
+    """What to leave out of a word that no other sighting has. A program's settings stay."""
+    option, _, value = word.partition("=") if word[0] == "-" else (before, "", word)
+    value = value.strip(_PUNCTUATION)
+    kind, name = kind_of(value), base_name(value)
+    is_fixed = (
+        not before
+        or before in ("&&", "|")
+        or name.lower() in step.name.split()
+        or word.endswith('":')
+    )
+    if (
+        is_fixed
+        or not any(map(str.isalnum, _PARAMETER.sub("", value)))
+        or _WELL_KNOWN.fullmatch(name)
+    ):
+        return ""
+    if option.endswith('":'):  # a tool's key
+        is_a_setting = word[0] != '"' or CHOICE_FIELD.search(option.strip(_PUNCTUATION + ":"))
+        return "" if is_a_setting else value
+    is_an_options = option[:1] == "-" and kind in ("", "number", "path") and value.count("/") < 2
+    if (
+        is_an_options
+        and _SETTING.fullmatch(value)
+        and "/" not in value[1:]
+        and value not in request.split()
+    ) or is_a_verb(value):
+        return ""
+    if kind == "text" and step.name.split()[0] in ("awk", "jq", "sed"):
+        return ""  # its program
+    stem, dot, _ = name.rpartition(".")
+    if (
+        kind in ("file", "path", "") and dot and stem
+    ):  # its type stays, and so does a folder directly above it
+        whole = value.rpartition(".")[0]
+        is_a_series = not stem.isalnum() and ("*" in stem or "%" in stem or "<" in stem)
+        return "" if is_a_series else stem if whole.count("/") < 2 and len(stem) > 3 else whole
+    return value

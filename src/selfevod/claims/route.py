@@ -1,0 +1,176 @@
+"""Steps that have done a job, as their sightings agree on them."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from selfevod.calls import tools
+from selfevod.claims.alignment import aligned
+from selfevod.detectors.moves import DRIVES_A_PAGE, SCRIPT
+from selfevod.model.signal import Role, Run, Signal, Step
+from selfevod.text.markdown import code, prose
+from selfevod.text.phrases import listed, say
+from selfevod.text.placeholders import kind_of
+from selfevod.text.words import is_wide, keywords, terms
+
+_MOST_STEPS, _LONGEST_STEP = 12, 400  # more is a day's work, and longer is a script
+_MOST_NAMED, _MOST_WORDS = 5, 6
+_SAID_OF_ANY_JOB = terms(
+    "done finished complete completed success successfully ready sure yes yeah pls thanks today here "
+    "new same another one next implement following plan 完成 成功 搞定 已经 好 老大 今天 一下 现在"
+)
+_SENDS_IT_OUT = re.compile(r"deploy|publish|release|upload|push|sync|\btag\b|\bscp\b")
+
+
+class Route(Struct, frozen=True):
+    words: str  # that its sightings' requests and answers share
+    steps: tuple[Step, ...]
+    is_habit: bool = False  # it was found by being repeated, and is no complex task
+    title: str = ""  # a better name, from the owner's model
+    setbacks: int = 0  # times that it was taken and the owner rejected the result
+
+    @property
+    def names(self) -> list[str]:
+        """Of the steps that tell it from other routes."""
+        has_acts = any(step.role is Role.ACT for step in self.steps)
+        main = [s for s in self.steps if s.role is not Role.AID or not has_acts]
+        notable = [step for step in main if step.notable]
+        chosen = notable if notable and len(main) > _MOST_NAMED else main
+        return list(dict.fromkeys(step.name for step in chosen))
+
+    def say(self, language: str, wording: str = "") -> str:
+        programs = " → ".join(map(code, self.names[:_MOST_NAMED]))
+        if wording or self.words:
+            return say(language, "route.named", job=wording or prose(self.words), steps=programs)
+        return say(language, "route.unnamed", steps=programs)
+
+    def note_on(self, step: Step, language: str) -> str:
+        """Where its values come from, if an earlier step prints them."""
+        by_step: dict[int, list[str]] = {}
+        for name, place in step.takes:
+            by_step.setdefault(place + 1, []).append(code(f"<{name}>"))
+        notes = (
+            say(language, "route.takes", values=listed(language, names), step=number)
+            for number, names in by_step.items()
+        )
+        return "".join(notes)
+
+    @property
+    def is_unwieldy(self) -> bool:
+        """An agent could not follow it: it is too long, or needs a script or a page that is gone."""
+        last = max((at for at, step in enumerate(self.steps) if step.role is Role.ACT), default=0)
+        return (
+            len(self.steps) > _MOST_STEPS
+            or any(len(s.call) > _LONGEST_STEP or s.call.count("\n") > 2 for s in self.steps)
+            or sum(bool(DRIVES_A_PAGE.search(step.name)) for step in self.steps) > 1
+            or any(SCRIPT in step.call for step in self.steps[: last + 1])
+        )
+
+    @property
+    def has_a_detail(self) -> bool:
+        """A place or a setting, which an agent would otherwise have to find again."""
+        words = [word.strip("'\",}") for step in self.steps for word in step.call.split()]
+        fixed = [word for word in words if "<" not in word and word not in self.names]
+        places = [word for word in fixed if kind_of(word) in ("path", "file", "url")]
+        if any(step.notable for step in self.steps):
+            values = re.findall(r'": (?!"<)', re.sub(r'"action": ', "", self.steps[0].call))
+            return bool(places) or len(values) + sum(word[:1] == "-" for word in fixed) > 1
+        return bool(places)
+
+
+def acts_of(signal: Signal) -> list[str]:
+    """The names of the steps that did something."""
+    steps = (step for step in signal.steps if step.role is Role.ACT or _feeds(step, signal))
+    return [step.name for step in steps if not step.name.startswith(f"{tools.EDIT} ")]
+
+
+def _feeds(step: Step, signal: Signal) -> bool:
+    return any(signal.steps[place] is step for other in signal.steps for _, place in other.takes)
+
+
+def is_development(signal: Signal, written_in_its_session: set[str]) -> bool:
+    """It runs what the agent has just written, or builds and tries changed source."""
+    if any(step.name.lower() in written_in_its_session for step in signal.steps):
+        return True
+    sends = any(_SENDS_IT_OUT.search(step.call) for step in signal.steps if step.notable)
+    return bool(signal.run and signal.run.wrote) and not sends
+
+
+def is_flailing(signal: Signal) -> bool:
+    run = signal.run or Run()
+    return run.failures > 2 or run.failures * 3 > max(run.calls, 3)
+
+
+def is_mostly_everyday(signal: Signal) -> bool:
+    """As setting something up is."""
+    acts = [step for step in signal.steps if step.role is Role.ACT]
+    notable = sum(step.notable for step in acts)
+    return notable < 2 or notable * 2 <= len(acts) or bool(signal.run and signal.run.wrote)
+
+
+def is_one_chain(signal: Signal) -> bool:
+    """Each step that does something works on what an earlier one left."""
+    run, acts = signal.run or Run(), [step for step in signal.steps if step.role is Role.ACT]
+    return run.shows_its_order or (run.failures < 2 and all(step.follows for step in acts[1:]))
+
+
+def route_of(model: Signal, others: Sequence[Signal], wanted: Sequence[Step]) -> Route:
+    """Of the `wanted` steps of one sighting, and every step whose output they use."""
+    places = {at for at, step in enumerate(model.steps) if any(step is s for s in wanted)}
+    for at in reversed(range(len(model.steps))):
+        places |= set(model.steps[at].needs) if at in places else set()
+    order = sorted(places)
+    steps = [model.steps[at] for at in order]
+    calls = aligned(steps, [other.steps for other in others], model.words)
+    told = (
+        Step(step.name, call, step.notable, step.role, takes=_renumbered(step, call, order))
+        for step, call in zip(steps, calls, strict=True)
+    )
+    route = Route("", tuple(told))
+    left_out = terms(" ".join(step.call for step in steps)) - terms(" ".join(calls))
+    return replace(route, words=shared_words([model, *others], left_out))
+
+
+def _renumbered(step: Step, call: str, order: list[int]) -> tuple[tuple[str, int], ...]:
+    return tuple((name, order.index(at)) for name, at in step.takes if f"<{name}>" in call)
+
+
+def shared_words(sightings: Sequence[Signal], left_out: set[str] | None = None) -> str:
+    """What most of them were asked or answered in. Alone, a request must be echoed by its answer."""
+    requests = [keywords(signal.words) for signal in sightings]
+    answers = [keywords(signal.run.answer if signal.run else "") for signal in sightings]
+    barred = _SAID_OF_ANY_JOB | (left_out or set())
+    if len(sightings) == 1:
+        return _phrase(_common([*requests, *answers], barred))
+    asked = _common(requests, barred)
+    answered = _common(answers, barred | terms(" ".join(asked))) if len(asked) < 2 else []
+    return _phrase([*asked, *answered])
+
+
+def share_a_request(sightings: Sequence[Signal], times: int) -> bool:
+    counts = Counter(
+        term for signal in sightings for term in terms(signal.words) - _SAID_OF_ANY_JOB
+    )
+    return max(counts.values(), default=0) >= times
+
+
+def _common(texts: list[list[str]], barred: set[str]) -> list[str]:
+    counts = Counter(term for words in texts for term in terms(" ".join(words)) - barred)
+    usual = {term for term, count in counts.items() if count >= max(2, math.ceil(len(texts) * 0.6))}
+    return max(([word for word in words if terms(word) & usual] for words in texts), key=len)
+
+
+def _phrase(words: list[str]) -> str:
+    """Pairs of Chinese characters that overlap are joined again."""
+    parts: list[str] = []
+    for word in dict.fromkeys(words):
+        if parts and is_wide(word[0]) and parts[-1][-1] == word[0]:
+            parts[-1] += word[1:]
+        else:
+            parts.append(word)
+    trimmed = (re.sub(r"^(?:已|[这那].)|[完好]$", "", part) for part in parts[:_MOST_WORDS])
+    return " ".join(part for part in trimmed if len(part) > 1)

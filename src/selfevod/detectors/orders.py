@@ -1,0 +1,234 @@
+"""Cuts a message into clauses, and finds the one that gives a lasting order, with its scope."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from selfevod.detectors import form, speech
+from selfevod.detectors.witnesses import Cues, plain
+from selfevod.text.redact import MASK
+from selfevod.text.words import token_count
+
+_SENTENCES_READ = 12
+_TOPIC = 8  # characters, as in "周报，以后都用表格"
+_BRIEF = 70  # tokens; in a longer message "always" and "never" are mostly about the job in hand
+
+_CLAUSE_END = re.compile(
+    r"(?<=[，：])|(?<=[,:]) +|(?<=[\u4e00-\u9fff][,:])|(?<=[\u4e00-\u9fff]) +(?=[\u4e00-\u9fff])"
+    r"|(?<=[^-]-) +|(?<=[—–])|(?<=\w) +(?=(?:but|and|so) (?:please )?(?:always|never|from now on"
+    r"|going forward|in (?:the )?future|next time)\b)",
+    re.IGNORECASE,
+)
+_LEAD_IN = re.compile(
+    r"^(?:(?:no|nope|wrong|well|ok|okay|again)[,.:!-]+ ?"
+    r"|(?:actually|also|and|but|so|oh|btw|hey|seriously|fyi|i told you(?: before)?|like i said"
+    r"|(?:please )?remember(?: that)?(?! to))\b[\s,.:!-]*"
+    r"|[-*•] |\d{1,2}[.、)] ?|(?:不对|不是|错了|改一下|对了|好的?|这样吧)[，,！。 ]+"
+    r"|(?:另外|还有|而且|所以|但是|不过|你?记住|记好了)[，,：:！ ]*|那(?=以后))+",
+    re.IGNORECASE,
+)
+# "When you book a room, …": it says where the next clause applies, whatever else is in it.
+_SCOPE = re.compile(
+    r"^(?:(?:from now on|going forward|and|but|so|also),? )?"
+    r"(?:when|whenever|if|for|before|after|unless|every time|each time|any ?time)\b"
+    r"|^(?:以后|今后)?(?:如果|要是|凡是|每当|只要|只有|对于|关于|涉及|遇到)|(?:时|时候|的话)[，, ]?$"
+)
+# A clause that is no part of any rule.
+_ASIDES = {
+    "about now": r"\b(?:today|tonight|tomorrow|yesterday|(?<!from )now|this (?:one|time)|the \w{1,20} one)\b"
+    r"|今天(?!起|开始)|昨天|明天|刚才|这次|这回|现在(?!起|开始)|那个",
+    "another job": r"^(?:also|and (?:then|also)|then|go|can you|could you|please (?:fix|do))\b"
+    r"|^(?:另外|对了|顺便|然后)|帮我|\d\.\d",
+    "what happened": r"\b(?:i(?:m|ve|ll| was| had| just)|was|were|did|didnt|you (?:just )?\w{2,20}ed)\b"
+    r"|^(?!.*(?:别|不要|不用|不许|不准|就|再|先|才|以后|都)).*了",
+    "a complaint": r"\b(?:keeps? \w{2,20}ing|thats|too \w|(?:is|are|its) (?:so |just )?(?:useless|annoying|slow|awful|wrong|bad)|ugh|damn)"
+    r"|你(?:又|咋|怎么|为什么|为啥|老是?让)|怎么又|太.{1,6}了|[得的]慌|烦|个不停|不(?:着|了)$|用不着",
+    "chatter": r"^(?:thanks?|thank you|please|ok|okay|got it|understood|full stop|seriously|lol|hi|hey|morning|yeah|yes)\W*$"
+    r"|\btho\b|谢谢|听懂|明白[了吗没]|清楚[了吗没]|知道了|好[吗不吧]|行[吗不]|可以吗|[?？]",
+}
+_COMPLAINS = re.compile(_ASIDES["a complaint"])
+_ASIDE = re.compile("|".join(_ASIDES.values()))
+# It starts as an order does, which no word in it can make an aside.
+_ORDERS = re.compile(
+    r"^(?:not|never|nor|unless|except|only|instead|always|dont|do not)\b|^(?:除非|否则)"
+)
+# What is left of a clause such as "make that a habit" or "记到你的规则里" says nothing of its own.
+_ABOUT_THE_RULE = re.compile(
+    r"^that(?:s| is| goes| applies)\b.*|\b(?:rules?|habit|default|appl(?:y|ies)|everywhere|period|policy|for good|permanently)\b"
+    r"|[记写刻存].{0,8}(?:规则|记忆|配置|脑子)里?|你?记一下|长期有效|规矩|毛病|下不为例"
+)
+_LIMITS_THE_LAST_SENTENCE = re.compile(
+    r"^(?:except|unless|but (?:not|only)|only|otherwise)\b|^that(?:s| is| goes| applies)\b.{0,30}\b(?:for|to|in|when)\b|^(?:除非|除了|否则|但)"
+)
+_OPENS = re.compile(
+    r"(?:but |and |so )(?:please )?(?:always|never|from now)|(?:please )?remember|from now|你?记住"
+)
+_CONSEQUENCE = re.compile(r"then\b|[你我]?[就才再]|那就")
+# It says what the job in hand will be good for.
+_A_BENEFIT = re.compile(
+    r"\bso (?:that )?(?:i|we) (?:can|dont|wont)\b.{0,60}\b(?:future|forward|next time)"
+    r"|(?:省得|免得|以便|方便|便于|留着|为了|这样)[^，。]{0,3}(?:以后|今后|下次)|(?:以后|今后)[^，。]{0,20}(?:都能|就能|就可以|还[能要得]用|用得[上着])"
+)
+_A_RULE_FOR_ALL_CASES = re.compile(
+    r"\b(?:everything|anything|every \w{2,20}|any \w{2,20}) (?:that )?you (?:add|write|send|create|make|post|save|draft|commit)\b"
+    r"|只要.{2,30}[都就]|只有.{2,30}[才再]|(?:所有|任何).{1,16}都|以后我.{1,24}你"
+)
+_OURS = re.compile(
+    r"^(?:we(?:ve)?|our|this (?:repo|project|machine|server))\b|^(?:我们|咱们|这个项目|这台)"
+)
+_A_JOB = re.compile(_ASIDES["another job"])
+_IMPERATIVE = re.compile(
+    r"^(?:(?:by default|whenever|every time|each time|before|after|when|for|in)\b[^,]{0,80},? )?(?:please )?"
+    r"(?:dont|do not|avoid|use|keep|ask|give|default|run|put|send|write|reply|answer|add|make|include|check|show)\b"
+    r"|(?:默认|统一|始终|每次|每回)[^，。]{0,12}(?:用|按|先|要|都|放|走|别|不)"
+)
+
+
+class Order(Struct, frozen=True):
+    words: str
+    is_standing: bool  # its own wording says that it lasts; otherwise it only may
+
+
+def order_in(message: str, cues: Cues, is_witnessed: bool) -> Order | None:
+    """Orders that stand alone come first, and several of those are kept together if they fit.
+
+    `is_witnessed`: something else shows the message to be a correction or a rule.
+    """
+    found = [o for o in _orders(message, cues, is_witnessed) if not form.is_void(o.words)]
+    clear = [order.words for order in found if order.is_standing and not form.flaw_in(order.words)]
+    if not clear:
+        return max(found, key=lambda o: (not form.flaw_in(o.words), o.is_standing), default=None)
+    kept = clear[0]
+    for words in dict.fromkeys(clear[1:]):
+        both = f"{kept}{'' if kept[-1] in '.!。！；' else ';'} {words}"
+        kept = kept if words in kept or form.rambles(both) else both
+    return Order(kept, True)
+
+
+def clauses(sentence: str) -> list[str]:
+    return [clause.strip() for clause in _CLAUSE_END.split(sentence) if clause.strip()]
+
+
+def _orders(message: str, cues: Cues, is_witnessed: bool) -> Iterator[Order]:
+    every = speech.sentences(message)[:_SENTENCES_READ]
+    is_a_brief = token_count(message) > _BRIEF
+    for at, sentence in enumerate(every):
+        is_a_question = sentence.isascii() and cues.find("no-rule", sentence)
+        if is_a_question or _only_reminds(sentence, cues) or _opens_a_list(sentence, cues):
+            continue
+        parts, is_an_item = clauses(sentence), bool(speech.LIST_ITEM.match(sentence))
+        has_a_job = any(_A_JOB.search(plain(part)) for part in parts)
+        strengths = [
+            _strength(part, cues, is_witnessed, is_a_brief or is_an_item, has_a_job)
+            for part in parts
+        ]
+        # A reminder with no point of its own is about its neighbour, or the list that it opens.
+        beside = every[at + 1 : at + 2] + every[:1] * (at == 1)
+        is_kept_in_mind = any(_only_reminds(other, cues) for other in beside) or (
+            is_an_item and any(_opens_a_list(other, cues) for other in every[:at])
+        )
+        anchors = [n for n, part in enumerate(parts) if strengths[n] == 2 or not _is_aside(part)]
+        anchor = max(anchors, key=strengths.__getitem__, default=None)
+        if anchor is None or not (strengths[anchor] or is_kept_in_mind):
+            continue
+        words = _with_its_scope(sentence, parts, anchor, cues)
+        following = every[at + 1] if at + 1 < len(every) else ""
+        if words and _LIMITS_THE_LAST_SENTENCE.match(plain(following)):
+            words = f"{words} {following}"
+        if words and not cues.find("no-rule", words) and not cues.find("this-once", words):
+            yield Order(words, strengths[anchor] == 2 or is_kept_in_mind)
+
+
+def _is_aside(clause: str) -> bool:
+    text = plain(clause).strip(",.!，。！ ")
+    is_a_part = _SCOPE.search(text) or _ORDERS.search(text)
+    return (
+        MASK in clause
+        or not _LEAD_IN.sub("", clause)
+        or bool(_ASIDE.search(text) and not is_a_part)
+    )
+
+
+def _strength(
+    clause: str, cues: Cues, is_witnessed: bool, is_in_a_brief: bool, is_beside_a_job: bool
+) -> int:
+    """2 if the clause says that it lasts, 1 if it may, and otherwise 0."""
+    whole, text = plain(clause), plain(_LEAD_IN.sub("", clause))
+
+    def cue(name: str) -> str:
+        return cues.find_plain(name, text) or cues.find_plain(name, whole)
+
+    is_general = cue("standing-word")
+    if (
+        cue("standing-order")
+        or cue("asks-to-remember")
+        or cue("sets-manner")
+        or _A_RULE_FOR_ALL_CASES.search(text)
+        or (is_general and _IMPERATIVE.search(text) and not is_beside_a_job)
+        or (cue("supplies-fact") and _OURS.match(text) and not is_beside_a_job)
+    ):
+        future = cues.find_plain("names-the-future", whole)
+        # In a brief, "…going forward" at the end of a clause is as often about what is being made.
+        opens_with_it = bool(future) and (whole.startswith(future) or text.startswith(future))
+        is_doubtful = is_in_a_brief or (_COMPLAINS.search(text) and not future)
+        return 0 if _A_BENEFIT.search(text) else 2 if opens_with_it or not is_doubtful else 1
+    is_directed = is_witnessed and (cue("directs") or cue("says-again"))
+    return 1 if is_general or cue("supplies-fact") or is_directed else 0
+
+
+def _only_reminds(text: str, cues: Cues) -> bool:
+    """As "Remember that." and "make that a habit" do."""
+    found = (
+        cues.find(name, text) for name in ("asks-to-remember", "standing-order", "standing-word")
+    )
+    cue = next(filter(None, found), "")
+    rest = _ABOUT_THE_RULE.sub(" ", plain(text))
+    is_about_a_rule = rest != plain(text) or cues.find("asks-to-remember", text)
+    rest = rest.replace(cue, " ") if cues.find("asks-to-remember", text) else rest
+    return bool(cue and (is_about_a_rule or len(text) < 12)) and form.says_nothing(rest)
+
+
+def _opens_a_list(sentence: str, cues: Cues) -> bool:
+    is_lasting = cues.find("names-the-future", sentence) or cues.find("asks-to-remember", sentence)
+    return sentence.endswith((":", "：")) and bool(is_lasting)
+
+
+def _with_its_scope(sentence: str, parts: list[str], anchor: int, cues: Cues) -> str:
+    """The anchor and its neighbours, as far as an aside. A neighbour may be where the scope is."""
+
+    def text(start: int, end: int) -> str:
+        first = sentence.index(parts[start], len("".join(parts[:start])))
+        after = sentence.index(parts[end - 1], len("".join(parts[: end - 1]))) + len(parts[end - 1])
+        words = _LEAD_IN.sub("", sentence[first:after]).rstrip(" ,，:：;；—–-")
+        return re.sub(r"([!！])[!！ ]+", r"\1", words)
+
+    reminds = _only_reminds(parts[anchor], cues)
+    if form.says_nothing(parts[anchor]) and not (
+        reminds or cues.find("names-the-future", parts[anchor])
+    ):
+        return ""  # "don't get it wrong again" is not about the job beside it
+    start, end = anchor, anchor + 1
+    # "From now on" and "remember" open the order, so what comes before them is something else.
+    opens = bool(_OPENS.match(plain(parts[anchor]))) and end < len(parts) + (not reminds)
+    while start and not _is_aside(parts[start - 1]):
+        if opens and not (
+            _SCOPE.search(plain(parts[start - 1]))
+            or form.points_outside(text(start, end))
+            or len(parts[start - 1]) < _TOPIC
+        ):
+            break
+        start -= 1
+    while end < len(parts) and not _is_aside(parts[end]):
+        if (
+            not form.is_void(text(start, end))
+            and form.flaw_in(text(start, end + 1))
+            and not _ORDERS.search(plain(parts[end]))
+        ):
+            break
+        end += 1
+    if anchor + 1 < end < len(parts) and _CONSEQUENCE.match(plain(parts[end])):
+        end -= 1  # half of an "if"
+    if reminds and start < anchor == end - 1:
+        end -= 1
+    return text(start, end)
