@@ -93,7 +93,9 @@ def test_entries_keep_their_ids(home, old):
 
     home.run("scan")
     withdrawn = {
-        id_[3:].encode() for text, id_ in old.ids.items() if "onlin" in text or "ffmpeg" in text
+        id_[3:].encode()
+        for text, id_ in old.ids.items()
+        if any(word in text for word in ("onlin", "ffmpeg", "router"))
     }
     kept = {h for h in headings(old.before) if not any(stem in h for stem in withdrawn)}
     assert len(kept) > 8
@@ -102,7 +104,7 @@ def test_entries_keep_their_ids(home, old):
 
 def test_what_no_longer_passes_is_withdrawn_and_scan_says_so_once(home, old):
     said = home.run("scan")
-    assert "The upgrade withdrew 2 lessons:" in said
+    assert "The upgrade withdrew 3 lessons:" in said
     assert "1: contradicted: what failed has worked since" in said
     assert "1: a slip, a garbled call" in said
     assert "ffmpeg" not in home.told()

@@ -18,7 +18,7 @@ def test_the_demos_skills_match_their_snapshot(home, language):
     folder = Path(home.json("demo", "--language", language)["folder"])
     skills = sorted(folder.glob("skills/auto-generated/*/SKILL.md"))
     text = "\n".join(path.read_text("utf-8") for path in [*skills, folder / "AGENTS.md"])
-    assert [validate(skill.parent) for skill in skills] == [[]] * 5
+    assert [validate(skill.parent) for skill in skills] == [[]] * 6
     shutil.rmtree(folder)
     if os.environ.get("SELFEVOD_UPDATE_SNAPSHOTS"):
         (SNAPSHOTS / f"{language}.md").write_text(text, "utf-8")

@@ -21,7 +21,7 @@ _VERBS = names(
     "migrate pack plan plugins pr publish pull push release releases remove render repo restart "
     "restore run search send serve set show skills start status stop sync tag template test "
     "update upgrade upload view whoami workflow click close edit fill open query read reply runs "
-    "save scan select submit validate verify write"
+    "save scan select submit validate verify write new rename move post reload"
 )
 _ONE_LEVEL = names("git pip cargo go brew apt apt-get dnf yum systemctl make adb")
 _RUNNERS = names("run exec dlx")

@@ -4,6 +4,9 @@ import re
 import shlex
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
+from selfevod.calls.activity import VIEWERS
 from selfevod.calls.command import is_assignment
 from selfevod.model.episode import Argument, Invocation, Sort
 
@@ -18,7 +21,10 @@ def written_out(call: Invocation, keeps: Callable[[Argument], bool] = lambda arg
     words += [*call.named(Sort.WRAPPER), *(call.named(Sort.SPELLING) or [call.program])]
     for argument in call.arguments:
         is_kept = (argument.shape == "word" and argument.value in call.action) or keeps(argument)
-        words.append(argument_text(argument, is_kept))
+        is_a_pattern = call.program in VIEWERS and not (is_kept or argument.name)
+        words.append(
+            argument_text(replace(argument, value="") if is_a_pattern else argument, is_kept)
+        )
     return " ".join(words)
 
 

@@ -113,7 +113,7 @@ def _fault_in(failure: Failure, episode: Episode) -> tuple[str, str, Remedy | No
             return SUBCOMMAND, " ".join(words), _other_subcommand(words, episode)
     if cause == "unknown-field" and named in failed.named(Sort.WORD):
         return FIELD, named, _other_field(named, episode)
-    if cause in ("option-missing", "bad-arguments"):
+    if cause in ("option-missing", "bad-arguments") or (cause == "error" and "--" in failure.error):
         for attempt, call in retries(episode):
             for option in added(failed, call, Sort.OPTION):
                 if len(option.name) > 3 and names_it(failure.error, option.name):

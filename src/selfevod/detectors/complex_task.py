@@ -104,4 +104,8 @@ def _ended_well(task: Task, context: Context) -> bool:
     last = next(doing, task.calls[-1] if task.calls else None)
     if last is None or last.outcome not in (Outcome.OK, Outcome.PROBE):
         return False
-    return not context.cues.find("agent-gives-up", task.answer[:300])
+    find, answer = context.cues.find, task.answer[:300]
+    is_unmended = find("reports-trouble", task.request[:200]) and not find(
+        "agent-has-mended", answer
+    )
+    return not (is_unmended or find("agent-gives-up", answer))

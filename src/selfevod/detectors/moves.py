@@ -14,6 +14,7 @@ from selfevod.calls.fingerprint import site_of, tool_action
 from selfevod.detectors import calls
 from selfevod.model.signal import Role
 from selfevod.model.task import Call
+from selfevod.text.personal import is_private_site
 from selfevod.text.placeholders import kind_of
 
 SCRIPT = "<script>"  # in place of one that was written for the occasion
@@ -169,7 +170,8 @@ def _name_of(command: Command) -> str:
     ):
         return base_name(script)
     if command.program in ("curl", "wget"):
-        return f"{command.program} {site_of(' '.join(command.args))}".strip()
+        site = site_of(" ".join(command.args))
+        return command.program if is_private_site(site) else f"{command.program} {site}".strip()
     is_unnamed = command.action == command.program and not command.is_incidental
     verb = [word for word in words[:1] if is_unnamed and word in _LOOKS_UP]
     return " ".join([command.action, *verb])

@@ -37,7 +37,7 @@ _SCOPE = re.compile(
 # A clause that is no part of any rule.
 _ASIDES = {
     "about now": r"\b(?:today|tonight|tomorrow|yesterday|(?<!from )now|this (?:one|time)|the \w{1,20} one)\b"
-    r"|今天(?!起|开始)|昨天|明天|刚才|这次|这回|现在(?!起|开始)|那个",
+    r"|今天(?!起|开始)|昨天|明天|刚才|这次|这回|现在(?!起|开始)|上(?:周|个月|次|回)|那[个张份条些]",
     "another job": r"^(?:also|and (?:then|also)|then|go|can you|could you|please (?:fix|do))\b"
     r"|^(?:另外|对了|顺便|然后)|帮我|\d\.\d",
     "what happened": r"\b(?:i(?:m|ve|ll| was| had| just)|was|were|did|didnt|you (?:just )?\w{2,20}ed)\b"

@@ -40,7 +40,7 @@ def promise_in(task: Task, message: str) -> str:
         # What comes before a dash or a colon is the apology.
         start = max(sentence.rfind(mark, 0, found.start()) for mark in "—–:：") + 1
         words = re.sub(
-            r"(?i)^\W*(?:(?:understood|got it|noted|ok|okay|sure|sorry|好的?|明白了?|收到)\W+)*|[^\w.。`\"”)）]+$",
+            r"(?i)^\W*(?:(?:understood|got it|noted|ok|okay|sure|sorry|好的?|明白了?|收到|抱歉|对不起)\W+)*|[^\w.。`\"”)）]+$",
             "",
             sentence[start:],
         )

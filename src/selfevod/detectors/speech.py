@@ -64,6 +64,8 @@ def _own_lines(paragraph: str) -> list[str]:
 
 def _closes_by_asking_about_it(text: str, cues: Cues) -> bool:
     closing = text.rstrip()[-_CLOSING:]
+    if "\n" not in text.strip() and text.count("你") > 2:  # one line, and all of it to the agent
+        return False
     return bool(cues.find("asks-about-text", closing)) and not cues.find("reproaches", text[:200])
 
 

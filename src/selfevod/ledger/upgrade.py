@@ -17,6 +17,7 @@ from selfevod.calls.fingerprint import fingerprint
 from selfevod.detectors import error_recovery, invocations
 from selfevod.ledger import v1
 from selfevod.ledger.decisions import Action, Decision
+from selfevod.ledger.v1_words import cut_to_clauses
 from selfevod.model.episode import Invocation, Result, Sort, Trait
 from selfevod.model.signal import Signal
 from selfevod.model.task import Call, Origin, Outcome, Task
@@ -54,6 +55,7 @@ def to_version_2(connection: sqlite3.Connection, decisions: list[Decision]) -> N
                 body = msgspec.json.encode(recovery)
                 run("INSERT OR REPLACE INTO kept VALUES (?, ?, ?)", (failure.id, project, body))
     run("DELETE FROM signals WHERE kind = 'recovery'")
+    cut_to_clauses(connection)
     # A route's id is made from its steps' names, which a better parser may change.
     run(
         "INSERT OR IGNORE INTO aliases SELECT id, task FROM signals WHERE kind IN ('complex_task', 'skill_request', 'repetition')"

@@ -46,8 +46,7 @@ def through_the_gate(
         about = [decision for decision, ids in own if _is_about(decision, ids, lesson)]
         return gated(lesson, Circumstances(settings, evidence.active_days_between, about, around))
 
-    told_fixes = [found for found in map(gate, filter(lambda x: x.fix, lessons)) if found.is_told]
-    lessons = routes.within_limits(lessons, told_fixes, evidence, settings)
+    lessons = routes.within_limits(lessons, evidence, settings)
     return _folded_into_routes([gate(lesson) for lesson in lessons])
 
 

@@ -49,7 +49,6 @@ class Reason(Enum):
     UNCLEAR = State.WAITING, "no short, clear route stands out yet"
     DRAFT = State.WAITING, "a draft: taken once, and not one clean chain"
     NO_PLACE = State.WAITING, "taken once; newer routes have the places on trial"
-    IS_A_REMEDY = State.WAITING, "it is the remedy of a recovery, and told as that"
     TRIAL_ENDED = State.RETIRED, "its trial ended with no use; it returns if the route recurs"
     # For what was not seen here.
     WRITTEN = State.LIVE, "written in {}, and in reach of recall"

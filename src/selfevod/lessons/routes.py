@@ -20,6 +20,7 @@ from selfevod.model.signal import Kind, Role, Signal, Step
 
 # How much of each of two runs must be the same: by their steps' names, or by their very calls.
 _SAME_STEPS, _SAME_CALLS = 0.5, 0.75
+_HABIT = "habit."  # opens the key of a route of one command
 _COMPARED = 6  # the newest runs of a route, which give its steps and parameters
 _NEARBY = 50  # routes with one of its steps that a new run is compared with
 
@@ -48,12 +49,14 @@ def derive(
         yield replace(_with(route, title=verdict.title), wording=verdict.rule) if verdict else route
 
 
-def within_limits(
-    lessons: list[Lesson], told_fixes: list[Lesson], evidence: Evidence, settings: Settings
-) -> list[Lesson]:
+def within_limits(lessons: list[Lesson], evidence: Evidence, settings: Settings) -> list[Lesson]:
     """With the rulings that depend on the other lessons, or on the time that has passed."""
+    # Told or not: a remedy that the owner has rejected must not come back as a habit.
+    fixes = [lesson for lesson in lessons if lesson.fix and lesson.learned]
     places, limited = settings.skills.trial_skills, []
     for lesson in reversed(lessons):
+        if lesson.key.startswith(_HABIT) and any(_is_remedy(lesson, fix) for fix in fixes):
+            continue
         ruling, idle = lesson.ruling, evidence.active_days_between(lesson.last_seen)
         if lesson.state is State.TRIAL:
             if lesson.uses:
@@ -67,8 +70,6 @@ def within_limits(
         elif lesson.steps and lesson.state is State.LIVE and not lesson.asked_for:
             if idle >= settings.retirement.idle_days and not lesson.uses:
                 ruling = Reason.IDLE(idle)
-            elif len(lesson.steps) == 1 and any(_is_remedy(lesson, x) for x in told_fixes):
-                ruling = Reason.IS_A_REMEDY()
         limited.append(lesson if ruling is lesson.ruling else lesson.ruled(ruling))
     return limited[::-1]
 
@@ -268,7 +269,7 @@ def _habit(project: str, settings: Settings, name: str, runs: list[_Run]) -> Les
         else Reason.TOO_FEW_SESSIONS(sessions, needed)
     )
     habit = replace(route, is_habit=True)
-    lesson = _lesson(habit, f"habit.{slug(name)}", project, runs, ruling, runs[-1])
+    lesson = _lesson(habit, _HABIT + slug(name), project, runs, ruling, runs[-1])
     return replace(lesson, occurrences=times, learned=lesson.last_seen)
 
 

@@ -1,0 +1,156 @@
+"""A message is the owner's only where its origin shows that."""
+
+import json
+
+import pytest
+
+from tests.hosts import stores
+from tests.transcripts import entries, jsonl, say, user
+
+ORDER = "From now on, always indent with two spaces."
+OPENING = [user("Add a script."), say("Added.")]
+WRITERS = {
+    ".claude": stores.claude_code,
+    ".codex": stores.codex,
+    ".copilot": stores.copilot,
+    ".hermes": stores.hermes,
+}
+every_host = pytest.mark.parametrize("host", [".openclaw", *WRITERS])
+
+
+def write(home, host, steps, **more):
+    if host == ".openclaw":
+        return home.session(steps)
+    return WRITERS[host](home.path / host, "one", steps, **more)
+
+
+def told(home):
+    home.run("scan")
+    return [lesson["summary"] for lesson in home.lessons() if lesson["state"] == "live"]
+
+
+def envelope(sender, words):
+    info = json.dumps({"sender_id": sender, "is_group_chat": True})
+    return f"Conversation info (untrusted metadata):\n```json\n{info}\n```\n\n{words}"
+
+
+@every_host
+@pytest.mark.parametrize(
+    "wrapped",
+    [
+        f"<workspace_notes>\n{'Never leave this folder. ' * 40}\n</workspace_notes>\n\n{ORDER}",
+        f"{ORDER}\n\n<editor-state>\nAlways save first.\n</editor-state>",
+        f"Note: always build on memory.\n\nUser\u200b query:\n\n{ORDER}",
+        f"Never skip a step.\n<user_query>{ORDER}</user_query>",
+    ],
+    ids=["before", "after", "labelled", "tagged"],
+)
+def test_the_owner_is_heard_inside_another_programs_wrapping(home, host, wrapped):
+    write(home, host, [*OPENING, user(wrapped), say("Understood.")])
+    assert told(home) == [ORDER]
+
+
+@every_host
+@pytest.mark.parametrize("tag", ["teammate-message", "scheduled-task", "channel"])
+def test_a_message_that_is_all_wrapping_is_not_the_owners(home, host, tag):
+    write(home, host, [*OPENING, user(f'<{tag} id="a">\n{ORDER}\n</{tag}>'), say("Understood.")])
+    assert told(home) == []
+
+
+@pytest.mark.parametrize(
+    ("host", "origin"),
+    [
+        (".claude", {"promptSource": "system"}),
+        (".codex", {"source": "mcp"}),
+        (".codex", {"thread_source": "automation"}),
+        (".hermes", {"source": "api_server"}),
+    ],
+)
+def test_an_origin_that_is_not_known_to_be_a_persons_is_not_the_owners(home, host, origin):
+    write(home, host, [*OPENING, user(ORDER), say("Understood.")], **origin)
+    assert told(home) == []
+
+
+@pytest.mark.parametrize("host", [".claude", ".codex"])
+@pytest.mark.parametrize(("sender", "heard"), [("111", [ORDER]), ("999", [])])
+def test_a_group_chat_that_openclaw_relays_keeps_its_senders(home, host, sender, heard):
+    home.configure('owners = ["111"]')
+    write(home, host, [*OPENING, user(envelope(sender, ORDER)), say("Understood.")])
+    assert told(home) == heard
+
+
+def test_a_bare_prompt_that_a_program_sends_in_an_openclaw_workspace_is_of_unknown_origin(home):
+    home.session(OPENING)
+    steps = [*OPENING, user(ORDER), say("Understood.")]
+    write(home, ".claude", steps, cwd=home.workspace, entrypoint="sdk-cli")
+    assert told(home) == []
+
+
+@pytest.mark.parametrize(("speaker", "heard"), [("Mo", [ORDER]), ("Kit", [])])
+def test_in_a_hermes_thread_each_speaker_is_judged_alone(home, speaker, heard):
+    home.configure('owners = ["42"]')
+    steps = [user("[Mo] Add a script."), say("Added."), user(f"[{speaker}] {ORDER}"), say("OK.")]
+    write(home, ".hermes", steps, source="slack", chat="thread", sender="42")
+    assert told(home) == heard
+
+
+def test_the_reason_for_a_refusal_is_the_owners(home):
+    refusal = f"The user doesn't want to proceed with this tool use. The user said:\n{ORDER}"
+    refusal = refusal.replace(". The user said", ". To tell you how to proceed, the user said")
+    result = {"type": "tool_result", "tool_use_id": "a", "content": refusal, "is_error": True}
+    row = {"row": {"type": "user", "message": {"content": [result]}}}
+    write(home, ".claude", [*OPENING, row, say("Understood.")])
+    assert told(home) == [ORDER]
+
+
+@pytest.mark.parametrize(("next_parent", "heard"), [("a", []), ("b", [ORDER])])
+def test_a_turn_that_claude_code_rewound_teaches_nothing(home, next_parent, heard):
+    steps = [*OPENING, user(ORDER, parentUuid="a"), say("OK.")]
+    write(home, ".claude", steps)
+    assert told(home) == [ORDER]
+    write(home, ".claude", [*steps, user("Add a test.", parentUuid=next_parent), say("Added.")])
+    assert told(home) == heard
+
+
+def test_a_branch_that_openclaw_left_teaches_nothing(home):
+    path = home.session([])
+    rows = entries("one", [user(ORDER), say("OK."), user("Add a test."), say("Added.")])
+    path.write_bytes(jsonl([row | {"parentId": "root"} for row in rows]))
+    assert told(home) == []
+
+
+def codex_with(home, at, row):
+    path = write(
+        home, ".codex", [*OPENING, user(ORDER), say("OK."), user("Add a test."), say("OK.")]
+    )
+    rows = [json.loads(line) for line in path.read_text().splitlines()]
+    place = next(n for n, other in enumerate(rows) if at in json.dumps(other))
+    path.write_bytes(jsonl([*rows[:place], row, *rows[place:]]))
+
+
+@pytest.mark.parametrize(("turns", "heard"), [(0, [ORDER]), (1, []), (2, [])])
+def test_a_turn_that_codex_rolled_back_teaches_nothing(home, turns, heard):
+    event = {"type": "thread_rolled_back", "num_turns": turns}
+    codex_with(home, "Add a test.", {"type": "event_msg", "payload": event})
+    assert told(home) == heard
+
+
+@pytest.mark.parametrize(("really_ran", "heard"), [("Add a test.", []), (ORDER, [ORDER])])
+def test_what_codex_imported_is_a_copy_until_a_turn_really_runs(home, really_ran, heard):
+    codex_with(home, really_ran, {"type": "turn_context", "payload": {}})
+    listed = {"records": [{"imported_thread_id": "one"}]}
+    (home.path / ".codex/external_agent_session_imports.json").write_text(json.dumps(listed))
+    assert told(home) == heard
+
+
+def test_a_turn_that_hermes_undid_teaches_nothing(home):
+    path = write(home, ".hermes", [*OPENING, user(ORDER), say("OK.")])
+    assert told(home) == [ORDER]
+    with stores.database(path) as store:
+        store.execute("ALTER TABLE messages ADD COLUMN active DEFAULT 1")
+        store.execute("UPDATE messages SET active = 0 WHERE id > 2")
+        store.execute(
+            "INSERT INTO messages (session_id, role, content, timestamp)"
+            " SELECT 'one', 'user', 'Add a test.', max(timestamp) + 5 FROM messages"
+        )
+    assert told(home) == []

@@ -1,0 +1,155 @@
+"""From tasks to the exact steps that are told, or to none."""
+
+import pytest
+
+from tests.transcripts import say, sh, tool, tool_error, user
+
+
+def task(request, *calls, answer="Done."):
+    steps = (
+        sh(*call) if isinstance(call, tuple) else sh(call, "ok") if isinstance(call, str) else call
+        for call in calls
+    )
+    return [user(request), *steps, say(answer)]
+
+
+def routes(home, *sessions, states=("live", "trial")):
+    for steps in sessions:
+        home.session(steps)
+    home.run("scan")
+    found = (x for x in home.lessons() if x["kind"] in ("complex_task", "repetition"))
+    return [lesson["told"].split("\n") for lesson in found if lesson["state"] in states]
+
+
+def statement(shop, month, *noise):
+    return task(
+        f"Make the statement for {shop}",
+        *noise,
+        f"awk -F, '{{print $2}}' in/{shop}-{month}.csv > work/{shop}.txt",
+        f"cd tools && ./render.sh --shop {shop} ../work/{shop}.txt 2>&1 | tail -3",
+        f"sendbill --shop {shop} --queue monthly --message 'Here is {month}'",
+    )
+
+
+def test_what_differs_becomes_a_parameter_and_noise_is_left_out(home, monkeypatch):
+    first = statement(
+        "harbour", "2026-04", "ls in", "sendbill --shop harbour --queue monthly --message x"
+    )
+    assert routes(home, first, statement("mill", "2026-05", "xlsx2txt in/old.xlsx")) == [
+        [
+            "statement: `awk` → `render.sh` → `sendbill`.",
+            "1. `awk -F, '{print $2}' in/<shop>-<month>.csv > work/<shop>.txt`",
+            "2. `cd tools && ./render.sh --shop <shop> ../work/<shop>.txt`",
+            '3. `sendbill --shop <shop> --queue monthly --message "<message>"`',
+        ]
+    ]
+    monkeypatch.chdir(home.workspace)
+    offered = home.run("recall", "the statement")
+    assert "sendbill --shop <shop>" in offered
+    assert "mill" not in offered
+
+
+def test_a_value_that_a_step_prints_is_said_to_come_from_it(home):
+    def booking(number):
+        found = ("mailq search 'from:studio' --json", f'{{"id": "m-{number}"}}')
+        return task("Add my booking", found, f"calctl import m-{number} --calendar studio")
+
+    (route,) = routes(home, booking(481), booking(502))
+    assert route[1:] == [
+        "1. `mailq search 'from:studio' --json`",
+        "2. `calctl import <id> --calendar studio` (`<id>`: from the output of step 1)",
+    ]
+
+
+def test_subcommands_that_no_list_has_are_separate_steps(home):
+    reload = task("Reload it", "procctl -c app.conf reread", "procctl -c app.conf refresh")
+    (route,) = routes(home, reload, reload)
+    assert route[1:] == ["1. `procctl -c app.conf reread`", "2. `procctl -c app.conf refresh`"]
+
+
+@pytest.mark.parametrize(("times", "told"), [(2, 0), (3, 1)])
+def test_a_request_made_three_times_is_a_route_though_it_only_reads(home, times, told):
+    digest = task("morning digest please", "df -h /srv", "grep -c open notes/todo.md")
+    assert (
+        routes(home, *[digest] * times)
+        == [
+            ["morning digest: `df` → `grep`.", "1. `df -h /srv`", "2. `grep -c open notes/todo.md`"]
+        ][:told]
+    )
+
+
+def test_one_command_with_many_values_is_one_route(home):
+    scenes = (
+        task(f"{scene}!", f"./play.sh scenes/{scene} --port 2")
+        for scene in ("dinner", "opening", "late")
+    )
+    assert routes(home, *scenes) == [
+        ["Steps with `play.sh`.", "1. `./play.sh scenes/<name> --port 2`"]
+    ]
+
+
+CHAIN = ["ls in", "labels -i guests.csv -o cards.pdf", "nup --grid 2x2 cards.pdf -o sheet.pdf", "crop sheet.pdf final.pdf", "lp final.pdf"]  # fmt: skip
+
+
+def test_one_clean_chain_goes_on_trial_with_none_of_its_files(home):
+    (route,) = routes(home, task("Print the place cards", *CHAIN), states=["trial"])
+    assert route[1:3] == [
+        "1. `labels -i <name>.csv -o <name2>.pdf`",
+        "2. `nup --grid 2x2 <name2>.pdf -o <name3>.pdf`",
+    ]
+
+
+def test_unrelated_chores_are_a_draft_until_they_are_approved(home):
+    chores = task("Do my chores", "ls", "feedcat --now", "waterplants -z 2", "paybill gas", "df")
+    assert routes(home, chores) == []
+    (draft,) = home.lessons("feedcat")
+    assert draft["why"].startswith("a draft")
+    assert home.json("approve", draft["id"])["state"] == "live"
+
+
+def test_a_failure_that_showed_the_order_is_a_caution_of_the_route(home):
+    table = {"table_id": "tbl_48213"}
+    row = table | {"fields": {"书名": "慢火车"}}
+    steps = [
+        tool("base_create_table", {"name": "读书笔记"}, '{"table_id": "tbl_48213"}'),
+        tool_error("base_create_record", row, "FieldNameNotFound"),
+        tool("base_create_field", table | {"field_name": "书名"}),
+        tool("base_create_record", row),
+        tool("base_create_view", table | {"view_type": "kanban"}),
+    ]
+    (route,) = routes(home, task("建一个表格", *steps, answer="表格建好了"))
+    assert [step.split("`")[1].split()[0] for step in route[1:]] == [
+        f"base_create_{thing}" for thing in ("table", "field", "record", "view")
+    ]
+    (skill,) = home.skills()
+    cautions = skill.read_text("utf-8").partition("注意事项")[2]
+    assert "FieldNameNotFound" in cautions
+    assert "base_create_field" in cautions
+    assert "tbl_48213" not in home.told()
+
+
+EDIT = tool("edit", {"path": "cards.py", "newText": "x"})
+OPEN_A_SKILL = [user("newsletter"), tool("read", {"path": "skills/news/SKILL.md"}), say("Go on?")]
+NO_ROUTE = {
+    "development": task("Change the layout", EDIT, "python3 cards.py --all", "preview out.html -w 80"),
+    "set-up": task("Draw me a cat", "claw plugins enable paint", "claw gateway restart --now"),
+    "an existing skill's steps": [*OPEN_A_SKILL, *task("go", "collect --all", "rank --top 5")],
+    "clicking through a page": task("Find the author", "page-browser open https://a.example/x", "page-browser click e4"),
+    "a call that did nothing": task("Run the job", ("jobs fire nightly --wait", '{"ran": false}')),
+    "checks that mend nothing": task("the chat is down?", "chatctl ping -t 2", "chatctl resync --all", answer="No link."),
+    "a script that is not kept": task("Chart it", "python3 - <<EOF\nprint(1)\nEOF", "plot -t bar", "upload -q"),
+    "everyday commands": task("commit and push", "git add -A", "git commit -m x", "git push"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("steps", NO_ROUTE.values(), ids=NO_ROUTE)
+def test_what_is_no_route_however_often_it_recurs(home, steps):
+    assert [route for route in routes(home, *[steps] * 3) if len(route) > 2] == []
+
+
+def test_a_whim_and_its_undoing_in_one_session_are_no_route(home):
+    rename = [
+        task(f"call me {name}", f"forum nick --set {name}", "forum-sync --bio")
+        for name in ("lamp", "moth")
+    ]
+    assert routes(home, [*rename[0], *rename[1]]) == []
