@@ -123,6 +123,8 @@ def _orders(message: str, cues: Cues, is_witnessed: bool) -> Iterator[Order]:
             _strength(part, cues, is_witnessed, is_a_brief or is_an_item, has_a_job)
             for part in parts
         ]
+        if is_a_brief and is_an_item:  # one of the things that the job's result is to say
+            strengths = [min(strength, 1) for strength in strengths]
         # A reminder with no point of its own is about its neighbour, or the list that it opens.
         beside = every[at + 1 : at + 2] + every[:1] * (at == 1)
         is_kept_in_mind = any(_only_reminds(other, cues) for other in beside) or (

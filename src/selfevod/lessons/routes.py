@@ -67,9 +67,8 @@ def within_limits(lessons: list[Lesson], evidence: Evidence, settings: Settings)
                 ruling = Reason.NO_PLACE()
             elif not lesson.held:
                 places -= 1
-        elif lesson.steps and lesson.state is State.LIVE and not lesson.asked_for:
-            if idle >= settings.retirement.idle_days and not lesson.uses:
-                ruling = Reason.IDLE(idle)
+        elif lesson.steps and lesson.state is State.LIVE and not (lesson.asked_for or lesson.uses):
+            ruling = Reason.IDLE(idle) if idle >= settings.retirement.idle_days else ruling
         limited.append(lesson if ruling is lesson.ruling else lesson.ruled(ruling))
     return limited[::-1]
 
