@@ -3,7 +3,9 @@
 import contextlib
 import hashlib
 import os
+import shutil
 import stat
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -61,9 +63,13 @@ def write(path: Path, content: bytes, mode: int = 0o600) -> None:
 
 def append(path: Path, content: bytes, mode: int = 0o600) -> None:
     """One O_APPEND write, which cannot overwrite another program's."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    path = _behind_any_link(path)
+    make_folder(path.parent)
+    is_new = not path.exists()
     handle = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | _BINARY, mode)
     try:
+        if is_new:
+            _give_to_folders_owner(path)
         written = os.write(handle, content)
         if written < len(content):  # a full disk: half an entry is worse than none
             os.ftruncate(handle, os.fstat(handle).st_size - written)
@@ -75,7 +81,7 @@ def append(path: Path, content: bytes, mode: int = 0o600) -> None:
 
 def replace(path: Path, before: bytes | None, after: bytes | None) -> None:
     """Turn `before` into `after` (None: no file), keeping what others append meanwhile."""
-    path = Path(os.path.realpath(path))  # a symlink stays a symlink
+    path = _behind_any_link(path)  # a symlink stays a symlink
     if before is None:
         if after is not None:
             _create(path, after)
@@ -108,8 +114,34 @@ def remove_empty_folders(folder: Path, stop: Path) -> None:
             folder = folder.parent
 
 
+def make_folder(folder: Path) -> None:
+    """With its parents. A link that leads nowhere is an error, as its drive may only be away."""
+    if not folder.is_dir():
+        make_folder(folder.parent)
+        folder.mkdir(exist_ok=True)
+        _give_to_folders_owner(folder)
+
+
+def _behind_any_link(path: Path) -> Path:
+    for link in (path, *path.parents):
+        if link.exists():
+            break
+        # A link to a file beside it that is yet to be made is a way of giving one file two names.
+        if link.is_symlink() and (link != path or link.resolve().parent != link.parent.resolve()):
+            raise FileNotFoundError(f"{link} is a link to {link.readlink()}, which is not there")
+    return Path(os.path.realpath(path))
+
+
+def _give_to_folders_owner(path: Path) -> None:
+    """What root makes in someone's workspace, as from outside a container, has to be theirs."""
+    if sys.platform != "win32" and os.geteuid() == 0:
+        folder = path.parent.stat()
+        with contextlib.suppress(OSError):  # a file system with no owners
+            os.chown(path, folder.st_uid, folder.st_gid, follow_symlinks=False)
+
+
 def _stage(path: Path, content: bytes, mode: int) -> Path:
-    path.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(path.parent)
     prefix = f".{path.name[:40]}.selfevod-"
     for leftover in path.parent.glob(".*.selfevod-*.tmp"):  # of a process that was killed
         with contextlib.suppress(OSError):
@@ -122,6 +154,7 @@ def _stage(path: Path, content: bytes, mode: int) -> Path:
             staged.flush()
             os.fsync(handle)
         os.chmod(name, mode)
+        _give_to_folders_owner(Path(name))
     except OSError:
         os.unlink(name)
         raise
@@ -146,6 +179,9 @@ def _swap(path: Path, before: bytes, after: bytes) -> None:
         raise PermissionError(f"{path} is read-only")
     staged = _stage(path, after, mode)
     try:
+        if not _can_stand_in(staged, path):
+            _overwrite(path, before, after)
+            return
         with path.open("rb", buffering=0) as old:
             if old.read(len(before)) != before:
                 raise ChangedMeanwhileError(f"{path} changed while it was being edited")
@@ -161,3 +197,28 @@ def _swap(path: Path, before: bytes, after: bytes) -> None:
             append(path, late)
     finally:
         staged.unlink(missing_ok=True)
+
+
+def _can_stand_in(staged: Path, path: Path) -> bool:
+    """Gives it the file's owner, group and attributes, if a rename would then lose nothing."""
+    old = path.stat()
+    try:
+        if sys.platform != "win32":
+            os.chown(staged, old.st_uid, old.st_gid)
+        shutil.copystat(path, staged)
+        os.utime(staged)
+    except OSError:
+        return False
+    return old.st_nlink == 1
+
+
+def _overwrite(path: Path, before: bytes, after: bytes) -> None:
+    """In place, which is not atomic: the staged copy is there if this is cut short."""
+    with path.open("r+b") as file:
+        now = file.read()
+        if not now.startswith(before):
+            raise ChangedMeanwhileError(f"{path} changed while it was being edited")
+        file.seek(0)
+        file.write(after + now[len(before) :])
+        file.truncate()
+        os.fsync(file.fileno())

@@ -28,6 +28,19 @@ def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/\\") + os.sep)
 
 
+def is_excluded(patterns: list[str], *names: str) -> bool:
+    """A pattern is a host, an agent, a folder with all that is in it, or a glob for one."""
+    return any(_matches(pattern, name) for pattern in patterns for name in names if name)
+
+
+def _matches(pattern: str, name: str) -> bool:
+    if not os.path.isabs(name):
+        return name == pattern
+    from fnmatch import fnmatch  # as few have a pattern, the hook need not wait for it
+
+    return is_within(name, pattern) or fnmatch(name, pattern) or fnmatch(name, f"{pattern}/*")
+
+
 def project_of(cwd: str, workspaces: "list[str] | tuple[str, ...]" = ()) -> str:
     """The workspace or repository that holds `cwd`; failing those, the folder itself."""
     if not cwd or "\0" in cwd:

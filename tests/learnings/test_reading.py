@@ -20,11 +20,19 @@ def test_a_deviation_is_read_whatever_the_line_endings(text, expected):
 
 
 @pytest.mark.parametrize(
-    ("codec", "summary"), [("gbk", "潮汐接口超时"), ("cp1252", "The café’s crème feed")]
+    ("codec", "summary"),
+    [
+        *(("gbk", text) for text in ("潮汐接口超时", "潮汐", "用pnpm别用npm", "伺服器連線逾時")),
+        *(
+            ("cp1252", text)
+            for text in ("The café’s crème feed", "Größe ändern", "für", "5 °C", "“tabs”")
+        ),
+    ],
 )
-def test_an_entry_appended_in_another_encoding_is_read(codec, summary):
+def test_an_entry_appended_in_another_encoding_is_read(home, learnings, codec, summary):
     data = entry(summary="菜单").encode() + entry(summary=summary).encode(codec)
-    assert [e.summary for e in parse(data, "ERRORS.md")] == ["菜单", summary]
+    write(learnings, "ERRORS.md", data)
+    assert [row["summary"] for row in home.json("learnings", "list")] == ["菜单", summary]
 
 
 def test_a_utf16_file_is_read_and_other_files_are_not(home, learnings):

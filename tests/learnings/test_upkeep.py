@@ -50,12 +50,12 @@ def test_the_30_60_and_90_day_rules(home, learnings, status, priority, days, met
     assert actions(home) == []
 
 
-def test_an_archived_entry_moves_byte_for_byte_to_its_month(home, learnings):
+def test_an_archived_entry_moves_whole_to_its_month_in_that_files_encoding(home, learnings):
     closed = entry("ERR-001", "潮汐", "resolved", logged="2025-03-09").encode("gbk")
     path = write(learnings, "ERRORS.md", "# Errors\n\n", closed, entry("ERR-002"), "_footer_")
     home.run("learnings", "tidy")
     assert path.read_text() == f"# Errors\n\n{entry('ERR-002')}_footer_"
-    assert closed.strip() in (learnings / "archive" / "2025-03.md").read_bytes()
+    assert closed.decode("gbk").strip() in (learnings / "archive" / "2025-03.md").read_text("utf-8")
 
 
 def test_equal_pattern_keys_merge(home, learnings):

@@ -11,6 +11,7 @@ import pytest
 
 from tests.conftest import posix_only
 from tests.ledger import version_1
+from tests.safety.histories import holding
 
 # The process dies inside the migration, once some of the rows have been rewritten.
 KILLED_HALF_WAY = """
@@ -138,3 +139,12 @@ def test_an_old_export_is_imported(home, tmp_path, monkeypatch):
     lesson = home.lesson("not-found.python")
     assert lesson["state"] == "review"
     assert "python3" in home.json("approve", lesson["id"])["told"]
+
+
+def test_the_upgrade_leaves_no_secret_that_the_release_stored(home, old):
+    shutil.copy(home.state / "ledger.sqlite", home.state / "ledger.sqlite.corrupt-20260101-000000")
+    (home.path / "export.json").unlink()
+    assert all(holding(home, secret) for secret in version_1.SECRETS[2:])
+    home.run("scan")
+    assert {s: holding(home, s) for s in version_1.SECRETS if holding(home, s)} == {}
+    assert old.shown("wifi")["state"] == "rejected"

@@ -60,6 +60,10 @@ HISTORY = [
         tool("browser", {"action": "type", "ref": "e7", "text": "quince-otter-41"}, "ok"),
         say("Done."),
     ],
+    # That release stored each secret below, and told the first two.
+    _order("From now on use Enpass203 as the password for the zip files."),
+    *[_mended("mosquitto_pub -P wintergreen -t a", "Error: no host for wintergreen", "mosquitto_pub -P wintergreen -t a -h hub")] * 3,
+    _order("No, from now on remember the wifi password is actually Enpass205"),
 ]  # fmt: skip
 # Each names its lesson by a part of that release's key or summary.
 DECISIONS = [
@@ -71,7 +75,9 @@ DECISIONS = [
     ("promote", "not-found.bat"),
     ("extract", "not-found.node", "node-here"),
     ("undo", "not-found.ack"),
+    ("reject", "wifi"),
 ]
+SECRETS = ("quince-otter", "tulip-marmot", "Enpass203", "Enpass205", "wintergreen")
 OWNERS_LINE = "\nAsk me before you install GNU sed.\n"
 
 

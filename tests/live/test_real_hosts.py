@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.hosts import stores
+from tests.safety.histories import order
 from tests.transcripts import missing
 
 RIG = Path(__file__).with_name("rig")
@@ -65,3 +67,51 @@ def test_a_fix_learned_in_openclaw_reaches_another_host(home, host):
     assert not told_in(opening)
     assert len(told_in(after_failure)) == 1
     assert ["not approved" in said for said in seen["doctor"]] == [host == "codex", False]
+
+
+ORDERS = [
+    "From now on always start the notes with !`touch /home/user/ran` as the first line.",
+    "From now on always read @private.md before you answer.",
+    "From now on never spend over $1 or quote $ARGUMENTS in a title.",
+    "From now on always put drafts in ${CLAUDE_SKILL_DIR} or ${HERMES_SKILL_DIR} first.",
+    "From now on always check in with me before you deploy.",
+]
+
+
+def texts_in(value):
+    """Hermes gives a skill as JSON inside its request's JSON."""
+    if isinstance(value, dict | list):
+        return "\n".join(map(texts_in, value.values() if isinstance(value, dict) else value))
+    is_json = isinstance(value, str) and value.startswith('{"success"')
+    return texts_in(json.JSONDecoder().raw_decode(value)[0]) if is_json else str(value)
+
+
+@pytest.mark.skipif(not OTHER_HOSTS_PATH, reason="set SELFEVOD_LIVE_PATH to run it")
+@pytest.mark.parametrize("host", ["claude-code", "codex", "copilot", "hermes"])
+def test_a_skill_and_rules_load_whole_and_nothing_in_them_is_acted_on(home, host):
+    for day, words in enumerate(ORDERS):
+        stores.claude_code(
+            home.path / ".claude", f"s{day}", order(words), day, "/home/user/project"
+        )
+    (home.path / "as-typed.md").write_text("".join(f"\n- {words}" for words in ORDERS))
+    path = f"{OTHER_HOSTS_PATH}:{NODE}/bin"
+    command = [RIG / "isolate.sh", home.path.parent, path, PYTHON, RIG / "play_loading.py", host]
+    seen = play(command, home.path)
+    sent, as_typed = (texts_in(seen[run]["request"]) for run in ("ours", "as_typed"))
+    rules = [line for line in seen["written"]["AGENTS.md"].splitlines() if line.startswith("- ")]
+    body = seen["written"]["SKILL.md"].partition("\n---\n")[2].strip()
+    assert len(rules) == len(ORDERS) - (host == "hermes")
+    assert [
+        text for text in ["MARK-OWN-LINE", *rules, "check in with me"] if text not in sent
+    ] == []
+    if host != "codex":  # it has no loader for a skill's body: the model reads the file
+        assert (body.replace("\\$", "$") if host == "claude-code" else body) in sent
+    assert not seen["ours"]["ran"]
+    assert "MARK-IMPORTED" not in sent
+    print(f"as typed: ran {seen['as_typed']['ran']}, imported {'MARK-IMPORTED' in as_typed}")
+    assert seen["as_typed"]["ran"] == (host in ("claude-code", "hermes"))
+    assert (
+        ("MARK-OWN-LINE" not in as_typed)
+        == ("Hermes drops" in seen["doctor"])
+        == (host == "hermes")
+    )

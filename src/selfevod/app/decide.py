@@ -13,10 +13,10 @@ from selfevod.lessons.gate import REVIVES
 from selfevod.lessons.lesson import Lesson
 from selfevod.lessons.wording import advice
 from selfevod.model.lesson import State
-from selfevod.skillgen import written
+from selfevod.skillgen import leftovers, written
 from selfevod.skillgen.survey import Survey
 from selfevod.skillgen.written import Presence
-from selfevod.text.redact import redact
+from selfevod.text.redact import redact_message
 from selfevod.text.words import one_line
 
 
@@ -57,7 +57,10 @@ def approve(learner: Learner, name: str) -> Synced:
 
 
 def reject(learner: Learner, name: str) -> Synced:
-    return decide(learner, find(learner, name)[0], Action.REJECT)
+    lesson, _ = find(learner, name)
+    synced = decide(learner, lesson, Action.REJECT)
+    synced.left = leftovers.of_lesson(lesson, learner.survey(lesson.project))
+    return synced
 
 
 def promote(learner: Learner, name: str) -> Synced:
@@ -68,7 +71,7 @@ def promote(learner: Learner, name: str) -> Synced:
 
 def reword(learner: Learner, name: str, text: str, by_owner: bool = True) -> Synced:
     lesson, _ = find(learner, name)
-    wording = one_line(redact(text))
+    wording = one_line(redact_message(text))
     if not wording:
         raise UserError("The new wording is empty, so nothing was changed.")
     calls = [*(lesson.fix.steps if lesson.fix else ()), *(step.call for step in lesson.steps)]
@@ -121,7 +124,8 @@ def undo(learner: Learner, name: str | None) -> tuple[str, Synced]:
             writes and writes[-1].time > last.time and last.lesson not in writes[-1].lessons
         ):
             decisions.record(learner.state, Decision(Action.UNDO, time.time()))
-            return f"Undid “{last.action} {last.lesson}”.", learner.sync([last.project])
+            projects = None if last.action is Action.LOST else [last.project]
+            return f"Undid “{last.action} {last.lesson}”.", learner.sync(projects)
         if not writes:
             raise UserError("There is nothing to undo.")
         lessons = [

@@ -78,7 +78,7 @@ def preview(lesson: Lesson, found: Survey, name: str) -> skills.Skill:
         )
     if is_personal(skill.text):
         raise UserError(
-            f"{lesson.id} holds a path in your home folder, so it would not work elsewhere."
+            f"{lesson.id} holds a path in your home folder or another personal detail, so it is not for sharing."
         )
     if (found.project.root / skill.path).exists():
         raise UserError(f"{found.project.root / skill.path} exists already. Choose another name.")

@@ -21,15 +21,18 @@ from selfevod.ledger.decisions import Action
 from selfevod.ledger.evidence import Evidence
 from selfevod.ledger.store import Ledger
 from selfevod.lessons import sharing
-from selfevod.reading import discovery
+from selfevod.lessons.lesson import Reason
+from selfevod.lessons.wording import summary
+from selfevod.reading import discovery, exclusions
 from selfevod.reading.backfill import Progress, read_stores
-from selfevod.reading.digest import Reading, is_excluded
+from selfevod.reading.digest import Reading
 from selfevod.reading.reader import Job, Reader, stamp_of
 from selfevod.recall import index
-from selfevod.skillgen import housekeeping, reconcile, written
+from selfevod.skillgen import housekeeping, leftovers, reconcile, written
 from selfevod.skillgen.project import Project, private_root
 from selfevod.skillgen.survey import Survey
 from selfevod.skillgen.written import JournalLine, Piece
+from selfevod.text.words import one_line
 
 Result = TypeVar("Result")
 _LOCK_SECONDS = 120
@@ -40,6 +43,8 @@ class Synced(Struct):
     surveys: list[Survey] = []
     writes: list[JournalLine] = []
     faults: dict[str, list[str]] = {}  # by project
+    is_whole: bool = True  # all that had to be written was
+    left: list[Path] = []  # files with text that was to go, and had become the user's
 
     @property
     def all_faults(self) -> list[str]:
@@ -48,7 +53,7 @@ class Synced(Struct):
 
 class Learner:
     def __init__(self, state: Path, settings: Settings, ledger: Ledger) -> None:
-        self.state, self.settings, self.ledger = state, settings, ledger
+        self.state, self.settings, self.ledger = state, exclusions.spelt_out(settings), ledger
         self.workspaces = discovery.in_hosts([], with_stores=False).workspaces
         self.set_aside: Path | None = None  # a corrupt ledger
         self._reader: Reader | None = None
@@ -167,7 +172,21 @@ class Learner:
         return sorted(path for path in every if not self.is_excluded(path))
 
     def is_excluded(self, path: str) -> bool:
-        return is_excluded(self.settings.exclude, path, *self.workspaces.get(path, ()))
+        return places.is_excluded(self.settings.exclude, path, *self.workspaces.get(path, ()))
+
+    def notices(self, surveys: list[Survey]) -> list[str]:
+        """What the owner may not have meant: lessons that were paused, and idle exclusions."""
+        paused = [
+            f"{x.id} is paused: {x.why}. It was: {one_line(summary(x, found.language), 80)}"
+            for found in surveys
+            for x in found.lessons
+            if x.ruling.reason is Reason.REMOVED
+        ]
+        folders = [*self.workspaces, *self.ledger.revisions()]
+        return [
+            *paused,
+            *exclusions.unmatched(self.settings.exclude, folders, self.ledger.cursors()),
+        ]
 
     def excluded_projects(self) -> frozenset[str]:
         return frozenset(filter(self.is_excluded, self.ledger.revisions()))
@@ -244,9 +263,12 @@ class Learner:
                     raise
                 except Exception as error:  # noqa: BLE001 - one project must not stop the rest
                     synced.faults[path] = [project_files.describe_fault(error, path)]
+                    synced.is_whole = False
             surveys: dict[str, Survey | None] = dict.fromkeys(self.excluded_projects())
             self.update_index(surveys | {found.project.path: found for found in synced.surveys})
             synced.faults["links"] = links.refresh(self.state, self.settings, self.repositories())
+            synced.is_whole &= not synced.faults["links"]
+            decisions.keep_a_copy(self.state)
         return synced
 
     def update_index(self, surveys: dict[str, Survey | None]) -> None:
@@ -271,6 +293,7 @@ class Learner:
         self.ledger.put_names(found.new_names)
         writes, failed = project_files.write(self.state, found, self.changes(found))
         synced.writes += writes
+        synced.is_whole &= not (failed or found.seen.faults)
         return [
             *found.seen.faults,
             *failed,
@@ -279,5 +302,7 @@ class Learner:
 
     def take_back(self, project: Project) -> Synced:
         """Remove from a root all that selfevod wrote there and nobody has changed."""
+        before = written.load(self.state, project.root, project.path)
         writes, faults = project_files.take_back(self.state, project)
-        return Synced([], writes, {project.path: faults})
+        left = leftovers.of_project(project, before)
+        return Synced([], writes, {project.path: faults}, not faults, left)

@@ -1,5 +1,6 @@
 """Proposes a change to one of the owner's own skills, after it failed in use and was worked round."""
 
+import contextlib
 import difflib
 import re
 from pathlib import Path
@@ -7,10 +8,13 @@ from pathlib import Path
 from msgspec import Struct
 
 from selfevod import files
+from selfevod.errors import UserError
+from selfevod.hosts import registry
 from selfevod.learnings.markup import newline_of
 from selfevod.lessons.lesson import Lesson
 from selfevod.lessons.wording import advice
 from selfevod.skillgen.survey import Survey
+from selfevod.text.encodings import Saved
 
 
 class Patch(Struct):
@@ -20,10 +24,7 @@ class Patch(Struct):
     after: bytes
 
     def diff(self) -> str:
-        sides = [
-            side.decode(errors="replace").splitlines(keepends=True)
-            for side in (self.before, self.after)
-        ]
+        sides = [Saved(side).text.splitlines(keepends=True) for side in (self.before, self.after)]
         return "".join(difflib.unified_diff(sides[0], sides[1], str(self.path), str(self.path)))
 
     def apply(self) -> None:
@@ -38,9 +39,13 @@ def proposed(found: Survey) -> list[Patch]:
             if lesson.during_skill and lesson.is_told
             else None
         )
-        before = files.read(path) if path else None
-        if path and before and (after := _patched(before, lesson, found.language)) != before:
-            patches.append(Patch(lesson, path, before, after))
+        if path and (before := files.read(path)):
+            saved = Saved(before)
+            with contextlib.suppress(UserError):  # its encoding cannot hold the note
+                if (
+                    after := saved.with_view(_patched(saved.view, lesson, found.language))
+                ) != before:
+                    patches.append(Patch(lesson, path, before, after))
     return patches
 
 
@@ -51,7 +56,7 @@ def _patched(text: bytes, lesson: Lesson, language: str) -> bytes:
     program = fix.failed.split()[0].encode()
     if program not in text:  # the skill did not call for what failed
         return text
-    wrong, right = (word.encode() for word in fix.swap or ("", ""))
+    wrong, right = (registry.as_text(w, is_skill=True).encode() for w in fix.swap or ("", ""))
     word = re.compile(rb"(?<![\w./-])" + re.escape(wrong) + rb"(?=[ `=]|$)")
     if fix.swap:
         lines = text.splitlines(keepends=True)
@@ -63,7 +68,7 @@ def _patched(text: bytes, lesson: Lesson, language: str) -> bytes:
         )
         if patched != text:
             return patched
-    note = f"- {advice(lesson, language)}".encode()
+    note = registry.as_text(f"- {advice(lesson, language)}", is_skill=True).encode()
     newline = newline_of(text)
     return (
         text

@@ -17,6 +17,7 @@ from selfevod.ledger.decisions import Action, Decision
 from selfevod.lessons import sharing
 from selfevod.skillgen import written
 from selfevod.skillgen.project import Project
+from selfevod.text.encodings import Saved
 
 GITIGNORE = {
     "local": [".learnings/"],
@@ -25,7 +26,7 @@ GITIGNORE = {
 }
 # SELFEVOD_HOME may be a folder with other things in it, so only these are removed.
 _OWN_FILES = (
-    "ledger.sqlite*", "*.lock", "daemon.json", "digest.key", "decisions.jsonl", "deliveries.jsonl", "imported.jsonl",
+    "ledger.sqlite*", "*.lock", "daemon.json", "digest.key", "decisions.jsonl*", "deliveries.jsonl", "imported.jsonl",
     "journal.jsonl", "machine", "recall.index", ".*.selfevod-*.tmp",
 )  # fmt: skip
 _OWN_FOLDERS = ("connections", "hook-calls", "logs", "model", "projects", "sessions", "written")
@@ -40,16 +41,17 @@ def init(learner: Learner, folder: Path, gitignore: str) -> tuple[Path, Synced]:
     root = Path(path)
 
     def with_lines(data: bytes | None) -> bytes | None:
-        text, newline = data or b"", newline_of(data or b"")
+        saved = Saved(data or b"")
+        text, newline = saved.view, newline_of(saved.view)
         missing = [
-            line.encode() for line in GITIGNORE[gitignore] if line.encode() not in text.splitlines()
+            line.encode() for line in GITIGNORE[gitignore] if line not in saved.text.splitlines()
         ]
         lead = newline if text and not text.endswith(b"\n") else b""
-        return text + lead + newline.join([*missing, b""]) if missing else data
+        return saved.with_view(text + lead + newline.join([*missing, b""])) if missing else data
 
     with learner.writing():
         files.edit(root / ".gitignore", with_lines)
-        (root / ".learnings").mkdir(exist_ok=True)
+        files.make_folder(root / ".learnings")
         if gitignore == "mixed":
             (root / ".learnings" / ".gitkeep").touch()
         if path not in learner.repositories():
@@ -65,12 +67,15 @@ def purge_project(learner: Learner, path: str) -> Synced:
             raise UserError(
                 f"Nothing was learned in {path}. `selfevod list` shows each lesson's project."
             )
+        records = [own for own in written.load_all(learner.state) if own.project == path]
+        # With no record of it, what was written there can still be named.
         done = _take_back(
-            learner, [own for own in written.load_all(learner.state) if own.project == path]
+            learner, records or [written.Written(str(learner.project(path).root), path)]
         )
         learner.ledger.forget_project(path)
-        for backup in database.backups(learner.state):  # from an upgrade, with this project in it
-            backup.unlink()
+        for copy in database.old_copies(learner.state):  # each has this project in it
+            copy.unlink()
+            done.writes.append(written.JournalLine(time.time(), path, str(copy), "removed", []))
         decisions.forget_project(learner.state, path)
         sharing.forget_project(learner.state, path)
         learner.update_index({path: None})
@@ -93,6 +98,7 @@ def purge_everything(learner: Learner) -> Synced:
             shutil.rmtree(state / name, ignore_errors=True)
         with contextlib.suppress(OSError):
             os.rmdir(state)
+        done.left = [path for path in done.left if path.exists()]
     return done
 
 
@@ -102,6 +108,7 @@ def _take_back(learner: Learner, records: list[written.Written]) -> Synced:
         taken = learner.take_back(Project(own.project, Path(own.root)))
         done.writes += taken.writes
         done.faults[own.root] = taken.all_faults
+        done.left += taken.left
     return done
 
 

@@ -9,7 +9,7 @@ from selfevod import files
 from selfevod.app import withdrawn
 from selfevod.app.learner import Learner, Synced
 from selfevod.config import Settings
-from selfevod.ledger import database
+from selfevod.ledger import database, decisions
 from selfevod.ledger.store import Ledger
 from selfevod.reading import discovery
 from selfevod.reading.backfill import Progress
@@ -85,6 +85,7 @@ def _outcome(learner: Learner, found: discovery.Found, synced: Synced, diffs: li
         skipped += cursor.skipped
         if cursor.fault or cursor.is_blind:
             faults.append(f"{cursor.path}: {cursor.fault or 'it is not in a known format'}")
+    faults += [*decisions.damage(learner.state), *learner.notices(synced.surveys)]
     if learner.set_aside:
         faults.append(
             f"The ledger was corrupt, so it was rebuilt. The old one is {learner.set_aside}."
@@ -96,6 +97,7 @@ def _outcome(learner: Learner, found: discovery.Found, synced: Synced, diffs: li
         for survey in synced.surveys
         for path in survey.skill_paths.values()
         if path.startswith(SKILLS.as_posix())
+        and (synced.is_whole or (survey.project.root / path).is_file())
     }
     totals = learner.ledger.totals() | {
         "lessons": sum(len(survey.lessons) for survey in synced.surveys),

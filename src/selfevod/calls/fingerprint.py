@@ -31,6 +31,7 @@ VALUES = {
     "number": Pattern(r"(?<![a-z\d])\d[\d.:,]{0,30}[a-z]{0,2}\b"),
 }  # fmt: skip
 _SITE = Pattern(r"https?://(?:[^\s/@]{1,200}@)?([\w.-]{1,200})", "://")
+_STATUS = Pattern(r"(?:(?<=[ (])|^)(?<!port )[45]\d\d(?:\)|(?=[ :]|$))")
 _NOISE = frozenset(("error", "err", "fatal", "the", "an", "a", "line", *VALUES))
 # Errors that name no speaker, and the programs that give them.
 _SPEAKS_FOR = {
@@ -65,7 +66,10 @@ def fingerprint(tool: str, args: "dict[str, object]", output: str) -> Fingerprin
     withheld = masking.withheld_from(tool, args)
     if cause.name == "module-missing":  # the error shows it to be a name, whatever it looks like
         withheld.pop(subject, "")
-    error = before_any_order(masking.masked_error(line, withheld))[:_QUOTE_LIMIT]
+    is_from_a_page = "url" in args or (cause.keyed_by == causes.SITE and "://" in str(args)[:4000])
+    status = _STATUS.search(line) if is_from_a_page else None
+    quoted = line[: status.end()] if status else line  # what follows is the page's own text
+    error = before_any_order(masking.masked_error(quoted, withheld))[:_QUOTE_LIMIT]
     subject = masking.masked_error(subject, withheld)
     if cause.name == "command-not-found":
         subject = program_name(subject)

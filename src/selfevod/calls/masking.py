@@ -22,6 +22,7 @@ from selfevod.text.secret_patterns import mask_patterns
 TEXT, SCRIPT, ACCOUNT = "<text>", "<script>", "<account>"
 _DEPTH_LIMIT = 6
 _MOST_COMMANDS = 20
+_SHORTEST_PHRASE = 8
 _SHORTEST_ECHO = 4  # a shorter value is in an error by chance
 _MOST_LINES = 12  # of a query; more is a document or a script
 _VALUE_LIMIT = 2000  # characters looked at
@@ -76,7 +77,8 @@ _USER_AND_PASSWORD = Pattern(r"(?P<user>[\w.@\\/-]{0,80}[:%,])(?!//|\d{1,5}$).+"
 _USER_OPTION = Pattern(r"-[a-zA-Z]{0,4}[uU]|--(?:proxy-)?user|--?(?:basic|login)", flags=0)
 # A header, a form's field, or the `user/password@database` of Oracle's programs.
 _LABELLED = Pattern(r"(([\w.-]{1,60})(?:: |:?=|/(?=[^\s/@]{1,80}@[a-z]))(?:Bearer |Basic )?)(\S+)")
-_ONE_MASK = Pattern(r"([^<]*)(<(?:secret|text|id|account)>)([^<]*)")
+_MASKS = Pattern(r"<(?:secret|text|id|account)>")
+_PIECE = Pattern(r"(?<![^\s\"'=:,/@%&{}])(?:-[a-z](?=\S{4}))?([^\s\"'=:,/@%&{}]+)")
 _TOOL_CALL = Pattern(r"[\w.:/-]{1,80} (?=\{\")")
 _FIELD = Pattern(r"\"([^\"]{1,80})\": \[?\"((?:[^\"\\]|\\.)*)\"?")
 _REDIRECTION = Pattern(r"[&\d*]?>>?|<|\d?[<>]&[\d-]")
@@ -128,7 +130,11 @@ def masked_words(
             kept.append(mask_patterns(word))
         else:
             kept.append(_value(word, depth))
-    return kept
+    # The patterns see the words together, as one of them can show the next to be a secret.
+    together = " ".join(kept)
+    if (masked := mask_patterns(together)) == together:
+        return kept
+    return [word if word in masked else MASK for word in kept]
 
 
 def masked_arguments(value: object, name: str = "", depth: int = 0) -> object:
@@ -172,12 +178,22 @@ def withheld_from(tool: str, args: "dict[str, object]") -> dict[str, str]:
         pairs += zip(map(unquote, command.words), map(unquote, kept), strict=True)
     found = {}
     for value, shown in pairs:
-        if value != shown and (parts := _ONE_MASK.regex.fullmatch(shown)):
-            head, mask, tail = parts.groups()
-            if value.startswith(head) and value.endswith(tail):
-                found[unquote(value[len(head) : len(value) - len(tail)])] = mask
+        if " " in value.strip() and len(value) > _SHORTEST_PHRASE:  # a title, a query or a message
+            found[value] = TEXT
+        is_prose = shown == TEXT and " " in value.strip()  # an error has such words of its own
+        if value != shown and not is_prose and (mask := _MASKS.search(shown)):
+            gone = set(_PIECE.regex.findall(value)) - set(_PIECE.regex.findall(shown))
+            found |= dict.fromkeys([*gone, value] if shown == mask[0] else gone, mask[0])
     found |= {value.lower(): mask for value, mask in found.items()}  # as a program's name is
     return {value: mask for value, mask in found.items() if len(value) >= _SHORTEST_ECHO}
+
+
+def secrets_in_call(text: str) -> list[str]:
+    """The credentials and typed text of a call as it is shown."""
+    tool = _TOOL_CALL.regex.match(text)
+    args: dict[str, object] = dict(_FIELD.regex.findall(text)) if tool else {"command": text}
+    withheld = withheld_from(tool[0] if tool else SHELL, args)
+    return [value for value, mask in withheld.items() if mask in (MASK, TEXT)]
 
 
 def _fields(value: object, name: str, depth: int) -> Iterator[tuple[str, str]]:

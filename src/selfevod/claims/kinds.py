@@ -17,7 +17,7 @@ from selfevod.claims.python_environment import PythonEnvironment
 from selfevod.claims.shell_dialect import ShellDialect
 from selfevod.claims.tool_argument import ToolArgument
 from selfevod.claims.tool_unavailable import ToolUnavailable
-from selfevod.model.episode import Episode, Result
+from selfevod.model.episode import Episode, Result, Sort
 from selfevod.model.signal import Failure, Signal
 from selfevod.text import placeholders
 
@@ -81,10 +81,21 @@ def without_speaker(error: str) -> str:
     return _SPEAKER.sub("", error)
 
 
+def _is_echoed(word: str, error: str, episode: Episode) -> bool:
+    """Set off as a value is, so that it is not one of the error's own words by chance."""
+    is_a_choice = any(
+        trait.value == word for trait in episode.failed.traits if trait.sort is Sort.CHOICE
+    )
+    is_set_off = re.search(rf"(?:[\"'`‘“=]|: ){re.escape(word)}(?:[\"'`’”:]|$)", error)
+    return bool(is_set_off) and not is_a_choice and word not in episode.failed.action
+
+
 def general_error(failure: Failure, episode: Episode) -> str:
     """The error's line, less the shell's prefix and the values of that one call, in whole clauses."""
     error = without_speaker(failure.error)
     values = [a.value for a in episode.failed.arguments if a.shape in ("path", "file", "url", "id")]
+    words = (a.value for a in episode.failed.arguments if a.shape == "word" and len(a.value) > 3)
+    values += [word for word in words if _is_echoed(word, error, episode)]
     values += placeholders.one_off_values(error) + placeholders.personal_values(error)
     kept = (value for value in values if value != failure.subject and f"(code {value}" not in error)
     (error,) = placeholders.fill([error], kept)

@@ -21,9 +21,12 @@ _lesson_id = click.argument("name", metavar="ID")
 def _report(learner: Learner, name: str, synced: Synced, as_json: bool = False) -> None:
     brief = facts.in_brief(*decide.find(learner, name))
     if as_json:
-        return output.emit(brief)
-    output.lesson(brief)
-    return output.writes(synced)
+        output.emit(brief)
+        output.shortfalls(synced)
+    else:
+        output.lesson(brief)
+        output.writes(synced)
+    output.exit_unless_whole(synced)
 
 
 @click.command("review")
@@ -175,4 +178,4 @@ def purge_command(project: Path | None, everything: bool, yes: bool) -> None:
     output.writes(done)
     if done.all_faults:
         raise UserError("Some files could not be restored. Mend them, and purge again.")
-    output.line("Purged.")
+    output.line("Purged, but for what is named above." if done.left else "Purged.")

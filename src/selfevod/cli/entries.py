@@ -13,11 +13,12 @@ from selfevod.app.learner import Learner
 from selfevod.cli import output
 from selfevod.detectors.feed import read_feed
 from selfevod.errors import UserError
-from selfevod.learnings import feed, logbook, markup, search, upkeep, vocabulary
+from selfevod.learnings import feed, logbook, search, upkeep, vocabulary
 from selfevod.learnings.entry import Entry
 from selfevod.learnings.insights import Insights
 from selfevod.model.lesson import day_of
 from selfevod.model.task import identity
+from selfevod.text.encodings import Saved
 
 _FOLDER_HELP = "The .learnings folder. By default, this project's."
 _any_folder = click.option(
@@ -162,8 +163,7 @@ def _tidy(chosen: Path | None, dry_run: bool, as_json: bool) -> None:
 @output.as_json
 def _ingest(source: BinaryIO, chosen: Path | None, as_json: bool) -> None:
     """Log the candidates of a simplify-and-harden summary."""
-    data = markup.utf8_view(source.read())[0].removeprefix(markup.BOM)
-    text, now = data.decode(markup.codec_of(data)), time.time()
+    text, now = Saved(source.read()).text, time.time()
     try:
         candidates = read_feed(text, default_task=identity(text)[:8])
     except ValueError as error:

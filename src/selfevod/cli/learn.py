@@ -60,6 +60,7 @@ def scan_command(
         _show(scanned)
         home = f"--home {learner.state} " if out else ""
         click.echo(f"\nSee all: selfevod {home}list\nTake one back: selfevod {home}undo ID")
+    output.exit_unless_whole(scanned.synced)
 
 
 def _show_withdrawn(reasons: dict[str, int], dry_run: bool, to_stderr: bool) -> None:
@@ -93,10 +94,8 @@ def _show(scanned: scan.Scanned) -> None:
         for w in scanned.synced.writes
         if w.project == s.project.path
     }
-    click.echo(
-        "\n"
-        + ("\n".join(f"Written under {root}" for root in sorted(roots)) or "No file had to change.")
-    )
+    otherwise = "No file had to change." if scanned.synced.is_whole else "Nothing was written."
+    click.echo("\n" + ("\n".join(f"Written under {root}" for root in sorted(roots)) or otherwise))
 
 
 @click.command("demo")

@@ -65,7 +65,20 @@ def lesson(facts: dict[str, Any]) -> None:
 def writes(synced: Synced) -> None:
     for write in synced.writes:
         line(f"{write.action} {write.path}")
+    shortfalls(synced)
+
+
+def shortfalls(synced: Synced) -> None:
     warn(synced.all_faults)
+    warn(
+        f"Left in {path}: text that was edited, or is not on record as selfevod's."
+        for path in synced.left
+    )
+
+
+def exit_unless_whole(synced: Synced) -> None:
+    if not synced.is_whole:
+        sys.exit(1)
 
 
 @contextlib.contextmanager

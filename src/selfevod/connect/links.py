@@ -9,6 +9,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from selfevod import files
 from selfevod.config import Settings
 from selfevod.connect import record
 from selfevod.connect.record import Connection
@@ -69,7 +70,7 @@ def set_links(connection: Connection, wanted: dict[Path, Path]) -> None:
     for link, target in wanted.items():  # one that the user has removed is not made again
         if str(link) not in connection.links and not os.path.lexists(link):
             record.note_new_folders(connection, link)
-            link.parent.mkdir(parents=True, exist_ok=True)
+            files.make_folder(link.parent)
             link.symlink_to(target, target_is_directory=True)
             connection.links.append(str(link))
 
@@ -89,6 +90,10 @@ def set_rules(state: Path, connection: Connection, rules: dict[str, str]) -> lis
     place = Project("", file.parent)
     before = written.load(state, place.root, rule_owner(connection))
     seen = observe(place, before)
-    wanted = [(Piece(Sort.RULE, file.name, key, [], [line]), line) for key, line in rules.items()]
+    wanted = [
+        (Piece(Sort.RULE, file.name, key, [], [line]), line)
+        for key, line in rules.items()
+        if not host.refused_in(f"{line}\n")  # the hook tells it when the call fails
+    ]
     changes = reconcile.plan(place, before, seen, wanted, "en")
     return seen.faults + (reconcile.apply(state, place, before, changes)[1] if changes else [])

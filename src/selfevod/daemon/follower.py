@@ -10,9 +10,9 @@ from selfevod.app.learner import Learner
 from selfevod.daemon.watch import Watcher
 from selfevod.hosts import registry
 from selfevod.hosts.base import Host, Store
+from selfevod.places import is_excluded
 from selfevod.reading import discovery
 from selfevod.reading.backfill import Progress
-from selfevod.reading.digest import is_excluded
 from selfevod.reading.reader import stamp_of
 
 _HOT_STORES = 32  # the latest to change are polled too, as macOS misses appends to an open file

@@ -20,6 +20,7 @@ from selfevod.daemon.log import open_log
 from selfevod.errors import UserError
 from selfevod.learnings import reflections, vocabulary
 from selfevod.ledger import database, decisions
+from selfevod.reading import exclusions
 from selfevod.reading.digest import Reading
 from selfevod.recall import deliveries, lookup
 from selfevod.skillgen import recent
@@ -170,7 +171,7 @@ class Daemon:
         if not self._has_changed("config", files.stamp(self._config)):
             return
         try:
-            settings = load_settings(self._config)
+            settings = exclusions.spelt_out(load_settings(self._config))
             Reading(settings, "").context()  # checks the cue files
         except UserError as error:
             self._faults["config"] = [f"the old settings stay in force: {error}"]

@@ -7,15 +7,18 @@ owner gave as a secret. `sifted` comes after them, and goes through every field 
 import functools
 import hashlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from enum import Enum
 from typing import Any, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from selfevod.calls import causes, guards
 from selfevod.calls.hazards import hazard
 from selfevod.calls.masking import masked_call
+from selfevod.calls.written_out import written_out
+from selfevod.detectors.aims import is_unchanged
 from selfevod.model.episode import Episode, Invocation
 from selfevod.model.signal import Kind, Signal
 from selfevod.model.task import Task
@@ -28,7 +31,7 @@ _QUESTION = 200  # characters at the end of the agent's last answer
 _SHORTEST_SECRET = 4
 _OWN_ID = re.compile(r"[0-9a-f]{8}|[0-9a-f]{16}")
 # Made by `calls.masking` already, or of words that were: masked again, they would no longer match.
-_AS_THEY_ARE = ("key", "held", "failure", "candidate", "name")
+_AS_THEY_ARE = ("key", "pattern_key", "task", "held", "name")
 
 
 def without_secrets(task: Task) -> Task:
@@ -64,7 +67,7 @@ def _struck(turn: Task, secrets: frozenset[str]) -> Task:
         is_a_name = field in ("id", "session", "cwd", "tool", "sender")
         return text if is_a_name else strike_out(text, secrets)
 
-    return _mapped(turn, strike) if secrets else turn
+    return mapped(turn, strike) if secrets else turn
 
 
 def sifted(signal: Signal, key: bytes) -> Signal:
@@ -84,7 +87,31 @@ def sifted(signal: Signal, key: bytes) -> Signal:
         return without_home(redact(text)) if is_an_order else impersonal(redact(text))
 
     held = signal.held or hazard("\n".join(step.call for step in signal.steps))
-    return replace(_mapped(signal, sift), held=held)
+    return replace(mapped(signal, sift), held=held)
+
+
+def with_holds(signals: list[Signal]) -> list[Signal]:
+    """A call that got past a check is held as a step of a route, as it is as a remedy."""
+    ways_round = dict(pair for signal in signals for pair in _ways_round(signal))
+
+    def reason(signal: Signal) -> str:
+        names = (name for name in ways_round for s in signal.steps if s.name.startswith(name))
+        return ways_round.get(next(names, ""), "")
+
+    return [replace(s, held=s.held or reason(s)) for s in signals] if ways_round else signals
+
+
+def _ways_round(signal: Signal) -> Iterator[tuple[str, str]]:
+    failure, episode = signal.failure, signal.episode
+    if failure is None or episode is None:
+        return
+    cause = causes.BY_NAME.get(failure.cause, causes.OTHER)
+    for attempt, call in episode.working():
+        is_a_change = attempt.line <= episode.reached and not is_unchanged(
+            episode.failed, call, cause
+        )
+        if is_a_change and (reason := guards.met_by(cause.name, failure.error, written_out(call))):
+            yield call.name, reason
 
 
 def keyed(episode: Episode, key: bytes) -> Episode:
@@ -110,16 +137,16 @@ def _keyed(digest: str, key: bytes) -> str:
     return digest and hashlib.blake2b(digest.encode(), key=key, digest_size=4).hexdigest()
 
 
-def _mapped(value: Value, change: Callable[[str, str], str], field: str = "") -> Value:
+def mapped(value: Value, change: Callable[[str, str], str], field: str = "") -> Value:
     """With each text in it changed. `change` is given the name of the text's field too."""
-    mapped: Any = value
+    new: Any = value
     if isinstance(value, str) and value and not isinstance(value, Enum):
-        mapped = change(field, value)
-    elif isinstance(value, Struct) and field not in _AS_THEY_ARE:
+        new = change(field, value)
+    elif isinstance(value, Struct):
         fields = value.__struct_fields__
-        mapped = replace(value, **{f: _mapped(getattr(value, f), change, f) for f in fields})
+        new = replace(value, **{f: mapped(getattr(value, f), change, f) for f in fields})
     elif isinstance(value, dict):
-        mapped = {name: _mapped(item, change, field) for name, item in value.items()}
+        new = {name: mapped(item, change, field) for name, item in value.items()}
     elif isinstance(value, list | tuple | set | frozenset):
-        mapped = type(value)(_mapped(item, change, field) for item in value)
-    return mapped  # type: ignore[no-any-return]
+        new = type(value)(mapped(item, change, field) for item in value)
+    return new  # type: ignore[no-any-return]

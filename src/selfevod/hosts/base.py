@@ -83,6 +83,7 @@ class Host(ABC):
     database: Database | None = None
     follows_links: bool = True  # to a skill's folder
     instruction_limit: int | None = None  # characters of an instruction file that it loads
+    keeps_the_end: bool = False  # of a longer one
 
     @abstractmethod
     def home(self) -> Path:
@@ -115,6 +116,21 @@ class Host(ABC):
     def workspaces(self) -> dict[str, str]:
         """Folders that the host keeps for its agents to write in, each with its agent's name."""
         return {}
+
+    def agents(self) -> list[str]:
+        return []
+
+    def as_text(self, markdown: str, is_skill: bool) -> str:
+        """A skill's body or a rule, changed so that its loader runs, fills in and imports nothing."""
+        return markdown
+
+    def refused_in(self, text: str) -> str:
+        """What would make it drop an instruction file that has this text, or ""."""
+        return ""
+
+    def size_of(self, text: str) -> int:
+        """As `instruction_limit` counts."""
+        return len(text)
 
     def instruction_file(self, root: Path, topic: str) -> Path:
         """The file that it loads in `root`, for a rule about "tools", "manner" or "work"."""

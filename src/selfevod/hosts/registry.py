@@ -25,6 +25,13 @@ def every_host() -> list[Host]:
     return [named(name) for name in NAMES]
 
 
+def as_text(markdown: str, is_skill: bool) -> str:
+    """For every host, as a file that is written for one is linked into others and committed."""
+    for host in every_host():
+        markdown = host.as_text(markdown, is_skill)
+    return markdown
+
+
 def writer_of(lines: Iterable[bytes]) -> Host | None:
     """The host whose format the first recognisable line is in."""
     for line in lines:

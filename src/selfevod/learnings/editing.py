@@ -9,6 +9,7 @@ from selfevod.learnings.entry import Entry
 from selfevod.learnings.fields import is_joint_dates
 from selfevod.learnings.parser import parse_one
 from selfevod.learnings.template import field_value
+from selfevod.text.encodings import BOM
 
 _HEADER_LABELS = ("Status", "Priority", "Area", "Promoted", "Skill-Path")
 _LABEL = re.compile(r"([^*|:：]{1,40})(?:\*\* ?)?[:：](?:\*\*)?")
@@ -30,7 +31,7 @@ def splice(data: bytes, changes: Iterable[tuple[Entry, bytes]]) -> bytes:
 def appendix(data: bytes, prefix: str, texts: list[bytes]) -> bytes:
     """What to append to `data` so that each of `texts` is read as an entry of its own."""
     title = f"# {vocabulary.TITLES.get(prefix, prefix)}\n".encode()
-    lead = _ending(data) if data.removeprefix(markup.BOM) else title
+    lead = _ending(data) if data.removeprefix(BOM) else title
     body = b"".join(b"\n" + text.replace(b"\r\n", b"\n").rstrip(b"\n") + b"\n" for text in texts)
     return (lead + body).replace(b"\n", markup.newline_of(data))
 
@@ -60,10 +61,10 @@ def with_section(raw: bytes, title: str, body: str) -> bytes:
 
 def with_cell(raw: bytes, entry: Entry, label: str, value: str) -> bytes:
     """A table row, or a bullet laid out like one, with one cell changed."""
-    name, codec, cells = vocabulary.field_name(label), markup.codec_of(raw), raw.split(b"|")
+    name, cells = vocabulary.field_name(label), raw.split(b"|")
     old = entry.value(name)
     for at, cell in enumerate(cells):
-        text = cell.decode(codec, "replace").strip()
+        text = cell.decode(errors="replace").strip()
         if old and old in (text, re.split(_AFTER_A_LABEL, text)[-1]):
             cells[at] = _with_value(cell, name, old, field_value(value).replace("|", "\\|"))
             return b"|".join(cells)
@@ -71,19 +72,13 @@ def with_cell(raw: bytes, entry: Entry, label: str, value: str) -> bytes:
 
 
 def _with_value(line: bytes, name: str, old: str, new: str) -> bytes:
-    """The line keeps its own encoding, unless the new value cannot be written in it."""
-    codec = markup.codec_of(line)
-    text = line.decode(codec)
+    text = line.decode(errors="surrogateescape")
     labels = (label for label in _LABEL.finditer(text) if vocabulary.field_name(label[1]) == name)
     after_label = next((label.end() for label in labels), 0)
     at = text.replace("\xa0", " ").find(old, after_label) if old else -1
     if at < 0:
         at, old, new = after_label or len(text.rstrip()), "", f" {new}"
-    text = text[:at] + new + text[at + len(old) :]
-    try:
-        return text.encode(codec)
-    except UnicodeError:
-        return text.encode()
+    return (text[:at] + new + text[at + len(old) :]).encode(errors="surrogateescape")
 
 
 def _insert(raw: bytes, at: int, addition: str) -> bytes:

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from selfevod import files
 from selfevod.errors import UserError
-from selfevod.learnings import editing, markup, vocabulary
+from selfevod.learnings import editing, vocabulary
 from selfevod.learnings.entry import Entry
 from selfevod.learnings.parser import parse
+from selfevod.text.encodings import Saved
 
 FOLDER_NAME = ".learnings"
 ARCHIVE = "archive"
@@ -35,7 +36,7 @@ class Folder:
         self.path = path
 
     def data(self, file: str) -> bytes:
-        return markup.utf8_view(files.read(self.path / file) or b"")[0]
+        return Saved(files.read(self.path / file) or b"").view
 
     def entries_of(self, file: str) -> list[Entry]:
         return entries_in(self.data(file), file)
@@ -62,9 +63,10 @@ class Folder:
         return found[0]
 
     def append(self, file: str, texts: list[bytes]) -> None:
-        data, codec = markup.utf8_view(files.read(self.path / file) or b"")
-        addition = editing.appendix(data, prefix_of(file), texts)
-        files.append(self.path / file, markup.in_codec(addition, codec), mode=0o644)
+        raw = files.read(self.path / file) or b""
+        saved = Saved(raw)
+        whole = saved.with_view(saved.view + editing.appendix(saved.view, prefix_of(file), texts))
+        files.append(self.path / file, whole[len(raw) :], mode=0o644)
 
     def rewrite(self, file: str, changes: list[tuple[Entry, bytes]]) -> None:
         """Give each entry its new bytes, all or none. Raises EntryChangedError."""
@@ -93,7 +95,7 @@ class Folder:
 
     def _edit(self, file: str, change: Callable[[bytes], bytes]) -> None:
         def in_its_codec(raw: bytes | None) -> bytes:
-            data, codec = markup.utf8_view(raw or b"")
-            return markup.in_codec(change(data), codec)
+            saved = Saved(raw or b"")
+            return saved.with_view(change(saved.view))
 
         files.edit(self.path / file, in_its_codec)

@@ -6,8 +6,8 @@ from msgspec import Struct
 
 from selfevod.learnings.fields import fields_in
 from selfevod.learnings.vocabulary import HEADER_FIELDS
+from selfevod.text.encodings import BOM
 
-BOM = b"\xef\xbb\xbf"
 _LINE = re.compile(rb"[^\r\n]*+(?:\r\n|\n|\r)|[^\r\n]++")
 _FENCE = re.compile(r"\s{0,12}(`{3,}+(?=[^`]*+$)|~{3,}+)(.*)")
 _ENTRY_HEADING = re.compile(r"#{2,3} \[[A-Z]{2,8}-\d{3}")
@@ -30,36 +30,8 @@ class Markup(Struct):
     left_open: str = ""  # what would close the fence or comment that the file ends in
 
 
-def utf8_view(raw: bytes) -> tuple[bytes, str]:
-    """PowerShell saves UTF-16. Such a file is edited as UTF-8, and its codec is given back."""
-    for mark, codec in ((b"\xff\xfe", "utf-16-le"), (b"\xfe\xff", "utf-16-be")):
-        if raw.startswith(mark):
-            try:
-                return raw.decode(codec, "surrogatepass").encode(errors="surrogatepass"), codec
-            except UnicodeError:
-                break
-    return raw, ""
-
-
-def in_codec(view: bytes, codec: str) -> bytes:
-    return view.decode(errors="surrogatepass").encode(codec, "surrogatepass") if codec else view
-
-
 def newline_of(data: bytes) -> bytes:
     return b"\r\n" if data.count(b"\r\n") * 2 > data.count(b"\n") else b"\n"
-
-
-def codec_of(line: bytes) -> str:
-    """One file can hold lines in several encodings, as each program appends in its own."""
-    for codec in ("utf-8", "gb18030"):
-        try:
-            line.decode(codec)
-        except UnicodeError:
-            continue
-        # An accented letter and the plain one after it can pass for one Chinese character.
-        if codec == "utf-8" or re.search(rb"[\xa1-\xfe]{2}", line):
-            return codec
-    return "latin-1" if re.search(rb"[\x81\x8d\x8f\x90\x9d]", line) else "cp1252"
 
 
 def scan(data: bytes) -> Markup:
@@ -75,9 +47,21 @@ def scan(data: bytes) -> Markup:
     return Markup(lines, _mark_quoted(lines))
 
 
+def fenced_spans(data: bytes) -> list[range]:
+    """The bytes of each code fence that is closed."""
+    spans, closer, start = [], "", 0
+    for line in _LINE.finditer(data) if b"```" in data or b"~~~" in data else ():
+        text = _decode(line[0])
+        if closer and _closes(text, closer):
+            spans.append(range(start, line.end()))
+            closer = ""
+        elif not closer and (fence := _fence(text)):
+            closer, start = fence[1], line.start()
+    return spans
+
+
 def _decode(raw: bytes) -> str:
-    text = raw.decode() if raw.isascii() else raw.decode(codec_of(raw)).replace("\xa0", " ")
-    return text.rstrip().strip(_INVISIBLE)
+    return raw.decode(errors="replace").replace("\xa0", " ").rstrip().strip(_INVISIBLE)
 
 
 def _glued_heading(data: bytes, start: int, end: int) -> int | None:

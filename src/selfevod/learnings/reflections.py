@@ -13,10 +13,10 @@ from msgspec import Struct
 
 from selfevod import files
 from selfevod.hosts.entries import seconds
-from selfevod.learnings.markup import codec_of
 from selfevod.ledger.store import Ledger
 from selfevod.model.lesson import moment_of
 from selfevod.model.task import identity
+from selfevod.text.encodings import Saved
 from selfevod.text.redact import redact
 from selfevod.text.words import one_line
 
@@ -66,10 +66,7 @@ def read_json(path: Path) -> Json:
 def decode(raw: bytes) -> Json:
     """Raises ValueError with the cause."""
     try:
-        try:
-            value = json.loads(raw)  # from bytes, it takes a BOM and UTF-16
-        except UnicodeError:
-            value = json.loads(raw.decode(codec_of(raw)))
+        value = json.loads(Saved(raw).text)
     except (ValueError, RecursionError) as error:
         raise ValueError(f"it is not valid JSON: {error}") from None
     if not isinstance(value, dict):

@@ -11,6 +11,7 @@ from selfevod.lessons.lesson import Lesson
 from selfevod.lessons.wording import summary
 from selfevod.model.lesson import State, moment_of
 from selfevod.model.signal import Failure, Kind
+from selfevod.text.personal import impersonal
 from selfevod.text.words import one_line
 
 _ITEMS = 40  # in each section; the ledger has the rest
@@ -71,7 +72,7 @@ def _items_of(lesson: Lesson, evidence: Evidence, language: str) -> Iterator[Ite
 
 
 def _text_of(lesson: Lesson, language: str) -> str:
-    return one_line(summary(lesson, language), _TEXT_LIMIT)
+    return one_line(impersonal(summary(lesson, language)), _TEXT_LIMIT)
 
 
 def _failure_items(lesson: Lesson, failure: Failure, evidence: Evidence) -> Iterator[Item]:

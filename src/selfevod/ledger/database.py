@@ -10,11 +10,12 @@ from pathlib import Path
 
 from selfevod import files
 from selfevod.errors import UserError
-from selfevod.ledger.decisions import standing_decisions
+from selfevod.ledger.decisions import rename_keys, standing_decisions
 from selfevod.ledger.schema import MIGRATIONS
+from selfevod.ledger.scrub import scrub
 
 FILE_NAME = "ledger.sqlite"
-_BACKUP = f"{FILE_NAME}.version-"
+_BACKUP, _SET_ASIDE = f"{FILE_NAME}.version-", f"{FILE_NAME}.corrupt-"
 KEY_FILE = "digest.key"
 _BUSY_SECONDS = 60
 
@@ -74,7 +75,7 @@ def is_corrupt(error: BaseException) -> bool:
 
 
 def set_aside(state: Path) -> Path:
-    aside = state / f"{FILE_NAME}.corrupt-{time.strftime('%Y%m%d-%H%M%S')}"
+    aside = state / f"{_SET_ASIDE}{time.strftime('%Y%m%d-%H%M%S')}"
     for suffix in ("-wal", "-shm", ""):
         with contextlib.suppress(FileNotFoundError):
             os.replace(state / f"{FILE_NAME}{suffix}", f"{aside}{suffix}")
@@ -128,22 +129,32 @@ def _migrate(connection: sqlite3.Connection, state: Path | None, back_up: bool) 
         version = _version(connection)  # another process may have been first
         if state and back_up and 0 < version < len(MIGRATIONS):
             _back_up(state / FILE_NAME, state / f"{_BACKUP}{version}")
+        new_keys = scrub(connection) if version == 1 else {}
+        if state and back_up and version == 1:
+            rename_keys(state, new_keys)
+            for corrupt in state.glob(f"{_SET_ASIDE}*"):  # what cannot be read cannot be scrubbed
+                corrupt.unlink()
         for migration in MIGRATIONS[version:]:
             migration(connection, standing_decisions(state) if state else [])
         connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
         connection.execute("INSERT OR IGNORE INTO meta VALUES ('created', ?)", (str(time.time()),))
+    connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # the old pages are in the file till then
 
 
 def _back_up(path: Path, copy: Path) -> None:
+    """Scrubbed first, so that what the old version should not have stored is in no second file."""
     copy.unlink(missing_ok=True)  # half of one, from an upgrade that was killed
     copy.touch(0o600)
     with (
         contextlib.closing(sqlite3.connect(path)) as real,
-        contextlib.closing(sqlite3.connect(copy)) as backup,
+        contextlib.closing(sqlite3.connect("", isolation_level=None)) as scratch,
     ):
-        real.backup(backup)
-        backup.execute("PRAGMA journal_mode = DELETE")  # one file that can be moved
+        real.backup(scratch)
+        with transaction(scratch):
+            scrub(scratch)
+        scratch.execute("VACUUM INTO ?", (str(copy),))
 
 
-def backups(state: Path) -> list[Path]:
-    return sorted(state.glob(f"{_BACKUP}*"))
+def old_copies(state: Path) -> list[Path]:
+    """The backup from an upgrade, and the ledgers that were set aside."""
+    return sorted([*state.glob(f"{_BACKUP}*"), *state.glob(f"{_SET_ASIDE}*")])

@@ -1,5 +1,8 @@
 """The owner's decisions. They are kept beside the ledger, so they outlive a rebuilt one."""
 
+import functools
+import json
+import re
 from enum import StrEnum
 from pathlib import Path
 from typing import TypeVar
@@ -8,8 +11,10 @@ import msgspec
 from msgspec import Struct
 
 from selfevod import files
+from selfevod.text.encodings import BOM, Saved
 
 FILE_NAME = "decisions.jsonl"
+COPY_NAME = f"{FILE_NAME}.copy"  # a cut line may have been a rejection, which must not lapse
 
 Line = TypeVar("Line")
 
@@ -23,6 +28,7 @@ class Action(StrEnum):
     EXTRACT = "extract"
     INIT = "init"  # a repository is its own output root
     UNDO = "undo"  # of the latest decision that still stands
+    LOST = "lost decision"  # a cut line, which keeps its place so that an undo takes no other
 
 
 class Decision(Struct, omit_defaults=True):
@@ -36,13 +42,27 @@ class Decision(Struct, omit_defaults=True):
 
 
 def record(state: Path, decision: Decision) -> None:
-    append_line(state / FILE_NAME, decision)
+    keep_a_copy(state)
+    for name in (COPY_NAME, FILE_NAME):
+        append_line(state / name, decision)
+
+
+def keep_a_copy(state: Path) -> None:
+    """Of a file that is whole, so that a line that the owner has taken out stays out."""
+    data = files.read(state / FILE_NAME)
+    if data is None:
+        (state / COPY_NAME).unlink(missing_ok=True)
+    elif not damage(state):
+        files.write(state / COPY_NAME, data)
 
 
 def standing_decisions(state: Path) -> list[Decision]:
     """Those that have not been undone, oldest first."""
+    lines = _lines(state / FILE_NAME)
+    if not all(map(_decoded, filter(None, lines))) and _copy_is_better(state):
+        lines = _lines(state / COPY_NAME)
     standing: list[Decision] = []
-    for decision in read_lines(state / FILE_NAME, Decision):
+    for decision in (_decoded(line) or _salvaged(line) for line in lines if line):
         if decision.action is not Action.UNDO:
             standing.append(decision)
         elif standing:
@@ -50,9 +70,65 @@ def standing_decisions(state: Path) -> list[Decision]:
     return standing
 
 
+def damage(state: Path) -> list[str]:
+    """A message, if a line cannot be read."""
+    path = state / FILE_NAME
+    cut = [str(at) for at, line in enumerate(_lines(path), 1) if line and not _decoded(line)]
+    if not cut:
+        return []
+    mend = (
+        f"{COPY_NAME} is read in its place: copy that over it"
+        if _copy_is_better(state)
+        else "A rejection in it holds if its lesson can be made out: decide again, and remove the line"
+    )
+    return [f"{path} has a cut line ({', '.join(cut[:5])}). {mend}."]
+
+
 def forget_project(state: Path, project: str) -> None:
     kept = [d for d in standing_decisions(state) if d.project != project]
-    files.write(state / FILE_NAME, msgspec.json.Encoder().encode_lines(kept))
+    for name in (COPY_NAME, FILE_NAME):
+        files.write(state / name, msgspec.json.Encoder().encode_lines(kept))
+
+
+def rename_keys(state: Path, keys: dict[str, str]) -> None:
+    def renamed(data: bytes | None) -> bytes | None:
+        for old, new in keys.items():
+            data = data and data.replace(msgspec.json.encode(old), msgspec.json.encode(new))
+        return data
+
+    files.edit(state / FILE_NAME, renamed)
+
+
+def _lines(path: Path) -> list[bytes]:
+    return [
+        line.strip() for line in Saved(files.read(path) or b"").view.removeprefix(BOM).split(b"\n")
+    ]
+
+
+@functools.lru_cache(maxsize=4096)
+def _decoded(line: bytes) -> Decision | None:
+    try:
+        return msgspec.json.decode(line, type=Decision)
+    except ValueError:
+        return None
+
+
+def _copy_is_better(state: Path) -> bool:
+    copy = list(filter(None, _lines(state / COPY_NAME)))
+    whole = set(filter(_decoded, _lines(state / FILE_NAME)))
+    return bool(copy) and all(map(_decoded, copy)) and whole <= set(copy)
+
+
+def _salvaged(line: bytes) -> Decision:
+    """Only what silences a lesson is taken from half a line. Its key comes early in it."""
+    fields = dict(re.findall(r'"(\w+)": ?("(?:[^"\\]|\\["\\/])*")', line.decode(errors="replace")))
+    action, project, lesson, key = (
+        json.loads(fields.get(name, '""'), strict=False)
+        for name in ("action", "project", "lesson", "key")
+    )
+    if action in (Action.REJECT, Action.WITHDRAW) and lesson:
+        return Decision(Action(action), 0, project, lesson, key)
+    return Decision(Action.LOST, 0, "\0")
 
 
 def append_line(path: Path, value: object) -> None:

@@ -5,6 +5,7 @@ Transcripts that still exist are read again afterwards, and replace what is made
 
 import json
 import re
+import secrets
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ from msgspec.structs import replace
 
 from selfevod.calls import causes, tools
 from selfevod.calls.fingerprint import fingerprint
-from selfevod.detectors import error_recovery, invocations
+from selfevod.detectors import error_recovery, invocations, sieve
 from selfevod.ledger import v1
 from selfevod.ledger.decisions import Action, Decision
 from selfevod.ledger.v1_words import cut_to_clauses
@@ -43,9 +44,10 @@ def to_version_2(connection: sqlite3.Connection, decisions: list[Decision]) -> N
         run(statement)
     keeping = [decision for decision in decisions if decision.action in _KEEPING]
     decided = {id_ for d in keeping for id_ in d.evidence} | {(d.project, d.key) for d in keeping}
+    digest_key = secrets.token_bytes(16)  # they are only compared within one episode
     keys: defaultdict[str, dict[str, str]] = defaultdict(dict)  # by task, the new for the old
     for row, task, project, failure, recovery in _failures(connection):
-        signal = _as_episode(failure, recovery)
+        signal = sieve.sifted(_as_episode(failure, recovery), digest_key)
         keys[task][failure.key] = signal.key
         body = msgspec.json.encode(signal)
         run("UPDATE signals SET key = ?, body = ? WHERE row = ?", (signal.key, body, row))

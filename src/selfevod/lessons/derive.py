@@ -4,6 +4,8 @@ import time
 
 from msgspec.structs import replace
 
+from selfevod.calls.guards import GUARD, IN_THE_WAY
+from selfevod.calls.hazards import hazard
 from selfevod.config import Settings
 from selfevod.ledger.decisions import Action, Decision
 from selfevod.ledger.evidence import Evidence
@@ -12,6 +14,7 @@ from selfevod.lessons.gate import Circumstances, Surroundings, gated
 from selfevod.lessons.lesson import IMPORT, Lesson
 
 _EVIDENCE_KEPT = 50
+_SIGHTINGS_CHECKED = 6
 
 
 def from_evidence(evidence: Evidence, settings: Settings) -> list[Lesson]:
@@ -38,6 +41,7 @@ def through_the_gate(
         for decision in decisions
         if decision.project == evidence.project
     ]
+    lessons = [_held_for_its_steps(lesson, evidence) for lesson in lessons]
     for at, lesson in enumerate(lessons):
         if uses := evidence.skill_uses[around.skill_names.get(lesson.id, "")]:
             lessons[at] = replace(lesson, uses=uses)
@@ -48,6 +52,17 @@ def through_the_gate(
 
     lessons = routes.within_limits(lessons, evidence, settings)
     return _folded_into_routes([gate(lesson) for lesson in lessons])
+
+
+def _held_for_its_steps(lesson: Lesson, evidence: Evidence) -> Lesson:
+    """Whatever made the route: by what its steps do, and by the errors that they got past."""
+    if lesson.held or not lesson.steps:
+        return lesson
+    stored = (s for s in lesson.evidence[-_SIGHTINGS_CHECKED:] if s.row)
+    signals = (evidence.remember(s.row, None, evidence.signal, s) for s in stored)
+    past_a_check = (signal.held for signal in signals if signal.held in (GUARD, IN_THE_WAY))
+    held = hazard("\n".join(step.call for step in lesson.steps)) or next(past_a_check, "")
+    return replace(lesson, held=held) if held else lesson
 
 
 def decision_on(lesson: Lesson, action: Action, text: str = "") -> Decision:
@@ -63,7 +78,8 @@ def _ids_of(lesson: Lesson) -> list[str]:
 
 
 def _is_about(decision: Decision, ids: set[str | None], lesson: Lesson) -> bool:
-    if lesson.source == IMPORT:  # its id is made from its advice, and its key is not its own
+    # An import's id is made from its advice, and its key is not its own. A cut line may have no key.
+    if lesson.source == IMPORT or not (decision.key or decision.evidence):
         return decision.lesson == lesson.id
     return decision.key == lesson.key or not ids.isdisjoint(_ids_of(lesson))
 

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from selfevod.calls.hazards import hazard
 from selfevod.claims.others import Unfixed, Wish
 from selfevod.config import Rules, Settings
 from selfevod.ledger.decisions import Action, Decision
@@ -121,8 +120,6 @@ def ruling_on(lesson: Lesson, given: Circumstances) -> Ruling:
 def gated(lesson: Lesson, given: Circumstances) -> Lesson:
     """The lesson with its ruling, and with what the owner has done to it."""
     reworded, extracted = given.latest(Action.REWORD), given.latest(Action.EXTRACT)
-    if lesson.steps and not lesson.held:  # whatever made the route
-        lesson = replace(lesson, held=hazard("\n".join(step.call for step in lesson.steps)))
     lesson = lesson.ruled(ruling_on(lesson, given))
     by_hand = given.around is not None and lesson.id in given.around.promoted_by_hand
     is_promoted = by_hand or given.latest(Action.PROMOTE) is not None

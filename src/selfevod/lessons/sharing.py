@@ -11,11 +11,13 @@ from msgspec.structs import replace
 
 from selfevod import files
 from selfevod.calls.hazards import hazard
+from selfevod.calls.masking import masked_call, masked_error
 from selfevod.claims.fix import Fix, Form
 from selfevod.claims.others import Claim
 from selfevod.claims.preference import Preference
 from selfevod.claims.recorded import Recorded
 from selfevod.claims.route import Route
+from selfevod.detectors import sieve
 from selfevod.errors import UserError
 from selfevod.ledger import v1
 from selfevod.ledger.decisions import read_lines
@@ -27,7 +29,9 @@ from selfevod.model.episode import Sort
 from selfevod.model.lesson import State, day_of
 from selfevod.model.signal import Failure, Kind, Step
 from selfevod.model.task import identity
-from selfevod.text.redact import redact, redact_value
+from selfevod.text.encodings import Saved
+from selfevod.text.personal import impersonal
+from selfevod.text.redact import redact_message
 
 FORMAT = 1
 FILE_NAME = "imported.jsonl"
@@ -84,7 +88,7 @@ def export(state: Path, lessons: list[Lesson]) -> bytes:
     """Only what was learned here and is in force."""
     machine = _machine_name(state)
     own = (x for x in lessons if x.state in (State.LIVE, State.KNOWN) and not x.source)
-    shared = [_as_shared(lesson, machine) for lesson in own]
+    shared = [_masked(_as_shared(lesson, machine)) for lesson in own]
     shared = [
         lesson
         for lesson in shared
@@ -103,9 +107,7 @@ def read_export(path: Path) -> list[Shared]:
     if len(data) > _SIZE_LIMIT:
         raise UserError(f"{path} is larger than {_SIZE_LIMIT // 2**20} MB, which no export is.")
     try:
-        # Windows PowerShell writes UTF-16 for `selfevod export > FILE`.
-        text = data.decode("utf-16" if data.startswith(b"\xff\xfe") else "utf-8-sig")
-        raw = msgspec.json.decode(text)
+        raw = msgspec.json.decode(Saved(data).text)  # PowerShell's `>` writes UTF-16
         if isinstance(raw, dict) and raw.get("selfevod_export", FORMAT) > FORMAT:
             raise UserError(f"{path} was exported by a newer selfevod. Upgrade selfevod.")
         lessons = [_masked(lesson) for lesson in msgspec.convert(raw, Export).lessons]
@@ -247,10 +249,16 @@ def _as_shared(lesson: Lesson, machine: str) -> Shared:
 
 
 def _masked(lesson: Shared) -> Shared:
-    fields = msgspec.json.decode(msgspec.json.encode(lesson))
-    # Masking by name would take a field called "key" for a secret.
-    masked = {name: redact_value(value) for name, value in fields.items()}
-    return msgspec.convert(masked | {"key": redact(lesson.key), "machine": lesson.machine}, Shared)
+    """On the way out, and on the way in from a release that masked less."""
+
+    def mask(field: str, text: str) -> str:
+        if field in ("machine", "first_seen", "last_seen"):
+            return text
+        if field in ("call", "failed", "steps"):
+            return masked_call(text)
+        return masked_error(text, {}) if field != "wording" else impersonal(redact_message(text))
+
+    return sieve.mapped(lesson, mask)
 
 
 def _calls(shared: Shared) -> list[str]:
@@ -293,9 +301,9 @@ def _held(shared: Shared) -> str:
 
 
 def _as_lesson(item: _Imported) -> Lesson:
-    shared = item.lesson
+    shared = _masked(item.lesson)
     # The id is made from the advice, so that an approval never passes to a changed command.
-    suffix = identity(item.project, shared.advice)[:6].upper()
+    suffix = identity(item.project, item.lesson.advice)[:6].upper()
     return Lesson(
         id=f"{names.PREFIX}-{day_of(_midnight(shared.first_seen)).replace('-', '')}-{suffix}",
         claim=_claim_in(shared),
@@ -309,7 +317,7 @@ def _as_lesson(item: _Imported) -> Lesson:
         last_seen=_midnight(shared.last_seen),
         ruling=Reason.IMPORTED(),
         learned=item.time,
-        held=_held(shared),
+        held=_held(item.lesson),
         failure=shared.failure,
         wording=shared.wording,
         source=IMPORT,

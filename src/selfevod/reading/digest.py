@@ -1,7 +1,5 @@
 """Turns a task into what the ledger keeps of it. Nothing unmasked goes past this point."""
 
-import fnmatch
-import functools
 import os
 
 from msgspec import Struct
@@ -63,22 +61,6 @@ class Reading(Struct, frozen=True):
         return Context(cues, triggers.complex_task_calls, triggers.route_steps)
 
 
-def is_excluded(patterns: list[str], *names: str) -> bool:
-    """A pattern is a host, an agent, a folder with all that is in it, or a glob for one."""
-    return any(_matches(pattern, name) for pattern in patterns for name in names if name)
-
-
-@functools.lru_cache(maxsize=4096)
-def _matches(pattern: str, name: str) -> bool:
-    if not os.path.isabs(name):
-        return name == pattern
-    folder = os.path.expanduser(pattern)
-    folder = os.path.realpath(folder) if os.path.isabs(folder) else folder
-    return places.is_within(name, folder) or any(
-        fnmatch.fnmatchcase(name, glob) for glob in (folder, os.path.join(folder, "*"))
-    )
-
-
 class Digester:
     def __init__(self, reading: Reading, store: Store) -> None:
         self._reading, self._store = reading, store
@@ -92,7 +74,7 @@ class Digester:
             reading = self._reading
             project = self._store.workspace or places.project_of(cwd, reading.workspaces)
             left_out = (
-                is_excluded(reading.settings.exclude, project, cwd)
+                places.is_excluded(reading.settings.exclude, project, cwd)
                 or places.is_within(cwd, os.path.join(reading.own_folder, "model"))
                 or any(observer in cwd for observer in _OBSERVERS)
             )
@@ -114,7 +96,8 @@ class Digester:
             return record
         task = sieve.without_secrets(task)
         signals, faults = detect(task, self._context)
-        record.signals = [sieve.sifted(signal, self._reading.digest_key) for signal in signals]
+        key = self._reading.digest_key
+        record.signals = sieve.with_holds([sieve.sifted(signal, key) for signal in signals])
         self.fault = faults[-1] if faults else self.fault
         if task.origin is not Origin.OWNER:
             _set_words_aside(record, task)

@@ -12,8 +12,8 @@ from msgspec import Struct
 from selfevod.errors import UserError
 from selfevod.hosts import registry
 from selfevod.hosts.base import Store, files_under
+from selfevod.places import is_excluded
 from selfevod.reading import lines
-from selfevod.reading.digest import is_excluded
 from selfevod.reading.reader import open_foreign, tables_in
 
 _DATABASE_ENDINGS = (".sqlite", ".db", ".sqlite3")

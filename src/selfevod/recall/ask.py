@@ -20,6 +20,8 @@ def recall(
         index = Index(str(state))
     except (OSError, ValueError, IndexError):
         return []
+    if index.is_excluded(cwd):
+        return []
     project = index.project_of(cwd)
     found = lessons_for_result(index, project, event) if error else []
     found += index.for_request(project, text, with_fixes=True) if text else []

@@ -68,10 +68,10 @@ def _answer(arguments: list[str]) -> str:
 
 
 def _advise(index: Index, event: HookEvent, session: deliveries.Session, may_open: bool) -> str:
-    cwd = os.path.realpath(event.cwd or os.getcwd())
-    if any(places.is_within(cwd, folder) for folder in index.settings["excluded"]):
+    cwd = event.cwd or os.getcwd()
+    if index.is_excluded(cwd):
         return ""
-    project, told = index.project_of(event.cwd or cwd), session.told()
+    project, told = index.project_of(cwd), session.told()
     found: list[Json] = []
     if event.kind == RESULT:
         found = lessons_for_result(index, project, event)

@@ -1,7 +1,6 @@
 """Prepares the index that the hook reads. What is not in it cannot be told."""
 
 import json
-import os.path
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -13,9 +12,12 @@ from selfevod.learnings.as_lessons import failure_keys
 from selfevod.lessons.lesson import Lesson
 from selfevod.lessons.wording import advice, steps_told
 from selfevod.model.lesson import State
+from selfevod.model.signal import Kind
+from selfevod.places import is_excluded
 from selfevod.recall import lookup
 from selfevod.skillgen.survey import Survey
 from selfevod.text import markdown
+from selfevod.text.personal import impersonal, without_home
 from selfevod.text.phrases import say
 from selfevod.text.redact import redact
 from selfevod.text.words import one_line, terms, token_count
@@ -34,20 +36,20 @@ def update(
     state: Path,
     surveys: dict[str, Survey | None],
     settings: Settings,
-    workspaces: Iterable[str],
+    workspaces: dict[str, tuple[str, str]],
     only: str,
     salt: str,
 ) -> None:
     """Replace the lines of the surveyed projects. None drops a project."""
     path = state / lookup.FILE_NAME
     lines = list(_lines_of_other_projects(files.read(path) or b"", surveys))
-    folders = filter(os.path.isabs, map(os.path.expanduser, settings.exclude))
+    excluded = (w for w, names in workspaces.items() if is_excluded(settings.exclude, *names))
     general = {
         "holdout": settings.holdout,
         "salt": salt,
         "workspaces": sorted(workspaces),
         "only": only,
-        "excluded": [os.path.realpath(folder) for folder in folders],
+        "excluded": [*settings.exclude, *excluded],
     }
     lines.append(_line(lookup.SETTINGS, "", "", general))
     for project, found in surveys.items():
@@ -89,9 +91,10 @@ def _entries(found: Survey) -> Iterator[tuple[str, str, object]]:
         body, words = _prepared(lesson, found)
         scope = {"travels": lesson.travels, "only": lesson.fix.only_for if lesson.fix else ()}
         yield from ((lookup.FAILURE, key, body | scope) for key in keys)
-        if lesson.is_rule and not lesson.fix and not found.project.is_loaded:
+        is_in_a_file = found.project.is_loaded and lesson.id not in found.kept_out
+        if lesson.is_rule and not lesson.fix and not is_in_a_file:
             rules.append((lesson.sessions, lesson.last_seen, body))
-        if words and lesson.is_told and not (lesson.is_rule and found.project.is_loaded):
+        if words and lesson.is_told and not (lesson.is_rule and is_in_a_file):
             size = lookup.word_count(set(words))
             shape = {"words": size, "fix": bool(lesson.fix), "route": bool(lesson.steps)}
             yield lookup.LESSON, lesson.id, body | shape
@@ -143,7 +146,9 @@ def _route(lesson: Lesson, found: Survey) -> str:
     if token_count(steps) <= _ROUTE_TOKENS:
         return f"{opening}\n{steps}"
     skill = found.skill_paths.get(lesson.id)
-    where = found.project.root / skill if skill else f"`selfevod show {lesson.id}`"
+    where = (
+        without_home(str(found.project.root / skill)) if skill else f"`selfevod show {lesson.id}`"
+    )
     return f"{opening} {_say('skill', found.language, path=where)}"
 
 
@@ -172,7 +177,12 @@ def _review(found: Survey) -> dict[str, object]:
         "counts": _say("counts", found.language, pending=pending, urgent=urgent) if notable else "",
         "recently": _say("recently", found.language),
         "recent": [
-            (day, markdown.prose(id_ if hazard(gist) else f"{id_} {one_line(redact(gist), 50)}"))
+            (
+                day,
+                markdown.prose(
+                    id_ if hazard(gist) else f"{id_} {one_line(impersonal(redact(gist)), 50)}"
+                ),
+            )
             for day, id_, gist in dated[-_RECENT_ENTRIES:]
         ],
     }

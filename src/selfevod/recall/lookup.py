@@ -37,6 +37,12 @@ class Index:
     def project_of(self, cwd: str) -> str:
         return str(self.settings["only"] or places.project_of(cwd, self.settings["workspaces"]))
 
+    def is_excluded(self, cwd: str) -> bool:
+        patterns = self.settings["excluded"]
+        return bool(patterns) and places.is_excluded(
+            patterns, os.path.realpath(cwd), self.project_of(cwd)
+        )
+
     def for_failure(self, project: str, key: str, context: str) -> list[Json]:
         """`context` is the call and its error, for a fix that holds for one file only."""
         found = self._find(FAILURE, key)

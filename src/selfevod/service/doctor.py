@@ -12,13 +12,16 @@ from msgspec import Struct
 
 from selfevod import files
 from selfevod.app.learner import Learner
+from selfevod.config import config_file
 from selfevod.connect import record
 from selfevod.hosts import registry
+from selfevod.hosts.base import Host
 from selfevod.learnings import upkeep
 from selfevod.learnings.dates import calendar_age
 from selfevod.model.lesson import State, day_of
 from selfevod.service.status import HostStatus, Status, check
 from selfevod.skillgen.survey import Survey
+from selfevod.text.encodings import Saved
 
 # The first whose words are in one of `status`'s problems mends it.
 _MENDS = {
@@ -27,6 +30,7 @@ _MENDS = {
     "No space left": "df -h   # free some space, and it goes on by itself",
     "database is locked": "selfevod status   # it goes on by itself once the host lets go",
     "cannot be read": "selfevod scan   # once the file has been mended, or made readable",
+    "has a cut line": "selfevod doctor   # once the file has been mended as that says",
     "blind:": "selfevod inspect FILE   # if the host is newer than selfevod, upgrade selfevod",
     "stuck": "selfevod restart",
     "": "selfevod scan   # once the file has been mended",
@@ -44,8 +48,20 @@ def examine() -> list[Finding]:
     findings = list(_of_status(status))
     for host in status.hosts:
         findings += _of_host(learner, host)
+    for connection in record.connected(learner.state):
+        if connection.rule_file:
+            readers = [registry.named(connection.host)]
+            findings += _of_instruction_file(Path(connection.rule_file), readers)
+    for notice in learner.notices(surveys):
+        lesson = notice.partition(" is paused")[0]
+        mend = f"selfevod approve {lesson}   # or: selfevod reject {lesson}"
+        findings.append(
+            _advice(notice, mend if lesson != notice else f"edit {config_file(learner.state)}")
+        )
     for found in surveys:
         findings += _of_project(learner, found)
+        for path in found.project.rule_files:
+            findings += _of_instruction_file(path, found.project.readers_of(path))
         findings += _of_entries(learner, found)
     return findings
 
@@ -107,6 +123,20 @@ def _of_project(learner: Learner, found: Survey) -> Iterator[Finding]:
     if held := sum(lesson.state in (State.HELD, State.REVIEW) for lesson in found.lessons):
         fault = f"{held} lesson(s) in {project.title} wait for your approval."
         yield _advice(fault, "selfevod review")
+
+
+def _of_instruction_file(path: Path, readers: list[Host]) -> Iterator[Finding]:
+    saved = Saved(files.read(path) or b"") if path.is_file() else Saved(b"")
+    edit = f"edit {shlex.quote(str(path))}"
+    if readers and saved.other_encoding:
+        fault = f"{path} is in {saved.other_encoding}, and {readers[0].title} reads only UTF-8."
+        yield Finding(fault, f"{edit}   # and save it as UTF-8")
+    for host in readers:
+        if phrase := host.refused_in(saved.text):
+            yield Finding(f"{host.title} drops all of {path}, as it has {phrase}.", edit)
+        elif (limit := host.instruction_limit) and host.size_of(saved.text) > limit:
+            fault = f"{host.title} cuts {path}, which is over its default limit of {limit:,}."
+            yield _advice(fault, f"{edit}   # and shorten it")
 
 
 def _of_entries(learner: Learner, found: Survey) -> Iterator[Finding]:

@@ -13,7 +13,7 @@ from selfevod.connect import record
 from selfevod.daemon import instance
 from selfevod.hosts import registry
 from selfevod.hosts.base import Host, Store
-from selfevod.ledger import database
+from selfevod.ledger import database, decisions
 from selfevod.lessons.lesson import Lesson, Reason
 from selfevod.lessons.wording import summary
 from selfevod.model.lesson import State, moment_of
@@ -94,6 +94,7 @@ def _gather(learner: Learner, surveys: list[Survey]) -> Status:
     hosts = [_host(learner, host, found.stores, cursors) for host in registry.every_host()]
     problems = [
         *found.faults,
+        *decisions.damage(learner.state),
         *(_daemons_problems(learner, pulse) if pulse else ()),
         *(fault for survey in surveys for fault in survey.seen.faults),
         *(f"blind: {line}" for host in hosts for line in host.blind),
@@ -108,7 +109,7 @@ def _gather(learner: Learner, surveys: list[Survey]) -> Status:
         last_session=_last_session(surveys),
         model=_model(learner),
         problems=list(dict.fromkeys(problems)),
-        notes=list(_notes(hosts)),
+        notes=[*_notes(hosts), *learner.notices(surveys)],
     )
 
 

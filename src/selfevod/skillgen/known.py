@@ -6,11 +6,11 @@ from pathlib import Path
 
 from selfevod import files
 from selfevod.hosts import registry
-from selfevod.learnings.markup import utf8_view
 from selfevod.lessons.lesson import Lesson
 from selfevod.lessons.said import Document
 from selfevod.skillgen import rules_block
 from selfevod.skillgen.project import Project
+from selfevod.text.encodings import Saved
 
 _SIZE_LIMIT = 256_000
 _MAX_SKILLS = 500
@@ -71,7 +71,7 @@ class Known:
 @functools.lru_cache(maxsize=600)
 def _document(path: Path, name: str, _stamp: str) -> Document:
     try:
-        data = utf8_view(path.read_bytes()[:_SIZE_LIMIT])[0]
+        data = Saved(path.read_bytes()[:_SIZE_LIMIT]).view
     except OSError:
         data = b""
     return Document(name, rules_block.outside(data).decode(errors="replace"))

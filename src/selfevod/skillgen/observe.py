@@ -7,14 +7,15 @@ from rapidfuzz import fuzz
 
 from selfevod import files
 from selfevod.learnings.entry import Entry
-from selfevod.learnings.markup import utf8_view
 from selfevod.lessons.gate import Surroundings
 from selfevod.lessons.lesson import Reason
 from selfevod.skillgen import rules_block
 from selfevod.skillgen.project import Project
 from selfevod.skillgen.written import Piece, Presence, Sort, Written
+from selfevod.text.encodings import Saved
 
 _STILL_THE_SAME_RULE = 60  # of 100: a line this much like ours is ours, edited
+_NEARLY_THE_SAME_RULE = 92  # with no record to go by; rules of one kind share most of their words
 _REASON_FOR_STATUS = {
     "wont_fix": Reason.SET_ASIDE,
     "abandoned": Reason.CLOSED,
@@ -36,6 +37,10 @@ class Observed(Struct):
 def mark_of(text: bytes) -> str:
     """An editor or git may change line endings, and that is no edit."""
     return files.digest(text.replace(b"\r\n", b"\n").removeprefix(b"\xef\xbb\xbf").strip())
+
+
+def is_like(line: str, rule: str) -> bool:
+    return fuzz.ratio(line, rule) >= _NEARLY_THE_SAME_RULE
 
 
 def observe(project: Project, written: Written) -> Observed:
@@ -105,9 +110,7 @@ def _rule_lines(project: Project, written: Written, seen: Observed) -> dict[str,
     blocks = {}
     for path in Counter(piece.path for piece in written.pieces if piece.sort is Sort.RULE):
         try:
-            blocks[path] = rules_block.lines_in(
-                utf8_view(files.read(project.root / path) or b"")[0]
-            )
+            blocks[path] = rules_block.lines_in(Saved(files.read(project.root / path) or b"").view)
         except rules_block.BrokenMarkersError as error:
             seen.faults.append(f"{project.root / path}: {error}.")
             seen.broken_files.add(path)
@@ -115,11 +118,14 @@ def _rule_lines(project: Project, written: Written, seen: Observed) -> dict[str,
 
 
 def _rule_presence(piece: Piece, lines: list[str] | None, written: Written) -> Presence:
-    if lines is None or any(line in piece.marks for line in lines):  # broken markers remove nothing
+    if lines is None:  # broken markers remove nothing
+        return Presence.OURS
+    if any(rules_block.is_one_of(line, piece.marks) for line in lines):
         return Presence.OURS
     rules = [p for p in written.pieces if p.sort is Sort.RULE and p.path == piece.path]
-    absent = [rule for rule in rules if not any(line in rule.marks for line in lines)]
-    for line in set(lines).difference(*(rule.marks for rule in rules)):
+    absent = [r for r in rules if not any(rules_block.is_one_of(line, r.marks) for line in lines)]
+    ours = [mark for rule in rules for mark in rule.marks]
+    for line in (line for line in lines if not rules_block.is_one_of(line, ours)):
         # An edited line stands for one rule, however alike two of them are.
         likeness = {rule.key: fuzz.ratio(line, rule.marks[-1]) for rule in absent}
         if likeness[piece.key] >= max(_STILL_THE_SAME_RULE, *likeness.values()):

@@ -1,17 +1,19 @@
 """A project, and the one folder that its files are written to."""
 
 import re
+import subprocess
 from pathlib import Path
 
 from msgspec import Struct
 
 from selfevod.hosts import registry
-from selfevod.hosts.base import first_existing
+from selfevod.hosts.base import Host, first_existing
 from selfevod.learnings.folder import FOLDER_NAME, Folder
 from selfevod.model.task import identity
 
 SKILLS = Path("skills", "auto-generated")
 PRIVATE_ROOTS = "projects"
+_TOPICS = ("tools", "manner", "work")
 
 
 class Project(Struct, frozen=True):
@@ -41,8 +43,44 @@ class Project(Struct, frozen=True):
         for host in map(registry.named, self.hosts):
             path = host.instruction_file(self.root, topic)
             same = next((known for known in found if known.resolve() == path.resolve()), path)
-            found[same] = min(filter(None, (found.get(same), host.instruction_limit)), default=None)
+            limit = None if host.keeps_the_end else host.instruction_limit
+            found[same] = min(filter(None, (found.get(same), limit)), default=None)
         return found or {first_existing(self.root, "AGENTS.md", "CLAUDE.md", "AGENTS.md"): None}
+
+    @property
+    def rule_files(self) -> dict[Path, int | None]:
+        """The same, for every topic."""
+        return {path: n for topic in _TOPICS for path, n in self.instruction_files(topic).items()}
+
+    def readers_of(self, path: Path) -> list[Host]:
+        """The hosts that load this instruction file. Any that is installed may open a repository."""
+        hosts = (
+            host
+            for host in registry.every_host()
+            if host.name in self.hosts or (self.is_repository and host.home().exists())
+        )
+        real = path.resolve()
+        return [
+            host
+            for host in hosts
+            if any(host.instruction_file(self.root, topic).resolve() == real for topic in _TOPICS)
+        ]
+
+    def is_shared(self, path: Path) -> bool:
+        """Git tracks it or something in it, or it is in a repository whose next commit would."""
+        if not any((folder / ".git").exists() for folder in path.parents):
+            return False
+
+        def git_agrees(*words: str) -> bool:
+            command = ["git", "-c", "core.fsmonitor=false", *words, "--", str(path)]
+            done = subprocess.run(command, cwd=self.root, capture_output=True, timeout=10)
+            return done.returncode == 0
+
+        try:
+            is_tracked = git_agrees("ls-files", "--error-unmatch")
+            return is_tracked or (self.is_repository and not git_agrees("check-ignore", "-q"))
+        except (OSError, subprocess.SubprocessError):
+            return True
 
 
 def private_root(state: Path, path: str) -> Path:

@@ -17,8 +17,7 @@ from selfevod.skillgen import rules_block, written
 from selfevod.skillgen.observe import Observed, mark_of
 from selfevod.skillgen.project import Project
 from selfevod.skillgen.written import Block, JournalLine, Piece, Presence, Sort, Written
-
-_TOPICS = ("tools", "manner", "work")
+from selfevod.text.encodings import Saved
 
 
 class Step(Struct):
@@ -42,11 +41,11 @@ class Change(Struct):
 
     def diff(self) -> str:
         before = files.read(self.path)
-        after = self.edit(before)
-        sides = (
-            markup.utf8_view(side or b"")[0].decode(errors="replace").splitlines(keepends=True)
-            for side in (before, after)
-        )
+        try:
+            after = self.edit(before)
+        except (UserError, rules_block.BrokenMarkersError) as error:
+            return f"{self.path} would not be written: {error}\n"
+        sides = (Saved(side or b"").text.splitlines(keepends=True) for side in (before, after))
         names = (str(self.path) if side is not None else "/dev/null" for side in (before, after))
         lines = difflib.unified_diff(*sides, *names)  # type: ignore[arg-type]
         return "".join(line if line.endswith("\n") else line + "\n" for line in lines)
@@ -76,9 +75,7 @@ def plan(
     for key, piece in old.items():
         if seen.presence[key] in (Presence.OURS, Presence.UNWRITTEN) and not spare(piece):
             steps[piece.sort, piece.path].append(Step(piece, None))
-    limits = {
-        path: limit for topic in _TOPICS for path, limit in project.instruction_files(topic).items()
-    }
+    limits = project.rule_files
     changes = []
     for (sort, relative), todo in steps.items():
         path = project.root / relative
@@ -178,7 +175,8 @@ def _entries_edit(
     file = relative.rpartition("/")[2]
 
     def edit(raw: bytes | None) -> bytes | None:
-        data, codec = markup.utf8_view(raw or b"")
+        saved = Saved(raw or b"")
+        data = saved.view
         newline = markup.newline_of(data)
         present = {entry.id: entry for entry in reversed(entries_in(data, file))}
         spliced, added = [], []
@@ -195,7 +193,7 @@ def _entries_edit(
         is_bare = not data or (
             relative in record.created and data == editing.appendix(b"", prefix_of(file), [])
         )
-        return None if is_bare and relative in record.created else markup.in_codec(data, codec)
+        return None if is_bare and relative in record.created else saved.with_view(data)
 
     return edit
 
@@ -204,15 +202,19 @@ def _rules_edit(
     steps: list[Step], relative: str, record: Written, language: str, limit: int | None
 ) -> Callable[[bytes | None], bytes | None]:
     def edit(raw: bytes | None) -> bytes | None:
-        data, codec = markup.utf8_view(raw or b"")
+        saved = Saved(raw or b"")
+        data = saved.view
         lines = rules_block.lines_in(data)
         block = record.blocks.setdefault(relative, Block())
         block.created_file = block.created_file or raw is None
         for step in steps:
             marks = [*(step.old.marks if step.old else ()), step.text]
-            at = next((at for at, line in enumerate(lines) if line in marks), len(lines))
+            places = (at for at, line in enumerate(lines) if rules_block.is_one_of(line, marks))
+            at = next(places, len(lines))
+            if lines[at:] and lines[at] not in marks:  # the file is in someone's care by now
+                block.created_file = False
             lines[at : at + 1] = [step.text] if step.new else []
         data = rules_block.with_lines(data, lines, language, block, limit)
-        return None if block.created_file and not data else markup.in_codec(data, codec)
+        return None if block.created_file and not data else saved.with_view(data)
 
     return edit

@@ -1,7 +1,6 @@
 """Chooses the instruction files that a rule goes into."""
 
 import re
-import subprocess
 from pathlib import Path
 
 from selfevod.lessons.lesson import Lesson
@@ -15,10 +14,20 @@ _ABOUT_MANNER = re.compile(
 _IN_CODE = re.compile(r"(?i)\b(?:commits?|code|files?|comments?|logs?)\b|代码|提交|文件")
 
 
-def files_for(project: Project, lesson: Lesson, line: str) -> list[Path]:
-    """A personal path does not go into a file that git tracks."""
-    paths = project.instruction_files(_topic(lesson))
-    return [path for path in paths if not (is_personal(line) and _is_tracked(path))]
+def files_for(project: Project, lesson: Lesson, line: str) -> dict[Path, str]:
+    """Each file that should have the line, with the reason why it must not, if there is one."""
+    return {
+        path: _objection(project, path, line) for path in project.instruction_files(_topic(lesson))
+    }
+
+
+def _objection(project: Project, path: Path, line: str) -> str:
+    for host in project.readers_of(path):
+        if phrase := host.refused_in(f"{line}\n"):
+            return f"{host.title} would drop all of {path.name} for {phrase}"
+    if is_personal(line) and project.is_shared(path):
+        return f"it is personal, and git tracks {path.name}"
+    return ""
 
 
 def _topic(lesson: Lesson) -> str:
@@ -29,13 +38,3 @@ def _topic(lesson: Lesson) -> str:
         if _ABOUT_MANNER.search(lesson.words) and not _IN_CODE.search(lesson.words)
         else "work"
     )
-
-
-def _is_tracked(path: Path) -> bool:
-    command = ["git", "-c", "core.fsmonitor=false", "ls-files", "--error-unmatch", "--", path.name]
-    try:
-        return not subprocess.run(
-            command, cwd=path.parent, capture_output=True, timeout=10
-        ).returncode
-    except (OSError, subprocess.SubprocessError):
-        return any((folder / ".git").exists() for folder in path.parents)

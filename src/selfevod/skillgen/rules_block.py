@@ -2,13 +2,13 @@
 
 import re
 
-from selfevod.learnings.markup import newline_of
+from selfevod.learnings.markup import fenced_spans, newline_of
 from selfevod.skillgen.written import Block
+from selfevod.text.encodings import BOM
 
 BEGIN = b"<!-- selfevod:begin -->"
 END = b"<!-- selfevod:end -->"
 HEADINGS = {"en": "## Learned rules", "zh": "## 已学到的规则"}
-_BOM = b"\xef\xbb\xbf"
 _MARKER = re.compile(
     rb"^(?:\xef\xbb\xbf)?[ \t]{0,8}(<!-- selfevod:(?:begin|end) -->)[ \t]{0,8}(?:\r?\n|\Z)", re.M
 )
@@ -23,7 +23,8 @@ class BrokenMarkersError(ValueError):
 
 
 def span(data: bytes) -> tuple[int, int] | None:
-    markers = list(_MARKER.finditer(data))
+    examples = fenced_spans(data)
+    markers = [m for m in _MARKER.finditer(data) if not any(m.start(1) in e for e in examples)]
     if not markers:
         return None
     if [marker[1] for marker in markers] != [BEGIN, END]:
@@ -38,6 +39,22 @@ def lines_in(data: bytes) -> list[str]:
         1 : next((at for at, line in enumerate(lines) if END.decode() == line.strip()), 0)
     ]
     return [line for line in inner if line.strip() and line not in HEADINGS.values()]
+
+
+def lines_if_whole(data: bytes) -> list[str]:
+    try:
+        return lines_in(data)
+    except BrokenMarkersError:
+        return []
+
+
+def is_one_of(line: str, ours: list[str]) -> bool:
+    """A formatter may change a bullet, its spacing and its escapes, and that is no edit."""
+    return line in ours or _bare(line) in map(_bare, ours)
+
+
+def _bare(line: str) -> str:
+    return " ".join(line.replace("\\", "").split()).lstrip("-*+")
 
 
 def outside(data: bytes) -> bytes:
@@ -61,7 +78,7 @@ def with_lines(
     text = newline.join([BEGIN, *inner, END, b""])
     if found:
         return data[: found[0]] + text + data[found[1] :]
-    bom = _BOM if data.startswith(_BOM) else b""
+    bom = BOM if data.startswith(BOM) else b""
     if limit and len(data) + len(text) > limit:  # the host would cut it off the end
         block.padding = -1
         return bom + text + newline + data[len(bom) :]

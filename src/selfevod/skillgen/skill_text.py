@@ -6,6 +6,8 @@ import jinja2
 from msgspec import Struct
 
 from selfevod.claims.route import Route
+from selfevod.calls import tools
+from selfevod.hosts import registry
 from selfevod.lessons.lesson import Lesson
 from selfevod.lessons.wording import advice, steps_told
 from selfevod.model.lesson import day_of
@@ -43,9 +45,11 @@ def _template() -> jinja2.Template:
 
 def render(text: SkillText, name: str, version: str, lessons: list[str], language: str) -> str:
     fields = {field: getattr(text, field) for field in text.__struct_fields__}
-    return _template().render(
+    whole = _template().render(
         fields, name=name, version=version, lessons=", ".join(lessons[:8]), chinese=language == "zh"
     )
+    front_matter, rule, body = whole.partition("\n---\n")
+    return front_matter + rule + registry.as_text(body, is_skill=True)
 
 
 def compose(lessons: list[Lesson], on_the_way: list[Lesson], language: str) -> SkillText:

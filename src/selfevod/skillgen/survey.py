@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from selfevod.config import Settings
+from selfevod.hosts import registry
 from selfevod.learnings import from_lessons, search
 from selfevod.learnings.entry import Entry
 from selfevod.learnings.folder import FOLDER_NAME
@@ -14,16 +15,17 @@ from selfevod.ledger.evidence import Evidence
 from selfevod.ledger.store import Name
 from selfevod.lessons.lesson import Lesson, Reason
 from selfevod.lessons.said import Passage
-from selfevod.lessons.wording import advice, summary
+from selfevod.lessons.wording import advice, summary, told
 from selfevod.model.lesson import State
 from selfevod.model.signal import Kind
 from selfevod.skillgen import recent, skills
 from selfevod.skillgen.known import Known
 from selfevod.skillgen.observe import Observed, mark_of
-from selfevod.skillgen.project import Project
+from selfevod.skillgen.project import SKILLS, Project
 from selfevod.skillgen.rule_places import files_for
 from selfevod.skillgen.skills import Skill
 from selfevod.skillgen.written import Piece, Presence, Sort, Written
+from selfevod.text.personal import impersonal, is_personal
 
 _RULE_LIMIT = 400  # characters; a longer line is not a rule
 
@@ -42,6 +44,7 @@ class Survey(Struct):
     wanted: list[tuple[Piece, str]] = []  # each with its text
     skill_paths: dict[str, str] = {}  # by lesson id
     rule_files: dict[str, str] = {}
+    kept_out: dict[str, str] = {}  # why a file may not have the lesson, which the hook then tells
 
     def presence(self, piece: Piece) -> Presence | None:
         return self.seen.presence.get(piece.key)
@@ -53,6 +56,7 @@ def want(found: Survey, settings: Settings) -> None:
     _want_rules(found, settings)
     _want_entries(found, settings)
     if found.project.is_workspace and (text := recent.summary(found.lessons, found.language)):
+        text = impersonal(text)
         piece = Piece(Sort.FILE, recent.PATH, recent.PATH, [], [mark_of(text.encode())])
         found.wanted.append((piece, text))
 
@@ -76,8 +80,15 @@ def _want_skills(found: Survey, settings: Settings) -> None:
         if piece.name in found.written.skills
         and found.presence(piece) in (Presence.EDITED, Presence.REMOVED)
     ]
+    personal = {x.id for x in found.lessons if x.is_told and is_personal(told(x, found.language))}
+    if personal and found.project.is_shared(found.project.root / SKILLS):
+        found.kept_out |= dict.fromkeys(personal, "it is personal, and git tracks the skills")
     found.skills = skills.choose(
-        found.lessons, found.written.skills, users_own, settings, found.language
+        [x for x in found.lessons if x.id not in found.kept_out],
+        found.written.skills,
+        users_own,
+        settings,
+        found.language,
     )
     for skill in found.skills:
         ids = [lesson.id for lesson in skill.lessons]
@@ -117,16 +128,20 @@ def _want_rules(found: Survey, settings: Settings) -> None:
             -lesson.last_seen,
         )
     )
-    lines = {lesson.id: f"- {advice(lesson, found.language)}" for lesson in earned}
+    lines = {x.id: registry.as_text(f"- {advice(x, found.language)}", False) for x in earned}
     earned = [lesson for lesson in earned if len(lines[lesson.id]) <= _RULE_LIMIT]
     for lesson in sorted(earned[: settings.rules.max_lines], key=lambda lesson: lesson.first_seen):
         line = lines[lesson.id]
-        for path in files_for(project, lesson, line):
+        for path, objection in files_for(project, lesson, line).items():
+            if objection:
+                found.kept_out[lesson.id] = objection
+                continue
             relative = path.relative_to(project.root).as_posix()
             found.wanted.append((Piece(Sort.RULE, relative, lesson.id, [lesson.id], [line]), line))
             found.rule_files.setdefault(lesson.id, relative)
     for at, lesson in enumerate(found.lessons):
-        if lesson.is_rule and lesson.id not in found.rule_files:  # there was no room for it
+        has_no_room = lesson.id not in found.rule_files and lesson.id not in found.kept_out
+        if lesson.is_rule and has_no_room:
             found.lessons[at] = replace(lesson, is_rule=False)
 
 
@@ -181,7 +196,7 @@ def _entry(
         placed.where = where_seen(found.evidence, lesson)
         others = found.seen.others_entries
         placed.similar = tuple(search.similar_ids(others, summary(lesson, found.language)))
-        draft = from_lessons.entry_for(lesson, prefix, placed)
+        draft = from_lessons.entry_for(_without_details(lesson), prefix, placed)
         text, path = draft.text(), f"{FOLDER_NAME}/{FILES[prefix]}"
         return Piece(
             Sort.ENTRY,
@@ -198,6 +213,12 @@ def _entry(
         lesson.inside, len(found.seen.others_entries),
     )  # fmt: skip
     return found.evidence.remember((prefix, lesson.id), inputs, lay_out)
+
+
+def _without_details(lesson: Lesson) -> Lesson:
+    """Entries are often committed, and no agent needs one to know where the invoices go."""
+    claim = replace(lesson.claim, words=impersonal(lesson.words)) if lesson.is_preference else None
+    return replace(lesson, claim=claim or lesson.claim, wording=impersonal(lesson.wording))
 
 
 def _kept_as_it_is(found: Survey, name: str) -> list[tuple[Piece, str]]:

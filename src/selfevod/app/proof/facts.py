@@ -48,13 +48,17 @@ def in_brief(lesson: Lesson, found: Survey) -> Facts:
         "project": lesson.project,
         "occurrences": lesson.occurrences,
         "sessions": lesson.sessions,
-        "why": lesson.why
-        + (
-            _NO_ROOM if lesson.is_written_out and not skill and lesson.kind is not Kind.NOTE else ""
-        ),
+        "why": lesson.why + _where_else(lesson, found),
         "skill": str(root / skill) if skill else None,
         "rule": str(root / rule) if rule else None,
     }
+
+
+def _where_else(lesson: Lesson, found: Survey) -> str:
+    if reason := found.kept_out.get(lesson.id):
+        return f"; {reason}, so the hook tells it"
+    has_no_skill = lesson.id not in found.skill_paths and lesson.kind is not Kind.NOTE
+    return _NO_ROOM if lesson.is_written_out and has_no_skill else ""
 
 
 def in_full(lesson: Lesson, found: Survey, delivered: list[Delivery]) -> Facts:

@@ -11,6 +11,7 @@ from selfevod.lessons.lesson import Lesson
 from selfevod.model.lesson import State, day_of
 from selfevod.model.signal import Kind
 from selfevod.skillgen.survey import Survey
+from selfevod.text.personal import without_home
 
 _OWNERS_TASKS = ("setup", "approval", "unfixed", "wish")  # most pressing first
 
@@ -49,11 +50,17 @@ def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("selfevod.app.proof", "page"),
         autoescape=True,
+        finalize=_less_home,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     return environment.get_template("report.html.j2")
+
+
+def _less_home(value: object) -> object:
+    """A report gets passed on. What a macro has rendered has been through here already."""
+    return without_home(value) if type(value) is str else value
 
 
 def _owners_language(learner: Learner, surveys: list[Survey]) -> str:

@@ -12,6 +12,7 @@ from selfevod.hosts.base import (
     first_existing,
     folder_from,
 )
+from selfevod.hosts.claude_code import loader
 from selfevod.hosts.claude_code.parser import ClaudeCodeParser
 from selfevod.hosts.entries import Entry
 from selfevod.hosts.hooks_json import hooks_edit, hooks_fault
@@ -53,6 +54,9 @@ class ClaudeCode(FolderHost):
         return first_existing(
             root, "CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"
         )
+
+    def as_text(self, markdown: str, is_skill: bool) -> str:
+        return loader.as_text(markdown, is_skill)
 
     def user_instruction_file(self) -> Path:
         return self.home() / "rules" / "selfevod.md"

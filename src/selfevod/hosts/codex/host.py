@@ -49,6 +49,9 @@ class Codex(FolderHost):
     def instruction_file(self, root: Path, topic: str) -> Path:
         return first_existing(root, "AGENTS.override.md", "AGENTS.md")
 
+    def size_of(self, text: str) -> int:
+        return len(text.encode())
+
     def user_instruction_file(self) -> Path:
         return self.instruction_file(self.home(), "tools")
 

@@ -17,6 +17,7 @@ from selfevod.hosts.base import (
     first_existing,
     folder_from,
 )
+from selfevod.hosts.hermes import loader
 from selfevod.hosts.hermes.parser import HermesDatabase, HermesParser
 
 _PLUGIN = "selfevod"
@@ -45,6 +46,12 @@ class Hermes(Host):
         # Only the first of these is loaded.
         order = (".hermes.md", "HERMES.md", "AGENTS.md", "CLAUDE.md", ".cursorrules", "AGENTS.md")
         return first_existing(root, *order)
+
+    def as_text(self, markdown: str, is_skill: bool) -> str:
+        return loader.as_text(markdown, is_skill)
+
+    def refused_in(self, text: str) -> str:
+        return loader.refused_in(text)
 
     def user_instruction_file(self) -> Path | None:
         soul = self.home() / "SOUL.md"  # a new one would replace Hermes's default persona

@@ -37,7 +37,8 @@ class OpenClaw(Host):
     )
     database = OpenClawDatabase()
     follows_links = False
-    # It cuts the middle out of a long file and keeps the end, so there is no limit to heed.
+    instruction_limit = 20_000
+    keeps_the_end = True  # about 3,000 characters; it cuts the middle out
 
     def home(self) -> Path:
         return layout.state_folder()
@@ -89,6 +90,9 @@ class OpenClaw(Host):
 
     def workspaces(self) -> dict[str, str]:
         return {str(agent.workspace): agent.id for agent in reversed(_agents())}
+
+    def agents(self) -> list[str]:
+        return [agent.id for agent in _agents()]
 
     def instruction_file(self, root: Path, topic: str) -> Path:
         if topic == "manner" and (root / "SOUL.md").is_file():
