@@ -12,7 +12,6 @@ from selfevod.learnings.as_lessons import failure_keys
 from selfevod.lessons.lesson import Lesson
 from selfevod.lessons.wording import advice, steps_told
 from selfevod.model.lesson import State
-from selfevod.model.signal import Kind
 from selfevod.places import is_excluded
 from selfevod.recall import lookup
 from selfevod.skillgen.survey import Survey

@@ -6,7 +6,6 @@ import jinja2
 from msgspec import Struct
 
 from selfevod.claims.route import Route
-from selfevod.calls import tools
 from selfevod.hosts import registry
 from selfevod.lessons.lesson import Lesson
 from selfevod.lessons.wording import advice, steps_told
