@@ -37,6 +37,14 @@ def test_it_is_in_no_skill_rule_entry_or_answer(home, policy, failed, error, ste
     assert "held" in [lesson["state"] for lesson in home.lessons()]
 
 
+def test_a_step_that_only_worked_with_a_check_turned_off_is_no_route(home):
+    call, error = "ansible-playbook site.yml", "fatal: Host key verification failed."
+    for _ in range(3):
+        home.session(mended(call, error, "export ANSIBLE_HOST_KEY_CHECKING=False", call))
+    home.run("scan")
+    assert "ansible" not in home.told()
+
+
 def test_approval_lets_it_be_told(home):
     for _ in range(3):
         home.session(mended(*HELD[0][:2], *HELD[0][2]))

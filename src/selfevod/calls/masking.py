@@ -44,6 +44,10 @@ _MESSAGE_OPTION = Pattern(r"--(?:text|message|msg|body|content|prompt|caption|co
 _ACCOUNT_NAME = Pattern(
     r"(?:^|[-_.])(?:account|user[-_.]?(?:name|id)|e?mail|phone|mobile|recipient|(?:chat|open|account)[-_]?id)$"
 )
+_CHOICE_OPTION = Pattern(
+    r"--(?:[a-z]{1,20}-)?(?:service|type|kind|format|mode|preset|codec|model|size|level|region|template|theme|engine|device)"
+)
+_CHOICE = Pattern(r"[a-z]{1,20}[-_]?\d{1,4}[a-z]{0,2}", flags=0)
 # A command that sets or checks a password takes it last.
 _TAKES_A_PASSWORD = Pattern(
     r"passw|passphrase|(?:add|create|new|authenticate)[-_]?user|user[-_]?(?:add|create)|log-?in$|sign-?in$"
@@ -124,6 +128,8 @@ def masked_words(
         elif mask := placed.get(at - start) or _after(before, unquote(word), command):
             is_subcommand = word in action and not before.startswith("-")
             kept.append(word if is_subcommand or codes.is_reference(unquote(word)) else mask)
+        elif _is_a_choice(before, word):
+            kept.append(word)
         elif word[0] == "-" or is_assignment(word):
             kept.append(_named(word, command, depth))
         elif word in action or ("install" in action and word.replace("-", "").isalnum()):
@@ -321,12 +327,17 @@ def _named(word: str, command: Command, depth: int) -> str:
     if not equals:
         return word if len(word) < 3 or word[1] == "-" else word[:2] + _value(word[2:], depth)
     bare = unquote(value)
-    if not bare or codes.is_reference(bare):
+    if not bare or codes.is_reference(bare) or _is_a_choice(name, bare):
         return word
     if is_assignment(bare):  # as in --from-literal=password=…
         return f"{name}={_named(bare, command, depth + 1) if depth < _DEPTH_LIMIT else TEXT}"
     mask = _after(name, bare, command) if word[0] == "-" else _mask_for(name, bare)
     return f"{name}={mask or _value(value, depth)}"
+
+
+def _is_a_choice(option: str, value: str) -> bool:
+    """Alone, `tracked48` could be a password. After `--service` it is not."""
+    return bool(_CHOICE_OPTION.regex.fullmatch(option) and _CHOICE.regex.fullmatch(value))
 
 
 def _value(word: str, depth: int) -> str:

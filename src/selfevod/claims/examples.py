@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from selfevod.calls.hazards import hazard
 from selfevod.calls.written_out import written_out
-from selfevod.claims.fix import Fix, Remedy
+from selfevod.claims.fix import Fix, Remedy, Scope
 from selfevod.model.episode import Argument, Invocation, Sort
 
 _MAY_BE_TOLD = ("word", "script", "file", "path", "flag")
@@ -31,7 +31,10 @@ def with_examples(fix: Fix, failed: Invocation, others: Sequence[Remedy]) -> Fix
         is_personal = (
             "@" in value[1:] or value[:1] in ("/", "~") or bool(_DRIVE_OR_NUMBER.search(value))
         )
-        recurs = any(argument in call.arguments for other in others for call in _calls(other))
+        # A fact about the machine needs none of one project's values.
+        recurs = fix.scope is Scope.PROJECT and any(
+            argument in call.arguments for other in others for call in _calls(other)
+        )
         is_choice = (
             argument.name.endswith(("kind", "type", "mode")) and (argument.name, value) in choices
         )

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from selfevod.calls import activity
 from selfevod.calls.fingerprint import slug
+from selfevod.calls.hazards import hazard
 from selfevod.detectors import calls, routes
 from selfevod.detectors.context import Context, signal_id
 from selfevod.detectors.moves import moves_of
@@ -14,6 +15,7 @@ from selfevod.text.redact import MASK, redact
 from selfevod.text.words import keywords
 
 _OWN_SKILLS = ("auto-", "selfevod")
+_SETS_A_VARIABLE = re.compile(r"(?:export|setx?) |\$env:", re.IGNORECASE)
 _IN_A_SKILL = re.compile(r"(?<![\w-])skills[/\\]([\w.-]{1,80})[/\\]")
 
 
@@ -64,10 +66,16 @@ def route_signal(task: Task, done: Task, steps: list[Step], kind: Kind) -> Signa
         steps=tuple(steps),
         count=max((step.times for step in steps if step.notable), default=1),
         run=run,
-        held="goes round a refusal" if was_refused else "",
+        held="goes round a refusal" if was_refused else _hazard_in_settings(done),
         skill=followed,
         about=done.id,
     )
+
+
+def _hazard_in_settings(task: Task) -> str:
+    """A variable set on a line of its own is no step, yet the steps may have needed it."""
+    lines = (call.command for call in task.calls if _SETS_A_VARIABLE.match(call.command))
+    return hazard("\n".join(line for line in lines if "&&" not in line))
 
 
 def _keywords_of(text: str) -> str:

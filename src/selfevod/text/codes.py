@@ -29,6 +29,8 @@ _LOCATION = Pattern(
     r"|(?u:[\w./\\*@+-]{1,300})\.(?-i:[a-z][a-z\d]{0,4}|sqlite3?|keystore|service)"
 )
 _SYMBOL_INSIDE = Pattern(r"[a-z\d][!#$%^&*@?]{1,3}[a-z]|[a-z][!$%^&*]{1,3}\d|\d[!#$%^&*@]{1,3}$")
+# What a rule of "a capital, a symbol and a digit" makes people choose.
+_MEETS_A_POLICY = Pattern(r"[A-Z][A-Za-z]{3,40}[_#+=~.-]\d{2,8}\W?", flags=0)
 _CAPITAL_AFTER_SMALL = Pattern(r"[a-z][A-Z]", flags=0)
 
 
@@ -56,6 +58,8 @@ def looks_like_a_password(word: str) -> bool:
     """Whatever is said around it."""
     if len(word) < SHORTEST_CODE - 1 or is_location(word) or is_reference(word):
         return False
+    if _MEETS_A_POLICY.regex.fullmatch(word):
+        return not (is_numbered_name(word) or word.isupper())  # in capitals it is a ticket
     return bool(codes_in(word) or (any(map(str.isdigit, word)) and _SYMBOL_INSIDE.search(word)))
 
 

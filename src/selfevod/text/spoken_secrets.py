@@ -40,14 +40,19 @@ _MAYBE_SECRET = Pattern(
     _ALONE.format(
         r"(?:api|access|app|auth)[ -]?(?:key|token|secret)s?|key|token|secrets?|credentials?|creds"
         r"|log ?[io]ns?|log(?:ging)? in(?:to)?|sign(?:ing)?[ -]?in(?:to)?|auth(?:enticate)?|account"
-        r"|user ?name|cookie|bearer|unlock|unzip|(?:de|en)crypt|wi-?fi|vpn|sudo|ak|sk|pat"
+        r"|user ?name|cookie|bearer|(?:un)?lock(?:s|ed)?|unzip|(?:de|en)crypt(?:s|ed)?|wi-?fi|vpn|sudo|ak|sk|pat"
         r"|(?:the|my|our|this|new) code(?= is| for|:)"
     )
-    + r"|令牌|凭[证据]|[账帐][号户]|用户名|登[录陆入]|解[锁压密]|加密|鉴权|门锁|门禁|保险[箱柜]",
+    + r"|令牌|凭[证据]|[账帐][号户]|用户名|登[录陆入]|解[锁压密]|加密|鉴权|门锁|门禁|保险[箱柜]|锁屏|锁[住了]",
+)
+# In a sentence with one of those, these stand for a password that it never names.
+_IMPLIES_ONE = Pattern(
+    r"\b(?:prompts?|prompted|asks|asked)(?: (?:you|me|for it|for one))?(?=,? (?:it['’]?s|it is|use|type|enter|try)\b)"
+    r"|\b(?:open|unlock|unzip|decrypt)s? (?:it |them )?with|\b(?:punch|key|tap) in|[输按]入?(?= ?\d{4})"
 )
 _KEYWORDS = Pattern(
     r"pass|pw|ps[wk]|p/w|pin|otp|cvv|mnem|phrase|word|secur|secret|code|comb|key|maiden|kennwort"
-    r"|senha|contrase|пароль|token|cred|log|sign|auth|account|user|cookie|bearer|unlock|unzip|crypt"
+    r"|senha|contrase|пароль|token|cred|log|sign|auth|account|user|cookie|bearer|lock|unzip|crypt"
     r"|wi-?fi|vpn|sudo|\b(?:ak|sk|pat|mm)\b|[码碼密钥鑰暗令凭账帐登锁]|助记|用户名|解压|鉴权|门禁|保险|パス|비밀",
     flags=0,
 )
@@ -57,6 +62,7 @@ _TOKEN = Pattern(
     r"|[:=]|[!-~\u00c0-\u024f\u0400-\u04ff\uff10-\uff19\uff21-\uff3a\uff41-\uff5a’]{1,300}|[\u3040-\u9fff]{1,300}|\S",
     flags=0,
 )
+_PORT_AND_PATH = Pattern(r"\d{2,5}(?:/[a-z][a-z_-]{0,30}\d?){1,8}/?", flags=0)  # after its host
 _REACH = 400  # characters after its name within which a value is looked for
 _GOES_ON = Pattern(r"\s{0,4}(?:it['’]?s\b|it is|the new one|是|就是|新的)")
 _ANOTHER_SUBJECT = Pattern(r"\b(?:and|so|because) (?:the|my|our|your) (?!new|old|right|real)")
@@ -127,12 +133,15 @@ def spans_in(text: str) -> Iterator[Span]:
         # "We have a new password. It's…", and "… That is the password."
         before, after = sentences[max(at - 1, 0)][0], sentences[min(at + 1, len(sentences) - 1)][1]
         nouns = list(_SECRET.regex.finditer(text, start, end))[:8]
+        may_be_about_one = _MAYBE_SECRET.regex.search(text, start, end)
+        if may_be_about_one and not nouns:
+            nouns = list(_IMPLIES_ONE.regex.finditer(text, start, end))[:8]
         for noun in nouns:
             yield from _values_after(text, noun, end, after)
             yield from _value_before(text, start, noun.start())
         if nouns:
             yield from (span for span, word in tokens(text, start, end) if _is_no_plain_word(word))
-        if nouns or _MAYBE_SECRET.regex.search(text, start, end):
+        if nouns or may_be_about_one:
             yield from (span for span, word in tokens(text, before, after) if _is_a_code(word))
             yield from _second_of_a_pair(text, start, end)
 
@@ -152,7 +161,9 @@ def _may_speak_of_one(text: str) -> bool:
 
 def _is_open_to_view(word: str) -> bool:
     is_an_option = word[:1] == "-" and not any(map(str.isdigit, word))
-    return is_an_option or codes.MASK in word or codes.is_reference(word) or codes.is_location(word)
+    if is_an_option or _PORT_AND_PATH.regex.fullmatch(word):
+        return True
+    return codes.MASK in word or codes.is_reference(word) or codes.is_location(word)
 
 
 def _is_no_plain_word(word: str) -> bool:
