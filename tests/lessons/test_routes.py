@@ -61,6 +61,15 @@ def test_a_value_that_a_step_prints_is_said_to_come_from_it(home):
     ]
 
 
+def test_a_month_is_one_parameter_whatever_follows_it(home):
+    def closing(month):
+        total = f"booksum in/{month}.csv -o out/{month}-sum.csv"
+        return task("Close the books", total, f"shelver add out/{month}-sum.csv")
+
+    (route,) = routes(home, closing("2026-04"), closing("2026-05"))
+    assert route[1] == "1. `booksum in/<month>.csv -o out/<month>-sum.csv`"
+
+
 def test_subcommands_that_no_list_has_are_separate_steps(home):
     reload = task("Reload it", "procctl -c app.conf reread", "procctl -c app.conf refresh")
     (route,) = routes(home, reload, reload)

@@ -15,7 +15,7 @@ _SHORT_TASK = 10  # calls; in a longer one, looking is not what was asked for
 _MOST_CALLS, _MOST_STEPS = 60, 30
 _DID_NOTHING = re.compile(r"\"(?:ran|ok|success)\": ?false")
 _MAY_BE_TAKEN = re.compile(r"(?=.*[\d/_-])[^\s-]\S{2,200}")
-_MONTH = re.compile(r"(?<![\d.])20\d\d-[01]\d(?![\d-])")
+_MONTH = re.compile(r"(?<![\d.])20\d\d-[01]\d(?!-?\d)")
 
 
 def steps_of(task: Task) -> list[Step]:
