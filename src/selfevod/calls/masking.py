@@ -30,7 +30,7 @@ _VALUE_LIMIT = 2000  # characters looked at
 # The names of options, variables and keys, by what their values are.
 _PASSWORD_NAME = Pattern(
     r"(?:(?<!by)(?<!com)pass(?:word|wd|phrase|code)?|pwd|psk|secret|(?:^|[^a-z])(?:[uo]?pw|pin|otp|cvv)"
-    r"|pass(?:in|out)|pincode|密码|口令)(?:[-_.]?(?:\d|new|old|value|string|confirm\w{0,6}))?$"
+    r"|pass(?:in|out)|pincode|(?:open|unlock|(?:de|en)crypt)[-_]?with|密码|口令)(?:[-_.]?(?:\d|new|old|value|string|confirm\w{0,6}))?$"
 )
 _KEY_NAME = Pattern(
     r"(?:token|(?:api|access|secret|private|app|auth|license|master|account|encryption|signing)[-_.]?key(?:[-_]?id)?"

@@ -31,6 +31,9 @@ _LOCATION = Pattern(
 _SYMBOL_INSIDE = Pattern(r"[a-z\d][!#$%^&*@?]{1,3}[a-z]|[a-z][!$%^&*]{1,3}\d|\d[!#$%^&*@]{1,3}$")
 # What a rule of "a capital, a symbol and a digit" makes people choose.
 _MEETS_A_POLICY = Pattern(r"[A-Z][A-Za-z]{3,40}[_#+=~.-]\d{2,8}\W?", flags=0)
+_IN_GROUPS = Pattern(
+    r"(?=.{0,50}\d[a-z]{1,3}\d)[a-z\d]{4,6}(?:-[a-z\d]{4,6}){1,7}"
+)  # as a backup code is
 _CAPITAL_AFTER_SMALL = Pattern(r"[a-z][A-Z]", flags=0)
 
 
@@ -58,6 +61,8 @@ def looks_like_a_password(word: str) -> bool:
     """Whatever is said around it."""
     if len(word) < SHORTEST_CODE - 1 or is_location(word) or is_reference(word):
         return False
+    if _IN_GROUPS.regex.fullmatch(word) and len({*map(len, word.split("-"))}) == 1:
+        return True
     if _MEETS_A_POLICY.regex.fullmatch(word):
         return not (is_numbered_name(word) or word.isupper())  # in capitals it is a ticket
     return bool(codes_in(word) or (any(map(str.isdigit, word)) and _SYMBOL_INSIDE.search(word)))

@@ -40,7 +40,7 @@ _MAYBE_SECRET = Pattern(
     _ALONE.format(
         r"(?:api|access|app|auth)[ -]?(?:key|token|secret)s?|key|token|secrets?|credentials?|creds"
         r"|log ?[io]ns?|log(?:ging)? in(?:to)?|sign(?:ing)?[ -]?in(?:to)?|auth(?:enticate)?|account"
-        r"|user ?name|cookie|bearer|(?:un)?lock(?:s|ed)?|unzip|(?:de|en)crypt(?:s|ed)?|wi-?fi|vpn|sudo|ak|sk|pat"
+        r"|user ?name|cookie|bearer|(?:un)?lock(?:s|ed)?|unzip|(?:de|en)crypt(?:s|ed)?|wi-?fi|vpn|sudo|ak|sk|pat|2fa|mfa"
         r"|(?:the|my|our|this|new) code(?= is| for|:)"
     )
     + r"|令牌|凭[证据]|[账帐][号户]|用户名|登[录陆入]|解[锁压密]|加密|鉴权|门锁|门禁|保险[箱柜]|锁屏|锁[住了]",
@@ -53,7 +53,7 @@ _IMPLIES_ONE = Pattern(
 _KEYWORDS = Pattern(
     r"pass|pw|ps[wk]|p/w|pin|otp|cvv|mnem|phrase|word|secur|secret|code|comb|key|maiden|kennwort"
     r"|senha|contrase|пароль|token|cred|log|sign|auth|account|user|cookie|bearer|lock|unzip|crypt"
-    r"|wi-?fi|vpn|sudo|\b(?:ak|sk|pat|mm)\b|[码碼密钥鑰暗令凭账帐登锁]|助记|用户名|解压|鉴权|门禁|保险|パス|비밀",
+    r"|wi-?fi|vpn|sudo|[2m]fa|\b(?:ak|sk|pat|mm)\b|[码碼密钥鑰暗令凭账帐登锁]|助记|用户名|解压|鉴权|门禁|保险|パス|비밀",
     flags=0,
 )
 _SENTENCE_END = Pattern(r"[.!?](?=\s)|[。！？\n]", flags=0)
@@ -104,9 +104,10 @@ _AS_THE_SECRET = Pattern(
     r"|\s?(?:作为|当作|当成|当|做|就是|是)[^，。；,;]{0,10})\Z"
 )
 _GIVES_IN_CHINESE = Pattern(
-    r"[^，。；！？,;在存放进到从不别]{0,12}?(?:[是为為叫]|[改换设变]置?成|[:：])了?[ :：‘“「【]{0,2}+"
+    r"[^，。；！？,;在存放进到从不别]{0,12}?(?:[是为為叫]|[改换设变]置?成|(?:就|都|统一)用|[:：])了?[ :：‘“「【]{0,2}+"
     r"(?![在存放错对不要由从用否空必敏机隐保需让给什多啥]|[!-~])([^，。；！？,;’”」】\s]{2,40})"
 )
+_QUOTED_IN_ITS_CLAUSE = Pattern(r"[^,;，；在\"“‘「【]{0,30}[\"“‘「【]([^\"”’」】]{2,80})[\"”’」】]")
 _SAYS_WHERE_IN_CHINESE = Pattern(r"(?:[在到进从去存放入给]|提交|通过)[^，。；,;是为:：]{0,3}\Z")
 _LOGIN_PAIR = Pattern(
     r"(?:(?:log ?in|sign ?in|credentials|creds|account|user(?:name)?)(?: (?:for|to) [\w .-]{1,30}?)?"
@@ -139,6 +140,7 @@ def spans_in(text: str) -> Iterator[Span]:
         for noun in nouns:
             yield from _values_after(text, noun, end, after)
             yield from _value_before(text, start, noun.start())
+            yield from _quoted_after(text, noun.end(), end)
         if nouns:
             yield from (span for span, word in tokens(text, start, end) if _is_no_plain_word(word))
         if nouns or may_be_about_one:
@@ -228,6 +230,14 @@ def _values_after(text: str, noun: re.Match[str], end: int, next_end: int) -> It
         is_expected = lowered in links or (is_expected and not is_inside and lowered in _FILLERS)
         is_inside = is_inside and text[last : last + 1] == " "
         previous = word
+
+
+def _quoted_after(text: str, start: int, end: int) -> Iterator[Span]:
+    """Whatever links them, what its clause goes on to quote is taken for the secret."""
+    if (quoted := _QUOTED_IN_ITS_CLAUSE.regex.match(text, start, end)) and (
+        _could_be_a_value(quoted[1]) or is_wide(quoted[1][0])
+    ):
+        yield quoted.span(1)
 
 
 def _value_before(text: str, start: int, noun: int) -> Iterator[Span]:
