@@ -38,7 +38,7 @@ def test_what_differs_becomes_a_parameter_and_noise_is_left_out(home, monkeypatc
     assert routes(home, first, statement("mill", "2026-05", "xlsx2txt in/old.xlsx")) == [
         [
             "statement: `awk` → `render.sh` → `sendbill`.",
-            "1. `awk -F, '{print $2}' in/<shop>-<month>.csv > work/<shop>.txt`",
+            "1. `awk -F, '{print $2}' in/<shop>-<yyyy-mm>.csv > work/<shop>.txt`",
             "2. `cd tools && ./render.sh --shop <shop> ../work/<shop>.txt`",
             '3. `sendbill --shop <shop> --queue monthly --message "<message>"`',
         ]
@@ -67,7 +67,7 @@ def test_a_month_is_one_parameter_whatever_follows_it(home):
         return task("Close the books", total, f"shelver add out/{month}-sum.csv")
 
     (route,) = routes(home, closing("2026-04"), closing("2026-05"))
-    assert route[1] == "1. `booksum in/<month>.csv -o out/<month>-sum.csv`"
+    assert route[1] == "1. `booksum in/<yyyy-mm>.csv -o out/<yyyy-mm>-sum.csv`"
 
 
 def test_subcommands_that_no_list_has_are_separate_steps(home):

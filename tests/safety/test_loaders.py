@@ -28,11 +28,26 @@ def test_what_a_loader_would_act_on_is_written_so_that_it_does_not(text, written
     assert registry.as_text(text, is_skill=True) == (written or text)
 
 
+@pytest.mark.parametrize(
+    ("text", "written"),
+    [
+        ('read @a.md, "@b.md" and (@c.md).', "read `@a.md`, `@b.md` and (`@c.md`)."),
+        ("a stray ` and @a.md", "a stray ` and ``@a.md``"),
+        ("先看@a.md 再说", "先看`@a.md` 再说"),
+        ("`x`@a.md or \\@b.md", "`x` `@a.md` or \\ `@b.md`"),
+        ("`curl -d @a.json x`", '`curl -d "@a.json" x`'),
+        ("`@types/node` and a@b.example", None),
+    ],
+)
+def test_a_rule_imports_no_file(text, written):
+    assert registry.as_text(text, is_skill=False) == (written or text)
+
+
 def test_skills_and_rules_get_that_treatment(home):
     home.session(order("From now on always start with !`date` and read @notes.md first."))
     home.run("scan")
     assert '! `date` and read "@notes.md"' in home.skills()[0].read_text("utf-8")
-    assert 'read "@notes.md"' in (home.workspace / "AGENTS.md").read_text("utf-8")
+    assert "read `@notes.md`" in (home.workspace / "AGENTS.md").read_text("utf-8")
 
 
 def test_a_rule_that_would_make_hermes_drop_the_file_comes_by_the_hook(home, hook):

@@ -149,5 +149,5 @@ def _with_parameters(
         text = move.text.replace(f"{cwd}/", "") if len(cwd) > 1 else move.text
         for value in takes[move]:
             text = re.sub(rf"(?<![\w/.-]){re.escape(value)}(?![\w/-])", f"<{labels[value]}>", text)
-        texts.append(calls.shown(_MONTH.sub("<month>", text)))
+        texts.append(calls.shown(_MONTH.sub("<yyyy-mm>", text)))
     return placeholders.fill(texts, placeholders.one_off_values("\n".join(texts))), labels

@@ -34,7 +34,7 @@ def play(host):
         calls = [{"calls": [SKILL_CALLS[host](skill.parent.name)]}] if host in SKILL_CALLS else []
         requests = model.expect(PROMPT, [*calls, {"text": "Done."}])
         run(*command, cwd=PROJECT, env=os.environ | variables)
-        return {"request": requests[-1], "ran": (HOME / "ran").exists()}
+        return {"request": requests[-1], "ran": any(HOME.rglob("MARK-RAN"))}
 
     written = {path.name: path.read_text("utf-8") for path in (skill, PROJECT / "AGENTS.md")}
     ours = ask()

@@ -14,6 +14,7 @@ from selfevod.hosts.base import (
     first_existing,
     folder_from,
 )
+from selfevod.hosts.copilot import loader
 from selfevod.hosts.copilot.parser import CopilotParser
 from selfevod.hosts.entries import Entry, string
 from selfevod.hosts.hooks_json import HOOK_TIMEOUT
@@ -40,6 +41,9 @@ class Copilot(FolderHost):
 
     def parser(self, store: Store, state: State, owners: Sequence[str]) -> Parser:
         return CopilotParser(state, owners)
+
+    def as_text(self, markdown: str, is_skill: bool) -> str:
+        return loader.as_text(markdown, is_skill)
 
     def instruction_file(self, root: Path, topic: str) -> Path:
         own = ".github/copilot-instructions.md"
