@@ -58,6 +58,17 @@ def test_what_is_met_with_silence(home, name):
     assert told_fixes(home, EVERY[name], "en") == []
 
 
+def test_an_example_keeps_what_the_remedy_adds_and_not_what_the_task_brought(home):
+    query = "query={viewer{starredRepositories{totalCount}}}"
+    calls = [
+        {"run": "gh repo view --repo shopfront --json starCount", "fails": 'Unknown JSON field: "starCount"'},
+        {"run": f"gh api graphql --repo shopfront -f '{query}' --jq .starCount"},
+    ]  # fmt: skip
+    told_fixes(home, {"calls": calls, "sessions": 2}, "en")
+    assert "starredRepositories" in home.told()
+    assert "shopfront" not in home.told()
+
+
 @pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.name)
 def test_every_kind_has_samples_of_both_sorts(kind):
     assert {"en" in sample for sample in SAMPLES[kind.name].values()} == {True, False}

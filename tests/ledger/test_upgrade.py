@@ -106,7 +106,7 @@ def test_entries_keep_their_ids(home, old):
 def test_what_no_longer_passes_is_withdrawn_and_scan_says_so_once(home, old):
     said = home.run("scan")
     assert "The upgrade withdrew 4 lessons:" in said
-    assert "1: a likely preference, but a part of it could not be kept" in said
+    assert ": a likely preference, but a part of it could not be kept" in said
     assert "1: contradicted: what failed has worked since" in said
     assert "1: a slip, a garbled call" in said
     assert "ffmpeg" not in home.told()

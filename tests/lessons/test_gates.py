@@ -265,7 +265,7 @@ def test_a_held_fix_is_in_no_file_until_it_is_approved(home, policy):
     assert "sudo" not in str(home.files())
     assert b"sudo" not in (home.state / "recall.index").read_bytes()
     home.run("approve", home.lesson("systemctl")["id"])
-    assert "sudo systemctl reload a" in home.told()
+    assert "fails with `Access denied`, add `sudo`." in home.told()
 
 
 def test_a_held_fix_does_not_hide_a_safe_one(home):

@@ -31,8 +31,9 @@ def with_examples(fix: Fix, failed: Invocation, others: Sequence[Remedy]) -> Fix
         is_personal = (
             "@" in value[1:] or value[:1] in ("/", "~") or bool(_DRIVE_OR_NUMBER.search(value))
         )
-        # A fact about the machine needs none of one project's values.
-        recurs = fix.scope is Scope.PROJECT and any(
+        # A fact about the machine needs none of the task's values, only those that the remedy adds.
+        is_needed = fix.scope is Scope.PROJECT or argument not in failed.arguments
+        recurs = is_needed and any(
             argument in call.arguments for other in others for call in _calls(other)
         )
         is_choice = (
