@@ -3,6 +3,7 @@ import json
 import os
 import subprocess
 
+import pytest
 from mcp import ClientSession, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
@@ -60,20 +61,38 @@ def test_a_real_client_calls_each_tool_and_cannot_approve(home):
     assert home.lesson("curl")["state"] == "held"
 
 
-def test_discover_can_come_before_initialize():
-    client = {"name": "test", "version": "1"}
-    about = {"protocolVersion": "2026-07-28", "clientInfo": client, "clientCapabilities": {}}
-    meta = {f"io.modelcontextprotocol/{key}": value for key, value in about.items()}
+CLIENT = {"name": "test", "version": "1"}
+ABOUT = {"protocolVersion": "2026-07-28", "clientInfo": CLIENT, "clientCapabilities": {}}
+ENVELOPE = {"_meta": {f"io.modelcontextprotocol/{key}": value for key, value in ABOUT.items()}}
+
+
+@pytest.fixture
+def send():
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([SELFEVOD, "mcp"], **pipes) as server:
 
-        def send(method, **message):
+        def to_server(method, **message):
             line = json.dumps({"jsonrpc": "2.0", "method": method, **message})
             print(line, file=server.stdin, flush=True)
-            return json.loads(server.stdout.readline()) if "id" in message else None
+            return json.loads(server.stdout.readline())["result"] if "id" in message else None
 
-        assert send("server/discover", id="probe", params={"_meta": meta})["id"] == "probe"
-        hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}
-        assert "recall" in send("initialize", id=0, params=hello)["result"]["instructions"]
-        send("notifications/initialized")
-        assert len(send("tools/list", id=1)["result"]["tools"]) == 4
+        yield to_server
+
+
+def test_a_client_that_has_no_handshake_discovers_and_calls(send):
+    found = send("server/discover", id="probe", params=ENVELOPE)
+    assert "2026-07-28" in found["supportedVersions"]
+    assert "recall" in found["instructions"]
+    assert len(send("tools/list", id=1, params=ENVELOPE)["tools"]) == 4
+    call = {"name": "recall", "arguments": {"query": "anything"}}
+    assert (
+        "Nothing is known" in send("tools/call", id=2, params=call | ENVELOPE)["content"][0]["text"]
+    )
+
+
+def test_a_client_that_gave_up_on_discover_can_still_initialize(send):
+    send("server/discover", id="probe", params=ENVELOPE)
+    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": CLIENT}
+    assert "recall" in send("initialize", id=0, params=hello)["instructions"]
+    send("notifications/initialized")
+    assert len(send("tools/list", id=1)["tools"]) == 4

@@ -6,12 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
 
-import anyio
-from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.server.stdio import stdio_server
-from mcp.shared.message import SessionMessage
-from mcp.types import METHOD_NOT_FOUND, ErrorData, JSONRPCError, JSONRPCRequest, ToolAnnotations
+from mcp.types import ToolAnnotations
 
 from selfevod import places
 from selfevod.app import decide, notes
@@ -19,6 +15,7 @@ from selfevod.app.learner import Learner
 from selfevod.app.proof import facts
 from selfevod.errors import UserError
 from selfevod.learnings.logbook import Note
+from selfevod.mcp_stdio import StdioServer
 from selfevod.model.lesson import State
 from selfevod.recall import ask
 from selfevod.recall.lookup import tagged
@@ -26,36 +23,8 @@ from selfevod.recall.lookup import tagged
 _WITHHELD = (State.HELD, State.REVIEW, State.PAUSED, State.RETIRED, State.REJECTED)
 _READ_ONLY = ToolAnnotations(read_only_hint=True)
 
-
-class _Server(MCPServer):
-    """Declines `server/discover`, upon which a host goes on to `initialize`.
-
-    Left to itself, the SDK takes that probe for a choice of protocol, and refuses the handshake.
-    """
-
-    async def run_stdio_async(self) -> None:
-        passed_on, incoming = anyio.create_memory_object_stream[SessionMessage | Exception]()
-        inner = self._lowlevel_server
-        async with stdio_server() as (received, outgoing), anyio.create_task_group() as tasks:
-            tasks.start_soon(inner.run, incoming, outgoing, inner.create_initialization_options())
-            async with passed_on:
-                async for item in received:
-                    if refusal := _refusal_of_discover(item):
-                        await outgoing.send(refusal)
-                    else:
-                        await passed_on.send(item)
-
-
-def _refusal_of_discover(item: SessionMessage | Exception) -> SessionMessage | None:
-    request = item.message if isinstance(item, SessionMessage) else None
-    if not isinstance(request, JSONRPCRequest) or request.method != "server/discover":
-        return None
-    error = ErrorData(code=METHOD_NOT_FOUND, message="Method not found")
-    return SessionMessage(JSONRPCError(jsonrpc="2.0", id=request.id, error=error))
-
-
 # Some hosts send the model only the instructions, and some only the tools' descriptions.
-server = _Server(
+server = StdioServer(
     "selfevod",
     instructions="Lessons from earlier sessions. Call recall before a big task or after a failure,"
     " and log_entry when you are corrected or learn a lasting fact.",
