@@ -147,8 +147,10 @@ def shared_words(sightings: Sequence[Signal], left_out: set[str] | None = None) 
     if len(sightings) == 1:
         return _phrase(_common([*requests, *answers], barred))
     asked = _common(requests, barred)
-    answered = _common(answers, barred | terms(" ".join(asked))) if len(asked) < 2 else []
-    return _phrase([*asked, *answered])
+    # One Chinese word names a job, and its answers, cut with no spaces to go by, add only scraps.
+    if len(asked) > 1 or (asked and is_wide(asked[0][0])):
+        return _phrase(asked)
+    return _phrase([*asked, *_common(answers, barred | terms(" ".join(asked)))])
 
 
 def share_a_request(sightings: Sequence[Signal], times: int) -> bool:
