@@ -7,7 +7,7 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from selfevod.calls import activity, masking, tools
+from selfevod.calls import activity, masking, roles, tools
 from selfevod.calls.command import Command, is_assignment, names, unquote, unversioned
 from selfevod.calls.errors import output_lines
 from selfevod.calls.shell import parse
@@ -180,7 +180,7 @@ def _argument(name: str, value: object, kept: str) -> Argument:
     shape = "secret" if MASK in kept else kind_of(value) or ("word" if value else "empty")
     shape = "word" if shape == "number" and name[:1].isalpha() else shape  # a tool's "36" is not 36
     is_prose = any(map(str.isspace, value)) or not (value.isascii() or shape in ("path", "file"))
-    if is_prose or len(value) > _VALUE_LIMIT or kept in (masking.TEXT, masking.SCRIPT):
+    if is_prose or len(value) > _VALUE_LIMIT or kept in (roles.TEXT, roles.SCRIPT):
         return Argument(name, "url" if shape == "url" else "text", digest=identity(value)[:8])
     return Argument(name, shape, kept, digest)
 

@@ -31,9 +31,8 @@ _LOCATION = Pattern(
 _SYMBOL_INSIDE = Pattern(r"[a-z\d][!#$%^&*@?]{1,3}[a-z]|[a-z][!$%^&*]{1,3}\d|\d[!#$%^&*@]{1,3}$")
 # What a rule of "a capital, a symbol and a digit" makes people choose.
 _MEETS_A_POLICY = Pattern(r"[A-Z][A-Za-z]{3,40}[_#+=~.-]\d{2,8}\W?", flags=0)
-_IN_GROUPS = Pattern(
-    r"(?=.{0,50}\d[a-z]{1,3}\d)[a-z\d]{4,6}(?:-[a-z\d]{4,6}){1,7}"
-)  # as a backup code is
+# A backup code, which is printed in groups.
+_IN_GROUPS = Pattern(r"(?=.{0,50}\d[a-z]{1,3}\d)[a-z\d]{4,6}(?:-[a-z\d]{4,6}){1,7}")
 _CAPITAL_AFTER_SMALL = Pattern(r"[a-z][A-Z]", flags=0)
 
 

@@ -1,0 +1,168 @@
+"""Tells the part that a value plays in a call, from its name or its place, as the mask that it needs."""
+
+from collections.abc import Iterator
+
+from selfevod.calls.command import FILTERS, Command, names, unquote, unversioned
+from selfevod.text import codes
+from selfevod.text.codes import MASK
+from selfevod.text.lazy import Pattern
+
+TEXT, SCRIPT, ACCOUNT = "<text>", "<script>", "<account>"
+
+# The names of options, variables and keys, by what their values are.
+_PASSWORD_NAME = Pattern(
+    r"(?:(?<!by)(?<!com)pass(?:word|wd|phrase|code)?|pwd|psk|secret|(?:^|[^a-z])(?:[uo]?pw|pin|otp|cvv)"
+    r"|pass(?:in|out)|pincode|(?:open|unlock|(?:de|en)crypt)[-_]?with|密码|口令)(?:[-_.]?(?:\d|new|old|value|string|confirm\w{0,6}))?$"
+)
+_KEY_NAME = Pattern(
+    r"(?:token|(?:api|access|secret|private|app|auth|license|master|account|encryption|signing)[-_.]?key(?:[-_]?id)?"
+    r"|credentials?|cookies?|authorization|(?:^|[^a-z])(?:auth|bearer|creds|pat|ak|sk|dsn|webhook)|密钥)$"
+)
+_TYPED_NAME = Pattern(
+    r"(?:^|[-_.]|(?-i:(?<=[a-z])(?=[A-Z])))(?:text|values?|message|msg|body|contents?|input|data|keys|chars"
+    r"|literal|prompt|caption|comment|notes?|answer|reply|stdin|script|code|fn|function|expression)$"
+)
+_MESSAGE_OPTION = Pattern(r"--(?:text|message|msg|body|content|prompt|caption|comment|notes?)")
+_ACCOUNT_NAME = Pattern(
+    r"(?:^|[-_.])(?:account|user[-_.]?(?:name|id)|e?mail|phone|mobile|recipient|(?:chat|open|account)[-_]?id)$"
+)
+_CHOICE_OPTION = Pattern(
+    r"--(?:[a-z]{1,20}-)?(?:service|type|kind|format|mode|preset|codec|model|size|level|region|template|theme|engine|device)"
+)
+_CHOICE = Pattern(r"[a-z]{1,20}[-_]?\d{1,4}[a-z]{0,2}", flags=0)
+# A command that sets or checks a password takes it last.
+_TAKES_A_PASSWORD = Pattern(
+    r"passw|passphrase|(?:add|create|new|authenticate)[-_]?user|user[-_]?(?:add|create)|log-?in$|sign-?in$"
+    r"|securestring|airportnetwork|authtoken|^unlock|^unseal|^auth$|^(?:net|alias|secrets?)$"
+)
+_NEED_NO_USER, _NEEDS_NO_USER = names("vault bw redis-cli"), Pattern(r"(?:string|token|unseal)$")
+_TYPES = names(
+    "type fill send-keys sendkeys keystroke sendline send_keys type-text type_text paste"
+)
+# One-letter options for a password. Most programs that have one use -p or -P.
+_PASSWORD_LETTERS = {
+    **dict.fromkeys(("redis-cli", "valkey-cli", "http", "https", "xh"), "a"),
+    **dict.fromkeys(("ldapsearch", "ldapadd", "ldapmodify", "ldapwhoami", "security"), "wp"),
+    **dict.fromkeys(("snmpwalk", "snmpget", "snmpset"), "cAX"),
+    **dict.fromkeys(("openssl", "ossutil", "sslocal", "ss-local"), "kK"),
+    "ssh-keygen": "NP",
+    "ldappasswd": "wsa",
+    "steghide": "p",
+}
+_USE_P_OTHERWISE = names(
+    "mkdir cp mv ssh scp rsync sftp git cargo tsc pytest grep rg ps patch sed perl find tar netstat ss "
+    "lsof nmap tmux make xargs install journalctl psql pg_dump pg_restore createdb conda mamba gh npm "
+    "npx pnpm yarn node go mvn gradle kubectl helm docker podman docker-compose pip uv claude wget du "
+    "df ls diff read type mktemp adb dotnet serverless hugo jekyll nc cmake python"
+)
+_SUBCOMMANDS_TOO = names("secret token auth pass credentials account mail email")
+_PORT = Pattern(r"\d{1,5}(?::\d{1,5}){0,2}")
+_INLINE_SCRIPT = names("-c -e --eval -Command -command -r")
+_SHELLS = names("bash sh zsh")
+_USER_AND_PASSWORD = Pattern(r"(?P<user>[\w.@\\/-]{0,80}[:%,])(?!//|\d{1,5}$).+")
+_USER_OPTION = Pattern(r"-[a-zA-Z]{0,4}[uU]|--(?:proxy-)?user|--?(?:basic|login)", flags=0)
+_REDIRECTION = Pattern(r"[&\d*]?>>?|<|\d?[<>]&[\d-]")
+
+
+def by_place(command: Command, following: tuple[Command, ...]) -> Iterator[tuple[int, str]]:
+    """The arguments that the command as a whole gives away, each with its mask."""
+    args = command.args
+    operands = [
+        at
+        for at, word in enumerate(args)
+        if word[0] != "-"
+        and not any(map(_REDIRECTION.regex.fullmatch, args[max(0, at - 1) : at + 1]))
+    ]
+    if command.program in ("echo", "printf", "write-output"):
+        is_read = any(c.piped and c.program not in FILTERS - {"tee"} for c in following)
+        if is_read or ">" in args or ">>" in args:
+            yield from ((at, TEXT) for at in operands)
+    has_no_script_file = command.is_interpreter and " " not in command.action
+    if has_no_script_file and command.program not in _SHELLS:
+        yield from ((at, SCRIPT) for at in operands if at and args[at - 1] in _INLINE_SCRIPT)
+    typing = next((at for at in operands[:4] if args[at] in _TYPES), None)
+    if typing is not None or args[1:3] == ["input", "text"]:
+        typed = [at for at in operands if at > (typing or 0) and args[at] not in ("Enter", "C-m")]
+        yield from ((at, TEXT) for at in typed[-1:])
+    yield from ((at, MASK) for at in _password_given_last(command, operands))
+
+
+def _password_given_last(command: Command, operands: list[int]) -> list[int]:
+    args, leads = command.args, (command.program, *command.args[:3])
+    verb = next((at for at, word in enumerate(leads) if _takes_a_password(word)), None)
+    if verb is None:
+        return []
+    after_an_option = {at + 1 for at, word in enumerate(args) if word[0] == "-"}
+    given = [at for at in operands if at >= verb and at not in after_an_option]
+    given = [at for at in given if not codes.is_location(unquote(args[at]))]
+    needs_no_user = command.program in _NEED_NO_USER or _NEEDS_NO_USER.search(leads[verb])
+    return given[-1:] if needs_no_user or len(given) > 1 else []
+
+
+def _takes_a_password(word: str) -> bool:
+    is_a_name = word.replace("-", "").replace("_", "").removesuffix(".sh").isalpha()
+    return is_a_name and not word.startswith("--") and bool(_TAKES_A_PASSWORD.search(word))
+
+
+def by_word_before(before: str, value: str, command: Command) -> str:
+    """The mask for a word that the one before it gives away."""
+    if before == "<<<":
+        return TEXT
+    if not value or value[0] in "-<>" or "=" in before or _REDIRECTION.regex.fullmatch(value):
+        return ""
+    if _USER_OPTION.regex.fullmatch(before):
+        pair = _USER_AND_PASSWORD.regex.fullmatch(value)
+        is_given = pair and not codes.is_reference(value[len(pair["user"]) :])
+        return f"{pair['user']}{MASK}" if pair and is_given else ""
+    if len(before) == 2 and before[0] == "-":
+        return MASK if _is_a_password_option(before[1], value, command) else ""
+    if _MESSAGE_OPTION.regex.fullmatch(before):
+        return TEXT
+    if before[:1] == "-":
+        return by_name(before.lstrip("-"), value)
+    # `kubectl get secret db` and `gh auth status` name no secret, and `set api_key x` does.
+    is_a_label = before != command.words[0] and before.lower() not in _SUBCOMMANDS_TOO
+    return by_name(before, value) if is_a_label and not {" ", "/"} & {*before} else ""
+
+
+def _is_a_password_option(letter: str, value: str, command: Command) -> bool:
+    program = unversioned(command.program)
+    if program in _PASSWORD_LETTERS:
+        return letter in _PASSWORD_LETTERS[program]
+    logs_in = "login" in command.args or _runs(command, "sshpass", "mysql", "mariadb")
+    if letter not in "pP" or (program in _USE_P_OTHERWISE and not logs_in):
+        return letter == "a" and _runs(command, "redis-cli")
+    is_a_port = _PORT.regex.fullmatch(value) and not (letter == "p" and logs_in)
+    return not (is_a_port or codes.is_location(value))
+
+
+def joins_its_password(letter: str, command: Command) -> bool:
+    return letter == "p" and _runs(command, "mysql", "mariadb", "7z", "unrar", "rar")
+
+
+def _runs(command: Command, *programs: str) -> bool:
+    """Itself, or through a runner such as `docker exec`."""
+    return any(word.startswith(programs) for word in (command.program, *command.args))
+
+
+def by_name(name: str, value: str) -> str:
+    """By the name of the option, variable or key that has the value."""
+    if value.lower() in ("true", "false", "yes", "no", "none", "null", "0", "1"):
+        return ""
+    if _PASSWORD_NAME.search(name) and name not in ("PWD", "OLDPWD"):
+        return MASK
+    # A plain `key` is as often a key of the keyboard, or of a table.
+    is_a_key = name.lower().endswith("key") and value.isalnum() and not value[3:].isalpha()
+    if _KEY_NAME.search(name) or (is_a_key and len(value) > 5):
+        return "" if codes.is_location(value) and "://" not in value else MASK
+    return ACCOUNT if _ACCOUNT_NAME.search(name) else ""
+
+
+def is_a_choice(option: str, value: str) -> bool:
+    """Alone, `tracked48` could be a password. After `--service` it is not."""
+    return bool(_CHOICE_OPTION.regex.fullmatch(option) and _CHOICE.regex.fullmatch(value))
+
+
+def is_typed(key: str) -> bool:
+    """Whether a tool's key holds text that is typed or sent."""
+    return bool(_TYPED_NAME.search(key))
