@@ -39,7 +39,7 @@ STATES = {
 class Upgraded:
     def __init__(self, home, with_transcripts):
         self.home, self.ids = home, version_1.restore(home, with_transcripts)
-        self.before = home.files()
+        self.before, self.with_transcripts = home.files(), with_transcripts
 
     def shown(self, name):
         """The lesson that had this in its key or summary, asked for by the id that it had."""
@@ -106,7 +106,9 @@ def test_entries_keep_their_ids(home, old):
 def test_what_no_longer_passes_is_withdrawn_and_scan_says_so_once(home, old):
     said = home.run("scan")
     assert "The upgrade withdrew 4 lessons:" in said
-    assert ": a likely preference, but a part of it could not be kept" in said
+    # Read again, one of the two orders with a password gives no lesson at all.
+    waiting = 1 if old.with_transcripts else 2
+    assert f"{waiting}: a likely preference, but a part of it could not be kept" in said
     assert "1: contradicted: what failed has worked since" in said
     assert "1: a slip, a garbled call" in said
     assert "ffmpeg" not in home.told()

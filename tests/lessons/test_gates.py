@@ -266,6 +266,7 @@ def test_a_held_fix_is_in_no_file_until_it_is_approved(home, policy):
     assert b"sudo" not in (home.state / "recall.index").read_bytes()
     home.run("approve", home.lesson("systemctl")["id"])
     assert "fails with `Access denied`, add `sudo`." in home.told()
+    assert "`sudo systemctl reload <value>`" in home.told()
 
 
 def test_a_held_fix_does_not_hide_a_safe_one(home):
