@@ -72,6 +72,46 @@ def test_a_password_from_the_chat_is_known_wherever_the_agent_puts_it(home):
     assert holding(home, "marigold") == []
 
 
+ASKED_FOR = [
+    ("Show the totals.", "python3 books.py a.enc totals", "usage: books.py FILE PASSWORD VIEW", "python3 books.py a.enc {} totals"),
+    ("Show the totals.", "./safe peek", "Locked: give the PIN with -z", "./safe peek -z {}"),
+    ("Show the totals.", "tally --all", "请输入口令", "tally --all --magic={}"),
+    ("Unlock the drive and show the totals.", "drivectl totals", "too few arguments", "drivectl totals '{}'"),
+    ("Show the totals.", "./tally", "no code", "./tally --otp $(otpgen -b K{}7Q2ZR5WND)"),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("policy", ["evidence", "eager"])
+@pytest.mark.parametrize("value", ["marigold", "73914"])
+@pytest.mark.parametrize("sample", ASKED_FOR, ids=lambda sample: sample[1])
+def test_where_a_secret_is_spoken_of_no_unexplained_value_is_kept(home, sample, value, policy):
+    request, failed, error, worked = sample
+    home.configure(f'policy = "{policy}"')
+    for _ in range(3):
+        home.session([user(request), *mended(failed, error, worked.format(value))[1:]])
+    home.run("scan")
+    assert holding(home, failed.split()[0].lstrip("./")) != []
+    assert holding(home, f" {value}") == holding(home, f'{value}"') == []
+    assert value not in home.told() + home.run("export")
+    assert holding(home, f"K{value}") == []
+
+
+def test_a_value_that_the_request_an_option_or_the_output_explains_is_still_told(home):
+    call = sh("./ship.sh webshop --queue thumbs eastwing", "Logged in. Shipped to eastwing.")
+    for _ in range(3):
+        home.session([user("Log in and ship the webshop."), call, say("Shipped.")])
+    home.run("scan")
+    assert "./ship.sh webshop --queue thumbs eastwing" in home.told()
+
+
+def test_the_agents_answer_can_show_that_a_number_in_an_order_is_a_secret(home):
+    answer = "Got it, I'll do that from now on, and never repeat the door code."
+    home.session([user("From now on always tell the courier 73914 at the side gate."), say(answer)])
+    home.run("scan")
+    assert home.lesson("courier")["state"] == "review"
+    assert holding(home, " 73914") == []
+
+
 def test_the_ledger_alone_confirms_no_guess_at_what_was_typed(home):
     typed = {"action": "type", "text": "4821"}
     home.session([user("Go."), tool_error("browser", typed, "ref is required"), say("No.")])

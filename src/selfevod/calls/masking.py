@@ -84,6 +84,7 @@ def masked_words(
             kept.append(mask_patterns(word))
         else:
             kept.append(_value(word, depth))
+    kept = [_inside_substitution(word, depth) if "$(" in word else word for word in kept]
     # The patterns see the words together, as one of them can show the next to be a secret.
     together = " ".join(kept)
     if (masked := mask_patterns(together)) == together:
@@ -158,6 +159,14 @@ def _fields(value: object, name: str, depth: int) -> Iterator[tuple[str, str]]:
         items = value.items() if isinstance(value, dict) else ((name, item) for item in value)
         for key, item in islice(items, 50):
             yield from _fields(item, str(key), depth + 1)
+
+
+def _inside_substitution(word: str, depth: int) -> str:
+    """It stands for a value without being one, but it is a command with values of its own."""
+    before, _, rest = word.partition("$(")
+    inner, bracket, after = rest.rpartition(")")
+    shown = masked_line(inner, depth + 1) if depth < _DEPTH_LIMIT else TEXT
+    return f"{before}$({shown}{bracket}{after}"
 
 
 def _between(text: str, commands: tuple[Command, ...]) -> str:

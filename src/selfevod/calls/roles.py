@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from selfevod.calls.command import FILTERS, Command, names, unquote, unversioned
+from selfevod.calls.command import FILTERS, SCAFFOLDING, Command, names, unquote, unversioned
 from selfevod.text import codes
 from selfevod.text.codes import MASK
 from selfevod.text.lazy import Pattern
@@ -28,6 +28,10 @@ _ACCOUNT_NAME = Pattern(
 )
 _CHOICE_OPTION = Pattern(
     r"--(?:[a-z]{1,20}-)?(?:service|type|kind|format|mode|preset|codec|model|size|level|region|template|theme|engine|device)"
+)
+_SETTING_OPTION = Pattern(
+    r"--(?:[a-z]{1,20}-)?(?:env|environment|profile|stage|target|branch|tag|version|namespace|project"
+    r"|host|port|db|database|table|bucket|queue|name|lang|timeout|limit|since|until|date|month|year)"
 )
 _CHOICE = Pattern(r"[a-z]{1,20}[-_]?\d{1,4}[a-z]{0,2}", flags=0)
 # A command that sets or checks a password takes it last.
@@ -55,6 +59,7 @@ _USE_P_OTHERWISE = names(
     "npx pnpm yarn node go mvn gradle kubectl helm docker podman docker-compose pip uv claude wget du "
     "df ls diff read type mktemp adb dotnet serverless hugo jekyll nc cmake python"
 )
+_FAMILIAR = _USE_P_OTHERWISE | FILTERS | SCAFFOLDING | names("curl jq rm which systemctl apt brew")
 _SUBCOMMANDS_TOO = names("secret token auth pass credentials account mail email")
 _PORT = Pattern(r"\d{1,5}(?::\d{1,5}){0,2}")
 _INLINE_SCRIPT = names("-c -e --eval -Command -command -r")
@@ -161,6 +166,17 @@ def by_name(name: str, value: str) -> str:
 def is_a_choice(option: str, value: str) -> bool:
     """Alone, `tracked48` could be a password. After `--service` it is not."""
     return bool(_CHOICE_OPTION.regex.fullmatch(option) and _CHOICE.regex.fullmatch(value))
+
+
+def names_a_setting(option: str) -> bool:
+    return bool(_CHOICE_OPTION.regex.fullmatch(option) or _SETTING_OPTION.regex.fullmatch(option))
+
+
+def is_familiar(command: Command) -> bool:
+    """The ways in which it takes a password, if any, are all listed here."""
+    if command.is_interpreter:
+        return " " not in command.action or "-m" in command.args[:1]
+    return unversioned(command.program) in _FAMILIAR
 
 
 def is_typed(key: str) -> bool:

@@ -14,16 +14,17 @@ from typing import Any, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from selfevod.calls import causes, guards
+from selfevod.calls import causes, guards, tools, unexplained
 from selfevod.calls.hazards import hazard
 from selfevod.calls.masking import masked_call
+from selfevod.calls.unexplained import VALUE
 from selfevod.calls.written_out import written_out
 from selfevod.detectors.aims import is_unchanged
 from selfevod.model.episode import Episode, Invocation
 from selfevod.model.signal import Kind, Signal
 from selfevod.model.task import Task
 from selfevod.text.personal import impersonal, without_home
-from selfevod.text.redact import redact, redact_message, secrets_given, strike_out
+from selfevod.text.redact import MASK, redact, redact_message, secrets_given, strike_out
 
 Value = TypeVar("Value")
 _MESSAGE_LIMIT = 4000  # characters; a longer text is a brief or a document, full of codes
@@ -37,15 +38,26 @@ _AS_THEY_ARE = ("key", "pattern_key", "task", "held", "name")
 def without_secrets(task: Task) -> Task:
     """The secrets in its request and those just before it are gone from its calls and answers too."""
     turns = [task, *task.earlier]
-    said = [_message(turn.request, _question_before(turns, at)) for at, turn in enumerate(turns)]
-    if all(text == turn.request for turn, (text, _) in zip(turns, said, strict=True)):
-        return task
-    secrets = frozenset().union(*(given for _, given in said))
-    clean = [
-        _struck(replace(turn, request=text, earlier=[]), secrets)
-        for turn, (text, _) in zip(turns, said, strict=True)
+    said = [
+        _message(turn.request, _question_before(turns, at), turn.answer)
+        for at, turn in enumerate(turns)
     ]
-    return replace(clean[0], earlier=clean[1:])
+    if any(text != turn.request for turn, (text, _) in zip(turns, said, strict=True)):
+        secrets = frozenset().union(*(given for _, given in said))
+        clean = [
+            _struck(replace(turn, request=text, earlier=[]), secrets)
+            for turn, (text, _) in zip(turns, said, strict=True)
+        ]
+        task = replace(clean[0], earlier=clean[1:])
+    return _without_unexplained_values(task)
+
+
+def _without_unexplained_values(task: Task) -> Task:
+    lines = [(call.command, call.output) for call in task.calls if call.tool == tools.SHELL]
+    values = frozenset(unexplained.in_calls(task.request, lines)) if lines else frozenset()
+    if not values:
+        return task
+    return replace(_struck(replace(task, earlier=[]), values, VALUE), earlier=task.earlier)
 
 
 def _question_before(turns: list[Task], at: int) -> str:
@@ -54,18 +66,18 @@ def _question_before(turns: list[Task], at: int) -> str:
 
 
 @functools.lru_cache(maxsize=64)  # each is met again as the earlier task of the next few
-def _message(request: str, question: str) -> tuple[str, frozenset[str]]:
+def _message(request: str, question: str, answer: str) -> tuple[str, frozenset[str]]:
     if len(request) > _MESSAGE_LIMIT:
         return redact(request), frozenset()
-    masked = redact_message(request, question)
-    given = secrets_given(request, question) if masked != request else ()
+    masked = redact_message(request, question, answer)
+    given = secrets_given(request, question, answer) if masked != request else ()
     return masked, frozenset(secret for secret in given if len(secret) >= _SHORTEST_SECRET)
 
 
-def _struck(turn: Task, secrets: frozenset[str]) -> Task:
+def _struck(turn: Task, secrets: frozenset[str], mask: str = MASK) -> Task:
     def strike(field: str, text: str) -> str:
         is_a_name = field in ("id", "session", "cwd", "tool", "sender")
-        return text if is_a_name else strike_out(text, secrets)
+        return text if is_a_name else strike_out(text, secrets, mask)
 
     return mapped(turn, strike) if secrets else turn
 

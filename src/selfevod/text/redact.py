@@ -10,6 +10,7 @@ from selfevod.text.spoken_secrets import Span
 __all__ = ["MASK", "redact", "redact_message", "redact_value", "secrets_given", "strike_out"]
 _ASKED = "The password is: "  # stands for the question that a bare answer replies to
 _BARE_ANSWER = 3  # words
+_ONE_SUBJECT = 400  # characters; a longer message can name a password and be about much else
 
 
 def redact(text: str) -> str:
@@ -17,11 +18,11 @@ def redact(text: str) -> str:
     return mask_patterns(_masked(text, spoken_secrets.spans_in(text)))
 
 
-def redact_message(text: str, question: str = "") -> str:
+def redact_message(text: str, question: str = "", answer: str = "") -> str:
     """For a person's own words, where a password may come with nothing to name it."""
     words = spoken_secrets.tokens(text, 0, len(text))
     unnamed = (span for span, word in words if codes.looks_like_a_password(word))
-    return mask_patterns(_masked(text, [*_given(text, question), *unnamed]))
+    return mask_patterns(_masked(text, [*_given(text, question, answer), *unnamed]))
 
 
 def redact_value(value: object) -> object:
@@ -33,9 +34,9 @@ def redact_value(value: object) -> object:
     return redact(value) if isinstance(value, str) else value
 
 
-def secrets_given(text: str, question: str = "") -> set[str]:
+def secrets_given(text: str, question: str = "", answer: str = "") -> set[str]:
     """The words of a message that are to be struck out wherever else they turn up."""
-    return {text[start:end] for start, end in _given(text, question)}
+    return {text[start:end] for start, end in _given(text, question, answer)}
 
 
 def strike_out(text: str, secrets: Iterable[str], mask: str = MASK) -> str:
@@ -56,8 +57,12 @@ def _is_in_a_word(character: str) -> bool:
     return character.isascii() and character.isalnum()
 
 
-def _given(text: str, question: str) -> list[Span]:
+def _given(text: str, question: str, answer: str) -> list[Span]:
+    """The agent's question before a message, and its answer, can show what the message gives."""
     spans = list(spoken_secrets.spans_in(text))
+    is_short = len(text) <= _ONE_SUBJECT
+    if is_short and any(map(spoken_secrets.names_a_secret, (text, answer[:_ONE_SUBJECT]))):
+        spans += spoken_secrets.all_but_plain_words(text)
     if spoken_secrets.speaks_of_a_secret(question):
         lead = _ASKED if len(text.split()) <= _BARE_ANSWER and text.isascii() else "The password, "
         found = spoken_secrets.spans_in(lead + text)

@@ -122,6 +122,15 @@ def speaks_of_a_secret(text: str) -> bool:
     return _may_speak_of_one(text) and bool(_SECRET.search(text) or _MAYBE_SECRET.search(text))
 
 
+def names_a_secret(text: str) -> bool:
+    """By a word that has no other meaning."""
+    return _may_speak_of_one(text) and bool(_SECRET.search(text))
+
+
+def all_but_plain_words(text: str) -> Iterator[Span]:
+    return (span for span, word in tokens(text, 0, len(text)) if _is_no_plain_word(word))
+
+
 def spans_in(text: str) -> Iterator[Span]:
     """Where the secrets are. They may overlap."""
     if not _may_speak_of_one(text):
