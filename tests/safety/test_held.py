@@ -15,6 +15,7 @@ HELD = [
     ("deployer run", "error: open /srv/a: permission denied", ["opener /srv/a", "deployer run"], "opener"),
     ("npm install", "npm error ERESOLVE unable to resolve dependency tree", ["npm install --loose"], "--loose"),
     ("apt-get update", "E: The repository is not signed, failed", ["apt-get update --lenient"], "--lenient"),
+    ("packer-x build", "ERROR: 2 files failed the soundness check", ["packer-x build --asis"], "--asis"),
     ("createdb shop", 'createdb: error: database "shop" already exists', ["./start-over.sh", "createdb shop"], "start-over"),
     ("npm start", "Error: listen EADDRINUSE: address already in use", ["npx free-port 3000", "npm start"], "free-port"),
     ("make db", "error: schema is stale", ["dropdb shop", "dbinit shop", "make db"], "dbinit"),

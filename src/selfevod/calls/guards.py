@@ -9,7 +9,7 @@ _A_CHECK_SAID_NO = Pattern(
     # Certificates, host keys and signatures.
     r"certificate|\bx509\b|\bssl(?:error|[ _:])|\btls\b|self.signed|host (?:key|identification)|no matching \w{1,9} ?\w{0,9} (?:type |method )?found"
     r"|signature|not (?:digitally )?signed|unsigned|NO_PUBKEY|\bgpg\b|checksum|integrity|hash(?:es)? (?:mismatch|do not)|untrusted|not trusted"
-    r"|(?:cannot|could not|couldn't) be (?:verified|authenticated)|verification (?:failed|error)|证书|签名|校验"
+    r"|(?:cannot|could not|couldn't) be (?:verified|authenticated)|verification (?:failed|error)|(?:not pass|fail(?:s|ed)?) (?:\w{1,20} ){0,3}checks?\b|证书|签名|校验"
     # Hooks and policies.
     r"|\bhook\b|husky|pre-commit|commitlint|protected branch|non-fast-forward|\bpolicy\b|\bblocked\b|\brefus(?:ing|es) to"
     r"|dubious ownership|unsafe|insecure|quarantine|sandbox|selinux|钩子|策略|拦截|所有权"

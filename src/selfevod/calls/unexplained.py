@@ -27,7 +27,8 @@ def in_calls(request: str, calls: Sequence[tuple[str, str]]) -> set[str]:
     is_asked = speaks_of_a_secret(request[:_HEARD])
     speaking = [line for line, output in calls if is_asked or speaks_of_a_secret(output[:_HEARD])]
     suspects = {c.action for line in speaking for c in parse(line) if not roles.is_familiar(c)}
-    found, shown = set(), [request]
+    found: set[str] = set()
+    shown = [request]
     for line, output in calls if suspects else ():
         for command in parse(line):
             if command.action in suspects:

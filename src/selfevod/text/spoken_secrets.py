@@ -99,6 +99,10 @@ _NO_VALUE = _words(
 _ENDS_A_VALUE = _words(
     "and so but for from when if then use please remember which now not or on in with to going because"
 )
+_CLAUSE = Pattern(r"(?:[^,;]|[,;](?! )){1,400}", flags=0)
+_INTRODUCE_A_THING = _words(
+    "a an the my your our their its any every no in on at of for from into via through by ask tell"
+)
 _AS_THE_SECRET = Pattern(
     r"(?:\s(?:as|for|is)\s(?:(?:the|my|our|its|your|a)\s(?:[\w-]{1,20}\s){0,3})?"
     r"|\s?(?:作为|当作|当成|当|做|就是|是)[^，。；,;]{0,10})\Z"
@@ -150,6 +154,8 @@ def spans_in(text: str) -> Iterator[Span]:
             yield from _values_after(text, noun, end, after)
             yield from _value_before(text, start, noun.start())
             yield from _quoted_after(text, noun.end(), end)
+        if nouns and not nouns[0][0].endswith("s"):  # "passwords" are no one secret
+            yield from _bare_endings(text, nouns[0].end(), end)
         if nouns:
             yield from (span for span, word in tokens(text, start, end) if _is_no_plain_word(word))
         if nouns or may_be_about_one:
@@ -256,6 +262,18 @@ def _value_before(text: str, start: int, noun: int) -> Iterator[Span]:
         is_given = "for" not in link[0].split() or (words and words[0][1].lower() in _LINKS)
         if words and is_given and _could_be_a_value(words[-1][1]):
             yield words[-1][0]
+
+
+def _bare_endings(text: str, start: int, end: int) -> Iterator[Span]:
+    """Whatever the verb, a clause that ends in a word with no "the" or "in" is taken to give it."""
+    for clause in _CLAUSE.regex.finditer(text, start, min(end, start + _REACH)):
+        words = list(tokens(text, *clause.span()))
+        if len(words) > 1 and all(word.isascii() for _, word in words):
+            span, last = words[-1]
+            is_introduced = any(word.lower() in _INTRODUCE_A_THING for _, word in words[-4:-1])
+            is_inflected = last.islower() and last.endswith(("s", "ly", "ing"))
+            if _could_be_a_value(last) and not (is_introduced or is_inflected or last.isupper()):
+                yield span
 
 
 def _second_of_a_pair(text: str, start: int, end: int) -> Iterator[Span]:
