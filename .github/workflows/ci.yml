@@ -18,6 +18,16 @@ jobs:
           python-version: "3.11"
       - run: python scripts/dev.py check
 
+  lowest:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: python scripts/dev.py lowest
+
   test:
     strategy:
       fail-fast: false
