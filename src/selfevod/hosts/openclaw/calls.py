@@ -2,6 +2,7 @@
 
 from selfevod.calls import tools
 from selfevod.calls.errors import unwrap_error, without_own_text
+from selfevod.hosts.openclaw import mirror
 from selfevod.hosts.payload import Args, fields, neutral_call, number_after, text_of
 from selfevod.text.lazy import Pattern
 
@@ -14,7 +15,14 @@ TOOLS = {
     "apply_patch": tools.EDIT,
 }
 _PROCESS_ACTIONS = {"poll": tools.POLL, "log": tools.POLL, "kill": tools.KILL, "remove": tools.KILL}
-_REFUSED = ("blocked", "forbidden", "denied", "approval-pending", "approval-unavailable")
+_REFUSED = (
+    "blocked",
+    "forbidden",
+    "denied",
+    "declined",
+    "approval-pending",
+    "approval-unavailable",
+)
 _FAILED = ("error", "failed", "timeout")
 _INNER = Pattern(r"(?<=[.。] )\((?:Error: ){1,3}(.{3,500})\)\s*$", "(error: ")
 
@@ -24,7 +32,7 @@ def neutral(name: str, args: Args) -> tuple[str, Args]:
         name, args = str(args["id"]).rpartition(":")[2], fields(args.get("args"))
     if name == "process" and (tool := _PROCESS_ACTIONS.get(str(args.get("action")))):
         return neutral_call(name, args, {name: tool})
-    return neutral_call(name, args, TOOLS)
+    return neutral_call(name, mirror.as_typed(name, args), TOOLS)
 
 
 def read_result(name: str, result: Args) -> tuple[str, str, int | None, str]:
@@ -36,6 +44,8 @@ def read_result(name: str, result: Args) -> tuple[str, str, int | None, str]:
         result = fields(details["result"])
         details = fields(result.get("details"))
     output = without_own_text(text_of(result.get("content")))
+    if told := mirror.in_place_of_output(name, output):
+        details, output = told, ""
     status, code, error = details.get("status"), details.get("exitCode"), details.get("error")
     exit_code = code if type(code) is int else None
     job = str(details.get("sessionId") or "")
