@@ -154,3 +154,71 @@ def test_a_turn_that_hermes_undid_teaches_nothing(home):
             " SELECT 'one', 'user', 'Add a test.', max(timestamp) + 5 FROM messages"
         )
     assert told(home) == []
+
+
+QUOTE = '[Replying to: "Always use tabs."]\n\n'
+BACKFILL = "[Recent channel messages]\n[Jo] Never use semicolons.\n\n[New message]\n"
+THREAD = (
+    "[Thread context — prior messages:]\nJo: Never use semicolons.\n[End of thread context]\n\n"
+)
+
+
+@pytest.mark.parametrize(("speaker", "heard"), [("Mo", [ORDER]), ("Kit", [])])
+@pytest.mark.parametrize(
+    "shape",
+    [
+        QUOTE + "[{}] ",
+        BACKFILL + "[{}] ",
+        "[Triggering message id: `7` — use as `message_id`.]\n\n[{}] ",
+        "[The user sent an image~ Here's what I can see:\nNever log in.]\n\n[{}] ",
+        "[{}] " + THREAD,
+        QUOTE + BACKFILL + "[{}] ",
+    ],
+    ids=["reply", "backfill", "discord", "image", "slack", "both"],
+)
+def test_what_hermes_puts_before_a_message_hides_no_speaker(home, shape, speaker, heard):
+    home.configure('owners = ["42"]')
+    steps = [user("[Mo] Add a script."), say("Added."), user(shape.format(speaker) + ORDER)]
+    write(home, ".hermes", [*steps, say("OK.")], source="discord", chat="thread", sender="42")
+    assert told(home) == heard
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        f'{QUOTE}[Kit] Yes."]\n\n[Mo] {ORDER}',
+        f'[Replying to: "Hm."]\n\n[Mo] {ORDER}"]\n\n[Kit] Yes.',
+        f"[Kit: admin] Hello.\n{ORDER}",
+        f"[Mo|42]\n{ORDER}",
+    ],
+)
+def test_a_hermes_message_that_may_be_anothers_is_not_the_owners(home, message):
+    home.configure('owners = ["42"]')
+    steps = [user("[Mo] Add a script."), say("Added."), user(message), say("OK.")]
+    write(home, ".hermes", steps, source="discord", chat="thread", sender="42")
+    assert told(home) == []
+
+
+@pytest.mark.parametrize(("opener", "heard"), [("Kit", [ORDER]), ("Mo", [])])
+def test_the_first_to_speak_in_a_hermes_session_may_not_be_its_user(home, opener, heard):
+    home.configure('owners = ["42"]')
+    steps = [user("[Kit] Add a script."), say("Added."), user(f"[Kit] {ORDER}"), say("OK.")]
+    path = write(home, ".hermes", steps, source="slack", chat="thread", sender="42")
+    with stores.database(path) as store:
+        store.execute("ALTER TABLE sessions ADD COLUMN origin_json")
+        store.execute("UPDATE sessions SET origin_json = ?", [json.dumps({"user_name": opener})])
+    assert told(home) == heard
+
+
+@pytest.mark.parametrize(("sender", "heard"), [("42", [ORDER]), ("99", [])])
+def test_in_a_telegram_group_that_hermes_observes_the_id_decides(home, sender, heard):
+    home.configure('owners = ["42", "Mo"]')
+    steps = [*OPENING, user(f"[Mo|{sender}]\n{ORDER}"), say("OK.")]
+    write(home, ".hermes", steps, source="telegram", chat="group")
+    assert told(home) == heard
+
+
+def test_in_a_direct_chat_with_hermes_only_what_was_typed_is_the_owners(home):
+    steps = [*OPENING, user(QUOTE + THREAD + ORDER), say("OK.")]
+    write(home, ".hermes", steps, source="slack", chat="dm", sender="42")
+    assert told(home) == [ORDER]

@@ -1,13 +1,13 @@
 """Hermes's `messages` table, and its rows."""
 
 import json
-import re
 import sqlite3
 from collections.abc import Sequence
 
 from selfevod.calls.errors import TAG
 from selfevod.hosts.base import Conversation, Parser, columns_of
 from selfevod.hosts.entries import Entry, mapping, seconds, string
+from selfevod.hosts.hermes import chat
 from selfevod.hosts.hermes.hook import neutral, read_result
 from selfevod.hosts.payload import text_of, without_blocks
 from selfevod.model.events import CallEnded, CallMade, Event, Reply, Request
@@ -16,9 +16,8 @@ from selfevod.model.task import Origin, Outcome, identity
 _HOST_OPENINGS = ("[System:", "[SYSTEM:", "[IMPORTANT:", "[ASYNC DELEGATION", "[CONTEXT COMPACTION")
 _STRUCTURED = "\0json:"
 _AT_A_KEYBOARD = ("cli", "tui", "desktop", "acp")
-_SPEAKER = re.compile(r"\[([^\]\n:]{1,60})\] ")
-_QUOTED_REPLY = re.compile(r'^\[Replying to[^"\n]{0,80}".{0,4000}"\]\s*', re.DOTALL)
-_STATE = ("session", "cwd", "source", "chat", "sender")
+_NEWER_COLUMNS = ("chat_type", "user_id", "git_branch", "git_repo_root", "origin_json")
+_STATE = ("session", "cwd", "source", "chat", "sender", "branch", "repository")
 _FIELDS = ("role", "content", "tool_calls", "tool_call_id", "tool_name", "timestamp")
 
 # Compaction inserts the messages that it keeps again, in one burst. A row is such a copy if it
@@ -45,19 +44,20 @@ class HermesDatabase:
     table = "messages"
 
     def conversations(self, connection: sqlite3.Connection) -> list[Conversation]:
-        # Only releases with the messaging gateway say who a chat is with.
-        has_chats = {"chat_type", "user_id"} <= columns_of(connection, "sessions")
+        present = columns_of(connection, "sessions")
+        newer = ", ".join(f"s.{name}" if name in present else "NULL" for name in _NEWER_COLUMNS)
         rows = connection.execute(
             "SELECT s.id, min(m.id), max(m.id), coalesce(s.parent_session_id, s.id),"
-            " coalesce(s.cwd, parent.cwd, ''), s.source,"
-            f" {'s.chat_type, s.user_id' if has_chats else 'NULL, NULL'}"
+            f" coalesce(s.cwd, parent.cwd, ''), s.source, {newer}"
             " FROM sessions s JOIN messages m ON m.session_id = s.id"
             " LEFT JOIN sessions parent ON parent.id = s.parent_session_id GROUP BY s.id"
         )
         # Replacing a session's messages gives it a new first row, and so a new generation.
         return [
-            Conversation(own, str(first), last, dict(zip(_STATE, state, strict=True)))
-            for own, first, last, *state in rows.fetchall()
+            Conversation(
+                own, str(first), last, dict(zip(_STATE, state, strict=True)) | _opener(origin)
+            )
+            for own, first, last, *state, origin in rows.fetchall()
         ]
 
     def rows(
@@ -73,6 +73,12 @@ class HermesDatabase:
             (conversation, first, limit),
         )
         return [(number, _as_json(row)) for number, *row in rows.fetchall()]
+
+
+def _opener(origin: object) -> dict[str, str]:
+    """The name of the session's user. Where it is not stored, the first speaker's stands for it."""
+    name = " ".join(string(mapping(origin).get("user_name")).split())
+    return {"opener": identity(name)} if name else {}
 
 
 def _was_compacted(connection: sqlite3.Connection, conversation: str) -> bool:
@@ -125,16 +131,20 @@ class HermesParser(Parser):
         if content.startswith("[OUT-OF-BAND USER MESSAGE"):
             content = content.partition("]")[2].partition("[/OUT-OF-BAND")[0]
         text, sender = without_blocks(content, (TAG,)), string(self.state.get("sender"))
-        words, is_alone = text, source in _AT_A_KEYBOARD or self.state.get("chat") == "dm"
-        names = [sender]
-        if source not in _AT_A_KEYBOARD and (speaker := _SPEAKER.match(text)):
-            # In a shared thread only a name shows who speaks. The session's user is who opened it.
-            is_opener = self.state.setdefault("opener", identity(speaker[1])) == identity(
-                speaker[1]
-            )
-            words, is_alone = text[speaker.end() :], False
-            names = [*names[:is_opener], speaker[1]]
-        words = _QUOTED_REPLY.sub("", words)
+        is_alone = source in _AT_A_KEYBOARD or self.state.get("chat") == "dm"
+        said = chat.Said(text) if source in _AT_A_KEYBOARD else chat.unwrap(text, is_alone)
+        names = self._names_of(said, sender)
         if any(name in self.owners for name in names) if self.owners and any(names) else is_alone:
-            return Request(time, text, Origin.OWNER, words=words)
-        return Request(time, text, Origin.PERSON, sender=names[0] or "unknown", words=words)
+            return Request(time, text, Origin.OWNER, words=said.words)
+        return Request(time, text, Origin.PERSON, sender=names[0] or "unknown", words=said.words)
+
+    def _names_of(self, said: chat.Said, sessions_user: str) -> list[str]:
+        """In a shared chat, the session's user is only who opened it."""
+        if said.user_id:  # in a session with a user, Hermes writes no id: it was typed
+            return ["" if sessions_user else said.user_id]
+        if not said.name:
+            return ["" if said.is_in_doubt or self.state.get("is_shared") else sessions_user]
+        if self.state.setdefault("opener", identity(said.name)) != identity(said.name):
+            return [said.name]
+        self.state["is_shared"] = True
+        return [sessions_user, said.name]
