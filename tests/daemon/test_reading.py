@@ -10,7 +10,7 @@ import zstandard
 from selfevod.detectors import run
 from selfevod.reading import backfill, digest, lines, reader, workers
 from selfevod.reading.tasks import CALL_LIMIT
-from tests.daemon.support import append, linux_only, query
+from tests.daemon.support import HostDatabase, append, linux_only, query
 from tests.transcripts import entries, jsonl, missing, say, sh, user
 
 PYTHON, PIP = missing("python", "python3"), missing("pip", "pip3", "list")
@@ -218,3 +218,40 @@ def test_only_the_last_few_tasks_are_read_again_after_a_restart(home, monkeypatc
     )
     assert home.json("scan")["calls"] == 2
     assert min(starts) > 0.95 * path.stat().st_size
+
+
+def closed_database(home):
+    database = HostDatabase(home.path).create_tables()
+    database.add("one", entries("one", PYTHON))
+    database.close()
+    return database.path
+
+
+@pytest.mark.parametrize("is_named", [False, True])
+def test_reading_a_closed_database_leaves_nothing_beside_it(home, is_named):
+    path = closed_database(home)
+    path = path.rename(path.with_name("copy.db")) if is_named else path
+    before = home.files(path.parent)
+    assert home.json("scan", *[path] * is_named)["calls"] == 2
+    assert home.files(path.parent) == before
+
+
+@pytest.mark.parametrize("stays_open", [False, True])
+def test_a_host_that_opens_its_database_during_a_read_loses_nothing(home, monkeypatch, stays_open):
+    closed_database(home)
+    hosts, tables_in = [], reader.tables_in
+
+    def while_the_host_writes(connection):
+        tables = tables_in(connection)
+        if not hosts:
+            hosts.append(HostDatabase(home.path))
+            for day in range(1, 30):
+                hosts[0].add(f"later-{day}", entries(f"later-{day}", PIP, day))
+            if not stays_open:
+                hosts[0].close()
+        return tables
+
+    monkeypatch.setattr(reader, "tables_in", while_the_host_writes)
+    assert home.json("scan").items() >= {"calls": 60, "skipped_lines": 0}.items()
+    assert openclaw_status(home)["blind"] == []
+    hosts[0].close()

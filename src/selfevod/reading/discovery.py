@@ -14,7 +14,7 @@ from selfevod.hosts import registry
 from selfevod.hosts.base import Store, files_under
 from selfevod.places import is_excluded
 from selfevod.reading import lines
-from selfevod.reading.reader import open_foreign, tables_in
+from selfevod.reading.reader import is_closed, open_foreign, tables_in
 
 _DATABASE_ENDINGS = (".sqlite", ".db", ".sqlite3")
 _DEPTH = 12
@@ -97,7 +97,7 @@ def _by_content(file: str) -> Store | None:
     if not is_database:
         host = registry.writer_of(lines.first_lines(file))
         return Store(host.name, file) if host else None
-    with contextlib.closing(open_foreign(file)) as connection:
+    with contextlib.closing(open_foreign(file, is_closed(file))) as connection:
         tables = tables_in(connection)
     hosts = (h for h in registry.every_host() if h.database and h.database.table in tables)
     return next((Store(host.name, file, is_database=True) for host in hosts), None)

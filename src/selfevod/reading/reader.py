@@ -24,6 +24,7 @@ _ROWS_A_QUERY = 200  # a long read would keep the host from checkpointing its WA
 _BUSY_SECONDS = 1.0
 _SETTLING_SECONDS = 2.0
 _OPEN_TRANSCRIPTS = 16
+_WAL_VERSIONS = b"\2\2"  # in the header of a database in WAL mode
 
 
 class Job(Struct):
@@ -74,11 +75,14 @@ class Reader:
             else:
                 yield from self._file(store, whole)
         except Exception as error:  # noqa: BLE001 - one bad store must not stop the rest
-            self._open = {key: held for key, held in self._open.items() if key[0] != store.path}
-            if self._copies:
-                self._copies.forget()
+            self._forget(store)
             if os.path.exists(store.path):
                 yield Batch([_with_fault(whole, store, error)])
+
+    def _forget(self, store: Store) -> None:
+        self._open = {key: held for key, held in self._open.items() if key[0] != store.path}
+        if self._copies:
+            self._copies.forget()
 
     def _transcript(self, store: Store, cursor: Cursor, state: State) -> Transcript:
         key = store.path, cursor.part
@@ -112,10 +116,31 @@ class Reader:
     def _database(
         self, store: Store, whole: Cursor, cursors: dict[str, Cursor], share: tuple[int, int] | None
     ) -> Iterator[Batch]:
+        """A closed one is read with no lock, so a batch counts only if the file has not changed."""
+        before = files.stamp(store.path)
+        if is_closed(store.path):
+            with contextlib.suppress(sqlite3.Error):  # if it is no torn read, it comes again below
+                for batch in self._tables(store, whole, cursors, share, unlocked=True):
+                    if files.stamp(store.path) != before:
+                        break
+                    yield batch
+                else:
+                    return
+            self._forget(store)
+        yield from self._tables(store, whole, cursors, share, unlocked=False)
+
+    def _tables(
+        self,
+        store: Store,
+        whole: Cursor,
+        cursors: dict[str, Cursor],
+        share: tuple[int, int] | None,
+        unlocked: bool,
+    ) -> Iterator[Batch]:
         database = registry.named(store.host).database
         assert database is not None
         stamp, (first, step) = stamp_of(store), share or (0, 1)
-        with contextlib.closing(open_foreign(store.path)) as connection:
+        with contextlib.closing(open_foreign(store.path, unlocked)) as connection:
             tables = tables_in(connection)
             whole.fault = ""
             if database.table in tables:
@@ -161,11 +186,18 @@ def stamp_of(store: Store) -> str:
     return files.stamp(store.path)
 
 
-def open_foreign(path: str) -> sqlite3.Connection:
-    """Read-only, and never `immutable`, which would miss the rows that are still in the WAL."""
-    connection = sqlite3.connect(
-        f"{Path(path).absolute().as_uri()}?mode=ro", uri=True, timeout=_BUSY_SECONDS
-    )
+def is_closed(path: str) -> bool:
+    """A WAL database that nothing has open. Taking a lock on it would leave two files beside it."""
+    if os.path.exists(os.path.realpath(path) + "-wal"):
+        return False
+    with open(path, "rb") as file:
+        return file.read(20)[18:] == _WAL_VERSIONS
+
+
+def open_foreign(path: str, unlocked: bool) -> sqlite3.Connection:
+    """Read-only. Unlocked, it misses the rows in a WAL, so that is only for a closed database."""
+    uri = f"{Path(path).absolute().as_uri()}?mode=ro&immutable={unlocked:d}"
+    connection = sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS)
     connection.text_factory = lambda raw: raw.decode(errors="replace")
     return connection
 

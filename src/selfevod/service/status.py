@@ -195,7 +195,7 @@ def _blindness(cursor: Cursor) -> str:
 
 
 def _files_in(stamp: str) -> list[str]:
-    """Its parts, less the empty WAL that reading a closed database leaves, which is no change."""
+    """Its parts, less the empty WAL that opening a database makes, which is no change."""
     return [part for part in stamp.split() if part != "-" and part.split(":")[1] != "0"]
 
 
