@@ -1,6 +1,7 @@
 """The main job: read what is new into the ledger, and bring each project's files in line."""
 
 import contextlib
+import json
 import secrets
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
@@ -27,6 +28,7 @@ from selfevod.reading import discovery, exclusions
 from selfevod.reading.backfill import Progress, read_stores
 from selfevod.reading.digest import Reading
 from selfevod.reading.reader import Job, Reader, stamp_of
+from selfevod.reading.transcript import Batch
 from selfevod.recall import index
 from selfevod.skillgen import housekeeping, leftovers, reconcile, written
 from selfevod.skillgen.project import Project, private_root
@@ -129,8 +131,11 @@ class Learner:
     def reading(self, skip: bool = False) -> Reading:
         return Reading(
             self.settings, str(self.state), tuple(sorted(self.workspaces)), self.only_project, skip,
-            self.settings.model.is_set, self._digest_key,
+            self.settings.model.is_set, self._digest_key, self._worktrees(),
         )  # fmt: skip
+
+    def _worktrees(self) -> dict[str, str]:
+        return dict(json.loads(self.ledger.note("worktrees") or "{}"))
 
     def read(
         self, stores: Iterable[Store], progress: Progress | None = None, skip: bool = False
@@ -145,11 +150,16 @@ class Learner:
             self._reader = Reader(reading)
         jobs = self._jobs(stores)
         for batch in read_stores(self._reader, jobs, progress):
-            ledger.commit(batch.cursors, batch.records)
+            self._commit(batch)
         # A new database may have been read in shares, and a conversation can fall between them.
         new = [job.store for job in jobs if job.store.is_database and not job.cursors]
         for batch in read_stores(self._reader, self._jobs(new)):
-            ledger.commit(batch.cursors, batch.records)
+            self._commit(batch)
+
+    def _commit(self, batch: Batch) -> None:
+        if batch.worktrees:  # a transcript can be read again after its worktree has gone
+            self.ledger.set_note("worktrees", json.dumps(self._worktrees() | batch.worktrees))
+        self.ledger.commit(batch.cursors, batch.records)
 
     def _jobs(self, stores: Iterable[Store]) -> list[Job]:
         changed = (s for s in stores if self.ledger.stamp_of(s.path) != stamp_of(s))

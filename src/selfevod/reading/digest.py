@@ -17,6 +17,7 @@ from selfevod.model.episode import Invocation, Use
 from selfevod.model.record import Exchange, TaskRecord
 from selfevod.model.signal import Kind
 from selfevod.model.task import Origin, Outcome, Task, identity
+from selfevod.reading.worktrees import Clues, repository_of
 from selfevod.text.personal import impersonal, without_home
 from selfevod.text.redact import redact, redact_message
 from selfevod.text.words import is_chinese, one_line
@@ -38,6 +39,7 @@ class Reading(Struct, frozen=True):
     skip: bool = False  # `scan --from-now`: note each task, and learn nothing from it
     keep_exchanges: bool = False
     digest_key: bytes = b""
+    worktrees: dict[str, str] = {}  # folders that were seen in one, each with its repository
 
     @property
     def signature(self) -> str:
@@ -65,24 +67,37 @@ class Digester:
     def __init__(self, reading: Reading, store: Store) -> None:
         self._reading, self._store = reading, store
         self._context = reading.context()
-        self._projects: dict[str, str | None] = {}
+        self._projects: dict[tuple[str, Clues], str | None] = {}
+        self.worktrees: dict[str, str] = {}
         self.fault = ""
 
-    def project_for(self, cwd: str) -> str | None:
+    def project_for(self, cwd: str, clues: Clues) -> str | None:
         """None if what happens in `cwd` is not to be learned from."""
-        if cwd not in self._projects:
+        if (cwd, clues) not in self._projects:
             reading = self._reading
-            project = self._store.workspace or places.project_of(cwd, reading.workspaces)
+            project = self._store.workspace or self._holder_of(cwd, clues)
             left_out = (
                 places.is_excluded(reading.settings.exclude, project, cwd)
                 or places.is_within(cwd, os.path.join(reading.own_folder, "model"))
                 or any(observer in cwd for observer in _OBSERVERS)
             )
-            self._projects[cwd] = None if left_out else reading.one_project or project
-        return self._projects[cwd]
+            self._projects[cwd, clues] = None if left_out else reading.one_project or project
+        return self._projects[cwd, clues]
 
-    def digest(self, task: Task) -> TaskRecord | None:
-        project = self.project_for(task.cwd)
+    def _holder_of(self, cwd: str, clues: Clues) -> str:
+        project = places.project_of(cwd, self._reading.workspaces)
+        if not os.path.isabs(project):
+            return project
+        if not os.path.exists(os.path.join(project, ".git")):
+            project = self._reading.worktrees.get(cwd, project)
+        if not os.path.exists(project):
+            project = repository_of(project, clues) or project
+        if not places.is_within(os.path.realpath(cwd), project):
+            self.worktrees[cwd] = project
+        return project
+
+    def digest(self, task: Task, clues: Clues) -> TaskRecord | None:
+        project = self.project_for(task.cwd, clues)
         if project is None or not (task.requested or task.calls):
             return None
         if any(MODEL_REQUEST in done.request[:2000] for done in (task, *task.earlier)):

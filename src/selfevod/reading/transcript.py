@@ -16,6 +16,7 @@ from selfevod.model.task import Task
 from selfevod.reading.digest import Digester, Reading
 from selfevod.reading.lines import LINE_LIMIT
 from selfevod.reading.tasks import CONTEXT_TASKS, Assembler
+from selfevod.reading.worktrees import Clues
 
 _COPIES_REMEMBERED = 50_000
 
@@ -26,11 +27,13 @@ class Batch(Struct):
     cursors: list[Cursor] = []
     records: list[TaskRecord] = []
     size: int = 0  # bytes read
+    worktrees: dict[str, str] = {}  # as in `Reading`
 
     def extend(self, other: "Batch") -> None:
         self.cursors += other.cursors
         self.records += other.records
         self.size += other.size
+        self.worktrees |= other.worktrees
 
 
 class Copies:
@@ -113,7 +116,9 @@ class Transcript:
             )
         cursor.proof, cursor.stamp, cursor.fault = proof, stamp, self._digester.fault
         cursor.last_event = max(cursor.last_event, assembler.last_time)
-        batch = Batch([copy.copy(cursor)], self._records, self.unbatched)
+        batch = Batch(
+            [copy.copy(cursor)], self._records, self.unbatched, dict(self._digester.worktrees)
+        )
         self._records, self.unbatched = [], 0
         return batch
 
@@ -138,7 +143,7 @@ class Transcript:
         if task is None or not has_grown or (self.copies and self.copies.is_repeat(task)):
             return
         try:
-            if record := self._digester.digest(task):
+            if record := self._digester.digest(task, Clues.left_in(self._parser.state)):
                 self._records.append(record)
         except Exception as error:  # noqa: BLE001 - one task must not stop the rest
             self._digester.fault = f"the task at line {task.line} broke: {type(error).__name__}"

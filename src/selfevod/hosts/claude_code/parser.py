@@ -33,11 +33,16 @@ _USAGE = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_token
 class ClaudeCodeParser(Parser):
     def parse(self, entry: Entry) -> Sequence[Event] | None:
         kind = entry.get("type")
+        if kind == "worktree-state":  # written on leaving one too, with nothing in it
+            began_in = string(mapping(entry.get("worktreeSession")).get("originalCwd"))
+            self.state["repository"] = self.state.get("repository") or began_in
+            return ()
         if kind not in ("user", "assistant", "attachment"):
             return () if kind in _BOOKKEEPING else None
         self.state["session"] = string(entry.get("sessionId"))
         # Later rows follow the shell's `cd`, and the project is where the session began.
         self.state["cwd"] = self.state.get("cwd") or string(entry.get("cwd"))
+        self.state["branch"] = self.state.get("branch") or string(entry.get("gitBranch"))
         time = seconds(entry.get("timestamp"))
         if kind == "assistant":
             return self._reply(entry["message"], time)
@@ -46,9 +51,12 @@ class ClaudeCodeParser(Parser):
             if len(events) == 1 and isinstance(prompt := events[0], Request):
                 prompt.rewinds_to = note_prompt(self.state, string(entry.get("parentUuid")), time)
             return events
-        queued = mapping(entry.get("attachment"))
-        if queued.get("type") == "queued_command" and queued.get("commandMode") == "prompt":
-            return _request({**entry, **queued}, text_of(queued.get("prompt")), time)
+        attached = mapping(entry.get("attachment"))
+        if attached.get("type") == "queued_command" and attached.get("commandMode") == "prompt":
+            return _request({**entry, **attached}, text_of(attached.get("prompt")), time)
+        if attached.get("type") == "environment":
+            is_worktree = mapping(attached.get("snapshot")).get("isWorktree") is True
+            self.state.setdefault("is_worktree", is_worktree)
         return ()
 
     def _reply(self, message: Entry, time: float) -> list[Event]:

@@ -25,7 +25,8 @@ class CopilotParser(Parser):
             return [Reply(time, tokens=total(data.get("usage"), "inputTokens", "outputTokens"))]
         if kind == "session.start":
             self.state["session"] = string(data.get("sessionId"))
-            self.state["cwd"] = string(mapping(data.get("context")).get("cwd"))
+            context = mapping(data.get("context"))
+            self.state.update(cwd=string(context.get("cwd")), branch=string(context.get("branch")))
         elif entry.get("agentId"):  # a subagent's calls are part of the task; its words are not
             return ()
         elif kind == "user.message":
