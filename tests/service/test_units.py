@@ -1,6 +1,8 @@
 """Service definitions, and installing them. The service managers here are stand-in scripts."""
 
+import os
 import plistlib
+import re
 import shutil
 import subprocess
 import sys
@@ -58,13 +60,49 @@ def test_the_launchd_agent_carries_the_variables_that_locate_hosts(home, monkeyp
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", name)
     monkeypatch.setenv("OPENCLAW_PROFILE", "work")
     monkeypatch.setenv("SOME_API_KEY", "not for a plist")
+    folder = str(home.path / "bin")
+    monkeypatch.setenv("PATH", os.pathsep.join([folder, "", ".", "node_modules/.bin", folder]))
     agent = plistlib.loads(home.run("service", "print", "--kind", "launchd").encode())
     assert agent["EnvironmentVariables"] == {
         "SELFEVOD_HOME": str(home.state),
         "OPENCLAW_PROFILE": "work",
         "CLAUDE_CONFIG_DIR": str(home.path / name),
+        "PATH": folder,
     }
     assert "--detach" not in agent["ProgramArguments"]
+
+
+@posix_only
+@pytest.mark.parametrize("kind", ["systemd", "launchd"])
+def test_a_program_from_npm_starts_with_the_services_variables(home, monkeypatch, kind):
+    (folder := home.path / "nvm bin").mkdir()
+    for name, text in {"node": "#!/bin/sh\necho ran\n", "host": "#!/usr/bin/env node\n"}.items():
+        (folder / name).write_text(text)
+        (folder / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(folder), prepend=os.pathsep)
+    text = home.run("service", "print", "--kind", kind)
+    if kind == "launchd":
+        variables = plistlib.loads(text.encode())["EnvironmentVariables"]
+    else:
+        variables = dict(re.findall(r'(?m)^Environment="(\w+)=(.*)"$', text))
+    assert subprocess.run(["host"], env=variables, capture_output=True).stdout == b"ran\n"
+
+
+def test_the_scheduled_task_is_started_again_for_ever_and_never_twice(home):
+    task = ElementTree.fromstring(home.run("service", "print", "--kind", "windows"))
+    (repetition,) = task.findall(".//{*}TimeTrigger/{*}Repetition")
+    assert [(part.tag.partition("}")[2], part.text) for part in repetition] == [
+        ("Interval", "PT1M")
+    ]
+    assert task.findtext(".//{*}MultipleInstancesPolicy") == "IgnoreNew"
+
+
+@pytest.mark.parametrize(("domain", "user"), [("LAB", "LAB\\sam"), ("WORKGROUP", "sam")])
+def test_the_scheduled_task_names_its_user_in_full(home, monkeypatch, domain, user):
+    monkeypatch.setenv("LOGNAME", "sam")
+    monkeypatch.setenv("USERDOMAIN", domain)
+    task = ElementTree.fromstring(home.run("service", "print", "--kind", "windows"))
+    assert task.findtext(".//{*}UserId") == user
 
 
 def test_the_scheduled_task_has_no_window_and_passes_variables_as_arguments():
@@ -104,3 +142,28 @@ def test_with_no_working_user_bus_it_says_so_and_offers_start(home, refused):
     with pytest.raises(UserError, match=r"Failed to connect to bus.*selfevod start"):
         home.run("service", "install", "--kind", "systemd")
     assert not (home.path / ".config").exists()
+
+
+# It refuses a job that is disabled or loaded, and one that it has not yet finished unloading.
+LAUNCHCTL = """#!/bin/sh
+cd "$HOME"
+case $1 in
+enable) rm -f disabled;;
+bootout) mv loaded unloading;;
+bootstrap) if [ -e disabled ] || [ -e loaded ] || rm unloading; then exit 5; fi; cp "$3" loaded;;
+esac
+"""
+
+
+@posix_only
+@pytest.mark.parametrize("before", ["disabled", "loaded", "unloading"])
+def test_launchd_takes_the_job_whatever_is_left_of_an_earlier_one(home, monkeypatch, before):
+    (launchctl := home.path / "launchctl").write_text(LAUNCHCTL)
+    launchctl.chmod(0o755)
+    monkeypatch.setenv("PATH", str(home.path), prepend=os.pathsep)
+    (home.path / before).touch()
+    for profile in ("first", "second"):
+        monkeypatch.setenv("OPENCLAW_PROFILE", profile)
+        home.run("service", "install", "--kind", "launchd")
+        job = plistlib.loads((home.path / "loaded").read_bytes())
+        assert job["EnvironmentVariables"]["OPENCLAW_PROFILE"] == profile

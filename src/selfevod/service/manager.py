@@ -15,7 +15,7 @@ from selfevod.errors import UserError
 from selfevod.service import process, units
 
 KINDS = ("systemd", "launchd", "windows")
-_TRIES = 5  # launchd may still be unloading the old job
+_TRIES = 60  # half a second apart: launchd gives the old job 20 s to end, and refuses the new one
 
 
 class Service(Struct):
@@ -26,18 +26,31 @@ class Service(Struct):
     uninstall: list[list[str]]
     hint: str = ""
     codec: str = "utf-8"
+    tries: int = 1  # of each command that installs it
 
 
 def describe(kind: str | None, state: Path) -> Service:
     """With no `kind`, this platform's."""
     command, variables = [*process.run_command(), "--quiet"], process.locating_variables()
     kind = kind or {"darwin": "launchd", "win32": "windows"}.get(sys.platform)
+    if kind == "windows":  # a task has the user's own PATH
+        return _scheduled_task(units.windows(command, variables, _windows_user()), state)
+    variables["PATH"] = _search_path()
     if kind == "launchd":
         error_log = (state / instance.LOG).with_name("launchd.log")
         return _launchd(units.launchd(command, variables, error_log))
-    if kind == "windows":
-        return _scheduled_task(units.windows(command, variables, getpass.getuser()), state)
     return _systemd(units.systemd(command, variables))
+
+
+def _search_path() -> str:
+    """A service manager's own has neither a model's command nor the `node` that it starts with."""
+    return os.pathsep.join(dict.fromkeys(filter(os.path.isabs, os.get_exec_path())))
+
+
+def _windows_user() -> str:
+    """Over SSH, the domain can be the workgroup's name, which is no account's."""
+    user, domain = getpass.getuser(), os.environ.get("USERDOMAIN", "")
+    return user if domain.upper() in ("", "WORKGROUP") else f"{domain}\\{user}"
 
 
 def _systemd(text: bytes) -> Service:
@@ -56,12 +69,16 @@ def _systemd(text: bytes) -> Service:
 def _launchd(text: bytes) -> Service:
     file = Path.home() / "Library" / "LaunchAgents" / f"{units.LABEL}.plist"
     domain = f"gui/{os.getuid() if hasattr(os, 'getuid') else 0}"
+    job = f"{domain}/{units.LABEL}"
     return Service(
         file=file,
         text=text,
         probe=["launchctl", "print", domain],
-        install=[["launchctl", "bootstrap", domain, str(file)]],
-        uninstall=[["launchctl", "bootout", f"{domain}/{units.LABEL}"]],
+        # A job that was once disabled stays so, whatever becomes of its file.
+        install=[["launchctl", "enable", job], ["launchctl", "bootstrap", domain, str(file)]],
+        uninstall=[["launchctl", "bootout", job]],
+        hint="For a project in Documents, Desktop or Downloads, macOS must let Python in.",
+        tries=_TRIES,
     )
 
 
@@ -81,15 +98,16 @@ def _scheduled_task(text: bytes, state: Path) -> Service:
 def install(service: Service, state: Path) -> None:
     if fault := _run(service.probe):
         raise UserError(
-            f"There is no user service manager here, as under su, in WSL or in a container ({fault})."
+            "There is no user service manager here, as under su, in WSL, in a container or on a Mac"
+            f" where you are not logged in at the screen ({fault})."
             " Nothing was installed. Use `selfevod start` instead."
         )
-    uninstall(service)
+    _unload(service)  # also with no file: one that was deleted by hand leaves its job loaded
     process.stop(state)
     (state / instance.LOG).parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     files.write(service.file, service.text.decode().encode(service.codec), mode=0o644)
     for command in service.install:
-        if fault := _run_patiently(command):
+        if fault := _run_patiently(command, service.tries):
             uninstall(service)
             raise UserError(f"`{' '.join(command)}` failed: {fault}. Use `selfevod start` instead.")
 
@@ -98,15 +116,19 @@ def uninstall(service: Service) -> bool:
     """Gives whether it was installed."""
     if not service.file.exists():
         return False
-    for command in service.uninstall:
-        _run(command)  # it may well not be running
+    _unload(service)
     service.file.unlink()
     files.remove_empty_folders(service.file.parent, Path.home())
     return True
 
 
-def _run_patiently(command: list[str]) -> str:
-    for _ in range(_TRIES - 1):
+def _unload(service: Service) -> None:
+    for command in service.uninstall:
+        _run(command)  # it may well not be running
+
+
+def _run_patiently(command: list[str], tries: int) -> str:
+    for _ in range(tries - 1):
         if not _run(command):
             return ""
         time.sleep(0.5)

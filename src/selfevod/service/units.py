@@ -39,7 +39,7 @@ def launchd(command: list[str], variables: dict[str, str], error_log: Path) -> b
             "EnvironmentVariables": variables,
             "RunAtLoad": True,
             "KeepAlive": {"SuccessfulExit": False},
-            "ProcessType": "Background",
+            "ProcessType": "Standard",  # a Background job gets almost no time on a busy Mac
             "StandardErrorPath": str(error_log),
             "Umask": 0o077,
         }
@@ -47,7 +47,11 @@ def launchd(command: list[str], variables: dict[str, str], error_log: Path) -> b
 
 
 def windows(command: list[str], variables: dict[str, str], user: str) -> bytes:
-    """A task cannot set variables, so they go on the command line."""
+    """A task cannot set variables, so they go on the command line.
+
+    `RestartOnFailure` misses a process that dies after it has started. So the task is started every
+    minute, which does nothing while it runs.
+    """
     program = PureWindowsPath(command[0])
     windowless = (
         str(program.with_name("pythonw.exe")) if program.name == "python.exe" else command[0]
@@ -59,7 +63,13 @@ def windows(command: list[str], variables: dict[str, str], user: str) -> bytes:
     return f"""<?xml version="1.0"?>
 <Task version="1.2" xmlns="http://schemas.microsoft.com/windows/2004/02/mit/task">
   <RegistrationInfo><Description>selfevod: learns from agents' transcripts</Description></RegistrationInfo>
-  <Triggers><LogonTrigger><UserId>{escape(user)}</UserId></LogonTrigger></Triggers>
+  <Triggers>
+    <LogonTrigger><UserId>{escape(user)}</UserId></LogonTrigger>
+    <TimeTrigger>
+      <Repetition><Interval>PT1M</Interval></Repetition>
+      <StartBoundary>2026-01-01T00:00:00</StartBoundary>
+    </TimeTrigger>
+  </Triggers>
   <Principals>
     <Principal id="Author"><LogonType>InteractiveToken</LogonType><RunLevel>LeastPrivilege</RunLevel></Principal>
   </Principals>
@@ -68,7 +78,6 @@ def windows(command: list[str], variables: dict[str, str], user: str) -> bytes:
     <DisallowStartIfOnBatteries>false</DisallowStartIfOnBatteries>
     <StopIfGoingOnBatteries>false</StopIfGoingOnBatteries>
     <ExecutionTimeLimit>PT0S</ExecutionTimeLimit>
-    <RestartOnFailure><Interval>PT1M</Interval><Count>999</Count></RestartOnFailure>
   </Settings>
   <Actions Context="Author">
     <Exec>
