@@ -64,6 +64,16 @@ def test_search_and_install_go_through_openclaw(home, sent):
     assert sent == ["skills search --limit 10 --json -- merge pdf", "skills install -- @ana/pdf"]
 
 
+def test_a_skill_that_clawhub_has_not_scanned_is_marked(home, monkeypatch):
+    monkeypatch.setitem(RESULTS[1], "installRef", "skills-sh:bo/tools/pdf")
+    monkeypatch.setitem(RESULTS[1], "trustState", "not-scanned-by-clawhub")
+    scanned, _, unscanned = home.run("hub", "search", "pdf").partition("skills-sh:bo/tools/pdf")
+    assert "not scanned" in unscanned
+    assert "not scanned" not in scanned
+    results = home.json("hub", "search", "pdf")["results"]
+    assert [bool(result["warning"]) for result in results] == [False, True]
+
+
 def test_with_no_words_it_suggests_and_sends_nothing(home, sent):
     failed = sh("ffmpeg -i a.mov a.mp4", "bash: ffmpeg: command not found", 127)
     for _ in range(2):

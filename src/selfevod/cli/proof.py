@@ -161,6 +161,8 @@ def _print_results(query: str, limit: int, as_json: bool) -> None:
         return
     for result in results:
         output.heading(f"{result['ref']}  {result.get('displayName') or ''}")
+        if result["warning"]:
+            output.line(result["warning"], 2, fg="yellow")
         output.line(str(result.get("summary") or ""), 2)
     output.line("To install one: selfevod hub install NAME" if results else "Nothing was found.")
 
