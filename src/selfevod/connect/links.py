@@ -11,7 +11,7 @@ from pathlib import Path
 
 from selfevod import files
 from selfevod.config import Settings
-from selfevod.connect import record
+from selfevod.connect import folder_links, record
 from selfevod.connect.record import Connection
 from selfevod.hosts import registry
 from selfevod.hosts.base import Host
@@ -63,15 +63,15 @@ def wanted_links(
 
 def set_links(connection: Connection, wanted: dict[Path, Path]) -> None:
     for link in map(Path, list(connection.links)):
-        if link not in wanted or (link.is_symlink() and link.readlink() != wanted[link]):
+        if link not in wanted or folder_links.points_elsewhere(link, wanted[link]):
             connection.links.remove(str(link))
-            if link.is_symlink():
+            if folder_links.is_link(link):
                 link.unlink()
     for link, target in wanted.items():  # one that the user has removed is not made again
         if str(link) not in connection.links and not os.path.lexists(link):
             record.note_new_folders(connection, link)
             files.make_folder(link.parent)
-            link.symlink_to(target, target_is_directory=True)
+            folder_links.make(link, target)
             connection.links.append(str(link))
 
 
