@@ -4,7 +4,13 @@ import json
 import os
 import subprocess
 import sys
+import threading
 
+from watchdog.observers.polling import PollingObserver
+
+from selfevod.daemon import watch
+from selfevod.hosts import registry
+from tests.conftest import posix_only, wait_for
 from tests.daemon.support import write_claude_session
 from tests.transcripts import missing
 
@@ -55,3 +61,23 @@ def test_nothing_that_only_posix_has_is_imported_at_start_up():
     program = BEFORE_MAIN.format(f"{hidden}; import selfevod.daemon.loop")
     done = subprocess.run([sys.executable, "-c", program, "--help"], capture_output=True)
     assert done.returncode == 0, done.stderr
+
+
+@posix_only
+def test_a_transcript_keeps_its_name_where_events_have_links_resolved(home, monkeypatch):
+    class LikeMacOS(PollingObserver):
+        def __init__(self, timeout):
+            super().__init__(timeout=0.02)
+
+        def schedule(self, handler, path, **options):
+            return super().schedule(handler, os.path.realpath(path), **options)
+
+    monkeypatch.setattr(watch, "Observer", LikeMacOS)
+    (home.path / "dotfiles" / "projects").mkdir(parents=True)
+    (home.path / ".claude").symlink_to(home.path / "dotfiles")
+    watcher, transcript = watch.Watcher(threading.Event()), home.path / ".claude/projects/a.jsonl"
+    watcher.watch([registry.named("claude-code")])
+    transcript.touch()
+    changed = wait_for(lambda: watcher.take()[0])
+    watcher.stop()
+    assert {path for _, path in changed} == {str(transcript)}

@@ -11,6 +11,7 @@ from watchdog.observers.api import ObservedWatch
 
 from selfevod import files
 from selfevod.hosts.base import FolderHost, Host
+from selfevod.places import is_within
 
 # Our own reads raise "opened" and "closed" events, and listening to those would never end.
 _WANTED: list[type[events.FileSystemEvent]] = [
@@ -65,7 +66,7 @@ class Watcher:
         return bool(ended) or self._folders != before
 
     def _schedule(self, folder: Path, host: Host) -> None:
-        handler, recursive = _Handler(self, host), isinstance(host, FolderHost)
+        handler, recursive = _Handler(self, host, folder), isinstance(host, FolderHost)
         with contextlib.suppress(OSError, RuntimeError):  # out of watches, descriptors or threads
             self._watches[folder] = self._observer.schedule(
                 handler, str(folder), recursive=recursive, event_filter=_WANTED
@@ -99,11 +100,14 @@ class Watcher:
 
 
 class _Handler(events.FileSystemEventHandler):
-    def __init__(self, watcher: Watcher, host: Host) -> None:
+    def __init__(self, watcher: Watcher, host: Host, folder: Path) -> None:
         self._watcher, self._host = watcher, host
+        self._folder, self._real_folder = str(folder), os.path.realpath(folder)
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         path = str(event.dest_path or event.src_path)
+        if not is_within(path, self._folder):  # macOS resolves the links in a watched path
+            path = path.replace(self._real_folder, self._folder, 1)
         if isinstance(event, events.EventsLostEvent):
             self._watcher.note(self._host, None)
         elif not path.endswith("-shm") and not self._host.is_copy_or_log(path):
