@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.hosts import stores
-from tests.transcripts import entries, jsonl, say, user
+from tests.transcripts import entries, jsonl, missing, say, user
 
 ORDER = "From now on, always indent with two spaces."
 OPENING = [user("Add a script."), say("Added.")]
@@ -222,3 +222,20 @@ def test_in_a_direct_chat_with_hermes_only_what_was_typed_is_the_owners(home):
     steps = [*OPENING, user(QUOTE + THREAD + ORDER), say("OK.")]
     write(home, ".hermes", steps, source="slack", chat="dm", sender="42")
     assert told(home) == [ORDER]
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        "[CONTEXT COMPACTION — REFERENCE ONLY] Earlier turns were compacted.",
+        "[PRIOR CONTEXT — for reference only; not a new message]",
+        "[Your active task list was preserved across context compression]",
+    ],
+)
+def test_a_hermes_compaction_gives_no_order_and_parts_no_failure_from_its_fix(home, opening):
+    steps = missing("python", "python3")
+    write(home, ".hermes", [*steps[:2], user(f"{opening}\n{ORDER}"), *steps[2:]])
+    assert home.json("scan")["tasks"] == 1
+    assert [lesson["told"] for lesson in home.lessons()] == [
+        "There is no `python` here: use `python3`."
+    ]

@@ -13,7 +13,13 @@ from selfevod.hosts.payload import text_of, without_blocks
 from selfevod.model.events import CallEnded, CallMade, Event, Reply, Request
 from selfevod.model.task import Origin, Outcome, identity
 
-_HOST_OPENINGS = ("[System:", "[SYSTEM:", "[IMPORTANT:", "[ASYNC DELEGATION", "[CONTEXT COMPACTION")
+_HOST_OPENINGS = ("[System:", "[SYSTEM:", "[IMPORTANT:", "[ASYNC DELEGATION")
+# Hermes writes these in the user's role, and the task that it was on goes on after them.
+_MID_TASK_OPENINGS = (
+    "[CONTEXT COMPACTION", "[CONTEXT SUMMARY]", "[PRIOR CONTEXT", "[Your active task list",
+    "Continue from the compressed conversation", "You just executed tool calls but",
+    "You've reached the maximum number of tool-calling",
+)  # fmt: skip
 _STRUCTURED = "\0json:"
 _AT_A_KEYBOARD = ("cli", "tui", "desktop", "acp")
 _NEWER_COLUMNS = ("chat_type", "user_id", "git_branch", "git_repo_root", "origin_json")
@@ -101,6 +107,8 @@ class HermesParser(Parser):
         if content.startswith(_STRUCTURED):
             content = text_of(json.loads(content.removeprefix(_STRUCTURED)))
         if entry.get("copy") or role in ("system", "session_meta"):
+            return ()
+        if role == "user" and content.startswith(_MID_TASK_OPENINGS):
             return ()
         if role == "user":
             request = self._request(content, time)
