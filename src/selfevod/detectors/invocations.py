@@ -8,9 +8,17 @@ from itertools import islice
 from msgspec.structs import replace
 
 from selfevod.calls import activity, masking, roles, tools
-from selfevod.calls.command import Command, is_assignment, names, unquote, unversioned
+from selfevod.calls.command import Command, names
 from selfevod.calls.errors import output_lines
 from selfevod.calls.shell import parse
+from selfevod.calls.traits import (
+    QUOTED,
+    imports_of,
+    letters_of,
+    spelling_of,
+    syntax_of,
+    variables_in,
+)
 from selfevod.detectors.calls import leaves
 from selfevod.model.episode import Argument, Invocation, Result, Sort, Trait
 from selfevod.model.task import Call, Outcome, identity
@@ -24,9 +32,6 @@ _MOST_ARGUMENTS = 24
 _VALUE_LIMIT = 240  # characters; a longer value could never be told
 _PLAIN_WORD = re.compile(r"[A-Za-z][\w.:-]{0,30}", re.ASCII)
 _REDIRECTION = re.compile(r"[&\d*]?>>?|<|<<<")
-# Not an indented one, which may be inside a `try`.
-_IMPORT = re.compile(r"(?m)(?:^|[;\"'])[ \t]?(?:import|from) ([A-Za-z_]\w{0,40})")
-_QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
 _SHOWS_ERRORS = names("head tail tee cat select-object out-string")
 # Keys whose value picks a behaviour, as opposed to naming this task's data.
 CHOICE_FIELD = re.compile(
@@ -34,25 +39,6 @@ CHOICE_FIELD = re.compile(
     r"|^target|sessiontarget|runtime|country|engine)$",
     re.IGNORECASE,
 )
-# What some shell lacks or takes for something else, as it looks in a word less its quoted parts.
-_SYNTAX = {
-    "array": re.compile(r"^\w{1,60}\+?=\("),
-    "process-substitution": re.compile(r"^[<>]\("),
-    "here-string": re.compile(r"^<<<"),
-    "heredoc": re.compile(r"^<<\w"),
-    "null-device": re.compile(r"^/dev/null$"),
-    "bare-url": re.compile(r"^https?://.{0,2000}[(?*\[]"),
-    "bare-pattern": re.compile(r"^--?[\w-]{1,30}=.{0,200}[*?]"),
-    "bare-brackets": re.compile(r"^[\w./@()-]{1,200}\[[\w,.-]{1,60}\]"),
-}
-_IN_ANY_QUOTES = {
-    "substring": re.compile(r"\$\{\w{1,60}(?:: ?-?\d|/)"),
-    "case-change": re.compile(r"\$\{\w{1,60}[,^]"),
-    "quoted-url": re.compile(r"^[\"']https?://[^\"']{0,2000}[(?*\[]"),
-    "quoted-pattern": re.compile(r"^--?[\w-]{1,30}=[\"'].{0,200}[*?]"),
-    "quoted-brackets": re.compile(r"^[\"'][\w./@()-]{1,200}\[[\w,.-]{1,60}\]"),
-}
-_MAY_HAVE_SYNTAX = re.compile(r"[(<?*\[{]|/dev/null")
 
 
 def of_call(call: Call, cwd: str, culprit: int | None = None) -> tuple[Invocation, ...]:
@@ -97,7 +83,7 @@ def _pipeline_length(later: tuple[Command, ...]) -> int:
 @functools.lru_cache(maxsize=256)
 def _of_line(line: str, workdir: str, cwd: str) -> tuple[Invocation, ...]:
     commands = parse(line)[:MOST_COMMANDS]
-    syntax = [Trait(Sort.SYNTAX, name) for name in _syntax_of(commands)]
+    syntax = [Trait(Sort.SYNTAX, name) for name in syntax_of(commands)]
     folder = _value(workdir, cwd)
     set_up: list[Trait] = []  # by the commands before it
     found = []
@@ -168,7 +154,7 @@ def _arguments(words: list[tuple[str, str]], document: str) -> Iterator[Argument
 
 
 def _unquoted(word: str) -> str:
-    return _QUOTED.sub(lambda quoted: quoted[0][1:-1], word)
+    return QUOTED.regex.sub(lambda quoted: quoted[0][1:-1], word)
 
 
 def _argument(name: str, value: object, kept: str) -> Argument:
@@ -190,8 +176,8 @@ def _traits(command: Command, arguments: tuple[Argument, ...]) -> Iterator[Trait
         name = argument.name
         if name:
             yield Trait(Sort.OPTION, name)
-        if 2 < len(name) < 8 and name[1:].isalpha():  # -oP may be -o and -P
-            yield from (Trait(Sort.OPTION, f"-{letter}") for letter in name[1:])
+        if letters := letters_of(name):
+            yield from (Trait(Sort.OPTION, letter) for letter in letters)
         elif argument.shape == "empty":
             yield Trait(Sort.WORD, "''")
         elif argument.shape == "word":  # a list of fields has several
@@ -199,33 +185,19 @@ def _traits(command: Command, arguments: tuple[Argument, ...]) -> Iterator[Trait
             yield from (Trait(Sort.WORD, word) for word in words if _PLAIN_WORD.fullmatch(word))
     yield from (Trait(Sort.WRAPPER, wrapper) for wrapper in command.wrappers)
     yield from _variables(command.prefix)
-    spelling = unquote(command.words[len(command.prefix)]) if command.program else ""
-    if "/" in spelling or "\\" in spelling or spelling.endswith(".exe"):
+    if spelling := spelling_of(command):
         yield Trait(Sort.SPELLING, spelling[:_VALUE_LIMIT])
     if activity.asks_for_help(command):
         yield Trait(Sort.HELP)
 
 
 def _variables(words: list[str]) -> list[Trait]:
-    assigned = (word.removeprefix("$env:") for word in words if is_assignment(word))
-    return [Trait(Sort.VARIABLE, word.partition("=")[0][:60]) for word in assigned]
+    return [Trait(Sort.VARIABLE, name) for name in variables_in(words)]
 
 
 def _imports(command: Command) -> list[Trait]:
-    if unversioned(command.program) not in ("python", "py"):
-        return []
-    modules = _IMPORT.findall("\n".join([*command.args, command.document])[:4000])
-    modules += command.args[1:2] if command.args[:1] == ["-m"] else []
-    return [Trait(Sort.IMPORT, mask_patterns(module)[:40]) for module in modules[:_MOST_ARGUMENTS]]
-
-
-def _syntax_of(commands: tuple[Command, ...]) -> list[str]:
-    found = [command.joint for command in commands if command.joint in ("&&", "||", ";")]
-    for word in (w for c in commands for w in c.words if _MAY_HAVE_SYNTAX.search(w)):
-        bare = _QUOTED.sub("", word[:4000])
-        found += [name for name, pattern in _SYNTAX.items() if pattern.search(bare)]
-        found += [name for name, pattern in _IN_ANY_QUOTES.items() if pattern.search(word[:4000])]
-    return list(dict.fromkeys(found))
+    modules = imports_of(command)[:_MOST_ARGUMENTS]
+    return [Trait(Sort.IMPORT, mask_patterns(module)[:40]) for module in modules]
 
 
 def _of_tool(call: Call, cwd: str) -> Invocation:

@@ -1,0 +1,62 @@
+"""What can be seen of a command without its values. The ledger and the guard both go by these."""
+
+import re
+
+from selfevod.calls.command import Command, is_assignment, unquote, unversioned
+from selfevod.text.lazy import Pattern
+
+QUOTED = Pattern(r"'[^']*'|\"[^\"]*\"")
+# Not an indented one, which may be inside a `try`.
+_IMPORT = Pattern(r"(?:^|[;\"'])[ \t]?(?:import|from) ([A-Za-z_]\w{0,40})", flags=re.MULTILINE)
+# What some shell lacks or takes for something else, as it looks in a word less its quoted parts.
+_SYNTAX = {
+    "array": Pattern(r"^\w{1,60}\+?=\(", flags=0),
+    "process-substitution": Pattern(r"^[<>]\(", flags=0),
+    "here-string": Pattern(r"^<<<", flags=0),
+    "heredoc": Pattern(r"^<<\w", flags=0),
+    "null-device": Pattern(r"^/dev/null$", flags=0),
+    "bare-url": Pattern(r"^https?://.{0,2000}[(?*\[]", flags=0),
+    "bare-pattern": Pattern(r"^--?[\w-]{1,30}=.{0,200}[*?]", flags=0),
+    "bare-brackets": Pattern(r"^(?u:[\w./@()-]{1,200})\[[\w,.-]{1,60}\]", flags=0),
+}
+_IN_ANY_QUOTES = {
+    "substring": Pattern(r"\$\{\w{1,60}(?:: ?-?\d|/)", flags=0),
+    "case-change": Pattern(r"\$\{\w{1,60}[,^]", flags=0),
+    "quoted-url": Pattern(r"^[\"']https?://[^\"']{0,2000}[(?*\[]", flags=0),
+    "quoted-pattern": Pattern(r"^--?[\w-]{1,30}=[\"'].{0,200}[*?]", flags=0),
+    "quoted-brackets": Pattern(r"^[\"'](?u:[\w./@()-]{1,200})\[[\w,.-]{1,60}\]", flags=0),
+}
+_MAY_HAVE_SYNTAX = Pattern(r"[(<?*\[{]|/dev/null", flags=0)
+
+
+def syntax_of(commands: tuple[Command, ...]) -> list[str]:
+    found = [command.joint for command in commands if command.joint in ("&&", "||", ";")]
+    for word in (w for c in commands for w in c.words if _MAY_HAVE_SYNTAX.regex.search(w)):
+        bare = QUOTED.regex.sub("", word[:4000])
+        found += [name for name, pattern in _SYNTAX.items() if pattern.search(bare)]
+        found += [name for name, pattern in _IN_ANY_QUOTES.items() if pattern.search(word[:4000])]
+    return list(dict.fromkeys(found))
+
+
+def imports_of(command: Command) -> list[str]:
+    if unversioned(command.program) not in ("python", "py"):
+        return []
+    modules = _IMPORT.regex.findall("\n".join([*command.args, command.document])[:4000])
+    return modules + (command.args[1:2] if command.args[:1] == ["-m"] else [])
+
+
+def variables_in(words: list[str]) -> list[str]:
+    assigned = (word.removeprefix("$env:") for word in words if is_assignment(word))
+    return [word.partition("=")[0][:60] for word in assigned]
+
+
+def spelling_of(command: Command) -> str:
+    """The path by which its program was given, if it was."""
+    word = unquote(command.words[len(command.prefix)]) if command.program else ""
+    return word if "/" in word or "\\" in word or word.endswith(".exe") else ""
+
+
+def letters_of(option: str) -> list[str]:
+    """-oP may be -o and -P."""
+    is_a_cluster = 2 < len(option) < 8 and option[1:].isalpha()
+    return [f"-{letter}" for letter in option[1:]] if is_a_cluster else []
