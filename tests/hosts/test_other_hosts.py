@@ -5,6 +5,7 @@ import subprocess
 import pytest
 import zstandard
 
+from selfevod.hosts import registry
 from tests.hosts import stores
 from tests.transcripts import missing, say, sh, user
 
@@ -245,3 +246,11 @@ def test_a_fact_about_the_machine_recurs_across_repositories(home, claude):
     home.run("scan")
     told = [lesson["told"] for lesson in home.lessons() if lesson["state"] == "live"]
     assert told == ["There is no `jq` here."]
+
+
+@pytest.mark.parametrize(("name", "key"), [("TaskStop", "task_id"), ("KillShell", "shell_id")])
+def test_claude_code_stops_a_job_under_either_name(name, key):
+    stop = {"type": "tool_use", "id": "a", "name": name, "input": {key: "b1"}}
+    parser = registry.named("claude-code").parser(None, {}, [])
+    _, made = parser.parse({"type": "assistant", "message": {"content": [stop]}})
+    assert (made.tool, made.args) == ("kill", {"job": "b1"})

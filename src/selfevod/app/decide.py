@@ -74,6 +74,8 @@ def reword(learner: Learner, name: str, text: str, by_owner: bool = True) -> Syn
     wording = one_line(redact_message(text))
     if not wording:
         raise UserError("The new wording is empty, so nothing was changed.")
+    if lesson.enforced_as and not by_owner:
+        raise UserError(f"{lesson.id} is enforced, so only the owner can reword it.")
     calls = [*(lesson.fix.steps if lesson.fix else ()), *(step.call for step in lesson.steps)]
     evidence = " ".join(
         [lesson.words, f"{lesson.fix.failed} {advice(lesson, 'en')}" if lesson.fix else "", *calls]

@@ -14,7 +14,7 @@ from msgspec import Struct
 from selfevod import files, places
 from selfevod.app import project_files, surveying, withdrawn
 from selfevod.config import Settings, config_file, load_settings
-from selfevod.connect import links, record
+from selfevod.connect import guards, links, record
 from selfevod.errors import UserError
 from selfevod.hosts.base import Store
 from selfevod.ledger import database, decisions
@@ -277,6 +277,7 @@ class Learner:
             surveys: dict[str, Survey | None] = dict.fromkeys(self.excluded_projects())
             self.update_index(surveys | {found.project.path: found for found in synced.surveys})
             synced.faults["links"] = links.refresh(self.state, self.settings, self.repositories())
+            synced.faults["links"] += guards.keep_in_step(self.state)
             synced.is_whole &= not synced.faults["links"]
             decisions.keep_a_copy(self.state)
         return synced

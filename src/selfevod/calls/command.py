@@ -36,6 +36,14 @@ FILTERS = names(
     "findstr select-string where-object format-table"
 )
 _NO_SUBCOMMANDS = SCAFFOLDING | FILTERS | names("ls cp mv rm mkdir find rg which")
+_WELL_KNOWN = (
+    _WITH_SUBCOMMANDS
+    | _INTERPRETERS
+    | names(
+        "sudo doas rm cat grep sed awk find curl wget ssh scp rsync chmod chown pkill killall pipx "
+        "pipenv virtualenv bunx pnpx docker-compose vim nano jest mocha pytest black flake8 pylint nvm"
+    )
+)
 
 
 class Command:
@@ -143,3 +151,7 @@ def _subcommands(program: str, args: list[str]) -> list[str]:
 
 def is_a_verb(word: str) -> bool:
     return word in _VERBS
+
+
+def is_a_well_known_program(word: str) -> bool:
+    return unversioned(word) in _WELL_KNOWN

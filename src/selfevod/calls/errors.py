@@ -6,6 +6,7 @@ from selfevod.calls.causes import CAUSES, OTHER, Cause
 from selfevod.text.lazy import Pattern
 
 TAG = "selfevod"  # wraps all that selfevod tells an agent, so that it is never read back
+DENIAL = "Blocked by a selfevod guard."  # opens the reason for a denial; `outcome` knows it
 MODEL_REQUEST = "selfevod-model-request"  # opens a prompt to the optional model, likewise
 _KEPT_AT_EACH_END = 2000  # characters
 _LINE_LIMIT = 600

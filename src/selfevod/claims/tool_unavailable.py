@@ -32,7 +32,7 @@ _RIGHTS = ("needs-password", "needs-root")
 _UNSTATED = ("unauthorized", "forbidden", "bad-arguments", "component-missing", "error")
 _EVERY_HOST_HAS = (tools.READ, tools.EDIT, tools.POLL, tools.KILL, tools.SKILL)
 _TOOL_NAME = re.compile(r"[\w.:/-]{1,80}", re.ASCII)
-_ASKS_HOW_IT_IS = ("status", "profiles", "tabs", "list", "help", "stop", "close")
+ASKS_HOW_IT_IS = ("status", "profiles", "tabs", "list", "help", "stop", "close")
 _SUBSTITUTE_WITHIN = 4  # calls
 
 
@@ -59,7 +59,7 @@ class ToolUnavailable(Fix, frozen=True):
             if a.name != "action"
         )
         works = any(
-            call.program == failed.program and not call.name.endswith(_ASKS_HOW_IT_IS)
+            call.program == failed.program and not call.name.endswith(ASKS_HOW_IT_IS)
             for _, call in episode.working()
         )
         may_be_the_tool = (
@@ -104,7 +104,7 @@ class ToolUnavailable(Fix, frozen=True):
 
     def check(self, use: Use) -> Finding:
         # A browser that cannot start still says how it is.
-        if use.call.program == self.tool and use.call.name.endswith(_ASKS_HOW_IT_IS):
+        if use.call.program == self.tool and use.call.name.endswith(ASKS_HOW_IT_IS):
             return Finding.IRRELEVANT
         return super().check(use)
 

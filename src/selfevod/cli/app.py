@@ -16,7 +16,7 @@ GROUPS = {
     "Every day": {"scan": "learn", "list": "lessons", "show": "lessons", "review": "decisions", "status": "daemon"},
     "Setting up": {"demo": "learn", "connect": "delivery", "disconnect": "delivery", "init": "delivery", "service": "daemon", "doctor": "daemon"},
     "The daemon": dict.fromkeys(("start", "stop", "restart", "run", "logs"), "daemon"),
-    "Your decisions": dict.fromkeys(("approve", "reject", "edit", "promote", "extract", "undo", "purge"), "decisions"),
+    "Your decisions": dict.fromkeys(("approve", "reject", "edit", "promote", "extract", "undo", "purge"), "decisions") | {"enforce": "enforce"},
     "Proof and sharing": dict.fromkeys(("replay", "report", "export", "import", "hub"), "proof"),
     "Entries": dict.fromkeys(("learnings", "reflect", "insights"), "entries"),
     "For agents and tuning": {"recall": "delivery", "hook": "delivery", "mcp": "delivery", "inspect": "learn", "model": "learn"},

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import click
 
-from selfevod.app import decide, extract, patches, projects
+from selfevod.app import decide, enforce, extract, patches, projects
 from selfevod.app.learner import Learner, Synced
 from selfevod.app.proof import facts
 from selfevod.cli import output
+from selfevod.cli.enforce import suggest, suggestion_as_json
 from selfevod.errors import UserError
 from selfevod.ledger.decisions import Action
 from selfevod.model.lesson import State
@@ -38,12 +39,14 @@ def review_command(as_json: bool) -> None:
     waiting = [(x, s) for s in surveys for x in s.lessons if x.state in (State.HELD, State.REVIEW)]
     waiting.sort(key=lambda pair: -pair[0].sessions)
     proposed = [patch for survey in surveys for patch in patches.proposed(survey)]
+    broken = sorted(enforce.suggestions(surveys), key=lambda each: -each.times_broken)
     if as_json:
         diffs = [
             {"id": p.lesson.id, "state": "patch", "skill": str(p.path), "diff": p.diff()}
             for p in proposed
         ]
-        return output.emit([*(facts.in_brief(*pair) for pair in waiting), *diffs])
+        briefs = [facts.in_brief(*pair) for pair in waiting]
+        return output.emit([*briefs, *diffs, *map(suggestion_as_json, broken)])
     asking = sys.stdin.isatty()
     for lesson, found in waiting[: _AT_ONCE if asking else None]:
         output.lesson(facts.in_brief(lesson, found))
@@ -66,8 +69,10 @@ def review_command(as_json: bool) -> None:
         click.echo(patch.diff())
         if asking and click.confirm("  Apply it?"):
             patch.apply()
+    for suggestion in broken[: _AT_ONCE if asking else None]:
+        suggest(suggestion, asking)
     if not (waiting or proposed):
-        return output.line("Nothing waits for you.")
+        return None if broken else output.line("Nothing waits for you.")
     return (
         None
         if asking

@@ -58,6 +58,8 @@ def lesson(facts: dict[str, Any]) -> None:
     counts = f"{facts['occurrences']}× in {counted(facts['sessions'], 'session')}"
     line(f"{facts['id']}  {facts['state']}  {facts['kind'].replace('_', ' ')}, {counts}", fg=colour)
     line(facts["summary"], 2)
+    if facts.get("enforced"):
+        line(f"Enforced: denies {facts['denies']}.", 2)
     if facts["state"] != "live" or not facts["skill"]:
         line(f"({facts['why']})", 2, dim=True)
 

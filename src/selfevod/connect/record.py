@@ -25,6 +25,7 @@ class Connection(Struct):
     links: list[str] = []
     rule_file: str = ""
     is_complete: bool = False
+    is_guarded: bool = False  # it has a hook before each call
 
 
 def load(state: Path, host: str) -> Connection | None:

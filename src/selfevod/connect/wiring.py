@@ -8,13 +8,14 @@ from collections.abc import Callable, Iterator
 from importlib import resources
 from pathlib import Path
 
-from selfevod import files
+from selfevod import files, hosts
 from selfevod.connect import links, record
 from selfevod.connect.record import Connection, Touched
 from selfevod.errors import UserError
 from selfevod.hosts import commands
-from selfevod.hosts.base import Host
+from selfevod.hosts.base import FileEdit, Host
 from selfevod.hosts.commands import command_line
+from selfevod.recall.lookup import Index
 from selfevod.skillgen import written
 
 _BACKUP = ".before-selfevod"
@@ -26,51 +27,34 @@ def own_command() -> list[str]:
     return [script] if script else [sys.executable, "-P", "-m", "selfevod"]
 
 
-class Plan:
-    """What connecting one host would do."""
+def needs_a_guard(state: Path, host: Host) -> bool:
+    try:
+        guards = Index(str(state)).guards()
+    except (OSError, ValueError, IndexError):  # with no index, nothing can be denied
+        return False
+    return any(host.name in (guard["hosts"] or [host.name]) for _, guard in guards)
 
-    def __init__(self, state: Path, host: Host) -> None:
-        self.state, self.host = state, host
-        # A host that a service manager starts does not have this shell's variables.
-        is_moved = os.environ.get("SELFEVOD_HOME") or os.environ.get("XDG_DATA_HOME")
-        home_option = ["--home", str(state)] if is_moved else []
-        self.hook = [*own_command(), "hook", host.name, *home_option]
-        self.wiring = host.wiring(self.hook, _plugin_folder(state, host))
-        self.connection = record.load(state, host.name) or Connection(host.name)
-        wanted = self.wiring.own_files | _bundled_skill(host, [*own_command(), *home_option])
-        self.own_files = {path: text for path, text in wanted.items() if self._is_due(path, text)}
-        self.edits = [e for e in self.wiring.edits if e.add(_text(e.path)) != _text(e.path)]
-        is_installed = self.connection.is_complete and not host.hook_fault()
-        self.commands = [] if is_installed else self.wiring.commands
 
-    def describe(self) -> Iterator[str]:
-        yield from (f"write {path}" for path in self.own_files)
-        yield from (f"edit {edit.path}, keeping all that is in it" for edit in self.edits)
-        yield from (f"run {command_line(command)}" for command in self.commands)
-        yield from (f"let {self.host.title} update {path}" for path in self._changed_by_host())
-        if not self.connection.is_complete and self.host.follows_links:
-            yield f"link skills about this machine into {self.host.skill_folder(None)}"
-            if rules := self.host.user_instruction_file():
-                yield f"keep rules about this machine in a marked block of {rules}"
+class _Changes:
+    """To one host's files, each on record before it is made."""
 
-    def carry_out(self) -> None:
-        for command in self.commands:
-            commands.find(command[0])  # before anything is changed
-        connection = self.connection
-        configs = [*(edit.path for edit in self.edits), *self._changed_by_host()]
-        self._prepare_undo(configs)
-        try:
-            for path, text in self.own_files.items():
-                files.write(path, text.encode(), mode=0o644)
-            for edit in self.edits:
-                _rewrite(edit.path, edit.add)
-            for command in self.commands:
-                commands.run(command)
-            connection.is_complete = True
-        finally:
-            for path in configs:
-                connection.configs[str(path)].after = _digest(path)
-            record.save(self.state, connection)
+    def __init__(self, state: Path, host: Host, connection: Connection, hook: list[str]) -> None:
+        self.state, self.host, self.connection, self.hook = state, host, connection, hook
+        self.guard = host.guard_wiring([*hook, hosts.GUARD], _plugin_folder(state, host))
+        self.is_guarded = needs_a_guard(state, host)
+        self.own_files: dict[Path, str] = {}
+        self.edits: list[FileEdit] = []
+        self.unwanted: list[Path] = []
+
+    def _want(self, own_files: dict[Path, str], edits: list[FileEdit]) -> None:
+        """These, and the guard if a lesson is enforced."""
+        if self.is_guarded:
+            own_files, edits = own_files | self.guard.own_files, [*edits, *self.guard.edits]
+        else:
+            edits = [*edits, *(FileEdit(e.path, e.remove, e.remove) for e in self.guard.edits)]
+            self.unwanted = [path for path in self.guard.own_files if path.exists()]
+        self.own_files = {p: text for p, text in own_files.items() if self._is_due(p, text)}
+        self.edits = [e for e in edits if e.add(_text(e.path)) != _text(e.path)]
 
     def _is_due(self, path: Path, text: str) -> bool:
         """A file is written if it is missing, or out of date and not edited by the user."""
@@ -79,13 +63,30 @@ class Plan:
             return True
         return there != text.encode() and _digest(path) == self.connection.own_files.get(str(path))
 
-    def _changed_by_host(self) -> list[Path]:
-        return self.wiring.changed_by_commands if self.commands else []
+    def _make(self, to_run: list[list[str]], changed_by_them: list[Path]) -> None:
+        connection = self.connection
+        configs = list(dict.fromkeys([*(edit.path for edit in self.edits), *changed_by_them]))
+        self._prepare_undo(configs)
+        try:
+            for path, text in self.own_files.items():
+                files.write(path, text.encode(), mode=0o644)
+            for path in self.unwanted:
+                path.unlink(missing_ok=True)
+            for path in () if self.is_guarded else self.guard.own_files:
+                connection.own_files.pop(str(path), None)
+            for edit in self.edits:
+                _rewrite(edit.path, edit.add)
+            for command in to_run:
+                commands.run(command)
+            connection.is_complete, connection.is_guarded = True, self.is_guarded
+        finally:
+            for path in configs:
+                connection.configs[str(path)].after = _digest(path)
+            record.save(self.state, connection)
 
     def _prepare_undo(self, configs: list[Path]) -> None:
         """Saved before the first change, so that a run that is cut short can be undone too."""
         connection = self.connection
-        connection.hook, connection.undo_commands = self.hook, self.wiring.undo_commands
         for path in (*self.own_files, *configs):
             record.note_new_folders(connection, path)
         for path, text in self.own_files.items():
@@ -100,6 +101,70 @@ class Plan:
                 _backup(path).unlink(missing_ok=True)
                 touched.existed = True
         record.save(self.state, connection)
+
+
+class GuardPlan(_Changes):
+    """Puts in or takes out the hook before a call, and leaves the rest of a connection alone."""
+
+    def __init__(self, state: Path, host: Host, connection: Connection) -> None:
+        super().__init__(state, host, connection, connection.hook)
+        folders = {Path(name).parent for name in (*connection.own_files, *connection.configs)}
+        guard = self.guard  # only where `connect` has been: not in a profile that was made since
+        guard.own_files = {p: text for p, text in guard.own_files.items() if p.parent in folders}
+        guard.edits = [edit for edit in guard.edits if edit.path.parent in folders]
+        if not (guard.own_files or guard.edits):
+            variables = " or ".join(host.variables)
+            raise UserError(f"it was connected in another folder. Set {variables} as it was then.")
+        self._want({}, [])
+
+    def is_done(self) -> bool:
+        is_current = not any(self._is_due(*file) for file in self.guard.read_by.items())
+        return is_current and not (self.own_files or self.edits or self.unwanted)
+
+    def carry_out(self) -> None:
+        self._make([], [])
+
+
+class Plan(_Changes):
+    """What connecting one host would do."""
+
+    def __init__(self, state: Path, host: Host) -> None:
+        # A host that a service manager starts does not have this shell's variables.
+        is_moved = os.environ.get("SELFEVOD_HOME") or os.environ.get("XDG_DATA_HOME")
+        home_option = ["--home", str(state)] if is_moved else []
+        hook = [*own_command(), "hook", host.name, *home_option]
+        super().__init__(state, host, record.load(state, host.name) or Connection(host.name), hook)
+        self.wiring = host.wiring(self.hook, _plugin_folder(state, host))
+        skill = _bundled_skill(host, [*own_command(), *home_option])
+        self._want(self.wiring.own_files | skill, self.wiring.edits)
+        is_installed = self.connection.is_complete and not host.hook_fault()
+        self.commands = [] if is_installed else self.wiring.commands
+
+    def describe(self) -> Iterator[str]:
+        yield from (f"write {path}" for path in self.own_files)
+        yield from (f"remove {path}" for path in self.unwanted)
+        edited = dict.fromkeys(edit.path for edit in self.edits)
+        yield from (f"edit {path}, keeping all that is in it" for path in edited)
+        yield from (f"run {command_line(command)}" for command in self.commands)
+        yield from (f"let {self.host.title} update {path}" for path in self._changed_by_host())
+        if not self.connection.is_complete and self.host.follows_links:
+            yield f"link skills about this machine into {self.host.skill_folder(None)}"
+            if rules := self.host.user_instruction_file():
+                yield f"keep rules about this machine in a marked block of {rules}"
+
+    def carry_out(self) -> None:
+        for command in self.commands:
+            commands.find(command[0])  # before anything is changed
+        connection = self.connection
+        connection.hook, connection.undo_commands = self.hook, self.wiring.undo_commands
+        # What went with its folder, as with a deleted profile, is no longer ours to miss.
+        for known in (connection.own_files, connection.configs):
+            for name in [name for name in known if not os.path.isdir(os.path.dirname(name))]:
+                del known[name]
+        self._make(self.commands, self._changed_by_host())
+
+    def _changed_by_host(self) -> list[Path]:
+        return self.wiring.changed_by_commands if self.commands else []
 
 
 def disconnect(state: Path, host: Host) -> list[str]:

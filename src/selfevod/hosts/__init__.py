@@ -2,6 +2,7 @@
 
 # A host's package has `host.py`, which defines HOST, and `hook.py`, which the hook imports.
 NAMES = ("openclaw", "claude-code", "codex", "copilot", "hermes")
+GUARD = "guard"  # the last word of the hook's command, when it runs before a call
 
 
 def module_name(host: str, part: str) -> str:

@@ -76,6 +76,14 @@ class Wiring(Struct):
     next_step: str = ""
 
 
+class GuardWiring(Struct):
+    """What is there only while a lesson is enforced on the host."""
+
+    own_files: dict[Path, str] = {}
+    edits: list[FileEdit] = []
+    read_by: dict[Path, str] = {}  # the files of `connect` that have to be of this release
+
+
 class Host(ABC):
     name: str
     title: str
@@ -98,6 +106,10 @@ class Host(ABC):
     @abstractmethod
     def wiring(self, hook: list[str], own_folder: Path) -> Wiring:
         """`hook` is the command to call; `own_folder` can hold files that need no other place."""
+
+    @abstractmethod
+    def guard_wiring(self, guard: list[str], own_folder: Path) -> GuardWiring:
+        """The host has to let a call through when `guard` fails, or is no longer there."""
 
     def recognises(self, entry: Entry) -> bool:
         return False
@@ -145,6 +157,10 @@ class Host(ABC):
 
     def other_learners_folders(self) -> list[Path]:
         """Where it writes skills of its own making."""
+        return []
+
+    def undelivered(self, connected: list[str]) -> list[tuple[str, str]]:
+        """What the hook cannot tell the agent as the hosts are set up, each with what helps."""
         return []
 
     def hook_fault(self) -> str:

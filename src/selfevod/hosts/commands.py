@@ -1,6 +1,7 @@
 """Runs a host's own command, or git, and turns its faults into a message."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -12,8 +13,12 @@ _SECONDS = 300
 _QUOTED = 600  # characters of what a failed command said
 
 
-def command_line(words: list[str]) -> str:
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+def command_line(words: list[str], on_windows: bool = os.name == "nt") -> str:
+    """On Windows it may go to Git Bash, which drops backslashes, or to cmd, which knows no '."""
+    if not on_windows:
+        return shlex.join(words)
+    forward = (word.replace("\\", "/") for word in words)
+    return " ".join(word if re.fullmatch(r"[\w./:=-]+", word) else f'"{word}"' for word in forward)
 
 
 def find(program: str) -> str:

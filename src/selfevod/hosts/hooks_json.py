@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 import pyjson5
@@ -16,6 +17,7 @@ _TOKEN = re.compile(
 )
 _COMMA_OR_COMMENT = re.compile(r",|//[^\n]*+|/\*(?>(?:[^*]|\*(?!/))*)\*/")
 _OURS = re.compile(r"selfevod\S{0,6} hook ")
+GUARD_EVENT = "PreToolUse"
 HOOK_TIMEOUT = 5  # seconds that the host allows; the hook gives up far sooner
 
 
@@ -31,34 +33,49 @@ class _Node(Struct):
 
 def hooks_edit(path: Path, hook: list[str], events: dict[str, str]) -> FileEdit:
     """Hooks in the layout that Claude Code and Codex share. `events` maps each to its matcher."""
-    handler = {"type": "command", "command": command_line(hook), "timeout": HOOK_TIMEOUT}
+    return FileEdit(
+        path,
+        add=lambda text: _with(path, text, command_line(hook), events),
+        remove=lambda text: _without(path, text, lambda event: True),
+    )
 
-    def add(text: str) -> str:
-        text = text if text.strip() else "{}\n"
-        present = _settings(path, text).get("hooks", {})
-        groups = {
-            event: {**({"matcher": matcher} if matcher else {}), "hooks": [handler]}
-            for event, matcher in events.items()
-        }
-        if all(group in present.get(event, []) for event, group in groups.items()):
-            return text
-        text = remove(text)
-        for event, group in groups.items():
-            text = _append(text, ["hooks", event], group)
-        _settings(path, text)
+
+def guard_edit(path: Path, guard: list[str]) -> FileEdit:
+    """It comes and goes without moving the others, as Codex's approvals go by position."""
+    command = f"{command_line(guard)} || exit 0"  # exit code 2 would deny the call
+    return FileEdit(
+        path,
+        add=lambda text: _with(path, text, command, {GUARD_EVENT: ""}),
+        remove=lambda text: _without(path, text, lambda event: event == GUARD_EVENT),
+    )
+
+
+def _with(path: Path, text: str, command: str, events: dict[str, str]) -> str:
+    text = text if text.strip() else "{}\n"
+    present = _settings(path, text).get("hooks", {})
+    handler = {"type": "command", "command": command, "timeout": HOOK_TIMEOUT}
+    groups = {
+        event: {**({"matcher": matcher} if matcher else {}), "hooks": [handler]}
+        for event, matcher in events.items()
+    }
+    if all(group in present.get(event, []) for event, group in groups.items()):
         return text
+    text = _without(path, text, lambda event: (event == GUARD_EVENT) == (GUARD_EVENT in events))
+    for event, group in groups.items():
+        text = _append(text, ["hooks", event], group)
+    _settings(path, text)
+    return text
 
-    def remove(text: str) -> str:
-        if not _OURS.search(text):
-            return text
-        _settings(path, text)
-        while trail := _find_ours(text):
-            while len(trail) > 2 and len(trail[-2].children) == 1:  # and what it leaves empty
-                trail.pop()
-            text = _cut(text, trail[-2], trail[-1])
+
+def _without(path: Path, text: str, is_meant: Callable[[str], bool]) -> str:
+    if not _OURS.search(text):
         return text
-
-    return FileEdit(path, add, remove)
+    _settings(path, text)
+    while trail := _find_ours(text, is_meant):
+        while len(trail) > 2 and len(trail[-2].children) == 1:  # and what it leaves empty
+            trail.pop()
+        text = _cut(text, trail[-2], trail[-1])
+    return text
 
 
 def hooks_fault(path: Path, host: str) -> str:
@@ -69,7 +86,8 @@ def hooks_fault(path: Path, host: str) -> str:
         return f"{path} is missing or not valid JSON: mend it, then run selfevod connect {host}"
     if settings.get("disableAllHooks"):
         return f"disableAllHooks is set in {path}"
-    return "" if _find_ours(text) else f"the hooks are gone from {path}: selfevod connect {host}"
+    is_there = _find_ours(text, lambda event: event != GUARD_EVENT)
+    return "" if is_there else f"the hooks are gone from {path}: selfevod connect {host}"
 
 
 def _settings(path: Path, text: str) -> dict[str, dict[str, list[object]]]:
@@ -124,14 +142,14 @@ def _append(text: str, keys: list[str], item: object) -> str:
     return f"{text[: node.end - 1]}{added}{indent[:-2]}{text[node.end - 1 :]}"
 
 
-def _find_ours(text: str) -> list[_Node]:
+def _find_ours(text: str, is_meant: Callable[[str], bool]) -> list[_Node]:
     """The nodes from the top down to the first of selfevod's hook groups."""
     top = _tree(text)
     hooks = top.child("hooks")
     if hooks is None:
         return []
     for event in hooks.children:
-        for group in event.children:
+        for group in event.children if is_meant(event.key) else ():
             handlers = group.child("hooks") or _Node("", 0)
             for handler in handlers.children:
                 if _OURS.search(text, handler.start, handler.end):

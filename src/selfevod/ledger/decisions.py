@@ -26,6 +26,8 @@ class Action(StrEnum):
     REWORD = "reword"
     PROMOTE = "promote"
     EXTRACT = "extract"
+    ENFORCE = "enforce"
+    STOP_ENFORCING = "enforce --off"
     INIT = "init"  # a repository is its own output root
     UNDO = "undo"  # of the latest decision that still stands
     LOST = "lost decision"  # a cut line, which keeps its place so that an undo takes no other
@@ -38,7 +40,7 @@ class Decision(Struct, omit_defaults=True):
     lesson: str = ""
     key: str = ""
     evidence: list[str] = []  # signal ids: a better fingerprint changes keys, but not these
-    text: str = ""  # the wording, the skill's name, or the hazard that was approved
+    text: str = ""  # the wording, the skill's name, the approved hazard, or the enforced words
 
 
 def record(state: Path, decision: Decision) -> None:

@@ -12,6 +12,7 @@ from selfevod.lessons.lesson import Lesson, Reason, Ruling
 from selfevod.model.lesson import DAY, State
 
 REVIVES = "retired"  # the text of an approval that was given to a retired lesson
+_NO_VERDICT = (Action.REWORD, Action.ENFORCE, Action.STOP_ENFORCING)  # on whether it is told
 _LAPSE_DAYS = 14  # an agent that avoids a tool never sees it come back
 _FEWEST_FAILED_REMEDIES = 2  # one may be the fault of that call
 
@@ -36,7 +37,7 @@ class Circumstances(Struct):
 
     @property
     def last_word(self) -> Decision | None:
-        return next((d for d in reversed(self.decisions) if d.action is not Action.REWORD), None)
+        return next((d for d in reversed(self.decisions) if d.action not in _NO_VERDICT), None)
 
     @property
     def approval(self) -> Decision | None:
@@ -127,10 +128,22 @@ def gated(lesson: Lesson, given: Circumstances) -> Lesson:
         lesson,
         wording=reworded.text if reworded else lesson.wording,
         extracted_as=extracted.text if extracted else "",
+        enforced_as=_enforced_as(given.decisions),
         asked_for=lesson.asked_for or _approved(lesson, given) is not None,
         is_rule=lesson.is_written_out
         and (is_promoted or _earns_a_rule(lesson, given.settings.rules)),
     )
+
+
+def _enforced_as(decisions: list[Decision]) -> str | None:
+    words = None
+    for decision in decisions:
+        is_reworded = words and decision.action is Action.REWORD
+        if is_reworded or decision.action in (Action.ENFORCE, Action.STOP_ENFORCING):
+            words = decision.text
+        elif words and decision.action in (Action.REJECT, Action.WITHDRAW):
+            words = None
+    return words
 
 
 def _earns_a_rule(lesson: Lesson, rules: Rules) -> bool:

@@ -100,6 +100,7 @@ class Lesson(Struct, frozen=True):
     is_rule: bool = False
     inside: str = ""  # the route whose skill tells it
     extracted_as: str = ""
+    enforced_as: str | None = None  # the words that the owner enforced; "" after `enforce --off`
     uses: int = 0  # of its skill
 
     @property

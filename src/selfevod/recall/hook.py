@@ -56,6 +56,11 @@ def _answer(arguments: list[str]) -> str:
         return ""
     deliveries.note_call(state, host)
     dialect = __import__(hosts.module_name(host, "hook"), fromlist=["answer"])
+    if rest == [hosts.GUARD]:
+        from selfevod.recall.guard import reason_to_deny
+
+        reason = reason_to_deny(state, host, *dialect.read_call(json.loads(raw)))
+        return str(dialect.deny(reason)) if reason else ""
     event: HookEvent | None = dialect.read_event(json.loads(raw), rest[0] if rest else "")
     if event is None:
         return ""

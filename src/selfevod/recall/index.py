@@ -5,10 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from msgspec.structs import asdict
+
 from selfevod import files
 from selfevod.calls.hazards import hazard
 from selfevod.config import Settings
 from selfevod.learnings.as_lessons import failure_keys
+from selfevod.lessons.enforcement import Guard, guard_of
 from selfevod.lessons.lesson import Lesson
 from selfevod.lessons.wording import advice, steps_told
 from selfevod.model.lesson import State
@@ -41,7 +44,8 @@ def update(
 ) -> None:
     """Replace the lines of the surveyed projects. None drops a project."""
     path = state / lookup.FILE_NAME
-    lines = list(_lines_of_other_projects(files.read(path) or b"", surveys))
+    before = files.read(path) if is_whole(state) else None
+    lines = list(_lines_of_other_projects(before or b"", surveys))
     excluded = (w for w, names in workspaces.items() if is_excluded(settings.exclude, *names))
     general = {
         "holdout": settings.holdout,
@@ -59,7 +63,7 @@ def update(
 
 def is_whole(state: Path) -> bool:
     try:
-        lookup.Index(str(state))
+        lookup.Index(str(state)).guards()
     except (OSError, ValueError, IndexError):
         return False
     return True
@@ -82,6 +86,8 @@ def _entries(found: Survey) -> Iterator[tuple[str, str, object]]:
     rules = []
     for lesson in found.lessons:
         keys = _failure_keys(lesson, found)
+        if guard := guard_of(lesson, found.evidence):
+            yield lookup.GUARD, "", _guard(lesson, guard, found.language)
         if lesson.state in _SILENCED and lesson.fix:
             yield from ((lookup.FAILURE, key, {}) for key in keys)  # keeps other projects' out
         # That a file says it already is no reason to let the agent fail in silence.
@@ -102,6 +108,16 @@ def _entries(found: Survey) -> Iterator[tuple[str, str, object]]:
     yield from ((lookup.TERM, term, ids) for term, ids in by_term.items())
     rules.sort(key=lambda rule: rule[:2], reverse=True)
     yield lookup.START, "", _review(found) | {"rules": [body for *_, body in rules]}
+
+
+def _guard(lesson: Lesson, guard: Guard, language: str) -> dict[str, object]:
+    line = advice(lesson, language)
+    return asdict(guard) | {
+        "id": lesson.id,
+        "text": _say("denied-once", language, advice=line) if guard.is_a_claim else line,
+        "travels": lesson.travels,
+        "keys": lesson.fix.keys if lesson.fix else (),
+    }
 
 
 def _failure_keys(lesson: Lesson, found: Survey) -> list[str]:

@@ -16,6 +16,7 @@ from selfevod.text.words import is_wide, terms, token_count
 FILE_NAME = "recall.index"
 FAILURE, LESSON, SETTINGS, START, TERM = "F", "L", "C", "S", "T"
 MAX_LESSONS, MAX_TOKENS = 3, 200
+GUARD = "G"
 _REQUEST_LIMIT = 2000  # characters looked at
 _REVIEW_DAYS = 7
 _CANDIDATES = 20
@@ -78,6 +79,14 @@ class Index:
         recent = "; ".join(title for day, title in start["recent"] if day >= since)
         parts = (start["counts"], start["recently"] + recent if recent else "")
         return start["rules"], " ".join(filter(None, parts))
+
+    def guards(self) -> list[tuple[str, Json]]:
+        """Each enforced lesson, with its project."""
+        return self._find(GUARD, "")
+
+    def has_dropped(self, project: str, keys: list[str]) -> bool:
+        """Whether the project has retired or rejected its own lesson on one of these failures."""
+        return any(not body for key in keys for _, body in self._find(FAILURE, key, project))
 
     def _find(self, kind: str, name: str, project: str | None = None) -> list[tuple[str, Json]]:
         data = self._data

@@ -13,7 +13,7 @@ from msgspec import Struct
 from selfevod import files
 from selfevod.app.learner import Learner
 from selfevod.config import config_file
-from selfevod.connect import record
+from selfevod.connect import guards, record
 from selfevod.hosts import registry
 from selfevod.hosts.base import Host
 from selfevod.learnings import upkeep
@@ -99,12 +99,15 @@ def _of_host(learner: Learner, status: HostStatus) -> Iterator[Finding]:
         yield Finding(f"{host.title} lacks {missing[0]}.", connect)
     elif any(b"selfevod" not in (files.read(Path(path)) or b"") for path in connection.configs):
         yield Finding(f"{host.title}'s settings no longer mention selfevod.", connect)
-    elif fault := host.hook_fault():
+    elif fault := host.hook_fault() or guards.fault(learner.state, connection):
         problem, _, mend = fault.partition(": ")
         yield Finding(f"{host.title}: {problem}.", mend)
     elif status.last_hook_call is None:
         mend = f"selfevod status   # after restarting {host.title}"
         yield _advice(f"{host.title} has not called the hook yet.", mend)
+    connected = [each.host for each in record.connected(learner.state)]
+    for fault, mend in host.undelivered(connected) if host.name in connected else ():
+        yield _advice(fault, mend)
 
 
 def _of_project(learner: Learner, found: Survey) -> Iterator[Finding]:

@@ -9,6 +9,7 @@ from selfevod.app.proof.holdout import Delivery
 from selfevod.calls import causes
 from selfevod.ledger.evidence import Evidence
 from selfevod.lessons.effect import interval
+from selfevod.lessons.enforcement import guard_of
 from selfevod.lessons.lesson import Lesson
 from selfevod.lessons.wording import summary, told
 from selfevod.model.lesson import Sighting, State, Tally, moment_of
@@ -37,6 +38,7 @@ def needs_the_owner(lesson: Lesson) -> bool:
 def in_brief(lesson: Lesson, found: Survey) -> Facts:
     root = found.project.root
     skill, rule = found.skill_paths.get(lesson.id), found.rule_files.get(lesson.id)
+    guard = guard_of(lesson, found.evidence)
     return {
         "id": lesson.id,
         "kind": lesson.kind.value,
@@ -51,6 +53,8 @@ def in_brief(lesson: Lesson, found: Survey) -> Facts:
         "why": lesson.why + _where_else(lesson, found),
         "skill": str(root / skill) if skill else None,
         "rule": str(root / rule) if rule else None,
+        "enforced": guard is not None,
+        "denies": guard.denies if guard else None,
     }
 
 

@@ -25,6 +25,7 @@ TOOLS = {
     "Write": tools.EDIT,
     "Skill": tools.SKILL,
     "BashOutput": tools.POLL,
+    "TaskStop": tools.KILL,
     "KillShell": tools.KILL,
     "KillBash": tools.KILL,
 }
@@ -34,11 +35,18 @@ def untagged(error: str) -> str:
     return error.replace("<tool_use_error>", "").replace("</tool_use_error>", "")
 
 
+def _session(payload: Args) -> str:
+    """A subagent has a context of its own, which has not been told what its parent's has."""
+    return f"{payload.get('session_id') or ''}/{payload.get('agent_id') or ''}".rstrip("/")
+
+
+def _call(payload: Args) -> tuple[str, Args]:
+    return neutral_call(str(payload.get("tool_name")), fields(payload.get("tool_input")), TOOLS)
+
+
 def read_event(payload: Args, name: str) -> HookEvent | None:
     name = str(payload.get("hook_event_name"))
-    # A subagent has a context of its own, which has not been told what its parent's has.
-    session = f"{payload.get('session_id') or ''}/{payload.get('agent_id') or ''}".rstrip("/")
-    cwd = payload.get("cwd")
+    session, cwd = _session(payload), payload.get("cwd")
     if name == "SessionStart":
         event = HookEvent(START, session, cwd, name)
         event.follows_compaction = payload.get("source") in ("compact", "clear")
@@ -51,7 +59,7 @@ def read_event(payload: Args, name: str) -> HookEvent | None:
         return HookEvent(REQUEST, session, cwd, name).with_text(prompt) if typed else None
     if name not in ("PostToolUse", "PostToolUseFailure") or payload.get("is_interrupt"):
         return None
-    call = neutral_call(str(payload.get("tool_name")), fields(payload.get("tool_input")), TOOLS)
+    call = _call(payload)
     event = HookEvent(RESULT, session, cwd, name)
     if name == "PostToolUseFailure":
         error = untagged(str(payload.get("error") or ""))
@@ -67,3 +75,13 @@ def answer(event: HookEvent, text: str) -> str:
     return json.dumps(
         {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": text}}
     )
+
+
+def read_call(payload: Args) -> tuple[str, str, tuple[str, Args]]:
+    """The session, the folder and the call that is about to run."""
+    return _session(payload), str(payload.get("cwd") or ""), _call(payload)
+
+
+def deny(reason: str) -> str:
+    decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+    return json.dumps({"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}})

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from selfevod.hosts.base import (
     FolderHost,
+    GuardWiring,
     Parser,
     State,
     Store,
@@ -15,7 +16,7 @@ from selfevod.hosts.base import (
 from selfevod.hosts.claude_code import loader
 from selfevod.hosts.claude_code.parser import ClaudeCodeParser
 from selfevod.hosts.entries import Entry
-from selfevod.hosts.hooks_json import hooks_edit, hooks_fault
+from selfevod.hosts.hooks_json import guard_edit, hooks_edit, hooks_fault
 
 # PostToolUse is for the failures that a pipe hides.
 _EVENTS = {
@@ -69,6 +70,9 @@ class ClaudeCode(FolderHost):
             edits=[hooks_edit(self.home() / "settings.json", hook, _EVENTS)],
             next_step="Sessions that start from now on use the hooks.",
         )
+
+    def guard_wiring(self, guard: list[str], own_folder: Path) -> GuardWiring:
+        return GuardWiring(edits=[guard_edit(self.home() / "settings.json", guard)])
 
     def hook_fault(self) -> str:
         return hooks_fault(self.home() / "settings.json", self.name)

@@ -16,7 +16,7 @@ TOOLS = {
 }
 _TAIL = 256 * 1024  # bytes of the transcript in which the call is looked for
 
-answer = claude_code.answer
+answer, read_call, deny = claude_code.answer, claude_code.read_call, claude_code.deny
 
 
 def read_event(payload: Args, name: str) -> HookEvent | None:

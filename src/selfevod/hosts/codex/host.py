@@ -6,6 +6,7 @@ from pathlib import Path
 
 from selfevod.hosts.base import (
     FolderHost,
+    GuardWiring,
     Parser,
     State,
     Store,
@@ -15,7 +16,7 @@ from selfevod.hosts.base import (
 )
 from selfevod.hosts.codex.parser import CodexParser
 from selfevod.hosts.entries import Entry, decode, mapping
-from selfevod.hosts.hooks_json import hooks_edit, hooks_fault
+from selfevod.hosts.hooks_json import GUARD_EVENT, guard_edit, hooks_edit, hooks_fault
 
 _EVENTS = {
     "SessionStart": "session_start",
@@ -64,6 +65,9 @@ class Codex(FolderHost):
             next_step=f"Codex runs no hook until you approve it: {_APPROVE}.",
         )
 
+    def guard_wiring(self, guard: list[str], own_folder: Path) -> GuardWiring:
+        return GuardWiring(edits=[guard_edit(self.home() / "hooks.json", guard)])
+
     def hook_fault(self) -> str:
         return hooks_fault(self.home() / "hooks.json", self.name) or self._unapproved_hook()
 
@@ -74,7 +78,7 @@ class Codex(FolderHost):
         except (OSError, ValueError):
             return f"the hooks are not approved: {_APPROVE}"
         trusted = mapping(mapping(config.get("hooks")).get("state"))
-        for event, spelling in _EVENTS.items():
+        for event, spelling in (_EVENTS | {GUARD_EVENT: "pre_tool_use"}).items():
             for at, group in enumerate(hooks.get(event, [])):
                 key = f"{self.home() / 'hooks.json'}:{spelling}:{at}:0"
                 if "selfevod" in str(group) and "trusted_hash" not in mapping(trusted.get(key)):

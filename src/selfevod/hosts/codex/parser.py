@@ -15,7 +15,7 @@ from selfevod.model.events import CallEnded, CallMade, Event, Reply, Request
 from selfevod.model.task import Origin, Outcome, identity
 
 _BOOKKEEPING = ("turn_context", "world_state", "compacted", "inter_agent_communication_metadata")
-_REFUSALS = ("Rejected(", "rejected by user", "approval policy is")
+_REFUSALS = ("Rejected(", "rejected by user", "approval policy is", "blocked by PreToolUse hook")
 _REPLAY_SECONDS = 1.0  # a fork's copy of its parent is written at once
 
 

@@ -51,10 +51,7 @@ def read_event(payload: Args, name: str) -> HookEvent | None:
         if name == "preCompact" or payload.get("hook_event_name") == "PreCompact":
             return HookEvent(COMPACTED, session, cwd)
         return HookEvent(START, session, cwd) if "source" in payload else None
-    args = payload.get("toolArgs") or payload.get("tool_input")
-    call = neutral_call(
-        str(tool), fields(json.loads(args) if isinstance(args, str) else args), TOOLS
-    )
+    *_, call = read_call(payload)
     event = HookEvent(RESULT, session, cwd)
     if "error" in payload:
         return event.with_result(call, str(payload["error"]), True)
@@ -68,3 +65,15 @@ def read_event(payload: Args, name: str) -> HookEvent | None:
 
 def answer(event: HookEvent, text: str) -> str:
     return json.dumps({"additionalContext": text})
+
+
+def read_call(payload: Args) -> tuple[str, str, tuple[str, Args]]:
+    session = payload.get("sessionId") or payload.get("session_id")
+    tool = payload.get("toolName") or payload.get("tool_name")
+    args = payload.get("toolArgs") or payload.get("tool_input")
+    given = fields(json.loads(args) if isinstance(args, str) else args)
+    return str(session or ""), str(payload.get("cwd") or ""), neutral_call(str(tool), given, TOOLS)
+
+
+def deny(reason: str) -> str:
+    return json.dumps({"permissionDecision": "deny", "permissionDecisionReason": reason})

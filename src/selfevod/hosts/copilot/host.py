@@ -7,6 +7,7 @@ from pathlib import Path
 
 from selfevod.hosts.base import (
     FolderHost,
+    GuardWiring,
     Parser,
     State,
     Store,
@@ -56,23 +57,32 @@ class Copilot(FolderHost):
         return (repository / ".agents" if repository else self.home()) / "skills"
 
     def wiring(self, hook: list[str], own_folder: Path) -> Wiring:
-        quoted = " ".join("'" + word.replace("'", "''") + "'" for word in hook)
-        hooks = {
-            event: [
-                {
-                    "type": "command",
-                    "bash": shlex.join([*hook, event]),
-                    "powershell": f"& {quoted} {event}",
-                    "timeoutSec": HOOK_TIMEOUT,
-                }
-            ]
-            for event in _EVENTS
-        }
-        text = json.dumps({"version": 1, "hooks": hooks}, indent=2, ensure_ascii=False) + "\n"
+        lines = {e: (shlex.join([*hook, e]), f"{_in_powershell(hook)} {e}") for e in _EVENTS}
         return Wiring(
-            own_files={self.home() / "hooks" / "selfevod.json": text},
+            own_files={self.home() / "hooks" / "selfevod.json": _hooks_file(lines)},
             next_step="Sessions that start from now on use the hooks.",
         )
+
+    def guard_wiring(self, guard: list[str], own_folder: Path) -> GuardWiring:
+        # It denies every call whose hook fails, as one does once selfevod has been uninstalled.
+        bash = f"{shlex.join(guard)} || exit 0"
+        powershell = f"try {{ {_in_powershell(guard)} }} catch {{}}; exit 0"
+        text = _hooks_file({"preToolUse": (bash, powershell)})
+        return GuardWiring({self.home() / "hooks" / "selfevod-guard.json": text})
+
+
+def _in_powershell(command: list[str]) -> str:
+    return "& " + " ".join("'" + word.replace("'", "''") + "'" for word in command)
+
+
+def _hooks_file(lines: dict[str, tuple[str, str]]) -> str:
+    hooks = {
+        event: [
+            {"type": "command", "bash": bash, "powershell": powershell, "timeoutSec": HOOK_TIMEOUT}
+        ]
+        for event, (bash, powershell) in lines.items()
+    }
+    return json.dumps({"version": 1, "hooks": hooks}, indent=2, ensure_ascii=False) + "\n"
 
 
 HOST = Copilot()

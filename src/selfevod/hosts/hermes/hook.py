@@ -39,7 +39,9 @@ def read_result(content: str) -> tuple[str, str, int | None, str]:
     said = "\n".join(str(part) for part in parts if part)
     output = said if said or exit_code is not None else content
     job = str(result.get("session_id") or "")
-    if status in ("blocked", "approval_required", "pending_approval"):
+    # A plugin's block leaves an error and nothing else, so only its opening words show it.
+    is_blocked = list(result) == ["error"] and said.upper().startswith(("BLOCKED", "DENIED"))
+    if is_blocked or status in ("blocked", "approval_required", "pending_approval"):
         return "refused", output, exit_code, ""
     if status == "running" or (job and "pid" in result and status is None):
         return "running", output, None, job
@@ -61,9 +63,18 @@ def read_event(payload: Args, name: str) -> HookEvent | None:
     outcome, output, code, _ = read_result(str(extra.get("result") or ""))
     if outcome not in ("ok", "failed"):
         return None
-    call = neutral(str(payload.get("tool_name")), fields(payload.get("tool_input")))
+    *_, call = read_call(payload)
     return HookEvent(RESULT, session, cwd).with_result(call, output, outcome == "failed", code)
 
 
 def answer(event: HookEvent, text: str) -> str:
     return json.dumps({"context": text})
+
+
+def read_call(payload: Args) -> tuple[str, str, tuple[str, Args]]:
+    call = neutral(str(payload.get("tool_name")), fields(payload.get("tool_input")))
+    return str(payload.get("session_id") or ""), str(payload.get("cwd") or ""), call
+
+
+def deny(reason: str) -> str:
+    return json.dumps({"action": "block", "message": reason})

@@ -2,13 +2,16 @@
 
 import io
 import json
+import sys
 from collections.abc import Iterator, Sequence
 from importlib import resources
 from pathlib import Path
 
+from selfevod import files
 from selfevod.errors import UserError
 from selfevod.hosts.base import (
     FileEdit,
+    GuardWiring,
     Host,
     Parser,
     State,
@@ -32,10 +35,19 @@ class Hermes(Host):
     instruction_limit = 20_000
 
     def home(self) -> Path:
-        return folder_from("HERMES_HOME", "~/.hermes")
+        windows = folder_from("LOCALAPPDATA", "~/AppData/Local") / "hermes"
+        return folder_from("HERMES_HOME", str(windows) if sys.platform == "win32" else "~/.hermes")
+
+    def _profiles(self) -> list[Path]:
+        """Each has a config, plugins, skills and a store of its own. The first is the default."""
+        return [self.home(), *sorted(p for p in self.home().glob("profiles/[!.]*") if p.is_dir())]
+
+    def _active_profile(self) -> Path:
+        name = (files.read(self.home() / "active_profile") or b"").decode(errors="replace").strip()
+        return next((path for path in self._profiles()[1:] if path.name == name), self.home())
 
     def stores(self) -> Iterator[Store]:
-        for path in (self.home() / "state.db", *self.home().glob("profiles/*/state.db")):
+        for path in (profile / "state.db" for profile in self._profiles()):
             if path.is_file():
                 yield Store(self.name, str(path), is_database=True)
 
@@ -54,33 +66,59 @@ class Hermes(Host):
         return loader.refused_in(text)
 
     def user_instruction_file(self) -> Path | None:
-        soul = self.home() / "SOUL.md"  # a new one would replace Hermes's default persona
+        soul = (
+            self._active_profile() / "SOUL.md"
+        )  # a new one would replace Hermes's default persona
         return soul if soul.is_file() else None
 
     def skill_folder(self, repository: Path | None) -> Path | None:
-        return None if repository else self.home() / "skills"
+        return None if repository else self._active_profile() / "skills"
 
     def other_learners_folders(self) -> list[Path]:
-        return [self.home() / "skills"]
+        return [profile / "skills" for profile in self._profiles()]
 
     def wiring(self, hook: list[str], own_folder: Path) -> Wiring:
-        bundled, folder = resources.files(__package__) / "plugin", self.home() / "plugins" / _PLUGIN
-        config = self.home() / "config.yaml"
+        plugin = {
+            "plugin.yaml": _bundled("plugin.yaml"),
+            "__init__.py": _bundled("hooks.py.txt"),
+            "command.json": json.dumps(hook),
+        }
         return Wiring(
-            own_files={
-                folder / "plugin.yaml": (bundled / "plugin.yaml").read_text("utf-8"),
-                folder / "__init__.py": (bundled / "hooks.py.txt").read_text("utf-8"),
-                folder / "command.json": json.dumps(hook),
-            },
-            edits=[
-                FileEdit(
-                    config,
-                    add=lambda text: _with_plugin(config, text, enabled=True),
-                    remove=lambda text: _with_plugin(config, text, enabled=False),
-                )
-            ],
+            own_files={f / name: text for f in self._plugins() for name, text in plugin.items()},
+            edits=[_enabling(profile / "config.yaml") for profile in self._profiles()],
             next_step="Restart Hermes to load the plugin.",
         )
+
+    def guard_wiring(self, guard: list[str], own_folder: Path) -> GuardWiring:
+        return GuardWiring(
+            {folder / "guard.json": json.dumps(guard) for folder in self._plugins()},
+            read_by={
+                folder / "__init__.py": _bundled("hooks.py.txt") for folder in self._plugins()
+            },
+        )
+
+    def hook_fault(self) -> str:
+        for folder in self._plugins():
+            if not folder.is_dir():
+                return (
+                    f"the profile {folder.parents[1].name} has no plugin: selfevod connect hermes"
+                )
+        return ""
+
+    def _plugins(self) -> list[Path]:
+        return [profile / "plugins" / _PLUGIN for profile in self._profiles()]
+
+
+def _bundled(name: str) -> str:
+    return (resources.files(__package__) / "plugin" / name).read_text("utf-8")
+
+
+def _enabling(config: Path) -> FileEdit:
+    return FileEdit(
+        config,
+        add=lambda text: _with_plugin(config, text, enabled=True),
+        remove=lambda text: _with_plugin(config, text, enabled=False),
+    )
 
 
 def _with_plugin(path: Path, text: str, enabled: bool) -> str:

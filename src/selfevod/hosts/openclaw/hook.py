@@ -31,3 +31,12 @@ def read_event(payload: Args, name: str) -> HookEvent | None:
 
 def answer(event: HookEvent, text: str) -> str:
     return text
+
+
+def read_call(payload: Args) -> tuple[str, str, tuple[str, Args]]:
+    call = calls.neutral(str(payload.get("toolName") or ""), fields(payload.get("args")))
+    return str(payload.get("session") or ""), str(payload.get("cwd") or ""), call
+
+
+def deny(reason: str) -> str:
+    return reason

@@ -15,9 +15,9 @@ import msgspec
 from selfevod import files
 from selfevod.errors import UserError
 from selfevod.hosts import commands
-from selfevod.hosts.base import Host, Parser, State, Store, Wiring, files_under
+from selfevod.hosts.base import GuardWiring, Host, Parser, State, Store, Wiring, files_under
 from selfevod.hosts.entries import Entry, mapping
-from selfevod.hosts.openclaw import layout
+from selfevod.hosts.openclaw import layout, runtimes
 from selfevod.hosts.openclaw.database import OpenClawDatabase
 from selfevod.hosts.openclaw.parser import OpenClawParser
 
@@ -109,8 +109,7 @@ class OpenClaw(Host):
         return None if repository else self.home() / "skills"
 
     def wiring(self, hook: list[str], own_folder: Path) -> Wiring:
-        bundled = resources.files(__package__) / "plugin"
-        plugin = {own_folder / name: (bundled / name).read_text("utf-8") for name in _PLUGIN_FILES}
+        plugin = _plugin(own_folder)
         plugin[own_folder / "command.json"] = json.dumps(hook)
         install = ["openclaw", "plugins", "install", "--link", str(own_folder)]
         steps = [install]
@@ -130,6 +129,18 @@ class OpenClaw(Host):
             next_step="Restart the gateway to load the plugin: openclaw gateway restart",
         )
 
+    def guard_wiring(self, guard: list[str], own_folder: Path) -> GuardWiring:
+        return GuardWiring(
+            {own_folder / "guard.json": json.dumps(guard)}, read_by=_plugin(own_folder)
+        )
+
+    def undelivered(self, connected: list[str]) -> list[tuple[str, str]]:
+        try:
+            config = layout.read_config(layout.config_file(self.home()))
+        except ValueError:  # `hook_fault` says so
+            return []
+        return runtimes.undelivered(config, connected)
+
     def hook_fault(self) -> str:
         try:
             plugins = mapping(layout.read_config(layout.config_file(self.home())).get("plugins"))
@@ -139,6 +150,11 @@ class OpenClaw(Host):
         if ours is None or mapping(ours).get("enabled") is False:
             return "the plugin is missing or switched off: selfevod connect openclaw"
         return ""
+
+
+def _plugin(folder: Path) -> dict[Path, str]:
+    bundled = resources.files(__package__) / "plugin"
+    return {folder / name: (bundled / name).read_text("utf-8") for name in _PLUGIN_FILES}
 
 
 class _IndexEntry(msgspec.Struct, rename="camel"):

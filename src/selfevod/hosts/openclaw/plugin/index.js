@@ -3,13 +3,13 @@
 import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
 
-const [program, ...programArgs] = JSON.parse(
-  readFileSync(new URL("./command.json", import.meta.url), "utf8"),
-);
+const commandIn = (name) => JSON.parse(readFileSync(new URL(name, import.meta.url), "utf8"));
+const HOOK = commandIn("./command.json");
 const TIMEOUT_MS = 2000;
 const REMEMBERED = 200;
+const LATE_ANSWERS = 3;
 
-const ask = (event) =>
+const ask = (event, [program, ...programArgs] = HOOK) =>
   new Promise((resolve) => {
     const options = { timeout: TIMEOUT_MS, windowsHide: true };
     const child = execFile(program, programArgs, options, (error, text) =>
@@ -25,6 +25,8 @@ const memory = (globalThis[Symbol.for("selfevod")] ??= {
   sessions: new Map(), // by tool call: up to 2026.6, the middleware is not told the session
   commands: new Map(), // by background job: a poll's result does not name its command
 });
+// Apart, as a reloaded plugin may find the others left by an earlier release.
+memory.late ??= new Map(); // by session: answers that wait for the next prompt
 const remember = (map, key, value) => {
   map.delete(key);
   map.set(key, value);
@@ -53,8 +55,23 @@ async function onResult(event, context) {
     result: event.result,
   });
   if (!text) return;
+  // Codex only reports its own tools' results, with no thread, and takes no change to them.
+  if (context?.runtime === "codex" && !event.threadId) {
+    return remember(memory.late, session, [...(memory.late.get(session) ?? []), text]);
+  }
   const content = [...(event.result.content ?? []), { type: "text", text }];
   return { result: { ...event.result, content } };
+}
+
+// guard.json is there only while a lesson is enforced. Without it, no process is started.
+async function onCall(event, context) {
+  const session = sessionOf(context);
+  remember(memory.sessions, event.toolCallId ?? context?.toolCallId, session);
+  if (event.toolKind === "code_mode_exec") return; // JavaScript, whose calls come here one by one
+  const cwd = memory.workspaces.get(session) ?? context?.workspaceDir;
+  const call = { session, cwd, toolName: event.toolName, args: event.params };
+  const blockReason = await ask(call, commandIn("./guard.json"));
+  if (blockReason) return { block: true, blockReason };
 }
 
 export default {
@@ -65,12 +82,14 @@ export default {
       const session = sessionOf(context);
       const cwd = context?.workspaceDir;
       remember(memory.workspaces, session, cwd);
-      const text = await ask({ event: "prompt", session, cwd, prompt: event.prompt });
+      const late = memory.late.get(session)?.slice(-LATE_ANSWERS) ?? [];
+      memory.late.delete(session);
+      const fresh = await ask({ event: "prompt", session, cwd, prompt: event.prompt });
+      const text = [...late, fresh].join("\n").trim();
       if (text) return { prependContext: text };
     });
-    api.on("before_tool_call", (event, context) => {
-      remember(memory.sessions, event.toolCallId ?? context?.toolCallId, sessionOf(context));
-    });
+    // OpenClaw blocks the call if this throws.
+    api.on("before_tool_call", (event, context) => onCall(event, context).catch(() => undefined));
     for (const name of ["after_compaction", "before_reset"]) {
       api.on(name, async (_, context) => {
         await ask({ event: "compacted", session: sessionOf(context) });
@@ -78,7 +97,7 @@ export default {
     }
     api.registerAgentToolResultMiddleware(
       (event, context) => onResult(event, context).catch(() => undefined),
-      { runtimes: ["openclaw"] },
+      { runtimes: ["openclaw", "codex"] },
     );
   },
 };

@@ -1,0 +1,51 @@
+"""OpenClaw can hand a turn to Codex or Claude Code, whose own tools' results no plugin can add to."""
+
+from collections.abc import Iterator
+
+from selfevod.hosts.entries import Entry, mapping, string
+
+CODEX, CLAUDE = "codex", "claude-cli"
+_BY_PROVIDER = {"openai": CODEX, "openai-codex": CODEX, CODEX: CODEX, CLAUDE: CLAUDE}
+
+
+def undelivered(config: Entry, connected: list[str]) -> list[tuple[str, str]]:
+    in_use, found = set(_runtimes(config)), []
+    if CODEX in in_use:
+        fault = (
+            "OpenClaw may run turns on Codex. A shell command that fails there gets its fix only"
+            " with the next prompt."
+        )
+        found.append((fault, "selfevod enforce ID   # gives the fix before the command runs"))
+    if CLAUDE in in_use and "claude-code" not in connected:
+        fault = (
+            "OpenClaw runs turns on the Claude CLI. A call that fails there gets its fix only from"
+            " Claude Code's own hook."
+        )
+        found.append((fault, "selfevod connect claude-code"))
+    return found
+
+
+def _runtimes(config: Entry) -> Iterator[str]:
+    """Of each model that an agent is set to use. Only the host knows for sure."""
+    section = mapping(config.get("agents"))
+    defaults, listed = mapping(section.get("defaults")), section.get("list")
+    others = [*mapping(section.get("entries")).values(), *(listed if type(listed) is list else ())]
+    providers = mapping(mapping(config.get("models")).get("providers"))
+    for agent in map(mapping, [defaults, *others]):
+        policies = mapping(defaults.get("models")) | mapping(agent.get("models"))
+        for model in _models(agent.get("model") or defaults.get("model")):
+            name = model.partition("/")[0]
+            provider = mapping(providers.get(name))
+            places = (policies.get(model), policies.get(f"{name}/*"), provider)
+            chosen = (string(mapping(mapping(p).get("agentRuntime")).get("id")) for p in places)
+            is_official = "openai.com" in (string(provider.get("baseUrl")) or "openai.com")
+            implied = _BY_PROVIDER.get(name, "") if is_official or name != "openai" else ""
+            yield next((id_ for id_ in chosen if id_ not in ("", "auto")), implied)
+
+
+def _models(setting: object) -> list[str]:
+    if isinstance(setting, str):
+        return [setting]
+    fallbacks = mapping(setting).get("fallbacks")
+    named = [mapping(setting).get("primary"), *(fallbacks if isinstance(fallbacks, list) else ())]
+    return list(map(string, named))

@@ -1,0 +1,58 @@
+"""An enforced lesson on the real hosts. docs/hosts.md says how to run these."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+from selfevod.calls.errors import DENIAL
+from selfevod.hosts import registry
+from selfevod.model.task import Outcome
+from tests.hosts import stores
+from tests.hosts.test_denials import outcomes_in
+from tests.live.test_real_hosts import NODE, OPENCLAW_PREFIXES, OTHER_HOSTS_PATH, PYTHON, RIG, play
+from tests.safety.histories import order
+from tests.transcripts import missing
+
+PLAY = Path(__file__).with_name("play_guard.py")
+HISTORY = (order("From now on, never use npm, use pnpm."), missing("python", "python3"))
+
+
+def reasons_in(request):
+    return re.findall(f"{DENIAL}(.*?)</selfevod>", json.dumps(request, ensure_ascii=False))
+
+
+def check(seen, host):
+    opening, after_ban, after_innocent, after_claim, after_retry = map(reasons_in, seen["requests"])
+    print(f"{host} was told: {after_claim}")
+    assert opening == []
+    assert "never use npm, use pnpm" in after_ban[0]
+    assert after_innocent == after_ban
+    assert "use `python3`" in after_claim[-1]
+    assert (after_retry, seen["tries"]) == (after_claim, 1)
+    marks = {"banned", "innocent", "index-broken", "index-mended", "program-removed"}
+    assert marks.intersection(seen["ran"]) == {"innocent", "index-broken", "program-removed"}
+    assert [lesson["enforced"] for lesson in seen["lessons"]] == [True, True]
+    recorded = [o for store in registry.named(host).stores() for o in outcomes_in(store)]
+    assert recorded.count(Outcome.REFUSED) == 3
+
+
+@pytest.mark.skipif(not any(OPENCLAW_PREFIXES), reason="set SELFEVOD_LIVE_OPENCLAW to run it")
+@pytest.mark.parametrize("prefix", OPENCLAW_PREFIXES, ids=os.path.basename)
+def test_openclaw_denies_a_call_and_lets_it_through_when_the_guard_is_broken(home, prefix):
+    for steps in HISTORY:
+        home.session(steps)
+    command = [RIG / "sandbox.sh", prefix, NODE, home.path, PYTHON, PLAY, "openclaw"]
+    check(play(command, home.path), "openclaw")
+
+
+@pytest.mark.skipif(not OTHER_HOSTS_PATH, reason="set SELFEVOD_LIVE_PATH to run it")
+@pytest.mark.parametrize("host", ["claude-code", "codex", "copilot", "hermes"])
+def test_a_host_denies_a_call_and_lets_it_through_when_the_guard_is_broken(home, host):
+    for day, steps in enumerate(HISTORY):
+        stores.claude_code(home.path / ".claude", f"s{day}", steps, day, "/home/user/project")
+    path = f"{OTHER_HOSTS_PATH}:{NODE}/bin"
+    command = [RIG / "isolate.sh", home.path.parent, path, PYTHON, PLAY, host]
+    check(play(command, home.path), host)
