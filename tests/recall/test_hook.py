@@ -85,7 +85,7 @@ def test_a_fix_is_told_once_a_session_and_again_after_compaction(learned, hook, 
     assert told.startswith("<selfevod>\n")
     assert "python3" in told
     assert not hook(FAILURES[host], host)
-    assert not hook(COMPACTIONS[host], host)
+    assert "Known failure" not in hook(COMPACTIONS[host], host)
     assert context_in(host, hook(FAILURES[host], host)) == told
 
 
@@ -140,22 +140,14 @@ def test_rules_that_no_file_holds_come_at_the_start_and_only_in_their_project(ho
     assert not hook(event("SessionStart", "/work/other", "s4"))
 
 
-def test_the_review_opens_a_session_only_when_there_is_something_to_say(home, learned, hook):
-    def prompt(session):
-        payload = {"event": "prompt", "prompt": "Hello.", "cwd": str(home.workspace)}
-        return hook(payload | {"session": session}, "openclaw")
-
-    assert not prompt("early")
+def test_a_session_does_not_open_with_pending_entries(home, learned, hook):
     (home.workspace / ".learnings" / "ERRORS.md").write_text(
         f"## [ERR-20260601-001] backup\n\n**Logged**: {datetime.now(UTC).isoformat()}\n"
         "**Priority**: high\n**Status**: pending\n\n### Summary\nThe backup fails.\n"
     )
     home.run("scan")
-    review = prompt("late")
-    assert "1 pending, 1 of high priority" in review
-    assert "ERR-20260601-001 The backup fails." in review
-    assert not prompt("late")
-    assert not prompt("early")
+    payload = {"event": "prompt", "prompt": "Hello.", "cwd": str(home.workspace), "session": "s"}
+    assert not hook(payload, "openclaw")
 
 
 def test_what_was_told_is_not_read_back_as_evidence(home, learned, hook):
@@ -244,7 +236,7 @@ def test_of_a_hosts_recorded_events_only_the_known_failure_is_answered(
     recorded = sorted((shared / "recordings" / "hook-payloads" / host).glob("*.json"))
     answered = []
     for path in recorded:
-        answered += [path.name] if hook(path.read_bytes(), host) else []
+        answered += [path.name] if "Known failure" in hook(path.read_bytes(), host) else []
         for told in home.state.glob(f"{deliveries.SESSIONS}/*"):
             told.unlink()
     after_a_call = ("PostTool", "postTool", "transform")

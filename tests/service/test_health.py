@@ -10,7 +10,8 @@ from click.testing import CliRunner
 from selfevod.cli.app import selfevod
 from tests.conftest import SELFEVOD, posix_only
 from tests.daemon.support import append, write_claude_session
-from tests.transcripts import jsonl, missing, sh
+from tests.hosts import stores
+from tests.transcripts import missing, say, sh, user
 
 PYTHON = missing("python", "python3")
 ENTRY = "## [LRN-20260601-001] correction\n**Status**: pending\n\n### Summary\n{}\n\n---\n"
@@ -87,11 +88,9 @@ def test_a_missing_hook_is_mended(home, words):
 def test_a_skill_that_its_host_does_not_load_is_mended(home):
     (repository := home.path / "my app").mkdir()
     (repository / ".git").mkdir()
-    write_claude_session(home.path / ".claude", str(repository))
-    common = {"sessionId": "s", "cwd": str(repository), "timestamp": "2026-06-01T09:01:00Z"}
-    said = {"user": "From now on, always indent with tabs.", "assistant": "Understood, I will."}
-    rows = [{**common, "type": who, "message": {"content": text}} for who, text in said.items()]
-    append(home.path / ".claude/projects/a/s.jsonl", jsonl(rows))
+    steps = [user("Ship the site."), sh("./ship.sh --to /srv/site", "ok"), say("Shipped.")]
+    for day in range(3):
+        stores.claude_code(home.path / ".claude", f"s{day}", steps, day, repository)
     home.run("scan")
     assert_its_command_mends("is not loaded by Claude Code")
 

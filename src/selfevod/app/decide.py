@@ -1,4 +1,4 @@
-"""Approve, reject, reword, promote and undo."""
+"""Approve, reject, reword, move, promote and undo."""
 
 import time
 
@@ -13,6 +13,7 @@ from selfevod.lessons.gate import REVIVES
 from selfevod.lessons.lesson import Lesson
 from selfevod.lessons.wording import advice
 from selfevod.model.lesson import State
+from selfevod.model.signal import Scope
 from selfevod.skillgen import leftovers, written
 from selfevod.skillgen.survey import Survey
 from selfevod.skillgen.written import Presence
@@ -67,6 +68,15 @@ def promote(learner: Learner, name: str) -> Synced:
     lesson, _ = find(learner, name)
     require_tellable(lesson)
     return decide(learner, lesson, Action.PROMOTE)
+
+
+def move(learner: Learner, name: str, scope: Scope) -> Synced:
+    lesson, _ = find(learner, name)
+    if isinstance(lesson.claim, Unfixed | Wish):
+        raise UserError(f"{lesson.id} has nothing to tell, so it has no scope.")
+    if scope is Scope.HOST and lesson.source:
+        raise UserError(f"{lesson.id} was seen in no host. Choose machine, owner or project.")
+    return decide(learner, lesson, Action.MOVE, scope)
 
 
 def reword(learner: Learner, name: str, text: str, by_owner: bool = True) -> Synced:

@@ -16,6 +16,7 @@ from selfevod.app import project_files, surveying, withdrawn
 from selfevod.config import Settings, config_file, load_settings
 from selfevod.connect import guards, links, record
 from selfevod.errors import UserError
+from selfevod.hosts import registry
 from selfevod.hosts.base import Store
 from selfevod.ledger import database, decisions
 from selfevod.ledger.decisions import Action
@@ -29,9 +30,9 @@ from selfevod.reading.backfill import Progress, read_stores
 from selfevod.reading.digest import Reading
 from selfevod.reading.reader import Job, Reader, stamp_of
 from selfevod.reading.transcript import Batch
-from selfevod.recall import index
-from selfevod.skillgen import housekeeping, leftovers, reconcile, written
-from selfevod.skillgen.project import Project, private_root
+from selfevod.recall import index, opening
+from selfevod.skillgen import housekeeping, leftovers, reconcile, travelling, written
+from selfevod.skillgen.project import PRIVATE, Project, private_root
 from selfevod.skillgen.survey import Survey
 from selfevod.skillgen.written import JournalLine, Piece
 from selfevod.text.words import one_line
@@ -58,8 +59,10 @@ class Learner:
         self.state, self.settings, self.ledger = state, exclusions.spelt_out(settings), ledger
         self.workspaces = discovery.in_hosts([], with_stores=False).workspaces
         self.set_aside: Path | None = None  # a corrupt ledger
+        self.planned_inits: dict[str, str] = {}  # for a dry run
+        self._travelling = "", travelling.Projects({})
         self._reader: Reader | None = None
-        self._digest_key = database.digest_key(state)
+        self.digest_key = database.digest_key(state)
         self._evidence: dict[str, Evidence] = {}
         self._ledger_file = files.identity(state / database.FILE_NAME)
         self._lock = filelock.FileLock(state / "write.lock", timeout=_LOCK_SECONDS, mode=0o600)
@@ -131,7 +134,7 @@ class Learner:
     def reading(self, skip: bool = False) -> Reading:
         return Reading(
             self.settings, str(self.state), tuple(sorted(self.workspaces)), self.only_project, skip,
-            self.settings.model.is_set, self._digest_key, self._worktrees(),
+            self.settings.model.is_set, self.digest_key, self._worktrees(),
         )  # fmt: skip
 
     def _worktrees(self) -> dict[str, str]:
@@ -165,9 +168,16 @@ class Learner:
         changed = (s for s in stores if self.ledger.stamp_of(s.path) != stamp_of(s))
         return [Job(store, list(self.ledger.cursors(store.path))) for store in changed]
 
-    def repositories(self) -> set[str]:
+    def repositories(self) -> dict[str, str]:
+        """Those with `init`, each with what git is to see."""
         standing = decisions.standing_decisions(self.state)
-        return {decision.project for decision in standing if decision.action is Action.INIT}
+        return {d.project: d.text for d in standing if d.action is Action.INIT} | self.planned_inits
+
+    def travelling(self) -> travelling.Projects:
+        stamp = files.stamp(self.state / travelling.FILE_NAME)
+        if stamp != self._travelling[0]:
+            self._travelling = stamp, travelling.load(self.state) or travelling.Projects({})
+        return self._travelling[1]
 
     def projects(self) -> list[str]:
         existing = (
@@ -213,12 +223,16 @@ class Learner:
         if path in self.workspaces and Path(path).is_dir():
             return Project(path, Path(path), (self.workspaces[path][0],), is_workspace=True)
         seen_by = tuple(self.ledger.hosts_of(path))
-        if path in self.repositories() and Path(path).is_dir():
-            hosts = {*seen_by, *(connection.host for connection in record.connected(self.state))}
-            return Project(
-                path, Path(path), tuple(sorted(hosts)), seen_by=seen_by, is_repository=True
-            )
-        return Project(path, private_root(self.state, path), seen_by=seen_by)
+        mode = self.repositories().get(path)
+        if mode is None or not Path(path).is_dir():
+            return Project(path, private_root(self.state, path), seen_by=seen_by)
+        if mode == PRIVATE:
+            return Project(path, private_root(self.state, path), seen_by=seen_by, sharing=mode)
+        hosts = {*seen_by, *(connection.host for connection in record.connected(self.state))}
+        return Project(
+            path, Path(path), tuple(sorted(hosts)), is_repository=True, seen_by=seen_by,
+            sharing=mode,
+        )  # fmt: skip
 
     def evidence(self, path: str) -> Evidence:
         known = self._evidence.pop(path, None)
@@ -232,10 +246,11 @@ class Learner:
         return surveying.survey(
             project,
             self.evidence(path),
-            written.load(self.state, project.root, path),
+            self.state,
             self.settings,
             decisions.standing_decisions(self.state),
             sharing.imported(self.state).get(path, []),
+            self.travelling().orders,
         )
 
     def surveys(self) -> list[Survey]:
@@ -262,22 +277,17 @@ class Learner:
         synced = Synced()
         with self.writing():
             withdrawn.note_what_is_told(self.state, self.ledger)
-            if paths is None or not index.is_whole(self.state):
+            is_whole = index.is_whole(self.state) and travelling.load(self.state) is not None
+            if paths is None or not is_whole:
                 paths = {*self.projects(), *(paths or ())}
-            for path in sorted(paths):
-                if self.is_excluded(path):
-                    continue
-                try:
-                    synced.faults[path] = self._sync(path, synced)
-                except sqlite3.Error:  # the ledger is every project's
-                    raise
-                except Exception as error:  # noqa: BLE001 - one project must not stop the rest
-                    synced.faults[path] = [project_files.describe_fault(error, path)]
-                    synced.is_whole = False
-            surveys: dict[str, Survey | None] = dict.fromkeys(self.excluded_projects())
-            self.update_index(surveys | {found.project.path: found for found in synced.surveys})
-            synced.faults["links"] = links.refresh(self.state, self.settings, self.repositories())
-            synced.faults["links"] += guards.keep_in_step(self.state)
+            before = self.travelling()
+            self._sync_each(paths, synced)
+            # An order in one project can widen, or end, an order in another.
+            self._sync_each(self.travelling().affected_since(before), synced)
+            linked = [p for p in map(self.project, self.repositories()) if p.has_links]
+            faults = links.refresh(self.state, self.settings, self.travelling(), linked)
+            self.update_index(self._by_project(synced.surveys))
+            synced.faults["links"] = faults + guards.keep_in_step(self.state)
             synced.is_whole &= not synced.faults["links"]
             decisions.keep_a_copy(self.state)
         return synced
@@ -285,6 +295,13 @@ class Learner:
     def update_index(self, surveys: dict[str, Survey | None]) -> None:
         if not self.ledger.note("salt"):
             self.ledger.set_note("salt", secrets.token_hex(8))
+        everywhere = {}
+        for host in registry.every_host():
+            travellers = self.travelling().travellers(host.name)
+            in_files = links.given_by_files(self.state, host, travellers)
+            everywhere[host.name] = [
+                opening.of_traveller(t, t.best.id in in_files) for t in travellers
+            ]
         index.update(
             self.state,
             surveys,
@@ -292,7 +309,27 @@ class Learner:
             self.workspaces,
             self.only_project,
             self.ledger.note("salt"),
+            everywhere,
         )
+
+    def _by_project(self, surveys: list[Survey]) -> dict[str, Survey | None]:
+        """With None for each project that is to be told no more."""
+        gone = {*self.excluded_projects(), *self.travelling().known.keys() - set(self.projects())}
+        return dict.fromkeys(gone) | {found.project.path: found for found in surveys}
+
+    def _sync_each(self, paths: Iterable[str], synced: Synced) -> None:
+        paths = {path for path in paths if not self.is_excluded(path)}
+        synced.surveys = [found for found in synced.surveys if found.project.path not in paths]
+        for path in sorted(paths):
+            try:
+                synced.faults[path] = self._sync(path, synced)
+            except sqlite3.Error:  # the ledger is every project's
+                raise
+            except Exception as error:  # noqa: BLE001 - one project must not stop the rest
+                synced.faults[path] = [project_files.describe_fault(error, path)]
+                synced.is_whole = False
+        surveys = self._by_project(synced.surveys)
+        travelling.update(self.state, self.travelling(), surveys, self.settings)
 
     def _sync(self, path: str, synced: Synced) -> list[str]:
         found = self.survey(path)

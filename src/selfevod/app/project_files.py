@@ -8,17 +8,16 @@ from selfevod.config import Settings
 from selfevod.errors import UserError
 from selfevod.skillgen import housekeeping, reconcile, written
 from selfevod.skillgen.observe import observe
-from selfevod.skillgen.project import Project, private_root
+from selfevod.skillgen.project import PRIVATE, Project, private_root
 from selfevod.skillgen.survey import Survey
 from selfevod.skillgen.written import JournalLine
-from selfevod.text.personal import is_personal
 
 
 def write(
     state: Path, found: Survey, changes: list[reconcile.Change]
 ) -> tuple[list[JournalLine], list[str]]:
     """Gives what was written, and a message for each file that could not be."""
-    _note_what_travels(found)
+    found.written.skills |= {skill.group: skill.name for skill in found.skills}
     if not changes:
         return [], []
     return reconcile.apply(state, found.project, found.written, changes)
@@ -29,6 +28,8 @@ def keep_house(state: Path, found: Survey, settings: Settings) -> list[str]:
     path = found.project.path
     if found.project.root == Path(path):  # it has a root of its own now
         take_back(state, Project(path, private_root(state, path)))
+    elif found.project.sharing == PRIVATE:  # it may have had one
+        take_back(state, Project(path, Path(path)))
     housekeeping.write_back(found, settings)
     housekeeping.tidy(found, settings)
     _, unread = housekeeping.reflect(found, [])
@@ -59,15 +60,3 @@ def describe_fault(error: Exception, project: str) -> str:
         return str(error)
     place = traceback.extract_tb(error.__traceback__)[-1]
     return f"{project}: {type(error).__name__} in {Path(place.filename).name}:{place.lineno}"
-
-
-def _note_what_travels(found: Survey) -> None:
-    own = found.written
-    own.skills |= {skill.group: skill.name for skill in found.skills}
-    own.travelling_skills = [s.group for s in found.skills if all(x.travels for x in s.lessons)]
-    lines = {piece.name: text for piece, text in found.wanted if piece.sort is written.Sort.RULE}
-    own.travelling_rules = {
-        lesson.key: lines[lesson.id]
-        for lesson in found.lessons
-        if lesson.travels and lesson.id in lines and not is_personal(lines[lesson.id])
-    }

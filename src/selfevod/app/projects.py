@@ -1,4 +1,4 @@
-"""Makes a repository its own output root, and removes what selfevod has written."""
+"""Removes what selfevod has written, and takes in what another machine has learned."""
 
 import contextlib
 import os
@@ -6,57 +6,21 @@ import shutil
 import time
 from pathlib import Path
 
-from selfevod import files, places
 from selfevod.app.learner import Learner, Synced
 from selfevod.connect import record, wiring
 from selfevod.errors import UserError
 from selfevod.hosts import registry
-from selfevod.learnings.markup import newline_of
 from selfevod.ledger import database, decisions
-from selfevod.ledger.decisions import Action, Decision
 from selfevod.lessons import sharing
 from selfevod.skillgen import written
 from selfevod.skillgen.project import Project
-from selfevod.text.encodings import Saved
 
-GITIGNORE = {
-    "local": [".learnings/"],
-    "shared": [],
-    "mixed": [".learnings/*.md", "!.learnings/.gitkeep"],
-}
 # SELFEVOD_HOME may be a folder with other things in it, so only these are removed.
 _OWN_FILES = (
     "ledger.sqlite*", "*.lock", "daemon.json", "digest.key", "decisions.jsonl*", "deliveries.jsonl", "imported.jsonl",
-    "journal.jsonl", "machine", "recall.index", ".*.selfevod-*.tmp",
+    "journal.jsonl", "machine", "recall.index", "travelling.json", ".*.selfevod-*.tmp",
 )  # fmt: skip
 _OWN_FOLDERS = ("connections", "hook-calls", "logs", "model", "projects", "sessions", "written")
-
-
-def init(learner: Learner, folder: Path, gitignore: str) -> tuple[Path, Synced]:
-    path = places.project_of(str(folder.absolute()), list(learner.workspaces))
-    if path == places.NO_PROJECT:
-        raise UserError(
-            f"{folder.absolute()} is no project. Run `selfevod init` inside a repository."
-        )
-    root = Path(path)
-
-    def with_lines(data: bytes | None) -> bytes | None:
-        saved = Saved(data or b"")
-        text, newline = saved.view, newline_of(saved.view)
-        missing = [
-            line.encode() for line in GITIGNORE[gitignore] if line not in saved.text.splitlines()
-        ]
-        lead = newline if text and not text.endswith(b"\n") else b""
-        return saved.with_view(text + lead + newline.join([*missing, b""])) if missing else data
-
-    with learner.writing():
-        files.edit(root / ".gitignore", with_lines)
-        files.make_folder(root / ".learnings")
-        if gitignore == "mixed":
-            (root / ".learnings" / ".gitkeep").touch()
-        if path not in learner.repositories():
-            decisions.record(learner.state, Decision(Action.INIT, time.time(), path))
-        return root, learner.sync([path])
 
 
 def purge_project(learner: Learner, path: str) -> Synced:

@@ -10,9 +10,11 @@ from selfevod.ledger.decisions import Decision
 from selfevod.ledger.evidence import Evidence
 from selfevod.lessons import derive, names, sharing
 from selfevod.lessons.lesson import Lesson
+from selfevod.lessons.scope import Orders
+from selfevod.skillgen import written as records
 from selfevod.skillgen.known import Known
 from selfevod.skillgen.observe import observe, surroundings
-from selfevod.skillgen.project import Project
+from selfevod.skillgen.project import PRIVATE, Project
 from selfevod.skillgen.survey import Survey, want
 from selfevod.skillgen.written import Sort, Written
 
@@ -20,11 +22,13 @@ from selfevod.skillgen.written import Sort, Written
 def survey(
     project: Project,
     evidence: Evidence,
-    written: Written,
+    state: Path,
     settings: Settings,
     decisions: list[Decision],
     imported: list[Lesson],
+    elsewhere: Orders,
 ) -> Survey:
+    written = records.load(state, project.root, project.path)
     with evidence.ledger.snapshot():
         evidence.refresh()
         lessons = derive.from_evidence(evidence, settings)
@@ -38,16 +42,24 @@ def survey(
         lessons += [lesson for lesson, _ in notes]
         lessons += sharing.not_known_here(imported, lessons, evidence)
         lessons, new_names = names.assign(evidence.ledger.names(), project.path, lessons)
-        known = Known(project, {piece.path for piece in written.pieces if piece.sort is Sort.FILE})
+        known = Known(project, _own_files(state, project, written))
         around = surroundings(written, seen)
         around.said_already = known.where_said
-        lessons = derive.through_the_gate(lessons, evidence, settings, decisions, around)
+        lessons = derive.through_the_gate(lessons, evidence, settings, decisions, around, elsewhere)
         language = evidence.language if settings.language == "auto" else settings.language
         by_key = {lesson.key: entry for lesson, entry in notes}
         by_id = {lesson.id: by_key[lesson.key] for lesson in lessons if lesson.key in by_key}
         found = Survey(project, language, lessons, written, seen, known, evidence, by_id, new_names)
         want(found, settings)
     return found
+
+
+def _own_files(state: Path, project: Project, written: Written) -> set[str]:
+    """A repository that has just been made private still has those that were written into it."""
+    kept = [written]
+    if project.sharing == PRIVATE:
+        kept.append(records.load(state, Path(project.path), project.path))
+    return {str(Path(w.root, p.path)) for w in kept for p in w.pieces if p.sort is Sort.FILE}
 
 
 def _repositorys_own_entries(project: Project) -> list[Entry]:

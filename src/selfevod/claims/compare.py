@@ -8,8 +8,9 @@ from rapidfuzz.distance import OSA, Postfix
 from selfevod.calls import activity
 from selfevod.calls.command import Command, base_name, names, unversioned
 from selfevod.calls.written_out import argument_text
-from selfevod.claims.fix import Form, Remedy, Scope
+from selfevod.claims.fix import Form, Remedy
 from selfevod.model.episode import Argument, Attempt, Episode, Invocation, Sort, Trait
+from selfevod.model.signal import Scope
 
 # A program that is found only by its path or in an environment is still not there by its name.
 ELSEWHERE = (Trait(Sort.SPELLING), Trait(Sort.SOURCED), Trait(Sort.VARIABLE, "PATH"))

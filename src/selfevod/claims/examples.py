@@ -7,8 +7,9 @@ from msgspec.structs import replace
 
 from selfevod.calls.hazards import hazard
 from selfevod.calls.written_out import written_out
-from selfevod.claims.fix import Fix, Remedy, Scope
+from selfevod.claims.fix import Fix, Remedy
 from selfevod.model.episode import Argument, Invocation, Sort
+from selfevod.model.signal import Scope
 
 _MAY_BE_TOLD = ("word", "script", "file", "path", "flag")
 _DRIVE_OR_NUMBER = re.compile(r"^\w:|\d{4}")

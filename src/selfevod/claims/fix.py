@@ -7,18 +7,11 @@ from typing import ClassVar, Self
 from msgspec import Struct
 
 from selfevod.model.episode import Attempt, Episode, Invocation, Result, Trait, Use
-from selfevod.model.signal import Failure
+from selfevod.model.signal import Failure, Scope
 from selfevod.text.markdown import code
 from selfevod.text.phrases import say
 
 LONGEST = 240  # characters in a told sentence
-
-
-class Scope(StrEnum):
-    MACHINE = "machine"
-    HOST = "host"
-    OWNER = "owner"
-    PROJECT = "project"
 
 
 class Silence(StrEnum):

@@ -4,9 +4,9 @@ from selfevod.calls import tools
 from selfevod.calls.command import unversioned
 from selfevod.calls.fingerprint import key_of
 from selfevod.claims.compare import added, retries
-from selfevod.claims.fix import Fix, Form, Remedy, Scope, Silence
+from selfevod.claims.fix import Fix, Form, Remedy, Silence
 from selfevod.model.episode import Episode, Sort, Trait
-from selfevod.model.signal import Failure
+from selfevod.model.signal import Failure, Scope
 from selfevod.text.markdown import code
 from selfevod.text.phrases import listed, say
 

@@ -8,9 +8,9 @@ from rapidfuzz import fuzz
 from selfevod.calls import activity
 from selfevod.calls.fingerprint import key_of
 from selfevod.claims.compare import added, is_typo, names_it, retries, scope_of
-from selfevod.claims.fix import IF_IT_RECURS, Fix, Form, Need, Remedy, Scope, Silence
+from selfevod.claims.fix import IF_IT_RECURS, Fix, Form, Need, Remedy, Silence
 from selfevod.model.episode import Argument, Episode, Invocation, Sort, Trait
-from selfevod.model.signal import Failure
+from selfevod.model.signal import Failure, Scope
 from selfevod.text.phrases import say
 
 OPTION, SUBCOMMAND, FIELD, REQUIRED, PREFIX, BSD = "option", "subcommand", "field", "required", "prefix", "bsd"  # fmt: skip

@@ -11,9 +11,9 @@ from rapidfuzz.distance import Postfix
 from selfevod.calls import activity, causes, tools
 from selfevod.calls.fingerprint import key_of
 from selfevod.claims.compare import added, retries, scope_of
-from selfevod.claims.fix import IF_IT_RECURS, Finding, Fix, Form, Need, Remedy, Scope, Silence
+from selfevod.claims.fix import IF_IT_RECURS, Finding, Fix, Form, Need, Remedy, Silence
 from selfevod.model.episode import Episode, Invocation, Result, Sort, Trait, Use
-from selfevod.model.signal import Failure
+from selfevod.model.signal import Failure, Scope
 from selfevod.text.markdown import code
 from selfevod.text.phrases import say
 

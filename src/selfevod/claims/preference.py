@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from selfevod.detectors import form
-from selfevod.model.signal import Kind, Signal
+from selfevod.model.signal import Kind, Scope, Signal
 from selfevod.text.markdown import prose
 from selfevod.text.phrases import say
 
@@ -15,6 +15,7 @@ class Preference(Struct, frozen=True):
     standing: bool = False  # an outright standing order that the agent acknowledged
     by_agent: bool = False  # the words are the agent's restatement
     saved_in: str = ""  # a file that the agent always loads, and edited as it answered
+    said_of: Scope | None = None
 
     def say(self, language: str, day: str) -> str:
         phrase = "lesson.agreed" if self.by_agent else "lesson.said"

@@ -4,9 +4,9 @@ from selfevod.calls import activity, causes
 from selfevod.calls.command import Command, names
 from selfevod.calls.written_out import argument_text
 from selfevod.claims.compare import added, is_local, scope_of, stand_in, words_in
-from selfevod.claims.fix import Fix, Form, Need, Remedy, Scope, Silence
+from selfevod.claims.fix import Fix, Form, Need, Remedy, Silence
 from selfevod.model.episode import Attempt, Episode, Invocation, Sort, Trait
-from selfevod.model.signal import Failure
+from selfevod.model.signal import Failure, Scope
 from selfevod.text.markdown import code
 from selfevod.text.phrases import listed, say
 

@@ -6,9 +6,9 @@ from selfevod.calls import activity
 from selfevod.calls.command import Command, names, unversioned
 from selfevod.calls.fingerprint import key_of
 from selfevod.claims.compare import ELSEWHERE, is_local, is_typo, stand_in
-from selfevod.claims.fix import Fix, Form, Remedy, Scope, Silence
+from selfevod.claims.fix import Fix, Form, Remedy, Silence
 from selfevod.model.episode import Episode, Sort
-from selfevod.model.signal import Failure
+from selfevod.model.signal import Failure, Scope
 
 _NAME = re.compile(r"[a-z0-9][\w.+-]{0,40}", re.ASCII)
 _VIEWERS, _SHELLS = names("cat ls head tail"), names("sh bash zsh")

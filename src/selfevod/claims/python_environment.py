@@ -5,9 +5,9 @@ from selfevod.calls.command import names, unversioned
 from selfevod.calls.fingerprint import key_of
 from selfevod.calls.written_out import argument_text
 from selfevod.claims.compare import ELSEWHERE, added, is_local
-from selfevod.claims.fix import AT_ONCE, IF_IT_RECURS, Fix, Form, Need, Remedy, Scope, Silence
+from selfevod.claims.fix import AT_ONCE, IF_IT_RECURS, Fix, Form, Need, Remedy, Silence
 from selfevod.model.episode import Episode, Invocation, Sort, Trait
-from selfevod.model.signal import Failure
+from selfevod.model.signal import Failure, Scope
 from selfevod.text.phrases import say
 
 MANAGED, MODULE, ENCODING = "managed-environment", "module-missing", "text-encoding"

@@ -7,10 +7,10 @@ imported, or approved in a release that had no claims.
 from selfevod.calls import causes
 from selfevod.calls.written_out import written_out
 from selfevod.claims.compare import scope_of
-from selfevod.claims.fix import LONGEST, Fix, Form, Need, Remedy, Scope, Silence
+from selfevod.claims.fix import LONGEST, Fix, Form, Need, Remedy, Silence
 from selfevod.detectors.aims import steps_before
 from selfevod.model.episode import Episode, Invocation, Sort
-from selfevod.model.signal import Failure
+from selfevod.model.signal import Failure, Scope
 from selfevod.text.markdown import prose
 from selfevod.text.words import one_line
 

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from selfevod.calls import causes, tools
 from selfevod.calls.fingerprint import key_of
 from selfevod.claims.compare import added, names_it, retries
-from selfevod.claims.fix import IF_IT_RECURS, Fix, Form, Need, Remedy, Scope, Silence
+from selfevod.claims.fix import IF_IT_RECURS, Fix, Form, Need, Remedy, Silence
 from selfevod.model.episode import Argument, Attempt, Episode, Invocation, Sort, Trait
-from selfevod.model.signal import Failure
+from selfevod.model.signal import Failure, Scope
 from selfevod.text.markdown import code
 from selfevod.text.phrases import listed, say
 

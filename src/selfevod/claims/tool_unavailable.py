@@ -10,19 +10,9 @@ from selfevod.calls import activity, causes, tools
 from selfevod.calls.command import Command
 from selfevod.calls.fingerprint import key_of
 from selfevod.claims.compare import names_it
-from selfevod.claims.fix import (
-    AT_ONCE,
-    IF_IT_RECURS,
-    Finding,
-    Fix,
-    Form,
-    Need,
-    Remedy,
-    Scope,
-    Silence,
-)
+from selfevod.claims.fix import AT_ONCE, IF_IT_RECURS, Finding, Fix, Form, Need, Remedy, Silence
 from selfevod.model.episode import Episode, Invocation, Sort, Trait, Use
-from selfevod.model.signal import Failure
+from selfevod.model.signal import Failure, Scope
 from selfevod.text.markdown import code
 from selfevod.text.phrases import say
 

@@ -14,7 +14,7 @@ from selfevod.errors import UserError
 # one of its commands runs.
 GROUPS = {
     "Every day": {"scan": "learn", "list": "lessons", "show": "lessons", "review": "decisions", "status": "daemon"},
-    "Setting up": {"demo": "learn", "connect": "delivery", "disconnect": "delivery", "init": "delivery", "service": "daemon", "doctor": "daemon"},
+    "Setting up": {"setup": "setup", "demo": "learn", "connect": "delivery", "disconnect": "delivery", "init": "delivery", "service": "daemon", "doctor": "daemon"},
     "The daemon": dict.fromkeys(("start", "stop", "restart", "run", "logs"), "daemon"),
     "Your decisions": dict.fromkeys(("approve", "reject", "edit", "promote", "extract", "undo", "purge"), "decisions") | {"enforce": "enforce"},
     "Proof and sharing": dict.fromkeys(("replay", "report", "export", "import", "hub"), "proof"),
@@ -53,7 +53,7 @@ class _Commands(click.Group):
 def selfevod(home: str | None, config: str | None) -> None:
     """Learn from your agents' transcripts, so that no mistake is made twice.
 
-    New here? Try `selfevod demo`, then `selfevod scan`.
+    New here? Try `selfevod demo`, then `selfevod setup`.
     """
     chosen = {"SELFEVOD_HOME": home, "SELFEVOD_CONFIG": config}
     os.environ.update({name: os.path.abspath(value) for name, value in chosen.items() if value})

@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+from itertools import groupby
 from pathlib import Path
 
 import click
@@ -13,6 +14,7 @@ from selfevod.cli import output
 from selfevod.daemon import instance
 from selfevod.hosts import registry
 from selfevod.service import doctor, manager, process, status
+from selfevod.text.words import one_line
 
 _kind = click.option(
     "--kind", type=click.Choice(manager.KINDS), help="By default, this platform's."
@@ -130,6 +132,10 @@ def _show(report: status.Status) -> None:
         output.line(f"Problem: {problem}", fg="red")
     for note in report.notes:
         output.line(note, fg="yellow")
+    for (name, why), lessons in groupby(report.undelivered, lambda x: (x.host, x.why)):
+        output.line(f"Live, but not reaching {registry.named(name).title}, as {why}", fg="yellow")
+        for stranded in lessons:
+            output.line(f"{stranded.id}  {one_line(stranded.told, 56)}", 2)
 
 
 def _show_host(host: status.HostStatus) -> None:

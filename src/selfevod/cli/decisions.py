@@ -13,6 +13,7 @@ from selfevod.cli.enforce import suggest, suggestion_as_json
 from selfevod.errors import UserError
 from selfevod.ledger.decisions import Action
 from selfevod.model.lesson import State
+from selfevod.model.signal import Scope
 from selfevod.service import process
 
 _AT_ONCE = 7  # decisions in one review
@@ -112,13 +113,22 @@ def reject_command(name: str, as_json: bool) -> None:
 @click.command("edit")
 @_lesson_id
 @click.argument("text", required=False)
+@click.option(
+    "--scope",
+    type=click.Choice([scope.value for scope in Scope]),
+    help="Tell it in every project (machine, owner), in every project of the hosts that it was seen in (host), or only where it was learned (project).",
+)
 @output.as_json
-def edit_command(name: str, text: str | None, as_json: bool) -> None:
-    """Reword a lesson. With no TEXT, your editor opens."""
-    learner = Learner.open()
-    current = str(facts.in_brief(*decide.find(learner, name))["summary"])
-    text = text or click.edit(current) or ""
-    _report(learner, name, decide.reword(learner, name, text), as_json)
+def edit_command(name: str, text: str | None, scope: str | None, as_json: bool) -> None:
+    """Reword a lesson, or move it. With neither, your editor opens."""
+    learner, synced = Learner.open(), Synced()
+    if text is not None or scope is None:
+        current = str(facts.in_brief(*decide.find(learner, name))["summary"])
+        synced = decide.reword(learner, name, text or click.edit(current) or "")
+    if scope:
+        reworded, synced = synced.writes, decide.move(learner, name, Scope(scope))
+        synced.writes[:0] = reworded
+    _report(learner, name, synced, as_json)
 
 
 @click.command("promote")

@@ -1,11 +1,12 @@
 """init, connect, disconnect, recall, hook and mcp."""
 
+import os
 from pathlib import Path
 
 import click
 
 from selfevod import hosts, places
-from selfevod.app import notes, projects
+from selfevod.app import notes, repository
 from selfevod.app.learner import Learner
 from selfevod.cli import output
 from selfevod.connect import wiring
@@ -13,23 +14,44 @@ from selfevod.errors import UserError
 from selfevod.hosts import registry
 from selfevod.recall import ask
 from selfevod.recall.lookup import tagged
+from selfevod.skillgen.project import PRIVATE
 
 _host = click.argument("host", type=click.Choice(hosts.NAMES), metavar="HOST")
 _HOSTS = f"HOST is one of: {', '.join(hosts.NAMES)}."
 
 
 @click.command("init")
+@click.option("--private", is_flag=True, help="Link the skills in, and let git see nothing.")
 @click.option(
     "--gitignore",
-    type=click.Choice(list(projects.GITIGNORE)),
-    default="shared",
+    type=click.Choice(list(repository.GITIGNORE)),
     help="Ignore .learnings (local), track it (shared, the default), or track only the empty folder (mixed).",
 )
-def init_command(gitignore: str) -> None:
-    """Keep this repository's skills and entries in the repository."""
-    root, synced = projects.init(Learner.open(), Path.cwd(), gitignore)
-    output.line(f"From now on, what is learned here is written under {root}")
-    output.writes(synced)
+@click.option("--dry-run", is_flag=True, help="List the files, and change nothing.")
+def init_command(private: bool, gitignore: str | None, dry_run: bool) -> None:
+    """Keep this repository's skills and rules in it, for your team.
+
+    What is about you or this machine stays out of its files.
+    """
+    if private and gitignore:
+        raise UserError(
+            "With --private, .learnings is not in the repository: leave --gitignore out."
+        )
+    learner = Learner.open(writing=not dry_run)
+    plan = repository.plan(learner, Path.cwd(), PRIVATE if private else gitignore or "shared")
+    where = "linked into" if private else "written under"
+    output.line(f"What is learned here {'would be' if dry_run else 'is now'} {where} {plan.root}")
+    for path, action in plan.files.items():
+        output.line(f"{action} {os.path.relpath(path, plan.root)}", 2)
+    for host in plan.unconnected:
+        title = registry.named(host).title
+        output.line(f"{title} loads no skill from here until you run: selfevod connect {host}")
+    if dry_run:
+        output.line("Nothing was changed.")
+        return
+    synced = repository.carry_out(learner, plan)
+    output.shortfalls(synced)
+    output.exit_unless_whole(synced)
 
 
 @click.command("connect", epilog=_HOSTS)

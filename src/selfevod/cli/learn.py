@@ -111,7 +111,7 @@ def demo_command(language: str, as_json: bool) -> None:
         return output.emit(scanned.totals | {"folder": str(out)})
     _show(scanned)
     click.echo(f"Look around: selfevod --home {learner.state} list")
-    return click.echo("Then, for your own history: selfevod scan")
+    return click.echo("Then, for your own history: selfevod setup")
 
 
 @click.command("inspect")

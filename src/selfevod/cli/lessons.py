@@ -66,7 +66,8 @@ def show_command(name: str, as_json: bool) -> None:
 
 def _print_in_full(known: facts.Facts) -> None:
     output.lesson(known)
-    for label in ("why", "key", "project", "error", "skill", "rule"):
+    known["scope"] += f" ({', '.join(known['hosts'])})" if known["hosts"] else ""
+    for label in ("why", "key", "scope", "project", "error", "skill", "rule"):
         if known[label]:
             output.line(f"{label.capitalize()}: {known[label]}")
     sections = {

@@ -56,7 +56,8 @@ def lesson(facts: dict[str, Any]) -> None:
         facts["state"]
     )
     counts = f"{facts['occurrences']}× in {counted(facts['sessions'], 'session')}"
-    line(f"{facts['id']}  {facts['state']}  {facts['kind'].replace('_', ' ')}, {counts}", fg=colour)
+    kind = facts["kind"].replace("_", " ")
+    line(f"{facts['id']}  {facts['state']}  {facts['scope']}  {kind}, {counts}", fg=colour)
     line(facts["summary"], 2)
     if facts.get("enforced"):
         line(f"Enforced: denies {facts['denies']}.", 2)

@@ -1,64 +1,115 @@
 """Keeps a connected host's skill links and user-level rules in step with the lessons.
 
-At the user's level go only facts about the machine. A project's other skills are linked inside
-that project, and only after `init` there.
+At the user's level goes what holds in every project. A project's own skills are linked inside that
+project, and only after `init` there.
 """
 
-import itertools
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from selfevod import files
 from selfevod.config import Settings
-from selfevod.connect import folder_links, record
+from selfevod.connect import folder_links, git_exclude, record
 from selfevod.connect.record import Connection
 from selfevod.hosts import registry
 from selfevod.hosts.base import Host
 from selfevod.skillgen import reconcile, written
 from selfevod.skillgen.observe import observe
-from selfevod.skillgen.project import SKILLS, Project
+from selfevod.skillgen.project import PRIVATE, SKILLS, Project
+from selfevod.skillgen.rule_places import rule_line
+from selfevod.skillgen.travelling import Projects, Traveller
 from selfevod.skillgen.written import Piece, Sort, Written
+from selfevod.text.personal import is_personal
 
 
-def refresh(state: Path, settings: Settings, repositories: set[str]) -> list[str]:
+def refresh(
+    state: Path, settings: Settings, known: Projects, repositories: list[Project]
+) -> list[str]:
     """`repositories` are those with `init`. Gives a message for each fault."""
-    connections = record.connected(state)
-    records = written.load_all(state) if connections else []
-    every_rule = {key: line for found in records for key, line in found.travelling_rules.items()}
-    rules = dict(itertools.islice(every_rule.items(), settings.rules.max_lines))
-    faults = []
+    connections, faults = record.connected(state), []
+    records = [written.load(state, p.root, p.path) for p in repositories if connections]
+    travelling = {card.skill for project in known.known.values() for card in project.cards}
     for connection in connections:
         host = registry.named(connection.host)
-        wanted = dict(wanted_links(host, records, repositories, settings.skills.max_skills))
+        travellers = known.travellers(host.name)
+        wanted = dict(_at_the_users_level(host, travellers, settings.skills.max_skills))
+        hidden: dict[str, list[Path]] = {}
+        for project, own in zip(repositories, records, strict=True):
+            skills = (folder for folder in _skills_in(own) if str(folder) not in travelling)
+            inside = dict(in_repository(host, project, skills))
+            wanted |= inside
+            hidden |= {project.path: list(inside)} if project.sharing == PRIVATE else {}
         try:
+            git_exclude.hide(connection, hidden)
             set_links(connection, wanted)
-            faults += set_rules(state, connection, rules)
+            faults += set_rules(state, connection, _rules(travellers, settings.rules.max_lines))
         except OSError as error:
             faults.append(f"{host.title}: its skills could not be linked: {error}")
         record.save(state, connection)
     return faults
 
 
-def wanted_links(
-    host: Host, records: list[Written], repositories: set[str], most: int
+def in_repository(
+    host: Host, project: Project, skills: Iterable[Path]
 ) -> Iterator[tuple[Path, Path]]:
-    """Each link with its target."""
-    if not host.follows_links:
-        return
-    linked: set[str] = set()
-    for found in records:
-        local = host.skill_folder(Path(found.root)) if found.root in repositories else None
-        for piece in found.pieces:
-            target = (Path(found.root) / piece.path).parent
-            if piece.name not in found.skills or not (target / "SKILL.md").is_file():
-                continue
-            everywhere = host.skill_folder(None) if piece.name in found.travelling_skills else None
-            if everywhere and piece.name not in linked and len(linked) < most:
-                linked.add(piece.name)
-                yield everywhere / target.name, target
-            elif local and not everywhere and SKILLS.parent in Path(piece.path).parents:
-                yield local / target.name, Path(os.path.relpath(target, local))  # fit to commit
+    """Each link with its target. In a shared repository it is relative, and so fit to commit."""
+    folder = host.skill_folder(Path(project.path)) if host.follows_links else None
+    for skill in skills if folder else ():
+        assert folder is not None
+        target = Path(os.path.relpath(skill, folder)) if project.is_repository else skill
+        yield folder / skill.name, target
+
+
+def given_by_files(state: Path, host: Host, travellers: list[Traveller]) -> set[str]:
+    """The ids of those that the host has in its prompt, or that the user has taken out of it."""
+    connection = record.load(state, host.name)
+    if connection is None:
+        return set()
+    own = written.load(state, Path(connection.rule_file).parent, rule_owner(connection))
+    rules = {piece.name for piece in own.pieces if piece.settled} if connection.rule_file else ()
+    linked = {os.path.realpath(link) for link in connection.links}
+    return {
+        card.id
+        for one in travellers
+        if one.best.key in rules
+        or any(
+            0 < c.described <= host.description_limit and os.path.realpath(c.skill) in linked
+            for c in one.cards
+        )
+        for card in one.cards
+    }
+
+
+def _at_the_users_level(
+    host: Host, travellers: list[Traveller], most: int
+) -> Iterator[tuple[Path, Path]]:
+    """One skill on each subject, from the project that knows it best."""
+    folder = host.skill_folder(None) if host.follows_links else None
+    skills: dict[str, Path] = {}
+    for card in (card for one in travellers for card in one.cards if card.skill):
+        if Path(card.skill, "SKILL.md").is_file():
+            skills.setdefault(card.group, Path(card.skill))
+    if folder:
+        yield from ((folder / skill.name, skill) for skill in list(skills.values())[:most])
+
+
+def _skills_in(own: Written) -> Iterator[Path]:
+    for piece in own.pieces:
+        path = Path(own.root, piece.path)
+        if (
+            piece.name in own.skills
+            and SKILLS.parent in Path(piece.path).parents
+            and path.is_file()
+        ):
+            yield path.parent
+
+
+def _rules(travellers: list[Traveller], most: int) -> dict[str, str]:
+    """A user's own settings are often kept in git too, so the hook tells what is personal."""
+    earned = (one.best for one in travellers if any(card.is_rule for card in one.cards))
+    lines = [(card.key, rule_line(card.text)) for card in earned if not is_personal(card.text)]
+    return dict([(key, line) for key, line in lines if line][:most])
 
 
 def set_links(connection: Connection, wanted: dict[Path, Path]) -> None:
@@ -93,7 +144,7 @@ def set_rules(state: Path, connection: Connection, rules: dict[str, str]) -> lis
     wanted = [
         (Piece(Sort.RULE, file.name, key, [], [line]), line)
         for key, line in rules.items()
-        if not host.refused_in(f"{line}\n")  # the hook tells it when the call fails
+        if not host.refused_in(f"{line}\n")  # the hook tells it
     ]
     changes = reconcile.plan(place, before, seen, wanted, "en")
     return seen.faults + (reconcile.apply(state, place, before, changes)[1] if changes else [])

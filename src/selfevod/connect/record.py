@@ -23,6 +23,7 @@ class Connection(Struct):
     new_folders: list[str] = []
     undo_commands: list[list[str]] = []
     links: list[str] = []
+    hidden_in: list[str] = []  # the repositories where git is told to overlook its links
     rule_file: str = ""
     is_complete: bool = False
     is_guarded: bool = False  # it has a hook before each call

@@ -9,7 +9,7 @@ from importlib import resources
 from pathlib import Path
 
 from selfevod import files, hosts
-from selfevod.connect import links, record
+from selfevod.connect import git_exclude, links, record
 from selfevod.connect.record import Connection, Touched
 from selfevod.errors import UserError
 from selfevod.hosts import commands
@@ -150,7 +150,7 @@ class Plan(_Changes):
         if not self.connection.is_complete and self.host.follows_links:
             yield f"link skills about this machine into {self.host.skill_folder(None)}"
             if rules := self.host.user_instruction_file():
-                yield f"keep rules about this machine in a marked block of {rules}"
+                yield f"keep rules about you and this machine in a marked block of {rules}"
 
     def carry_out(self) -> None:
         for command in self.commands:
@@ -214,6 +214,7 @@ def _can_go_back(path: Path, touched: Touched) -> bool:
 def _undo_links_and_rules(state: Path, connection: Connection) -> Iterator[str]:
     yield from [f"removed {link}" for link in connection.links if os.path.islink(link)]
     links.set_links(connection, {})
+    git_exclude.hide(connection, {})
     if faults := links.set_rules(state, connection, {}):
         raise UserError("\n".join(faults))
     for found in written.load_all(state):

@@ -13,7 +13,7 @@ from selfevod.calls.hazards import hazard
 from selfevod.detectors import form, orders, restatement, speech
 from selfevod.detectors.context import Context, signal_id
 from selfevod.detectors.witnesses import Cues, plain
-from selfevod.model.signal import Kind, Signal
+from selfevod.model.signal import Kind, Scope, Signal
 from selfevod.model.task import Outcome, Task, identity
 from selfevod.text.redact import redact
 from selfevod.text.words import NEGATION, one_line, terms, token_count, units
@@ -109,9 +109,16 @@ def detect(task: Task, context: Context) -> Iterator[Signal]:
         by_agent=by_agent,
         withdraws=bool(withdrawal),
         only_withdraws=not lasting and corrects < CORRECTS,
+        said_of=_said_of(words, cues) if lasting else None,
         saved_in=heard.get("writes-instructions") or heard.get("writes-memory", ""),
         about=task.previous.id if task.previous and (corrects >= CORRECTS or withdrawal) else "",
     )
+
+
+def _said_of(words: str, cues: Cues) -> Scope | None:
+    if cues.find("for-every-project", words):
+        return Scope.OWNER
+    return Scope.PROJECT if cues.find("for-this-project", words) else None
 
 
 def _is_in_earnest(task: Task, words: str, cues: Cues) -> bool:

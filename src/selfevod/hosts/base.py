@@ -90,6 +90,7 @@ class Host(ABC):
     variables: tuple[str, ...]  # those that say where its files are
     database: Database | None = None
     follows_links: bool = True  # to a skill's folder
+    description_limit: int = 1024  # characters of a skill's description that the model is shown
     instruction_limit: int | None = None  # characters of an instruction file that it loads
     keeps_the_end: bool = False  # of a longer one
 

@@ -19,6 +19,7 @@ class HookEvent:
         self.cwd = str(cwd or "")
         self.name = str(name or "")  # the host's name for the event, which some want back
         self.follows_compaction = False
+        self.lasts_one_turn = False  # the host will not keep the answer for the next request
         self.text = ""  # the request, or the call's output
         self.tool = ""
         self.args: Args = {}

@@ -4,6 +4,7 @@ import contextlib
 import os
 import secrets
 import sqlite3
+import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -59,6 +60,18 @@ def scratch_copy(state: Path | None) -> sqlite3.Connection:
             real.backup(connection)
     _migrate(connection, state, back_up=False)
     return connection
+
+
+def keep(scratch: sqlite3.Connection, state: Path, key: bytes) -> None:
+    """Make a scratch ledger the real one, unless there is one. `key` is that of its digests."""
+    state.mkdir(parents=True, exist_ok=True, mode=0o700)
+    with tempfile.TemporaryDirectory(dir=state) as folder:
+        whole = Path(folder, FILE_NAME)
+        whole.touch(0o600)
+        scratch.execute("VACUUM INTO ?", (str(whole),))
+        if not (state / FILE_NAME).exists():
+            files.write(state / KEY_FILE, key)
+            whole.rename(state / FILE_NAME)
 
 
 def check(connection: sqlite3.Connection) -> None:

@@ -26,9 +26,10 @@ class Action(StrEnum):
     REWORD = "reword"
     PROMOTE = "promote"
     EXTRACT = "extract"
+    MOVE = "move"  # to another scope
     ENFORCE = "enforce"
     STOP_ENFORCING = "enforce --off"
-    INIT = "init"  # a repository is its own output root
+    INIT = "init"  # a repository is its own output root, or has its skills linked in
     UNDO = "undo"  # of the latest decision that still stands
     LOST = "lost decision"  # a cut line, which keeps its place so that an undo takes no other
 
@@ -40,7 +41,7 @@ class Decision(Struct, omit_defaults=True):
     lesson: str = ""
     key: str = ""
     evidence: list[str] = []  # signal ids: a better fingerprint changes keys, but not these
-    text: str = ""  # the wording, the skill's name, the approved hazard, or the enforced words
+    text: str = ""  # the wording, skill's name, scope, approved hazard or enforced words
 
 
 def record(state: Path, decision: Decision) -> None:

@@ -246,6 +246,9 @@ class Ledger:
             for (host,) in self.query("SELECT DISTINCT host FROM tasks WHERE project = ?", project)
         )
 
+    def hosts_of_tasks(self, tasks: list[str]) -> tuple[str, ...]:
+        return tuple(sorted({self.source_of(task)[0] for task in set(tasks)} - {""}))
+
     def line_of(self, task: str) -> int:
         return int(self.query("SELECT total(line) FROM tasks WHERE id = ?", task)[0][0])
 

@@ -10,14 +10,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from selfevod.claims.examples import with_examples
-from selfevod.claims.fix import Fix, Scope, Silence
+from selfevod.claims.fix import Fix, Silence
 from selfevod.config import Settings
 from selfevod.ledger.evidence import Evidence
 from selfevod.lessons import effect
 from selfevod.lessons.lesson import Lesson, Reason, Ruling, lesson_of
 from selfevod.model.episode import Invocation
 from selfevod.model.lesson import Sighting
-from selfevod.model.signal import Failure
+from selfevod.model.signal import Failure, Scope
 
 _COMPARED = 60  # the newest failures; older ones say little about what works today
 _RECENT = 5

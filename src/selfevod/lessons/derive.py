@@ -9,9 +9,10 @@ from selfevod.calls.hazards import hazard
 from selfevod.config import Settings
 from selfevod.ledger.decisions import Action, Decision
 from selfevod.ledger.evidence import Evidence
-from selfevod.lessons import fixes, preferences, routes
+from selfevod.lessons import fixes, preferences, routes, scope
 from selfevod.lessons.gate import Circumstances, Surroundings, gated
 from selfevod.lessons.lesson import IMPORT, Lesson
+from selfevod.model.signal import Scope
 
 _EVIDENCE_KEPT = 50
 _SIGHTINGS_CHECKED = 6
@@ -34,6 +35,7 @@ def through_the_gate(
     settings: Settings,
     decisions: list[Decision],
     around: Surroundings,
+    elsewhere: scope.Orders,
 ) -> list[Lesson]:
     aliases = evidence.ledger.aliases([id_ for d in decisions for id_ in d.evidence])
     own = [
@@ -48,10 +50,21 @@ def through_the_gate(
 
     def gate(lesson: Lesson) -> Lesson:
         about = [decision for decision, ids in own if _is_about(decision, ids, lesson)]
-        return gated(lesson, Circumstances(settings, evidence.active_days_between, about, around))
+        given = Circumstances(settings, evidence.active_days_between, about, around)
+        if given.latest(Action.MOVE) is None:
+            lesson = scope.in_view_of(elsewhere, lesson)
+        return _with_its_hosts(gated(lesson, given), evidence)
 
     lessons = routes.within_limits(lessons, evidence, settings)
     return _folded_into_routes([gate(lesson) for lesson in lessons])
+
+
+def _with_its_hosts(lesson: Lesson, evidence: Evidence) -> Lesson:
+    if lesson.scope is not Scope.HOST:
+        return lesson
+    tasks = [sighting.task for sighting in lesson.evidence[-_EVIDENCE_KEPT:]]
+    hosts = evidence.remember(("hosts", lesson.key), tasks, evidence.ledger.hosts_of_tasks, tasks)
+    return replace(lesson, hosts=hosts)
 
 
 def _held_for_its_steps(lesson: Lesson, evidence: Evidence) -> Lesson:

@@ -10,9 +10,11 @@ from selfevod.config import Rules, Settings
 from selfevod.ledger.decisions import Action, Decision
 from selfevod.lessons.lesson import Lesson, Reason, Ruling
 from selfevod.model.lesson import DAY, State
+from selfevod.model.signal import Scope
 
 REVIVES = "retired"  # the text of an approval that was given to a retired lesson
-_NO_VERDICT = (Action.REWORD, Action.ENFORCE, Action.STOP_ENFORCING)  # on whether it is told
+# These say nothing of whether it is told.
+_NO_VERDICT = (Action.REWORD, Action.MOVE, Action.ENFORCE, Action.STOP_ENFORCING)
 _LAPSE_DAYS = 14  # an agent that avoids a tool never sees it come back
 _FEWEST_FAILED_REMEDIES = 2  # one may be the fault of that call
 
@@ -121,12 +123,14 @@ def ruling_on(lesson: Lesson, given: Circumstances) -> Ruling:
 def gated(lesson: Lesson, given: Circumstances) -> Lesson:
     """The lesson with its ruling, and with what the owner has done to it."""
     reworded, extracted = given.latest(Action.REWORD), given.latest(Action.EXTRACT)
+    moved = given.latest(Action.MOVE)
     lesson = lesson.ruled(ruling_on(lesson, given))
     by_hand = given.around is not None and lesson.id in given.around.promoted_by_hand
     is_promoted = by_hand or given.latest(Action.PROMOTE) is not None
     return replace(
         lesson,
         wording=reworded.text if reworded else lesson.wording,
+        moved=Scope(moved.text) if moved else None,
         extracted_as=extracted.text if extracted else "",
         enforced_as=_enforced_as(given.decisions),
         asked_for=lesson.asked_for or _approved(lesson, given) is not None,

@@ -6,12 +6,12 @@ from enum import Enum
 from msgspec import Struct
 from msgspec.structs import replace
 
-from selfevod.claims.fix import Fix, Scope
+from selfevod.claims.fix import Fix
 from selfevod.claims.others import Claim, Note, Unfixed, Wish
 from selfevod.claims.preference import Preference
 from selfevod.claims.route import Route
 from selfevod.model.lesson import Effect, Sighting, State
-from selfevod.model.signal import Failure, Kind, Step
+from selfevod.model.signal import Failure, Kind, Scope, Step
 
 IMPORT = "import"
 
@@ -94,7 +94,10 @@ class Lesson(Struct, frozen=True):
     was_unfixed: bool = False  # it had been logged as an error before its remedy was known
     during_skill: str = ""  # the skill that was being followed when the failure came
     source: str = ""  # for what was not seen here: the entry's id, or IMPORT
+    is_said_elsewhere: bool = False  # the owner has given the same order in another project
     # The rest is set by the gate.
+    moved: Scope | None = None  # by the owner
+    hosts: tuple[str, ...] = ()  # with the scope of a host: those that it was seen in
     wording: str = ""  # how the owner, an agent or a model has reworded it
     asked_for: bool = False  # the owner asked for it as a skill, or approved it
     is_rule: bool = False
@@ -167,8 +170,17 @@ class Lesson(Struct, frozen=True):
         return isinstance(self.claim, Preference) and self.claim.standing
 
     @property
+    def stated_scope(self) -> Scope | None:
+        """The one that the owner has chosen, or named in the order itself."""
+        return self.moved or (self.claim.said_of if isinstance(self.claim, Preference) else None)
+
+    @property
     def scope(self) -> Scope:
-        return self.fix.scope if self.fix and not self.source else Scope.PROJECT
+        if self.stated_scope:
+            return self.stated_scope
+        if self.fix and not self.source:
+            return self.fix.scope
+        return Scope.OWNER if self.is_said_elsewhere else Scope.PROJECT
 
     @property
     def travels(self) -> bool:

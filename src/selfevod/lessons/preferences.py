@@ -189,8 +189,9 @@ def _lesson(
     else:
         standing = any(signal.standing for _, signal in group)
         saved_in = next((said.saved_in for _, said in reversed(group) if said.saved_in), "")
+        said_of = next((said.said_of for _, said in reversed(group) if said.said_of), None)
         claim = Preference(
-            signal.kind, signal.words, bool(lasting), standing, signal.by_agent, saved_in
+            signal.kind, signal.words, bool(lasting), standing, signal.by_agent, saved_in, said_of
         )
         is_worded = bool(lasting and verdicts.get(sighting.task, Verdict()).rule)
         if sure or is_worded or settings.policy == "eager":

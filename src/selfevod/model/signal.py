@@ -20,6 +20,15 @@ class Kind(StrEnum):
     NOTE = "note"  # an entry that a person or an agent wrote in `.learnings/`
 
 
+class Scope(StrEnum):
+    """How far a lesson holds."""
+
+    MACHINE = "machine"
+    HOST = "host"
+    OWNER = "owner"
+    PROJECT = "project"
+
+
 class Failure(Struct, frozen=True, omit_defaults=True):
     tool: str
     call: str
@@ -90,6 +99,7 @@ class Signal(Struct, omit_defaults=True):
     by_agent: bool = False  # the words are the agent's restatement
     withdraws: bool = False  # it takes an earlier order back
     only_withdraws: bool = False  # and is otherwise no correction
+    said_of: Scope | None = None  # if the message says that it is for one project, or for all
     saved_in: str = ""  # a file that the agent always loads, and edited as it answered
     since: float = 0.0  # of a rewind: the time of the first turn that it dropped
     about: str = ""  # the task that a correction or a skill request refers to

@@ -40,13 +40,13 @@ class Session:
         return int.from_bytes(draw) < share * 2**32
 
     def mark(self, ids: list[str]) -> None:
-        _append(self._path, "".join(f"{id_}\n" for id_ in ids))
+        if ids:
+            _append(self._path, "".join(f"{id_}\n" for id_ in ids))
 
     def record(self, told: list[str], withheld: list[str], occasion: str) -> None:
         lessons = told + withheld
         if not lessons:
             return
-        self.mark(lessons)
         base = {"time": time.time(), "host": self._host, "session": self._id, "occasion": occasion}
         rows = [base | {"lesson": id_, "withheld": id_ in withheld} for id_ in lessons]
         # The newline comes first, so that a line that was cut short cannot spoil the next.

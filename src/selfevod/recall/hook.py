@@ -19,7 +19,8 @@ from selfevod.recall.lookup import Index, Json, tagged, within_budget
 DEADLINE_SECONDS = 1.0
 INPUT_LIMIT = 4 * 2**20  # bytes
 SILENCE = "SELFEVOD_NO_HOOK"  # set for the optional model's command, which may be an agent
-_STARTED = "started"  # stands among a session's lesson ids once its opening has been dealt with
+# These stand among the ids of the lessons that a session has been told.
+_STARTED, _COMPACTED = "started", "compacted"
 
 
 def run_hook(arguments: list[str]) -> None:
@@ -67,34 +68,52 @@ def _answer(arguments: list[str]) -> str:
     session = deliveries.Session(state, host, event.session)
     if event.kind == COMPACTED or event.follows_compaction:
         session.forget()
-    opening = START if getattr(dialect, "SAYS_WHEN_SESSIONS_START", True) else REQUEST
-    text = _advise(Index(state), event, session, may_open=event.kind == opening)
+        session.mark([_COMPACTED])
+    says_when = getattr(dialect, "SAYS_WHEN_SESSIONS_START", True)
+    text = _advise(Index(state, host), event, session, says_when)
     return str(dialect.answer(event, text)) if text else ""
 
 
-def _advise(index: Index, event: HookEvent, session: deliveries.Session, may_open: bool) -> str:
+def _advise(index: Index, event: HookEvent, session: deliveries.Session, says_when: bool) -> str:
     cwd = event.cwd or os.getcwd()
     if index.is_excluded(cwd):
         return ""
-    project, told = index.project_of(cwd), session.told()
+    project, told = index.project_of(cwd), set(session.told())
+    opens_here = event.kind == REQUEST and (not says_when or _COMPACTED in told)
+    opening: list[Json] = []
+    if (event.kind == START or opens_here) and (_STARTED not in told or event.lasts_one_turn):
+        opening = _open(index, project, cwd, session, told)
     found: list[Json] = []
     if event.kind == RESULT:
         found = lessons_for_result(index, project, event)
     elif event.kind == REQUEST:
         found = index.for_request(project, without_own_text(event.text))
-    review = ""
-    if may_open and _STARTED not in told:
-        session.mark([_STARTED])
-        rules, review = index.for_start(project, time.time())
-        found += rules
     given = within_budget([lesson for lesson in found if lesson["id"] not in told])
-    withheld = []
-    if event.kind == RESULT:
-        share, salt = index.settings["holdout"], index.settings["salt"]
-        withheld = [x["id"] for x in given if session.is_withheld(x["id"], share, salt)]
-        given = [lesson for lesson in given if lesson["id"] not in withheld]
+    withheld = _withheld(index, session, given) if event.kind == RESULT else []
+    session.mark([lesson["id"] for lesson in given])
+    given = [lesson for lesson in given if lesson["id"] not in withheld]
     session.record([lesson["id"] for lesson in given], withheld, event.kind)
-    return tagged([*given, {"text": review}] if review else given)
+    return tagged([*opening, *given])
+
+
+def _open(
+    index: Index, project: str, cwd: str, session: deliveries.Session, told: set[str]
+) -> list[Json]:
+    """Adds to `told` the orders that the agent now has. A claim is told again if its call fails."""
+    opening = index.for_start(project, places.is_within(os.path.realpath(cwd), project or cwd))
+    withheld = _withheld(index, session, opening.claims)
+    given = [*opening.orders, *(x for x in opening.claims if x["id"] not in withheld)]
+    orders = [*opening.orders_in_files, *(lesson["id"] for lesson in opening.orders)]
+    if _STARTED not in told:
+        session.mark([_STARTED, *orders])
+        session.record([lesson["id"] for lesson in given], [], START)
+    told.update(orders)
+    return given
+
+
+def _withheld(index: Index, session: deliveries.Session, lessons: list[Json]) -> list[str]:
+    share, salt = index.settings["holdout"], index.settings["salt"]
+    return [x["id"] for x in lessons if session.is_withheld(x["id"], share, salt)]
 
 
 def lessons_for_result(index: Index, project: str, event: HookEvent) -> list[Json]:

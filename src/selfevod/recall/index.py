@@ -8,7 +8,6 @@ from pathlib import Path
 from msgspec.structs import asdict
 
 from selfevod import files
-from selfevod.calls.hazards import hazard
 from selfevod.config import Settings
 from selfevod.learnings.as_lessons import failure_keys
 from selfevod.lessons.enforcement import Guard, guard_of
@@ -16,17 +15,15 @@ from selfevod.lessons.lesson import Lesson
 from selfevod.lessons.wording import advice, steps_told
 from selfevod.model.lesson import State
 from selfevod.places import is_excluded
-from selfevod.recall import lookup
+from selfevod.recall import lookup, opening
 from selfevod.skillgen.survey import Survey
 from selfevod.text import markdown
-from selfevod.text.personal import impersonal, without_home
+from selfevod.text.personal import without_home
 from selfevod.text.phrases import say
-from selfevod.text.redact import redact
-from selfevod.text.words import one_line, terms, token_count
+from selfevod.text.words import terms, token_count
 
 _SILENCED = (State.HELD, State.PAUSED, State.REJECTED, State.RETIRED)
-_OPEN = ("pending", "in_progress")
-_RECENT_ENTRIES = 3
+_FORMAT = 2
 _ROUTE_TOKENS = 140
 # A request shares these with too many lessons for them to mean anything.
 _EVERYDAY_TERMS = terms(
@@ -41,13 +38,19 @@ def update(
     workspaces: dict[str, tuple[str, str]],
     only: str,
     salt: str,
+    everywhere: dict[str, list[lookup.Json]],
 ) -> None:
-    """Replace the lines of the surveyed projects. None drops a project."""
+    """Replace the lines of the surveyed projects. None drops a project.
+
+    `everywhere` has, for each host, what holds in every project.
+    """
     path = state / lookup.FILE_NAME
     before = files.read(path) if is_whole(state) else None
     lines = list(_lines_of_other_projects(before or b"", surveys))
     excluded = (w for w, names in workspaces.items() if is_excluded(settings.exclude, *names))
     general = {
+        "format": _FORMAT,
+        "tokens": settings.skills.max_tokens,
         "holdout": settings.holdout,
         "salt": salt,
         "workspaces": sorted(workspaces),
@@ -55,6 +58,9 @@ def update(
         "excluded": [*settings.exclude, *excluded],
     }
     lines.append(_line(lookup.SETTINGS, "", "", general))
+    lines += [
+        _line(lookup.EVERYWHERE, host, "", {"all": found}) for host, found in everywhere.items()
+    ]
     for project, found in surveys.items():
         if found:
             lines += [_line(kind, name, project, body) for kind, name, body in _entries(found)]
@@ -63,10 +69,11 @@ def update(
 
 def is_whole(state: Path) -> bool:
     try:
-        lookup.Index(str(state)).guards()
+        found = lookup.Index(str(state))
+        found.guards()
+        return bool(found.settings.get("format") == _FORMAT)
     except (OSError, ValueError, IndexError):
         return False
-    return True
 
 
 def _line(kind: str, name: str, project: str, body: object) -> bytes:
@@ -75,15 +82,15 @@ def _line(kind: str, name: str, project: str, body: object) -> bytes:
 
 def _lines_of_other_projects(index: bytes, projects: Iterable[str]) -> Iterator[bytes]:
     replaced = {json.dumps(project).encode() for project in projects}
+    of_no_project = (lookup.SETTINGS.encode(), lookup.EVERYWHERE.encode())
     for line in index.split(b"\n"):
         parts = line.split(b"\t", 3)
-        if len(parts) == 4 and parts[0] != lookup.SETTINGS.encode() and parts[2] not in replaced:
+        if len(parts) == 4 and parts[0] not in of_no_project and parts[2] not in replaced:
             yield line
 
 
 def _entries(found: Survey) -> Iterator[tuple[str, str, object]]:
     by_term: defaultdict[str, list[str]] = defaultdict(list)
-    rules = []
     for lesson in found.lessons:
         keys = _failure_keys(lesson, found)
         if guard := guard_of(lesson, found.evidence):
@@ -94,11 +101,10 @@ def _entries(found: Survey) -> Iterator[tuple[str, str, object]]:
         if not lesson.is_told and not (lesson.state is State.KNOWN and keys):
             continue
         body, words = _prepared(lesson, found)
+        body = body | {"hosts": lesson.hosts}
         scope = {"travels": lesson.travels, "only": lesson.fix.only_for if lesson.fix else ()}
         yield from ((lookup.FAILURE, key, body | scope) for key in keys)
         is_in_a_file = found.project.is_loaded and lesson.id not in found.kept_out
-        if lesson.is_rule and not lesson.fix and not is_in_a_file:
-            rules.append((lesson.sessions, lesson.last_seen, body))
         if words and lesson.is_told and not (lesson.is_rule and is_in_a_file):
             size = lookup.word_count(set(words))
             shape = {"words": size, "fix": bool(lesson.fix), "route": bool(lesson.steps)}
@@ -106,8 +112,7 @@ def _entries(found: Survey) -> Iterator[tuple[str, str, object]]:
             for term in words:
                 by_term[term].append(lesson.id)
     yield from ((lookup.TERM, term, ids) for term, ids in by_term.items())
-    rules.sort(key=lambda rule: rule[:2], reverse=True)
-    yield lookup.START, "", _review(found) | {"rules": [body for *_, body in rules]}
+    yield lookup.START, "", opening.of_project(found)
 
 
 def _guard(lesson: Lesson, guard: Guard, language: str) -> dict[str, object]:
@@ -173,31 +178,3 @@ def _terms(lesson: Lesson) -> list[str]:
     own = lesson.words.partition(" → ")[0]
     text = " ".join(word for word in f"{own} {lesson.wording}".split() if not word.startswith("<"))
     return sorted(terms(text) - _EVERYDAY_TERMS)
-
-
-def _review(found: Survey) -> dict[str, object]:
-    """What is open in `.learnings`. Only ids and a few words, and none of a silenced lesson."""
-    silenced = {lesson.stem for lesson in found.lessons if lesson.state in _SILENCED}
-    silenced |= {x.source.partition("-")[2] for x in found.lessons if x.state in _SILENCED}
-    unsettled = [entry for entry in found.project.learnings.entries() if entry.status in _OPEN]
-    pending = sum(entry.status == "pending" for entry in unsettled)
-    urgent = sum(entry.priority in ("high", "critical") for entry in unsettled)
-    notable = [entry for entry in unsettled if entry.priority != "low"]
-    dated = sorted(
-        (entry.logged, entry.id, entry.summary or entry.title)
-        for entry in notable
-        if entry.logged and entry.id and entry.id.partition("-")[2] not in silenced
-    )
-    return {
-        "counts": _say("counts", found.language, pending=pending, urgent=urgent) if notable else "",
-        "recently": _say("recently", found.language),
-        "recent": [
-            (
-                day,
-                markdown.prose(
-                    id_ if hazard(gist) else f"{id_} {one_line(impersonal(redact(gist)), 50)}"
-                ),
-            )
-            for day, id_, gist in dated[-_RECENT_ENTRIES:]
-        ],
-    }

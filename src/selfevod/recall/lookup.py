@@ -7,18 +7,18 @@ is replaced whole, so a reader needs no lock and never waits for the daemon or t
 import json
 import mmap
 import os
-import time
 
 from selfevod import places
 from selfevod.calls.errors import TAG
 from selfevod.text.words import is_wide, terms, token_count
 
 FILE_NAME = "recall.index"
-FAILURE, LESSON, SETTINGS, START, TERM = "F", "L", "C", "S", "T"
+EVERYWHERE, FAILURE, LESSON, SETTINGS, START, TERM = "E", "F", "L", "C", "S", "T"
 MAX_LESSONS, MAX_TOKENS = 3, 200
 GUARD = "G"
+_OPENING_TOKENS = 2000  # whatever the settings say: hosts cut an answer at 10,000 characters
+_OPENING_CLAIMS = 8  # any other is told when its call fails
 _REQUEST_LIMIT = 2000  # characters looked at
-_REVIEW_DAYS = 7
 _CANDIDATES = 20
 _COMMON = 200  # a term in more lessons than this says nothing
 
@@ -30,7 +30,9 @@ Json = dict[str, "Any"]
 
 
 class Index:
-    def __init__(self, state: str) -> None:
+    def __init__(self, state: str, host: str = "") -> None:
+        """With no host, what holds for any of them is found."""
+        self._host = host
         with open(os.path.join(state, FILE_NAME), "rb") as file:
             self._data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         self.settings: Json = self._find(SETTINGS, "")[0][1]
@@ -46,7 +48,7 @@ class Index:
 
     def for_failure(self, project: str, key: str, context: str) -> list[Json]:
         """`context` is the call and its error, for a fix that holds for one file only."""
-        found = self._find(FAILURE, key)
+        found = [pair for pair in self._find(FAILURE, key) if self._is_for_this_host(pair[1])]
         here = [lesson for owner, lesson in found if owner == project]
         # What this project has retired or rejected is not brought in again from another.
         elsewhere = [] if here else [lesson for _, lesson in found if lesson.get("travels")]
@@ -64,21 +66,28 @@ class Index:
         scored = []
         for id_ in sorted(shared, key=lambda id_: (-len(shared[id_]), id_))[:_CANDIDATES]:
             lesson = self._find(LESSON, id_, project)[0][1]
-            if (with_fixes or not lesson["fix"]) and _is_sure(shared[id_], lesson, asked):
+            is_wanted = (with_fixes or not lesson["fix"]) and self._is_for_this_host(lesson)
+            if is_wanted and _is_sure(shared[id_], lesson, asked):
                 share = word_count(set(shared[id_])) / lesson["words"]
                 scored.append((share, lesson["rank"], id_, lesson))
         return [lesson for *_, lesson in sorted(scored, key=lambda s: s[:3], reverse=True)]
 
-    def for_start(self, project: str, now: float) -> tuple[list[Json], str]:
-        """The rules that no file gives the agent here, and the review of `.learnings`."""
-        found = self._find(START, "", project)
-        if not found:
-            return [], ""
-        start = found[0][1]
-        since = time.strftime("%Y-%m-%d", time.gmtime(now - _REVIEW_DAYS * 86400))
-        recent = "; ".join(title for day, title in start["recent"] if day >= since)
-        parts = (start["counts"], start["recently"] + recent if recent else "")
-        return start["rules"], " ".join(filter(None, parts))
+    def for_start(self, project: str, has_its_files: bool = True) -> "Opening":
+        """`has_its_files` is false in a second worktree, which may lack the first one's."""
+        start = next((body for _, body in self._find(START, "", project)), {})
+        own = list(filter(self._is_for_this_host, start.get("lessons", ())))
+        wide = [lesson for _, body in self._find(EVERYWHERE, self._host) for lesson in body["all"]]
+        in_files = {id_ for lesson in wide if lesson["in_file"] for id_ in lesson["same"]}
+        in_files.update(x["id"] for x in own if has_its_files and self._host in x["in_files"])
+        own_ids = {lesson["id"] for lesson in own}
+        others = (x for x in wide if project not in x["not_in"] and own_ids.isdisjoint(x["same"]))
+        due = [lesson for lesson in (*own, *others) if lesson["id"] not in in_files]
+        budget = min(max(self.settings.get("tokens", 0), MAX_TOKENS), _OPENING_TOKENS)
+        had = [x["id"] for x in own if x["is_order"] and x["id"] in in_files]
+        return Opening(due, had, budget, start.get("spent", 0))
+
+    def _is_for_this_host(self, lesson: Json) -> bool:
+        return not (self._host and lesson.get("hosts")) or self._host in lesson["hosts"]
 
     def guards(self) -> list[tuple[str, Json]]:
         """Each enforced lesson, with its project."""
@@ -103,6 +112,26 @@ class Index:
             found.append((json.loads(owner), json.loads(body)))
             low = end
         return found
+
+
+class Opening:
+    """The owner's orders come first. Claims get what they and the project's skills leave."""
+
+    def __init__(self, due: list[Json], in_files: list[str], budget: int, spent: int) -> None:
+        self.orders_in_files = in_files
+        self.orders: list[Json] = []
+        self.claims: list[Json] = []
+        self.left_out: list[str] = []  # of the orders
+        for lesson in sorted(due, key=lambda x: (not x["is_order"], -x["rank"])):
+            tokens = token_count(lesson["text"])
+            if lesson["is_order"] and tokens > budget:
+                self.left_out.append(lesson["id"])
+            elif lesson["is_order"]:
+                self.orders.append(lesson)
+                budget -= tokens
+            elif tokens <= budget - spent and len(self.claims) < _OPENING_CLAIMS:
+                self.claims.append(lesson)
+                budget -= tokens
 
 
 def line_start(kind: str, name: str, project: str | None = None) -> bytes:

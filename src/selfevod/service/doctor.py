@@ -115,14 +115,18 @@ def _of_project(learner: Learner, found: Survey) -> Iterator[Finding]:
     if project.root.exists() and not os.access(project.root, os.W_OK):
         root = shlex.quote(str(project.root))
         yield Finding(f"{project.root} cannot be written.", f"chmod -R u+w {root}")
-    local_skills = [s for s in found.skills if not all(lesson.travels for lesson in s.lessons)]
+    local_skills = [s for s in found.skills if s.lessons[0].steps and not s.travels]  # routes
     if project.path in learner.workspaces and not project.is_workspace:
         fault = f"The workspace {project.path} does not exist, so its skills are not loaded."
         yield Finding(fault, f"mkdir -p {path}")
-    elif local_skills and os.path.isdir(project.path) and project.root != Path(project.path):
+    elif (
+        local_skills
+        and os.path.isdir(project.path)
+        and not (project.has_links or project.root == Path(project.path))
+    ):
         hosts = " or ".join(registry.named(host).title for host in project.seen_by)
         fault = f"The skill {local_skills[0].name.name} is not loaded by {hosts}."
-        yield _advice(fault, f"cd {path} && selfevod init")
+        yield _advice(fault, f"cd {path} && selfevod init --private")
     if held := sum(lesson.state in (State.HELD, State.REVIEW) for lesson in found.lessons):
         fault = f"{held} lesson(s) in {project.title} wait for your approval."
         yield _advice(fault, "selfevod review")

@@ -95,6 +95,10 @@ def _scheduled_task(text: bytes, state: Path) -> Service:
     )
 
 
+def is_available(service: Service) -> bool:
+    return not _run(service.probe)
+
+
 def install(service: Service, state: Path) -> None:
     if fault := _run(service.probe):
         raise UserError(

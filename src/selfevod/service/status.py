@@ -21,6 +21,7 @@ from selfevod.model.record import Cursor
 from selfevod.reading import discovery
 from selfevod.reading.reader import stamp_of
 from selfevod.recall import deliveries
+from selfevod.service import undelivered
 from selfevod.skillgen import recent
 from selfevod.skillgen.survey import Survey
 from selfevod.witness.judge import read_spend
@@ -62,6 +63,7 @@ class Status(Struct):
     model: ModelStatus | None
     problems: list[str]  # each makes it blind or stuck
     notes: list[str]
+    undelivered: list[undelivered.Undelivered]
 
     @property
     def exit_code(self) -> int:
@@ -110,6 +112,7 @@ def _gather(learner: Learner, surveys: list[Survey]) -> Status:
         model=_model(learner),
         problems=list(dict.fromkeys(problems)),
         notes=[*_notes(hosts), *learner.notices(surveys)],
+        undelivered=list(undelivered.find(learner, surveys)),
     )
 
 

@@ -25,6 +25,7 @@ from selfevod.model.lesson import day_of
 from selfevod.model.signal import Kind
 from selfevod.skillgen.observe import mark_of
 from selfevod.skillgen.project import Project
+from selfevod.skillgen.rule_places import not_the_teams
 from selfevod.skillgen.survey import Survey
 from selfevod.skillgen.written import Sort, Written
 
@@ -85,13 +86,18 @@ def aggregate_file(project: Project) -> Path:
     return project.root / reflections.FOLDER / reflections.AGGREGATE
 
 
+def own_reflection(found: Survey) -> reflections.Reflection:
+    lessons = [lesson for lesson in found.lessons if not not_the_teams(found.project, lesson)]
+    return task_reflections.summed(found.evidence, lessons, found.language)
+
+
 def reflect(found: Survey, extra: list[Path]) -> tuple[int, list[str]]:
     """Take in new reflections, and bring the aggregate up to date. Gives how many, and faults."""
     path, ledger, project = aggregate_file(found.project), found.evidence.ledger, found.project.path
     paths = [*sorted(path.parent.glob("*.json")), *extra]
     new_ids, faults = reflections.take_in(ledger, project, paths)
     summed = reflections.stored(ledger, project)
-    ours = task_reflections.summed(found.evidence, found.lessons, found.language)
+    ours = own_reflection(found)
     summed += [ours] if summed or ours.items else []
     new = set(new_ids)
 
@@ -124,15 +130,18 @@ def withdraw_from_archive(project: Project, record: Written) -> None:
             files.remove_empty_folders((folder.path / file).parent, project.root)
 
 
-def withdraw_from_aggregate(project: Project) -> None:
-    def without_ours(raw: bytes | None) -> bytes | None:
+def without_our_reflection(raw: bytes | None) -> bytes | None:
+    try:
         rest = aggregate.without_ours(reflections.decode(raw)) if raw else None
-        return aggregate.encode(rest) if rest else None
+    except ValueError:  # a file that cannot be read is not ours to remove
+        return raw
+    return aggregate.encode(rest) if rest else None
 
+
+def withdraw_from_aggregate(project: Project) -> None:
     path = aggregate_file(project)
-    with contextlib.suppress(ValueError):  # a file that cannot be read is not ours to remove
-        files.edit(path, without_ours)
-        files.remove_empty_folders(path.parent, project.root)
+    files.edit(path, without_our_reflection)
+    files.remove_empty_folders(path.parent, project.root)
 
 
 def _as_we_wrote_them(entries: list[Entry], record: Written) -> list[Entry]:

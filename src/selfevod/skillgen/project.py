@@ -12,6 +12,7 @@ from selfevod.learnings.folder import FOLDER_NAME, Folder
 from selfevod.model.task import identity
 
 SKILLS = Path("skills", "auto-generated")
+PRIVATE = "private"
 PRIVATE_ROOTS = "projects"
 _TOPICS = ("tools", "manner", "work")
 
@@ -23,6 +24,16 @@ class Project(Struct, frozen=True):
     is_workspace: bool = False
     is_repository: bool = False  # its own root, by `init`
     seen_by: tuple[str, ...] = ()  # the hosts that have worked in it
+    sharing: str = ""  # after `init`, what git is to see: one of its modes, or PRIVATE
+
+    @property
+    def has_links(self) -> bool:
+        """Whether its skills are linked inside it, where connected hosts look."""
+        return self.is_repository or self.sharing == PRIVATE
+
+    @property
+    def ignores_entries(self) -> bool:
+        return self.sharing in ("local", "mixed")
 
     @property
     def is_loaded(self) -> bool:

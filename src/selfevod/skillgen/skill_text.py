@@ -64,6 +64,20 @@ def compose(lessons: list[Lesson], on_the_way: list[Lesson], language: str) -> S
     return text
 
 
+def described(text: SkillText, lessons: list[Lesson], language: str) -> dict[str, int]:
+    """Where in the description each lesson ends, of those that it has whole."""
+    ends: dict[str, int] = {}
+    for lesson in lessons:
+        whole = _order(lesson) if lesson.is_preference else advice(lesson, language)
+        before, found, _ = text.description.partition(whole.replace("`", ""))
+        ends |= {lesson.id: len(before + found)} if found else {}
+    return ends
+
+
+def _order(lesson: Lesson) -> str:
+    return one_line(lesson.wording or lesson.words)
+
+
 class _Writer:
     def __init__(self, language: str) -> None:
         self._language = language
@@ -141,11 +155,17 @@ class _Writer:
         )
 
     def preferences(self, lessons: list[Lesson]) -> SkillText:
-        topics = " / ".join(one_line(lesson.wording or lesson.words, 60) for lesson in lessons[:4])
+        """Half an order would mislead, and one that is a rule is in the prompt already."""
+        description = self.say("preferences-description")
+        orders: list[str] = []
+        for order in (_order(lesson) for lesson in lessons if not lesson.is_rule):
+            longer = self.say("preferences-listed", topics=" / ".join([*orders, order]))
+            if len(longer) <= _DESCRIPTION_LIMIT:
+                description, orders = longer, [*orders, order]
         return SkillText(
             "correction",
             self.say("preferences-title"),
-            self.say("preferences-description", topics=topics),
+            description,
             [self.say("preferences-when")],
             self.say("preferences-solves"),
             [

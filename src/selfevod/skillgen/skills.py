@@ -31,6 +31,14 @@ class Skill(Struct):
     lessons: list[Lesson]
     text: str
     tokens: int  # of prompt, in every request
+    described: dict[str, int]  # by lesson: how much of the description it takes to tell it whole
+
+    @property
+    def travels(self) -> bool:
+        """It can be linked in for every project. Orders travel as rules, or by the hook."""
+        first = self.lessons[0]
+        is_one_reach = all(x.travels and x.hosts == first.hosts for x in self.lessons)
+        return is_one_reach and not first.is_preference
 
 
 def choose(
@@ -133,6 +141,7 @@ def _skill(
                 lessons,
                 rendered,
                 tokens,
+                skill_text.described(text, members, language),
             )
         members = members[:-1]
     return None

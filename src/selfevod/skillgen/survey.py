@@ -6,7 +6,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from selfevod.config import Settings
-from selfevod.hosts import registry
 from selfevod.learnings import from_lessons, search
 from selfevod.learnings.entry import Entry
 from selfevod.learnings.folder import FOLDER_NAME
@@ -22,12 +21,10 @@ from selfevod.skillgen import recent, skills
 from selfevod.skillgen.known import Known
 from selfevod.skillgen.observe import Observed, mark_of
 from selfevod.skillgen.project import SKILLS, Project
-from selfevod.skillgen.rule_places import files_for
+from selfevod.skillgen.rule_places import files_for, not_the_teams, rule_line
 from selfevod.skillgen.skills import Skill
 from selfevod.skillgen.written import Piece, Presence, Sort, Written
 from selfevod.text.personal import impersonal, is_personal
-
-_RULE_LIMIT = 400  # characters; a longer line is not a rule
 
 
 class Survey(Struct):
@@ -80,9 +77,11 @@ def _want_skills(found: Survey, settings: Settings) -> None:
         if piece.name in found.written.skills
         and found.presence(piece) in (Presence.EDITED, Presence.REMOVED)
     ]
-    personal = {x.id for x in found.lessons if x.is_told and is_personal(told(x, found.language))}
-    if personal and found.project.is_shared(found.project.root / SKILLS):
+    project, due = found.project, [lesson for lesson in found.lessons if lesson.is_told]
+    personal = {x.id for x in due if is_personal(told(x, found.language))}
+    if personal and project.is_shared(project.root / SKILLS):
         found.kept_out |= dict.fromkeys(personal, "it is personal, and git tracks the skills")
+    found.kept_out |= {x.id: why for x in due if (why := not_the_teams(project, x))}
     found.skills = skills.choose(
         [x for x in found.lessons if x.id not in found.kept_out],
         found.written.skills,
@@ -128,8 +127,8 @@ def _want_rules(found: Survey, settings: Settings) -> None:
             -lesson.last_seen,
         )
     )
-    lines = {x.id: registry.as_text(f"- {advice(x, found.language)}", False) for x in earned}
-    earned = [lesson for lesson in earned if len(lines[lesson.id]) <= _RULE_LIMIT]
+    lines = {x.id: rule_line(advice(x, found.language)) for x in earned}
+    earned = [lesson for lesson in earned if lines[lesson.id]]
     for lesson in sorted(earned[: settings.rules.max_lines], key=lambda lesson: lesson.first_seen):
         line = lines[lesson.id]
         for path, objection in files_for(project, lesson, line).items():
@@ -164,6 +163,7 @@ def _want_entries(found: Survey, settings: Settings) -> None:
             or lesson.source
             or lesson.state is State.REJECTED
             or lesson.ruling.reason is Reason.UNDONE
+            or (not_the_teams(found.project, lesson) and not found.project.ignores_entries)
         ):
             continue
         placed = from_lessons.Placement(

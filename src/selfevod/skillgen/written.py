@@ -71,8 +71,6 @@ class Written(Struct):
     blocks: dict[str, Block] = {}
     created: list[str] = []  # `.learnings` files that did not exist before
     ingested: list[str] = []  # the feed's signals
-    travelling_skills: list[str] = []  # the groups whose skills hold only facts about the machine
-    travelling_rules: dict[str, str] = {}  # likewise the rule lines, by pattern key
     has_aggregate: bool = False
 
 

@@ -73,6 +73,7 @@ def in_full(lesson: Lesson, found: Survey, delivered: list[Delivery]) -> Facts:
         "error": lesson.failure.error if lesson.failure else None,
         "steps": list(lesson.fix.steps) if lesson.fix else [step.call for step in lesson.steps],
         "entries": _entries(lesson, found),
+        "hosts": list(lesson.hosts),
         "travels": lesson.travels,
         "evidence": _evidence(lesson, found),
         "effect": _effect(lesson, found, delivered),

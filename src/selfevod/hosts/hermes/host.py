@@ -32,6 +32,7 @@ class Hermes(Host):
     title = "Hermes"
     variables = ("HERMES_HOME",)
     database = HermesDatabase()
+    description_limit = 57
     instruction_limit = 20_000
 
     def home(self) -> Path:

@@ -15,9 +15,9 @@ def read_event(payload: Args, name: str) -> HookEvent | None:
         from selfevod.hosts.openclaw.envelopes import unwrap  # a tool result does not need it
 
         message = unwrap(str(payload.get("prompt") or ""))
-        if message.machine:
-            return None
-        return HookEvent(REQUEST, session, cwd).with_text(message.words)
+        event = HookEvent(REQUEST, session, cwd).with_text("" if message.machine else message.words)
+        event.lasts_one_turn = bool(payload.get("lastsOneTurn"))
+        return event
     if kind != "result":
         return None
     tool = str(payload.get("toolName") or "")

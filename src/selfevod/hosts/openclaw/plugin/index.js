@@ -84,7 +84,9 @@ export default {
       remember(memory.workspaces, session, cwd);
       const late = memory.late.get(session)?.slice(-LATE_ANSWERS) ?? [];
       memory.late.delete(session);
-      const fresh = await ask({ event: "prompt", session, cwd, prompt: event.prompt });
+      // What is added here is not kept in the conversation, so each turn needs the orders again.
+      const { prompt } = event;
+      const fresh = await ask({ event: "prompt", session, cwd, prompt, lastsOneTurn: true });
       const text = [...late, fresh].join("\n").trim();
       if (text) return { prependContext: text };
     });
