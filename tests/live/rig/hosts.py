@@ -1,6 +1,7 @@
 """How each host but OpenClaw is pointed at the scripted model."""
 
 import json
+import subprocess
 
 from model_server import ModelServer
 from stage import HOME, write
@@ -30,6 +31,27 @@ def codex():
     )
     script = f"text((await tools.exec_command({json.dumps({'cmd': COMMAND})})).output);"
     return ["codex", "exec", PROMPT], {"SCRIPTED_KEY": "dummy"}, {"name": "exec", "input": script}
+
+
+def approve_codex_hooks():
+    """Stores what Codex does when its user approves each hook at the terminal."""
+    messages = (
+        {
+            "id": 1,
+            "method": "initialize",
+            "params": {"clientInfo": {"name": "rig", "version": "1"}},
+        },
+        {"method": "initialized"},
+        {"id": 2, "method": "hooks/list", "params": {"cwds": [str(HOME)]}},
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(["codex", "app-server"], cwd=HOME, **pipes) as server:
+        print(*map(json.dumps, messages), sep="\n", file=server.stdin, flush=True)
+        reply = next(line for line in map(json.loads, server.stdout) if line.get("id") == 2)
+    with (HOME / ".codex/config.toml").open("a") as config:
+        for hook in reply["result"]["data"][0]["hooks"]:
+            config.write(f"[hooks.state.{json.dumps(hook['key'])}]\n")
+            config.write(f'trusted_hash = "{hook["currentHash"]}"\n')
 
 
 def copilot():
