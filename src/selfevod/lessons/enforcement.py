@@ -5,7 +5,7 @@ from msgspec import Struct
 from selfevod.calls import checks
 from selfevod.calls.checks import OPERANDS, Check, Step
 from selfevod.claims import option
-from selfevod.claims.fix import Fix, Form, Scope
+from selfevod.claims.fix import Fix, Form
 from selfevod.claims.others import Note
 from selfevod.claims.preference import Preference
 from selfevod.claims.shell_dialect import ShellDialect
@@ -15,6 +15,7 @@ from selfevod.lessons.bans import bans_in
 from selfevod.lessons.lesson import Lesson
 from selfevod.model.episode import Invocation, Sort, Trait
 from selfevod.model.lesson import State
+from selfevod.model.signal import Scope
 
 
 class Guard(Struct, frozen=True):
@@ -71,9 +72,9 @@ def times_broken(lesson: Lesson, guard: Guard, evidence: Evidence) -> int:
 
 def _hosts_of(lesson: Lesson, evidence: Evidence) -> list[str]:
     """Each host has tools of its own, and picks its own shell."""
-    if lesson.scope is not Scope.HOST and not isinstance(lesson.claim, ShellDialect):
-        return []
-    return sorted({evidence.ledger.source_of(s.task)[0] for s in lesson.evidence if s.row})
+    if not isinstance(lesson.claim, ShellDialect):
+        return list(lesson.hosts)
+    return list(evidence.ledger.hosts_of_tasks([sighting.task for sighting in lesson.evidence]))
 
 
 def _checks_of(fix: Fix) -> list[Check]:
