@@ -48,7 +48,7 @@ def test_a_real_client_calls_each_tool_and_cannot_approve(home):
         by_failure=("recall", failure),
     )
     said = {label: result.content[0].text for label, result in results.items()}
-    assert names == {"recall", "show", "log_entry", "reword"}
+    assert names == {"recall", "show", "log_entry", "reword", "packets", "answer_packets"}
     assert "python3" in said["shown"]
     assert "-k" not in said["held"]
     assert "no lesson" in said["unknown"]
@@ -83,7 +83,7 @@ def test_a_client_that_has_no_handshake_discovers_and_calls(send):
     found = send("server/discover", id="probe", params=ENVELOPE)
     assert "2026-07-28" in found["supportedVersions"]
     assert "recall" in found["instructions"]
-    assert len(send("tools/list", id=1, params=ENVELOPE)["tools"]) == 4
+    assert len(send("tools/list", id=1, params=ENVELOPE)["tools"]) == 6
     call = {"name": "recall", "arguments": {"query": "anything"}}
     assert (
         "Nothing is known" in send("tools/call", id=2, params=call | ENVELOPE)["content"][0]["text"]
@@ -95,4 +95,4 @@ def test_a_client_that_gave_up_on_discover_can_still_initialize(send):
     hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": CLIENT}
     assert "recall" in send("initialize", id=0, params=hello)["instructions"]
     send("notifications/initialized")
-    assert len(send("tools/list", id=1)["tools"]) == 4
+    assert len(send("tools/list", id=1)["tools"]) == 6

@@ -6,9 +6,11 @@ import tomllib
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, model_validator
 
 from selfevod.errors import UserError
+
+OFF = "off"
 
 
 class _Section(BaseModel):
@@ -58,17 +60,21 @@ class Daemon(_Section):
 
 
 class Model(_Section):
+    use: str = ""  # a host's name, or OFF
+    send_calls: bool = False
     url: str = ""
     name: str = ""
     key_variable: str = ""
+    extra_body: dict[str, JsonValue] = {}
     command: list[str] = []
+    path: list[str] = []
     daily_tokens: int = Field(default=50_000, ge=0)
     batch: int = Field(default=8, ge=1, le=100)
     timeout_seconds: float = Field(default=60.0, gt=0)
 
     @property
     def is_set(self) -> bool:
-        return bool(self.url or self.command)
+        return self.use != OFF and bool(self.use or self.url or self.command)
 
     @model_validator(mode="after")
     def _names_one_model(self) -> Self:

@@ -1,4 +1,4 @@
-"""`selfevod mcp`: recall, show, log and reword, for hosts that speak MCP. It cannot approve."""
+"""`selfevod mcp`: recall, show, log, reword and review, for hosts that speak MCP. It cannot approve."""
 
 import contextlib
 import json
@@ -10,7 +10,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from selfevod import places
-from selfevod.app import decide, notes
+from selfevod.app import conversation, decide, notes
 from selfevod.app.learner import Learner
 from selfevod.app.proof import facts
 from selfevod.errors import UserError
@@ -90,3 +90,19 @@ def reword(id: str, wording: str) -> str:  # noqa: A002 - the name that clients 
     with _learner(writing=True) as learner:
         decide.reword(learner, id, wording, by_owner=False)
     return f"Reworded {id}."
+
+
+@server.tool()
+def packets(cwd: str = "") -> str:
+    """When asked to review your lessons: the evidence that waits for a judgement, and how to answer."""
+    with _learner(writing=True) as learner:
+        question, left = conversation.next_question(learner, Path(cwd).absolute())
+    return conversation.as_text(question, left, "the tool `answer_packets`")
+
+
+@server.tool()
+def answer_packets(answers: list[dict[str, Any]], cwd: str = "") -> str:
+    """Answer what `packets` gave. Each answer is checked against its evidence, and approves nothing."""
+    with _learner(writing=True) as learner:
+        outcomes, _ = conversation.answer(learner, Path(cwd).absolute(), list(answers))
+    return "\n".join(f"{id_}: {outcome}" for id_, outcome in outcomes.items())

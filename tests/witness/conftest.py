@@ -1,4 +1,5 @@
 import threading
+import time
 
 import pytest
 
@@ -12,3 +13,14 @@ def model(home):
         yield server
         server.closing.set()
         server.shutdown()
+
+
+@pytest.fixture
+def later(monkeypatch):
+    """Moves the wall clock on, by the seconds that it is given."""
+
+    def move(seconds):
+        now = time.time
+        monkeypatch.setattr(time, "time", lambda: now() + seconds)
+
+    return move

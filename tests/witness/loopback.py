@@ -22,6 +22,12 @@ def subjects_in(prompt):
     return [json.loads(line) for line in prompt.splitlines() if line.startswith('{"id"')]
 
 
+def text_of(packet):
+    """What a test knows a packet by."""
+    error = packet["examples"][0]["error"] if "examples" in packet else None
+    return packet.get("message") or packet.get("request") or error or packet.get("told")
+
+
 def completion(text, finish_reason="stop", tokens=None):
     choice = {"message": {"role": "assistant", "content": text}, "finish_reason": finish_reason}
     return json.dumps({"choices": [choice], "usage": {"total_tokens": tokens}}).encode()
@@ -45,13 +51,17 @@ class Model(ThreadingHTTPServer):
         return [request["body"]["messages"][0]["content"] for request in self.requests]
 
     @property
+    def packets(self):
+        return [packet for prompt in self.prompts for packet in subjects_in(prompt)]
+
+    @property
     def messages(self):
         return [x.get("message") for prompt in self.prompts for x in subjects_in(prompt)]
 
     def answer(self, prompt):
         answers = []
         for subject in subjects_in(prompt):
-            text = subject.get("message") or subject["request"]
+            text = text_of(subject)
             answers.append({"id": subject["id"], "kind": "none", **self.verdicts.get(text, {})})
         return completion(json.dumps(answers), tokens=self.tokens)
 

@@ -40,10 +40,17 @@ def test_a_command_takes_the_prompt_on_stdin(home):
     assert model_status(home)["tokens_today"] > 0
 
 
+def test_a_command_can_take_the_prompt_as_an_argument(home):
+    source = f"import sys; assert {UNCUED!r} in sys.argv[1]; print({json.dumps(ANSWER)!r})"
+    scan_with(home, [*python(source), "{prompt}"])
+    assert RULE in home.told()
+
+
 @pytest.mark.parametrize(
     ("command", "said"),
     [
         (python("raise SystemExit(3)"), "exited with 3"),
+        (python("raise SystemExit('Error: not in a repository')"), "1: Error: not in a repository"),
         (python("print('hello')"), "malformed"),
         (["no-such-model-program"], "cannot be run"),
     ],

@@ -34,17 +34,6 @@ FAULTS = {
 }
 
 
-@pytest.fixture
-def later(monkeypatch):
-    """Moves the wall clock on, by the seconds that it is given."""
-
-    def move(seconds):
-        now = time.time
-        monkeypatch.setattr(time, "time", lambda: now() + seconds)
-
-    return move
-
-
 def pause_of(home):
     return datetime.fromisoformat(model_status(home)["retry_at"]).timestamp() - time.time()
 
@@ -104,7 +93,8 @@ def test_batches_shrink_and_a_message_that_always_breaks_the_model_is_left_behin
 ):
     def chokes_on_one(handler):
         prompt = model.prompts[-1]
-        handler.reply(200, completion("?") if "poison" in prompt else model.answer(prompt))
+        chokes = any(packet["message"] == "poison" for packet in subjects_in(prompt))
+        handler.reply(200, completion("?") if chokes else model.answer(prompt))
 
     model.fault = chokes_on_one
     home.session(exchange(UNCUED))

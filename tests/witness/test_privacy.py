@@ -5,13 +5,15 @@ import sys
 import pytest
 
 from tests.transcripts import missing, say, sh, user
+from tests.witness import histories
 from tests.witness.loopback import UNCUED, exchange
 
 SECRET = "ghp_" + "a1B2" * 9
-# Runs selfevod, and reports on stderr each thing that is done with a socket.
+# Runs selfevod, and reports on stderr each thing that is done with a socket, and each program run.
 WATCHED = """
 import sys
-sys.addaudithook(lambda event, _: event.startswith("socket.") and print(event, file=sys.stderr))
+WATCHED = ("socket.", "subprocess.", "os.exec", "os.posix_spawn", "os.spawn", "os.system")
+sys.addaudithook(lambda event, _: event.startswith(WATCHED) and print("!", event, file=sys.stderr))
 from selfevod.__main__ import main
 main()
 """
@@ -73,15 +75,46 @@ def test_a_dry_run_prints_exactly_what_is_then_sent(home, model, command):
     assert printed.endswith(f"Would send to the model:\n{prompt}\n")
 
 
-def socket_events_of_a_scan():
+def events_of_a_scan():
     done = subprocess.run([sys.executable, "-c", WATCHED, "scan"], capture_output=True, check=True)
-    return [line for line in done.stderr.decode().splitlines() if line.startswith("socket.")]
+    return [line[2:] for line in done.stderr.decode().splitlines() if line.startswith("! ")]
 
 
-def test_a_scan_opens_no_socket_until_a_model_is_set_up(home, model):
+def test_a_scan_opens_no_socket_and_starts_no_program_until_a_model_is_set_up(home, model):
     home.configure("")
     home.session(missing("python", "python3") + exchange(UNCUED))
-    assert socket_events_of_a_scan() == []
+    for steps in histories.mixed():
+        home.session(steps)
+    assert events_of_a_scan() == []
     assert home.skills()
     model.configure()
-    assert "socket.connect" in socket_events_of_a_scan()
+    assert "socket.connect" in events_of_a_scan()
+    home.configure(f"[model]\ncommand = {json.dumps([sys.executable, '-c', ''])}")
+    home.session(exchange("one more"))
+    assert "subprocess.Popen" in events_of_a_scan()
+
+
+def test_calls_and_results_are_sent_only_once_the_owner_has_said_yes(home, model):
+    for steps in (*histories.mixed(), histories.books()):
+        home.session(steps)
+    of_calls = ("--bank north", "glyph table", "loadGlyphCache", "fontpack")
+    home.run("scan")
+    assert any("steps" in packet for packet in model.packets)
+    assert [text for text in of_calls if text in "".join(model.prompts)] == []
+    home.run("model", "--send-calls")
+    home.run("scan")
+    assert all(text in "".join(model.prompts) for text in of_calls[1:])
+
+
+def test_secrets_in_calls_and_results_are_masked(home, model):
+    model.configure("send_calls = true")
+    for _ in range(2):
+        failed = sh(
+            "vaultq sync --password quince-otter", f"vaultq: error 9\nquince-otter {SECRET}", 1
+        )
+        home.session([user("Sync."), failed, sh(f"vaultq login {SECRET}", "ok"), say("Done.")])
+    home.run("scan")
+    sent = "".join(model.prompts)
+    assert "vaultq: error 9" in sent
+    assert "quince" not in sent
+    assert "a1B2" not in sent

@@ -63,8 +63,9 @@ def test_a_rule_said_in_three_wordings_counts_as_one(home, model):
 @pytest.mark.parametrize("batch", [2, 8])
 def test_wordings_in_a_backlog_count_as_one_though_the_newest_is_asked_first(home, model, batch):
     model.configure(f"batch = {batch}")
-    link = {**LASTING, "rule": RULE, "restates": "L1" if batch == 2 else "M1"}
-    model.verdicts = dict.fromkeys(WORDINGS, link)
+    link = {**LASTING, "restates": "L1" if batch == 2 else "M1"}
+    rules = [RULE, "Make exports for the accountant's Mac.", "Export spreadsheets for a laptop."]
+    model.verdicts = {key: link | {"rule": rule} for key, rule in zip(WORDINGS, rules, strict=True)}
     hear(home, *WORDINGS)
     assert [lesson["occurrences"] for lesson in home.lessons()] == [3]
 

@@ -4,6 +4,7 @@ from collections import Counter
 
 from msgspec.structs import replace
 
+from selfevod.app import model
 from selfevod.app.learner import Learner
 from selfevod.calls import causes
 from selfevod.claims import kinds
@@ -12,12 +13,12 @@ from selfevod.claims.examples import with_examples
 from selfevod.claims.fix import Fix, Silence
 from selfevod.detectors import aims
 from selfevod.hosts.base import Store
-from selfevod.ledger.evidence import Evidence
-from selfevod.lessons.preferences import signal_from
+from selfevod.lessons import verdicts
 from selfevod.model.episode import Sort
 from selfevod.model.lesson import day_of
 from selfevod.model.record import TaskRecord
 from selfevod.model.signal import Kind, Signal
+from selfevod.model.verdict import Topic
 from selfevod.reading.reader import Reader
 from selfevod.witness import judge
 
@@ -117,10 +118,11 @@ def _seems_lasting(signal: Signal, claim: Fix | Silence, fix_line: int) -> bool:
 def _add_verdicts(learner: Learner, records: list[TaskRecord]) -> None:
     learner.ledger.commit([], records)
     learner.state.mkdir(parents=True, exist_ok=True, mode=0o700)
-    judge.ask(learner.state, learner.ledger, learner.settings)
-    verdicts = Evidence(learner.ledger, "").verdicts()
+    docket = model.docket(learner, only=Topic.MESSAGE)
+    judge.ask(docket)
+    said = {project: verdicts.believed(learner.evidence(project)) for project in docket.projects}
     for record in records:
-        verdict = verdicts.get(record.id)
+        verdict = said.get(record.project, {}).get(record.id)
         if verdict is None or verdict.kind not in _FROM_WORDS:
             continue
         by_rules = [signal for signal in record.signals if signal.kind in _FROM_WORDS]
@@ -128,4 +130,6 @@ def _add_verdicts(learner: Learner, records: list[TaskRecord]) -> None:
             signal.lasting = signal.lasting or verdict.lasting
             signal.why += "; the model's verdict"
         if not by_rules:
-            record.signals.append(signal_from(verdict, record.id, record.time, record.line))
+            record.signals.append(
+                verdicts.signal_from(verdict, record.id, record.time, record.line)
+            )

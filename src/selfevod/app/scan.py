@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from selfevod import files
-from selfevod.app import withdrawn
+from selfevod.app import model, withdrawn
 from selfevod.app.learner import Learner, Synced
 from selfevod.config import Settings
 from selfevod.ledger import database, decisions
@@ -71,7 +71,7 @@ def scan(
             ]
             return _outcome(learner, found, synced, list(filter(None, diffs)))
         if learner.settings.model.is_set:
-            judge.ask(learner.state, learner.ledger, learner.settings, learner.excluded_projects())
+            judge.ask(model.docket(learner))
         return _outcome(learner, found, learner.sync(), [])
 
     return work() if dry_run else learner.rebuilding_if_corrupt(work)
@@ -90,8 +90,7 @@ def _outcome(learner: Learner, found: discovery.Found, synced: Synced, diffs: li
         faults.append(
             f"The ledger was corrupt, so it was rebuilt. The old one is {learner.set_aside}."
         )
-    if learner.settings.model.is_set and (fault := judge.read_spend(learner.ledger).fault):
-        faults.append(f"The model failed ({fault}), so only the rules were applied.")
+    faults += model.faults(learner)
     skills = {
         survey.project.root / path
         for survey in synced.surveys

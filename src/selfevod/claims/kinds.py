@@ -48,14 +48,18 @@ def explain(signal: Signal, kinds: tuple[type[Fix], ...] = KINDS) -> Fix | Silen
     for kind in kinds:
         found = kind.explain(failure, episode)
         if isinstance(found, Fix):
-            remedy = found.remedy and replace(found.remedy, held=_held(found, failure, episode))
-            error = general_error(failure, episode)
-            return replace(found, keys=(signal.key,), error=error, remedy=remedy)
+            return completed(found, signal.key, failure, episode)
         if found:
             return found
     nature = causes.BY_NAME.get(failure.cause, causes.OTHER).nature
     by_nature = {causes.SLIP: Silence.SLIP, causes.PASSING: Silence.PASSING}
     return by_nature.get(nature, Silence.UNEXPLAINED)
+
+
+def completed(fix: Fix, key: str, failure: Failure, episode: Episode) -> Fix:
+    """With its failure's pattern key and error, and any reason to hold its remedy."""
+    remedy = fix.remedy and replace(fix.remedy, held=_held(fix, failure, episode))
+    return replace(fix, keys=(key,), error=general_error(failure, episode), remedy=remedy)
 
 
 def _held(fix: Fix, failure: Failure, episode: Episode) -> str:

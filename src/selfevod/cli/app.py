@@ -19,7 +19,7 @@ GROUPS = {
     "Your decisions": dict.fromkeys(("approve", "reject", "edit", "promote", "extract", "undo", "purge"), "decisions") | {"enforce": "enforce"},
     "Proof and sharing": dict.fromkeys(("replay", "report", "export", "import", "hub"), "proof"),
     "Entries": dict.fromkeys(("learnings", "reflect", "insights"), "entries"),
-    "For agents and tuning": {"recall": "delivery", "hook": "delivery", "mcp": "delivery", "inspect": "learn", "model": "learn"},
+    "For agents and tuning": {"recall": "delivery", "hook": "delivery", "mcp": "delivery", "inspect": "learn", "model": "model"},
 }  # fmt: skip
 _MODULES = {name: module for commands in GROUPS.values() for name, module in commands.items()}
 

@@ -125,7 +125,7 @@ def _show(report: status.Status) -> None:
         output.line(f"Close ({lesson['why']}): {lesson['summary']}", 2)
     if model := report.model:
         spent = f"{model.tokens_today} of {model.daily_tokens} tokens today"
-        output.heading(f"Model: {spent}, {model.waiting} messages waiting")
+        output.heading(f"Model: {spent}, {model.waiting} packets waiting")
         if model.fault:
             output.line(f"Backing off until {model.retry_at}: {model.fault}", 2, fg="yellow")
     for problem in report.problems:

@@ -1,4 +1,4 @@
-"""demo, scan, inspect and model."""
+"""demo, scan and inspect."""
 
 import os
 import tempfile
@@ -7,13 +7,12 @@ from pathlib import Path
 
 import click
 
-from selfevod.app import inspection, scan
+from selfevod.app import inspection, model, scan
 from selfevod.app.learner import Learner
 from selfevod.app.proof import facts
 from selfevod.cli import output
-from selfevod.errors import UserError
+from selfevod.cli.model import show_questions
 from selfevod.hosts import registry
-from selfevod.witness import judge
 
 _TOP = 8
 paths_argument = click.argument(
@@ -55,7 +54,7 @@ def scan_command(
         output.emit(scanned.totals)
     elif dry_run:
         click.echo("".join(scanned.diffs) or "Nothing would change.")
-        _show_questions(learner)
+        show_questions(learner)
     elif scanned.stores:
         _show(scanned)
         home = f"--home {learner.state} " if out else ""
@@ -126,10 +125,10 @@ def inspect_command(paths: tuple[Path, ...], with_model: bool, as_json: bool) ->
     """Show what the detectors see, and why. Stores nothing."""
     learner = Learner.rehearsal(with_history=False)
     if with_model:
-        _require_model(learner)
+        model.require(learner)
     found = scan.find(learner, paths)
     signals, faults = inspection.inspect(learner, found.stores, with_model)
-    output.warn([*found.faults, *faults, *filter(None, [judge.read_spend(learner.ledger).fault])])
+    output.warn([*found.faults, *faults, *model.faults(learner)])
     last = None
     for source, s in signals:
         if as_json:
@@ -150,36 +149,3 @@ def inspect_command(paths: tuple[Path, ...], with_model: bool, as_json: bool) ->
             click.secho(last := source, bold=True)
         said = f"“{s.words}” " if s.words and not s.steps else ""
         output.line(f"{s.line}: {s.kind}{', lasting' * s.lasting}: {said}{s.why}", 2)
-
-
-@click.command("model")
-@click.option("--dry-run", is_flag=True, help="Print exactly what would be sent, and send nothing.")
-@output.as_json
-def model_command(dry_run: bool, as_json: bool) -> None:
-    """Ask the optional model about messages that it has not seen."""
-    learner = scan.learner_for(None, dry_run)
-    _require_model(learner)
-    scanned = scan.scan(learner, (), dry_run, False, None)
-    output.warn(scanned.faults)
-    spend = judge.read_spend(learner.ledger)
-    if dry_run:
-        _show_questions(learner)
-    elif as_json:
-        output.emit(spend)
-    else:
-        output.line(
-            f"{spend.tokens} of today's {learner.settings.model.daily_tokens} tokens are spent."
-        )
-
-
-def _require_model(learner: Learner) -> None:
-    if not learner.settings.model.is_set:
-        raise UserError("No model is set up. Set `url` or `command` under [model] in config.toml.")
-
-
-def _show_questions(learner: Learner) -> None:
-    if learner.settings.model.is_set:
-        for question in judge.waiting(
-            learner.ledger, learner.settings, learner.excluded_projects()
-        ):
-            click.echo(f"--- Would send to the model:\n{question.prompt}")

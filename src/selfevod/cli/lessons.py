@@ -70,6 +70,10 @@ def _print_in_full(known: facts.Facts) -> None:
     for label in ("why", "key", "scope", "project", "error", "skill", "rule"):
         if known[label]:
             output.line(f"{label.capitalize()}: {known[label]}")
+    if known["worded_by"]:
+        output.line(f"Worded by: a model ({known['worded_by']}), from the evidence below")
+    if known["owners_words"]:
+        output.line(f"Your words: {known['owners_words']}")
     sections = {
         "Steps": known["steps"],
         "Entries": known["entries"],

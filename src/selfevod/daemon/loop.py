@@ -15,6 +15,7 @@ from selfevod import files
 from selfevod.app.learner import Learner
 from selfevod.config import config_file, load_settings
 from selfevod.daemon import instance
+from selfevod.daemon.asker import Asker
 from selfevod.daemon.follower import Follower
 from selfevod.daemon.log import open_log
 from selfevod.errors import UserError
@@ -25,7 +26,6 @@ from selfevod.reading.digest import Reading
 from selfevod.recall import deliveries, lookup
 from selfevod.skillgen import recent
 from selfevod.skillgen.survey import Survey
-from selfevod.witness.judge import Judge
 
 _HOT_PROJECTS = 4  # whose files are checked for the user's edits on every pass
 _HOT_REFLECTIONS = 5  # the last by name, which starts with a date
@@ -58,7 +58,7 @@ class Daemon:
         self._log = open_log(self._state, echo)
         self._wake, self._stopping = threading.Event(), False
         self._follower = Follower(learner, self._wake, self._progress)
-        self._judge = Judge(self._state, self._wake)
+        self._asker = Asker(self._state, self._wake)
         self._pulse = instance.Pulse(os.getpid(), time.time())
         self._last_beat = -math.inf
         self._faults: dict[str, list[str]] = {}  # by project, or by the part that failed
@@ -89,7 +89,7 @@ class Daemon:
 
     def close(self) -> None:
         self._follower.stop()
-        self._judge.stop()
+        self._asker.stop()
         self._log.info("stopped")
         self._learner.ledger.close()
 
@@ -135,7 +135,7 @@ class Daemon:
             self._sync(None if self._every_project_is_due else due)
             self._revisions, self._every_project_is_due = revisions, False
         if has_news:
-            self._judge.consider(learner.settings, learner.excluded_projects())
+            self._asker.consider(learner.settings, learner.excluded_projects())
 
     def _projects_due(self, revisions: dict[str, int], swept: bool) -> set[str]:
         """Those with new evidence, with files that the user has edited, or with a write to retry."""

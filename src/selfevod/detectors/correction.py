@@ -73,9 +73,9 @@ def detect(task: Task, context: Context) -> Iterator[Signal]:
     heard = _wording(words, task, cues) | _reaction(task, cues)
     corrects, lasts = _weigh(heard, task, cues)
     is_witnessed = corrects >= CORRECTS - 1 or lasts >= LASTS
-    in_earnest = _is_in_earnest(task, words, cues)
+    in_earnest = is_in_earnest(task, words, cues)
     order = orders.order_in(words, cues, is_witnessed) if in_earnest else None
-    if order and (_is_dictation(order.words, task) or not _counts(order, heard, corrects, lasts)):
+    if order and (is_dictation(order.words, task) or not _counts(order, heard, corrects, lasts)):
         order = None
     is_whole = len(words) * 2 > len(task.request)  # little of it was pasted or quoted
     promise = restatement.promise_in(task, words) if in_earnest and is_whole else ""
@@ -121,7 +121,7 @@ def _said_of(words: str, cues: Cues) -> Scope | None:
     return Scope.PROJECT if cues.find("for-this-project", words) else None
 
 
-def _is_in_earnest(task: Task, words: str, cues: Cues) -> bool:
+def is_in_earnest(task: Task, words: str, cues: Cues) -> bool:
     """Not a game, a rehearsal or a worker's brief, in this turn or just before it."""
     said = (done.request[:300] for done in (task, *task.earlier))
     return not (any(cues.find("plays-a-part", text) for text in said) or form.drops_limits(words))
@@ -134,7 +134,7 @@ def _counts(order: orders.Order, heard: dict[str, str], corrects: int, lasts: in
     return corrects >= CORRECTS - 1 and bool(_NAMES_A_CLASS.search(plain(order.words)))
 
 
-def _is_dictation(order: str, task: Task) -> bool:
+def is_dictation(order: str, task: Task) -> bool:
     """The words went into a document that the owner named."""
     wanted = terms(order)
     return any(

@@ -163,8 +163,9 @@ def _back_up(path: Path, copy: Path) -> None:
         contextlib.closing(sqlite3.connect("", isolation_level=None)) as scratch,
     ):
         real.backup(scratch)
-        with transaction(scratch):
-            scrub(scratch)
+        if _version(scratch) == 1:
+            with transaction(scratch):
+                scrub(scratch)
         scratch.execute("VACUUM INTO ?", (str(copy),))
 
 

@@ -6,9 +6,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
-import msgspec
-from msgspec import Struct
-
 from selfevod.ledger.store import Ledger, decode_call
 from selfevod.model.episode import Use
 from selfevod.model.lesson import DAY, Sighting
@@ -16,18 +13,6 @@ from selfevod.model.signal import Kind, Signal
 
 Result = TypeVar("Result")
 _SIGHTING = "row, id, time, lasting, count, kind, key, task, session"
-
-
-class Verdict(Struct, omit_defaults=True):
-    """What the owner's model made of a message, or of a route."""
-
-    kind: str = "none"
-    lasting: bool = False
-    rule: str = ""
-    restates: str = ""  # a lesson's key
-    replaces: str = ""
-    words: str = ""
-    title: str = ""
 
 
 class Evidence:
@@ -157,17 +142,6 @@ class Evidence:
         """Days after `start` on which the owner wrote in this project."""
         days = self._active_days
         return bisect.bisect_right(days, end / DAY) - bisect.bisect_right(days, start // DAY)
-
-    def verdicts(self) -> dict[str, Verdict]:
-        rows = self.ledger.query("SELECT subject, body FROM verdicts")
-        return {subject: msgspec.json.decode(body, type=Verdict) for subject, body in rows}
-
-    def judged_tasks(self) -> list[tuple[str, str, float]]:
-        """The id, session and time of each task here that has a verdict."""
-        return self.ledger.query(
-            "SELECT id, session, time FROM verdicts CROSS JOIN tasks ON id = subject WHERE project = ?",
-            self.project,
-        )
 
 
 def mark_of(*groups: list[Sighting]) -> tuple[int, ...]:

@@ -1,6 +1,7 @@
 """The ledger's tables. Migrations are only ever appended: `user_version` counts those applied."""
 
 import sqlite3
+from collections.abc import Callable
 
 from selfevod.ledger.decisions import Decision
 from selfevod.ledger.upgrade import to_version_2
@@ -55,11 +56,30 @@ _VERSION_1 = """
     ) WITHOUT ROWID;
     CREATE TABLE verdicts (subject TEXT PRIMARY KEY, body BLOB NOT NULL) WITHOUT ROWID
 """
+_VERSION_3 = """
+    ALTER TABLE verdicts RENAME TO former_verdicts;
+    -- `project` is empty for a message, whose task says where it belongs.
+    CREATE TABLE verdicts (
+        project TEXT, subject TEXT, body BLOB NOT NULL, PRIMARY KEY (project, subject)
+    ) WITHOUT ROWID;
+    INSERT INTO verdicts SELECT '', subject, body FROM former_verdicts WHERE subject NOT LIKE 'route.%';
+    -- A route's key changes when its transcript is read again, and its first task does not.
+    INSERT OR IGNORE INTO verdicts SELECT project, 'route:' || task, former_verdicts.body
+        FROM signals JOIN former_verdicts ON subject = key || '.' || substr(id, 1, 4);
+    DROP TABLE former_verdicts;
+    -- Of each model's claims, how many named something that their evidence lacked.
+    CREATE TABLE witnesses (
+        name TEXT PRIMARY KEY, claims INTEGER NOT NULL, invented INTEGER NOT NULL
+    ) WITHOUT ROWID
+"""
 
 
-def _create(connection: sqlite3.Connection, decisions: list[Decision]) -> None:
-    for statement in _VERSION_1.split(";\n"):
-        connection.execute(statement)
+def _running(script: str) -> Callable[[sqlite3.Connection, list[Decision]], None]:
+    def migrate(connection: sqlite3.Connection, decisions: list[Decision]) -> None:
+        for statement in script.split(";\n"):
+            connection.execute(statement)
+
+    return migrate
 
 
-MIGRATIONS = (_create, to_version_2)
+MIGRATIONS = (_running(_VERSION_1), to_version_2, _running(_VERSION_3))

@@ -12,7 +12,7 @@ import msgspec
 from selfevod.ledger import v1
 from selfevod.ledger.database import DamagedError, transaction
 from selfevod.model.episode import Invocation
-from selfevod.model.record import Cursor, Exchange, TaskRecord
+from selfevod.model.record import Cursor, TaskRecord
 from selfevod.model.signal import Signal
 
 Row = TypeVar("Row")
@@ -153,7 +153,7 @@ class Ledger:
             self.query(
                 "DELETE FROM calls WHERE task IN (SELECT id FROM tasks WHERE project = ?)", project
             )
-            for table in ("signals", "uses", "names", "reflections", "kept"):
+            for table in ("signals", "uses", "names", "reflections", "kept", "verdicts"):
                 self.query(f"DELETE FROM {table} WHERE project = ?", project)
             self.query(
                 "DELETE FROM verdicts WHERE subject IN (SELECT id FROM tasks WHERE project = ?)",
@@ -194,14 +194,6 @@ class Ledger:
         rows = self.query("SELECT host, source FROM tasks WHERE id = ?", task)
         return (rows[0][0], rows[0][1]) if rows else ("", "")
 
-    def exchanges_without_verdict(self, limit: int) -> list[tuple[str, str, Exchange]]:
-        rows = self.query(
-            "SELECT id, project, exchange FROM tasks WHERE exchange IS NOT NULL"
-            " AND id NOT IN (SELECT subject FROM verdicts) ORDER BY time DESC, id LIMIT ?",
-            limit,
-        )
-        return [(task, project, msgspec.json.decode(b, type=Exchange)) for task, project, b in rows]
-
     def totals(self) -> dict[str, int]:
         sessions, tasks = self.query(
             "SELECT count(DISTINCT session), total(requested) FROM tasks WHERE NOT skipped"
@@ -215,13 +207,6 @@ class Ledger:
             "calls": calls,
             "failures": int(failures),
         }
-
-    def exchanges_waiting(self) -> int:
-        waiting = "exchange IS NOT NULL AND id NOT IN (SELECT subject FROM verdicts)"
-        return int(self.query(f"SELECT count(*) FROM tasks WHERE {waiting}")[0][0])
-
-    def put_verdict(self, subject: str, verdict: object) -> None:
-        self.query("INSERT OR REPLACE INTO verdicts VALUES (?, ?)", subject, _encode(verdict))
 
     def put_reflection(self, project: str, id_: str, reflection: object) -> None:
         self.query(

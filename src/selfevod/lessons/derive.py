@@ -9,7 +9,7 @@ from selfevod.calls.hazards import hazard
 from selfevod.config import Settings
 from selfevod.ledger.decisions import Action, Decision
 from selfevod.ledger.evidence import Evidence
-from selfevod.lessons import fixes, preferences, routes, scope
+from selfevod.lessons import fixes, preferences, routes, scope, unexplained, verdicts
 from selfevod.lessons.gate import Circumstances, Surroundings, gated
 from selfevod.lessons.lesson import IMPORT, Lesson
 from selfevod.model.signal import Scope
@@ -20,12 +20,15 @@ _SIGHTINGS_CHECKED = 6
 
 def from_evidence(evidence: Evidence, settings: Settings) -> list[Lesson]:
     """Each with the ruling of its evidence alone."""
-    verdicts = evidence.verdicts()
+    said = verdicts.believed(evidence)
     lessons = [
-        *fixes.derive(evidence, settings),
-        *preferences.derive(evidence, settings, verdicts),
-        *routes.derive(evidence, settings, verdicts),
+        *unexplained.with_models_claims(
+            list(fixes.derive(evidence, settings)), evidence, settings, said
+        ),
+        *preferences.derive(evidence, settings, said),
+        *routes.derive(evidence, settings),
     ]
+    lessons = verdicts.reviewed(lessons, said)
     return sorted(lessons, key=lambda lesson: (lesson.first_seen, lesson.key))
 
 

@@ -131,6 +131,7 @@ def gated(lesson: Lesson, given: Circumstances) -> Lesson:
         lesson,
         wording=reworded.text if reworded else lesson.wording,
         moved=Scope(moved.text) if moved else None,
+        worded_by="" if reworded else lesson.worded_by,
         extracted_as=extracted.text if extracted else "",
         enforced_as=_enforced_as(given.decisions),
         asked_for=lesson.asked_for or _approved(lesson, given) is not None,

@@ -50,6 +50,11 @@ class Reason(Enum):
     DRAFT = State.WAITING, "a draft: taken once, and not one clean chain"
     NO_PLACE = State.WAITING, "taken once; newer routes have the places on trial"
     TRIAL_ENDED = State.RETIRED, "its trial ended with no use; it returns if the route recurs"
+    # A model's word.
+    VOUCHED_FOR = State.TRIAL, "taken once, and a model found it worth keeping; it stays if it recurs or its skill is used"  # fmt: skip
+    SECONDED = State.LIVE, "it was the same in {} sessions, and a model found that it lasts"
+    VETOED = State.REVIEW, "a model doubts it ({}): approve it to have it told"
+    MERGED = State.KNOWN, "a model found that another lesson says it: {}"
     # For what was not seen here.
     WRITTEN = State.LIVE, "written in {}, and in reach of recall"
     GIVES_NO_FIX = State.LOGGED, "its entry gives no fix"
@@ -95,6 +100,7 @@ class Lesson(Struct, frozen=True):
     during_skill: str = ""  # the skill that was being followed when the failure came
     source: str = ""  # for what was not seen here: the entry's id, or IMPORT
     is_said_elsewhere: bool = False  # the owner has given the same order in another project
+    worded_by: str = ""  # the model, if one wrote its sentence or a part of it
     # The rest is set by the gate.
     moved: Scope | None = None  # by the owner
     hosts: tuple[str, ...] = ()  # with the scope of a host: those that it was seen in

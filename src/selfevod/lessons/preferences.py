@@ -1,22 +1,21 @@
 """Lessons from the owner's words: corrections, facts and wishes, with the newer word winning."""
 
-import copy
 from collections import defaultdict
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from selfevod.calls.hazards import hazard
 from selfevod.claims.others import Wish
 from selfevod.claims.preference import Preference, doubt_about, stands_alone
 from selfevod.config import Settings
-from selfevod.ledger.evidence import Evidence, Verdict, mark_of
+from selfevod.ledger.evidence import Evidence, mark_of
 from selfevod.lessons import history
 from selfevod.lessons.lesson import Lesson, Reason, lesson_of
 from selfevod.lessons.sayings import Relation, Saying, is_bare_withdrawal, relate, withdraws
+from selfevod.lessons.verdicts import author_of, judged_key, with_models_sightings
 from selfevod.model.lesson import Sighting, day_of
 from selfevod.model.signal import Kind, Signal
-from selfevod.model.task import identity
+from selfevod.model.verdict import Verdict
 
 _COMPARED = 50  # earlier lessons that a new sentence is compared with
 _RARE = 2  # a word in more lessons than this does not pick one out
@@ -40,53 +39,6 @@ def derive(
         yield from lessons
 
 
-def _with_verdicts(
-    evidence: Evidence,
-    sightings: list[Sighting],
-    verdicts: dict[str, Verdict],
-    kinds: tuple[Kind, ...],
-) -> list[tuple[Sighting, Signal]]:
-    """The model is one more witness: it adds what the rules missed, and can call a rule lasting."""
-    found = {s.task: (s, evidence.remember(s.row, None, evidence.signal, s)) for s in sightings}
-    for task, session, time in evidence.judged_tasks() if verdicts else ():
-        verdict = verdicts[task]
-        if verdict.kind not in kinds:
-            continue
-        if task in found:
-            sighting, signal = found[task]
-            found[task] = sighting, copy.copy(signal)
-            found[task][1].lasting = signal.lasting or verdict.lasting
-            found[task][1].is_likely = signal.is_likely and not verdict.lasting
-        else:
-            signal = signal_from(verdict, task, time)
-            found[task] = (
-                Sighting(
-                    0, signal.id, signal.kind, signal.key, time, task, session, signal.lasting, 1
-                ),
-                signal,
-            )
-    place = history.in_order_said([sighting for sighting, _ in found.values()])
-    return sorted(found.values(), key=lambda pair: place[pair[0].id])
-
-
-def judged_key(task: str) -> str:
-    return f"judged.{task[:8]}"
-
-
-def signal_from(verdict: Verdict, task: str, time: float, line: int = 0) -> Signal:
-    return Signal(
-        id=identity("verdict", task),
-        kind=Kind(verdict.kind),
-        key=judged_key(task),
-        line=line,
-        time=time,
-        why="the model's verdict",
-        lasting=verdict.lasting,
-        words=verdict.words,
-        held=hazard(verdict.words),
-    )
-
-
 def _lessons(
     evidence: Evidence,
     settings: Settings,
@@ -100,7 +52,7 @@ def _lessons(
     by_term: defaultdict[str, list[int]] = defaultdict(list)
     by_key: dict[str, int] = {}
     at_odds: dict[str, int] = {}
-    for sighting, signal in _with_verdicts(evidence, sightings, verdicts, kinds):
+    for sighting, signal in with_models_sightings(evidence, sightings, verdicts, kinds):
         new = evidence.remember(("said", signal.words), None, Saying, signal.words)
         verdict = verdicts.get(sighting.task, Verdict())
         taken_back = _taken_back(signal, new, groups, said, by_term) if signal.withdraws else []
@@ -150,7 +102,8 @@ def _lessons(
         }
         overruled.pop(at, None)  # said again, so it is the newer word now
         against = (old for old, r in relations.items() if r is Relation.OVERRULES and old != at)
-        overruled |= {old: at for old in against if signal.lasting or old in taken_back}
+        is_final = signal.lasting or bool(verdict.replaces)
+        overruled |= {old: at for old in against if is_final or old in taken_back}
     lessons = [_lesson(evidence.project, settings, group, verdicts) for group in groups]
     for old, newer in overruled.items():
         lessons[old] = lessons[old].ruled(Reason.OVERRULED(day_of(lessons[newer].last_seen)))
@@ -182,7 +135,9 @@ def _lesson(
     clear = [pair for pair in lasting if stands_alone(pair[1])]
     sure = [pair for pair in clear if not pair[1].is_likely]
     fullest = sorted(clear, key=lambda pair: len(pair[1].words))
-    sighting, signal = (sure or fullest or lasting or group)[-1]
+    worded = [pair for pair in lasting if verdicts.get(pair[0].task, Verdict()).rule]
+    sighting, signal = (sure or worded or fullest or lasting or group)[-1]
+    verdict = verdicts.get(sighting.task, Verdict())
     claim: Preference | Wish
     if signal.kind is Kind.FEATURE_REQUEST:
         claim, ruling = Wish(signal.words), Reason.WISH()
@@ -193,17 +148,18 @@ def _lesson(
         claim = Preference(
             signal.kind, signal.words, bool(lasting), standing, signal.by_agent, saved_in, said_of
         )
-        is_worded = bool(lasting and verdicts.get(sighting.task, Verdict()).rule)
-        if sure or is_worded or settings.policy == "eager":
+        if sure or worded or settings.policy == "eager":
             ruling = Reason.SAID()
         elif clear and _was_corrected_twice(group, settings.triggers.sessions):
             ruling = Reason.SAID_AGAIN(len(group))
         else:
-            ruling = Reason.LIKELY(doubt_about(signal)) if lasting else Reason.NOT_LASTING()
+            doubt = verdict.doubt or doubt_about(signal)
+            ruling = Reason.LIKELY(doubt) if lasting else Reason.NOT_LASTING()
     return replace(
         lesson_of(claim, group[0][1].key, project, [pair[0] for pair in group], ruling),
         held=signal.held,
-        wording=verdicts[sighting.task].rule if sighting.task in verdicts else "",
+        wording=verdict.rule,
+        worded_by=author_of(verdict),
         learned=(lasting or group)[0][0].time,
     )
 

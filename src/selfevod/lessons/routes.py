@@ -1,7 +1,7 @@
 """Lessons from what went well: steps that recur, a request made again, and one clean chain."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -12,7 +12,7 @@ from selfevod.calls.hazards import hazard
 from selfevod.claims import route as claims
 from selfevod.claims.route import Route, acts_of, route_of
 from selfevod.config import Settings
-from selfevod.ledger.evidence import Evidence, Verdict, mark_of
+from selfevod.ledger.evidence import Evidence, mark_of
 from selfevod.lessons import history
 from selfevod.lessons.lesson import Lesson, Reason, Ruling, lesson_of
 from selfevod.model.lesson import Sighting, State
@@ -20,7 +20,7 @@ from selfevod.model.signal import Kind, Role, Signal, Step
 
 # How much of each of two runs must be the same: by their steps' names, or by their very calls.
 _SAME_STEPS, _SAME_CALLS = 0.5, 0.75
-_HABIT = "habit."  # opens the key of a route of one command
+HABIT = "habit."  # opens the key of a route of one command
 _COMPARED = 6  # the newest runs of a route, which give its steps and parameters
 _NEARBY = 50  # routes with one of its steps that a new run is compared with
 
@@ -36,17 +36,11 @@ class _Run(NamedTuple):
         return self.signal.kind is Kind.SKILL_REQUEST
 
 
-def derive(
-    evidence: Evidence, settings: Settings, verdicts: dict[str, Verdict]
-) -> Iterator[Lesson]:
+def derive(evidence: Evidence, settings: Settings) -> list[Lesson]:
     done = history.standing(evidence, Kind.COMPLEX_TASK, Kind.REPETITION, Kind.SKILL_REQUEST)
     corrections = evidence.of(Kind.CORRECTION, Kind.KNOWLEDGE_GAP)
     inputs = mark_of(done, corrections), settings
-    for route in evidence.remember(
-        "routes", inputs, _lessons, evidence, settings, done, corrections
-    ):
-        verdict = verdicts.get(route.key)
-        yield replace(_with(route, title=verdict.title), wording=verdict.rule) if verdict else route
+    return evidence.remember("routes", inputs, _lessons, evidence, settings, done, corrections)
 
 
 def within_limits(lessons: list[Lesson], evidence: Evidence, settings: Settings) -> list[Lesson]:
@@ -55,7 +49,7 @@ def within_limits(lessons: list[Lesson], evidence: Evidence, settings: Settings)
     fixes = [lesson for lesson in lessons if lesson.fix and lesson.learned]
     places, limited = settings.skills.trial_skills, []
     for lesson in reversed(lessons):
-        if lesson.key.startswith(_HABIT) and any(_is_remedy(lesson, fix) for fix in fixes):
+        if lesson.key.startswith(HABIT) and any(_is_remedy(lesson, fix) for fix in fixes):
             continue
         ruling, idle = lesson.ruling, evidence.active_days_between(lesson.last_seen)
         if lesson.state is State.TRIAL:
@@ -268,7 +262,7 @@ def _habit(project: str, settings: Settings, name: str, runs: list[_Run]) -> Les
         else Reason.TOO_FEW_SESSIONS(sessions, needed)
     )
     habit = replace(route, is_habit=True)
-    lesson = _lesson(habit, _HABIT + slug(name), project, runs, ruling, runs[-1])
+    lesson = _lesson(habit, HABIT + slug(name), project, runs, ruling, runs[-1])
     return replace(lesson, occurrences=times, learned=lesson.last_seen)
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from selfevod.app.learner import Learner
+from selfevod.app.model import docket
 from selfevod.config import Rules
 from selfevod.connect import record
 from selfevod.daemon import instance
@@ -24,7 +25,7 @@ from selfevod.recall import deliveries
 from selfevod.service import undelivered
 from selfevod.skillgen import recent
 from selfevod.skillgen.survey import Survey
-from selfevod.witness.judge import read_spend
+from selfevod.witness.spend import read_spend
 
 WELL, UNWELL, STOPPED = 0, 1, 3
 _SHOWN = 3
@@ -214,7 +215,7 @@ def _model(learner: Learner) -> ModelStatus | None:
     return ModelStatus(
         tokens_today=spend.tokens,
         daily_tokens=learner.settings.model.daily_tokens,
-        waiting=learner.ledger.exchanges_waiting(),
+        waiting=len(docket(learner).waiting()),
         fault=spend.fault,
         retry_at=moment_of(spend.retry_at) if spend.fault else None,
     )

@@ -1,1 +1,1 @@
-"""The optional model: one more witness to what the owner's messages mean. Off by default."""
+"""The optional model: it proposes what the rules cannot, and the evidence checks it. Off by default."""

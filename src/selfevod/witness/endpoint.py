@@ -10,9 +10,11 @@ import urllib.parse
 import urllib.request
 
 from selfevod.config import Model
-from selfevod.witness.answer import ANSWER_LIMIT, Answer, ModelError, timed_out
+from selfevod.text.redact import MASK
+from selfevod.witness.answer import ANSWER_LIMIT, Answer, ModelError, quoted, timed_out
 
 _PATH = "/chat/completions"
+_LIMIT, _NEWER_LIMIT = "max_tokens", "max_completion_tokens"  # some endpoints know only one
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
@@ -21,19 +23,22 @@ class _NoRedirects(urllib.request.HTTPRedirectHandler):
         """A redirect would carry the key to a host that the owner did not name."""
 
 
-def ask(model: Model, prompt: str, most_tokens: int) -> Answer:
-    body = {
+def ask(model: Model, prompt: str, most_tokens: int, limit: str = _LIMIT) -> Answer:
+    """No temperature is sent, as reasoning models refuse any but their own."""
+    body: dict[str, object] = {
         "model": model.name,
         "messages": [{"role": "user", "content": prompt}],
-        "temperature": 0,
-        "max_tokens": most_tokens,
     }
+    if model.extra_body.keys().isdisjoint((_LIMIT, _NEWER_LIMIT)):
+        body[limit] = most_tokens
     try:
-        raw = _post(model, json.dumps(body).encode())
+        raw = _post(model, json.dumps(body | model.extra_body).encode())
     except urllib.error.HTTPError as error:
         with error:
-            wait = _seconds(error.headers.get("Retry-After", ""))
-        raise ModelError(f"the endpoint answered {error.code}", wait) from None
+            wait, said = _seconds(error.headers.get("Retry-After", "")), _message_in(error, model)
+        if error.code in (400, 422) and _LIMIT in body and _LIMIT in said:
+            return ask(model, prompt, most_tokens, _NEWER_LIMIT)
+        raise ModelError(f"the endpoint answered {error.code}{quoted(said)}", wait) from None
     except (OSError, ValueError, http.client.HTTPException) as error:
         cause = getattr(error, "reason", error)
         if isinstance(cause, TimeoutError):
@@ -41,6 +46,26 @@ def ask(model: Model, prompt: str, most_tokens: int) -> Answer:
         # Only the error's type is kept: its text can quote a header, and so the key.
         raise ModelError(f"the endpoint cannot be reached ({type(cause).__name__})") from None
     return _answer_in(raw)
+
+
+def _message_in(error: urllib.error.HTTPError, model: Model) -> str:
+    """The endpoint's own words, less the key, which some repeat."""
+    try:
+        said = json.loads(error.read(ANSWER_LIMIT))
+        said = said[0] if isinstance(said, list) else said
+        inner = said.get("error") or said
+        message = str(inner["message"] if isinstance(inner, dict) else inner)
+    except (
+        OSError,
+        ValueError,
+        LookupError,
+        AttributeError,
+        RecursionError,
+        http.client.HTTPException,
+    ):
+        return ""
+    key = os.environ.get(model.key_variable, "").strip()
+    return message.replace(key, MASK) if key else message
 
 
 def _post(model: Model, body: bytes) -> bytes:

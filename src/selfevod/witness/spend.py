@@ -22,6 +22,7 @@ class Spend(Struct):
     retry_at: float = 0.0
     failures: int = 0  # in a row
     malformed: int = 0  # answers in a row
+    cut_offs: int = 0  # each doubles the room for an answer
     batch: int = 0  # today's limit, if the model has failed at more
 
     @property

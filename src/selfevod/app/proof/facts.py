@@ -75,6 +75,8 @@ def in_full(lesson: Lesson, found: Survey, delivered: list[Delivery]) -> Facts:
         "entries": _entries(lesson, found),
         "hosts": list(lesson.hosts),
         "travels": lesson.travels,
+        "worded_by": lesson.worded_by or None,
+        "owners_words": lesson.words if lesson.worded_by and lesson.is_preference else None,
         "evidence": _evidence(lesson, found),
         "effect": _effect(lesson, found, delivered),
     }

@@ -1,0 +1,55 @@
+"""Changes some settings in the owner's config file, and leaves the rest of it as it is."""
+
+import codecs
+import json
+import re
+import tomllib
+from pathlib import Path
+
+from selfevod import files
+from selfevod.errors import UserError
+
+_MARKS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}  # fmt: skip
+_TABLE = re.compile(r"(?m)^[ \t]*\[[\w. \"]{1,80}\]")
+
+
+def set_in(path: Path, section: str, values: dict[str, object]) -> None:
+    def change(before: bytes | None) -> bytes:
+        raw = before or b""
+        encoding = next((name for mark, name in _MARKS.items() if raw.startswith(mark)), "utf-8")
+        text = edited = raw.decode(encoding)
+        for name, value in reversed(values.items()):
+            edited = _with_line(edited, section, name, _line(name, value))
+        wanted = tomllib.loads(text)
+        wanted[section] = wanted.get(section, {}) | values
+        if _loaded(edited) != wanted:  # the section is written in a way that lines cannot edit
+            lines = "; ".join(_line(name, value) for name, value in values.items())
+            raise UserError(f"{path} was not changed. Set this under [{section}] by hand: {lines}")
+        return edited.encode(encoding)
+
+    files.edit(path, change)
+
+
+def _line(name: str, value: object) -> str:
+    return f"{name} = {json.dumps(value, ensure_ascii=False)}"
+
+
+def _with_line(text: str, section: str, name: str, line: str) -> str:
+    newline = "\r\n" if "\r\n" in text else "\n"
+    header = re.search(rf"(?m)^[ \t]*\[ *{section} *\][^\r\n]*", text)
+    if header is None:
+        gap = newline * (2 - text.endswith("\n")) if text else ""
+        return f"{text}{gap}[{section}]{newline}{line}{newline}"
+    following = _TABLE.search(text, header.end())
+    setting = re.compile(rf"(?m)^[ \t]*{name}[ \t]*=[ \t]*(?:\[[^\]]*\]|\"[^\"\n]*\"|[^\s#]+)")
+    old = setting.search(text, header.end(), following.start() if following else len(text))
+    if old:
+        return text[: old.start()] + line + text[old.end() :]
+    return text[: header.end()] + newline + line + text[header.end() :]
+
+
+def _loaded(text: str) -> object:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        return None

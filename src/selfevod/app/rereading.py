@@ -1,0 +1,102 @@
+"""Reads some tasks again for a model's packets, so that the ledger need not keep their text."""
+
+import contextlib
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+import zstandard
+
+from selfevod import places
+from selfevod.config import Settings
+from selfevod.hosts import registry, relay
+from selfevod.hosts.base import Parser, Store
+from selfevod.hosts.entries import decode
+from selfevod.ledger import verdicts
+from selfevod.ledger.store import Ledger
+from selfevod.model.events import Request
+from selfevod.model.task import Origin, Task
+from selfevod.reading import discovery, lines
+from selfevod.reading.reader import is_closed, open_foreign
+from selfevod.reading.tasks import Assembler
+from selfevod.witness.scenes import Turn
+
+_ROWS_A_QUERY = 200
+_Entries = Iterator[tuple[int, bytes]]
+
+
+def turns(ledger: Ledger, settings: Settings, tasks: Iterable[str]) -> dict[str, Turn]:
+    """By their ids. A task whose transcript is gone or cannot be read is left out."""
+    wanted: defaultdict[verdicts.Place, set[str]] = defaultdict(set)
+    for id_ in tasks:
+        if place := verdicts.place_of(ledger, id_):
+            wanted[place].add(id_)
+    workspaces = list(discovery.in_hosts([], with_stores=False).workspaces)
+    found: dict[str, Turn] = {}
+    for place, ids in wanted.items():
+        with contextlib.suppress(OSError, ValueError, sqlite3.Error, zstandard.ZstdError):
+            found |= _picked(_tasks_at(place, settings, workspaces), ids)
+    return found
+
+
+def _picked(tasks: Iterator[Task], ids: set[str]) -> dict[str, Turn]:
+    found: dict[str, Turn] = {}
+    for task in tasks:
+        if task.origin is Origin.OWNER and task.request:
+            for turn in found.values():
+                turn.following = turn.following or task
+            if len(found) == len(ids):
+                break
+        if task.id in ids:
+            found[task.id] = Turn(task)
+    return found
+
+
+def _tasks_at(place: verdicts.Place, settings: Settings, workspaces: list[str]) -> Iterator[Task]:
+    assembler = Assembler()
+    with _opened(place, settings) as (parser, entries):
+        for line, raw in entries:
+            try:
+                events = parser.parse(decode(raw)) if len(raw) <= lines.LINE_LIMIT else ()
+            except Exception:  # noqa: BLE001 - as in the first reading, a bad line is passed over
+                continue
+            for event in events or ():
+                if assembler.starts_task(event):
+                    yield from filter(None, [assembler.task])
+                    session, cwd = (str(parser.state.get(name, "")) for name in ("session", "cwd"))
+                    own = event
+                    if isinstance(event, Request):
+                        is_within = any(places.is_within(cwd, folder) for folder in workspaces)
+                        own = relay.at_its_source(event, place.host, is_within, settings.owners)
+                    assembler.begin(own, line, session, cwd)
+                assembler.add(event, line)
+    yield from filter(None, [assembler.task])
+
+
+@contextlib.contextmanager
+def _opened(place: verdicts.Place, settings: Settings) -> Iterator[tuple[Parser, _Entries]]:
+    host = registry.named(place.host)
+    with open(place.source, "rb") as file:
+        database = host.database if file.read(6) == b"SQLite" else None
+    store = Store(host.name, place.source, is_database=database is not None)
+    if database is None:
+        with lines.opened(store.path) as opened:
+            raws = (raw for _, _, raw in lines.from_position(opened, 0))
+            yield host.parser(store, {}, settings.owners), enumerate(raws, 1)
+        return
+    with contextlib.closing(open_foreign(store.path, is_closed(store.path))) as connection:
+        session = place.session.partition("@")[0]
+        own = (
+            c
+            for c in database.conversations(connection)
+            if session in (c.id, c.state.get("session"))
+        )
+        if (conversation := next(own, None)) is None:
+            raise ValueError("the session is gone")
+
+        def rows(first: int = 0) -> _Entries:
+            while found := database.rows(connection, conversation.id, first, _ROWS_A_QUERY):
+                yield from found
+                first = found[-1][0] + 1
+
+        yield host.parser(store, dict(conversation.state), settings.owners), rows()
