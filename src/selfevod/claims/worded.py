@@ -9,9 +9,9 @@ import shlex
 from selfevod.calls import activity
 from selfevod.calls.command import unversioned
 from selfevod.calls.written_out import written_out
-from selfevod.claims.fix import IF_IT_RECURS, LONGEST, Fix, Form, Need, Remedy, Scope
+from selfevod.claims.fix import IF_IT_RECURS, LONGEST, Finding, Fix, Form, Need, Remedy, Scope
 from selfevod.claims.prerequisite import FIRST
-from selfevod.model.episode import Attempt, Episode, Invocation, Sort
+from selfevod.model.episode import Attempt, Episode, Invocation, Sort, Use
 from selfevod.text.markdown import code, prose
 from selfevod.text.phrases import say
 
@@ -27,6 +27,11 @@ class Worded(Fix, frozen=True):
     call: Form
     where: Scope
     cause: str = ""
+    is_on_the_same: bool = False  # the step is taken on the file that the failed call names
+
+    def check(self, use: Use) -> Finding:
+        """A stored use has no values, so such a step cannot be told from one on another file."""
+        return Finding.IRRELEVANT if self.is_on_the_same else super().check(use)
 
     @property
     def key(self) -> str:
@@ -54,7 +59,8 @@ class Worded(Fix, frozen=True):
         parts = {"command": code(command), "error": code(self.error)}
         if self.remedy is None:
             return say(language, "worded.alone", cause=prose(self.cause), **parts)
-        phrase = "worded.first" if self.comes_first else "worded.instead"
+        first = "worded.first-on-it" if self.is_on_the_same else "worded.first"
+        phrase = first if self.comes_first else "worded.instead"
         parts["use"] = code(self.remedy.use)
         aside = say(language, "worded.aside", cause=prose(self.cause)) if self.cause else ""
         whole = say(language, phrase, cause=aside, **parts)
@@ -88,6 +94,12 @@ def remedy_in(episode: Episode, how: str, use: str) -> Remedy | None:
     new = tuple(trait for trait in has if how == FIRST or trait not in episode.failed.traits)
     form = Form(call.program, tuple(word for word in call.action if word in named), new)
     return Remedy(use, form, call, attempt, proven=True, comes_first=how == FIRST)
+
+
+def is_on_the_same(remedy: Remedy, failed: Invocation) -> bool:
+    own = {a.value for a in failed.arguments if a.shape in ("path", "file") and a.value}
+    shared = own & {argument.value for argument in remedy.call.arguments}
+    return remedy.comes_first and any(value not in remedy.use for value in shared)
 
 
 def _step_before(episode: Episode, use: str) -> tuple[Attempt, Invocation] | None:

@@ -10,7 +10,7 @@ from selfevod.calls import activity, causes
 from selfevod.calls.fingerprint import normalise
 from selfevod.claims import kinds
 from selfevod.claims.fix import LONGEST, Fix, Form, Scope, Silence
-from selfevod.claims.worded import Worded, remedy_in
+from selfevod.claims.worded import Worded, is_on_the_same, remedy_in
 from selfevod.config import Settings
 from selfevod.ledger.evidence import Evidence
 from selfevod.lessons import fixes
@@ -20,10 +20,13 @@ from selfevod.model.episode import Episode
 from selfevod.model.lesson import State
 from selfevod.model.task import identity
 from selfevod.model.verdict import Topic, Verdict
+from selfevod.text.personal import is_personal
+from selfevod.text.words import one_line
 
 _PLACEHOLDER = re.compile(r"<\w{1,20}>")
 _SAID_WITH_ONE_ERROR = (causes.SUBJECT, causes.MESSAGE)  # any other key covers many errors
 _SHORTEST_MARK = 8  # characters that tell one error from another
+_LONGEST_ERROR = 90
 _UNSETTLED = (State.WAITING, State.LOGGED)
 
 
@@ -62,6 +65,9 @@ def _mark_of(found: Explained) -> str | None:
     is_passing = cause.keyed_by == causes.SITE or cause.name in causes.PASS_BY_THEMSELVES
     if is_passing or cause.name == "test-failed" or not (failure.error and found.failed.program):
         return None
+    paths = (a.value for a in found.failed.arguments if a.shape in ("path", "file") and a.value)
+    if cause.name == "path-missing" and any(path in failure.error for path in paths):
+        return None  # a guess at a file: `Place` tells those that lead to the same right one
     if cause.keyed_by in _SAID_WITH_ONE_ERROR:
         return ""
     # Another missing file is another failure.
@@ -155,8 +161,13 @@ def _claim(
         call,
         Scope.HOST if found.failed.is_tool else Scope.PROJECT,
         verdict.rule,
+        remedy is not None and is_on_the_same(remedy, found.failed),
         remedy=remedy,
         only_for=(group.mark,) if group.mark else (),
         was_repaired=is_an_install or (isinstance(found.claim, Fix) and found.claim.was_repaired),
     )
-    return kinds.completed(claim, found.sighting.key, found.failure, episode)
+    fix = kinds.completed(claim, found.sighting.key, found.failure, episode)
+    # The error is all that says when the claim applies, and `ImportError` alone would not.
+    opening = kinds.without_speaker(found.failure.error).partition(" (")[0]
+    is_too_general = " " not in fix.error and not is_personal(opening)
+    return replace(fix, error=one_line(opening, _LONGEST_ERROR)) if is_too_general else fix

@@ -43,8 +43,8 @@ step after which the failed call worked, or "instead" if it did that call's job.
 words in their order, less the arguments that only that task needed, and less any <placeholder>. \
 lines has its line. If no such call is there, leave these out.
 - cause: what the packet shows and the error alone does not, such as the helper, input or limit \
-behind it. One clause of up to 90 characters, made of the packet's own words. It states a fact: no \
-advice, guess or order."""
+behind it. One clause of up to 90 characters that does not repeat the error. Use only words and \
+names from that same packet. It states a fact: no advice, guess or order."""
 _DESCRIBING = """- name: two to four English words.
 - description: when to use it, in up to 100 characters, in the request's language and words. Add no \
 name, command or path."""
@@ -59,11 +59,11 @@ _ROUTE = f"""Each packet has steps that an AI agent is now told to follow for a 
 did not do the job) or "wrong".
 - restates: the id of a known lesson that has the same steps for the same job.
 {_DESCRIBING}"""
-_FIX = """Each packet has a sentence that an AI agent is now told, with the failures that it came \
-from. Most need nothing but their id. Give:
+_FIX = """Each packet has a sentence that an AI agent is now told, with the latest failures that it \
+came from as [request, call, error]. Most need nothing but their id. Give:
 - veto: only if it is "one-off" (true of one job's files, and of no use to another job) or "wrong" \
 (the failures do not show it, or its remedy does not answer the error).
-- restates: the id of a known lesson that says all that it says."""
+- restates: the id of another known lesson, not itself, that says all that it says."""
 _ASKING = {
     Topic.MESSAGE: _MESSAGE,
     Topic.FAILURE: _FAILURE,
