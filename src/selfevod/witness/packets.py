@@ -13,6 +13,7 @@ from selfevod.lessons.case import Explained
 from selfevod.lessons.wording import advice
 from selfevod.model.episode import Attempt, Episode, Invocation, Result
 from selfevod.model.record import Exchange
+from selfevod.model.task import Origin
 from selfevod.model.verdict import Topic
 from selfevod.text.words import one_line, terms
 from selfevod.witness import scenes, subjects
@@ -48,7 +49,7 @@ class Packer(Struct):
             for t in subject.tasks[-_SIGHTINGS:]
             if not subjects.is_excluded(ledger, self.settings, t)
         )
-        return [] if subject.topic is Topic.FIX else list(allowed)
+        return list(allowed)
 
     def packet(self, subject: Subject, turns: dict[str, Turn]) -> Packet:
         pack = {Topic.MESSAGE: self._message, Topic.FAILURE: self._failure, Topic.FIX: self._fix}
@@ -120,6 +121,9 @@ class Packer(Struct):
         return Packet(subject, shown)
 
     def _sighting(self, turn: Turn) -> Shown:
+        """Of a schedule's or another person's task, no words are sent."""
+        if turn.task.origin is not Origin.OWNER:
+            return {}
         scene = scenes.scene_of(turn, self.cues, is_whole=False)
         said = {"owner": scene.said.message, "agent": scene.said.after}
         return _without_blanks(said | {"next_message": scene.next_message})
@@ -127,19 +131,17 @@ class Packer(Struct):
     def _fix(self, subject: Subject, turns: dict[str, Turn]) -> Packet:
         lesson, evidence = subject.lesson, subject.history.evidence
         assert lesson is not None
-        allowed = (
-            s
-            for s in lesson.evidence
-            if not subjects.is_excluded(evidence.ledger, self.settings, s.task)
-        )
-        latest = list({sighting.session: sighting for sighting in allowed}.values())[-_SIGHTINGS:]
-        failures = (evidence.signal(sighting).failure for sighting in latest)
-        shown = {
-            "told": advice(lesson, "en"),
-            "sessions": lesson.sessions,
-            "failures": [[one_line(f.call, 200), f.error] for f in failures if f],
-        }
+        latest = {sighting.task: sighting for sighting in lesson.evidence}
+        failures = [
+            [self._request(turns.get(task)), one_line(failure.call, 200), failure.error]
+            for task in self.tasks_of(subject)
+            if (failure := evidence.signal(latest[task]).failure)
+        ]
+        shown = {"told": advice(lesson, "en"), "sessions": lesson.sessions, "failures": failures}
         return Packet(subject, shown)
+
+    def _request(self, turn: Turn | None) -> str:
+        return one_line(self._sighting(turn).get("owner", ""), scenes.ASIDE) if turn else ""
 
     def _examples(self, subject: Subject) -> list[Explained]:
         """One a session: the newest, with those that were mended first."""
@@ -163,10 +165,10 @@ class Packer(Struct):
             turn = turns.get(found.sighting.task)
             calls = {call.line: call for call in scenes.calls_in(turn)} if turn else {}
             failed = calls.get(evidence.signal(found.sighting).line)
-            scene = scenes.scene_of(turn, self.cues, is_whole=False) if turn else None
+            is_last = found is examples[-1]
             output = scenes.result_shown(failed, found.failure.error) if failed else ""
             example = {
-                "request": one_line(scene.said.message, scenes.ASIDE) if scene else "",
+                "request": self._request(turn),
                 "failed": one_line(found.failure.call, 200),
                 "error": found.failure.error,
                 "output": output if output != found.failure.error else "",
@@ -174,7 +176,7 @@ class Packer(Struct):
                     [attempt.line, one_line(written_out(call), 200), call.result]
                     for attempt, call in _telling(episode)
                 ],
-                "agent": scene.said.after if scene and found is examples[-1] else "",
+                "agent": self._sighting(turn).get("agent") if turn and is_last else "",
             }
             shown.append(_without_blanks(example))
         fact = unexplained.waiting_fact(subject.failures, evidence, self.settings)
