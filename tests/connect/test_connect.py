@@ -107,9 +107,9 @@ def test_the_bundled_skills_commands_work(home):
     text = (home.path / ".codex/skills/selfevod/SKILL.md").read_text("utf-8")
     assert len(text.splitlines()) < 150
     lines = re.findall(r"(?m)^    (.+)", text)
-    assert len(lines) == 2
+    assert len(lines) == 4
     for line in lines:
-        subprocess.run(line, shell=True, check=True, capture_output=True)
+        subprocess.run(line, shell=True, check=True, capture_output=True, input=b'[{"id": "M1"}]')
     assert home.json("learnings", "list")
 
 
