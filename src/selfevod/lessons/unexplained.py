@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from selfevod.calls import activity, causes
 from selfevod.calls.fingerprint import normalise
 from selfevod.claims import kinds
-from selfevod.claims.fix import LONGEST, Fix, Form, Scope, Silence
+from selfevod.claims.fix import LONGEST, Fix, Form, Silence
 from selfevod.claims.worded import Worded, is_on_the_same, remedy_in
 from selfevod.config import Settings
 from selfevod.ledger.evidence import Evidence
@@ -18,6 +18,7 @@ from selfevod.lessons.case import Case, Explained
 from selfevod.lessons.lesson import Lesson, Reason
 from selfevod.model.episode import Episode
 from selfevod.model.lesson import State
+from selfevod.model.signal import Scope
 from selfevod.model.task import identity
 from selfevod.model.verdict import Topic, Verdict
 from selfevod.text.personal import is_personal

@@ -15,6 +15,7 @@ from selfevod.ledger.verdicts import Message
 from selfevod.lessons import derive, unexplained, verdicts
 from selfevod.lessons.gate import Surroundings
 from selfevod.lessons.lesson import Lesson, Reason
+from selfevod.lessons.scope import Orders
 from selfevod.lessons.unexplained import Recurring
 from selfevod.model.lesson import State
 from selfevod.model.record import Exchange
@@ -67,7 +68,9 @@ def history_of(state: Path, evidence: Evidence, settings: Settings) -> History:
         evidence.refresh()
         lessons = derive.from_evidence(evidence, settings)
         decided = decisions.standing_decisions(state)
-        gated = derive.through_the_gate(lessons, evidence, settings, decided, Surroundings())
+        gated = derive.through_the_gate(
+            lessons, evidence, settings, decided, Surroundings(), Orders()
+        )
         messages = stored.messages(evidence.ledger, evidence.project)
     free = {
         x.key
