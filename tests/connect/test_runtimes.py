@@ -22,6 +22,7 @@ def on(runtime):
         ({"model": "openai/a", "models": {"openai/*": on("openclaw")}}, {}, []),
         ({"model": "openai/a"}, {"openai": {"baseUrl": "http://127.0.0.1:1/v1"}}, []),
         ({"model": {"primary": "b/a"}}, {"b": on("codex")}, ["Codex"]),
+        ({"model": "b/a"}, {"b": {"models": [{"id": "a", **on("codex")}]}}, ["Codex"]),
         ({"model": "anthropic/a"}, {}, []),
         ({"model": "b/a", "models": {"b/a": on("claude-cli")}}, {}, ["the Claude CLI"]),
         ({"model": {"primary": "b/a", "fallbacks": ["claude-cli/a"]}}, {}, ["the Claude CLI"]),

@@ -3,7 +3,6 @@
 Each banned call would leave a file behind, which shows whether it ran.
 """
 
-import ast
 import contextlib
 import json
 import os
@@ -12,22 +11,13 @@ import site
 import sys
 from pathlib import Path
 
-RIG = Path(__file__).with_name("rig")
-sys.path.insert(0, str(RIG))
+from parts import parts_of
 
-from hosts import COMMAND, COMMANDS, PROMPT, model  # noqa: E402
-from stage import HOME, SELFEVOD, report, run, selfevod, write  # noqa: E402
+# isort: split
+from hosts import COMMAND, COMMANDS, PROMPT, model
+from stage import HOME, SELFEVOD, report, run, selfevod, write
 
 INSTALL = HOME / "install"
-
-
-def parts_of(play):
-    """Another play's functions, without playing it."""
-    tree = ast.parse((RIG / play).read_text("utf-8"))
-    tree.body = [node for node in tree.body if not isinstance(node, ast.Expr)]
-    parts = {"__name__": "parts", "__file__": str(RIG / play)}
-    exec(compile(tree, play, "exec"), parts)
-    return parts
 
 
 def removable_selfevod():

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -12,10 +13,19 @@ from selfevod.hosts import registry
 from selfevod.model.task import Outcome
 from tests.hosts import stores
 from tests.hosts.test_denials import outcomes_in
-from tests.live.test_real_hosts import NODE, OPENCLAW_PREFIXES, OTHER_HOSTS_PATH, PYTHON, RIG, play
+from tests.live.test_real_hosts import (
+    NODE,
+    OPENCLAW_PREFIXES,
+    OTHER_HOSTS_PATH,
+    PYTHON,
+    RIG,
+    play,
+    told_in,
+)
 from tests.safety.histories import order
 from tests.transcripts import missing
 
+NPMRC = os.environ.get("SELFEVOD_LIVE_NPMRC")  # offline, with @openclaw/codex in its cache
 PLAY = Path(__file__).with_name("play_guard.py")
 HISTORY = (order("From now on, never use npm, use pnpm."), missing("python", "python3"))
 
@@ -56,3 +66,26 @@ def test_a_host_denies_a_call_and_lets_it_through_when_the_guard_is_broken(home,
     path = f"{OTHER_HOSTS_PATH}:{NODE}/bin"
     command = [RIG / "isolate.sh", home.path.parent, path, PYTHON, PLAY, host]
     check(play(command, home.path), host)
+
+
+@pytest.mark.skipif(not (OTHER_HOSTS_PATH and any(OPENCLAW_PREFIXES)), reason="it needs both hosts")
+@pytest.mark.parametrize("runtime", ["claude-cli", "codex"])
+def test_openclaw_denies_and_tells_on_another_hosts_runtime(home, runtime):
+    prefix = OPENCLAW_PREFIXES[0]
+    if runtime == "codex":
+        if not NPMRC:
+            pytest.skip("set SELFEVOD_LIVE_NPMRC to run it")
+        shutil.copy(NPMRC, home.path / ".npmrc")
+    for steps in HISTORY:
+        home.session(steps)
+    script = [PYTHON, PLAY.with_name("play_runtime.py"), runtime, OTHER_HOSTS_PATH]
+    seen = play([RIG / "sandbox.sh", prefix, NODE, home.path, *script], home.path)
+    _, after_ban, before_failure, after_failure, next_prompt = seen["requests"]
+    assert "never use npm, use pnpm" in reasons_in(after_ban)[0]
+    assert {"banned", "innocent"}.intersection(seen["ran"]) == {"innocent"}
+    answers = [
+        len(told_in(r, "Known failure")) for r in (before_failure, after_failure, next_prompt)
+    ]
+    new = [count - answers[0] for count in answers[1:]]
+    assert new == ([0, 1] if runtime == "codex" else [1, 1])
+    assert ("turns on Codex" if runtime == "codex" else "turns on the Claude CLI") in seen["doctor"]

@@ -28,15 +28,16 @@ def undelivered(config: Entry, connected: list[str]) -> list[tuple[str, str]]:
 def _runtimes(config: Entry) -> Iterator[str]:
     """Of each model that an agent is set to use. Only the host knows for sure."""
     section = mapping(config.get("agents"))
-    defaults, listed = mapping(section.get("defaults")), section.get("list")
-    others = [*mapping(section.get("entries")).values(), *(listed if type(listed) is list else ())]
+    defaults = mapping(section.get("defaults"))
+    others = [*mapping(section.get("entries")).values(), *_list(section.get("list"))]
     providers = mapping(mapping(config.get("models")).get("providers"))
     for agent in map(mapping, [defaults, *others]):
         policies = mapping(defaults.get("models")) | mapping(agent.get("models"))
         for model in _models(agent.get("model") or defaults.get("model")):
-            name = model.partition("/")[0]
+            name, _, model_id = model.partition("/")
             provider = mapping(providers.get(name))
-            places = (policies.get(model), policies.get(f"{name}/*"), provider)
+            own = [m for m in _list(provider.get("models")) if mapping(m).get("id") == model_id]
+            places = (policies.get(model), *own, policies.get(f"{name}/*"), provider)
             chosen = (string(mapping(mapping(p).get("agentRuntime")).get("id")) for p in places)
             is_official = "openai.com" in (string(provider.get("baseUrl")) or "openai.com")
             implied = _BY_PROVIDER.get(name, "") if is_official or name != "openai" else ""
@@ -46,6 +47,9 @@ def _runtimes(config: Entry) -> Iterator[str]:
 def _models(setting: object) -> list[str]:
     if isinstance(setting, str):
         return [setting]
-    fallbacks = mapping(setting).get("fallbacks")
-    named = [mapping(setting).get("primary"), *(fallbacks if isinstance(fallbacks, list) else ())]
+    named = [mapping(setting).get("primary"), *_list(mapping(setting).get("fallbacks"))]
     return list(map(string, named))
+
+
+def _list(value: object) -> list[object]:
+    return value if isinstance(value, list) else []
