@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 Check = dict[str, "Any"]
 OPERANDS = "operands"  # the trait of its first words that are no options, as in "operands add ."
+OWN_COPY = "own-copy"  # the program is given by a path of its own, as in .venv/bin/pip
+SHOWS = "shows"  # it prints or searches for its words, so one that looks like an option is none
 SORTS_OF_A_COMMAND = names("option word spelling wrapper variable sourced syntax import help")
 SORTS_OF_A_TOOL = names("option choice")
 
@@ -34,6 +36,7 @@ _SHOW_THEIR_WORDS = activity.VIEWERS | names("echo printf man which write-host w
 _TAKE_A_MESSAGE = names("-m -am --message --title -t --body -b --notes --description --grep")
 _NAME_A_FOLDER = {"git": "-C", "make": "-C", "pnpm": "-C", "npm": "--prefix", "yarn": "--cwd"}
 _BEFORE_A_SUBCOMMAND = names("-C -c -n --prefix --cwd --filter --context --namespace --repo -R")
+_SYSTEM_FOLDERS = names("/bin /usr/bin /usr/local/bin /opt/homebrew/bin")
 _DEPTH_LIMIT = 3
 _MOST_OPERANDS = 4
 
@@ -157,10 +160,12 @@ def _traits(command: Command) -> "Iterator[str]":
     yield from (f"import {module}" for module in traits.imports_of(command))
     if spelling := traits.spelling_of(command):
         yield f"spelling {spelling}"
+        if "/" in spelling.replace("\\", "/") and os.path.dirname(spelling) not in _SYSTEM_FOLDERS:
+            yield OWN_COPY
     if activity.asks_for_help(command):
         yield "help"
     if command.program in _SHOW_THEIR_WORDS:
-        yield "shows"
+        yield SHOWS
 
 
 def _is_prepared_for(commands: tuple[Command, ...], at: int) -> bool:

@@ -2,8 +2,11 @@
 
 import json
 
-from selfevod.calls.causes import CAUSES, OTHER, Cause
 from selfevod.text.lazy import Pattern
+
+TYPE_CHECKING = False  # importing `typing` would slow the hook
+if TYPE_CHECKING:
+    from selfevod.calls.causes import Cause
 
 TAG = "selfevod"  # wraps all that selfevod tells an agent, so that it is never read back
 DENIAL = "Blocked by a selfevod guard."  # opens the reason for a denial; `outcome` knows it
@@ -92,8 +95,10 @@ def output_lines(output: str) -> list[str]:
     ]
 
 
-def find_cause(lines: list[str]) -> tuple[Cause, str, str]:
+def find_cause(lines: list[str]) -> tuple["Cause", str, str]:
     """The cause, the line that shows it, and its subject."""
+    from selfevod.calls.causes import CAUSES, OTHER  # the guard needs only this module's names
+
     if any(line.startswith("Traceback (most") for line in lines):
         lines = [line for line in lines if _EXCEPTION.search(line)][-1:] or lines
     lines = [line for line in lines if not _BOILERPLATE.search(line) or "PEP 668" in line] or lines

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from msgspec import Struct
 
 from selfevod.calls import tools
-from selfevod.calls.checks import OPERANDS, Check, steps_of
+from selfevod.calls.checks import OPERANDS, OWN_COPY, SHOWS, Check, steps_of
 from selfevod.calls.command import is_a_verb, is_a_well_known_program, names
 from selfevod.text.lazy import Pattern
 
@@ -231,7 +231,7 @@ def _check(words: list[str]) -> Check:
     for option in (word for word in words if word[0] == "-"):
         is_a_cluster = option[1] != "-" and len(option) <= 4  # -rf, but not -exec
         has += [f"option -{x}" for x in option[1:]] if is_a_cluster else [f"option {option}"]
-    lacks = [] if not has else ["help"] if plain else ["help", "shows"]
+    lacks = [] if not has else ["help"] if plain else ["help", SHOWS]
     return {"program": plain[0] if plain else "", "has": has, "lacks": lacks}
 
 
@@ -244,4 +244,6 @@ def _sparing(ban: Ban, recommended: list[str]) -> Ban:
 
     if would_deny(ban.checks[0]):
         raise _NotUnderstoodError
-    return Ban(ban.shown, ban.checks[:1]) if any(map(would_deny, ban.checks)) else ban
+    kept = ban.checks[:1] if any(map(would_deny, ban.checks)) else ban.checks
+    # "Never use pip" may be meant of the system's alone.
+    return Ban(ban.shown, [check | {"lacks": [*check["lacks"], OWN_COPY]} for check in kept])
