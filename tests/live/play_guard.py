@@ -11,10 +11,10 @@ import site
 import sys
 from pathlib import Path
 
-from parts import parts_of
+sys.path.insert(0, str(Path(__file__).with_name("rig")))
 
-# isort: split
-from hosts import COMMAND, COMMANDS, PROMPT, model
+import openclaw
+from hosts import COMMAND, COMMANDS, PROMPT, approve_codex_hooks, model
 from stage import HOME, SELFEVOD, report, run, selfevod, write
 
 INSTALL = HOME / "install"
@@ -32,27 +32,28 @@ def removable_selfevod():
 
 
 @contextlib.contextmanager
-def openclaw(connect):
+def on_openclaw(connect):
     """Each of these gives the project, and a function that has the agent run commands."""
-    parts = parts_of("play_openclaw.py")
-    parts["configure"]()
+    openclaw.configure()
     connect()
     sessions = (f"guard-{number}" for number in range(100))
-    with parts["gateway"]() as call:
-        yield parts["WORKSPACE"], lambda *lines: parts["chat"](call, next(sessions), PROMPT, *lines)
+    with openclaw.gateway() as call:
+        yield openclaw.WORKSPACE, lambda *lines: openclaw.chat(call, next(sessions), PROMPT, *lines)
 
 
 @contextlib.contextmanager
-def other_host(host, connect):
+def on_other_host(host, connect):
     project = HOME / "project"
     command, variables, call = COMMANDS[host]()
+    for profile in HOME.glob(".hermes/profiles/*"):
+        shutil.copy(HOME / ".hermes/config.yaml", profile)
     connect()
 
     def chat(*lines):
         if host == "codex":  # as its user would, whenever there is a new hook
             config = HOME / ".codex/config.toml"
             config.write_text(config.read_text().partition("[hooks.state.")[0])
-            parts_of("play_other_host.py")["approve_codex_hooks"]()
+            approve_codex_hooks()
         calls = [json.loads(json.dumps(call).replace(COMMAND, line)) for line in lines]
         requests = model.expect(PROMPT, [*({"calls": [c]} for c in calls), {"text": "Done."}])
         run(*command, cwd=project, env=os.environ | variables)
@@ -70,7 +71,12 @@ def play(host):
         selfevod("scan")
         run(script, "connect", host).check_returncode()
 
-    with openclaw(connect) if host == "openclaw" else other_host(host, connect) as (project, chat):
+    with (
+        on_openclaw(connect) if host == "openclaw" else on_other_host(host, connect) as (
+            project,
+            chat,
+        )
+    ):
         for lesson in json.loads(selfevod("list", "--json")):
             selfevod("enforce", lesson["id"])
         absent = "date >> tries; python stats.py"

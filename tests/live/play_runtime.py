@@ -4,14 +4,12 @@ import json
 import shutil
 import sys
 import uuid
+from pathlib import Path
 
-from parts import parts_of
+sys.path.insert(0, str(Path(__file__).with_name("rig")))
 
-# isort: split
+from openclaw import CONFIG, WORKSPACE, configure, gateway, model
 from stage import HOME, SELFEVOD, report, run, selfevod, write
-
-openclaw = parts_of("play_openclaw.py")
-model, CONFIG, WORKSPACE = (openclaw[name] for name in ("model", "CONFIG", "WORKSPACE"))
 
 
 def on_claude_cli(config, path):
@@ -46,7 +44,7 @@ def on_codex(config, path):
 def play(runtime, path):
     selfevod("scan")
     shutil.rmtree(HOME / ".openclaw/agents")  # it would want to migrate these older transcripts
-    openclaw["configure"]()
+    configure()
     config = json.loads(CONFIG.read_text().partition("\n")[2])
     shell_call = {"claude-cli": on_claude_cli, "codex": on_codex}[runtime](config, path)
     write(CONFIG, config)
@@ -56,7 +54,7 @@ def play(runtime, path):
         selfevod("connect", "claude-code")
     lessons = json.loads(selfevod("list", "--json"))
     selfevod("enforce", next(lesson["id"] for lesson in lessons if "npm" in lesson["told"]))
-    with openclaw["gateway"]() as call:
+    with gateway() as call:
 
         def chat(prompt, *lines):
             turns = [{"calls": [shell_call(line)]} for line in lines]

@@ -59,13 +59,18 @@ def test_openclaw_denies_a_call_and_lets_it_through_when_the_guard_is_broken(hom
 
 
 @pytest.mark.skipif(not OTHER_HOSTS_PATH, reason="set SELFEVOD_LIVE_PATH to run it")
-@pytest.mark.parametrize("host", ["claude-code", "codex", "copilot", "hermes"])
+@pytest.mark.parametrize("host", ["claude-code", "codex", "copilot", "hermes", "hermes/work"])
 def test_a_host_denies_a_call_and_lets_it_through_when_the_guard_is_broken(home, host):
+    host, _, profile = host.partition("/")
+    if profile:
+        (home.path / ".hermes/profiles" / profile).mkdir(parents=True)
+        (home.path / ".hermes/active_profile").write_text(profile)
     for day, steps in enumerate(HISTORY):
         stores.claude_code(home.path / ".claude", f"s{day}", steps, day, "/home/user/project")
     path = f"{OTHER_HOSTS_PATH}:{NODE}/bin"
     command = [RIG / "isolate.sh", home.path.parent, path, PYTHON, PLAY, host]
     check(play(command, home.path), host)
+    assert not profile or (home.path / ".hermes/profiles" / profile / "state.db").exists()
 
 
 @pytest.mark.skipif(not (OTHER_HOSTS_PATH and any(OPENCLAW_PREFIXES)), reason="it needs both hosts")

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -165,6 +166,25 @@ def test_a_machines_fact_holds_everywhere_but_where_it_is_excluded_or_rejected(h
     assert guard("python a.py", cwd=shop)
 
 
+def test_a_machines_fact_holds_in_a_project_that_has_learned_it_too(home, claim, guard):
+    blog = repository(home, "blog")
+    stores.claude_code(home.path / ".claude", "one", missing("python", "python3"), cwd=blog)
+    home.run("scan")
+    assert guard("python a.py", cwd=blog)
+
+
+def test_an_owners_ban_follows_its_scope_and_yields_to_a_projects_own_word(home, ban, guard):
+    shop, blog = repository(home, "shop"), repository(home, "blog")
+    assert guard("npm i", cwd=shop) == ""
+    home.run("edit", ban, "--scope", "owner")
+    assert guard("npm i", cwd=blog)
+    otherwise = order("From now on, in this repo always use npm, not pnpm.")
+    stores.claude_code(home.path / ".claude", "one", otherwise, 9, blog)
+    home.run("scan")
+    assert guard("npm i", cwd=blog) == ""
+    assert guard("npm i", cwd=shop)
+
+
 @pytest.mark.parametrize("damage", [None, b"", b"\xff\x00junk", b'C\t""\t""\t{}\nG\t""\t""\t{"'])
 def test_with_a_broken_index_a_call_goes_through(home, ban, guard, damage):
     index = home.state / lookup.FILE_NAME
@@ -260,3 +280,14 @@ def test_review_suggests_it_for_what_was_broken_after_it_was_told(home):
     home.run("enforce", ban)
     home.run("enforce", claim, "--off")
     assert "Nothing waits" in home.run("review")
+
+
+@pytest.mark.parametrize(("choice", "is_enforced"), [("e", True), ("l", False)])
+def test_review_asks_at_a_terminal(home, monkeypatch, choice, is_enforced):
+    for _ in range(2):
+        home.session(missing("python", "python3"))
+    home.run("scan")
+    terminal = SimpleNamespace(stdin=SimpleNamespace(isatty=lambda: True))
+    monkeypatch.setattr("selfevod.cli.decisions.sys", terminal)
+    assert "Broken 1 time since it was told" in home.run("review", stdin=f"{choice}\n")
+    assert (home.lesson("python3")["enforced"], home.json("review")) == (is_enforced, [])

@@ -58,9 +58,9 @@ def _holds(index: Index, project: str, guard: Json, cwd: str, folder: str) -> bo
     if folder and index.is_excluded(folder):
         return False
     here = _project_at(index, cwd, folder)
-    if here == project:
-        return True
-    return guard["travels"] and not (here is not None and index.has_dropped(here, guard["keys"]))
+    if here is None:  # it may be any project
+        return guard["travels"] and not guard["not_in"]
+    return here == project or (guard["travels"] and here not in guard["not_in"])
 
 
 def _project_at(index: Index, cwd: str, folder: str) -> str | None:

@@ -64,7 +64,19 @@ def update(
     for project, found in surveys.items():
         if found:
             lines += [_line(kind, name, project, body) for kind, name, body in _entries(found)]
+    guarding = lookup.line_start(lookup.GUARD, "")
+    lines = [_with_reach(x, everywhere) if x.startswith(guarding) else x for x in lines]
     files.write(path, b"\n".join([*sorted(lines), b""]))
+
+
+def _with_reach(line: bytes, everywhere: dict[str, list[lookup.Json]]) -> bytes:
+    """A guard's reach changes with what other projects say, though its own is not surveyed."""
+    start, _, body = line.rpartition(b"\t")
+    guard = json.loads(body)
+    wide = [x for found in everywhere.values() for x in found if guard["id"] in x["same"]]
+    not_in = {project for x in wide for project in x["not_in"] if project not in x["learned_in"]}
+    reach = {"travels": bool(wide), "not_in": sorted(not_in)}
+    return start + b"\t" + json.dumps(guard | reach).encode()
 
 
 def is_whole(state: Path) -> bool:
@@ -120,8 +132,6 @@ def _guard(lesson: Lesson, guard: Guard, language: str) -> dict[str, object]:
     return asdict(guard) | {
         "id": lesson.id,
         "text": _say("denied-once", language, advice=line) if guard.is_a_claim else line,
-        "travels": lesson.travels,
-        "keys": lesson.fix.keys if lesson.fix else (),
     }
 
 

@@ -93,10 +93,6 @@ class Index:
         """Each enforced lesson, with its project."""
         return self._find(GUARD, "")
 
-    def has_dropped(self, project: str, keys: list[str]) -> bool:
-        """Whether the project has retired or rejected its own lesson on one of these failures."""
-        return any(not body for key in keys for _, body in self._find(FAILURE, key, project))
-
     def _find(self, kind: str, name: str, project: str | None = None) -> list[tuple[str, Json]]:
         data = self._data
         prefix = line_start(kind, name, project)

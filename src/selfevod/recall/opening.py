@@ -64,6 +64,7 @@ def of_traveller(traveller: Traveller, is_in_a_file: bool) -> Json:
     return _entry(best.id, best.text, bool(best.order), traveller.sessions) | {
         "same": [card.id for card in traveller.cards],
         "not_in": traveller.not_in,
+        "learned_in": [card.project for card in traveller.cards],
         "in_file": is_in_a_file,
     }
 
