@@ -61,10 +61,13 @@ def test_the_docs_links_lead_somewhere(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
-def test_help_opens_with_the_five_everyday_commands(home):
-    section = home.run("--help").partition("Every day:\n")[2].partition("\n\n")[0]
-    names = [line.split()[0] for line in section.splitlines()]
-    assert names == ["scan", "list", "show", "review", "status"]
+def test_help_describes_the_everyday_commands_and_names_the_rest(home):
+    everyday, _, rest = home.run("--help").partition("More, which --help-all describes:")
+    described = re.findall(r"(?m)^  ([a-z]+)  ", everyday)
+    assert described[0] == "setup"
+    assert 8 <= len(described) <= 12
+    assert sorted([*described, *rest.replace(",", "").split()]) == sorted(children(selfevod))
+    assert re.findall(r"(?m)^  ([a-z]+)  ", home.run("--help-all")) == list(children(selfevod))
 
 
 @posix_only

@@ -1,17 +1,20 @@
-"""Approve, reject, reword, move, promote and undo."""
+"""Finds a lesson, and keeps, rejects, rewords, moves or promotes it."""
 
+import re
 import time
+from collections.abc import Callable
 
 from selfevod.app.learner import Learner, Synced
 from selfevod.calls.hazards import adds_something
+from selfevod.calls.masking import masked_call
 from selfevod.claims.others import Unfixed, Wish
 from selfevod.errors import UserError
 from selfevod.ledger import decisions
-from selfevod.ledger.decisions import Action, Decision
+from selfevod.ledger.decisions import Action
 from selfevod.lessons.derive import decision_on
 from selfevod.lessons.gate import REVIVES
 from selfevod.lessons.lesson import Lesson
-from selfevod.lessons.wording import advice
+from selfevod.lessons.wording import advice, summary
 from selfevod.model.lesson import State
 from selfevod.model.signal import Scope
 from selfevod.skillgen import leftovers, written
@@ -20,24 +23,43 @@ from selfevod.skillgen.written import Presence
 from selfevod.text.redact import redact_message
 from selfevod.text.words import one_line
 
+_NAMED = 8
+_NUMBER = re.compile(r"^\s*(?:\d{1,2}[.)、]|[-*])\s+")
+
 
 def find(learner: Learner, name: str) -> tuple[Lesson, Survey]:
-    """By its own id, or by the id of any of its entries."""
+    """By its own id, by the id of any of its entries, or by an ending that no other id has."""
     wanted = name.strip("[] ").upper()
-    stem = wanted.partition("-")[2]
-    known = [known for known in learner.ledger.names() if known.id == f"LSN-{stem}"]
+    stem, names = wanted.partition("-")[2], learner.ledger.names()
+    known = [known for known in names if known.id == f"LSN-{stem}"]
     surveys = [learner.survey(path) for path in [k.project for k in known] or learner.projects()]
-    found = [(x, s) for s in surveys for x in s.lessons if x.source.upper() == wanted]
-    found = found or [(x, s) for s in surveys for x in s.lessons if x.stem == stem]
+    pairs = [(lesson, found) for found in surveys for lesson in found.lessons]
+    tests: tuple[Callable[[Lesson], bool], ...] = (
+        lambda x: x.source.upper() == wanted,
+        lambda x: x.stem == stem,
+        lambda x: x.id.endswith(wanted),
+    )
+    found = next(filter(None, ([p for p in pairs if wanted and test(p[0])] for test in tests)), [])
     if not found and known:  # it has been merged into another
-        pairs = ((x, s) for s in surveys for x in s.lessons)
         found = [(x, s) for x, s in pairs if any(e.id == known[0].anchor for e in x.evidence)][:1]
     if not found:
         raise UserError(f"There is no lesson {name}. See `selfevod list --all`.")
     if len(found) > 1:
-        listed = ", ".join(f"{x.id} ({s.project.title}, {s.notes[x.id].where})" for x, s in found)
+        listed = ", ".join(f"{x.id} ({_whereabouts(x, s)})" for x, s in found[:_NAMED])
         raise UserError(f"{name} names more than one lesson: {listed}.")
     return found[0]
+
+
+def _whereabouts(lesson: Lesson, found: Survey) -> str:
+    entry = found.notes.get(lesson.id)
+    return f"{found.project.title}, {entry.where}" if entry else found.project.title
+
+
+def keep(learner: Learner, name: str) -> Synced:
+    """One that is told already is only noted as seen, so that the evidence still rules on it."""
+    lesson, _ = find(learner, name)
+    is_live = lesson.state is State.LIVE
+    return decide(learner, lesson, Action.KEEP) if is_live else approve(learner, name)
 
 
 def approve(learner: Learner, name: str) -> Synced:
@@ -79,9 +101,21 @@ def move(learner: Learner, name: str, scope: Scope) -> Synced:
     return decide(learner, lesson, Action.MOVE, scope)
 
 
+def editable(lesson: Lesson, found: Survey) -> str:
+    """The text that a rewording starts from: without who said it, and with a route's steps."""
+    if lesson.failure or lesson.fix:
+        return lesson.wording or advice(lesson, found.language)
+    steps = (f"{number}. {one_line(s.call, 400)}" for number, s in enumerate(lesson.steps, 1))
+    return "\n".join([lesson.wording or lesson.words or summary(lesson, found.language), *steps])
+
+
 def reword(learner: Learner, name: str, text: str, by_owner: bool = True) -> Synced:
     lesson, _ = find(learner, name)
-    wording = one_line(redact_message(text))
+    lines = [line for line in text.splitlines() if line.strip()]
+    has_steps = bool(lesson.steps) and by_owner
+    sentence, steps = ("".join(lines[:1]), lines[1:]) if has_steps else (text, [])
+    steps = [masked_call(one_line(_NUMBER.sub("", step), 400).strip("`")) for step in steps]
+    wording = "\n".join([one_line(redact_message(sentence)), *steps])
     if not wording:
         raise UserError("The new wording is empty, so nothing was changed.")
     if lesson.enforced_as and not by_owner:
@@ -112,40 +146,13 @@ def decide(learner: Learner, lesson: Lesson, action: Action, text: str = "") -> 
         return learner.sync([lesson.project])
 
 
-def undo(learner: Learner, name: str | None) -> tuple[str, Synced]:
-    """Take back a lesson's writes, or else the latest thing: a decision, or a write."""
+def undo_decision(learner: Learner, name: str) -> Synced:
+    """Take back the latest decision on one lesson."""
     with learner.writing():
-        if name:
-            lesson, _ = find(learner, name)
-            return f"Took back what was written for {lesson.id}.", decide(
-                learner, lesson, Action.WITHDRAW
-            )
-        standing = decisions.standing_decisions(learner.state)
-        last = (
-            standing[-1]
-            if standing and standing[-1].action not in (Action.WITHDRAW, Action.INIT)
-            else None
-        )
-        withdrawn = {d.lesson for d in standing if d.action in (Action.WITHDRAW, Action.REJECT)}
-        writes = [
-            w
-            for w in written.journal(learner.state)
-            if w.lessons and not withdrawn.issuperset(w.lessons)
-        ]
-        if last and not (
-            writes and writes[-1].time > last.time and last.lesson not in writes[-1].lessons
-        ):
-            decisions.record(learner.state, Decision(Action.UNDO, time.time()))
-            projects = None if last.action is Action.LOST else [last.project]
-            return f"Undid “{last.action} {last.lesson}”.", learner.sync(projects)
-        if not writes:
-            raise UserError("There is nothing to undo.")
-        lessons = [
-            x for x in learner.survey(writes[-1].project).lessons if x.id in writes[-1].lessons
-        ]
-        for lesson in lessons:
-            decisions.record(learner.state, decision_on(lesson, Action.WITHDRAW))
-        ids = ", ".join(lesson.id for lesson in lessons)
-        return f"Took back the last write, to {writes[-1].path} ({ids}).", learner.sync(
-            [writes[-1].project]
-        )
+        lesson, _ = find(learner, name)
+        standing = reversed(decisions.standing_decisions(learner.state))
+        latest = next((decision for decision in standing if decision.lesson == lesson.id), None)
+        if latest is None:
+            raise UserError(f"No decision on {lesson.id} is left to take back.")
+        decisions.record(learner.state, decisions.undoing(latest, time.time()))
+        return learner.sync([lesson.project])

@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from selfevod.calls import tools
+from selfevod.calls.shell import parse
 from selfevod.claims.alignment import aligned
 from selfevod.detectors.moves import DRIVES_A_PAGE, SCRIPT
 from selfevod.model.signal import Role, Run, Signal, Step
@@ -80,6 +81,12 @@ class Route(Struct, frozen=True):
             values = re.findall(r'": (?!"<)', re.sub(r'"action": ', "", self.steps[0].call))
             return bool(places) or len(values) + sum(word[:1] == "-" for word in fixed) > 1
         return bool(places)
+
+
+def step_of(call: str) -> Step:
+    """One that the owner has written."""
+    commands = (command for command in parse(call) if not command.is_incidental)
+    return Step(next((command.action for command in commands), call.split()[0]), call, notable=True)
 
 
 def acts_of(signal: Signal) -> list[str]:

@@ -13,14 +13,16 @@ from selfevod.errors import UserError
 # Each heading's commands, with the module that defines them. A module is imported only when
 # one of its commands runs.
 GROUPS = {
-    "Every day": {"scan": "learn", "list": "lessons", "show": "lessons", "review": "decisions", "status": "daemon"},
-    "Setting up": {"setup": "setup", "demo": "learn", "connect": "delivery", "disconnect": "delivery", "init": "delivery", "service": "daemon", "doctor": "daemon"},
-    "The daemon": dict.fromkeys(("start", "stop", "restart", "run", "logs"), "daemon"),
-    "Your decisions": dict.fromkeys(("approve", "reject", "edit", "promote", "extract", "undo", "purge"), "decisions") | {"enforce": "enforce"},
-    "Proof and sharing": dict.fromkeys(("replay", "report", "export", "import", "hub"), "proof"),
+    "Start here": {"setup": "setup", "status": "daemon"},
+    "Your lessons": {"review": "review", "list": "lessons", "show": "lessons", "report": "proof"},
+    "Your decisions": {**dict.fromkeys(("approve", "reject", "edit"), "decisions"), "enforce": "enforce", "undo": "decisions"},
+    "Setting up by hand": {"demo": "learn", "scan": "learn", "connect": "delivery", "disconnect": "delivery", "init": "delivery", "model": "model", "doctor": "daemon", "purge": "decisions"},
+    "The daemon": dict.fromkeys(("service", "start", "stop", "restart", "run", "logs"), "daemon"),
+    "Skills, proof and sharing": {"promote": "decisions", "extract": "decisions", **dict.fromkeys(("replay", "export", "import", "hub"), "proof")},
     "Entries": dict.fromkeys(("learnings", "reflect", "insights"), "entries"),
-    "For agents and tuning": {"recall": "delivery", "hook": "delivery", "mcp": "delivery", "inspect": "learn", "model": "model"},
+    "For agents and tuning": {"recall": "delivery", "hook": "delivery", "mcp": "delivery", "inspect": "learn"},
 }  # fmt: skip
+_EVERYDAY = 3  # the groups that `--help` describes; it only names the commands of the others
 _MODULES = {name: module for commands in GROUPS.values() for name, module in commands.items()}
 
 
@@ -36,12 +38,24 @@ class _Commands(click.Group):
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for heading, names in GROUPS.items():
+        groups = list(GROUPS.items())
+        shown = len(groups) if ctx.meta.get("every_command") else _EVERYDAY
+        for heading, names in groups[:shown]:
             commands = [(name, self.get_command(ctx, name)) for name in names]
             with formatter.section(heading):
                 formatter.write_dl(
                     [(f"{n:<10}", c.get_short_help_str(64)) for n, c in commands if c]
                 )
+        if others := [name for _, names in groups[shown:] for name in names]:
+            with formatter.section("More, which --help-all describes"):
+                formatter.write_text(", ".join(others))
+
+
+def _help_all(ctx: click.Context, _: click.Parameter, is_asked: bool) -> None:
+    if is_asked:
+        ctx.meta["every_command"] = True
+        click.echo(ctx.get_help())
+        ctx.exit()
 
 
 @click.group(
@@ -50,6 +64,10 @@ class _Commands(click.Group):
 @click.version_option(package_name="selfevod")
 @click.option("--home", metavar="DIR", help="selfevod's own folder, as SELFEVOD_HOME.")
 @click.option("--config", metavar="FILE", help="The settings, as SELFEVOD_CONFIG.")
+@click.option(
+    "--help-all", is_flag=True, is_eager=True, expose_value=False, callback=_help_all,
+    help="Describe every command.",
+)  # fmt: skip
 def selfevod(home: str | None, config: str | None) -> None:
     """Learn from your agents' transcripts, so that no mistake is made twice.
 

@@ -13,9 +13,22 @@ from selfevod.app.learner import Learner
 from selfevod.cli import output
 from selfevod.daemon import instance
 from selfevod.hosts import registry
+from selfevod.model.lesson import State
 from selfevod.service import doctor, manager, process, status
 from selfevod.text.words import one_line
 
+_STATES = {
+    State.LIVE: "told",
+    State.TRIAL: "told on trial",
+    State.KNOWN: "in your own files already",
+    State.LOGGED: "only logged",
+    State.WAITING: "short of evidence",
+    State.REVIEW: "for you to review",
+    State.HELD: "held as risky",
+    State.PAUSED: "paused",
+    State.RETIRED: "outdated",
+    State.REJECTED: "dropped by you",
+}
 _kind = click.option(
     "--kind", type=click.Choice(manager.KINDS), help="By default, this platform's."
 )
@@ -117,17 +130,24 @@ def _show(report: status.Status) -> None:
     for host in report.hosts:
         if host.transcripts or host.connected:
             _show_host(host)
-    counts = ", ".join(f"{count} {state}" for state, count in report.lessons.items())
+    counts = ", ".join(
+        f"{count} {_STATES[State(state)]}" for state, count in report.lessons.items()
+    )
     output.heading(f"Lessons: {counts or 'none yet'}")
     if report.last_session:
-        output.line(f"Last session that taught: {report.last_session}", 2)
+        moment, _, taught = report.last_session.partition(": ")
+        output.line(f"Last learned on {output.local_time(moment)}: {taught}", 2)
     for lesson in report.almost_told:
-        output.line(f"Close ({lesson['why']}): {lesson['summary']}", 2)
+        output.line(f"Nearly there ({lesson['why']}): {lesson['summary']}", 2)
     if model := report.model:
         spent = f"{model.tokens_today} of {model.daily_tokens} tokens today"
         output.heading(f"Model: {spent}, {model.waiting} packets waiting")
         if model.fault:
-            output.line(f"Backing off until {model.retry_at}: {model.fault}", 2, fg="yellow")
+            output.line(
+                f"Not asked again until {output.local_time(model.retry_at)}: {model.fault}",
+                2,
+                fg="yellow",
+            )
     for problem in report.problems:
         output.line(f"Problem: {problem}", fg="red")
     for note in report.notes:
@@ -140,14 +160,19 @@ def _show(report: status.Status) -> None:
 
 def _show_host(host: status.HostStatus) -> None:
     output.heading(registry.named(host.host).title)
-    stores = f"{host.transcripts} store{'s' * (host.transcripts != 1)}"
-    lag = f"{host.unread} unread for {host.lag_seconds:.0f} s" if host.unread else "no lag"
-    output.line(f"{stores}, last event {host.last_event or 'never'}, {lag}", 2)
-    output.line(f"{host.skipped_lines} lines skipped, {host.unknown_lines} not understood", 2)
+    found = output.counted(host.transcripts, "transcript")
+    behind = (
+        f"{host.unread} not read yet, for {host.lag_seconds:.0f} s" if host.unread else "all read"
+    )
+    output.line(f"{found}, {behind}. Last activity: {output.local_time(host.last_event)}.", 2)
+    if unread := host.skipped_lines + host.unknown_lines:
+        output.line(f"Lines that could not be understood: {unread}.", 2)
     for reason, count in host.resets.items():
-        output.line(f"read again {count}×: {reason}", 2)
+        output.line(f"Read again {count}×: {reason}.", 2)
     if host.connected:
-        output.line(f"connected; last hook call {host.last_hook_call or 'never'}", 2)
+        output.line(
+            f"Connected. It last asked for lessons: {output.local_time(host.last_hook_call)}.", 2
+        )
 
 
 @click.command("doctor")

@@ -1,113 +1,78 @@
-"""review, and the owner's decisions."""
+"""The owner's decisions."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import click
 
-from selfevod.app import decide, enforce, extract, patches, projects
+from selfevod.app import decide, extract, patches, projects, undoing
 from selfevod.app.learner import Learner, Synced
 from selfevod.app.proof import facts
 from selfevod.cli import output
-from selfevod.cli.enforce import suggest, suggestion_as_json
 from selfevod.errors import UserError
 from selfevod.ledger.decisions import Action
-from selfevod.model.lesson import State
+from selfevod.lessons.wording import advice
 from selfevod.model.signal import Scope
 from selfevod.service import process
 
-_AT_ONCE = 7  # decisions in one review
+Decide = Callable[[Learner, str], Synced]
 _lesson_id = click.argument("name", metavar="ID")
+_lesson_ids = click.argument("names", metavar="ID...", nargs=-1, required=True)
 
 
-def _report(learner: Learner, name: str, synced: Synced, as_json: bool = False) -> None:
+def _show(learner: Learner, name: str, synced: Synced, as_json: bool) -> Synced:
     brief = facts.in_brief(*decide.find(learner, name))
     if as_json:
         output.emit(brief)
         output.shortfalls(synced)
     else:
-        output.lesson(brief)
+        output.lesson(brief, with_steps=True)
         output.writes(synced)
-    output.exit_unless_whole(synced)
+    return synced
 
 
-@click.command("review")
-@output.as_json
-def review_command(as_json: bool) -> None:
-    """Go through the few things that wait for you."""
-    learner = Learner.open(writing=False)
-    surveys = learner.surveys()
-    waiting = [(x, s) for s in surveys for x in s.lessons if x.state in (State.HELD, State.REVIEW)]
-    waiting.sort(key=lambda pair: -pair[0].sessions)
-    proposed = [patch for survey in surveys for patch in patches.proposed(survey)]
-    broken = sorted(enforce.suggestions(surveys), key=lambda each: -each.times_broken)
-    if as_json:
-        diffs = [
-            {"id": p.lesson.id, "state": "patch", "skill": str(p.path), "diff": p.diff()}
-            for p in proposed
-        ]
-        briefs = [facts.in_brief(*pair) for pair in waiting]
-        return output.emit([*briefs, *diffs, *map(suggestion_as_json, broken)])
-    asking = sys.stdin.isatty()
-    for lesson, found in waiting[: _AT_ONCE if asking else None]:
-        output.lesson(facts.in_brief(lesson, found))
-        choice = (
-            click.prompt(
-                "  [a]pprove, [r]eject or [s]kip",
-                type=click.Choice("ars"),
-                default="s",
-                show_choices=False,
-            )
-            if asking
-            else "s"
-        )
-        if choice != "s":
-            output.writes(
-                (decide.approve if choice == "a" else decide.reject)(Learner.open(), lesson.id)
-            )
-    for patch in proposed:
-        output.heading(f"{patch.lesson.id}: your skill failed in use. A proposed change:")
-        click.echo(patch.diff())
-        if asking and click.confirm("  Apply it?"):
-            patch.apply()
-    for suggestion in broken[: _AT_ONCE if asking else None]:
-        suggest(suggestion, asking)
-    if not (waiting or proposed):
-        return None if broken else output.line("Nothing waits for you.")
-    return (
-        None
-        if asking
-        else output.line("Decide with `selfevod approve ID [--patch]` or `selfevod reject ID`.")
-    )
+def _report(learner: Learner, name: str, synced: Synced, as_json: bool) -> None:
+    output.exit_unless_whole(_show(learner, name, synced, as_json))
+
+
+def _report_each(learner: Learner, names: tuple[str, ...], decided: Decide, as_json: bool) -> None:
+    """Nothing is decided unless every id is right. The JSON is one line for each."""
+    ids = dict.fromkeys(decide.find(learner, name)[0].id for name in names)
+    done = [_show(learner, id_, decided(learner, id_), as_json) for id_ in ids]
+    for synced in done:
+        output.exit_unless_whole(synced)
 
 
 @click.command("approve")
-@_lesson_id
+@_lesson_ids
 @click.option(
     "--patch", is_flag=True, help="Apply the change that `review` proposes to your own skill."
 )
 @output.as_json
-def approve_command(name: str, patch: bool, as_json: bool) -> None:
-    """Let a held, waiting or paused lesson be told."""
-    learner = Learner.open()
-    if not patch:
-        return _report(learner, name, decide.approve(learner, name), as_json)
-    lesson, found = decide.find(learner, name)
-    proposal = next((p for p in patches.proposed(found) if p.lesson is lesson), None)
-    if proposal is None:
-        raise UserError(f"No change to a skill is proposed for {lesson.id}. See `selfevod review`.")
-    proposal.apply()
-    click.echo(proposal.diff(), err=as_json)
-    return _report(learner, name, learner.sync([lesson.project]), as_json)
+def approve_command(names: tuple[str, ...], patch: bool, as_json: bool) -> None:
+    """Let held, waiting or paused lessons be told."""
+
+    def apply_its_patch(learner: Learner, name: str) -> Synced:
+        lesson, found = decide.find(learner, name)
+        proposal = next((p for p in patches.proposed(found) if p.lesson is lesson), None)
+        if proposal is None:
+            raise UserError(f"No change to a skill is proposed for {name}. See `selfevod review`.")
+        proposal.apply()
+        click.echo(proposal.diff(), err=as_json)
+        return learner.sync([lesson.project])
+
+    _report_each(Learner.open(), names, apply_its_patch if patch else decide.approve, as_json)
 
 
 @click.command("reject")
-@_lesson_id
+@_lesson_ids
 @output.as_json
-def reject_command(name: str, as_json: bool) -> None:
-    """Remove a lesson for good, whatever evidence comes."""
-    learner = Learner.open()
-    _report(learner, name, decide.reject(learner, name), as_json)
+def reject_command(names: tuple[str, ...], as_json: bool) -> None:
+    """Drop lessons for good, whatever evidence comes."""
+    _report_each(Learner.open(), names, decide.reject, as_json)
+    if not as_json:
+        output.line("To take one back: selfevod undo ID")
 
 
 @click.command("edit")
@@ -120,10 +85,15 @@ def reject_command(name: str, as_json: bool) -> None:
 )
 @output.as_json
 def edit_command(name: str, text: str | None, scope: str | None, as_json: bool) -> None:
-    """Reword a lesson, or move it. With neither, your editor opens."""
+    """Reword a lesson, or move it to another scope.
+
+    With neither TEXT nor --scope, your editor opens. The new words replace
+    the old sentence and its example. For a route, lines after the first
+    replace its steps.
+    """
     learner, synced = Learner.open(), Synced()
     if text is not None or scope is None:
-        current = str(facts.in_brief(*decide.find(learner, name))["summary"])
+        current = decide.editable(*decide.find(learner, name))
         synced = decide.reword(learner, name, text or click.edit(current) or "")
     if scope:
         reworded, synced = synced.writes, decide.move(learner, name, Scope(scope))
@@ -160,11 +130,30 @@ def extract_command(name: str, lesson_id: str | None, dry_run: bool) -> None:
 
 @click.command("undo")
 @click.argument("name", metavar="[ID]", required=False)
-def undo_command(name: str | None) -> None:
-    """Take back a lesson's writes, or the last write or decision."""
-    said, synced = decide.undo(Learner.open(), name)
-    output.line(said)
+@click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+def undo_command(name: str | None, yes: bool) -> None:
+    """Take back the last decision or write, or one lesson.
+
+    With an ID, a rejected lesson comes back, and any other is paused.
+    """
+    learner = Learner.open()
+    plan = undoing.of_lesson(learner, name) if name else undoing.of_the_latest(learner)
+    if plan.decision:
+        output.heading(f"This takes back “{plan.decision.action} {plan.decision.lesson}”:")
+    else:
+        output.heading("This pauses, and takes back what was written for:")
+    for lesson, found in plan.lessons:
+        output.line(f"{lesson.id}  {found.project.title}", 2)
+        output.line(advice(lesson, found.language), 2)
+    if not (name or yes) and sys.stdin.isatty() and not click.confirm("Go ahead?"):
+        output.line("Nothing was changed.")
+        return
+    synced = undoing.carry_out(learner, plan)
     output.writes(synced)
+    ids = " ".join(lesson.id for lesson, _ in plan.lessons)
+    output.line(
+        "Undone." if plan.decision else f"Undone. To have it told again: selfevod approve {ids}"
+    )
 
 
 @click.command("purge")

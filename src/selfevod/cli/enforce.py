@@ -1,4 +1,4 @@
-"""enforce, and its part of review."""
+"""enforce."""
 
 import click
 
@@ -31,26 +31,3 @@ def enforce_command(name: str, off: bool, as_json: bool) -> None:
     output.warn(faults)
     output.shortfalls(synced)
     output.exit_unless_whole(synced)
-
-
-def suggestion_as_json(suggestion: enforce.Suggestion) -> facts.Facts:
-    return facts.in_brief(suggestion.lesson, suggestion.survey) | {
-        "state": "enforce",
-        "denies": suggestion.guard.denies,
-        "broken": suggestion.times_broken,
-    }
-
-
-def suggest(suggestion: enforce.Suggestion, asking: bool) -> None:
-    lesson = suggestion.lesson
-    output.lesson(facts.in_brief(lesson, suggestion.survey))
-    times = output.counted(suggestion.times_broken, "time")
-    output.line(f"Broken {times} since it was told. Enforcing denies {suggestion.guard.denies}.", 2)
-    if not asking:
-        output.line(f"selfevod enforce {lesson.id}   # or, to leave it as advice: --off", 2)
-        return
-    question = "  [e]nforce, [l]eave as advice or [s]kip"
-    choice = click.prompt(question, type=click.Choice("els"), default="s", show_choices=False)
-    if choice != "s":
-        context = click.get_current_context()
-        context.invoke(enforce_command, name=lesson.id, off=choice == "l", as_json=False)

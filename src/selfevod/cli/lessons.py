@@ -2,7 +2,7 @@
 
 import click
 
-from selfevod.app import decide
+from selfevod.app import decide, review
 from selfevod.app.learner import Learner
 from selfevod.app.proof import facts, holdout, phrases
 from selfevod.cli import output
@@ -12,6 +12,7 @@ _SHOWN = 25
 
 
 @click.command("list")
+@click.argument("words", metavar="[TEXT]...", nargs=-1)
 @click.option("--all", "everything", is_flag=True, help=f"Not only each project's first {_SHOWN}.")
 @click.option(
     "--state",
@@ -20,13 +21,16 @@ _SHOWN = 25
     help="Only live, held, waiting, retired…",
 )
 @output.as_json
-def list_command(everything: bool, state: str | None, as_json: bool) -> None:
-    """List the lessons, and why each is or is not told."""
+def list_command(
+    words: tuple[str, ...], everything: bool, state: str | None, as_json: bool
+) -> None:
+    """List the lessons, or search them for some words."""
+    text = " ".join(words)
     listed = {
         found.project.title: [
             facts.in_brief(lesson, found)
             for lesson in sorted(found.lessons, key=facts.rank)
-            if state in (None, lesson.state)
+            if state in (None, lesson.state) and review.matches(text, lesson, found)
         ]
         for found in Learner.open(writing=False).surveys()
     }
@@ -35,10 +39,12 @@ def list_command(everything: bool, state: str | None, as_json: bool) -> None:
     elif any(listed.values()):
         for project, lessons in listed.items():
             _print_project(project, lessons, len(lessons) if everything else _SHOWN)
+    elif text:
+        output.line(f"No lesson has “{text}”.")
     elif state:
         output.line(f"No lesson is in the state {state}.")
     else:
-        output.line("No lessons yet. Run `selfevod scan`.")
+        output.line("No lessons yet. Run `selfevod setup`.")
 
 
 def _print_project(project: str, lessons: list[facts.Facts], most: int) -> None:
@@ -89,6 +95,7 @@ def _print_in_full(known: facts.Facts) -> None:
 
 def _where(seen: facts.Facts) -> str:
     """A database holds many sessions, and each counts its rows from 1."""
-    place = "{date} {source}:{line}".format(**seen)
+    day = output.local_time(seen["date"]) if seen["session"] else seen["date"]
+    place = f"{day} {seen['source']}:{seen['line']}"
     in_a_database = seen["session"] and ".jsonl" not in seen["source"]
     return f"{place} of session {seen['session'].partition('@')[0]}" if in_a_database else place

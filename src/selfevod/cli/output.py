@@ -4,6 +4,7 @@ import contextlib
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
 from typing import Any
 
 import click
@@ -42,6 +43,15 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
 
 
+def local_time(moment: str | None) -> str:
+    """`moment` is as the JSON has it."""
+    return (
+        datetime.fromisoformat(moment).astimezone().strftime("%Y-%m-%d %H:%M")
+        if moment
+        else "never"
+    )
+
+
 def heading(text: str) -> None:
     line(text, bold=True)
 
@@ -51,17 +61,18 @@ def warn(faults: Iterable[str]) -> None:
         click.secho(f"selfevod: {fault}", err=True, fg="yellow")
 
 
-def lesson(facts: dict[str, Any]) -> None:
+def lesson(facts: dict[str, Any], with_steps: bool = False) -> None:
+    """Its id and standing, and the sentence that the agent is, or would be, given."""
     colour = {"live": "green", "trial": "green", "held": "yellow", "review": "yellow"}.get(
         facts["state"]
     )
     counts = f"{facts['occurrences']}× in {counted(facts['sessions'], 'session')}"
-    kind = facts["kind"].replace("_", " ")
-    line(f"{facts['id']}  {facts['state']}  {facts['scope']}  {kind}, {counts}", fg=colour)
-    line(facts["summary"], 2)
-    if facts.get("enforced"):
+    line(f"{facts['id']}  {facts['state']}  {facts['scope']}  {counts}", fg=colour)
+    for row in facts["told"].split("\n")[: None if with_steps else 1]:
+        line(row, 2)
+    if facts["enforced"]:
         line(f"Enforced: denies {facts['denies']}.", 2)
-    if facts["state"] != "live" or not facts["skill"]:
+    if facts["state"] != "live":
         line(f"({facts['why']})", 2, dim=True)
 
 

@@ -21,6 +21,7 @@ Line = TypeVar("Line")
 
 class Action(StrEnum):
     APPROVE = "approve"
+    KEEP = "keep"  # the owner has seen it, and lets it be
     REJECT = "reject"
     WITHDRAW = "withdraw"  # take back what was written, until it is approved
     REWORD = "reword"
@@ -30,7 +31,7 @@ class Action(StrEnum):
     ENFORCE = "enforce"
     STOP_ENFORCING = "enforce --off"
     INIT = "init"  # a repository is its own output root, or has its skills linked in
-    UNDO = "undo"  # of the latest decision that still stands
+    UNDO = "undo"  # of the latest decision that still stands, or of the one that it names
     LOST = "lost decision"  # a cut line, which keeps its place so that an undo takes no other
 
 
@@ -42,6 +43,12 @@ class Decision(Struct, omit_defaults=True):
     key: str = ""
     evidence: list[str] = []  # signal ids: a better fingerprint changes keys, but not these
     text: str = ""  # the wording, skill's name, scope, approved hazard or enforced words
+
+
+def undoing(decision: Decision, time: float) -> Decision:
+    return Decision(
+        Action.UNDO, time, lesson=decision.lesson, text=decision.action if decision.lesson else ""
+    )
 
 
 def record(state: Path, decision: Decision) -> None:
@@ -68,6 +75,9 @@ def standing_decisions(state: Path) -> list[Decision]:
     for decision in (_decoded(line) or _salvaged(line) for line in lines if line):
         if decision.action is not Action.UNDO:
             standing.append(decision)
+        elif decision.lesson:
+            named = [at for at, d in enumerate(standing) if undoing(d, decision.time) == decision]
+            standing = [d for at, d in enumerate(standing) if at not in named[-1:]]
         elif standing:
             standing.pop()
     return standing

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from selfevod.claims.others import Unfixed, Wish
+from selfevod.claims.others import Claim, Unfixed, Wish
+from selfevod.claims.route import Route, step_of
 from selfevod.config import Rules, Settings
 from selfevod.ledger.decisions import Action, Decision
 from selfevod.lessons.lesson import Lesson, Reason, Ruling
@@ -14,7 +15,7 @@ from selfevod.model.signal import Scope
 
 REVIVES = "retired"  # the text of an approval that was given to a retired lesson
 # These say nothing of whether it is told.
-_NO_VERDICT = (Action.REWORD, Action.MOVE, Action.ENFORCE, Action.STOP_ENFORCING)
+_NO_VERDICT = (Action.KEEP, Action.REWORD, Action.MOVE, Action.ENFORCE, Action.STOP_ENFORCING)
 _LAPSE_DAYS = 14  # an agent that avoids a tool never sees it come back
 _FEWEST_FAILED_REMEDIES = 2  # one may be the fault of that call
 
@@ -129,7 +130,9 @@ def gated(lesson: Lesson, given: Circumstances) -> Lesson:
     is_promoted = by_hand or given.latest(Action.PROMOTE) is not None
     return replace(
         lesson,
-        wording=reworded.text if reworded else lesson.wording,
+        claim=_as_reworded(lesson, reworded.text) if reworded else lesson.claim,
+        wording=reworded.text.partition("\n")[0] if reworded else lesson.wording,
+        is_reviewed=any(decision.action is not Action.WITHDRAW for decision in given.decisions),
         moved=Scope(moved.text) if moved else None,
         worded_by="" if reworded else lesson.worded_by,
         extracted_as=extracted.text if extracted else "",
@@ -149,6 +152,18 @@ def _enforced_as(decisions: list[Decision]) -> str | None:
         elif words and decision.action in (Action.REJECT, Action.WITHDRAW):
             words = None
     return words
+
+
+def _as_reworded(lesson: Lesson, text: str) -> Claim:
+    """The old example would be told beside the new words, and could contradict them."""
+    if lesson.fix:
+        return replace(lesson.fix, steps=())
+    calls = text.split("\n")[1:]
+    if not (calls and isinstance(lesson.claim, Route)):
+        return lesson.claim
+    old = {step.call: step for step in lesson.steps}
+    new = (replace(old[call], takes=()) if call in old else step_of(call) for call in calls)
+    return replace(lesson.claim, steps=lesson.steps if calls == list(old) else tuple(new))
 
 
 def _earns_a_rule(lesson: Lesson, rules: Rules) -> bool:

@@ -2,6 +2,7 @@
 
 import hashlib
 import itertools
+import re
 
 from msgspec.structs import replace
 
@@ -10,6 +11,7 @@ from selfevod.lessons.lesson import Lesson
 from selfevod.model.lesson import day_of
 
 PREFIX = "LSN"
+_ID = re.compile(rf"{PREFIX}-\d{{8}}-[0-9A-Z]{{3,8}}")
 _DIGITS = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
 
 
@@ -33,6 +35,9 @@ def assign(
             if lesson.fix and not lesson.fix.only_for
             else []
         )
+        # A lesson that was written as an entry is known by that entry's number.
+        own = f"{PREFIX}-{lesson.source.partition('-')[2]}"
+        inherited += [own] if _ID.fullmatch(own) and own not in taken else []
         minted = (_mint(lesson, attempt) for attempt in itertools.count())
         ids[at] = next((id_ for id_ in inherited if id_ and id_ not in used), "") or next(
             id_ for id_ in minted if id_ not in taken

@@ -188,7 +188,9 @@ def _as_version_1(lesson: Lesson, fix: Fix) -> v1.Fix | None:
         marks = (t.name for t in first.has if t.sort in (Sort.OPTION, Sort.WORD))
         return v1.Form(first.program, tuple(dict.fromkeys([*first.action, *marks])))
 
-    steps = (*fix.steps, fix.failed) if fix.comes_first else fix.steps
+    # A rewording has replaced the example, and the format needs a step.
+    own = (lesson.wording,) if lesson.wording and fix.working and not fix.steps else fix.steps
+    steps = (*own, fix.failed) if fix.comes_first else own
     dropped, added = fix.swap or ("", "")
     only_for = min(fix.only_for, default="")
     whole = v1.Fix(
@@ -203,7 +205,7 @@ def _as_version_1(lesson: Lesson, fix: Fix) -> v1.Fix | None:
         lesson.held,
         only_for,
     )
-    return whole if fix.steps else None
+    return whole if own else None
 
 
 def forget_project(state: Path, project: str) -> None:
@@ -242,7 +244,7 @@ def _as_shared(lesson: Lesson, machine: str) -> Shared:
         last_seen=day_of(lesson.last_seen),
         failure=failure and replace(failure, call="", error="", cost_calls=1, cost_tokens=0),
         fix=_as_version_1(lesson, lesson.fix) if lesson.fix else None,
-        told=lesson.fix.say("en", day_of(lesson.last_seen)) if lesson.fix else "",
+        told=lesson.wording or lesson.fix.say("en", day_of(lesson.last_seen)) if lesson.fix else "",
         steps=lesson.steps,
         wording="" if is_quotation else lesson.wording,
     )

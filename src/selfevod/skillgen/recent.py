@@ -51,10 +51,10 @@ def sessions(lessons: list[Lesson]) -> list[Session]:
 
 def summary(lessons: list[Lesson], language: str) -> str:
     lines = []
-    for session in sessions(lessons):
+    for session in sessions([lesson for lesson in lessons if lesson.is_written_out]):
         minute = moment_of(session.time)[:16].replace("T", " ")
-        told = [lesson for lesson in session.new if lesson.is_written_out][:_LINES]
-        lines += ["", f"## {minute} UTC: {session.counts(language)}"]
+        told = session.new[:_LINES]
+        lines += ["", f"## {minute} UTC: {session.counts(language)}"] if told else []
         lines += [f"- {advice(lesson, language)}" for lesson in told]
     return "\n".join([say(language, "recent.title"), *lines, ""]) if lines else ""
 

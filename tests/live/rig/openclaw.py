@@ -23,7 +23,8 @@ def configure(**agents):
     auth = {"mode": "token", "token": TOKEN}
     config = {
         "models": {"providers": {"scripted": {**provider, "models": [scripted]}}},
-        "agents": {"defaults": defaults} | ({"entries": agents, "ownership": "explicit"} if agents else {}),
+        "agents": {"defaults": defaults}
+        | ({"entries": agents, "ownership": "explicit"} if agents else {}),
         "gateway": {"mode": "local", "bind": "loopback", "port": PORT, "auth": auth},
         "update": {"checkOnStart": False},
         "discovery": {"mdns": {"mode": "off"}},

@@ -45,6 +45,7 @@ def in_another_host(host):
     for name in PROJECTS:
         run("git", "init", "-q", HOME / name).check_returncode()
     command, variables, call = COMMANDS[host]()
+    run(*command, cwd=HOME, env=os.environ | variables)  # it is found by what it has written
     left = left_behind()
     selfevod("setup", "--yes")
     if host == "codex":

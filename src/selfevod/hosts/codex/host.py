@@ -30,6 +30,7 @@ class Codex(FolderHost):
     name = "codex"
     title = "Codex"
     variables = ("CODEX_HOME",)
+    description_limit = 0  # it lists their names alone
     instruction_limit = 32 * 1024
 
     def home(self) -> Path:

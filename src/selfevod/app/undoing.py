@@ -1,0 +1,63 @@
+"""`undo`: works out what would be taken back, so that it can be said first."""
+
+import time
+
+from msgspec import Struct
+
+from selfevod.app import decide
+from selfevod.app.learner import Learner, Synced
+from selfevod.errors import UserError
+from selfevod.ledger import decisions
+from selfevod.ledger.decisions import Action, Decision
+from selfevod.lessons.derive import decision_on
+from selfevod.lessons.lesson import Lesson
+from selfevod.model.lesson import State
+from selfevod.skillgen import written
+from selfevod.skillgen.survey import Survey
+
+
+class Undoing(Struct):
+    lessons: list[tuple[Lesson, Survey]]
+    decision: Decision | None = None  # with none, what was written for the lessons is taken back
+    path: str = ""  # of the write, if it was found as the latest
+
+
+def of_lesson(learner: Learner, name: str) -> Undoing:
+    """Its rejection, or else all that was written for it."""
+    lesson, found = decide.find(learner, name)
+    own = (
+        d for d in reversed(decisions.standing_decisions(learner.state)) if d.lesson == lesson.id
+    )
+    rejection = next((d for d in own if d.action is Action.REJECT), None)
+    return Undoing([(lesson, found)], rejection if lesson.state is State.REJECTED else None)
+
+
+def of_the_latest(learner: Learner) -> Undoing:
+    """A decision or a write, whichever came last."""
+    standing = decisions.standing_decisions(learner.state)
+    can_be_undone = standing and standing[-1].action not in (Action.WITHDRAW, Action.INIT)
+    last = standing[-1] if can_be_undone else None
+    withdrawn = {d.lesson for d in standing if d.action in (Action.WITHDRAW, Action.REJECT)}
+    journal = reversed(written.journal(learner.state))
+    write = next((w for w in journal if w.lessons and not withdrawn.issuperset(w.lessons)), None)
+    if last and not (write and write.time > last.time and last.lesson not in write.lessons):
+        is_lost = last.action is Action.LOST
+        return Undoing([] if is_lost else _named(learner, last.project, [last.lesson]), last)
+    if write is None:
+        raise UserError("There is nothing to undo.")
+    return Undoing(_named(learner, write.project, write.lessons), path=write.path)
+
+
+def carry_out(learner: Learner, undoing: Undoing) -> Synced:
+    with learner.writing():
+        if undone := undoing.decision:
+            decisions.record(learner.state, decisions.undoing(undone, time.time()))
+            return learner.sync(None if undone.action is Action.LOST else [undone.project])
+        for lesson, _ in undoing.lessons:
+            decisions.record(learner.state, decision_on(lesson, Action.WITHDRAW))
+        return learner.sync({lesson.project for lesson, _ in undoing.lessons})
+
+
+def _named(learner: Learner, project: str, ids: list[str]) -> list[tuple[Lesson, Survey]]:
+    found = learner.survey(project)
+    return [(lesson, found) for lesson in found.lessons if lesson.id in ids]

@@ -1,0 +1,174 @@
+"""review: one key for each lesson that is worth a glance."""
+
+import sys
+from collections.abc import Callable
+
+import click
+
+from selfevod.app import decide, enforce, patches, review
+from selfevod.app.learner import Learner, Synced
+from selfevod.app.proof import facts
+from selfevod.app.review import Item, Why
+from selfevod.cli import output
+from selfevod.errors import UserError
+from selfevod.lessons import enforcement
+from selfevod.model.signal import Scope
+
+_HEADINGS = {
+    Why.HELD: "Held: it is not told unless you keep it",
+    Why.LIKELY: "Waiting: it is not told unless you keep it",
+    Why.BROKEN: "Broken since it was told",
+    Why.NEW: "Newly told",
+    Why.DRAFT: "A draft: it is not told unless you keep it",
+}
+_KEYS = {"k": "keep", "d": "drop", "r": "reword", "m": "move", "e": "enforce", "s": "skip", "q": "quit"}  # fmt: skip
+_SAME_AS = {"a": "k", "\r": "s", "\n": "s", " ": "s", "\x1b": "q", "": "q"}
+_LISTED = 10  # of the newly told, and of the drafts, where nobody can be asked
+
+
+@click.command("review")
+@output.as_json
+def review_command(as_json: bool) -> None:
+    """Go through what waits and what is new, one key each.
+
+    The keys are k to keep, d to drop, r to reword, m to move to another
+    scope, e to enforce, s to skip and q to quit. The JSON has only what waits.
+    """
+    surveys = Learner.open(writing=False).surveys()
+    items = review.queue(surveys)
+    proposed = [patch for survey in surveys for patch in patches.proposed(survey)]
+    if as_json:
+        waiting = [_as_json(item) for item in items if item.why is not Why.NEW]
+        output.emit([*waiting, *map(_patch_as_json, proposed)])
+    elif not (items or proposed):
+        output.line("Nothing waits for you.")
+    elif not sys.stdin.isatty():
+        _list(items, proposed)
+    elif _ask_about(items):
+        for patch in proposed:
+            _show_patch(patch)
+            if click.confirm("  Apply it?"):
+                patch.apply()
+
+
+def _as_json(item: Item) -> facts.Facts:
+    brief = facts.in_brief(item.lesson, item.survey)
+    if item.suggestion is None:
+        return brief
+    guard, times = item.suggestion.guard, item.suggestion.times_broken
+    return brief | {"state": "enforce", "denies": guard.denies, "broken": times}
+
+
+def _patch_as_json(patch: patches.Patch) -> facts.Facts:
+    return {"id": patch.lesson.id, "state": "patch", "skill": str(patch.path), "diff": patch.diff()}
+
+
+def _list(items: list[Item], proposed: list[patches.Patch]) -> None:
+    if not proposed and all(item.why is Why.NEW for item in items):
+        output.line("Nothing waits for you.")
+    for why, heading in _HEADINGS.items():
+        own = [item for item in items if item.why is why]
+        shown = own[:_LISTED] if why in (Why.NEW, Why.DRAFT) else own
+        if own:
+            output.heading(heading)
+        for item in shown:
+            _show(item)
+            if item.suggestion:
+                output.line(
+                    f"selfevod enforce {item.lesson.id}   # or, to leave it as advice: --off", 2
+                )
+        if len(own) > len(shown):
+            output.line(f"…and {len(own) - len(shown)} more.")
+    for patch in proposed:
+        _show_patch(patch)
+    output.line("Decide with `selfevod approve ID [--patch]` or `selfevod reject ID`.")
+
+
+def _show(item: Item) -> None:
+    output.lesson(facts.in_brief(item.lesson, item.survey), with_steps=True)
+    if found := item.suggestion:
+        times = output.counted(found.times_broken, "time")
+        output.line(f"Broken {times} since it was told. Enforcing denies {found.guard.denies}.", 2)
+
+
+def _show_patch(patch: patches.Patch) -> None:
+    output.heading(f"{patch.lesson.id}: your skill failed in use. A proposed change:")
+    click.echo(patch.diff())
+
+
+def _ask_about(items: list[Item]) -> bool:
+    """Gives whether the owner went on to the end."""
+    learner = Learner.open()
+    for number, item in enumerate(items, 1):
+        click.echo()
+        output.heading(f"{number}/{len(items)}  {_HEADINGS[item.why]}")
+        output.line(item.survey.project.title, dim=True)
+        _show(item)
+        if not _decide_on(learner, item):
+            return False
+    output.line("That was all. To take a decision back: selfevod undo")
+    return True
+
+
+def _decide_on(learner: Learner, item: Item) -> bool:
+    """Gives whether to go on. After a rewording or a move, it is still to be kept or dropped."""
+    name = item.lesson.id
+    actions: dict[str, Callable[[], Synced]] = {
+        "k": lambda: _keep(learner, item),
+        "d": lambda: decide.reject(learner, name),
+        "r": lambda: decide.reword(learner, name, _new_wording(learner, name)),
+        "m": lambda: decide.move(learner, name, _new_scope()),
+        "e": lambda: _enforce(learner, name),
+    }
+    while (key := _key(_keys_for(learner, name))) in actions:
+        try:
+            output.shortfalls(actions[key]())
+        except UserError as error:
+            output.warn([str(error)])
+            continue
+        lesson, found = decide.find(learner, name)
+        if key in "rme":
+            output.lesson(facts.in_brief(lesson, found), with_steps=True)
+        if key in "kde" or lesson.is_told:
+            return True
+    return key != "q"
+
+
+def _keys_for(learner: Learner, name: str) -> dict[str, str]:
+    lesson, found = decide.find(learner, name)
+    guard = enforcement.possible_guard(lesson, found.evidence, enforcement.terms_of(lesson))
+    return {key: word for key, word in _KEYS.items() if key != "e" or guard}
+
+
+def _key(choices: dict[str, str]) -> str:
+    click.echo("  " + "  ".join(f"[{key}] {word}" for key, word in choices.items()) + " ", nl=False)
+    while True:
+        pressed = click.getchar()[:1].lower()
+        if (key := _SAME_AS.get(pressed, pressed)) in choices:
+            click.secho(f"→ {choices[key]}", bold=True)
+            return key
+
+
+def _keep(learner: Learner, item: Item) -> Synced:
+    """Of one that could be enforced, this says that advice is enough."""
+    return (enforce.lift if item.suggestion else decide.keep)(learner, item.lesson.id)
+
+
+def _enforce(learner: Learner, name: str) -> Synced:
+    if not decide.find(learner, name)[0].is_told:
+        decide.approve(learner, name)
+    return enforce.enforce(learner, name)
+
+
+def _new_wording(learner: Learner, name: str) -> str:
+    text = decide.editable(*decide.find(learner, name))
+    if "\n" in text:
+        return click.edit(text) or ""
+    return str(click.prompt("  New wording", default="", show_default=False))
+
+
+def _new_scope() -> Scope:
+    key = _key({scope[0]: scope.value for scope in Scope} | {"q": "back"})
+    if key == "q":
+        raise UserError("It was not moved.")
+    return next(scope for scope in Scope if scope[0] == key)
