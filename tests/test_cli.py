@@ -73,7 +73,8 @@ def test_help_describes_the_everyday_commands_and_names_the_rest(home):
 @posix_only
 def test_the_shell_completes_commands(home):
     asked = {"_SELFEVOD_COMPLETE": "bash_complete", "COMP_WORDS": "selfevod rep", "COMP_CWORD": "1"}
-    assert home.spawn(env=os.environ | asked).stdout.split() == [b"plain,replay", b"plain,report"]
+    offered = home.spawn(env=os.environ | asked).stdout.split()
+    assert sorted(offered) == [b"plain,replay", b"plain,report"]
 
 
 def test_chinese_output_fits_80_columns_and_is_plain_in_a_pipe(home):

@@ -51,7 +51,8 @@ def at_a_terminal(arguments, *answers):
     try:
         for question, answer in answers:
             while question.encode() not in shown[seen:]:
-                assert (text := more()), shown.decode()
+                text = more()
+                assert text, shown.decode()
                 shown += text
             seen = len(shown)
             if not answer.endswith("\n"):
@@ -81,6 +82,23 @@ def test_list_shows_the_told_sentence_its_scope_and_its_project(home, learned):
     assert project == str(home.workspace)
     assert standing.split()[:3] == [learned["python"], "live", "machine"]
     assert told.strip() == "There is no `python` here: use `python3`."
+
+
+def test_show_quotes_the_conversation_masked_for_as_long_as_it_exists(home):
+    steps = missing("python", "python3")
+    path = home.session([user("Run the report. The password is tulip99."), *steps[1:]])
+    home.run("scan")
+    show = ("show", home.lesson("python")["id"])
+    quoted = home.run(*show).partition("The conversation\n")[2].partition("Entries")[0]
+    assert [line.strip() for line in quoted.splitlines()] == [
+        "You: Run the report. The password is <secret>.",
+        "$ python report.py",
+        "→ /bin/bash: line 1: python: command not found",
+        "$ python3 report.py",
+        "Agent: Done.",
+    ]
+    path.unlink()
+    assert "The conversation" not in home.run(*show)
 
 
 def test_any_ending_that_only_one_id_has_names_it(home, learned):
@@ -162,7 +180,7 @@ def test_the_old_advice_is_nowhere_after_an_edit(home, learned, hook):
     places = [answer, home.run("list", "uv"), str(exported["fix"]["steps"]), home.told()]
     assert ["uv run" in text for text in places] == [True] * 4
     written = [data.decode() for data in home.files().values()]
-    shown = home.run("show", learned["python"])
+    shown = home.run("show", learned["python"]).partition("The conversation")[0]
     assert [text for text in [*places, *written, shown] if "python3" in text] == []
 
 

@@ -72,6 +72,13 @@ def test_it_delivers_can_be_run_again_and_leaves_without_a_trace(home, hook):
     assert not home.state.exists()
 
 
+def test_it_offers_a_model_with_its_cost_and_never_turns_one_on(home):
+    said = " ".join(home.spawn("setup", "--yes").stdout.decode().split())
+    for words in ("selfevod model --use openclaw", "tokens a day", "Sent, with secrets masked"):
+        assert words in said
+    assert json.loads(home.spawn("status", "--json").stdout)["model"] is None
+
+
 def test_it_learns_what_a_scan_would(home):
     home.spawn("setup", "--yes")
     by_setup = home.lessons()

@@ -2,13 +2,20 @@
 
 import click
 
-from selfevod.app import decide, review
+from selfevod.app import decide, excerpt, review
 from selfevod.app.learner import Learner
 from selfevod.app.proof import facts, holdout, phrases
 from selfevod.cli import output
 from selfevod.model.lesson import State
 
 _SHOWN = 25
+_SPEAKERS = {
+    excerpt.OWNER: "You:",
+    excerpt.OTHER: "Request:",
+    excerpt.AGENT: "Agent:",
+    excerpt.CALL: "$",
+    excerpt.RESULT: "→",
+}
 
 
 @click.command("list")
@@ -67,10 +74,10 @@ def show_command(name: str, as_json: bool) -> None:
     if as_json:
         output.emit(known)
     else:
-        _print_in_full(known)
+        _print_in_full(known, excerpt.excerpt(learner, lesson))
 
 
-def _print_in_full(known: facts.Facts) -> None:
+def _print_in_full(known: facts.Facts, conversation: list[tuple[str, str]]) -> None:
     output.lesson(known)
     known["scope"] += f" ({', '.join(known['hosts'])})" if known["hosts"] else ""
     for label in ("why", "key", "scope", "project", "error", "skill", "rule"):
@@ -82,6 +89,7 @@ def _print_in_full(known: facts.Facts) -> None:
         output.line(f"Your words: {known['owners_words']}")
     sections = {
         "Steps": known["steps"],
+        "The conversation": [f"{_SPEAKERS[who]} {text}" for who, text in conversation],
         "Entries": known["entries"],
         "Evidence": [_where(seen) for seen in known["evidence"]],
         "Effect": phrases.effect_in_words(known["effect"]),

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from selfevod.app import scan, setup
+from selfevod.app import model, scan, setup
 from selfevod.app.learner import Learner
 from selfevod.cli import output
 from selfevod.errors import UserError
@@ -34,6 +34,7 @@ def setup_command(yes: bool, dry_run: bool) -> None:
         return
     _show_lessons(found)
     _show_plan(found)
+    _offer_a_model(found)
     if dry_run:
         output.line("Nothing was changed.")
     elif yes or _agrees():
@@ -85,6 +86,16 @@ def _show_plan(found: setup.Preview) -> None:
     else:
         output.line("run in the background until you restart, as there is no service manager", 2)
     output.line("It writes nothing in a repository until you run `selfevod init` there.")
+
+
+def _offer_a_model(found: setup.Preview) -> None:
+    """It costs tokens and sends text, so a yes to the rest is no yes to this."""
+    host = next((host for host in found.hosts if model.can_be_offered(host.name)), None)
+    if host and not found.rehearsal.settings.model.is_set:
+        output.heading(f"Optional, and off until you run: selfevod model --use {host.name}")
+        output.line(f"{host.title}'s own model can word the lessons that rules miss.", 2)
+        for line in model.offer(found.rehearsal, host.name):
+            output.line(line, 2)
 
 
 def _carry_out(found: setup.Preview) -> bool:
