@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import click
+from click.core import ParameterSource
 
 from selfevod.app import hub, notes, projects, scan
 from selfevod.app.learner import Learner
@@ -70,15 +71,41 @@ def _counted(count: int, noun: str) -> str:
 @click.command("report")
 @click.option("--out", type=_file, default="selfevod-report.html", show_default=True)
 @click.option("--language", type=click.Choice(["en", "zh"]), help="By default, yours.")
+@click.option("--serve", is_flag=True, help="Serve it on this machine, with buttons to decide.")
+@click.option("--port", type=click.IntRange(1, 65535), help="For --serve. By default, a free one.")
 @output.as_json
-def report_command(out: Path, language: str | None, as_json: bool) -> None:
+def report_command(
+    out: Path, language: str | None, serve: bool, port: int | None, as_json: bool
+) -> None:
     """Write one HTML page on the lessons, their effect and their cost."""
+    has_out = click.get_current_context().get_parameter_source("out") is not ParameterSource.DEFAULT
+    if has_out if serve else port:
+        raise UserError("Use --out to save the page, or --serve and --port to serve it.")
+    if serve:
+        _serve(language, port or 0, as_json)
+    else:
+        _write_report(out, language, as_json)
+
+
+def _write_report(out: Path, language: str | None, as_json: bool) -> None:
     page = report.render(Learner.open(writing=False), language)
     _save(out, page.encode(errors="replace"), mode=0o600)  # it quotes the owner
     if as_json:
         output.emit({"file": out.absolute()})
     else:
         output.line(f"Wrote {out.absolute()}")
+
+
+def _serve(language: str | None, port: int, as_json: bool) -> None:
+    from selfevod.app.proof import serve  # no other command needs a web server
+
+    def announce(link: str) -> None:
+        if as_json:
+            output.emit({"url": link})
+        else:
+            click.echo(f"Open this link. Ctrl+C stops the page.\n{link}")
+
+    serve.serve(language, port, announce)
 
 
 @click.command("export")

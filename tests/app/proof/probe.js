@@ -1,5 +1,6 @@
 // Added to the end of a report. It uses the page as a reader would, and leaves what it saw as JSON.
 const cards = [...document.querySelectorAll(".lesson")];
+const folds = cards.map((card) => card.querySelector("details"));
 const visible = () => cards.filter((card) => card.checkVisibility()).length;
 
 function visibleWith(name, value) {
@@ -14,8 +15,8 @@ function visibleWith(name, value) {
 
 const seen = { visible: visible(), filtered: FILTERS.map((filter) => visibleWith(...filter)) };
 document.querySelector("#cost a")?.click();
-seen.openedByLink = cards.filter((card) => card.open).length;
-cards.forEach((card) => (card.open = true));
+seen.openedByLink = folds.filter((fold) => fold.open).length;
+folds.forEach((fold) => (fold.open = true));
 document.body.style.width = "360px"; // a headless window cannot be this narrow
 seen.overflow = document.body.scrollWidth - document.body.clientWidth;
 seen.background = getComputedStyle(document.body).backgroundColor;

@@ -2,7 +2,6 @@ import html
 import json
 import os
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -10,16 +9,14 @@ import pytest
 
 from selfevod.app.proof import phrases
 from selfevod.errors import UserError
+from selfevod.ledger.decisions import Action
 from selfevod.model.lesson import State
-from selfevod.model.signal import Kind
+from selfevod.model.signal import Kind, Scope
+from tests.app.proof.chromium import CHROMIUM, OFFLINE
 from tests.app.proof.histories import CHAT, MISTAKE, RIGHT_AT_ONCE, live_through
 from tests.transcripts import missing, say, tool_error, user
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-FLAGS = (
-    "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
-    " --disable-component-update --disable-sync --window-size=500,800 --dump-dom"
-).split()
+FLAGS = ["--headless", *OFFLINE, "--window-size=500,800", "--dump-dom"]
 MARKUP = "</script><img src=x onerror=alert(1)> {{7*7}}"
 NO_KEY = [
     user("Find the news."),
@@ -73,6 +70,16 @@ def test_it_names_what_only_the_owner_can_fix(home):
     assert "python3" not in text
 
 
+def test_it_leads_with_what_waits_and_what_that_has_cost(home):
+    live_through(home, NO_KEY, NO_KEY, MISTAKE, missing("pip", "sudo pip3", "install rich"))
+    assert re.search(r"no API key[^×]* 2× in 2 sessions · cost 2 calls", section(home, "owner"))
+    markup = page(home)
+    assert "Waiting for you: 3" in markup
+    places = [markup.index(f'id="{name}"') for name in ("owner", "group-new", "weeks", "cost")]
+    assert places == sorted(places)
+    assert "<button" not in markup
+
+
 def test_only_what_has_gone_unused_is_offered_for_dropping(home):
     home.configure("[skills]\ntrial_days = 2")
     order = [user("From now on, always use pnpm."), say("Understood, I will always use pnpm.")]
@@ -96,6 +103,13 @@ def test_it_is_in_the_owners_language_unless_told_otherwise(home):
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_every_state_and_kind_has_a_name(language):
     for group, members in (("state", State), ("kind", set(Kind) - {Kind.REWIND})):
+        assert len({phrases.say(language, f"{group}-{x}") for x in members}) == len(members)
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_every_scope_and_decision_has_a_name(language):
+    on_a_lesson = {action.name.lower() for action in set(Action) - {Action.INIT, Action.LOST}}
+    for group, members in (("scope", Scope), ("did", on_a_lesson)):
         assert len({phrases.say(language, f"{group}-{x}") for x in members}) == len(members)
 
 
