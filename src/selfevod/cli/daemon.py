@@ -3,7 +3,7 @@
 import os
 import sys
 import time
-from itertools import groupby
+from itertools import groupby, islice
 from pathlib import Path
 
 import click
@@ -17,6 +17,7 @@ from selfevod.model.lesson import State
 from selfevod.service import doctor, manager, process, status
 from selfevod.text.words import one_line
 
+_QUOTED = 3  # of the lessons that reach no agent; the others are named by their ids
 _STATES = {
     State.LIVE: "told",
     State.TRIAL: "told on trial",
@@ -154,8 +155,10 @@ def _show(report: status.Status) -> None:
         output.line(note, fg="yellow")
     for (name, why), lessons in groupby(report.undelivered, lambda x: (x.host, x.why)):
         output.line(f"Live, but not reaching {registry.named(name).title}, as {why}", fg="yellow")
-        for stranded in lessons:
+        for stranded in islice(lessons, _QUOTED):
             output.line(f"{stranded.id}  {one_line(stranded.told, 56)}", 2)
+        if others := " ".join(stranded.id for stranded in lessons):
+            output.line(others, 2)
 
 
 def _show_host(host: status.HostStatus) -> None:
