@@ -148,7 +148,7 @@ def test_review_takes_one_key_for_each_the_most_valuable_first(home, learned):
     assert now["curl"]["state"] == "rejected"
     assert "python3.12" in home.told()
     assert (now["报表"]["scope"], now["pnpm"]["enforced"]) == ("owner", True)
-    assert "1/1 Broken since it was told" in at_a_terminal(["review"], ("[q] quit", "k"))
+    assert "1/1 It keeps happening" in at_a_terminal(["review"], ("[q] quit", "k"))
     assert "Nothing waits" in at_a_terminal(["review"])
 
 

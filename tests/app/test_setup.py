@@ -96,6 +96,9 @@ def test_it_installs_the_service_where_there_is_a_manager(home):
     assert home.spawn("setup", "--yes").returncode == 0
     assert "enable --now selfevod.service" in (home.path / "asked").read_text()
     assert not instance.is_running(home.state)
+    assert b"selfevod service uninstall" in home.spawn("purge", "--all", "--yes").stdout.replace(
+        b"\n ", b""
+    )
 
 
 @pytest.mark.parametrize(("answer", "hosts"), [(b"y\n", 5), (b"n\n", 0)])

@@ -217,6 +217,8 @@ if action == ["--version"]:
 if (config.parent / "broken").exists():
     sys.exit("it broke")
 settings = json.loads(config.read_text())
+if config.with_suffix(".json.bak").exists():
+    config.with_suffix(".json.bak").replace(config.with_suffix(".json.bak.1"))
 config.with_suffix(".json.bak").write_text(config.read_text())
 settings["plugins"] = {{"entries": {{}} if "uninstall" in action else {{"selfevod": {{}}}}}}
 config.write_text(json.dumps(settings))

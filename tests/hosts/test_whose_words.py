@@ -86,6 +86,14 @@ def test_a_bare_prompt_that_a_program_sends_in_an_openclaw_workspace_is_of_unkno
     assert told(home) == []
 
 
+@pytest.mark.parametrize(("originator", "heard"), [("openclaw", []), ("codex_vscode", [ORDER])])
+def test_a_bare_prompt_that_openclaw_gives_to_codex_is_not_the_owners(home, originator, heard):
+    home.session(OPENING)
+    steps = [*OPENING, user(ORDER), say("Understood.")]
+    write(home, ".codex", steps, cwd=str(home.workspace), source="vscode", originator=originator)
+    assert told(home) == heard
+
+
 @pytest.mark.parametrize(("speaker", "heard"), [("Mo", [ORDER]), ("Kit", [])])
 def test_in_a_hermes_thread_each_speaker_is_judged_alone(home, speaker, heard):
     home.configure('owners = ["42"]')

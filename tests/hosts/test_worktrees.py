@@ -117,6 +117,12 @@ def test_claude_code_records_that_it_was_a_worktree(home, shop):
     assert project_of_a_session(home, shop.with_name("shop-admin-2"), [row]) == admin
 
 
+def test_codex_records_the_branch_too(home, shop):
+    tree = removed(shop, shop.with_name("shop-2"))
+    stores.codex(home.path / ".codex", "one", STEPS, cwd=str(tree), git={"branch": "fix/login"})
+    assert project(home) == shop
+
+
 def test_copilot_and_hermes_record_the_branch_too(home, shop, monkeypatch):
     monkeypatch.setattr(stores, "CWD", str(removed(shop, shop.with_name("shop-2"))))
     path = stores.copilot(home.path / ".copilot", "one", STEPS)

@@ -64,4 +64,6 @@ def test_in_two_agents_workspaces(home, prefix):
     ]
     seen = play(command, home.path)
     assert_each_is_where_it_holds(seen)
-    assert seen["left"] == []
+    # Its own commands keep a journal of changes to its settings, which is not ours to touch.
+    journal = {".openclaw/config-journal-fingerprint.key", ".openclaw/state/openclaw.sqlite"}
+    assert set(seen["left"]) <= journal

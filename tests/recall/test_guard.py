@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-from types import SimpleNamespace
 
 import pytest
 
@@ -14,6 +13,8 @@ from selfevod.calls.errors import DENIAL
 from selfevod.errors import UserError
 from selfevod.hosts import NAMES
 from selfevod.recall import deliveries, lookup
+from tests.app.test_review import at_a_terminal
+from tests.conftest import posix_only
 from tests.hosts import stores
 from tests.safety.histories import order, said_by
 from tests.transcripts import missing, say, sh, tool_error, user
@@ -282,12 +283,11 @@ def test_review_suggests_it_for_what_was_broken_after_it_was_told(home):
     assert "Nothing waits" in home.run("review")
 
 
-@pytest.mark.parametrize(("choice", "is_enforced"), [("e", True), ("l", False)])
-def test_review_asks_at_a_terminal(home, monkeypatch, choice, is_enforced):
+@posix_only
+@pytest.mark.parametrize(("key", "is_enforced"), [("e", True), ("k", False)])
+def test_review_asks_at_a_terminal(home, key, is_enforced):
     for _ in range(2):
         home.session(missing("python", "python3"))
     home.run("scan")
-    terminal = SimpleNamespace(stdin=SimpleNamespace(isatty=lambda: True))
-    monkeypatch.setattr("selfevod.cli.decisions.sys", terminal)
-    assert "Broken 1 time since it was told" in home.run("review", stdin=f"{choice}\n")
+    assert "Broken 1 time after it was learned" in at_a_terminal(["review"], ("[q] quit", key))
     assert (home.lesson("python3")["enforced"], home.json("review")) == (is_enforced, [])

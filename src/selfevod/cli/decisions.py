@@ -14,7 +14,7 @@ from selfevod.errors import UserError
 from selfevod.ledger.decisions import Action
 from selfevod.lessons.wording import advice
 from selfevod.model.signal import Scope
-from selfevod.service import process
+from selfevod.service import manager, process
 
 Decide = Callable[[Learner, str], Synced]
 _lesson_id = click.argument("name", metavar="ID")
@@ -172,7 +172,10 @@ def purge_command(project: Path | None, everything: bool, yes: bool) -> None:
     ):
         raise UserError("Nothing was removed. Pass --yes to go ahead without being asked.")
     learner = Learner.open()
+    service = manager.describe(None, learner.state)
     if everything:
+        if service.file.is_relative_to(learner.state):  # it would lose its file, and start again
+            manager.uninstall(service)
         process.stop(learner.state)
     done = (
         projects.purge_project(learner, learner.project_at(project).path)
@@ -183,3 +186,5 @@ def purge_command(project: Path | None, everything: bool, yes: bool) -> None:
     if done.all_faults:
         raise UserError("Some files could not be restored. Mend them, and purge again.")
     output.line("Purged, but for what is named above." if done.left else "Purged.")
+    if everything and service.file.exists():
+        output.line("The service would start learning again. To end it: selfevod service uninstall")

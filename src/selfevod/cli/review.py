@@ -17,7 +17,7 @@ from selfevod.model.signal import Scope
 _HEADINGS = {
     Why.HELD: "Held: it is not told unless you keep it",
     Why.LIKELY: "Waiting: it is not told unless you keep it",
-    Why.BROKEN: "Broken since it was told",
+    Why.BROKEN: "It keeps happening, and could be enforced",
     Why.NEW: "Newly told",
     Why.DRAFT: "A draft: it is not told unless you keep it",
 }
@@ -88,7 +88,9 @@ def _show(item: Item) -> None:
     output.lesson(facts.in_brief(item.lesson, item.survey), with_steps=True)
     if found := item.suggestion:
         times = output.counted(found.times_broken, "time")
-        output.line(f"Broken {times} since it was told. Enforcing denies {found.guard.denies}.", 2)
+        output.line(
+            f"Broken {times} after it was learned. Enforcing denies {found.guard.denies}.", 2
+        )
 
 
 def _show_patch(patch: patches.Patch) -> None:

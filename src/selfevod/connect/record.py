@@ -13,6 +13,7 @@ FOLDER = "connections"
 class Touched(Struct):
     existed: bool
     after: str = ""  # a hash of the file as `connect` left it
+    names_us: bool = True  # a host's backup of its settings may be from before
 
 
 class Connection(Struct):

@@ -9,7 +9,7 @@ from importlib import resources
 from pathlib import Path
 
 from selfevod import files, hosts
-from selfevod.connect import git_exclude, links, record
+from selfevod.connect import folder_links, git_exclude, links, record
 from selfevod.connect.record import Connection, Touched
 from selfevod.errors import UserError
 from selfevod.hosts import commands
@@ -81,7 +81,8 @@ class _Changes:
             connection.is_complete, connection.is_guarded = True, self.is_guarded
         finally:
             for path in configs:
-                connection.configs[str(path)].after = _digest(path)
+                touched = connection.configs[str(path)]
+                touched.after, touched.names_us = _digest(path), "selfevod" in _text(path)
             record.save(self.state, connection)
 
     def _prepare_undo(self, configs: list[Path]) -> None:
@@ -146,7 +147,8 @@ class Plan(_Changes):
         edited = dict.fromkeys(edit.path for edit in self.edits)
         yield from (f"edit {path}, keeping all that is in it" for path in edited)
         yield from (f"run {command_line(command)}" for command in self.commands)
-        yield from (f"let {self.host.title} update {path}" for path in self._changed_by_host())
+        for path in self._changed_by_host()[:1]:
+            yield f"let {self.host.title} update {path}, and its own backups of that"
         if not self.connection.is_complete and self.host.follows_links:
             yield f"link skills about this machine into {self.host.skill_folder(None)}"
             if rules := self.host.user_instruction_file():
@@ -212,7 +214,7 @@ def _can_go_back(path: Path, touched: Touched) -> bool:
 
 
 def _undo_links_and_rules(state: Path, connection: Connection) -> Iterator[str]:
-    yield from [f"removed {link}" for link in connection.links if os.path.islink(link)]
+    yield from [f"removed {link}" for link in connection.links if folder_links.is_link(Path(link))]
     links.set_links(connection, {})
     git_exclude.hide(connection, {})
     if faults := links.set_rules(state, connection, {}):

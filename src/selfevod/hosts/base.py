@@ -72,7 +72,7 @@ class Wiring(Struct):
     edits: list[FileEdit] = []
     commands: list[list[str]] = []
     undo_commands: list[list[str]] = []
-    changed_by_commands: list[Path] = []
+    changed_by_commands: list[Path] = []  # its settings, and then its backups of them
     next_step: str = ""
 
 

@@ -97,7 +97,10 @@ def _of_host(learner: Learner, status: HostStatus) -> Iterator[Finding]:
         yield Finding(f"{host.title}'s hook runs {connection.hook[0]}, which is gone.", connect)
     elif missing := [path for path in connection.own_files if not os.path.exists(path)]:
         yield Finding(f"{host.title} lacks {missing[0]}.", connect)
-    elif any(b"selfevod" not in (files.read(Path(path)) or b"") for path in connection.configs):
+    elif any(
+        touched.names_us and b"selfevod" not in (files.read(Path(path)) or b"")
+        for path, touched in connection.configs.items()
+    ):
         yield Finding(f"{host.title}'s settings no longer mention selfevod.", connect)
     elif fault := host.hook_fault() or guards.fault(learner.state, connection):
         problem, _, mend = fault.partition(": ")

@@ -56,7 +56,8 @@ class CodexParser(Parser):
             session=string(meta.get("session_id") or meta.get("id")),
             cwd=string(meta.get("cwd")),
             origin=_origin_of(meta).value,
-            scripted=meta.get("source") == "exec",
+            branch=string(mapping(meta.get("git")).get("branch")),
+            scripted=meta.get("source") == "exec" or meta.get("originator") == "openclaw",
             has_items="history_mode" in meta,
             first_ordinal=first_ordinal,
         )

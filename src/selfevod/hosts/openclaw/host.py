@@ -120,12 +120,15 @@ class OpenClaw(Host):
         config = layout.config_file(self.home())
         # Its own backup has to go back with the config: it takes a config that lacks the backup's
         # `meta` block for a damaged one, and restores the backup, plugin and all.
-        backup = config.with_name(f"{config.name}.bak")
+        # Each change also pushes the older ones along, and the oldest out.
+        backups = [
+            config.with_name(f"{config.name}.bak{age}") for age in ("", ".1", ".2", ".3", ".4")
+        ]
         return Wiring(
             own_files=plugin,
             commands=steps,
             undo_commands=[["openclaw", "plugins", "uninstall", "selfevod", "--force"]],
-            changed_by_commands=[config, backup],
+            changed_by_commands=[config, *backups],
             next_step="Restart the gateway to load the plugin: openclaw gateway restart",
         )
 
