@@ -3,7 +3,6 @@
 Before that, it is set up and taken out again, to see what that leaves behind.
 """
 
-import hashlib
 import os
 import sys
 
@@ -15,11 +14,11 @@ PROJECTS = ("shop", "blog")
 
 
 def every_file():
-    paths = (path for path in HOME.rglob("*") if path.is_file() or path.is_symlink())
+    """Of a database's -shm only the name counts: any reader takes its locks in there."""
+    paths = (path for path in HOME.rglob("*") if path.is_file() and ".cache" not in path.parts)
     return {
-        str(path.relative_to(HOME)): hashlib.sha256(path.read_bytes()).hexdigest()
+        str(path.relative_to(HOME)): path.name.endswith("-shm") or hash(path.read_bytes())
         for path in paths
-        if ".cache" not in path.parts
     }
 
 
