@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from selfevod.calls import activity, causes
-from selfevod.calls.fingerprint import normalise
+from selfevod.calls.fingerprint import normalise, site_of
 from selfevod.claims import kinds
 from selfevod.claims.fix import LONGEST, Fix, Form, Silence
 from selfevod.claims.worded import Worded, is_on_the_same, remedy_in
@@ -56,7 +56,14 @@ def recurring(lessons: list[Lesson], evidence: Evidence, settings: Settings) -> 
         Recurring(f"{key}.{identity(mark)[:4]}" if mark else key, mark, failures)
         for (key, mark), failures in groups.items()
     )
-    return [group for group in every if group.sessions >= max(2, settings.triggers.sessions)]
+    needed = max(2, settings.triggers.sessions)
+    return [group for group in every if group.sessions >= needed and not _is_one_sites(group)]
+
+
+def _is_one_sites(group: Recurring) -> bool:
+    """A tool that fails on one site says nothing about the tool."""
+    sites = {site_of(found.failure.call) for found in group.failures}
+    return len(sites) == 1 and all(sites) and group.failures[-1].failed.is_tool
 
 
 def _mark_of(found: Explained) -> str | None:
