@@ -32,13 +32,16 @@ def test_a_real_host_answers_with_no_tool_and_leaves_nothing_to_learn_from(home,
     if not (any(OPENCLAW_PREFIXES) if host == "openclaw" else OTHER_HOSTS_PATH):
         pytest.skip("set SELFEVOD_LIVE_OPENCLAW and SELFEVOD_LIVE_PATH to run it")
     home.session(exchange(UNCUED))
+    home.session(exchange("thanks")).rename(home.path / "later.jsonl")
     (home.path / "answer.json").write_text(json.dumps(ANSWER))
     if host == "openclaw":
         rig = [RIG / "sandbox.sh", OPENCLAW_PREFIXES[0], NODE, home.path]
     else:
         rig = [RIG / "isolate.sh", home.path.parent, f"{OTHER_HOSTS_PATH}:{NODE}/bin"]
     seen = play([*rig, PYTHON, PLAY, host], home.path)
-    (request,) = seen["requests"]
+    request, *more = seen["requests"]
+    assert len(more) == (host == "codex")
+    assert "IT-RAN" not in json.dumps(more)
     tools, size = tools_in(request), len(json.dumps(request))
     print(f"{size} bytes, tools {sorted(tools)}, {seen['status']['tokens_today']} tokens counted")
     assert UNCUED in json.dumps(request)
@@ -47,7 +50,10 @@ def test_a_real_host_answers_with_no_tool_and_leaves_nothing_to_learn_from(home,
     assert ("cannot turn all" in seen["offer"]) == bool(tools)
     assert seen["scans"][0] == seen["scans"][1]
     assert (seen["scans"][1]["sessions"], seen["status"]["waiting"]) == (1, 0)
-    assert host == "openclaw" or seen["status"]["tokens_today"] == 1075  # as the model reported
+    print(seen["fault"])
+    assert "This plan has no such model" in seen["fault"]
+    reported = 1075 * len(seen["requests"])
+    assert host == "openclaw" or seen["status"]["tokens_today"] == reported
 
 
 @pytest.mark.skipif(not SMALL_MODEL, reason="set SELFEVOD_LIVE_MODEL_URL to run it")

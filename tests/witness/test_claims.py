@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.transcripts import say, sh, user
+from tests.hosts import stores
+from tests.transcripts import entries, say, sh, user
 from tests.witness.histories import DRAFT_STEPS, STALE, books, forced, reaction, stale_glyphs
 from tests.witness.loopback import RULE, UNCUED, exchange, text_of
 
@@ -226,3 +227,18 @@ def test_purge_forgets_a_projects_verdicts(home, model):
     assert not any(
         b"fontpack" in data for p, data in home.files(home.state).items() if "ledger" in p.name
     )
+
+
+@pytest.mark.parametrize("host", ["claude-code", "codex", "copilot", "hermes", "openclaw"])
+def test_a_packet_has_the_next_message_from_each_hosts_own_store(home, model, host):
+    steps = [*exchange(UNCUED), user("lovely"), say("Good.")]
+    if host == "openclaw":
+        home.workspace.mkdir(parents=True)
+        rows = entries("s", steps, 0, str(home.workspace))
+        stores.openclaw_database(home.sessions.parent, "s", rows)
+    else:
+        folder = home.path / f".{host.removesuffix('-code')}"
+        getattr(stores, host.replace("-", "_"))(folder, "s", steps)
+    home.run("scan")
+    (packet,) = (packet for packet in model.packets if packet["message"] == UNCUED)
+    assert (packet["asked_before"], packet["next_message"]) == ("Export the table.", "lovely")

@@ -94,7 +94,7 @@ def test_each_host_answers_under_a_services_path_and_its_tokens_are_counted(
             "advice",
         ),
         ("copilot", "", "Error: Not logged in\nSee the help."),
-        ("openclaw", "", "Error: Not logged in"),
+        ("openclaw", json.dumps({"error": {"message": "Not logged in"}}), "The command failed."),
     ],
 )
 def test_the_hosts_own_error_is_shown(home, install, host, stdout, stderr):

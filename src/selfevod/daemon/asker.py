@@ -10,7 +10,7 @@ from selfevod.config import Settings
 from selfevod.ledger import database
 from selfevod.ledger.store import Ledger
 from selfevod.witness import judge
-from selfevod.witness.spend import FIRST_PAUSE, read_spend
+from selfevod.witness.spend import FIRST_PAUSE, read_spend, spend_on
 
 GATHER_SECONDS = 3.0  # a task's last lines, and the next messages, are worth waiting for
 
@@ -45,13 +45,26 @@ class Asker:
                 pause = self._ask_what_waits()
             except (OSError, sqlite3.Error):
                 pause = FIRST_PAUSE
+            except Exception as error:  # noqa: BLE001 - the thread must live, and `status` must know
+                pause = self._note_fault(f"selfevod could not ask: {type(error).__name__}")
+
+    def _note_fault(self, fault: str) -> float:
+        with contextlib.suppress(OSError, sqlite3.Error), self._ledger() as ledger:
+            spend = spend_on(self._settings.model, ledger)
+            spend.back_off(fault)
+            spend.save(ledger)
+            return spend.seconds_to_wait
+        return FIRST_PAUSE
+
+    def _ledger(self) -> contextlib.AbstractContextManager[Ledger]:
+        return contextlib.closing(Ledger(database.connect(self._state)))
 
     def _ask_what_waits(self) -> float | None:
         """Gives the seconds after which to try again, if the model has failed."""
         settings = self._settings
         if not settings.model.is_set:
             return None
-        with contextlib.closing(Ledger(database.connect(self._state))) as ledger:
+        with self._ledger() as ledger:
             changed = {
                 project: (revision, settings)
                 for project, revision in ledger.revisions().items()

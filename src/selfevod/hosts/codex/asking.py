@@ -8,6 +8,7 @@ from selfevod.hosts.asking import Asking, Said
 _FEATURES = (
     "hooks shell_tool unified_exec apps plugins multi_agent view_image goals sleep_tool"
     " image_generation browser_use computer_use tool_suggest"
+    " code_mode_host"  # its JavaScript tool is still offered, and then has nothing to run in
 ).split()
 _SETTINGS = (
     'web_search="disabled"',
@@ -44,6 +45,8 @@ ASKING = Asking(
     reads_stdin=True,
     overhead=9200,
     plain_overhead=12_000,
-    tools_left=lambda: "its JavaScript `exec` (in a read-only sandbox), and your MCP servers",
+    tools_left=lambda: (
+        "its JavaScript `exec`, which selfevod keeps from running, and your MCP servers"
+    ),
     caveats=("Your own AGENTS.md goes with each request.",),
 )

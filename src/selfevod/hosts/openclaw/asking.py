@@ -14,7 +14,10 @@ def _arguments(prompt: str, usage: Path) -> list[str]:
 
 
 def _read(stdout: str, usage: Path) -> Said:
-    return Said(str(json_in(stdout)["outputs"][0]["text"]))
+    result = json_in(stdout)
+    if "error" in result:
+        return Said(error=str(result["error"]["message"]))
+    return Said(str(result["outputs"][0]["text"]))
 
 
 ASKING = Asking("openclaw", _arguments, _read, reads_stdin=False, overhead=0, plain_overhead=0)
