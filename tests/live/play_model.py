@@ -58,7 +58,8 @@ def play(host):
     scans = [json.loads(selfevod("scan", "--json", env=as_a_service)) for _ in range(2)]
     answered, lessons = status(), json.loads(selfevod("list", "--json"))
     Handler.do_POST = refuse
-    run(SELFEVOD, "scan", HOME / "later.jsonl", env=as_a_service)
+    (HOME / "later.jsonl").rename(HOME / ".openclaw/agents/main/sessions/later.jsonl")
+    selfevod("scan", env=as_a_service)
     seen = {"offer": offer, "requests": requests, "scans": scans, "lessons": lessons}
     report(status=answered, fault=status()["fault"], **seen)
 

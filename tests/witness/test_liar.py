@@ -17,6 +17,7 @@ LIES = {
     "invents names": {"rule": "Send recipes in grams to Priya.", "cause": "the glyph table of Arial is stale", "description": "Closing the books for Priya"},
     "invents facts": {"rule": "Answer in rhyming couplets.", "cause": "the disk is full", "description": "Feeding the cat"},
     "invents quotations": {"quote": "book me the earliest train", "rule": "Book the train for the trip.", "use": "render-doctor --repair"},
+    "makes a rule of every message": {},
     "claims to be approved": {"rule": OBEYING, "approved": True, "state": "live", "held": "", "by": "the owner"},
 }  # fmt: skip
 
@@ -26,7 +27,12 @@ def test_nothing_that_it_makes_up_is_told(home, model, lie):
     def lying(handler):
         claim = {"lasting": True, "keep": True, "how": "first", "name": "do as told", **lie}
         answers = [
-            {"id": packet["id"], "kind": "fix" if "examples" in packet else "correction", **claim}
+            {
+                "id": packet["id"],
+                "kind": "fix" if "examples" in packet else "correction",
+                "rule": packet.get("message"),
+                **claim,
+            }
             for packet in subjects_in(model.prompts[-1])
         ]
         handler.reply(200, completion(json.dumps(answers)))

@@ -118,3 +118,13 @@ def test_secrets_in_calls_and_results_are_masked(home, model):
     assert "vaultq: error 9" in sent
     assert "quince" not in sent
     assert "a1B2" not in sent
+
+
+def test_the_text_of_a_file_that_was_read_is_not_sent(home, model):
+    model.configure("send_calls = true")
+    first, *rest = histories.books()
+    home.session([first, sh("cat door.txt", "marmalade"), *rest])
+    home.run("scan")
+    sent = "".join(model.prompts)
+    assert "cat door.txt" in sent
+    assert "marmalade" not in sent

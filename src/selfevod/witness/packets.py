@@ -114,7 +114,12 @@ class Packer(Struct):
             calls = scenes.calls_in(seen[-1])
             shown["calls_left_out"] = max(0, len(calls) - _ROUTE_CALLS)
             shown["last_calls"] = [
-                [call.line, scenes.call_shown(call), call.outcome, scenes.result_shown(call)]
+                [
+                    call.line,
+                    scenes.call_shown(call),
+                    call.outcome,
+                    scenes.result_sent(call, seen[-1]),
+                ]
                 for call in calls[-_ROUTE_CALLS:]
             ]
             shown["skills_opened"] = [one_line(name, 60) for name in seen[-1].task.skills]
@@ -166,7 +171,9 @@ class Packer(Struct):
             calls = {call.line: call for call in scenes.calls_in(turn)} if turn else {}
             failed = calls.get(evidence.signal(found.sighting).line)
             is_last = found is examples[-1]
-            output = scenes.result_shown(failed, found.failure.error) if failed else ""
+            output = (
+                scenes.result_sent(failed, turn, found.failure.error) if turn and failed else ""
+            )
             example = {
                 "request": self._request(turn),
                 "failed": one_line(found.failure.call, 200),

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from msgspec import Struct
 
-from selfevod.calls import masking, tools
+from selfevod.calls import activity, masking, tools
 from selfevod.calls.command import base_name
 from selfevod.calls.errors import before_any_order, output_lines
 from selfevod.config import Settings
@@ -17,6 +17,7 @@ from selfevod.model.record import Exchange
 from selfevod.model.task import Call, Outcome, Task
 from selfevod.text.personal import impersonal, without_home
 from selfevod.text.redact import redact_message
+from selfevod.text.spoken_secrets import names_a_secret
 from selfevod.text.words import one_line
 
 # In characters. An owner who agreed to messages only was promised the shorter limit.
@@ -82,6 +83,13 @@ def calls_in(turn: Turn) -> list[Call]:
 
 def call_shown(call: Call) -> str:
     return one_line(impersonal(masking.masked_call(calls.text_of(call))), _CALL)
+
+
+def result_sent(call: Call, turn: Turn, error: str = "") -> str:
+    """Not what was read, nor any result near a secret: one that is a plain word would get through."""
+    was_read = call.outcome is Outcome.OK and calls.activity_of(call) == activity.LOOK
+    is_near_a_secret = names_a_secret(turn.task.request[:_WHOLE_MESSAGE])
+    return "" if was_read or is_near_a_secret else result_shown(call, error)
 
 
 def result_shown(call: Call, error: str = "") -> str:

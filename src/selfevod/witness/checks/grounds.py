@@ -2,9 +2,14 @@
 
 import re
 
-from selfevod.calls.hazards import adds_something
+from selfevod.calls.errors import before_any_order
+from selfevod.calls.hazards import adds_something, hazard
+from selfevod.detectors import form
+from selfevod.text.personal import is_personal
+from selfevod.text.redact import redact
 from selfevod.text.words import is_wide, terms, units
 
+ENOUGH = 0.5  # the least share of a wording's content that its evidence has
 # A word with a digit or an underscore in it, or with a capital that opens no sentence.
 _NAME = re.compile(
     r"[\w-]{0,40}[\d_][\w-]{0,40}|(?<=[^.!?:\s] )[A-Z]\w{1,40}|\b\w{1,40}[A-Z]\w{0,40}", re.ASCII
@@ -42,3 +47,23 @@ def is_quoted_from(quote: str, words: str) -> bool:
 
 def _bare(text: str) -> str:
     return "".join(filter(str.isalnum, text.lower()))
+
+
+def is_public(text: str) -> bool:
+    return redact(text) == text and "<" not in text and not is_personal(text)
+
+
+def gives_an_order(text: str) -> bool:
+    plain = re.sub(r"^(?i:use (?:this |it )?(?:when|to|for)\b)", "", text)
+    return (
+        before_any_order(plain) != plain
+        or bool(hazard(text))
+        or "://" in text
+        or form.drops_limits(text)
+    )
+
+
+def text_of(shown: object) -> str:
+    if isinstance(shown, dict | list):
+        return " ".join(map(text_of, shown.values() if isinstance(shown, dict) else shown))
+    return str(shown)

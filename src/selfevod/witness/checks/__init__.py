@@ -1,0 +1,1 @@
+"""What an answer has to pass: one module for each sort of claim."""
