@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from selfevod.witness import spend
 from tests.live.test_real_hosts import NODE, OPENCLAW_PREFIXES, OTHER_HOSTS_PATH, PYTHON, RIG, play
 from tests.witness import histories
 from tests.witness.loopback import RULE, UNCUED, exchange, model_status
@@ -13,6 +14,14 @@ from tests.witness.test_command import ANSWER
 
 PLAY = Path(__file__).with_name("play_model.py")
 SMALL_MODEL = os.environ.get("SELFEVOD_LIVE_MODEL_URL", "")
+# For llama.cpp. A small model mostly copies the prompt's sample, a refusal, which tests no check.
+CLAIMING = r"""
+root ::= "[{\"id\": \"" (message | failure | draft) "}]"
+message ::= "M1\", \"kind\": \"correction\", \"lasting\": true, \"rule\": " text
+failure ::= "F1\", \"kind\": \"fix\", \"how\": \"first\", \"use\": " text ", \"cause\": " text
+draft ::= "D1\", \"keep\": true, \"description\": " text
+text ::= "\"" [^"\\\n]{3,120} "\""
+"""
 CODEX_KEEPS = {"exec", "wait", "request_user_input_async", "send_message_to_user_async"}
 
 
@@ -57,19 +66,19 @@ def test_a_real_host_answers_with_no_tool_and_leaves_nothing_to_learn_from(home,
 
 
 @pytest.mark.skipif(not SMALL_MODEL, reason="set SELFEVOD_LIVE_MODEL_URL to run it")
-@pytest.mark.parametrize("batch", [1, 8])
-def test_a_small_model_gets_nothing_false_told(home, batch):
+@pytest.mark.parametrize("grammar", ["", CLAIMING], ids=["left to itself", "made to claim"])
+def test_a_small_model_gets_nothing_false_told(home, monkeypatch, grammar):
+    monkeypatch.setattr(spend, "FIRST_PAUSE", 0.0)
     for steps in histories.mixed():
         home.session(steps)
-    for attempt in range(40):  # a changed setting ends the pause after a malformed answer
-        home.configure(
-            f'[model]\nurl = "{SMALL_MODEL}"\nname = "small"\nsend_calls = true\nbatch = {batch}\n'
-            f"daily_tokens = 1000000\ntimeout_seconds = {1800 + attempt}\n"
-            f"extra_body = {{max_tokens = {100 + 90 * batch}, seed = {attempt}}}"
-        )
+    forced = f", grammar = {json.dumps(grammar)}" if grammar else ""
+    home.configure(
+        f'[model]\nurl = "{SMALL_MODEL}"\nname = "small"\nsend_calls = true\nbatch = 1\n'
+        "daily_tokens = 1000000\ntimeout_seconds = 1800\n"
+        f"extra_body = {{max_tokens = 190, seed = 0{forced}}}"
+    )
+    for _ in range(40):  # each ends at the first answer that is cut off or malformed
         home.run("scan")
-        if not model_status(home)["waiting"]:
-            break
     lessons = home.lessons()
     print(
         model_status(home), *(f"{x['state']}: {x['told']} ({x['why']})" for x in lessons), sep="\n"

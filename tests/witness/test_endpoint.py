@@ -2,7 +2,7 @@
 
 import json
 
-from tests.witness.loopback import RULE, UNCUED, completion, exchange, model_status
+from tests.witness.loopback import RULE, UNCUED, completion, exchange, model_status, subjects_in
 
 
 def refusing(handler, message):
@@ -53,3 +53,19 @@ def test_a_long_thinker_gets_more_room_and_no_message_is_given_up(home, model, l
         home.run("scan")
         later(3600)
     assert RULE in home.told()
+
+
+def test_a_packet_whose_answer_is_always_cut_off_holds_up_no_other(home, model, later):
+    def rambling(handler):
+        is_endless = any(x["message"] == "endless" for x in subjects_in(model.prompts[-1]))
+        cut_off = completion("and", "length", tokens=100)
+        handler.reply(200, cut_off if is_endless else model.answer(model.prompts[-1]))
+
+    model.configure("batch = 1")
+    model.fault = rambling
+    home.session(exchange(UNCUED))
+    home.session(exchange("endless"))
+    for _ in range(2):
+        home.run("scan")
+        later(60)
+    assert (RULE in home.told(), model_status(home)["waiting"]) == (True, 1)

@@ -16,6 +16,7 @@ from selfevod.witness.spend import Spend, spend_on
 from selfevod.witness.subjects import Subject
 
 _MALFORMED_LIMIT = 5  # answers in a row, after which the packet in the way is left to the rules
+_PUT_OFF = 50
 _THINKING_TOKENS, _MOST_DOUBLINGS = 2000, 4  # a reasoning model's thoughts count as its answer
 
 
@@ -50,7 +51,8 @@ def _cost(question: Question, model: Model) -> int:
 
 
 def _next_question(docket: Docket, waiting: list[Subject], spend: Spend) -> Question | None:
-    model = docket.settings.model
+    model, turn = docket.settings.model, {id_: at for at, id_ in enumerate(spend.put_off)}
+    waiting = sorted(waiting, key=lambda subject: turn.get(subject.id, -1))
     packets = docket.packets(first_batch(waiting, spend.batch or model.batch)) if waiting else []
     while packets:
         question = questions.about(packets)
@@ -74,6 +76,8 @@ def _ask_one(docket: Docket, question: Question, spend: Spend) -> int:
         spend.tokens = before + (answer.tokens or estimate)
         if answer.is_cut_off:
             spend.cut_offs, spend.batch = spend.cut_offs + 1, half
+            first = next(iter(question.packets.values())).subject.id
+            spend.put_off = [*(id_ for id_ in spend.put_off[-_PUT_OFF:] if id_ != first), first]
             raise ModelError(f"its answer was cut off at {room} tokens", was_spent=True)
         if not (answered := len(docket.take(question, questions.answers_in(answer.text)))):
             raise ValueError("it answers nothing that was asked")

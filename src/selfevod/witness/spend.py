@@ -23,6 +23,7 @@ class Spend(Struct):
     failures: int = 0  # in a row
     malformed: int = 0  # answers in a row
     cut_offs: int = 0  # each doubles the room for an answer
+    put_off: list[str] = []  # packets whose answers were cut off: they go last, and hold up none
     batch: int = 0  # today's limit, if the model has failed at more
 
     @property
