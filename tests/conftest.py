@@ -93,6 +93,7 @@ def home(tmp_path, monkeypatch):
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(path))
     monkeypatch.setenv("SELFEVOD_HOME", str(path / "selfevod"))
+    monkeypatch.setenv("LANGUAGE", "C")  # it comes before every other variable of the locale
     monkeypatch.chdir(path)
     return Home(path)
 

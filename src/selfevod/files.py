@@ -12,6 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from selfevod.errors import UserError
+from selfevod.messages import msg
 
 _BINARY = getattr(os, "O_BINARY", 0)
 _LATE_WRITER_WAIT = 0.02  # seconds given to a writer that opened the file just before the swap
@@ -73,7 +74,7 @@ def append(path: Path, content: bytes, mode: int = 0o600) -> None:
         written = os.write(handle, content)
         if written < len(content):  # a full disk: half an entry is worse than none
             os.ftruncate(handle, os.fstat(handle).st_size - written)
-            raise OSError(f"no room to append to {path}")
+            raise OSError(msg("no room to append to {path}", path=path))
         os.fsync(handle)
     finally:
         os.close(handle)
@@ -87,7 +88,7 @@ def replace(path: Path, before: bytes | None, after: bytes | None) -> None:
             _create(path, after)
     elif after is None:
         if read(path) != before:
-            raise ChangedMeanwhileError(f"{path} changed while it was being removed")
+            raise ChangedMeanwhileError(msg("{path} changed while it was being removed", path=path))
         path.unlink()
     else:
         _swap(path, before, after)
@@ -103,7 +104,7 @@ def edit(path: Path, change: Callable[[bytes | None], bytes | None]) -> None:
         with contextlib.suppress(ChangedMeanwhileError):
             replace(path, before, after)
             return
-    raise UserError(f"{path} keeps changing, so it was left alone. Try again.")
+    raise UserError(msg("{path} keeps changing, so it was left alone. Try again.", path=path))
 
 
 def remove_empty_folders(folder: Path, stop: Path) -> None:
@@ -128,7 +129,13 @@ def _behind_any_link(path: Path) -> Path:
             break
         # A link to a file beside it that is yet to be made is a way of giving one file two names.
         if link.is_symlink() and (link != path or link.resolve().parent != link.parent.resolve()):
-            raise FileNotFoundError(f"{link} is a link to {link.readlink()}, which is not there")
+            raise FileNotFoundError(
+                msg(
+                    "{link} is a link to {target}, which is not there",
+                    link=link,
+                    target=link.readlink(),
+                )
+            )
     return Path(os.path.realpath(path))
 
 
@@ -166,7 +173,9 @@ def _create(path: Path, content: bytes) -> None:
     try:
         os.link(staged, path)  # unlike a rename, this fails if the file has appeared meanwhile
     except FileExistsError:
-        raise ChangedMeanwhileError(f"{path} appeared while it was being created") from None
+        raise ChangedMeanwhileError(
+            msg("{path} appeared while it was being created", path=path)
+        ) from None
     except OSError:  # a file system with no hard links
         os.replace(staged, path)
     finally:
@@ -176,7 +185,7 @@ def _create(path: Path, content: bytes) -> None:
 def _swap(path: Path, before: bytes, after: bytes) -> None:
     mode = stat.S_IMODE(path.stat().st_mode)
     if not mode & stat.S_IWUSR:
-        raise PermissionError(f"{path} is read-only")
+        raise PermissionError(msg("{path} is read-only", path=path))
     staged = _stage(path, after, mode)
     try:
         if not _can_stand_in(staged, path):
@@ -184,7 +193,9 @@ def _swap(path: Path, before: bytes, after: bytes) -> None:
             return
         with path.open("rb", buffering=0) as old:
             if old.read(len(before)) != before:
-                raise ChangedMeanwhileError(f"{path} changed while it was being edited")
+                raise ChangedMeanwhileError(
+                    msg("{path} changed while it was being edited", path=path)
+                )
             if os.name == "nt":  # an open file cannot be replaced there
                 late = old.readall()
                 old.close()
@@ -217,7 +228,7 @@ def _overwrite(path: Path, before: bytes, after: bytes) -> None:
     with path.open("r+b") as file:
         now = file.read()
         if not now.startswith(before):
-            raise ChangedMeanwhileError(f"{path} changed while it was being edited")
+            raise ChangedMeanwhileError(msg("{path} changed while it was being edited", path=path))
         file.seek(0)
         file.write(after + now[len(before) :])
         file.truncate()

@@ -15,6 +15,7 @@ from selfevod.lessons.derive import decision_on
 from selfevod.lessons.gate import REVIVES
 from selfevod.lessons.lesson import Lesson
 from selfevod.lessons.wording import advice, summary
+from selfevod.messages import as_message, msg, series
 from selfevod.model.lesson import State
 from selfevod.model.signal import Scope
 from selfevod.skillgen import leftovers, written
@@ -43,16 +44,20 @@ def find(learner: Learner, name: str) -> tuple[Lesson, Survey]:
     if not found and known:  # it has been merged into another
         found = [(x, s) for x, s in pairs if any(e.id == known[0].anchor for e in x.evidence)][:1]
     if not found:
-        raise UserError(f"There is no lesson {name}. See `selfevod list --all`.")
+        raise UserError(msg("There is no lesson {name}. See `selfevod list --all`.", name=name))
     if len(found) > 1:
-        listed = ", ".join(f"{x.id} ({_whereabouts(x, s)})" for x, s in found[:_NAMED])
-        raise UserError(f"{name} names more than one lesson: {listed}.")
+        listed = series(
+            msg("{id} ({place})", id=x.id, place=_whereabouts(x, s)) for x, s in found[:_NAMED]
+        )
+        raise UserError(
+            msg("{name} names more than one lesson: {listed}.", name=name, listed=listed)
+        )
     return found[0]
 
 
 def _whereabouts(lesson: Lesson, found: Survey) -> str:
     entry = found.notes.get(lesson.id)
-    return f"{found.project.title}, {entry.where}" if entry else found.project.title
+    return series([found.project.title, entry.where]) if entry else found.project.title
 
 
 def keep(learner: Learner, name: str) -> Synced:
@@ -95,9 +100,11 @@ def promote(learner: Learner, name: str) -> Synced:
 def move(learner: Learner, name: str, scope: Scope) -> Synced:
     lesson, _ = find(learner, name)
     if isinstance(lesson.claim, Unfixed | Wish):
-        raise UserError(f"{lesson.id} has nothing to tell, so it has no scope.")
+        raise UserError(msg("{id} has nothing to tell, so it has no scope.", id=lesson.id))
     if scope is Scope.HOST and lesson.source:
-        raise UserError(f"{lesson.id} was seen in no host. Choose machine, owner or project.")
+        raise UserError(
+            msg("{id} was seen in no host. Choose machine, owner or project.", id=lesson.id)
+        )
     return decide(learner, lesson, Action.MOVE, scope)
 
 
@@ -117,26 +124,36 @@ def reword(learner: Learner, name: str, text: str, by_owner: bool = True) -> Syn
     steps = [masked_call(one_line(_NUMBER.sub("", step), 400).strip("`")) for step in steps]
     wording = "\n".join([one_line(redact_message(sentence)), *steps])
     if not wording:
-        raise UserError("The new wording is empty, so nothing was changed.")
+        raise UserError(msg("The new wording is empty, so nothing was changed."))
     if lesson.enforced_as and not by_owner:
-        raise UserError(f"{lesson.id} is enforced, so only the owner can reword it.")
+        raise UserError(msg("{id} is enforced, so only the owner can reword it.", id=lesson.id))
     calls = [*(lesson.fix.steps if lesson.fix else ()), *(step.call for step in lesson.steps)]
     evidence = " ".join(
         [lesson.words, f"{lesson.fix.failed} {advice(lesson, 'en')}" if lesson.fix else "", *calls]
     )
     if not by_owner and (added := adds_something(wording, evidence)):
-        raise UserError(f"The wording adds something that the evidence lacks ({added}).")
+        raise UserError(
+            msg("The wording adds something that the evidence lacks ({added}).", added=added)
+        )
     return decide(learner, lesson, Action.REWORD, wording)
 
 
 def require_tellable(lesson: Lesson) -> None:
     if lesson.state in (State.HELD, State.PAUSED, State.RETIRED):
         raise UserError(
-            f"{lesson.id} is not told ({lesson.why}). First: selfevod approve {lesson.id}"
+            msg(
+                "{id} is not told ({why}). First: selfevod approve {id}",
+                id=lesson.id,
+                why=lesson.why,
+            )
         )
     if isinstance(lesson.claim, Unfixed | Wish):
         raise UserError(
-            f"{lesson.id} has no remedy to tell: it is a {lesson.kind.replace('_', ' ')}."
+            msg(
+                "{id} has no remedy to tell: it is a {kind}.",
+                id=lesson.id,
+                kind=msg("feature request") if isinstance(lesson.claim, Wish) else msg("failure"),
+            )
         )
 
 
@@ -153,6 +170,6 @@ def undo_decision(learner: Learner, name: str) -> Synced:
         standing = reversed(decisions.standing_decisions(learner.state))
         latest = next((decision for decision in standing if decision.lesson == lesson.id), None)
         if latest is None:
-            raise UserError(f"No decision on {lesson.id} is left to take back.")
+            raise UserError(msg("No decision on {id} is left to take back.", id=lesson.id))
         decisions.record(learner.state, decisions.undoing(latest, time.time()))
         return learner.sync([lesson.project])

@@ -11,6 +11,7 @@ from ruamel.yaml.error import YAMLError
 from selfevod.errors import UserError
 from selfevod.hosts import commands, registry
 from selfevod.lessons.lesson import Lesson
+from selfevod.messages import msg
 from selfevod.model.lesson import State
 from selfevod.model.signal import Kind
 from selfevod.skillgen.project import Project
@@ -64,10 +65,16 @@ def install(source: str, skills: Path) -> str:
     if folder.is_dir():
         name = _validated_name(folder)
         if name != folder.resolve().name:
-            raise UserError(f"{folder}: the skill's name, {name}, should be that of its folder.")
+            raise UserError(
+                msg(
+                    "{folder}: the skill's name, {name}, should be that of its folder.",
+                    folder=folder,
+                    name=name,
+                )
+            )
         return _copy(folder, skills / name)
     if folder.is_absolute() or source.startswith("."):  # a mistyped path is not sent to ClawHub
-        raise UserError(f"{source} is not a folder.")
+        raise UserError(msg("{source} is not a folder.", source=source))
     return registry.skill_hub.install(source)
 
 
@@ -75,16 +82,32 @@ def _validated_name(folder: Path) -> str:
     """The skill's name, if the folder follows the Agent Skills format."""
     inside = [path for path in folder.rglob("*") if ".git" not in path.relative_to(folder).parts]
     if link := next((path for path in inside if path.is_symlink()), None):
-        raise UserError(f"{link} is a symbolic link, which could point anywhere on this machine.")
+        raise UserError(
+            msg("{link} is a symbolic link, which could point anywhere on this machine.", link=link)
+        )
     if sum(path.stat().st_size for path in inside) > _SIZE_LIMIT:
-        raise UserError(f"{folder} is over {_SIZE_LIMIT // 2**20} MB, which is no skill.")
+        raise UserError(
+            msg(
+                "{folder} is over {size_limit} MB, which is no skill.",
+                folder=folder,
+                size_limit=_SIZE_LIMIT // 2**20,
+            )
+        )
     file = folder / "SKILL.md"
     front = _front_matter(file)
     name, description = front.get("name"), front.get("description")
     if not isinstance(name, str) or len(name) > 64 or not _NAME.fullmatch(name):
-        raise UserError(f"{file}: the name {name!r} should be lower-case words and hyphens.")
+        raise UserError(
+            msg(
+                "{file}: the name {name!r} should be lower-case words and hyphens.",
+                file=file,
+                name=name,
+            )
+        )
     if not isinstance(description, str) or not 0 < len(description.strip()) <= 1024:
-        raise UserError(f"{file}: it needs a description of at most 1,024 characters.")
+        raise UserError(
+            msg("{file}: it needs a description of at most 1,024 characters.", file=file)
+        )
     return name
 
 
@@ -93,14 +116,20 @@ def _front_matter(file: Path) -> dict[str, object]:
         found = _FRONT_MATTER.match(file.read_text("utf-8-sig"))
         front = YAML(typ="safe", pure=True).load(found[1]) if found else None
     except (OSError, ValueError, YAMLError) as error:
-        raise UserError(f"{file} cannot be read as a skill: {one_line(str(error), 150)}") from None
+        raise UserError(
+            msg(
+                "{file} cannot be read as a skill: {error}",
+                file=file,
+                error=one_line(str(error), 150),
+            )
+        ) from None
     if not isinstance(front, dict):
-        raise UserError(f"{file} does not start with YAML front matter.")
+        raise UserError(msg("{file} does not start with YAML front matter.", file=file))
     return front
 
 
 def _copy(folder: Path, target: Path) -> str:
     if target.exists():
-        raise UserError(f"{target} exists already, and was left as it is.")
+        raise UserError(msg("{target} exists already, and was left as it is.", target=target))
     shutil.copytree(folder, target, ignore=shutil.ignore_patterns(".git"))
-    return f"Installed {target}"
+    return msg("Installed {target}", target=target)

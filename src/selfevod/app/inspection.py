@@ -14,12 +14,13 @@ from selfevod.claims.fix import Fix, Silence
 from selfevod.detectors import aims
 from selfevod.hosts.base import Store
 from selfevod.lessons import verdicts
+from selfevod.messages import msg
 from selfevod.model.episode import Sort
 from selfevod.model.lesson import day_of
 from selfevod.model.record import TaskRecord
 from selfevod.model.signal import Kind, Signal
 from selfevod.model.verdict import Topic
-from selfevod.reading.reader import Reader
+from selfevod.reading.reader import Reader, fault_of
 from selfevod.witness import judge
 
 _FROM_WORDS = (Kind.CORRECTION, Kind.KNOWLEDGE_GAP, Kind.FEATURE_REQUEST)
@@ -39,8 +40,10 @@ def inspect(
                 tasks[record.source, record.session, record.line] = record
             for cursor in batch.cursors:
                 if cursor.fault or cursor.skipped:
-                    fault = cursor.fault or f"{cursor.skipped} line(s) skipped"
-                    faults[cursor.path] = f"{cursor.path}: {fault}"
+                    fault = fault_of(cursor) or msg(
+                        "{skipped} line(s) skipped", skipped=cursor.skipped
+                    )
+                    faults[cursor.path] = msg("{path}: {error}", path=cursor.path, error=fault)
     if with_model:
         _add_verdicts(learner, list(tasks.values()))
     habits: Counter[str] = Counter()

@@ -25,6 +25,7 @@ from selfevod.ledger.store import Ledger
 from selfevod.lessons import sharing
 from selfevod.lessons.lesson import Reason
 from selfevod.lessons.wording import summary
+from selfevod.messages import msg
 from selfevod.reading import discovery, exclusions
 from selfevod.reading.backfill import Progress, read_stores
 from selfevod.reading.digest import Reading
@@ -123,7 +124,7 @@ class Learner:
                 yield
         except filelock.Timeout:
             raise UserError(
-                "Another selfevod has been writing for two minutes. See `selfevod status`."
+                msg("Another selfevod has been writing for two minutes. See `selfevod status`.")
             ) from None
 
     @property
@@ -197,7 +198,12 @@ class Learner:
     def notices(self, surveys: list[Survey]) -> list[str]:
         """What the owner may not have meant: lessons that were paused, and idle exclusions."""
         paused = [
-            f"{x.id} is paused: {x.why}. It was: {one_line(summary(x, found.language), 80)}"
+            msg(
+                "{id} is paused: {why}. It was: {summary}",
+                id=x.id,
+                why=x.why,
+                summary=one_line(summary(x, found.language), 80),
+            )
             for found in surveys
             for x in found.lessons
             if x.ruling.reason is Reason.REMOVED

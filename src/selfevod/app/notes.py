@@ -11,6 +11,7 @@ from selfevod.app.learner import Learner
 from selfevod.errors import UserError
 from selfevod.learnings import aggregate, insights, logbook, reflections, upkeep
 from selfevod.learnings.folder import FOLDER_NAME, Folder
+from selfevod.messages import msg
 from selfevod.model.lesson import day_of
 from selfevod.recall import lookup
 from selfevod.skillgen import housekeeping
@@ -132,4 +133,4 @@ def _naming(path: Path) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        raise UserError(f"{path}: {error}.") from None
+        raise UserError(msg("{path}: {error}.", path=path, error=error)) from None

@@ -6,6 +6,7 @@ from pathlib import Path
 from selfevod import files
 from selfevod.config import Settings
 from selfevod.errors import UserError
+from selfevod.messages import cause_of, message_of, msg
 from selfevod.skillgen import housekeeping, reconcile, written
 from selfevod.skillgen.observe import observe
 from selfevod.skillgen.project import PRIVATE, Project, private_root
@@ -55,8 +56,8 @@ def take_back(state: Path, project: Project) -> tuple[list[JournalLine], list[st
 
 def describe_fault(error: Exception, project: str) -> str:
     if isinstance(error, OSError):
-        return f"{error.filename or project}: {error.strerror or error}"
+        return msg("{path}: {error}", path=error.filename or project, error=cause_of(error))
     if isinstance(error, UserError):
-        return str(error)
+        return message_of(error)
     place = traceback.extract_tb(error.__traceback__)[-1]
     return f"{project}: {type(error).__name__} in {Path(place.filename).name}:{place.lineno}"

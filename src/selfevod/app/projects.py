@@ -12,6 +12,7 @@ from selfevod.errors import UserError
 from selfevod.hosts import registry
 from selfevod.ledger import database, decisions
 from selfevod.lessons import sharing
+from selfevod.messages import msg
 from selfevod.skillgen import written
 from selfevod.skillgen.project import Project
 
@@ -29,7 +30,10 @@ def purge_project(learner: Learner, path: str) -> Synced:
             w.project == path for w in written.load_all(learner.state)
         ):
             raise UserError(
-                f"Nothing was learned in {path}. `selfevod list` shows each lesson's project."
+                msg(
+                    "Nothing was learned in {path}. `selfevod list` shows each lesson's project.",
+                    path=path,
+                )
             )
         records = [own for own in written.load_all(learner.state) if own.project == path]
         # With no record of it, what was written there can still be named.

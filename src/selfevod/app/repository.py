@@ -16,6 +16,7 @@ from selfevod.learnings.folder import FOLDER_NAME
 from selfevod.learnings.markup import newline_of
 from selfevod.ledger import decisions
 from selfevod.ledger.decisions import Action, Decision
+from selfevod.messages import msg
 from selfevod.skillgen import housekeeping, reconcile, written
 from selfevod.skillgen.observe import observe
 from selfevod.skillgen.project import PRIVATE, Project
@@ -42,10 +43,17 @@ def plan(learner: Learner, folder: Path, sharing: str) -> Plan:
     path = places.project_of(str(folder.absolute()), list(learner.workspaces))
     if path == places.NO_PROJECT:
         raise UserError(
-            f"{folder.absolute()} is no project. Run `selfevod init` inside a repository."
+            msg(
+                "{folder} is no project. Run `selfevod init` inside a repository.",
+                folder=folder.absolute(),
+            )
         )
     if sharing == PRIVATE and path in learner.workspaces:
-        raise UserError(f"{path} is an agent's workspace, whose files are written without `init`.")
+        raise UserError(
+            msg(
+                "{path} is an agent's workspace, whose files are written without `init`.", path=path
+            )
+        )
     learner.planned_inits[path] = sharing
     found = learner.survey(path)
     hosts = [connection.host for connection in record.connected(learner.state)]

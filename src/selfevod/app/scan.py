@@ -11,8 +11,10 @@ from selfevod.app.learner import Learner, Synced
 from selfevod.config import Settings
 from selfevod.ledger import database, decisions
 from selfevod.ledger.store import Ledger
+from selfevod.messages import msg
 from selfevod.reading import discovery
 from selfevod.reading.backfill import Progress
+from selfevod.reading.reader import fault_of
 from selfevod.skillgen.project import SKILLS
 from selfevod.witness import judge
 
@@ -84,11 +86,20 @@ def _outcome(learner: Learner, found: discovery.Found, synced: Synced, diffs: li
             continue
         skipped += cursor.skipped
         if cursor.fault or cursor.is_blind:
-            faults.append(f"{cursor.path}: {cursor.fault or 'it is not in a known format'}")
+            faults.append(
+                msg(
+                    "{path}: {error}",
+                    path=cursor.path,
+                    error=fault_of(cursor) or msg("it is not in a known format"),
+                )
+            )
     faults += [*decisions.damage(learner.state), *learner.notices(synced.surveys)]
     if learner.set_aside:
         faults.append(
-            f"The ledger was corrupt, so it was rebuilt. The old one is {learner.set_aside}."
+            msg(
+                "The ledger was corrupt, so it was rebuilt. The old one is {set_aside}.",
+                set_aside=learner.set_aside,
+            )
         )
     faults += model.faults(learner)
     skills = {

@@ -12,6 +12,7 @@ from selfevod.errors import UserError
 from selfevod.hosts import registry
 from selfevod.hosts.base import Host
 from selfevod.ledger import database
+from selfevod.messages import message_of
 from selfevod.reading.backfill import Progress
 
 
@@ -44,7 +45,7 @@ def preview(progress: Progress | None) -> Preview:
         try:
             found.steps[host.name] = list(wiring.Plan(rehearsal.state, host).describe())
         except UserError as error:
-            found.faults[host.name] = str(error)
+            found.faults[host.name] = message_of(error)
     return found
 
 
@@ -65,6 +66,6 @@ def connect(learner: Learner, hosts: list[Host]) -> Iterator[tuple[Host, str, st
                 is_new = bool(list(plan.describe()))
                 plan.carry_out()
         except (UserError, OSError) as error:
-            yield host, str(error), ""
+            yield host, message_of(error), ""
         else:
             yield host, "", plan.wiring.next_step if is_new or host.hook_fault() else ""

@@ -11,6 +11,7 @@ from selfevod.ledger import decisions
 from selfevod.ledger.decisions import Action, Decision
 from selfevod.lessons.derive import decision_on
 from selfevod.lessons.lesson import Lesson
+from selfevod.messages import msg
 from selfevod.model.lesson import State
 from selfevod.skillgen import written
 from selfevod.skillgen.survey import Survey
@@ -44,7 +45,7 @@ def of_the_latest(learner: Learner) -> Undoing:
         is_lost = last.action is Action.LOST
         return Undoing([] if is_lost else _named(learner, last.project, [last.lesson]), last)
     if write is None:
-        raise UserError("There is nothing to undo.")
+        raise UserError(msg("There is nothing to undo."))
     return Undoing(_named(learner, write.project, write.lessons), path=write.path)
 
 

@@ -8,6 +8,7 @@ from selfevod.claims import kinds
 from selfevod.claims.fix import Silence
 from selfevod.ledger.store import Ledger, Name
 from selfevod.ledger.upgrade import NOTE
+from selfevod.messages import as_message, msg
 from selfevod.model.signal import Kind
 from selfevod.skillgen import written
 from selfevod.skillgen.survey import Survey
@@ -44,4 +45,8 @@ def _why(name: Name, found: Survey) -> str:
         return "" if is_as_the_owner_wants or any(x.is_told for x in heirs) else heirs[0].why
     sightings = (s for s in found.evidence.of(Kind.FAILURE) if s.id == name.anchor)
     claim = next((kinds.explain(found.evidence.signal(s)) for s in sightings), None)
-    return claim.value if isinstance(claim, Silence) else "the evidence no longer gives it"
+    return (
+        as_message(claim.value)
+        if isinstance(claim, Silence)
+        else msg("the evidence no longer gives it")
+    )

@@ -13,23 +13,12 @@ from selfevod.app.learner import Learner
 from selfevod.cli import output
 from selfevod.daemon import instance
 from selfevod.hosts import registry
+from selfevod.messages import Message, as_message, msg, plural, series
 from selfevod.model.lesson import State
 from selfevod.service import doctor, manager, process, status
 from selfevod.text.words import one_line
 
 _QUOTED = 3  # of the lessons that reach no agent; the others are named by their ids
-_STATES = {
-    State.LIVE: "told",
-    State.TRIAL: "told on trial",
-    State.KNOWN: "in your own files already",
-    State.LOGGED: "only logged",
-    State.WAITING: "short of evidence",
-    State.REVIEW: "for you to review",
-    State.HELD: "held as risky",
-    State.PAUSED: "paused",
-    State.RETIRED: "outdated",
-    State.REJECTED: "dropped by you",
-}
 _kind = click.option(
     "--kind", type=click.Choice(manager.KINDS), help="By default, this platform's."
 )
@@ -45,7 +34,14 @@ def _checked_state() -> Path:
     learner.reading().context()
     learner.ledger.close()
     if learner.set_aside:
-        output.warn([f"The ledger was corrupt, and is kept as {learner.set_aside}."])
+        output.warn(
+            [
+                msg(
+                    "The ledger was corrupt, and is kept as {set_aside}.",
+                    set_aside=learner.set_aside,
+                )
+            ]
+        )
     return learner.state
 
 
@@ -60,7 +56,9 @@ def run_command(quiet: bool, variables: tuple[str, ...], detach: bool) -> None:
     from selfevod.daemon.loop import run_daemon  # watchdog and structlog are slow to import
 
     if wrong := [text for text in variables if text.find("=") < 1]:
-        raise click.BadParameter(f"{wrong[0]!r} is not NAME=VALUE.", param_hint="--env")
+        raise click.BadParameter(
+            output.say(msg("{wrong!r} is not NAME=VALUE.", wrong=wrong[0])), param_hint="--env"
+        )
     os.environ.update(variable.partition("=")[::2] for variable in variables)
     if not detach:
         return run_daemon(_state(), echo=not quiet)
@@ -72,13 +70,17 @@ def run_command(quiet: bool, variables: tuple[str, ...], detach: bool) -> None:
 def start_command() -> None:
     """Start the daemon in the background."""
     pid, started = process.start(_checked_state())
-    output.line(f"Started (pid {pid})." if started else f"Running already (pid {pid}).")
+    output.line(
+        msg("Started (pid {pid}).", pid=pid)
+        if started
+        else msg("Running already (pid {pid}).", pid=pid)
+    )
 
 
 @click.command("stop")
 def stop_command() -> None:
     """Stop the daemon."""
-    output.line("Stopped." if process.stop(_state()) else "It was not running.")
+    output.line(msg("Stopped.") if process.stop(_state()) else msg("It was not running."))
 
 
 @click.command("restart")
@@ -86,7 +88,7 @@ def restart_command() -> None:
     """Stop the daemon and start it again."""
     state = _checked_state()
     process.stop(state)
-    output.line(f"Started (pid {process.start(state)[0]}).")
+    output.line(msg("Started (pid {pid}).", pid=process.start(state)[0]))
 
 
 @click.command("logs")
@@ -99,7 +101,7 @@ def logs_command(lines: int, follow: bool) -> None:
     path = _state() / instance.LOG
     seen = files.read(path) or b""
     if not seen:
-        click.echo("There is no log yet. To start the daemon: selfevod start", err=True)
+        output.echo(msg("There is no log yet. To start the daemon: selfevod start"), err=True)
     click.echo(b"".join(seen.splitlines(keepends=True)[-lines:]), nl=False)
     while follow:
         time.sleep(0.5)
@@ -123,38 +125,72 @@ def status_command(as_json: bool) -> None:
     sys.exit(report.exit_code)
 
 
+def _in_words(state: State, count: int) -> str:
+    return {
+        State.LIVE: msg("{count} told", count=count),
+        State.TRIAL: msg("{count} told on trial", count=count),
+        State.KNOWN: msg("{count} in your own files already", count=count),
+        State.LOGGED: msg("{count} only logged", count=count),
+        State.WAITING: msg("{count} short of evidence", count=count),
+        State.REVIEW: msg("{count} for you to review", count=count),
+        State.HELD: msg("{count} held as risky", count=count),
+        State.PAUSED: msg("{count} paused", count=count),
+        State.RETIRED: msg("{count} outdated", count=count),
+        State.REJECTED: msg("{count} dropped by you", count=count),
+    }[state]
+
+
 def _show(report: status.Status) -> None:
     if report.running:
-        output.heading(f"Running (pid {report.pid})." if report.pid else "Starting.")
+        output.heading(
+            msg("Running (pid {pid}).", pid=report.pid) if report.pid else msg("Starting.")
+        )
     else:
-        output.heading("Stopped. To start it: selfevod start")
+        output.heading(msg("Stopped. To start it: selfevod start"))
     for host in report.hosts:
         if host.transcripts or host.connected:
             _show_host(host)
-    counts = ", ".join(
-        f"{count} {_STATES[State(state)]}" for state, count in report.lessons.items()
-    )
-    output.heading(f"Lessons: {counts or 'none yet'}")
-    if report.last_session:
-        moment, _, taught = report.last_session.partition(": ")
-        output.line(f"Last learned on {output.local_time(moment)}: {taught}", 2)
+    counts = series(_in_words(State(state), count) for state, count in report.lessons.items())
+    output.heading(msg("Lessons: {counts}", counts=counts) if counts else msg("Lessons: none yet"))
+    if isinstance(last := report.last_session, Message) and last.values:
+        time_ = output.local_time(str(last.values["moment"]))
+        output.line(
+            msg("Last learned on {time}: {taught}", time=time_, taught=last.values["taught"]), 2
+        )
     for lesson in report.almost_told:
-        output.line(f"Nearly there ({lesson['why']}): {lesson['summary']}", 2)
+        output.line(
+            msg("Nearly there ({why}): {summary}", why=lesson["why"], summary=lesson["summary"]), 2
+        )
     if model := report.model:
-        spent = f"{model.tokens_today} of {model.daily_tokens} tokens today"
-        output.heading(f"Model: {spent}, {model.waiting} packets waiting")
+        output.heading(
+            msg(
+                "Model: {tokens_today} of {daily_tokens} tokens today, {waiting} packets waiting",
+                tokens_today=model.tokens_today,
+                daily_tokens=model.daily_tokens,
+                waiting=model.waiting,
+            )
+        )
         if model.fault:
             output.line(
-                f"Not asked again until {output.local_time(model.retry_at)}: {model.fault}",
+                msg(
+                    "Not asked again until {retry_at}: {fault}",
+                    retry_at=output.local_time(model.retry_at),
+                    fault=as_message(model.fault),
+                ),
                 2,
                 fg="yellow",
             )
     for problem in report.problems:
-        output.line(f"Problem: {problem}", fg="red")
+        output.line(msg("Problem: {problem}", problem=problem), fg="red")
     for note in report.notes:
         output.line(note, fg="yellow")
     for (name, why), lessons in groupby(report.undelivered, lambda x: (x.host, x.why)):
-        output.line(f"Live, but not reaching {registry.named(name).title}, as {why}", fg="yellow")
+        output.line(
+            msg(
+                "Live, but not reaching {host}, as {why}", host=registry.named(name).title, why=why
+            ),
+            fg="yellow",
+        )
         for stranded in islice(lessons, _QUOTED):
             output.line(f"{stranded.id}  {one_line(stranded.told, 56)}", 2)
         if others := " ".join(stranded.id for stranded in lessons):
@@ -163,18 +199,38 @@ def _show(report: status.Status) -> None:
 
 def _show_host(host: status.HostStatus) -> None:
     output.heading(registry.named(host.host).title)
-    found = output.counted(host.transcripts, "transcript")
+    found = plural(host.transcripts, "{count} transcript", "{count} transcripts")
     behind = (
-        f"{host.unread} not read yet, for {host.lag_seconds:.0f} s" if host.unread else "all read"
+        msg(
+            "{unread} not read yet, for {lag_seconds:.0f} s",
+            unread=host.unread,
+            lag_seconds=host.lag_seconds,
+        )
+        if host.unread
+        else msg("all read")
     )
-    output.line(f"{found}, {behind}. Last activity: {output.local_time(host.last_event)}.", 2)
+    output.line(
+        msg(
+            "{found}, {behind}. Last activity: {last_event}.",
+            found=found,
+            behind=behind,
+            last_event=output.local_time(host.last_event),
+        ),
+        2,
+    )
     if unread := host.skipped_lines + host.unknown_lines:
-        output.line(f"Lines that could not be understood: {unread}.", 2)
+        output.line(msg("Lines that could not be understood: {unread}.", unread=unread), 2)
     for reason, count in host.resets.items():
-        output.line(f"Read again {count}×: {reason}.", 2)
+        output.line(
+            msg("Read again {count}×: {reason}.", count=count, reason=as_message(reason)), 2
+        )
     if host.connected:
         output.line(
-            f"Connected. It last asked for lessons: {output.local_time(host.last_hook_call)}.", 2
+            msg(
+                "Connected. It last asked for lessons: {last_hook_call}.",
+                last_hook_call=output.local_time(host.last_hook_call),
+            ),
+            2,
         )
 
 
@@ -189,12 +245,14 @@ def doctor_command(as_json: bool) -> None:
     if as_json:
         output.emit(findings)
     elif not findings:
-        output.line("No faults found.")
+        output.line(msg("No faults found."))
     else:
         for finding in findings:
-            label, colour = ("Fault", "red") if finding.is_serious else ("Advice", None)
-            output.line(f"{label}: {finding.fault}", fg=colour)
-            click.echo(f"    {finding.mend}")
+            if finding.is_serious:
+                output.line(msg("Fault: {fault}", fault=finding.fault), fg="red")
+            else:
+                output.line(msg("Advice: {fault}", fault=finding.fault))
+            click.echo(f"    {output.say(finding.mend)}")
     sys.exit(int(any(finding.is_serious for finding in findings)))
 
 
@@ -209,7 +267,7 @@ def _install(kind: str | None) -> None:
     """Install the service and start it."""
     service = manager.describe(kind, _state())
     manager.install(service, _checked_state())
-    output.line(f"Installed {service.file}. {service.hint}".rstrip())
+    output.line(msg("Installed {file}. {hint}", file=service.file, hint=service.hint))
 
 
 @service_command.command("uninstall")
@@ -218,7 +276,9 @@ def _uninstall(kind: str | None) -> None:
     """Stop the service and remove it."""
     service = manager.describe(kind, _state())
     output.line(
-        f"Removed {service.file}." if manager.uninstall(service) else "It was not installed."
+        msg("Removed {file}.", file=service.file)
+        if manager.uninstall(service)
+        else msg("It was not installed.")
     )
 
 

@@ -13,6 +13,7 @@ from selfevod.cli import output
 from selfevod.errors import UserError
 from selfevod.ledger.decisions import Action
 from selfevod.lessons.wording import advice
+from selfevod.messages import as_message, msg, series
 from selfevod.model.signal import Scope
 from selfevod.service import manager, process
 
@@ -57,7 +58,11 @@ def approve_command(names: tuple[str, ...], patch: bool, as_json: bool) -> None:
         lesson, found = decide.find(learner, name)
         proposal = next((p for p in patches.proposed(found) if p.lesson is lesson), None)
         if proposal is None:
-            raise UserError(f"No change to a skill is proposed for {name}. See `selfevod review`.")
+            raise UserError(
+                msg(
+                    "No change to a skill is proposed for {name}. See `selfevod review`.", name=name
+                )
+            )
         proposal.apply()
         click.echo(proposal.diff(), err=as_json)
         return learner.sync([lesson.project])
@@ -72,7 +77,7 @@ def reject_command(names: tuple[str, ...], as_json: bool) -> None:
     """Drop lessons for good, whatever evidence comes."""
     _report_each(Learner.open(), names, decide.reject, as_json)
     if not as_json:
-        output.line("To take one back: selfevod undo ID")
+        output.line(msg("To take one back: selfevod undo ID"))
 
 
 @click.command("edit")
@@ -121,9 +126,16 @@ def extract_command(name: str, lesson_id: str | None, dry_run: bool) -> None:
     learner = Learner.open(writing=not dry_run)
     lesson, found = extract.choose(learner, name, lesson_id, learner.project_at(Path.cwd()).path)
     skill = extract.preview(lesson, found, name)
-    output.line(f"{lesson.id} qualifies: {', '.join(extract.criteria(lesson, found))}.")
+    output.line(
+        msg(
+            "{id} qualifies: {criteria}.",
+            id=lesson.id,
+            criteria=series(extract.criteria(lesson, found)),
+        )
+    )
     if dry_run:
-        click.echo(f"Would write {found.project.root / skill.path}:\n{skill.text}")
+        output.echo(msg("Would write {path}:", path=found.project.root / skill.path))
+        click.echo(skill.text)
     else:
         output.writes(decide.decide(learner, lesson, Action.EXTRACT, name))
 
@@ -139,20 +151,28 @@ def undo_command(name: str | None, yes: bool) -> None:
     learner = Learner.open()
     plan = undoing.of_lesson(learner, name) if name else undoing.of_the_latest(learner)
     if plan.decision:
-        output.heading(f"This takes back “{plan.decision.action} {plan.decision.lesson}”:")
+        output.heading(
+            msg(
+                "This takes back “{action} {lesson}”:",
+                action=as_message(plan.decision.action),
+                lesson=plan.decision.lesson,
+            )
+        )
     else:
-        output.heading("This pauses, and takes back what was written for:")
+        output.heading(msg("This pauses, and takes back what was written for:"))
     for lesson, found in plan.lessons:
-        output.line(f"{lesson.id}  {found.project.title}", 2)
+        output.line(f"{lesson.id}  {output.say(found.project.title)}", 2)
         output.line(advice(lesson, found.language), 2)
-    if not (name or yes) and sys.stdin.isatty() and not click.confirm("Go ahead?"):
-        output.line("Nothing was changed.")
+    if not (name or yes) and sys.stdin.isatty() and not output.confirm(msg("Go ahead?")):
+        output.line(msg("Nothing was changed."))
         return
     synced = undoing.carry_out(learner, plan)
     output.writes(synced)
     ids = " ".join(lesson.id for lesson, _ in plan.lessons)
     output.line(
-        "Undone." if plan.decision else f"Undone. To have it told again: selfevod approve {ids}"
+        msg("Undone.")
+        if plan.decision
+        else msg("Undone. To have it told again: selfevod approve {ids}", ids=ids)
     )
 
 
@@ -165,12 +185,14 @@ def undo_command(name: str | None, yes: bool) -> None:
 def purge_command(project: Path | None, everything: bool, yes: bool) -> None:
     """Remove what selfevod wrote and stored. Your edits stay."""
     if bool(project) == everything:
-        raise UserError("Name a PROJECT's folder, or pass --all.")
-    if not yes and not (
-        sys.stdin.isatty()
-        and click.confirm(f"Remove all that was learned in {project or 'every project'}?")
-    ):
-        raise UserError("Nothing was removed. Pass --yes to go ahead without being asked.")
+        raise UserError(msg("Name a PROJECT's folder, or pass --all."))
+    question = (
+        msg("Remove all that was learned in {project}?", project=project)
+        if project
+        else msg("Remove all that was learned in every project?")
+    )
+    if not yes and not (sys.stdin.isatty() and output.confirm(question)):
+        raise UserError(msg("Nothing was removed. Pass --yes to go ahead without being asked."))
     learner = Learner.open()
     service = manager.describe(None, learner.state)
     if everything:
@@ -184,7 +206,9 @@ def purge_command(project: Path | None, everything: bool, yes: bool) -> None:
     )
     output.writes(done)
     if done.all_faults:
-        raise UserError("Some files could not be restored. Mend them, and purge again.")
-    output.line("Purged, but for what is named above." if done.left else "Purged.")
+        raise UserError(msg("Some files could not be restored. Mend them, and purge again."))
+    output.line(msg("Purged, but for what is named above.") if done.left else msg("Purged."))
     if everything and service.file.exists():
-        output.line("The service would start learning again. To end it: selfevod service uninstall")
+        output.line(
+            msg("The service would start learning again. To end it: selfevod service uninstall")
+        )

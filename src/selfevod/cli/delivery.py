@@ -12,12 +12,13 @@ from selfevod.cli import output
 from selfevod.connect import wiring
 from selfevod.errors import UserError
 from selfevod.hosts import registry
+from selfevod.messages import msg, series
 from selfevod.recall import ask
 from selfevod.recall.lookup import tagged
 from selfevod.skillgen.project import PRIVATE
 
 _host = click.argument("host", type=click.Choice(hosts.NAMES), metavar="HOST")
-_HOSTS = f"HOST is one of: {', '.join(hosts.NAMES)}."
+_HOSTS = msg("HOST is one of: {hosts}.", hosts=series(hosts.NAMES))
 
 
 @click.command("init")
@@ -35,23 +36,42 @@ def init_command(private: bool, gitignore: str | None, dry_run: bool) -> None:
     """
     if private and gitignore:
         raise UserError(
-            "With --private, .learnings is not in the repository: leave --gitignore out."
+            msg("With --private, .learnings is not in the repository: leave --gitignore out.")
         )
     learner = Learner.open(writing=not dry_run)
     plan = repository.plan(learner, Path.cwd(), PRIVATE if private else gitignore or "shared")
-    where = "linked into" if private else "written under"
-    output.line(f"What is learned here {'would be' if dry_run else 'is now'} {where} {plan.root}")
+    output.line(_where_lessons_go(plan.root, private, dry_run))
     for path, action in plan.files.items():
-        output.line(f"{action} {os.path.relpath(path, plan.root)}", 2)
+        output.line(output.change(action, os.path.relpath(path, plan.root)), 2)
     for host in plan.unconnected:
         title = registry.named(host).title
-        output.line(f"{title} loads no skill from here until you run: selfevod connect {host}")
+        output.line(
+            msg(
+                "{title} loads no skill from here until you run: selfevod connect {host}",
+                title=title,
+                host=host,
+            )
+        )
     if dry_run:
-        output.line("Nothing was changed.")
+        output.line(msg("Nothing was changed."))
         return
     synced = repository.carry_out(learner, plan)
     output.shortfalls(synced)
     output.exit_unless_whole(synced)
+
+
+def _where_lessons_go(root: Path, private: bool, dry_run: bool) -> str:
+    if private:
+        return (
+            msg("What is learned here would be linked into {root}", root=root)
+            if dry_run
+            else msg("What is learned here is now linked into {root}", root=root)
+        )
+    return (
+        msg("What is learned here would be written under {root}", root=root)
+        if dry_run
+        else msg("What is learned here is now written under {root}", root=root)
+    )
 
 
 @click.command("connect", epilog=_HOSTS)
@@ -64,18 +84,20 @@ def connect_command(host: str, dry_run: bool) -> None:
     steps = list(plan.describe())
     title = plan.host.title
     output.heading(
-        f"To connect {title}, selfevod will:" if steps else f"{title} is connected already."
+        msg("To connect {title}, selfevod will:", title=title)
+        if steps
+        else msg("{title} is connected already.", title=title)
     )
     for step in steps:
-        click.echo(f"  {step}")
+        output.echo(step, 2)
     if dry_run:
-        output.line("Nothing was changed.")
+        output.line(msg("Nothing was changed."))
         return
     with learner.writing():
         plan.carry_out()
         output.warn(learner.sync().all_faults)
     if steps:
-        output.line(f"Connected. {plan.wiring.next_step}")
+        output.line(msg("Connected. {next_step}", next_step=plan.wiring.next_step))
 
 
 @click.command("disconnect", epilog=_HOSTS)
@@ -86,8 +108,8 @@ def disconnect_command(host: str) -> None:
     with learner.writing():
         done = wiring.disconnect(learner.state, registry.named(host))
     for step in done:
-        click.echo(f"  {step}")
-    output.line("Disconnected." if done else "It was not connected.")
+        output.echo(step, 2)
+    output.line(msg("Disconnected.") if done else msg("It was not connected."))
 
 
 @click.command("recall")
@@ -99,7 +121,9 @@ def disconnect_command(host: str) -> None:
 def recall_command(text: tuple[str, ...], tool: str, call: str, error: str, as_json: bool) -> None:
     """Print what the agent would be told here, or nothing."""
     if not (text or error or tool):
-        raise UserError("Give the request as TEXT, or a failure with --tool, --input and --error.")
+        raise UserError(
+            msg("Give the request as TEXT, or a failure with --tool, --input and --error.")
+        )
     state, cwd = Path(places.state_folder()), Path.cwd()
     notes.catch_up(state, cwd)
     found = ask.recall(state, str(cwd), " ".join(text), tool, call, error)
@@ -125,6 +149,6 @@ def mcp_command() -> None:
         from selfevod.mcp_server import server
     except ImportError:
         raise UserError(
-            "The MCP SDK is not installed. Install selfevod with its `mcp` extra."
+            msg("The MCP SDK is not installed. Install selfevod with its `mcp` extra.")
         ) from None
     server.run()

@@ -16,11 +16,12 @@ from selfevod.errors import UserError
 from selfevod.learnings import feed, logbook, search, upkeep, vocabulary
 from selfevod.learnings.entry import Entry
 from selfevod.learnings.insights import Insights
+from selfevod.messages import as_message, msg, plural, series
 from selfevod.model.lesson import day_of
 from selfevod.model.task import identity
 from selfevod.text.encodings import Saved
 
-_FOLDER_HELP = "The .learnings folder. By default, this project's."
+_FOLDER_HELP = msg("The .learnings folder. By default, this project's.")
 _any_folder = click.option(
     "--dir", "chosen", type=click.Path(file_okay=False, path_type=Path), help=_FOLDER_HELP
 )
@@ -38,7 +39,7 @@ _status = click.option(
 )
 _priority = click.option("--priority", type=click.Choice(vocabulary.PRIORITIES))
 _area = click.option("--area", help="frontend, backend, infra, tests, docs, config…")
-_KINDS_HELP = "correction, knowledge_gap, best_practice, error, feature_request or heal."
+_KINDS_HELP = msg("correction, knowledge_gap, best_practice, error, feature_request or heal.")
 _LABELS = {"see_also": "See Also", "skill_path": "Skill-Path"}
 
 
@@ -70,8 +71,18 @@ def _list(chosen: Path | None, count: bool, as_json: bool, **filters: Any) -> No
     else:
         for entry in () if count else entries:
             _show_entry(entry)
-        total = "1 entry" if len(entries) == 1 else f"{len(entries)} entries"
-        output.line(", ".join([total, *(f"{n} {status}" for status, n in counts.items())]))
+        total = plural(len(entries), "{count} entry", "{count} entries")
+        output.line(
+            series(
+                [
+                    total,
+                    *(
+                        msg("{count} {status}", count=n, status=as_message(status))
+                        for status, n in counts.items()
+                    ),
+                ]
+            )
+        )
 
 
 @learnings_command.command("add")
@@ -106,9 +117,9 @@ def _add(chosen: Path | None, as_json: bool, **fields: str | None) -> None:
     if as_json:
         output.emit({"id": id_, "new": is_new})
     elif is_new:
-        output.line(f"Logged {id_} in {folder.path}")
+        output.line(msg("Logged {id} in {path}", id=id_, path=folder.path))
     else:
-        output.line(f"{id_} says this already, and was counted again.")
+        output.line(msg("{id} says this already, and was counted again.", id=id_))
 
 
 @learnings_command.command("set")
@@ -129,14 +140,14 @@ def _set(
     """Change one entry, named by its id or as FILE:LINE."""
     changes = {_LABELS.get(key, key.capitalize()): value for key, value in fields.items() if value}
     if not (changes or remarks or commit):
-        raise UserError("Say what to change, as in --status resolved.")
+        raise UserError(msg("Say what to change, as in --status resolved."))
     with notes.changing(Learner.open(), Path.cwd(), chosen) as folder:
         entry = folder.find(name)
         logbook.set_fields(folder, entry, time.time(), changes, remarks, commit)
     if as_json:
         output.emit({"id": entry.id, "file": entry.file, "line": entry.line, "set": changes})
     else:
-        output.line(f"Changed {entry.name}.")
+        output.line(msg("Changed {entry}.", entry=entry.name))
 
 
 @learnings_command.command("tidy")
@@ -150,11 +161,13 @@ def _tidy(chosen: Path | None, dry_run: bool, as_json: bool) -> None:
         rows = [(c.action, c.entry.name, c.other.name if c.other else None) for c in chores]
         output.emit([{"action": action, "id": id_, "other": other} for action, id_, other in rows])
     elif not chores:
-        output.line("Nothing to tidy.")
+        output.line(msg("Nothing to tidy."))
     else:
         for chore in chores:
             is_pending = dry_run and chore.action is not upkeep.Action.SIMILAR
-            output.line(f"would {chore}" if is_pending else str(chore))
+            output.line(
+                msg("would {chore}", chore=chore.in_words) if is_pending else chore.in_words
+            )
 
 
 @learnings_command.command("ingest")
@@ -167,14 +180,19 @@ def _ingest(source: BinaryIO, chosen: Path | None, as_json: bool) -> None:
     try:
         candidates = read_feed(text, default_task=identity(text)[:8])
     except ValueError as error:
-        raise UserError(f"The feed cannot be read: {error}.") from None
+        raise UserError(msg("The feed cannot be read: {error}.", error=error)) from None
     with notes.changing(Learner.open(), Path.cwd(), chosen) as folder:
         counts = feed.ingest(folder, [(c, now) for c in candidates], others_too=True)
     if as_json:
         output.emit(counts)
     else:
         output.line(
-            f"{counts.new} new, {counts.counted} counted again, {counts.seen_before} seen before."
+            msg(
+                "{new} new, {counted} counted again, {seen_before} seen before.",
+                new=counts.new,
+                counted=counts.counted,
+                seen_before=counts.seen_before,
+            )
         )
 
 
@@ -192,7 +210,14 @@ def reflect_command(paths: tuple[Path, ...], as_json: bool) -> None:
     if as_json:
         output.emit({"new": new, "aggregate": path})
     else:
-        output.line(f"{new} new reflection{'' if new == 1 else 's'} for {path}")
+        output.line(
+            plural(
+                new,
+                "{count} new reflection for {path}",
+                "{count} new reflections for {path}",
+                path=path,
+            )
+        )
     output.warn(faults)
     if faults:
         sys.exit(2)
@@ -213,18 +238,21 @@ def insights_command(change: tuple[str, str] | None, as_json: bool) -> None:
     project = notes.reflecting_project(learner, Path.cwd())
     if change:
         with learner.writing():
-            click.echo(f"“{notes.set_proposal(project, *change)}” is now {change[1]}.", err=as_json)
+            proposal = notes.set_proposal(project, *change)
+        output.echo(
+            msg("“{proposal}” is now {status}.", proposal=proposal, status=change[1]), err=as_json
+        )
     found = notes.insights_for(learner, project)
     sections = {title: rows for title, rows in _sections(found).items() if rows}
     if as_json:
         output.emit(found)
     elif not sections:
-        output.line(f"Nothing stands out yet in {project.title}.")
+        output.line(msg("Nothing stands out yet in {project}.", project=project.title))
     else:
         for title, rows in sections.items():
             output.heading(title)
             for row in rows:
-                output.line(f"- {row}", 2)
+                output.line(f"- {output.say(row)}", 2)
 
 
 def _show_entry(entry: Entry) -> None:
@@ -234,15 +262,34 @@ def _show_entry(entry: Entry) -> None:
 
 
 def _sections(found: Insights) -> dict[str, list[str]]:
-    def rows(layout: str, items: list[dict[str, Any]]) -> list[str]:
-        return [layout.format_map(defaultdict(lambda: "?", item)) for item in items]
+    def each(items: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        return [defaultdict(lambda: "?", item) for item in items]
+
+    def times(items: list[dict[str, Any]], what: str, count: str) -> list[str]:
+        return [msg("{what} ({count}×)", what=x[what], count=x[count]) for x in each(items)]
 
     return {
-        "What to do next": found.next_steps,
-        "Top issues": rows("{pattern} ({occurrences}×, {severity})", found.top_issues),
-        "Best practices": rows("{strategy} ({successes} of {uses})", found.best_practices),
-        "Skill candidates": rows("{pattern} ({frequency}×)", found.skill_candidates),
-        "Knowledge gaps": rows("{finding}", found.knowledge_gaps),
-        "Open proposals": rows("{proposal} ({occurrence_count}×)", found.proposals),
-        "Bottlenecks": rows("{location} ({frequency}×)", found.bottlenecks),
+        msg("What to do next"): found.next_steps,
+        msg("Top issues"): [
+            msg(
+                "{pattern} ({count}×, {severity})",
+                pattern=x["pattern"],
+                count=x["occurrences"],
+                severity=x["severity"],
+            )
+            for x in each(found.top_issues)
+        ],
+        msg("Best practices"): [
+            msg(
+                "{strategy} ({successes} of {uses})",
+                strategy=x["strategy"],
+                successes=x["successes"],
+                uses=x["uses"],
+            )
+            for x in each(found.best_practices)
+        ],
+        msg("Skill candidates"): times(found.skill_candidates, "pattern", "frequency"),
+        msg("Knowledge gaps"): [str(x["finding"]) for x in each(found.knowledge_gaps)],
+        msg("Open proposals"): times(found.proposals, "proposal", "occurrence_count"),
+        msg("Bottlenecks"): times(found.bottlenecks, "location", "frequency"),
     }

@@ -13,6 +13,8 @@ from selfevod.app.proof import facts
 from selfevod.cli import output
 from selfevod.cli.model import show_questions
 from selfevod.hosts import registry
+from selfevod.messages import msg, plural
+from selfevod.text.translation import ENGLISH
 
 _TOP = 8
 paths_argument = click.argument(
@@ -43,41 +45,67 @@ def scan_command(
     output.warn(scanned.faults)
     if not scanned.stores:
         looked = paths or [host.home() for host in registry.every_host()]
-        click.echo(
-            "No transcripts found. Looked in:" + "".join(f"\n  {p}" for p in looked), err=as_json
+        output.echo(msg("No transcripts found. Looked in:"), err=as_json)
+        click.echo("\n".join(f"  {path}" for path in looked), err=as_json)
+        output.echo(
+            msg("Name a folder with `selfevod scan PATH`, or try `selfevod demo`."), err=as_json
         )
-        click.echo("Name a folder with `selfevod scan PATH`, or try `selfevod demo`.", err=as_json)
     if scanned.withdrawn is not None:
         _show_withdrawn(scanned.withdrawn, dry_run, as_json)
         scanned.totals["withdrawn"] = sum(scanned.withdrawn.values())
     if as_json:
         output.emit(scanned.totals)
     elif dry_run:
-        click.echo("".join(scanned.diffs) or "Nothing would change.")
+        click.echo(
+            "".join(map(output.say, scanned.diffs)) or output.say(msg("Nothing would change."))
+        )
         show_questions(learner)
     elif scanned.stores:
         _show(scanned)
         home = f"--home {learner.state} " if out else ""
-        click.echo(f"\nSee all: selfevod {home}list\nTake one back: selfevod {home}undo ID")
+        click.echo()
+        click.echo(output.say(msg("See all: selfevod {home}list", home=home)))
+        click.echo(output.say(msg("Take one back: selfevod {home}undo ID", home=home)))
     output.exit_unless_whole(scanned.synced)
 
 
 def _show_withdrawn(reasons: dict[str, int], dry_run: bool, to_stderr: bool) -> None:
-    lessons = output.counted(sum(reasons.values()), "lesson")
-    lines = [
-        f"The upgrade {'would withdraw' if dry_run else 'withdrew'} {lessons}{':' if reasons else '.'}"
-    ]
-    lines += [f"  {count}: {why}" for why, count in reasons.items()]
-    click.echo("\n".join([*lines, ""]), err=to_stderr)
+    lessons = _lessons(sum(reasons.values()))
+    if not reasons:
+        heading = (
+            msg("The upgrade would withdraw 0 lessons.")
+            if dry_run
+            else msg("The upgrade withdrew 0 lessons.")
+        )
+    else:
+        heading = (
+            msg("The upgrade would withdraw {lessons}:", lessons=lessons)
+            if dry_run
+            else msg("The upgrade withdrew {lessons}:", lessons=lessons)
+        )
+    output.echo(heading, err=to_stderr)
+    for why, count in reasons.items():
+        output.echo(f"{count}: {output.say(why)}", 2, err=to_stderr)
+    click.echo(err=to_stderr)
+
+
+def _lessons(count: int) -> str:
+    return plural(count, "{count} lesson", "{count} lessons")
 
 
 def _show(scanned: scan.Scanned) -> None:
-    sessions, tasks, calls, lessons, skills = (
-        output.counted(scanned.totals[f"{noun}s"], noun)
-        for noun in ("session", "task", "call", "lesson", "skill")
+    totals = scanned.totals
+    output.line(
+        msg(
+            "{sessions}, {tasks}, {calls}, {failed} failed: {lessons}, {skills}.",
+            sessions=output.sessions(totals["sessions"]),
+            tasks=plural(totals["tasks"], "{count} task", "{count} tasks"),
+            calls=plural(totals["calls"], "{count} call", "{count} calls"),
+            failed=totals["failures"],
+            lessons=_lessons(totals["lessons"]),
+            skills=plural(totals["skills"], "{count} skill", "{count} skills"),
+        )
     )
-    failed = scanned.totals["failures"]
-    output.line(f"{sessions}, {tasks}, {calls}, {failed} failed: {lessons}, {skills}.")
     told = [(x, s) for s in scanned.synced.surveys for x in s.lessons if x.is_told]
     for lesson, survey in sorted(told, key=lambda pair: (-pair[0].sessions, -pair[0].last_seen))[
         :_TOP
@@ -86,22 +114,33 @@ def _show(scanned: scan.Scanned) -> None:
         click.echo()
         output.lesson(brief)
         for place in filter(None, (brief["skill"], brief["rule"])):
-            click.secho(f"  in {os.path.relpath(place, survey.project.root)}", dim=True)
+            where = msg("in {path}", path=os.path.relpath(place, survey.project.root))
+            click.secho(f"  {output.say(where)}", dim=True)
     roots = {
         s.project.root
         for s in scanned.synced.surveys
         for w in scanned.synced.writes
         if w.project == s.project.path
     }
-    otherwise = "No file had to change." if scanned.synced.is_whole else "Nothing was written."
-    click.echo("\n" + ("\n".join(f"Written under {root}" for root in sorted(roots)) or otherwise))
+    click.echo()
+    for root in sorted(roots):
+        output.echo(msg("Written under {root}", root=root))
+    if not roots:
+        output.echo(
+            msg("No file had to change.")
+            if scanned.synced.is_whole
+            else msg("Nothing was written.")
+        )
 
 
 @click.command("demo")
-@click.option("--language", type=click.Choice(["en", "zh"]), default="en", help="Of the history.")
+@click.option(
+    "--language", type=click.Choice(["en", "zh"]), help="Of the history. By default, yours."
+)
 @output.as_json
-def demo_command(language: str, as_json: bool) -> None:
+def demo_command(language: str | None, as_json: bool) -> None:
     """See it work on a small bundled history, in a temporary folder."""
+    language = language or (ENGLISH if as_json else output.language())
     out = Path(tempfile.mkdtemp(prefix="selfevod-demo-"))
     learner = scan.demo_learner(out)
     with resources.as_file(resources.files("selfevod") / "demo" / f"{language}.jsonl") as history:
@@ -109,8 +148,8 @@ def demo_command(language: str, as_json: bool) -> None:
     if as_json:
         return output.emit(scanned.totals | {"folder": str(out)})
     _show(scanned)
-    click.echo(f"Look around: selfevod --home {learner.state} list")
-    return click.echo("Then, for your own history: selfevod setup")
+    click.echo(output.say(msg("Look around: selfevod --home {state} list", state=learner.state)))
+    return output.echo(msg("Then, for your own history: selfevod setup"))
 
 
 @click.command("inspect")

@@ -6,13 +6,14 @@ from selfevod.app import decide, excerpt, review
 from selfevod.app.learner import Learner
 from selfevod.app.proof import facts, holdout, phrases
 from selfevod.cli import output
+from selfevod.messages import as_message, msg, series
 from selfevod.model.lesson import State
 
 _SHOWN = 25
 _SPEAKERS = {
-    excerpt.OWNER: "You:",
-    excerpt.OTHER: "Request:",
-    excerpt.AGENT: "Agent:",
+    excerpt.OWNER: msg("You:"),
+    excerpt.OTHER: msg("Request:"),
+    excerpt.AGENT: msg("Agent:"),
     excerpt.CALL: "$",
     excerpt.RESULT: "→",
 }
@@ -20,7 +21,7 @@ _SPEAKERS = {
 
 @click.command("list")
 @click.argument("words", metavar="[TEXT]...", nargs=-1)
-@click.option("--all", "everything", is_flag=True, help=f"Not only each project's first {_SHOWN}.")
+@click.option("--all", "everything", is_flag=True, help="Not only each project's first 25.")
 @click.option(
     "--state",
     type=click.Choice([state.value for state in State]),
@@ -47,11 +48,11 @@ def list_command(
         for project, lessons in listed.items():
             _print_project(project, lessons, len(lessons) if everything else _SHOWN)
     elif text:
-        output.line(f"No lesson has “{text}”.")
+        output.line(msg("No lesson has “{text}”.", text=text))
     elif state:
-        output.line(f"No lesson is in the state {state}.")
+        output.line(msg("No lesson is in the state {state}.", state=as_message(state)))
     else:
-        output.line("No lessons yet. Run `selfevod setup`.")
+        output.line(msg("No lessons yet. Run `selfevod setup`."))
 
 
 def _print_project(project: str, lessons: list[facts.Facts], most: int) -> None:
@@ -60,7 +61,7 @@ def _print_project(project: str, lessons: list[facts.Facts], most: int) -> None:
     for lesson in lessons[:most]:
         output.lesson(lesson)
     if len(lessons) > most:
-        output.line(f"…and {len(lessons) - most} more: selfevod list --all")
+        output.line(msg("…and {count} more: selfevod list --all", count=len(lessons) - most))
 
 
 @click.command("show")
@@ -79,20 +80,37 @@ def show_command(name: str, as_json: bool) -> None:
 
 def _print_in_full(known: facts.Facts, conversation: list[tuple[str, str]]) -> None:
     output.lesson(known)
-    known["scope"] += f" ({', '.join(known['hosts'])})" if known["hosts"] else ""
-    for label in ("why", "key", "scope", "project", "error", "skill", "rule"):
-        if known[label]:
-            output.line(f"{label.capitalize()}: {known[label]}")
+    scope: str = as_message(known["scope"])
+    if known["hosts"]:
+        scope = msg("{scope} ({hosts})", scope=scope, hosts=series(known["hosts"]))
+    for name, row in {
+        "why": msg("Why: {why}", why=known["why"]),
+        "key": msg("Key: {key}", key=known["key"]),
+        "scope": msg("Scope: {scope}", scope=scope),
+        "project": msg("Project: {project}", project=known["project"]),
+        "error": msg("Error: {error}", error=known["error"]),
+        "skill": msg("Skill: {skill}", skill=known["skill"]),
+        "rule": msg("Rule: {rule}", rule=known["rule"]),
+    }.items():
+        if known[name]:
+            output.line(row)
     if known["worded_by"]:
-        output.line(f"Worded by: a model ({known['worded_by']}), from the evidence below")
+        output.line(
+            msg(
+                "Worded by: a model ({worded_by}), from the evidence below",
+                worded_by=known["worded_by"],
+            )
+        )
     if known["owners_words"]:
-        output.line(f"Your words: {known['owners_words']}")
+        output.line(msg("Your words: {owners_words}", owners_words=known["owners_words"]))
     sections = {
-        "Steps": known["steps"],
-        "The conversation": [f"{_SPEAKERS[who]} {text}" for who, text in conversation],
-        "Entries": known["entries"],
-        "Evidence": [_where(seen) for seen in known["evidence"]],
-        "Effect": phrases.effect_in_words(known["effect"]),
+        msg("Steps"): known["steps"],
+        msg("The conversation"): [
+            f"{output.say(_SPEAKERS[who])} {text}" for who, text in conversation
+        ],
+        msg("Entries"): known["entries"],
+        msg("Evidence"): [_where(seen) for seen in known["evidence"]],
+        msg("Effect"): phrases.effect_in_words(known["effect"], output.language()),
     }
     for title, rows in sections.items():
         if rows:
@@ -106,4 +124,8 @@ def _where(seen: facts.Facts) -> str:
     day = output.local_time(seen["date"]) if seen["session"] else seen["date"]
     place = f"{day} {seen['source']}:{seen['line']}"
     in_a_database = seen["session"] and ".jsonl" not in seen["source"]
-    return f"{place} of session {seen['session'].partition('@')[0]}" if in_a_database else place
+    return (
+        msg("{place} of session {session}", place=place, session=seen["session"].partition("@")[0])
+        if in_a_database
+        else place
+    )

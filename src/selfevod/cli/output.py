@@ -1,19 +1,42 @@
-"""Printing: within 80 columns, lined up with Chinese text, and plain in a pipe."""
+"""Printing: in the owner's language, within 80 columns, and plain in a pipe."""
 
 import contextlib
+import functools
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 import msgspec
-from rich.cells import cell_len, chop_cells
 
-from selfevod.app.learner import Synced
+from selfevod import places
+from selfevod.app.language import chosen
+from selfevod.config import Settings, config_file, load_settings
+from selfevod.errors import UserError
+from selfevod.messages import as_message, msg, plural
+from selfevod.text import wrapping
+from selfevod.text.translation import ENGLISH, translate
+
+if TYPE_CHECKING:  # it is slow to import, and a wrong call has no need of it
+    from selfevod.app.learner import Synced
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+@functools.cache
+def language() -> str:
+    try:
+        settings = load_settings(config_file(Path(places.state_folder())))
+    except UserError:  # the command that needs the settings says what is wrong with them
+        settings = Settings()
+    return chosen(settings) or ENGLISH
+
+
+def say(text: str) -> str:
+    return translate(text, language())
 
 
 def emit(value: object) -> None:
@@ -25,22 +48,28 @@ def width() -> int:
 
 
 def line(text: str = "", indent: int = 0, **style: Any) -> None:
-    """Wrapped by the cells that characters take. A path is never broken."""
-    room, current = width() - indent - 2, ""
-    rows = []
-    for word in "".join(c if c.isprintable() else " " for c in text).split(" "):
-        for piece in [word] if "/" in word or "\\" in word else chop_cells(word, room) or [""]:
-            if current.strip() and cell_len(f"{current} {piece}") > room:
-                rows.append(current)
-                current = piece
-            else:
-                current = f"{current} {piece}" if current else piece
-    for number, row in enumerate([*rows, current]):
+    text = "".join(c if c.isprintable() else " " for c in say(text))
+    for number, row in enumerate(wrapping.rows(text, width() - indent - 2)):
         click.secho((" " * (indent + 2 * bool(number)) + row).rstrip(), **style)
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+def echo(text: str, indent: int = 0, **style: Any) -> None:
+    """Keeps the text's own lines. English is left for the terminal to wrap, and for grep."""
+    for own in say(text).split("\n"):
+        margin = " " * (indent + len(own) - len(own.lstrip(" ")))
+        rows = wrapping.rows(own, width() - len(margin) - 2)
+        click.secho(
+            " " * indent + own if language() == ENGLISH else margin + f"\n  {margin}".join(rows),
+            **style,
+        )
+
+
+def confirm(question: str, default: bool = False) -> bool:
+    return click.confirm(say(question), default)
+
+
+def sessions(count: int) -> str:
+    return plural(count, "{count} session", "{count} sessions")
 
 
 def local_time(moment: str | None) -> str:
@@ -48,7 +77,7 @@ def local_time(moment: str | None) -> str:
     return (
         datetime.fromisoformat(moment).astimezone().strftime("%Y-%m-%d %H:%M")
         if moment
-        else "never"
+        else msg("never")
     )
 
 
@@ -56,9 +85,13 @@ def heading(text: str) -> None:
     line(text, bold=True)
 
 
+def complain(fault: object, **style: Any) -> None:
+    echo(msg("selfevod: {fault}", fault=fault), err=True, **style)
+
+
 def warn(faults: Iterable[str]) -> None:
     for fault in faults:
-        click.secho(f"selfevod: {fault}", err=True, fg="yellow")
+        complain(fault, fg="yellow")
 
 
 def lesson(facts: dict[str, Any], with_steps: bool = False) -> None:
@@ -66,31 +99,38 @@ def lesson(facts: dict[str, Any], with_steps: bool = False) -> None:
     colour = {"live": "green", "trial": "green", "held": "yellow", "review": "yellow"}.get(
         facts["state"]
     )
-    counts = f"{facts['occurrences']}× in {counted(facts['sessions'], 'session')}"
-    line(f"{facts['id']}  {facts['state']}  {facts['scope']}  {counts}", fg=colour)
+    counts = msg(
+        "{times}× in {sessions}", times=facts["occurrences"], sessions=sessions(facts["sessions"])
+    )
+    columns = (facts["id"], as_message(facts["state"]), as_message(facts["scope"]), counts)
+    line("  ".join(map(say, columns)), fg=colour)
     for row in facts["told"].split("\n")[: None if with_steps else 1]:
         line(row, 2)
     if facts["enforced"]:
-        line(f"Enforced: denies {facts['denies']}.", 2)
+        line(msg("Enforced: denies {denies}.", denies=facts["denies"]), 2)
     if facts["state"] != "live":
-        line(f"({facts['why']})", 2, dim=True)
+        line(msg("({why})", why=facts["why"]), 2, dim=True)
 
 
-def writes(synced: Synced) -> None:
+def change(action: str, path: object) -> str:
+    return f"{say(as_message(action))} {path}"
+
+
+def writes(synced: "Synced") -> None:
     for write in synced.writes:
-        line(f"{write.action} {write.path}")
+        line(change(write.action, write.path))
     shortfalls(synced)
 
 
-def shortfalls(synced: Synced) -> None:
+def shortfalls(synced: "Synced") -> None:
     warn(synced.all_faults)
     warn(
-        f"Left in {path}: text that was edited, or is not on record as selfevod's."
+        msg("Left in {path}: text that was edited, or is not on record as selfevod's.", path=path)
         for path in synced.left
     )
 
 
-def exit_unless_whole(synced: Synced) -> None:
+def exit_unless_whole(synced: "Synced") -> None:
     if not synced.is_whole:
         sys.exit(1)
 
@@ -104,7 +144,11 @@ def progress() -> Iterator[Callable[[int, int], None] | None]:
     from rich.progress import BarColumn, DownloadColumn, Progress
 
     with Progress(
-        "Reading", BarColumn(), DownloadColumn(), console=Console(stderr=True), transient=True
+        say(msg("Reading")),
+        BarColumn(),
+        DownloadColumn(),
+        console=Console(stderr=True),
+        transient=True,
     ) as bar:
         task = bar.add_task("", total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -16,6 +16,7 @@ from selfevod.cli.learn import paths_argument
 from selfevod.errors import UserError
 from selfevod.lessons import sharing
 from selfevod.lessons.lesson import Lesson
+from selfevod.messages import as_message, cause_of, msg, plural
 
 _file = click.Path(dir_okay=False, path_type=Path)
 
@@ -36,36 +37,54 @@ def replay_command(paths: tuple[Path, ...], as_json: bool) -> None:
     elif found.stores:
         _print_replay(result)
     else:
-        output.line("No transcripts found. Name a folder with `selfevod replay PATH`.")
+        output.line(msg("No transcripts found. Name a folder with `selfevod replay PATH`."))
 
 
 def _print_replay(result: replay.Replay) -> None:
     for count, meaning in (
-        (result.failures, "failed calls"),
-        (result.repeats, "repeated a failure of an earlier session"),
-        (result.answered, "of those selfevod would have answered with a fix"),
-        (result.confirmed, "of its answers were what then worked"),
-        (result.refuted, "were tried and failed"),
-        (result.bypassed, "were not tried, and something else worked"),
-        (result.unresolved, "were not tried, and nothing worked"),
-        (result.warned, "more repeats it would have warned of, with no fix"),
+        (result.failures, msg("failed calls")),
+        (result.repeats, msg("repeated a failure of an earlier session")),
+        (result.answered, msg("of those selfevod would have answered with a fix")),
+        (result.confirmed, msg("of its answers were what then worked")),
+        (result.refuted, msg("were tried and failed")),
+        (result.bypassed, msg("were not tried, and something else worked")),
+        (result.unresolved, msg("were not tried, and nothing worked")),
+        (result.warned, msg("more repeats it would have warned of, with no fix")),
     ):
-        click.echo(f"{count:>7,}  {meaning}")
+        click.echo(f"{count:>7,}  {output.say(meaning)}")
     for mistake in result.mistakes:
         click.echo()
         output.heading(mistake.error)
-        tokens = f" and {mistake.tokens:,} tokens" if mistake.tokens else ""
-        calls = _counted(mistake.calls, "call")
-        output.line(f"Repeated {_counted(mistake.repeats, 'time')}, costing {calls}{tokens}.", 2)
+        times = plural(mistake.repeats, "{count:,} time", "{count:,} times")
+        calls, tokens = plural(mistake.calls, "{count:,} call", "{count:,} calls"), mistake.tokens
+        output.line(
+            msg(
+                "Repeated {times}, costing {calls} and {tokens:,} tokens.",
+                times=times,
+                calls=calls,
+                tokens=tokens,
+            )
+            if tokens
+            else msg("Repeated {times}, costing {calls}.", times=times, calls=calls),
+            2,
+        )
         if mistake.fix:
-            later = _counted(mistake.answered + mistake.warned, "later failure")
-            output.line(f"Learned {mistake.learned}, would have answered {later}: {mistake.fix}", 2)
+            later = plural(
+                mistake.answered + mistake.warned,
+                "{count:,} later failure",
+                "{count:,} later failures",
+            )
+            output.line(
+                msg(
+                    "Learned {learned}, would have answered {later}: {fix}",
+                    learned=mistake.learned,
+                    later=later,
+                    fix=mistake.fix,
+                ),
+                2,
+            )
         else:
-            output.line("It would have had no fix to give.", 2, dim=True)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+            output.line(msg("It would have had no fix to give."), 2, dim=True)
 
 
 @click.command("report")
@@ -80,7 +99,7 @@ def report_command(
     """Write one HTML page on the lessons, their effect and their cost."""
     has_out = click.get_current_context().get_parameter_source("out") is not ParameterSource.DEFAULT
     if has_out if serve else port:
-        raise UserError("Use --out to save the page, or --serve and --port to serve it.")
+        raise UserError(msg("Use --out to save the page, or --serve and --port to serve it."))
     if serve:
         _serve(language, port or 0, as_json)
     else:
@@ -93,7 +112,7 @@ def _write_report(out: Path, language: str | None, as_json: bool) -> None:
     if as_json:
         output.emit({"file": out.absolute()})
     else:
-        output.line(f"Wrote {out.absolute()}")
+        output.line(msg("Wrote {out}", out=out.absolute()))
 
 
 def _serve(language: str | None, port: int, as_json: bool) -> None:
@@ -103,7 +122,8 @@ def _serve(language: str | None, port: int, as_json: bool) -> None:
         if as_json:
             output.emit({"url": link})
         else:
-            click.echo(f"Open this link. Ctrl+C stops the page.\n{link}")
+            output.echo(msg("Open this link. Ctrl+C stops the page."))
+            click.echo(link)
 
     serve.serve(language, port, announce)
 
@@ -131,7 +151,9 @@ def _save(out: Path, content: bytes, mode: int) -> None:
         with open(out, "wb", opener=functools.partial(os.open, mode=mode)) as file:
             file.write(content)
     except OSError as error:
-        raise UserError(f"{out} cannot be written: {error.strerror}.") from None
+        raise UserError(
+            msg("{out} cannot be written: {cause}.", out=out, cause=cause_of(error))
+        ) from None
 
 
 @click.command("import")
@@ -143,9 +165,15 @@ def import_command(file: Path, as_json: bool) -> None:
     if as_json:
         output.emit({"new": new})
     elif new:
-        output.line(f"Took in {_counted(new, 'lesson')}. See what waits: selfevod review")
+        output.line(
+            plural(
+                new,
+                "Took in {count:,} lesson. See what waits: selfevod review",
+                "Took in {count:,} lessons. See what waits: selfevod review",
+            )
+        )
     else:
-        output.line("Nothing in it is new here.")
+        output.line(msg("Nothing in it is new here."))
 
 
 @click.group("hub")
@@ -168,7 +196,7 @@ def _search(words: tuple[str, ...], limit: int, as_json: bool) -> None:
     elif picked := _pick(suggestions):
         _print_results(picked, limit, as_json)
     else:
-        output.line("Nothing was sent. To search: selfevod hub search WORDS")
+        output.line(msg("Nothing was sent. To search: selfevod hub search WORDS"))
 
 
 def _pick(suggestions: list[str]) -> str | None:
@@ -177,7 +205,7 @@ def _pick(suggestions: list[str]) -> str | None:
     if not suggestions or not sys.stdin.isatty():
         return None
     choices = click.IntRange(0, len(suggestions))
-    picked: int = click.prompt("Search for (0: none)", type=choices, default=0)
+    picked: int = click.prompt(output.say(msg("Search for (0: none)")), type=choices, default=0)
     return suggestions[picked - 1] if picked else None
 
 
@@ -189,9 +217,11 @@ def _print_results(query: str, limit: int, as_json: bool) -> None:
     for result in results:
         output.heading(f"{result['ref']}  {result.get('displayName') or ''}")
         if result["warning"]:
-            output.line(result["warning"], 2, fg="yellow")
+            output.line(as_message(result["warning"]), 2, fg="yellow")
         output.line(str(result.get("summary") or ""), 2)
-    output.line("To install one: selfevod hub install NAME" if results else "Nothing was found.")
+    output.line(
+        msg("To install one: selfevod hub install NAME") if results else msg("Nothing was found.")
+    )
 
 
 @hub_command.command("install")
@@ -199,4 +229,4 @@ def _print_results(query: str, limit: int, as_json: bool) -> None:
 def _install(source: str) -> None:
     """Install from ClawHub by name, or from a folder or a git URL."""
     project = notes.reflecting_project(Learner.open(writing=False), Path.cwd())
-    click.echo(hub.install(source, hub.skills_folder(project)))
+    output.echo(hub.install(source, hub.skills_folder(project)))

@@ -12,16 +12,25 @@ from selfevod.app.review import Item, Why
 from selfevod.cli import output
 from selfevod.errors import UserError
 from selfevod.lessons import enforcement
+from selfevod.messages import as_message, message_of, msg, plural
 from selfevod.model.signal import Scope
 
 _HEADINGS = {
-    Why.HELD: "Held: it is not told unless you keep it",
-    Why.LIKELY: "Waiting: it is not told unless you keep it",
-    Why.BROKEN: "It keeps happening, and could be enforced",
-    Why.NEW: "Newly told",
-    Why.DRAFT: "A draft: it is not told unless you keep it",
+    Why.HELD: msg("Held: it is not told unless you keep it"),
+    Why.LIKELY: msg("Waiting: it is not told unless you keep it"),
+    Why.BROKEN: msg("It keeps happening, and could be enforced"),
+    Why.NEW: msg("Newly told"),
+    Why.DRAFT: msg("A draft: it is not told unless you keep it"),
 }
-_KEYS = {"k": "keep", "d": "drop", "r": "reword", "m": "move", "e": "enforce", "s": "skip", "q": "quit"}  # fmt: skip
+_KEYS = {
+    "k": msg("keep"),
+    "d": msg("drop"),
+    "r": msg("reword"),
+    "m": msg("move"),
+    "e": msg("enforce"),
+    "s": msg("skip"),
+    "q": msg("quit"),
+}
 _SAME_AS = {"a": "k", "\r": "s", "\n": "s", " ": "s", "\x1b": "q", "": "q"}
 _LISTED = 10  # of the newly told, and of the drafts, where nobody can be asked
 
@@ -41,13 +50,13 @@ def review_command(as_json: bool) -> None:
         waiting = [_as_json(item) for item in items if item.why is not Why.NEW]
         output.emit([*waiting, *map(_patch_as_json, proposed)])
     elif not (items or proposed):
-        output.line("Nothing waits for you.")
+        output.line(msg("Nothing waits for you."))
     elif not sys.stdin.isatty():
         _list(items, proposed)
     elif _ask_about(items):
         for patch in proposed:
             _show_patch(patch)
-            if click.confirm("  Apply it?"):
+            if output.confirm(msg("  Apply it?")):
                 patch.apply()
 
 
@@ -65,7 +74,7 @@ def _patch_as_json(patch: patches.Patch) -> facts.Facts:
 
 def _list(items: list[Item], proposed: list[patches.Patch]) -> None:
     if not proposed and all(item.why is Why.NEW for item in items):
-        output.line("Nothing waits for you.")
+        output.line(msg("Nothing waits for you."))
     for why, heading in _HEADINGS.items():
         own = [item for item in items if item.why is why]
         shown = own[:_LISTED] if why in (Why.NEW, Why.DRAFT) else own
@@ -75,26 +84,35 @@ def _list(items: list[Item], proposed: list[patches.Patch]) -> None:
             _show(item)
             if item.suggestion:
                 output.line(
-                    f"selfevod enforce {item.lesson.id}   # or, to leave it as advice: --off", 2
+                    msg(
+                        "selfevod enforce {id}   # or, to leave it as advice: --off",
+                        id=item.lesson.id,
+                    ),
+                    2,
                 )
         if len(own) > len(shown):
-            output.line(f"…and {len(own) - len(shown)} more.")
+            output.line(msg("…and {count} more.", count=len(own) - len(shown)))
     for patch in proposed:
         _show_patch(patch)
-    output.line("Decide with `selfevod approve ID [--patch]` or `selfevod reject ID`.")
+    output.line(msg("Decide with `selfevod approve ID [--patch]` or `selfevod reject ID`."))
 
 
 def _show(item: Item) -> None:
     output.lesson(facts.in_brief(item.lesson, item.survey), with_steps=True)
     if found := item.suggestion:
-        times = output.counted(found.times_broken, "time")
         output.line(
-            f"Broken {times} after it was learned. Enforcing denies {found.guard.denies}.", 2
+            plural(
+                found.times_broken,
+                "Broken {count} time after it was learned. Enforcing denies {denies}.",
+                "Broken {count} times after it was learned. Enforcing denies {denies}.",
+                denies=found.guard.denies,
+            ),
+            2,
         )
 
 
 def _show_patch(patch: patches.Patch) -> None:
-    output.heading(f"{patch.lesson.id}: your skill failed in use. A proposed change:")
+    output.heading(msg("{id}: your skill failed in use. A proposed change:", id=patch.lesson.id))
     click.echo(patch.diff())
 
 
@@ -103,12 +121,12 @@ def _ask_about(items: list[Item]) -> bool:
     learner = Learner.open()
     for number, item in enumerate(items, 1):
         click.echo()
-        output.heading(f"{number}/{len(items)}  {_HEADINGS[item.why]}")
+        output.heading(f"{number}/{len(items)}  {output.say(_HEADINGS[item.why])}")
         output.line(item.survey.project.title, dim=True)
         _show(item)
         if not _decide_on(learner, item):
             return False
-    output.line("That was all. To take a decision back: selfevod undo")
+    output.line(msg("That was all. To take a decision back: selfevod undo"))
     return True
 
 
@@ -126,7 +144,7 @@ def _decide_on(learner: Learner, item: Item) -> bool:
         try:
             output.shortfalls(actions[key]())
         except UserError as error:
-            output.warn([str(error)])
+            output.warn([message_of(error)])
             continue
         lesson, found = decide.find(learner, name)
         if key in "rme":
@@ -143,6 +161,7 @@ def _keys_for(learner: Learner, name: str) -> dict[str, str]:
 
 
 def _key(choices: dict[str, str]) -> str:
+    choices = {key: output.say(word) for key, word in choices.items()}
     click.echo("  " + "  ".join(f"[{key}] {word}" for key, word in choices.items()) + " ", nl=False)
     while True:
         pressed = click.getchar()[:1].lower()
@@ -166,11 +185,11 @@ def _new_wording(learner: Learner, name: str) -> str:
     text = decide.editable(*decide.find(learner, name))
     if "\n" in text:
         return click.edit(text) or ""
-    return str(click.prompt("  New wording", default="", show_default=False))
+    return str(click.prompt(output.say(msg("  New wording")), default="", show_default=False))
 
 
 def _new_scope() -> Scope:
-    key = _key({scope[0]: scope.value for scope in Scope} | {"q": "back"})
+    key = _key({scope[0]: as_message(scope) for scope in Scope} | {"q": msg("back")})
     if key == "q":
-        raise UserError("It was not moved.")
+        raise UserError(msg("It was not moved."))
     return next(scope for scope in Scope if scope[0] == key)

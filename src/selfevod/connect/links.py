@@ -14,6 +14,7 @@ from selfevod.connect import folder_links, git_exclude, record
 from selfevod.connect.record import Connection
 from selfevod.hosts import registry
 from selfevod.hosts.base import Host
+from selfevod.messages import msg
 from selfevod.skillgen import reconcile, written
 from selfevod.skillgen.observe import observe
 from selfevod.skillgen.project import PRIVATE, SKILLS, Project
@@ -45,7 +46,9 @@ def refresh(
             set_links(connection, wanted)
             faults += set_rules(state, connection, _rules(travellers, settings.rules.max_lines))
         except OSError as error:
-            faults.append(f"{host.title}: its skills could not be linked: {error}")
+            faults.append(
+                msg("{host}: its skills could not be linked: {error}", host=host.title, error=error)
+            )
         record.save(state, connection)
     return faults
 

@@ -3,6 +3,7 @@
 import os
 import time
 from pathlib import Path
+from typing import Any
 
 import filelock
 import msgspec
@@ -21,6 +22,7 @@ class Pulse(Struct):
     started: float
     poll_seconds: float = 1.0
     faults: list[str] = []
+    messages: list[Any] = []  # the same, packed, for `status` to translate
 
 
 def lock(state: Path, timeout: float) -> filelock.FileLock:

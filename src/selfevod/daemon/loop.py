@@ -21,6 +21,7 @@ from selfevod.daemon.log import open_log
 from selfevod.errors import UserError
 from selfevod.learnings import reflections, vocabulary
 from selfevod.ledger import database, decisions
+from selfevod.messages import Trouble, message_of, msg, packed
 from selfevod.reading import exclusions
 from selfevod.reading.digest import Reading
 from selfevod.recall import deliveries, lookup
@@ -44,7 +45,7 @@ def run_daemon(state: Path, echo: bool) -> None:
     try:
         lock.acquire()
     except filelock.Timeout:
-        raise UserError("selfevod is running already. See `selfevod status`.") from None
+        raise UserError(msg("selfevod is running already. See `selfevod status`.")) from None
     try:
         (state / instance.PULSE).unlink(missing_ok=True)  # of one that was killed
         Daemon(learner, echo).run()
@@ -80,7 +81,9 @@ class Daemon:
             with contextlib.suppress(_StoppingError):
                 while not self._stopping:
                     if files.identity(lock) != held:  # `stop` could never find it again
-                        raise OSError(f"{lock} was removed, so the daemon has stopped")
+                        raise OSError(
+                            msg("{lock} was removed, so the daemon has stopped", lock=lock)
+                        )
                     self.run_once()
                     self._rest()
             (self._state / instance.PULSE).unlink(missing_ok=True)
@@ -101,7 +104,11 @@ class Daemon:
             is_foreseen = isinstance(error, OSError | sqlite3.Error | UserError)
             if not is_foreseen and "pass" not in self._faults:
                 self._log.exception("unexpected")
-            self._faults["pass"] = [f"learning is stuck: {str(error) or type(error).__name__}"]
+            self._faults["pass"] = [
+                msg(
+                    "learning is stuck: {error}", error=message_of(error) or type(error).__name__
+                ).about(Trouble.STUCK)
+            ]
             self._follower.sweep_soon()
         with contextlib.suppress(OSError):
             self._report()
@@ -174,7 +181,7 @@ class Daemon:
             settings = exclusions.spelt_out(load_settings(self._config))
             Reading(settings, "").context()  # checks the cue files
         except UserError as error:
-            self._faults["config"] = [f"the old settings stay in force: {error}"]
+            self._faults["config"] = [msg("the old settings stay in force: {error}", error=error)]
             return
         self._learner.settings, self._faults = settings, {}
         self._start_over()
@@ -224,7 +231,8 @@ class Daemon:
         if (faults, poll_seconds) != (self._pulse.faults, self._pulse.poll_seconds):
             for fault in set(faults) - set(self._pulse.faults):
                 self._log.warning("fault", detail=fault)
-            self._pulse.faults, self._pulse.poll_seconds = faults, poll_seconds
+            self._pulse.faults, self._pulse.poll_seconds = list(map(str, faults)), poll_seconds
+            self._pulse.messages = list(map(packed, faults))
             self._last_beat = -math.inf
         self._beat()
 

@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Iterator
 
 from selfevod.detectors.context import Context
+from selfevod.messages import msg
 from selfevod.model.signal import Candidate, Kind, Signal
 from selfevod.model.task import Origin, Task, identity
 from selfevod.text.redact import redact
@@ -46,7 +47,7 @@ def read_feed(text: str, default_task: str) -> list[Candidate]:
     if items in _NOTHING:
         return []
     if not isinstance(items, list):
-        raise ValueError(f"it has no {_TOP_KEY}.learning_loop.candidates list")
+        raise ValueError(msg("it has no {top_key}.learning_loop.candidates list", top_key=_TOP_KEY))
     task = _field(feed, "task_id", 60) or default_task
     return [
         Candidate(
@@ -71,7 +72,7 @@ def _load(text: str) -> dict[str, object]:
         return _mapping(YAML(typ="base", pure=True).load(_yaml_part(text)))
     except (YAMLError, ValueError, TypeError, RecursionError) as error:
         cause = one_line(redact(str(error)), 120)
-        raise ValueError(f"it is not valid YAML or JSON: {cause}") from None
+        raise ValueError(msg("it is not valid YAML or JSON: {cause}", cause=cause)) from None
 
 
 def _yaml_part(text: str) -> str:

@@ -7,6 +7,7 @@ from importlib import resources
 from pathlib import Path
 
 from selfevod.errors import UserError
+from selfevod.messages import msg
 
 _WIDE_FILES = ("zh.toml", "ja.toml")
 # A person types "dont" and "don’t" as readily as "don't", so cues have no apostrophes.
@@ -56,14 +57,23 @@ class Cues:
             for witness, section in table.items():
                 if witness not in self.witnesses:
                     known = ", ".join(sorted(self.witnesses))
-                    raise UserError(f"{path}: there is no witness [{witness}]. Known: {known}")
+                    raise UserError(
+                        msg(
+                            "{path}: there is no witness [{witness}]. Known: {known}",
+                            path=path,
+                            witness=witness,
+                            known=known,
+                        )
+                    )
                 if not isinstance(section["patterns"], list):
                     raise TypeError(witness)
                 _compile(section["patterns"])
         except (KeyError, TypeError, AttributeError):
-            raise UserError(f"{path}: each table needs `patterns`, a list of strings.") from None
+            raise UserError(
+                msg("{path}: each table needs `patterns`, a list of strings.", path=path)
+            ) from None
         except (OSError, ValueError, re.error) as error:
-            raise UserError(f"{path}: {error}") from None
+            raise UserError(msg("{path}: {error}", path=path, error=error)) from None
         return table
 
 

@@ -12,6 +12,7 @@ from selfevod.hosts.entries import seconds
 from selfevod.learnings.likeness import is_similar
 from selfevod.learnings.reflections import HISTORY, Item, Json, Reflection
 from selfevod.learnings.thresholds import SECTIONS, count, items_in, judged
+from selfevod.messages import msg
 
 OURS = "selfevod"
 _BY_OTHERS = "summed_by_others"
@@ -89,7 +90,9 @@ def _recount(holder: Json, ours: dict[str, int]) -> None:
 
 def _merge_retries(retries: object, reflections: list[Reflection]) -> Json:
     if not isinstance(retries, dict) or not isinstance(retries.get("by_strategy", {}), dict):
-        raise ValueError('"retry_analysis" should be an object, with an object in "by_strategy"')
+        raise ValueError(
+            msg('"retry_analysis" should be an object, with an object in "by_strategy"')
+        )
     ours: Counter[str] = Counter()
     for reflection in reflections:
         ours.update(reflection.retries)

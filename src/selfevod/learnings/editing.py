@@ -9,6 +9,7 @@ from selfevod.learnings.entry import Entry
 from selfevod.learnings.fields import is_joint_dates
 from selfevod.learnings.parser import parse_one
 from selfevod.learnings.template import field_value
+from selfevod.messages import msg
 from selfevod.text.encodings import BOM
 
 _HEADER_LABELS = ("Status", "Priority", "Area", "Promoted", "Skill-Path")
@@ -68,7 +69,13 @@ def with_cell(raw: bytes, entry: Entry, label: str, value: str) -> bytes:
         if old and old in (text, re.split(_AFTER_A_LABEL, text)[-1]):
             cells[at] = _with_value(cell, name, old, field_value(value).replace("|", "\\|"))
             return b"|".join(cells)
-    raise UserError(f"{entry.where} is one line with no {label} in it. Edit it by hand.")
+    raise UserError(
+        msg(
+            "{where} is one line with no {label} in it. Edit it by hand.",
+            where=entry.where,
+            label=label,
+        )
+    )
 
 
 def _with_value(line: bytes, name: str, old: str, new: str) -> bytes:

@@ -11,6 +11,7 @@ from selfevod.errors import UserError
 from selfevod.learnings import editing, vocabulary
 from selfevod.learnings.entry import Entry
 from selfevod.learnings.parser import parse
+from selfevod.messages import msg, series
 from selfevod.text.encodings import Saved
 
 FOLDER_NAME = ".learnings"
@@ -54,12 +55,26 @@ class Folder:
         found = [e for e in self.entries() if wanted in (e.name.lower(), e.where.lower())]
         if not found:
             raise UserError(
-                f"There is no entry {name} in {self.path}. See `selfevod learnings list`."
+                msg(
+                    "There is no entry {name} in {path}. See `selfevod learnings list`.",
+                    name=name,
+                    path=self.path,
+                )
             )
         if len(found) > 1:
-            places = " and ".join(f"{entry.file} line {entry.line}" for entry in found)
+            places = series(
+                (msg("{file} line {line}", file=entry.file, line=entry.line) for entry in found),
+                msg(" and "),
+            )
             names = " or ".join(entry.where for entry in found)
-            raise UserError(f"{name} matches {places}. Name one by its place: {names}.")
+            raise UserError(
+                msg(
+                    "{name} matches {places}. Name one by its place: {names}.",
+                    name=name,
+                    places=places,
+                    names=names,
+                )
+            )
         return found[0]
 
     def append(self, file: str, texts: list[bytes]) -> None:
@@ -90,7 +105,9 @@ class Folder:
             return entry
         same = [other for other in entries_in(data, entry.file) if other.raw == entry.raw]
         if len(same) != 1:
-            raise EntryChangedError(f"{entry.name} has just been edited by someone. Try again.")
+            raise EntryChangedError(
+                msg("{entry} has just been edited by someone. Try again.", entry=entry.name)
+            )
         return same[0]
 
     def _edit(self, file: str, change: Callable[[bytes], bytes]) -> None:

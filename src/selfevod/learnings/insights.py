@@ -6,6 +6,7 @@ from selfevod.errors import UserError
 from selfevod.learnings.aggregate import OURS
 from selfevod.learnings.reflections import Json
 from selfevod.learnings.thresholds import SECTIONS, count, items_in, judged
+from selfevod.messages import msg
 
 _SEVERITY_WEIGHT = {"low": 1, "medium": 2, "high": 3, "critical": 4}
 _TOP = 5
@@ -55,7 +56,14 @@ def set_proposal_status(aggregate: Json, words: str, status: str) -> str:
     found = exact or [p for p in proposals if words.lower() in str(p.get("proposal")).lower()]
     if len(found) != 1:
         listed = "".join(f"\n  {proposal.get('proposal')}" for proposal in found or proposals)
-        raise UserError(f"{len(found)} proposals have “{words}” in them, and one should.{listed}")
+        raise UserError(
+            msg(
+                "{found} proposals have “{words}” in them, and one should.{listed}",
+                found=len(found),
+                words=words,
+                listed=listed,
+            )
+        )
     found[0]["status"] = status
     return str(found[0].get("proposal"))
 
@@ -84,16 +92,36 @@ def _next_steps(found: Insights) -> list[str]:
     urgent = [item for item in found.top_issues if item["urgent"] and item not in for_owner]
     return [
         *(
-            f"Only you can fix: {item.get('pattern')} ({item.get('occurrences')}×)"
+            msg(
+                "Only you can fix: {pattern} ({count}×)",
+                pattern=item.get("pattern"),
+                count=item.get("occurrences"),
+            )
             for item in for_owner
         ),
-        *(f"Urgent fix: {item.get('pattern')} ({item['occurrences']}×)" for item in urgent),
-        *(f"Make a skill of: {item.get('pattern')}" for item in found.skill_candidates),
         *(
-            f"Take up the proposal: {p.get('proposal')}"
+            msg(
+                "Urgent fix: {pattern} ({count}×)",
+                pattern=item.get("pattern"),
+                count=item["occurrences"],
+            )
+            for item in urgent
+        ),
+        *(
+            msg("Make a skill of: {pattern}", pattern=item.get("pattern"))
+            for item in found.skill_candidates
+        ),
+        *(
+            msg("Take up the proposal: {proposal}", proposal=p.get("proposal"))
             for p in found.proposals
             if p["prioritised"]
         ),
-        *(f"Write down: {item.get('finding')}" for item in found.knowledge_gaps),
-        *(f"Stop doing: {item.get('strategy')}" for item in found.anti_patterns),
+        *(
+            msg("Write down: {finding}", finding=item.get("finding"))
+            for item in found.knowledge_gaps
+        ),
+        *(
+            msg("Stop doing: {strategy}", strategy=item.get("strategy"))
+            for item in found.anti_patterns
+        ),
     ]

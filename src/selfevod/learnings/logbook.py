@@ -19,6 +19,7 @@ from selfevod.learnings.template import (
     priority_for,
 )
 from selfevod.learnings.vocabulary import FILES, KINDS
+from selfevod.messages import msg
 from selfevod.model.lesson import day_of, moment_of
 from selfevod.text.markdown import code
 from selfevod.text.redact import redact
@@ -65,9 +66,9 @@ def add(folder: Folder, note: Note, now: float) -> tuple[str, bool]:
     note = Note(*map(redact, astuple(note)))
     note.pattern_key = "_".join(one_line(note.pattern_key).split())
     if note.kind not in KINDS:
-        raise UserError(f"The kind should be one of: {', '.join(KINDS)}.")
+        raise UserError(msg("The kind should be one of: {kinds}.", kinds=", ".join(KINDS)))
     if not one_line(note.summary):
-        raise UserError("The summary is empty. Say in one line what was learned.")
+        raise UserError(msg("The summary is empty. Say in one line what was learned."))
     prefix = KINDS[note.kind]
     entries = folder.entries_of(FILES[prefix])
     if same := saying_the_same(entries, note):
@@ -120,9 +121,11 @@ def set_fields(
     """Set fields by their labels. Closing an entry adds its Resolution block."""
     fields = {label: redact(value) for label, value in fields.items() if value}
     if entry.has_conflict:
-        raise UserError(f"{entry.where} has merge markers in it. Resolve the conflict first.")
+        raise UserError(
+            msg("{where} has merge markers in it. Resolve the conflict first.", where=entry.where)
+        )
     if fields.get("Status") == "wont_fix" and not (notes or entry.is_one_line):
-        raise UserError("wont_fix needs its reason: add --notes.")
+        raise UserError(msg("wont_fix needs its reason: add --notes."))
     remarks = {"Commit/PR": redact(commit), "Notes": redact(notes)}
     if entry.is_one_line:
         raw = entry.raw

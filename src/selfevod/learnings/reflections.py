@@ -14,6 +14,7 @@ from msgspec import Struct
 from selfevod import files
 from selfevod.hosts.entries import seconds
 from selfevod.ledger.store import Ledger
+from selfevod.messages import msg
 from selfevod.model.lesson import moment_of
 from selfevod.model.task import identity
 from selfevod.text.encodings import Saved
@@ -57,7 +58,7 @@ def read_json(path: Path) -> Json:
     """Raises ValueError with the cause."""
     try:
         if path.stat().st_size > _SIZE_LIMIT:
-            raise ValueError(f"it is over {_SIZE_LIMIT // 2**20} MB")
+            raise ValueError(msg("it is over {size_limit} MB", size_limit=_SIZE_LIMIT // 2**20))
         return decode(path.read_bytes())
     except OSError as error:
         raise ValueError(error.strerror) from None
@@ -68,21 +69,22 @@ def decode(raw: bytes) -> Json:
     try:
         value = json.loads(Saved(raw).text)
     except (ValueError, RecursionError) as error:
-        raise ValueError(f"it is not valid JSON: {error}") from None
+        raise ValueError(msg("it is not valid JSON: {error}", error=error)) from None
     if not isinstance(value, dict):
-        raise ValueError("it should hold one JSON object")
+        raise ValueError(msg("it should hold one JSON object"))
     return value
 
 
 def take_in(ledger: Ledger, project: str, paths: list[Path]) -> tuple[list[str], list[str]]:
     """Store reflections, one for each task: its latest. Gives the new tasks' ids, and faults."""
     known = {_task(old)["task_id"]: old for old in stored(ledger, project)}
-    latest, faults = dict(known), []
+    latest = dict(known)
+    faults: list[str] = []
     for path in (path for path in paths if path.name != AGGREGATE):
         try:
             reflection = _read(path, files.stamp(path))
         except (ValueError, OSError) as error:
-            faults.append(f"{path} was not counted: {error}.")
+            faults.append(msg("{path} was not counted: {error}.", path=path, error=error))
             continue
         task = _task(reflection)
         old = latest.get(task["task_id"])
@@ -113,7 +115,9 @@ def _read(path: Path, stamp: str) -> Reflection:
 def _parse(raw: Json, written: str) -> Reflection:
     fields = _object(raw, "it")
     if not any(part in fields for part in (*_PARTS, *_SHORT_PARTS)):
-        raise ValueError(f"it is no reflection, as it has none of {', '.join(_PARTS)}")
+        raise ValueError(
+            msg("it is no reflection, as it has none of {parts}", parts=", ".join(_PARTS))
+        )
     process = _object(fields.get("process_analysis"), "process_analysis")
     task = {
         "task_id": _text(fields.get("task_id")) or identity(json.dumps(raw, sort_keys=True)),
@@ -163,7 +167,7 @@ def _object(value: object, name: str) -> Json:
     if not value:
         return {}
     if not isinstance(value, dict):
-        raise ValueError(f"{name} should be an object")
+        raise ValueError(msg("{name} should be an object", name=name))
     return {_snake_case(key): item for key, item in value.items()}
 
 
@@ -185,7 +189,7 @@ def _said(value: object) -> str:
     """An item is a text, or an object with its text under one of several names."""
     if not isinstance(value, dict):
         return _text(value)
-    fields = _object(value, "an item")
+    fields = _object(value, msg("an item"))
     return next(filter(None, (_text(fields.get(name)) for name in _TEXT_NAMES)), "")
 
 

@@ -9,6 +9,7 @@ from selfevod.learnings import markup
 from selfevod.learnings.dates import calendar_age
 from selfevod.learnings.entry import Entry
 from selfevod.learnings.vocabulary import FILES, KINDS
+from selfevod.messages import msg
 from selfevod.text.words import overlap, terms
 
 _SIMILAR = 0.4  # share of terms; real rewordings score about this
@@ -27,7 +28,9 @@ class Filters(Struct):
 
 def matching(entries: list[Entry], filters: Filters, today: str) -> list[Entry]:
     if filters.kind and filters.kind not in KINDS and filters.kind.upper() not in FILES:
-        raise UserError(f"The kind should be one of: {', '.join([*KINDS, *FILES])}.")
+        raise UserError(
+            msg("The kind should be one of: {kinds}.", kinds=", ".join([*KINDS, *FILES]))
+        )
     return [
         entry
         for entry in entries

@@ -2,6 +2,7 @@
 
 from selfevod.calls.fingerprint import slug
 from selfevod.learnings.reflections import Json
+from selfevod.messages import msg
 
 # Each section, with the field that holds an item's text and those that hold its counts.
 SECTIONS = {
@@ -28,7 +29,9 @@ def count(item: Json, name: str) -> int:
     except (TypeError, ValueError, OverflowError):
         number = -1
     if not 0 <= number < _COUNT_LIMIT:
-        raise ValueError(f'"{name}" should be a count, and is {str(value)[:40]!r}')
+        raise ValueError(
+            msg('"{name}" should be a count, and is {value!r}', name=name, value=str(value)[:40])
+        )
     return int(number)
 
 
@@ -36,7 +39,7 @@ def items_in(aggregate: Json, section: str) -> list[Json]:
     """Raises ValueError if the section has another shape, which must not be written over."""
     items = aggregate.get(section) or []
     if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
-        raise ValueError(f'"{section}" should be a list of objects')
+        raise ValueError(msg('"{section}" should be a list of objects', section=section))
     return items
 
 

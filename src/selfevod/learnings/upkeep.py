@@ -11,6 +11,7 @@ from selfevod.learnings.dates import Age, date_in
 from selfevod.learnings.entry import Entry
 from selfevod.learnings.folder import ARCHIVE, Folder
 from selfevod.learnings.parser import parse_one
+from selfevod.messages import msg
 from selfevod.text.words import overlap, terms
 
 _LOOKS_THE_SAME = 0.6
@@ -29,27 +30,56 @@ class Chore(Struct):
     entry: Entry
     other: Entry | None = None
 
-    def __str__(self) -> str:
+    @property
+    def in_words(self) -> str:
         entry, other = self.entry, self.other.name if self.other else ""
         return {
-            Action.MERGE: f"merge {entry.name} into {other}: the same Pattern-Key",
-            Action.STALE: f"mark {entry.name} stale: low priority and long pending",
-            Action.ARCHIVE: f"archive {entry.name}: {entry.status} since {entry.last_touched}",
-            Action.SIMILAR: f"compare {entry.name} with {other}: similar summaries, not merged",
+            Action.MERGE: msg(
+                "merge {entry} into {other}: the same Pattern-Key", entry=entry.name, other=other
+            ),
+            Action.STALE: msg(
+                "mark {entry} stale: low priority and long pending", entry=entry.name
+            ),
+            Action.ARCHIVE: msg(
+                "archive {entry}: {status} since {last_touched}",
+                entry=entry.name,
+                status=entry.status,
+                last_touched=entry.last_touched,
+            ),
+            Action.SIMILAR: msg(
+                "compare {entry} with {other}: similar summaries, not merged",
+                entry=entry.name,
+                other=other,
+            ),
         }[self.action]
 
 
 def reasons_to_tidy(entries: list[Entry], age: Age, limits: Upkeep) -> list[str]:
     pending = [entry for entry in entries if entry.status == "pending"]
     closed = [entry for entry in entries if entry.status in vocabulary.CLOSED]
-    reasons = [
-        f"{file} has {count} {adjective} entries"
-        for adjective, group in (("pending", pending), ("closed", closed))
-        for file, count in Counter(entry.file for entry in group).items()
-        if count > limits.max_pending
+
+    def crowded(group: list[Entry]) -> list[tuple[str, int]]:
+        counts = Counter(entry.file for entry in group)
+        return [(file, count) for file, count in counts.items() if count > limits.max_pending]
+
+    reasons: list[str] = [
+        *(
+            msg("{file} has {count} pending entries", file=file, count=count)
+            for file, count in crowded(pending)
+        ),
+        *(
+            msg("{file} has {count} closed entries", file=file, count=count)
+            for file, count in crowded(closed)
+        ),
     ]
     if old := sum(age(e.last_touched) > limits.neglected_days for e in pending if e.last_touched):
-        reasons.append(f"{old} pending entries are over {limits.neglected_days} days old")
+        reasons.append(
+            msg(
+                "{old} pending entries are over {neglected_days} days old",
+                old=old,
+                neglected_days=limits.neglected_days,
+            )
+        )
     return reasons
 
 

@@ -14,6 +14,7 @@ from selfevod.errors import UserError
 from selfevod.ledger.decisions import rename_keys, standing_decisions
 from selfevod.ledger.schema import MIGRATIONS
 from selfevod.ledger.scrub import scrub
+from selfevod.messages import msg
 
 FILE_NAME = "ledger.sqlite"
 _BACKUP, _SET_ASIDE = f"{FILE_NAME}.version-", f"{FILE_NAME}.corrupt-"
@@ -116,8 +117,12 @@ def _version(connection: sqlite3.Connection) -> int:
 def _refuse_newer(connection: sqlite3.Connection, path: Path) -> None:
     if (version := _version(connection)) > len(MIGRATIONS):
         raise UserError(
-            f"{path} was written by a newer selfevod (ledger version {version}; this release"
-            f" reads up to {len(MIGRATIONS)}). Upgrade selfevod. The ledger was not changed."
+            msg(
+                "{path} was written by a newer selfevod (ledger version {version}; this release reads up to {newest}). Upgrade selfevod. The ledger was not changed.",
+                path=path,
+                version=version,
+                newest=len(MIGRATIONS),
+            )
         )
 
 

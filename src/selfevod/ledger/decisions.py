@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from selfevod import files
+from selfevod.messages import Trouble, msg, series
 from selfevod.text.encodings import BOM, Saved
 
 FILE_NAME = "decisions.jsonl"
@@ -90,11 +91,17 @@ def damage(state: Path) -> list[str]:
     if not cut:
         return []
     mend = (
-        f"{COPY_NAME} is read in its place: copy that over it"
+        msg("{copy_name} is read in its place: copy that over it", copy_name=COPY_NAME)
         if _copy_is_better(state)
-        else "A rejection in it holds if its lesson can be made out: decide again, and remove the line"
+        else msg(
+            "A rejection in it holds if its lesson can be made out: decide again, and remove the line"
+        )
     )
-    return [f"{path} has a cut line ({', '.join(cut[:5])}). {mend}."]
+    return [
+        msg(
+            "{path} has a cut line ({lines}). {mend}.", path=path, lines=series(cut[:5]), mend=mend
+        ).about(Trouble.CUT_LINE)
+    ]
 
 
 def forget_project(state: Path, project: str) -> None:

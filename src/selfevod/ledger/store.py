@@ -11,6 +11,7 @@ import msgspec
 
 from selfevod.ledger import v1
 from selfevod.ledger.database import DamagedError, transaction
+from selfevod.messages import msg
 from selfevod.model.episode import Invocation
 from selfevod.model.record import Cursor, TaskRecord
 from selfevod.model.signal import Signal
@@ -25,7 +26,9 @@ def _decoder(kind: type[Row]) -> Callable[[bytes], Row]:
         try:
             return decode(body)
         except (ValueError, TypeError) as error:
-            raise DamagedError(f"a stored {kind.__name__.lower()} is damaged") from error
+            raise DamagedError(
+                msg("a stored {name} is damaged", name=kind.__name__.lower())
+            ) from error
 
     return decode_row
 

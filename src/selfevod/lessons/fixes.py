@@ -16,6 +16,7 @@ from selfevod.ledger.evidence import Evidence, mark_of
 from selfevod.lessons import effect, sharing
 from selfevod.lessons.case import Case, Explained
 from selfevod.lessons.lesson import Lesson, Reason, lesson_of
+from selfevod.messages import msg
 from selfevod.model.lesson import Sighting, State
 from selfevod.model.signal import Kind
 
@@ -60,7 +61,7 @@ def explained(evidence: Evidence, settings: Settings) -> dict[str, list[Explaine
 def _explain(evidence: Evidence, sighting: Sighting, is_eager: bool) -> Explained:
     signal = evidence.signal(sighting)
     if signal.failure is None or signal.episode is None:
-        raise DamagedError("a stored failure is damaged")
+        raise DamagedError(msg("a stored failure is damaged"))
     claim = kinds.explain(signal)
     if is_eager and not (isinstance(claim, Fix) and (claim.working or claim.alone == AT_ONCE)):
         example = kinds.explain(signal, (Recorded,))

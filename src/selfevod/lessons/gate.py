@@ -10,6 +10,7 @@ from selfevod.claims.route import Route, step_of
 from selfevod.config import Rules, Settings
 from selfevod.ledger.decisions import Action, Decision
 from selfevod.lessons.lesson import Lesson, Reason, Ruling
+from selfevod.messages import as_message
 from selfevod.model.lesson import DAY, State
 from selfevod.model.signal import Scope
 
@@ -74,7 +75,7 @@ def _spent(lesson: Lesson, given: Circumstances) -> Ruling | None:
 
 def _held(lesson: Lesson, given: Circumstances) -> Ruling | None:
     released = any(d.action is Action.APPROVE and d.text == lesson.held for d in given.decisions)
-    return Reason.HELD(lesson.held) if lesson.held and not released else None
+    return Reason.HELD(as_message(lesson.held)) if lesson.held and not released else None
 
 
 def _set_by_hand(lesson: Lesson, given: Circumstances) -> Ruling | None:

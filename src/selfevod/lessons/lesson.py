@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import Enum
+from string import Formatter
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,6 +11,7 @@ from selfevod.claims.fix import Fix
 from selfevod.claims.others import Claim, Note, Unfixed, Wish
 from selfevod.claims.preference import Preference
 from selfevod.claims.route import Route
+from selfevod.messages import msg
 from selfevod.model.lesson import Effect, Sighting, State
 from selfevod.model.signal import Failure, Kind, Scope, Step
 
@@ -17,33 +19,33 @@ IMPORT = "import"
 
 
 class Reason(Enum):
-    """Each is its state, and its words for the owner."""
+    """Each is its state, and its words for the owner. It is called with their values, in order."""
 
     # The evidence, for a failure.
     STATED = State.LIVE, "the error and the calls after it show it"
-    RECURRED = State.LIVE, "it was the same in {} sessions"
-    TOO_FEW_SESSIONS = State.WAITING, "seen in {} of {} sessions"
+    RECURRED = State.LIVE, "it was the same in {sessions} sessions"
+    TOO_FEW_SESSIONS = State.WAITING, "seen in {sessions} of {needed} sessions"
     REPAIRED = State.WAITING, "it was repaired, and has not come back"
-    UNFIXED = State.LOGGED, "failed in {} sessions, and no fix is known"
+    UNFIXED = State.LOGGED, "failed in {sessions} sessions, and no fix is known"
     LOOPED = State.LOGGED, "failed in a loop, and no fix is known"
     REFUTED = State.RETIRED, "contradicted: what failed has worked since"
-    REMEDY_BROKE = State.RETIRED, "contradicted {} times running"
-    REMEDY_SELDOM_WORKS = State.RETIRED, "its remedy worked in {} of {} uses"
-    IDLE = State.RETIRED, "no occasion in {} active days"
-    LAPSED = State.LIVE, "no failure in {} active days, so only the hook tells it"
+    REMEDY_BROKE = State.RETIRED, "contradicted {times} times running"
+    REMEDY_SELDOM_WORKS = State.RETIRED, "its remedy worked in {worked} of {uses} uses"
+    IDLE = State.RETIRED, "no occasion in {days} active days"
+    LAPSED = State.LIVE, "no failure in {days} active days, so only the hook tells it"
     # For the owner's words.
     SAID = State.LIVE, "the owner said how things are, or are to be done"
-    SAID_AGAIN = State.LIVE, "the owner made the same point {} times"
-    LIKELY = State.REVIEW, "a likely preference, but {}: approve or reword it"
+    SAID_AGAIN = State.LIVE, "the owner made the same point {times} times"
+    LIKELY = State.REVIEW, "a likely preference, but {doubt}: approve or reword it"
     NOT_LASTING = State.LOGGED, "it says nothing that lasts, so it is logged and not told"
     WISH = State.LOGGED, "a wish: it is logged for the owner, not told to the agent"
-    OVERRULED = State.RETIRED, "the owner said otherwise on {}"
+    OVERRULED = State.RETIRED, "the owner said otherwise on {day}"
     # For a route.
     ASKED_FOR = State.LIVE, "the owner asked to keep it"
     EAGER = State.LIVE, "the policy is eager"
-    TAKEN_AGAIN = State.LIVE, "the route was taken {} times"
-    ASKED_AGAIN = State.LIVE, "the same calls answered the same request {} times"
-    HABIT = State.LIVE, "run {} times in {} sessions"
+    TAKEN_AGAIN = State.LIVE, "the route was taken {times} times"
+    ASKED_AGAIN = State.LIVE, "the same calls answered the same request {times} times"
+    HABIT = State.LIVE, "run {times} times in {sessions} sessions"
     USED = State.LIVE, "its skill was used"
     ON_TRIAL = State.TRIAL, "taken once; it stays if it recurs or its skill is used"
     UNCLEAR = State.WAITING, "no short, clear route stands out yet"
@@ -52,21 +54,21 @@ class Reason(Enum):
     TRIAL_ENDED = State.RETIRED, "its trial ended with no use; it returns if the route recurs"
     # A model's word.
     VOUCHED_FOR = State.TRIAL, "taken once, and a model found it worth keeping; it stays if it recurs or its skill is used"  # fmt: skip
-    SECONDED = State.LIVE, "it was the same in {} sessions, and a model found that it lasts"
-    VETOED = State.REVIEW, "a model doubts it ({}): approve it to have it told"
-    MERGED = State.KNOWN, "a model found that another lesson says it: {}"
+    SECONDED = State.LIVE, "it was the same in {sessions} sessions, and a model found that it lasts"
+    VETOED = State.REVIEW, "a model doubts it ({doubt}): approve it to have it told"
+    MERGED = State.KNOWN, "a model found that another lesson says it: {lesson}"
     # For what was not seen here.
-    WRITTEN = State.LIVE, "written in {}, and in reach of recall"
+    WRITTEN = State.LIVE, "written in {place}, and in reach of recall"
     GIVES_NO_FIX = State.LOGGED, "its entry gives no fix"
-    GIVEN_UP = State.RETIRED, "its entry is {}"
+    GIVEN_UP = State.RETIRED, "its entry is {status}"
     IMPORTED = State.REVIEW, "imported from another machine: it waits for approval"
     # The files, and the owner.
-    KNOWN = State.KNOWN, "{} says it already"
-    REMOVED = State.PAUSED, "its {} was removed; put it back, or `approve` it"
-    SET_ASIDE = State.PAUSED, "its entry was set to {}"
-    CLOSED = State.RETIRED, "its entry was set to {}"
+    KNOWN = State.KNOWN, "{place} says it already"
+    REMOVED = State.PAUSED, "its {piece} was removed; put it back, or `approve` it"
+    SET_ASIDE = State.PAUSED, "its entry was set to {status}"
+    CLOSED = State.RETIRED, "its entry was set to {status}"
     UNDER_REVIEW = State.REVIEW, "the policy is review: it waits for approval"
-    HELD = State.HELD, "held: {}"
+    HELD = State.HELD, "held: {hazard}"
     APPROVED = State.LIVE, "the owner approved it"
     UNDONE = State.PAUSED, "undone; `approve` brings it back"
     REJECTED = State.REJECTED, "the owner rejected it"
@@ -119,7 +121,9 @@ class Lesson(Struct, frozen=True):
 
     @property
     def why(self) -> str:
-        return self.ruling.reason.value[1].format(*self.ruling.details)
+        template = self.ruling.reason.value[1]
+        names = [name for _, name, _, _ in Formatter().parse(template) if name]
+        return msg(template, **dict(zip(names, self.ruling.details, strict=False)))
 
     def ruled(self, ruling: Ruling) -> "Lesson":
         return replace(self, ruling=ruling)

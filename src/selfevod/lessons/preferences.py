@@ -13,6 +13,7 @@ from selfevod.lessons import history
 from selfevod.lessons.lesson import Lesson, Reason, lesson_of
 from selfevod.lessons.sayings import Relation, Saying, is_bare_withdrawal, relate, withdraws
 from selfevod.lessons.verdicts import author_of, judged_key, with_models_sightings
+from selfevod.messages import as_message
 from selfevod.model.lesson import Sighting, day_of
 from selfevod.model.signal import Kind, Signal
 from selfevod.model.verdict import Verdict
@@ -154,7 +155,7 @@ def _lesson(
             ruling = Reason.SAID_AGAIN(len(group))
         else:
             doubt = verdict.doubt or doubt_about(signal)
-            ruling = Reason.LIKELY(doubt) if lasting else Reason.NOT_LASTING()
+            ruling = Reason.LIKELY(as_message(doubt)) if lasting else Reason.NOT_LASTING()
     return replace(
         lesson_of(claim, group[0][1].key, project, [pair[0] for pair in group], ruling),
         held=signal.held,

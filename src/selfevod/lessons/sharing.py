@@ -25,6 +25,7 @@ from selfevod.ledger.evidence import Evidence
 from selfevod.ledger.upgrade import as_invocation
 from selfevod.lessons import effect, names
 from selfevod.lessons.lesson import IMPORT, Lesson, Reason
+from selfevod.messages import cause_of, msg
 from selfevod.model.episode import Sort
 from selfevod.model.lesson import State, day_of
 from selfevod.model.signal import Failure, Kind, Step
@@ -103,18 +104,30 @@ def read_export(path: Path) -> list[Shared]:
         with path.open("rb") as file:
             data = file.read(_SIZE_LIMIT + 1)
     except OSError as error:
-        raise UserError(f"{path} cannot be read: {error.strerror}.") from None
+        raise UserError(
+            msg("{path} cannot be read: {cause}.", path=path, cause=cause_of(error))
+        ) from None
     if len(data) > _SIZE_LIMIT:
-        raise UserError(f"{path} is larger than {_SIZE_LIMIT // 2**20} MB, which no export is.")
+        raise UserError(
+            msg(
+                "{path} is larger than {size_limit} MB, which no export is.",
+                path=path,
+                size_limit=_SIZE_LIMIT // 2**20,
+            )
+        )
     try:
         raw = msgspec.json.decode(Saved(data).text)  # PowerShell's `>` writes UTF-16
         if isinstance(raw, dict) and raw.get("selfevod_export", FORMAT) > FORMAT:
-            raise UserError(f"{path} was exported by a newer selfevod. Upgrade selfevod.")
+            raise UserError(
+                msg("{path} was exported by a newer selfevod. Upgrade selfevod.", path=path)
+            )
         lessons = [_masked(lesson) for lesson in msgspec.convert(raw, Export).lessons]
         for lesson in lessons:
             _check(lesson)
     except (ValueError, TypeError, RecursionError) as error:
-        raise UserError(f"{path} is not a selfevod export: {error}") from None
+        raise UserError(
+            msg("{path} is not a selfevod export: {error}", path=path, error=error)
+        ) from None
     return lessons
 
 
@@ -269,15 +282,17 @@ def _calls(shared: Shared) -> list[str]:
 
 def _check(shared: Shared) -> None:
     if not shared.key.isprintable() or not 0 < len(shared.key) <= _LONGEST_KEY:
-        raise ValueError("a lesson's key is not one short line")
+        raise ValueError(msg("a lesson's key is not one short line"))
     texts = [*_calls(shared), *(step.name for step in shared.steps)] or [shared.wording]
     has_whole_fix = shared.failure and shared.fix and shared.fix.steps and not shared.steps
     if not all(map(str.strip, texts)) or ((shared.fix or shared.failure) and not has_whole_fix):
-        raise ValueError(f"the lesson {shared.key} is incomplete")
+        raise ValueError(msg("the lesson {key} is incomplete", key=shared.key))
     if min(shared.occurrences, shared.sessions) < 1:
-        raise ValueError(f"the lesson {shared.key} has no occurrence")
+        raise ValueError(msg("the lesson {key} has no occurrence", key=shared.key))
     if _midnight(shared.first_seen) > _midnight(shared.last_seen):
-        raise ValueError(f"the lesson {shared.key} was last seen before it was first seen")
+        raise ValueError(
+            msg("the lesson {key} was last seen before it was first seen", key=shared.key)
+        )
 
 
 def _midnight(day: str) -> float:

@@ -12,6 +12,7 @@ from selfevod.lessons import history
 from selfevod.lessons.lesson import Lesson, Reason
 from selfevod.lessons.routes import HABIT
 from selfevod.lessons.wording import summary
+from selfevod.messages import as_message
 from selfevod.model.lesson import Sighting
 from selfevod.model.signal import Kind, Signal
 from selfevod.model.task import identity
@@ -149,4 +150,4 @@ def _reviewed(lesson: Lesson, said: Verdict, staying: dict[str, Lesson]) -> Less
         return lesson
     if said.restates in staying:
         return lesson.ruled(Reason.MERGED(one_line(summary(staying[said.restates], "en"), 80)))
-    return lesson.ruled(Reason.VETOED(said.veto)) if said.veto else lesson
+    return lesson.ruled(Reason.VETOED(as_message(said.veto))) if said.veto else lesson

@@ -12,6 +12,7 @@ from msgspec import Struct
 from selfevod.errors import UserError
 from selfevod.hosts import registry
 from selfevod.hosts.base import Store, files_under
+from selfevod.messages import Trouble, msg
 from selfevod.places import is_excluded
 from selfevod.reading import lines
 from selfevod.reading.reader import is_closed, open_foreign, tables_in
@@ -33,7 +34,9 @@ class Found(Struct):
             if name == store.path:
                 self.stores.append(store)
             else:
-                self.faults.append(f"{name} is not read, as its name is not UTF-8. Rename it.")
+                self.faults.append(
+                    msg("{name} is not read, as its name is not UTF-8. Rename it.", name=name)
+                )
 
 
 def in_hosts(exclude: list[str], with_stores: bool = True) -> Found:
@@ -48,7 +51,9 @@ def in_hosts(exclude: list[str], with_stores: bool = True) -> Found:
             if with_stores:
                 found.add(host.stores(), exclude)
         except (OSError, ValueError) as error:
-            found.faults.append(f"{host.title}: {error}")
+            found.faults.append(
+                msg("{host}: {error}", host=host.title, error=error).about(Trouble.UNREADABLE)
+            )
     return found
 
 
@@ -65,17 +70,21 @@ def at_paths(paths: Iterable[Path], exclude: list[str]) -> Found:
     found.stores, found.faults, stores = [], [], []
     for path in paths:
         if not path.exists():
-            raise UserError(f"{path}: there is no such file or folder.")
+            raise UserError(msg("{path}: there is no such file or folder.", path=path))
         for file in _candidates(path):
             try:
                 store = own.get(os.path.realpath(file)) or _by_content(file)
             except (OSError, sqlite3.Error, zstandard.ZstdError) as error:
-                found.faults.append(f"{file} cannot be read: {error}")
+                found.faults.append(
+                    msg("{path} cannot be read: {cause}", path=file, cause=error).about(
+                        Trouble.UNREADABLE
+                    )
+                )
                 continue
             if store:
                 stores.append(store)
             elif os.path.getsize(file) and (path.is_file() or ".jsonl" in file):
-                found.faults.append(f"{file} is not in any known transcript format")
+                found.faults.append(msg("{file} is not in any known transcript format", file=file))
     found.add(dict.fromkeys(stores), exclude)
     return found
 

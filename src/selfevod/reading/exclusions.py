@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from selfevod import hosts, places
 from selfevod.config import Settings
 from selfevod.hosts import registry
+from selfevod.messages import msg
 from selfevod.model.record import Cursor
 
 
@@ -28,7 +29,10 @@ def unmatched(patterns: list[str], folders: Iterable[str], cursors: Iterable[Cur
     recorded = {str(c.checkpoint.state.get("cwd") or "") for c in cursors if c.checkpoint}
     known = [*_names(), *folders, *recorded, *map(os.path.realpath, filter(None, recorded))]
     return [
-        f"`exclude` has {pattern}, which matches no host, agent or folder that is known."
+        msg(
+            "`exclude` has {pattern}, which matches no host, agent or folder that is known.",
+            pattern=pattern,
+        )
         for pattern in patterns
         if not places.is_excluded([pattern], *known)
         and not (os.path.isabs(pattern) and (os.path.exists(pattern) or glob.glob(pattern)))

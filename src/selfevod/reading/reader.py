@@ -14,12 +14,15 @@ from msgspec import Struct
 from selfevod import files
 from selfevod.hosts import registry
 from selfevod.hosts.base import Conversation, Database, State, Store
+from selfevod.messages import Trouble, as_message, msg
 from selfevod.model.record import Cursor
 from selfevod.reading import lines
 from selfevod.reading.digest import Reading
 from selfevod.reading.transcript import Batch, Copies, Transcript
 
 BATCH_BYTES = 8 * 2**20  # read for one batch, which bounds memory and lost work
+_UNREADABLE = "cannot be read: "
+_LOCKED = "database is locked"  # as SQLite has it
 _ROWS_A_QUERY = 200  # a long read would keep the host from checkpointing its WAL
 _BUSY_SECONDS = 1.0
 _SETTLING_SECONDS = 2.0
@@ -221,10 +224,19 @@ def _reset(cursor: Cursor, reason: str) -> Cursor:
     )
 
 
+def fault_of(cursor: Cursor) -> str:
+    """The ledger has it as plain text, as `_with_fault` wrote it."""
+    if not cursor.fault.startswith(_UNREADABLE):
+        return cursor.fault
+    cause = cursor.fault.removeprefix(_UNREADABLE)
+    trouble = Trouble.LOCKED if cause == _LOCKED else Trouble.UNREADABLE
+    return msg("cannot be read: {cause}", cause=as_message(cause)).about(trouble)
+
+
 def _with_fault(cursor: Cursor, store: Store, error: Exception) -> Cursor:
     # Any other error's text could quote the transcript.
     is_explained = isinstance(error, OSError | sqlite3.Error | zstandard.ZstdError)
-    cursor.fault = f"cannot be read: {error if is_explained else type(error).__name__}"
+    cursor.fault = f"{_UNREADABLE}{error if is_explained else type(error).__name__}"
     # A lock or a permission can go away with no change to the file.
     may_pass = isinstance(error, OSError | sqlite3.OperationalError)
     cursor.stamp = "" if may_pass else stamp_of(store)

@@ -14,6 +14,7 @@ from typing import IO
 
 import msgspec
 
+from selfevod.messages import msg
 from selfevod.reading.digest import Reading
 from selfevod.reading.reader import Job, Reader
 from selfevod.reading.transcript import Batch
@@ -25,7 +26,7 @@ _ALLOCATIONS_A_COLLECTION = 50_000  # decoded JSON has no cycles, so collecting 
 
 class WorkerDiedError(OSError):
     def __init__(self) -> None:
-        super().__init__("a reading process was killed; run again to go on")
+        super().__init__(msg("a reading process was killed; run again to go on"))
 
 
 def read_in_workers(reading: Reading, chunks: list[list[Job]], count: int) -> Iterator[Batch]:

@@ -8,6 +8,7 @@ from selfevod import hosts
 from selfevod.calls import tools
 from selfevod.errors import UserError
 from selfevod.hosts.payload import RESULT, Args, HookEvent, neutral_call
+from selfevod.messages import msg
 from selfevod.recall.hook import lessons_for_result
 from selfevod.recall.lookup import Index, Json, within_budget
 
@@ -33,9 +34,11 @@ def _neutral(tool: str, call: str) -> tuple[str, Args]:
     try:
         args = json.loads(call or "{}")
     except ValueError as error:
-        raise UserError(f'--input should be JSON, as in {{"command": "ls"}}: {error}') from None
+        raise UserError(
+            msg('--input should be JSON, as in {{"command": "ls"}}: {error}', error=error)
+        ) from None
     if not isinstance(args, dict):
-        raise UserError('--input should be a JSON object, as in {"command": "ls"}.')
+        raise UserError(msg('--input should be a JSON object, as in {{"command": "ls"}}.'))
     known = {tools.SHELL: tools.SHELL}
     for host in hosts.NAMES:
         known |= importlib.import_module(hosts.module_name(host, "hook")).TOOLS

@@ -12,6 +12,7 @@ from msgspec import Struct
 from selfevod import files
 from selfevod.daemon import instance
 from selfevod.errors import UserError
+from selfevod.messages import msg
 from selfevod.service import process, units
 
 KINDS = ("systemd", "launchd", "windows")
@@ -62,7 +63,7 @@ def _systemd(text: bytes) -> Service:
         probe=[*control, "show-environment"],
         install=[[*control, "daemon-reload"], [*control, "enable", "--now", unit]],
         uninstall=[[*control, "disable", "--now", unit]],
-        hint="To keep it running after you log out: loginctl enable-linger",
+        hint=msg("To keep it running after you log out: loginctl enable-linger"),
     )
 
 
@@ -77,7 +78,7 @@ def _launchd(text: bytes) -> Service:
         # A job that was once disabled stays so, whatever becomes of its file.
         install=[["launchctl", "enable", job], ["launchctl", "bootstrap", domain, str(file)]],
         uninstall=[["launchctl", "bootout", job]],
-        hint="For a project in Documents, Desktop or Downloads, macOS must let Python in.",
+        hint=msg("For a project in Documents, Desktop or Downloads, macOS must let Python in."),
         tries=_TRIES,
     )
 
@@ -102,9 +103,10 @@ def is_available(service: Service) -> bool:
 def install(service: Service, state: Path) -> None:
     if fault := _run(service.probe):
         raise UserError(
-            "There is no user service manager here, as under su, in WSL, in a container or on a Mac"
-            f" where you are not logged in at the screen ({fault})."
-            " Nothing was installed. Use `selfevod start` instead."
+            msg(
+                "There is no user service manager here, as under su, in WSL, in a container or on a Mac where you are not logged in at the screen ({fault}). Nothing was installed. Use `selfevod start` instead.",
+                fault=fault,
+            )
         )
     _unload(service)  # also with no file: one that was deleted by hand leaves its job loaded
     process.stop(state)
@@ -113,7 +115,13 @@ def install(service: Service, state: Path) -> None:
     for command in service.install:
         if fault := _run_patiently(command, service.tries):
             uninstall(service)
-            raise UserError(f"`{' '.join(command)}` failed: {fault}. Use `selfevod start` instead.")
+            raise UserError(
+                msg(
+                    "`{command}` failed: {fault}. Use `selfevod start` instead.",
+                    command=" ".join(command),
+                    fault=fault,
+                )
+            )
 
 
 def uninstall(service: Service) -> bool:
@@ -144,6 +152,6 @@ def _run(command: list[str]) -> str:
     try:
         done = subprocess.run(command, capture_output=True, timeout=60, stdin=subprocess.DEVNULL)
     except (OSError, subprocess.TimeoutExpired):
-        return f"{command[0]} cannot be run"
+        return msg("{command} cannot be run", command=command[0])
     said = done.stderr.decode(errors="replace").strip()[-200:]
-    return (said or f"exit {done.returncode}") if done.returncode else ""
+    return (said or msg("exit {returncode}", returncode=done.returncode)) if done.returncode else ""

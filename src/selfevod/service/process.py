@@ -13,6 +13,7 @@ import filelock
 from selfevod.daemon import instance
 from selfevod.errors import UserError
 from selfevod.hosts import registry
+from selfevod.messages import msg
 
 _LOCK_SECONDS, _READY_SECONDS, _STOP_SECONDS = 10, 60, 15
 _OWN_VARIABLES = ("SELFEVOD_HOME", "SELFEVOD_CONFIG", "XDG_DATA_HOME")
@@ -45,7 +46,7 @@ def start(state: Path) -> tuple[int, bool]:
             has_left = child is None or child.poll() is not None
             has_died = has_left and waited > _LOCK_SECONDS and not instance.is_running(state)
             if has_died or (child and child.returncode) or waited > _READY_SECONDS:
-                raise UserError("The daemon did not come up. `selfevod run` will show why.")
+                raise UserError(msg("The daemon did not come up. `selfevod run` will show why."))
             time.sleep(0.03)
     return pulse.pid, not was_running
 
@@ -83,7 +84,7 @@ def stop(state: Path) -> bool:
     for number in (signal.SIGTERM, getattr(signal, "SIGKILL", signal.SIGTERM)):
         if _stops_on(number, state):
             return True
-    raise UserError(f"The daemon does not stop. It holds {state / instance.LOCK}.")
+    raise UserError(msg("The daemon does not stop. It holds {lock}.", lock=state / instance.LOCK))
 
 
 def _stops_on(number: int, state: Path) -> bool:

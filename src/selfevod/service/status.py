@@ -17,10 +17,11 @@ from selfevod.hosts.base import Host, Store
 from selfevod.ledger import database, decisions
 from selfevod.lessons.lesson import Lesson, Reason
 from selfevod.lessons.wording import summary
+from selfevod.messages import Trouble, msg, unpacked
 from selfevod.model.lesson import State, moment_of
 from selfevod.model.record import Cursor
 from selfevod.reading import discovery
-from selfevod.reading.reader import stamp_of
+from selfevod.reading.reader import fault_of, stamp_of
 from selfevod.recall import deliveries
 from selfevod.service import undelivered
 from selfevod.skillgen import recent
@@ -85,7 +86,9 @@ def check() -> tuple[Learner, list[Survey], Status]:
             raise
     learner = Learner.rehearsal(with_history=False)
     status = _gather(learner, [])
-    status.problems.append("the ledger is corrupt: `selfevod scan` rebuilds it")
+    status.problems.append(
+        msg("the ledger is corrupt: `selfevod scan` rebuilds it").about(Trouble.CORRUPT)
+    )
     return learner, [], status
 
 
@@ -100,7 +103,11 @@ def _gather(learner: Learner, surveys: list[Survey]) -> Status:
         *decisions.damage(learner.state),
         *(_daemons_problems(learner, pulse) if pulse else ()),
         *(fault for survey in surveys for fault in survey.seen.faults),
-        *(f"blind: {line}" for host in hosts for line in host.blind),
+        *(
+            msg("blind: {fault}", fault=line).about(Trouble.BLIND)
+            for host in hosts
+            for line in host.blind
+        ),
     ]
     states = Counter(lesson.state for survey in surveys for lesson in survey.lessons)
     return Status(
@@ -118,19 +125,26 @@ def _gather(learner: Learner, surveys: list[Survey]) -> Status:
 
 
 def _daemons_problems(learner: Learner, pulse: instance.Pulse) -> Iterator[str]:
-    yield from pulse.faults
+    yield from map(unpacked, pulse.messages or pulse.faults)
     silent = instance.seconds_since_beat(learner.state)
     if silent > instance.STUCK_SECONDS + pulse.poll_seconds:
-        yield f"the daemon has been stuck for {silent / 60:.0f} minutes: selfevod restart"
+        yield msg(
+            "the daemon has been stuck for {minutes:.0f} minutes: selfevod restart",
+            minutes=silent / 60,
+        ).about(Trouble.STUCK)
 
 
 def _notes(hosts: list[HostStatus]) -> Iterator[str]:
     for host in hosts:
         if host.transcripts and not host.connected:
             title = registry.named(host.host).title
-            yield f"Learning from {title}, but not delivering to it: selfevod connect {host.host}"
+            yield msg(
+                "Learning from {title}, but not delivering to it: selfevod connect {host}",
+                title=title,
+                host=host.host,
+            )
     if not any(host.transcripts for host in hosts):
-        yield "No transcripts were found yet. `selfevod doctor` says where it looked."
+        yield msg("No transcripts were found yet. `selfevod doctor` says where it looked.")
 
 
 def _almost_told(surveys: list[Survey], rules: Rules) -> list[dict[str, str]]:
@@ -153,14 +167,22 @@ def _what_it_lacks(lesson: Lesson, rules: Rules) -> str:
         return lesson.why if lesson.ruling.reason is Reason.TOO_FEW_SESSIONS else ""
     could_be_a_rule = rules.enabled and lesson.is_told and lesson.lasting
     if could_be_a_rule and not lesson.is_rule and lesson.occurrences == rules.occurrences - 1:
-        return f"seen {lesson.occurrences} of {rules.occurrences} times that make a rule"
+        return msg(
+            "seen {seen} of {needed} times that make a rule",
+            seen=lesson.occurrences,
+            needed=rules.occurrences,
+        )
     return ""
 
 
 def _last_session(surveys: list[Survey]) -> str | None:
     sessions = (session for survey in surveys for session in recent.sessions(survey.lessons))
     latest = max(sessions, key=lambda session: session.time, default=None)
-    return f"{moment_of(latest.time)}: {latest.counts()}" if latest else None
+    return (
+        msg("{moment}: {taught}", moment=moment_of(latest.time), taught=latest.in_words)
+        if latest
+        else None
+    )
 
 
 def _host(learner: Learner, host: Host, stores: list[Store], cursors: list[Cursor]) -> HostStatus:
@@ -194,8 +216,12 @@ def _host(learner: Learner, host: Host, stores: list[Store], cursors: list[Curso
 
 def _blindness(cursor: Cursor) -> str:
     if cursor.fault:
-        return f"{cursor.path}: {cursor.fault}"
-    return f"{cursor.path} is not in a format that this release knows" if cursor.is_blind else ""
+        return msg("{path}: {error}", path=cursor.path, error=fault_of(cursor))
+    return (
+        msg("{path} is not in a format that this release knows", path=cursor.path)
+        if cursor.is_blind
+        else ""
+    )
 
 
 def _files_in(stamp: str) -> list[str]:

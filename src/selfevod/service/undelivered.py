@@ -10,6 +10,7 @@ from selfevod.connect import links, record
 from selfevod.hosts import registry
 from selfevod.hosts.base import Host
 from selfevod.lessons.wording import advice
+from selfevod.messages import msg
 from selfevod.recall import index
 from selfevod.recall.lookup import Index
 from selfevod.recall.opening import Loaded
@@ -35,7 +36,7 @@ def find(learner: Learner, surveys: list[Survey]) -> Iterator[Undelivered]:
             stranded = (
                 _in_no_file(found, host) - given if fault else _crowded_out(learner, found, host)
             )
-            why = fault or "it is over skills.max_tokens: raise that, or reject some orders"
+            why = fault or msg("it is over skills.max_tokens: raise that, or reject some orders")
             for lesson in (lesson for lesson in found.lessons if lesson.id in stranded):
                 yield Undelivered(lesson.id, advice(lesson, found.language), host.name, why)
 
@@ -43,7 +44,7 @@ def find(learner: Learner, surveys: list[Survey]) -> Iterator[Undelivered]:
 def _why_no_hook(state: Path, host: Host) -> str:
     connection = record.load(state, host.name)
     if connection is None or not connection.is_complete:
-        return f"it is not connected: selfevod connect {host.name}"
+        return msg("it is not connected: selfevod connect {host}", host=host.name)
     return host.hook_fault()
 
 

@@ -21,6 +21,7 @@ from selfevod.learnings.folder import EntryChangedError, prefix_of
 from selfevod.learnings.vocabulary import FILES
 from selfevod.ledger.evidence import Evidence
 from selfevod.lessons.lesson import Lesson
+from selfevod.messages import msg
 from selfevod.model.lesson import day_of
 from selfevod.model.signal import Kind
 from selfevod.skillgen.observe import mark_of
@@ -113,7 +114,7 @@ def reflect(found: Survey, extra: list[Path]) -> tuple[int, list[str]]:
     try:
         files.edit(path, brought_up_to_date)
     except ValueError as error:
-        return 0, [*faults, f"{path} was left as it is: {error}."]
+        return 0, [*faults, msg("{path} was left as it is: {error}.", path=path, error=error)]
     return len(new), faults
 
 

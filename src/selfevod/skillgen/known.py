@@ -8,6 +8,7 @@ from selfevod import files
 from selfevod.hosts import registry
 from selfevod.lessons.lesson import Lesson
 from selfevod.lessons.said import Document
+from selfevod.messages import msg
 from selfevod.skillgen import rules_block
 from selfevod.skillgen.project import Project
 from selfevod.text.encodings import Saved
@@ -65,7 +66,7 @@ class Known:
                     and not path.parent.is_symlink()
                     and path.parent.name != "selfevod"
                 ):
-                    yield path, f"the skill {path.parent.name}"
+                    yield path, msg("the skill {name}", name=path.parent.name)
 
 
 @functools.lru_cache(maxsize=600)

@@ -9,6 +9,7 @@ from selfevod import files
 from selfevod.learnings.entry import Entry
 from selfevod.lessons.gate import Surroundings
 from selfevod.lessons.lesson import Reason
+from selfevod.messages import msg
 from selfevod.skillgen import rules_block
 from selfevod.skillgen.project import Project
 from selfevod.skillgen.written import Piece, Presence, Sort, Written
@@ -73,7 +74,7 @@ def observe(project: Project, written: Written) -> Observed:
 
 def surroundings(written: Written, seen: Observed) -> Surroundings:
     around = Surroundings()
-    nouns = {Sort.FILE: "skill", Sort.ENTRY: "entry", Sort.RULE: "rule line"}
+    nouns = {Sort.FILE: msg("skill"), Sort.ENTRY: msg("entry"), Sort.RULE: msg("rule line")}
     for piece in written.pieces:
         presence = seen.presence[piece.key]
         entry = seen.entries.get(piece.name) if piece.sort is Sort.ENTRY else None
@@ -112,7 +113,7 @@ def _rule_lines(project: Project, written: Written, seen: Observed) -> dict[str,
         try:
             blocks[path] = rules_block.lines_in(Saved(files.read(project.root / path) or b"").view)
         except rules_block.BrokenMarkersError as error:
-            seen.faults.append(f"{project.root / path}: {error}.")
+            seen.faults.append(msg("{path}: {error}.", path=project.root / path, error=error))
             seen.broken_files.add(path)
     return blocks
 

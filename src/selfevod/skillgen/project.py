@@ -9,6 +9,7 @@ from msgspec import Struct
 from selfevod.hosts import registry
 from selfevod.hosts.base import Host, first_existing
 from selfevod.learnings.folder import FOLDER_NAME, Folder
+from selfevod.messages import msg
 from selfevod.model.task import identity
 
 SKILLS = Path("skills", "auto-generated")
@@ -46,7 +47,7 @@ class Project(Struct, frozen=True):
 
     @property
     def title(self) -> str:
-        return self.path or "(no project)"
+        return self.path or msg("(no project)")
 
     def instruction_files(self, topic: str) -> dict[Path, int | None]:
         """The files that take a rule, each with the size that its hosts cut it at."""

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from selfevod.lessons.lesson import Lesson
 from selfevod.lessons.wording import advice
+from selfevod.messages import msg
 from selfevod.model.lesson import Sighting, State, moment_of
 from selfevod.model.signal import Kind
 from selfevod.text.phrases import say
@@ -19,6 +20,12 @@ class Session(Struct):
     new: list[Lesson] = []
     closed: list[Lesson] = []  # logged errors that it fixed
     ready: list[Lesson] = []  # told, seen again, and not yet a rule
+
+    @property
+    def in_words(self) -> str:
+        """For the owner."""
+        counts = {"new": len(self.new), "closed": len(self.closed), "ready": len(self.ready)}
+        return msg("{new} new, {closed} closed, {ready} ready to promote", **counts)
 
     def counts(self, language: str = "en") -> str:
         return say(

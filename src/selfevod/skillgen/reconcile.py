@@ -13,6 +13,7 @@ from selfevod import files
 from selfevod.errors import UserError
 from selfevod.learnings import editing, markup
 from selfevod.learnings.folder import entries_in, prefix_of
+from selfevod.messages import cause_of, message_of, msg
 from selfevod.skillgen import rules_block, written
 from selfevod.skillgen.observe import Observed, mark_of
 from selfevod.skillgen.project import Project
@@ -44,7 +45,7 @@ class Change(Struct):
         try:
             after = self.edit(before)
         except (UserError, rules_block.BrokenMarkersError) as error:
-            return f"{self.path} would not be written: {error}\n"
+            return msg("{path} would not be written: {error}\n", path=self.path, error=error)
         sides = (Saved(side or b"").text.splitlines(keepends=True) for side in (before, after))
         names = (str(self.path) if side is not None else "/dev/null" for side in (before, after))
         lines = difflib.unified_diff(*sides, *names)  # type: ignore[arg-type]
@@ -112,7 +113,7 @@ def apply(
     for change in changes:
         before = files.stamp(change.path)
         if fault := _try(lambda: _write(change)):  # noqa: B023 - called at once
-            faults.append(f"{change.path} was not written: {fault}.")
+            faults.append(_not_written(change.path, fault))
             continue
         for step in change.steps:
             del pieces[step.piece.key]
@@ -141,9 +142,9 @@ def _try(action: Callable[[], object]) -> str:
     try:
         action()
     except OSError as error:
-        return error.strerror or str(error)
+        return cause_of(error)
     except (UserError, rules_block.BrokenMarkersError) as error:
-        return str(error).rstrip(".")
+        return message_of(error)
     return ""
 
 
@@ -218,3 +219,9 @@ def _rules_edit(
         return None if block.created_file and not data else saved.with_view(data)
 
     return edit
+
+
+def _not_written(path: Path, fault: str) -> str:
+    if fault.endswith("."):
+        return msg("{path} was not written: {fault}", path=path, fault=fault)
+    return msg("{path} was not written: {fault}.", path=path, fault=fault)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from selfevod.hosts import registry
 from selfevod.lessons.lesson import Lesson
+from selfevod.messages import as_message, msg
 from selfevod.skillgen.project import Project
 from selfevod.text.personal import is_personal
 
@@ -33,16 +34,24 @@ def files_for(project: Project, lesson: Lesson, line: str) -> dict[Path, str]:
 def not_the_teams(project: Project, lesson: Lesson) -> str:
     """Why a repository's files may not have the lesson, or ""."""
     if project.is_repository and lesson.travels:
-        return f"it is about this {lesson.scope}, and the repository's files are shared"
+        return msg(
+            "it is about this {scope}, and the repository's files are shared",
+            scope=as_message(lesson.scope),
+        )
     return ""
 
 
 def _objection(project: Project, path: Path, line: str) -> str:
     for host in project.readers_of(path):
         if phrase := host.refused_in(f"{line}\n"):
-            return f"{host.title} would drop all of {path.name} for {phrase}"
+            return msg(
+                "{host} would drop all of {path} for {phrase}",
+                host=host.title,
+                path=path.name,
+                phrase=phrase,
+            )
     if is_personal(line) and project.is_shared(path):
-        return f"it is personal, and git tracks {path.name}"
+        return msg("it is personal, and git tracks {path}", path=path.name)
     return ""
 
 

@@ -3,6 +3,7 @@
 import re
 
 from selfevod.learnings.markup import fenced_spans, newline_of
+from selfevod.messages import msg
 from selfevod.skillgen.written import Block
 from selfevod.text.encodings import BOM
 
@@ -17,8 +18,11 @@ _MARKER = re.compile(
 class BrokenMarkersError(ValueError):
     def __init__(self) -> None:
         super().__init__(
-            f"it should have one {BEGIN.decode()} line and, after it, one {END.decode()} line."
-            " Mend them or remove both; until then its rules are not updated"
+            msg(
+                "it should have one {begin} line and, after it, one {end} line. Mend them or remove both; until then its rules are not updated",
+                begin=BEGIN.decode(),
+                end=END.decode(),
+            )
         )
 
 

@@ -15,6 +15,7 @@ from selfevod.ledger.store import Name
 from selfevod.lessons.lesson import Lesson, Reason
 from selfevod.lessons.said import Passage
 from selfevod.lessons.wording import advice, summary, told
+from selfevod.messages import msg
 from selfevod.model.lesson import State
 from selfevod.model.signal import Kind
 from selfevod.skillgen import recent, skills
@@ -80,7 +81,7 @@ def _want_skills(found: Survey, settings: Settings) -> None:
     project, due = found.project, [lesson for lesson in found.lessons if lesson.is_told]
     personal = {x.id for x in due if is_personal(told(x, found.language))}
     if personal and project.is_shared(project.root / SKILLS):
-        found.kept_out |= dict.fromkeys(personal, "it is personal, and git tracks the skills")
+        found.kept_out |= dict.fromkeys(personal, msg("it is personal, and git tracks the skills"))
     found.kept_out |= {x.id: why for x in due if (why := not_the_teams(project, x))}
     found.skills = skills.choose(
         [x for x in found.lessons if x.id not in found.kept_out],

@@ -9,6 +9,7 @@ from msgspec import Struct
 from selfevod import files
 from selfevod.errors import UserError
 from selfevod.ledger.decisions import append_line, read_lines
+from selfevod.messages import msg
 from selfevod.model.task import identity
 
 FOLDER = "written"
@@ -116,7 +117,9 @@ def _read(path: Path) -> Written | None:
     try:
         raw = msgspec.json.decode(files.read(path) or b"")
         if isinstance(raw, dict) and raw.get("format", FORMAT) > FORMAT:
-            raise UserError(f"{path} was written by a newer selfevod. Upgrade selfevod.")
+            raise UserError(
+                msg("{path} was written by a newer selfevod. Upgrade selfevod.", path=path)
+            )
         return msgspec.convert(raw, Written)
     except (ValueError, TypeError):
         return None

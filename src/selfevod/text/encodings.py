@@ -7,6 +7,7 @@ from collections import Counter
 from rapidfuzz.distance import Levenshtein
 
 from selfevod.errors import UserError
+from selfevod.messages import msg
 
 BOM = b"\xef\xbb\xbf"
 UTF_8 = "utf_8"
@@ -99,5 +100,8 @@ def _in_codec(view: bytes, codec: str) -> bytes:
         return view.decode(errors="surrogatepass").encode(codec, "surrogatepass")
     except UnicodeError:
         raise UserError(
-            f"The file is in {_TITLES[codec]}, which cannot hold the new text. Save it as UTF-8."
+            msg(
+                "The file is in {encoding}, which cannot hold the new text. Save it as UTF-8.",
+                encoding=_TITLES[codec],
+            )
         ) from None

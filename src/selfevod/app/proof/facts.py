@@ -12,6 +12,7 @@ from selfevod.lessons.effect import interval
 from selfevod.lessons.enforcement import guard_of
 from selfevod.lessons.lesson import Lesson
 from selfevod.lessons.wording import summary, told
+from selfevod.messages import msg
 from selfevod.model.lesson import Sighting, State, Tally, moment_of
 from selfevod.model.signal import Kind
 from selfevod.skillgen.survey import Survey
@@ -19,7 +20,6 @@ from selfevod.skillgen.written import Sort
 
 Facts = dict[str, Any]
 _EVIDENCE_SHOWN = 20
-_NO_ROOM = "; the skills are full, so it is told by recall"
 _STATE_ORDER = {state: position for position, state in enumerate(State)}
 
 
@@ -50,7 +50,7 @@ def in_brief(lesson: Lesson, found: Survey) -> Facts:
         "project": lesson.project,
         "occurrences": lesson.occurrences,
         "sessions": lesson.sessions,
-        "why": lesson.why + _where_else(lesson, found),
+        "why": _why(lesson, found),
         "skill": str(root / skill) if skill else None,
         "rule": str(root / rule) if rule else None,
         "enforced": guard is not None,
@@ -58,11 +58,13 @@ def in_brief(lesson: Lesson, found: Survey) -> Facts:
     }
 
 
-def _where_else(lesson: Lesson, found: Survey) -> str:
+def _why(lesson: Lesson, found: Survey) -> str:
     if reason := found.kept_out.get(lesson.id):
-        return f"; {reason}, so the hook tells it"
+        return msg("{why}; {reason}, so the hook tells it", why=lesson.why, reason=reason)
     has_no_skill = lesson.id not in found.skill_paths and lesson.kind is not Kind.NOTE
-    return _NO_ROOM if lesson.is_written_out and has_no_skill else ""
+    if lesson.is_written_out and has_no_skill:
+        return msg("{why}; the skills are full, so it is told by recall", why=lesson.why)
+    return lesson.why
 
 
 def in_full(lesson: Lesson, found: Survey, delivered: list[Delivery]) -> Facts:

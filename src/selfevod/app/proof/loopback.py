@@ -11,6 +11,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from selfevod.errors import UserError
+from selfevod.messages import msg
 
 _ADDRESS = "127.0.0.1"
 _HEADERS = [
@@ -27,7 +28,9 @@ def run(app: ASGIApp, port: int, policy: str, announce: Callable[[str], None]) -
     try:
         listener = socket.create_server((_ADDRESS, port))
     except OSError:
-        raise UserError(f"Port {port} cannot be used. Leave out --port for a free one.") from None
+        raise UserError(
+            msg("Port {port} cannot be used. Leave out --port for a free one.", port=port)
+        ) from None
     # It stays in the link. A cookie would go to every other port of this machine too.
     token = secrets.token_urlsafe(24)
     port = listener.getsockname()[1]

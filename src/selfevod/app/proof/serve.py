@@ -19,7 +19,9 @@ from selfevod.app.learner import Learner, Synced
 from selfevod.app.proof import cards, loopback, phrases, report
 from selfevod.errors import UserError
 from selfevod.lessons.enforcement import guard_of
+from selfevod.messages import message_of
 from selfevod.model.signal import Scope
+from selfevod.text.translation import ENGLISH, translate
 
 Language = Literal["en", "zh"]
 
@@ -70,7 +72,8 @@ def _learner() -> Iterator[Learner]:
 
 def _explain(request: Request, error: Exception) -> Response:
     status = 500 if isinstance(error, sqlite3.Error | OSError) else 400
-    return PlainTextResponse(str(error).encode(errors="replace"), status)
+    text = translate(message_of(error), _language(request) or ENGLISH)
+    return PlainTextResponse(text.encode(errors="replace"), status)
 
 
 def _language(request: Request) -> str | None:
@@ -90,7 +93,7 @@ def _search(request: Request) -> Response:
 
 
 def _excerpt(request: Request) -> Response:
-    language = _language(request) or "en"
+    language = _language(request) or ENGLISH
     with _learner() as learner:
         lesson, _ = decide.find(learner, request.query_params.get("lesson", ""))
         lines = excerpt.excerpt(learner, lesson)
@@ -112,7 +115,7 @@ def _carry_out(choice: Choice) -> list[str]:
         synced = _apply(learner, choice)
         left = [phrases.say(choice.language, "left", path=path) for path in synced.left]
         unguarded = _unguarded(learner, choice.lesson) if choice.action == "enforce" else []
-        return [*synced.all_faults, *left, *unguarded]
+        return [translate(x, choice.language) for x in (*synced.all_faults, *left, *unguarded)]
 
 
 def _apply(learner: Learner, choice: Choice) -> Synced:

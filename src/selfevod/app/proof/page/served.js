@@ -65,7 +65,7 @@ function send(cards, action, details = {}) {
       statusLine.textContent = `${toast.dataset.saving} ${unsent > 1 ? unsent : ""}`;
       toast.hidden = false;
       try {
-        (await (await ask("/decide", {}, { method: "POST", body })).json()).forEach(warn);
+        (await (await ask("/decide", { language }, { method: "POST", body })).json()).forEach(warn);
         done.push(card.id);
         if (action === "undo") forget(card.id);
       } catch (error) {
