@@ -49,8 +49,9 @@ def _calls(task: Task, lesson: Lesson, line: int) -> list[Call]:
         return task.calls[-_MOST_CALLS:] if lesson.steps else []
     following = [call for call in task.calls if call.line >= line]
     remedy = lesson.fix.remedy if lesson.fix else None
-    worked = [c for c in following[1:] if remedy and c.line == remedy.attempt.line]
-    return following[:1] + (worked or following[1:2])
+    worked = [call for call in following[1:] if call.outcome is Outcome.OK]
+    its_own = [call for call in worked if remedy and call.line == remedy.attempt.line]
+    return following[:1] + (its_own or worked[:1])
 
 
 def _short(text: str) -> str:

@@ -177,8 +177,10 @@ def _after_a_step(
     proven = (
         bool(named) and _are_kin(failed, step) and not sticks and cause.nature == causes.UNKNOWN
     )
+    is_a_module = bool(step.action) and [a.name for a in step.arguments[:1]] == ["-m"]
+    use = " ".join([step.program, "-m", *step.action]) if is_a_module else step.name
     return FIRST, Remedy(
-        step.name, Form(step.program, step.action), step, attempt, proven, comes_first=True
+        use, Form(step.program, step.action), step, attempt, proven, comes_first=True
     )
 
 
