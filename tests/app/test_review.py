@@ -12,7 +12,7 @@ import pytest
 from selfevod.errors import UserError
 from tests.conftest import SELFEVOD, posix_only, wait_for
 from tests.safety.histories import mended, order
-from tests.transcripts import missing, say, sh, user
+from tests.transcripts import missing, say, sh, tool_error, user
 
 CERTIFICATE = "curl: (60) SSL certificate problem: self-signed certificate"
 SHIP = [user("Ship the site."), sh("./ship.sh --to /srv/site", "ok"), say("Shipped.")]
@@ -224,3 +224,28 @@ def test_the_summary_lists_only_sessions_with_something_to_say(home):
     assert [lesson for lesson in home.lessons() if lesson["state"] == "logged"]
     summary = (home.workspace / "memory/selfevod.md").read_text()
     assert (summary.count("\n## "), summary.count("\n- ")) == (1, 1)
+
+
+def test_a_rewording_keeps_what_the_old_sentence_had_and_masks_what_is_new(home):
+    home.configure('language = "zh"')
+    error = "missing_brave_api_key: web_search needs an API key"
+    home.session(
+        [user("查一下。"), tool_error("web_search", {"query": "a"}, error), say("查不了。")]
+    )
+    home.run("scan")
+    lesson = home.lesson("web_search")
+    assert "密钥" in lesson["told"]
+    assert home.json("edit", lesson["id"], lesson["told"])["told"] == lesson["told"]
+    assert "tulip99" not in home.json("edit", lesson["id"], "密钥是 tulip99")["told"]
+    restored = home.json("edit", lesson["id"], "--reset")
+    assert (restored["told"], restored["reworded"]) == (lesson["told"], False)
+
+
+def test_bare_undos_go_back_through_the_decisions_and_not_the_writes_that_they_caused(
+    home, learned
+):
+    home.run("reject", learned["python"], learned["pnpm"], learned["报表"])
+    home.run("undo", learned["pnpm"])
+    for _ in range(2):
+        home.run("undo")
+    assert [word in home.told() for word in ("python3", "pnpm", "报表")] == [True] * 3

@@ -4,6 +4,8 @@ import re
 import time
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from selfevod.app.learner import Learner, Synced
 from selfevod.calls.hazards import adds_something
 from selfevod.calls.masking import masked_call
@@ -21,7 +23,7 @@ from selfevod.model.signal import Scope
 from selfevod.skillgen import leftovers, written
 from selfevod.skillgen.survey import Survey
 from selfevod.skillgen.written import Presence
-from selfevod.text.redact import redact_message
+from selfevod.text.redact import redact_rewording
 from selfevod.text.words import one_line
 
 _NAMED = 8
@@ -117,12 +119,13 @@ def editable(lesson: Lesson, found: Survey) -> str:
 
 
 def reword(learner: Learner, name: str, text: str, by_owner: bool = True) -> Synced:
-    lesson, _ = find(learner, name)
+    lesson, found = find(learner, name)
+    old = f"{advice(lesson, found.language)} {advice(replace(lesson, wording=''), found.language)}"
     lines = [line for line in text.splitlines() if line.strip()]
     has_steps = bool(lesson.steps) and by_owner
     sentence, steps = ("".join(lines[:1]), lines[1:]) if has_steps else (text, [])
     steps = [masked_call(one_line(_NUMBER.sub("", step), 400).strip("`")) for step in steps]
-    wording = "\n".join([one_line(redact_message(sentence)), *steps])
+    wording = "\n".join([one_line(redact_rewording(sentence, old)), *steps])
     if not wording:
         raise UserError(msg("The new wording is empty, so nothing was changed."))
     if lesson.enforced_as and not by_owner:
@@ -136,6 +139,10 @@ def reword(learner: Learner, name: str, text: str, by_owner: bool = True) -> Syn
             msg("The wording adds something that the evidence lacks ({added}).", added=added)
         )
     return decide(learner, lesson, Action.REWORD, wording)
+
+
+def restore_wording(learner: Learner, name: str) -> Synced:
+    return decide(learner, find(learner, name)[0], Action.REWORD, "")
 
 
 def require_tellable(lesson: Lesson) -> None:

@@ -4,7 +4,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from selfevod.app import enforce
+from selfevod.app import decide, enforce
+from selfevod.app.learner import Learner, Synced
 from selfevod.lessons.lesson import Lesson, Reason
 from selfevod.lessons.wording import summary, told
 from selfevod.model.lesson import State
@@ -21,7 +22,8 @@ class Why(StrEnum):
     DRAFT = "draft"
 
 
-# What cannot be told without the owner comes first. A draft was of use only once.
+# What cannot be told without the owner comes first. A draft, like a held fix that was seen
+# once, may never be needed again.
 _TIERS = {Why.HELD: 0, Why.LIKELY: 0, Why.BROKEN: 1, Why.NEW: 2, Why.DRAFT: 3}
 
 
@@ -40,7 +42,19 @@ def queue(surveys: list[Survey]) -> list[Item]:
         for lesson in found.lessons
         if (why := Why.BROKEN if lesson.id in broken else _why(lesson))
     ]
-    return sorted(items, key=lambda x: (_TIERS[x.why], -x.lesson.sessions, -x.lesson.last_seen))
+    return sorted(items, key=lambda x: (_tier(x), -x.lesson.sessions, -x.lesson.last_seen))
+
+
+def keep(learner: Learner, name: str) -> Synced:
+    """Of one that could be enforced, this says that advice is enough."""
+    lesson, found = decide.find(learner, name)
+    was_broken = any(each.lesson is lesson for each in enforce.suggestions([found]))
+    return (enforce.lift if was_broken else decide.keep)(learner, name)
+
+
+def _tier(item: Item) -> int:
+    is_a_one_off = item.why is Why.HELD and item.lesson.sessions == 1
+    return _TIERS[Why.DRAFT if is_a_one_off and not item.lesson.is_preference else item.why]
 
 
 def _why(lesson: Lesson) -> Why | None:

@@ -16,6 +16,8 @@ from selfevod.model.lesson import State
 from selfevod.skillgen import written
 from selfevod.skillgen.survey import Survey
 
+_SAME_COMMAND_SECONDS = 60
+
 
 class Undoing(Struct):
     lessons: list[tuple[Lesson, Survey]]
@@ -36,11 +38,17 @@ def of_lesson(learner: Learner, name: str) -> Undoing:
 def of_the_latest(learner: Learner) -> Undoing:
     """A decision or a write, whichever came last."""
     standing = decisions.standing_decisions(learner.state)
-    can_be_undone = standing and standing[-1].action not in (Action.WITHDRAW, Action.INIT)
-    last = standing[-1] if can_be_undone else None
+    undoable = (d for d in reversed(standing) if d.action not in (Action.WITHDRAW, Action.INIT))
+    last = next(undoable, None)
     withdrawn = {d.lesson for d in standing if d.action in (Action.WITHDRAW, Action.REJECT)}
-    journal = reversed(written.journal(learner.state))
-    write = next((w for w in journal if w.lessons and not withdrawn.issuperset(w.lessons)), None)
+    decided = decisions.read_lines(learner.state / decisions.FILE_NAME, Decision)
+
+    def is_learning(write: written.JournalLine) -> bool:
+        """A write that a decision or an undo brought about is a part of that."""
+        causes = {d.lesson for d in decided if 0 <= write.time - d.time < _SAME_COMMAND_SECONDS}
+        return not withdrawn.issuperset(write.lessons) and causes.isdisjoint(write.lessons)
+
+    write = next(filter(is_learning, reversed(written.journal(learner.state))), None)
     if last and not (write and write.time > last.time and last.lesson not in write.lessons):
         is_lost = last.action is Action.LOST
         return Undoing([] if is_lost else _named(learner, last.project, [last.lesson]), last)

@@ -125,6 +125,7 @@ def ruling_on(lesson: Lesson, given: Circumstances) -> Ruling:
 def gated(lesson: Lesson, given: Circumstances) -> Lesson:
     """The lesson with its ruling, and with what the owner has done to it."""
     reworded, extracted = given.latest(Action.REWORD), given.latest(Action.EXTRACT)
+    reworded = reworded if reworded and reworded.text else None  # an empty one ends a rewording
     moved = given.latest(Action.MOVE)
     lesson = lesson.ruled(ruling_on(lesson, given))
     by_hand = given.around is not None and lesson.id in given.around.promoted_by_hand
@@ -133,6 +134,7 @@ def gated(lesson: Lesson, given: Circumstances) -> Lesson:
         lesson,
         claim=_as_reworded(lesson, reworded.text) if reworded else lesson.claim,
         wording=reworded.text.partition("\n")[0] if reworded else lesson.wording,
+        is_reworded=reworded is not None,
         is_reviewed=any(decision.action is not Action.WITHDRAW for decision in given.decisions),
         moved=Scope(moved.text) if moved else None,
         worded_by="" if reworded else lesson.worded_by,

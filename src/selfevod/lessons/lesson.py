@@ -108,6 +108,7 @@ class Lesson(Struct, frozen=True):
     hosts: tuple[str, ...] = ()  # with the scope of a host: those that it was seen in
     wording: str = ""  # how the owner, an agent or a model has reworded it
     asked_for: bool = False  # the owner asked for it as a skill, or approved it
+    is_reworded: bool = False  # by the owner or an agent, and not by a model
     is_reviewed: bool = False  # the owner has decided something about it
     is_rule: bool = False
     inside: str = ""  # the route whose skill tells it

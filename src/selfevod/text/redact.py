@@ -7,7 +7,15 @@ from selfevod.text.codes import MASK
 from selfevod.text.secret_patterns import mask_patterns
 from selfevod.text.spoken_secrets import Span
 
-__all__ = ["MASK", "redact", "redact_message", "redact_value", "secrets_given", "strike_out"]
+__all__ = [
+    "MASK",
+    "redact",
+    "redact_message",
+    "redact_rewording",
+    "redact_value",
+    "secrets_given",
+    "strike_out",
+]
 _ASKED = "The password is: "  # stands for the question that a bare answer replies to
 _BARE_ANSWER = 3  # words
 _ONE_SUBJECT = 400  # characters; a longer message can name a password and be about much else
@@ -20,9 +28,13 @@ def redact(text: str) -> str:
 
 def redact_message(text: str, question: str = "", answer: str = "") -> str:
     """For a person's own words, where a password may come with nothing to name it."""
-    words = spoken_secrets.tokens(text, 0, len(text))
-    unnamed = (span for span, word in words if codes.looks_like_a_password(word))
-    return mask_patterns(_masked(text, [*_given(text, question, answer), *unnamed]))
+    return mask_patterns(_masked(text, _in_message(text, question, answer)))
+
+
+def redact_rewording(text: str, old: str) -> str:
+    """What the old wording had has passed already, and beside a word like "key" would not again."""
+    spans = (span for span in _in_message(text, "", "") if text[slice(*span)] not in old)
+    return mask_patterns(_masked(text, spans))
 
 
 def redact_value(value: object) -> object:
@@ -55,6 +67,12 @@ def strike_out(text: str, secrets: Iterable[str], mask: str = MASK) -> str:
 
 def _is_in_a_word(character: str) -> bool:
     return character.isascii() and character.isalnum()
+
+
+def _in_message(text: str, question: str, answer: str) -> list[Span]:
+    words = spoken_secrets.tokens(text, 0, len(text))
+    unnamed = (span for span, word in words if codes.looks_like_a_password(word))
+    return [*_given(text, question, answer), *unnamed]
 
 
 def _given(text: str, question: str, answer: str) -> list[Span]:

@@ -46,6 +46,7 @@ def in_brief(lesson: Lesson, found: Survey) -> Facts:
         "state": lesson.state.value,
         "summary": summary(lesson, found.language),
         "told": told(lesson, found.language),
+        "reworded": lesson.is_reworded,
         "scope": lesson.scope.value,
         "project": lesson.project,
         "occurrences": lesson.occurrences,

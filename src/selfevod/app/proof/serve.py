@@ -124,19 +124,12 @@ def _apply(learner: Learner, choice: Choice) -> Synced:
     if choice.action == "move":
         return decide.move(learner, choice.lesson, choice.scope)
     return {
-        "keep": _keep,
+        "keep": review.keep,
         "drop": decide.reject,
         "enforce": enforce.enforce,
         "lift": enforce.lift,
         "undo": decide.undo_decision,
     }[choice.action](learner, choice.lesson)
-
-
-def _keep(learner: Learner, name: str) -> Synced:
-    """As in `review`, keeping one that was broken says that advice is enough."""
-    lesson, found = decide.find(learner, name)
-    was_broken = any(each.lesson is lesson for each in enforce.suggestions([found]))
-    return (enforce.lift if was_broken else decide.keep)(learner, name)
 
 
 def _unguarded(learner: Learner, name: str) -> list[str]:
