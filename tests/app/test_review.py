@@ -137,7 +137,7 @@ def test_review_takes_one_key_for_each_the_most_valuable_first(home, learned):
         ["review"],
         ("[q] quit", "d"),
         ("[q] quit", "r"),
-        ("New wording", "Run `python3.12`.\n"),
+        ("use `python3`.", "\x1b[D\x1b[D.12\n"),
         ("[q] quit", "m"),
         ("[q] back", "o"),
         ("[e] enforce", "e"),
@@ -146,7 +146,7 @@ def test_review_takes_one_key_for_each_the_most_valuable_first(home, learned):
     assert order_shown == ["curl", "python", "报表", "pnpm"]
     now = {word: home.json("show", id_) for word, id_ in learned.items()}
     assert now["curl"]["state"] == "rejected"
-    assert "python3.12" in home.told()
+    assert "There is no `python` here: use `python3.12`." in home.told()
     assert (now["报表"]["scope"], now["pnpm"]["enforced"]) == ("owner", True)
     assert "1/1 It keeps happening" in at_a_terminal(["review"], ("[q] quit", "k"))
     assert "Nothing waits" in at_a_terminal(["review"])
@@ -160,6 +160,17 @@ def test_what_was_kept_is_not_offered_again_and_what_was_skipped_is(home, learne
     again = home.run("review")
     assert [word for word, id_ in learned.items() if id_ in again] == ["pnpm", "报表"]
     assert home.json("review") == []
+
+
+@posix_only
+def test_review_shows_the_calls_of_held_advice_and_can_go_back(home, learned):
+    shown = at_a_terminal(["review"], *(("[q] quit", key) for key in "kvudq"))
+    assert shown.index("$ curl -k https://a.test/x") < shown.index("[k] keep")
+    assert "$ python3 report.py" in shown
+    assert (shown.count("1/4"), "Decided: 1." in shown) == (2, True)
+    assert home.lesson("curl")["state"] == "rejected"
+    home.run("undo")
+    assert home.lesson("curl")["state"] == "held"
 
 
 def test_a_draft_route_is_offered(home):

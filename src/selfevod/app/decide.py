@@ -17,7 +17,7 @@ from selfevod.lessons.derive import decision_on
 from selfevod.lessons.gate import REVIVES
 from selfevod.lessons.lesson import Lesson
 from selfevod.lessons.wording import advice, summary
-from selfevod.messages import as_message, msg, series
+from selfevod.messages import msg, series
 from selfevod.model.lesson import State
 from selfevod.model.signal import Scope
 from selfevod.skillgen import leftovers, written

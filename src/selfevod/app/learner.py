@@ -50,6 +50,12 @@ class Synced(Struct):
     is_whole: bool = True  # all that had to be written was
     left: list[Path] = []  # files with text that was to go, and had become the user's
 
+    def add(self, later: "Synced") -> None:
+        self.writes += later.writes
+        self.faults |= {path: faults for path, faults in later.faults.items() if faults}
+        self.is_whole &= later.is_whole
+        self.left += later.left
+
     @property
     def all_faults(self) -> list[str]:
         return [fault for faults in self.faults.values() for fault in faults]

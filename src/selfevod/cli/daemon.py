@@ -150,7 +150,10 @@ def _show(report: status.Status) -> None:
     for host in report.hosts:
         if host.transcripts or host.connected:
             _show_host(host)
-    counts = series(_in_words(State(state), count) for state, count in report.lessons.items())
+    counts = series(
+        msg("{counted} [{state}]", counted=_in_words(State(state), count), state=state)
+        for state, count in report.lessons.items()
+    )
     output.heading(msg("Lessons: {counts}", counts=counts) if counts else msg("Lessons: none yet"))
     if isinstance(last := report.last_session, Message) and last.values:
         time_ = output.local_time(str(last.values["moment"]))
@@ -159,7 +162,12 @@ def _show(report: status.Status) -> None:
         )
     for lesson in report.almost_told:
         output.line(
-            msg("Nearly there ({why}): {summary}", why=lesson["why"], summary=lesson["summary"]), 2
+            msg(
+                "Close to a skill or a rule ({why}): {summary}",
+                why=lesson["why"],
+                summary=lesson["summary"],
+            ),
+            2,
         )
     if model := report.model:
         output.heading(

@@ -22,27 +22,24 @@ _lesson_id = click.argument("name", metavar="ID")
 _lesson_ids = click.argument("names", metavar="ID...", nargs=-1, required=True)
 
 
-def _show(learner: Learner, name: str, synced: Synced, as_json: bool) -> Synced:
-    brief = facts.in_brief(*decide.find(learner, name))
-    if as_json:
-        output.emit(brief)
-        output.shortfalls(synced)
-    else:
-        output.lesson(brief, with_steps=True)
-        output.writes(synced)
-    return synced
-
-
-def _report(learner: Learner, name: str, synced: Synced, as_json: bool) -> None:
-    output.exit_unless_whole(_show(learner, name, synced, as_json))
+def _report(learner: Learner, names: list[str], synced: Synced, as_json: bool) -> None:
+    for name in names:
+        brief = facts.in_brief(*decide.find(learner, name))
+        if as_json:
+            output.emit(brief)
+        else:
+            output.lesson(brief, with_steps=True)
+    (output.shortfalls if as_json else output.writes)(synced)
+    output.exit_unless_whole(synced)
 
 
 def _report_each(learner: Learner, names: tuple[str, ...], decided: Decide, as_json: bool) -> None:
     """Nothing is decided unless every id is right. The JSON is one line for each."""
     ids = dict.fromkeys(decide.find(learner, name)[0].id for name in names)
-    done = [_show(learner, id_, decided(learner, id_), as_json) for id_ in ids]
-    for synced in done:
-        output.exit_unless_whole(synced)
+    done = Synced()
+    for id_ in ids:
+        done.add(decided(learner, id_))
+    _report(learner, list(ids), done, as_json)
 
 
 @click.command("approve")
@@ -74,7 +71,7 @@ def approve_command(names: tuple[str, ...], patch: bool, as_json: bool) -> None:
 @_lesson_ids
 @output.as_json
 def reject_command(names: tuple[str, ...], as_json: bool) -> None:
-    """Drop lessons for good, whatever evidence comes."""
+    """Drop lessons. No new evidence brings them back."""
     _report_each(Learner.open(), names, decide.reject, as_json)
     if not as_json:
         output.line(msg("To take one back: selfevod undo ID"))
@@ -88,22 +85,28 @@ def reject_command(names: tuple[str, ...], as_json: bool) -> None:
     type=click.Choice([scope.value for scope in Scope]),
     help="Tell it in every project (machine, owner), in every project of the hosts that it was seen in (host), or only where it was learned (project).",
 )
+@click.option("--reset", is_flag=True, help="Bring back the wording that was learned.")
 @output.as_json
-def edit_command(name: str, text: str | None, scope: str | None, as_json: bool) -> None:
+def edit_command(
+    name: str, text: str | None, scope: str | None, reset: bool, as_json: bool
+) -> None:
     """Reword a lesson, or move it to another scope.
 
     With neither TEXT nor --scope, your editor opens. The new words replace
     the old sentence and its example. For a route, lines after the first
     replace its steps.
     """
-    learner, synced = Learner.open(), Synced()
-    if text is not None or scope is None:
+    if reset and text:
+        raise UserError(msg("Give TEXT or --reset, and not both."))
+    learner, done = Learner.open(), Synced()
+    if reset:
+        done.add(decide.restore_wording(learner, name))
+    elif text is not None or scope is None:
         current = decide.editable(*decide.find(learner, name))
-        synced = decide.reword(learner, name, text or click.edit(current) or "")
+        done.add(decide.reword(learner, name, text or click.edit(current) or ""))
     if scope:
-        reworded, synced = synced.writes, decide.move(learner, name, Scope(scope))
-        synced.writes[:0] = reworded
-    _report(learner, name, synced, as_json)
+        done.add(decide.move(learner, name, Scope(scope)))
+    _report(learner, [name], done, as_json)
 
 
 @click.command("promote")
@@ -112,7 +115,7 @@ def edit_command(name: str, text: str | None, scope: str | None, as_json: bool) 
 def promote_command(name: str, as_json: bool) -> None:
     """Make a lesson a rule in the instruction file now."""
     learner = Learner.open()
-    _report(learner, name, decide.promote(learner, name), as_json)
+    _report(learner, [name], decide.promote(learner, name), as_json)
 
 
 @click.command("extract")
@@ -174,6 +177,9 @@ def undo_command(name: str | None, yes: bool) -> None:
         if plan.decision
         else msg("Undone. To have it told again: selfevod approve {ids}", ids=ids)
     )
+    for lesson, _ in plan.lessons if name and not plan.decision else ():
+        if lesson.is_reworded:
+            output.line(msg("For the learned wording: selfevod edit {id} --reset", id=lesson.id))
 
 
 @click.command("purge")

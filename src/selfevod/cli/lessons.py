@@ -78,7 +78,7 @@ def show_command(name: str, as_json: bool) -> None:
         _print_in_full(known, excerpt.excerpt(learner, lesson))
 
 
-def _print_in_full(known: facts.Facts, conversation: list[tuple[str, str]]) -> None:
+def _print_in_full(known: facts.Facts, lines: list[tuple[str, str]]) -> None:
     output.lesson(known)
     scope: str = as_message(known["scope"])
     if known["hosts"]:
@@ -94,6 +94,8 @@ def _print_in_full(known: facts.Facts, conversation: list[tuple[str, str]]) -> N
     }.items():
         if known[name]:
             output.line(row)
+    if known["reworded"]:
+        output.line(msg("For the learned wording: selfevod edit {id} --reset", id=known["id"]))
     if known["worded_by"]:
         output.line(
             msg(
@@ -105,9 +107,7 @@ def _print_in_full(known: facts.Facts, conversation: list[tuple[str, str]]) -> N
         output.line(msg("Your words: {owners_words}", owners_words=known["owners_words"]))
     sections = {
         msg("Steps"): known["steps"],
-        msg("The conversation"): [
-            f"{output.say(_SPEAKERS[who])} {text}" for who, text in conversation
-        ],
+        msg("The conversation"): conversation(lines),
         msg("Entries"): known["entries"],
         msg("Evidence"): [_where(seen) for seen in known["evidence"]],
         msg("Effect"): phrases.effect_in_words(known["effect"], output.language()),
@@ -117,6 +117,10 @@ def _print_in_full(known: facts.Facts, conversation: list[tuple[str, str]]) -> N
             output.heading(title)
         for row in rows:
             output.line(row, 2)
+
+
+def conversation(lines: list[tuple[str, str]]) -> list[str]:
+    return [f"{output.say(_SPEAKERS[who])} {text}" for who, text in lines]
 
 
 def _where(seen: facts.Facts) -> str:

@@ -103,7 +103,8 @@ def lesson(facts: dict[str, Any], with_steps: bool = False) -> None:
         "{times}× in {sessions}", times=facts["occurrences"], sessions=sessions(facts["sessions"])
     )
     columns = (facts["id"], as_message(facts["state"]), as_message(facts["scope"]), counts)
-    line("  ".join(map(say, columns)), fg=colour)
+    marks = [msg("reworded")] if facts["reworded"] else []
+    line("  ".join(map(say, (*columns, *marks))), fg=colour)
     for row in facts["told"].split("\n")[: None if with_steps else 1]:
         line(row, 2)
     if facts["enforced"]:
@@ -117,8 +118,8 @@ def change(action: str, path: object) -> str:
 
 
 def writes(synced: "Synced") -> None:
-    for write in synced.writes:
-        line(change(write.action, write.path))
+    for row in dict.fromkeys(change(write.action, write.path) for write in synced.writes):
+        line(row)
     shortfalls(synced)
 
 

@@ -1,18 +1,21 @@
 """review: one key for each lesson that is worth a glance."""
 
+import contextlib
 import sys
 from collections.abc import Callable
 
 import click
 
-from selfevod.app import decide, enforce, patches, review
+from selfevod.app import decide, enforce, excerpt, patches, review
 from selfevod.app.learner import Learner, Synced
 from selfevod.app.proof import facts
 from selfevod.app.review import Item, Why
 from selfevod.cli import output
+from selfevod.cli.lessons import conversation
 from selfevod.errors import UserError
+from selfevod.ledger.decisions import standing_decisions
 from selfevod.lessons import enforcement
-from selfevod.messages import as_message, message_of, msg, plural
+from selfevod.messages import message_of, msg, plural
 from selfevod.model.signal import Scope
 
 _HEADINGS = {
@@ -28,10 +31,18 @@ _KEYS = {
     "r": msg("reword"),
     "m": msg("move"),
     "e": msg("enforce"),
+    "v": msg("evidence"),
+    "u": msg("undo"),
     "s": msg("skip"),
     "q": msg("quit"),
 }
-_SAME_AS = {"a": "k", "\r": "s", "\n": "s", " ": "s", "\x1b": "q", "": "q"}
+_SCOPES = {
+    Scope.MACHINE: msg("every project on this machine"),
+    Scope.HOST: msg("every project, in the hosts where it was seen"),
+    Scope.OWNER: msg("every project of yours"),
+    Scope.PROJECT: msg("only where it was learned"),
+}
+_SAME_AS = {"a": "k", "?": "v", "\r": "s", "\n": "s", " ": "s", "\x1b": "q", "": "q"}
 _LISTED = 10  # of the newly told, and of the drafts, where nobody can be asked
 
 
@@ -41,7 +52,8 @@ def review_command(as_json: bool) -> None:
     """Go through what waits and what is new, one key each.
 
     The keys are k to keep, d to drop, r to reword, m to move to another
-    scope, e to enforce, s to skip and q to quit. The JSON has only what waits.
+    scope, e to enforce, v to see the evidence, u to undo, s to skip and q to
+    quit. The JSON has only what waits.
     """
     surveys = Learner.open(writing=False).surveys()
     items = review.queue(surveys)
@@ -118,29 +130,50 @@ def _show_patch(patch: patches.Patch) -> None:
 
 def _ask_about(items: list[Item]) -> bool:
     """Gives whether the owner went on to the end."""
-    learner = Learner.open()
-    for number, item in enumerate(items, 1):
+    learner, at, key = Learner.open(), 0, ""
+    made: list[int] = []  # for each decision, the place of its item
+    while at < len(items) and key != "q":
+        item, before = items[at], len(standing_decisions(learner.state))
         click.echo()
-        output.heading(f"{number}/{len(items)}  {output.say(_HEADINGS[item.why])}")
+        output.heading(f"{at + 1}/{len(items)}  {output.say(_HEADINGS[item.why])}")
         output.line(item.survey.project.title, dim=True)
         _show(item)
-        if not _decide_on(learner, item):
-            return False
-    output.line(msg("That was all. To take a decision back: selfevod undo"))
-    return True
+        if item.why is Why.HELD:  # what is risky may be in the calls alone
+            _show_evidence(learner, item)
+        key = _decide_on(learner, item, can_undo=bool(made))
+        made += [at] * (len(standing_decisions(learner.state)) - before)
+        if key == "u":
+            at = made[-1]
+            while made[-1:] == [at]:
+                output.shortfalls(decide.undo_decision(learner, items[made.pop()].lesson.id))
+        else:
+            at += 1
+    output.line(
+        msg("Decided: {count}. To take the last decision back: selfevod undo", count=len(set(made)))
+    )
+    return key != "q"
 
 
-def _decide_on(learner: Learner, item: Item) -> bool:
-    """Gives whether to go on. After a rewording or a move, it is still to be kept or dropped."""
+def _show_evidence(learner: Learner, item: Item) -> None:
+    rows = conversation(excerpt.excerpt(learner, item.lesson))
+    for row in rows or [msg("Its transcript is gone.")]:
+        output.line(row, 4, dim=True)
+
+
+def _decide_on(learner: Learner, item: Item, can_undo: bool) -> str:
+    """Gives the last key. What is not told is still to be kept or dropped after a rewording."""
     name = item.lesson.id
     actions: dict[str, Callable[[], Synced]] = {
-        "k": lambda: _keep(learner, item),
+        "k": lambda: review.keep(learner, name),
         "d": lambda: decide.reject(learner, name),
         "r": lambda: decide.reword(learner, name, _new_wording(learner, name)),
         "m": lambda: decide.move(learner, name, _new_scope()),
         "e": lambda: _enforce(learner, name),
     }
-    while (key := _key(_keys_for(learner, name))) in actions:
+    while (key := _key(_keys_for(learner, name, can_undo))) not in "usq":
+        if key == "v":
+            _show_evidence(learner, item)
+            continue
         try:
             output.shortfalls(actions[key]())
         except UserError as error:
@@ -150,29 +183,27 @@ def _decide_on(learner: Learner, item: Item) -> bool:
         if key in "rme":
             output.lesson(facts.in_brief(lesson, found), with_steps=True)
         if key in "kde" or lesson.is_told:
-            return True
-    return key != "q"
+            break
+    return key
 
 
-def _keys_for(learner: Learner, name: str) -> dict[str, str]:
+def _keys_for(learner: Learner, name: str, can_undo: bool) -> dict[str, str]:
     lesson, found = decide.find(learner, name)
     guard = enforcement.possible_guard(lesson, found.evidence, enforcement.terms_of(lesson))
-    return {key: word for key, word in _KEYS.items() if key != "e" or guard}
+    is_offered = {"e": guard is not None, "u": can_undo}
+    return {key: word for key, word in _KEYS.items() if is_offered.get(key, True)}
 
 
-def _key(choices: dict[str, str]) -> str:
-    choices = {key: output.say(word) for key, word in choices.items()}
-    click.echo("  " + "  ".join(f"[{key}] {word}" for key, word in choices.items()) + " ", nl=False)
+def _key(choices: dict[str, str], new_rows: str = "v") -> str:
+    """Each key in `new_rows` starts a row."""
+    gaps = {key: "\n  " if key in new_rows else "  " for key in choices}
+    menu = "".join(f"{gaps[key]}[{key}] {output.say(word)}" for key, word in choices.items())
+    click.echo(menu.lstrip("\n") + " ", nl=False)
     while True:
-        pressed = click.getchar()[:1].lower()
+        pressed = click.getchar().lower()
         if (key := _SAME_AS.get(pressed, pressed)) in choices:
-            click.secho(f"→ {choices[key]}", bold=True)
+            click.secho(f"→ {output.say(choices[key])}", bold=True)
             return key
-
-
-def _keep(learner: Learner, item: Item) -> Synced:
-    """Of one that could be enforced, this says that advice is enough."""
-    return (enforce.lift if item.suggestion else decide.keep)(learner, item.lesson.id)
 
 
 def _enforce(learner: Learner, name: str) -> Synced:
@@ -185,11 +216,16 @@ def _new_wording(learner: Learner, name: str) -> str:
     text = decide.editable(*decide.find(learner, name))
     if "\n" in text:
         return click.edit(text) or ""
-    return str(click.prompt(output.say(msg("  New wording")), default="", show_default=False))
+    with contextlib.suppress(ImportError):  # as on Windows, whose console edits a line by itself
+        import readline
+
+        readline.set_startup_hook(lambda: readline.insert_text(text))
+    return input(f"{output.say(msg('  New wording'))}: ")
 
 
 def _new_scope() -> Scope:
-    key = _key({scope[0]: as_message(scope) for scope in Scope} | {"q": msg("back")})
+    choices: dict[str, str] = {scope[0]: words for scope, words in _SCOPES.items()}
+    key = _key(choices | {"q": msg("back")}, new_rows="mhopq")
     if key == "q":
         raise UserError(msg("It was not moved."))
     return next(scope for scope in Scope if scope[0] == key)
