@@ -19,10 +19,10 @@ from selfevod.messages import msg
 # Each heading's commands, with the module that defines them. A module is imported only when
 # one of its commands runs.
 GROUPS = {
-    msg("Start here"): {"setup": "setup", "status": "daemon"},
+    msg("Start here"): {"setup": "setup", "status": "health"},
     msg("Your lessons"): {"review": "review", "list": "lessons", "show": "lessons", "report": "proof"},
     msg("Your decisions"): {**dict.fromkeys(("approve", "reject", "edit"), "decisions"), "enforce": "enforce", "undo": "decisions"},
-    msg("Setting up by hand"): {"demo": "learn", "scan": "learn", "connect": "delivery", "disconnect": "delivery", "init": "delivery", "model": "model", "doctor": "daemon", "purge": "decisions"},
+    msg("Setting up by hand"): {"demo": "learn", "scan": "learn", "connect": "delivery", "disconnect": "delivery", "init": "delivery", "model": "model", "doctor": "health", "purge": "decisions"},
     msg("The daemon"): dict.fromkeys(("service", "start", "stop", "restart", "run", "logs"), "daemon"),
     msg("Skills, proof and sharing"): {"promote": "decisions", "extract": "decisions", **dict.fromkeys(("replay", "export", "import", "hub"), "proof")},
     msg("Entries"): dict.fromkeys(("learnings", "reflect", "insights"), "entries"),
