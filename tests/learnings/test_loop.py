@@ -120,15 +120,16 @@ def test_a_failure_that_only_the_owner_can_fix_leads_the_insights(home, learning
     assert second.startswith("Urgent fix: python")
 
 
-def test_the_summary_keeps_the_five_latest_sessions_and_says_what_is_ready(home, learnings):
+def test_the_summary_keeps_the_five_latest_sessions_that_taught_and_status_says_what_is_ready(home, learnings):
     for program in ("aa", "bb", "cc", "dd", "ee", "ff", "ff"):
         home.session(missing(f"{program}tool", f"{program}tool3"))
     home.run("scan")
     summary = (home.workspace / "memory" / "selfevod.md").read_text()
     assert summary.count("\n## ") == 5
-    assert "0 new, 0 closed, 1 ready to promote" in summary.split("\n## ")[1]
-    assert "cctool3" in summary
-    assert "bbtool3" not in summary
+    assert "0 new" not in summary
+    assert b"0 new, 0 closed, 1 ready to promote" in home.spawn("status").stdout
+    assert "bbtool3" in summary
+    assert "aatool3" not in summary
 
 
 def test_after_a_scan_each_labelled_folder_starts_with_its_old_bytes(home, learnings, shared):

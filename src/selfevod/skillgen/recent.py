@@ -38,7 +38,7 @@ class Session(Struct):
 
 
 def sessions(lessons: list[Lesson]) -> list[Session]:
-    """The latest that taught anything, newest first."""
+    """Those that taught anything, newest first."""
     found: defaultdict[str, Session] = defaultdict(Session)
 
     def session_of(sighting: Sighting) -> Session:
@@ -53,16 +53,16 @@ def sessions(lessons: list[Lesson]) -> list[Session]:
             taught_in.closed.append(lesson)
         if lesson.is_told and not lesson.is_rule and not lesson.steps and lesson.sessions > 1:
             session_of(lesson.evidence[-1]).ready.append(lesson)
-    return sorted(found.values(), key=lambda session: -session.time)[:_SESSIONS]
+    return sorted(found.values(), key=lambda session: -session.time)
 
 
 def summary(lessons: list[Lesson], language: str) -> str:
     lines = []
-    for session in sessions([lesson for lesson in lessons if lesson.is_written_out]):
+    told = [lesson for lesson in lessons if lesson.is_written_out]
+    for session in [session for session in sessions(told) if session.new][:_SESSIONS]:
         minute = moment_of(session.time)[:16].replace("T", " ")
-        told = session.new[:_LINES]
-        lines += ["", f"## {minute} UTC: {session.counts(language)}"] if told else []
-        lines += [f"- {advice(lesson, language)}" for lesson in told]
+        lines += ["", f"## {minute} UTC: {session.counts(language)}"]
+        lines += [f"- {advice(lesson, language)}" for lesson in session.new[:_LINES]]
     return "\n".join([say(language, "recent.title"), *lines, ""]) if lines else ""
 
 
