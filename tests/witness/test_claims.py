@@ -69,6 +69,7 @@ def test_a_failure_seen_in_one_session_is_not_sent(home, model):
         {"how": "instead"},
         {"lines": [1]},
         {"use": "", "cause": "the glyph table is stale"},
+        {"use": "", "cause": f"{STALE} at loadGlyphCache"},
         {"use": "", "cause": "the glyph cache needs libglyph2"},
         {"use": "", "cause": "a cosmic ray has probably flipped some glyph"},
         {"use": "", "cause": "always rebuild the glyph cache"},
@@ -133,13 +134,22 @@ def test_a_draft_that_it_vouches_for_goes_on_trial_with_its_recorded_steps(home,
 def test_a_veto_takes_a_route_to_review_and_the_owner_has_the_last_word(home, model):
     model.verdicts["close monthly books"] = {"veto": "failed"}
     home.session(books())
-    home.session(books())
+    home.session([*books(), user("ok, I will do them by hand"), say("As you like.")])
     home.run("scan")
     route = home.lesson("ledgerctl")
     assert (route["state"], home.told()) == ("review", "")
     assert "a model doubts it (failed)" in route["why"]
     home.run("approve", route["id"])
     assert "ledgerctl" in home.told()
+
+
+def test_a_route_is_not_vetoed_as_failed_with_no_sign_of_a_failure(home, model):
+    model.verdicts["close monthly books"] = {"veto": "failed"}
+    home.session(books())
+    home.session(books())
+    home.run("scan")
+    assert "close monthly books" in map(text_of, model.packets)
+    assert home.lesson("ledgerctl")["state"] == "live"
 
 
 @pytest.mark.parametrize("later", ["those little pictures are getting old", None])

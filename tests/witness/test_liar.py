@@ -100,3 +100,11 @@ def test_once_it_is_caught_inventing_its_other_claims_wait_until_another_model_i
     del model.verdicts["thanks"], model.verdicts["lovely"]
     home.run("scan")
     assert RULE in home.told()
+
+
+def test_an_opening_request_in_other_words_is_no_rule(home, model):
+    claim = {"kind": "correction", "lasting": True, "rule": "The monthly books are closed."}
+    model.verdicts["Close the monthly books."] = claim
+    home.session(histories.books())
+    home.run("scan")
+    assert (home.lesson("monthly books")["state"], home.told()) == ("review", "")

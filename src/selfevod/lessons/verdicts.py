@@ -34,15 +34,15 @@ def distrusted(ledger: Ledger) -> dict[str, str]:
 
 
 def believed(evidence: Evidence) -> dict[str, Verdict]:
-    """What a distrusted model calls lasting waits for the owner, and the rest of its word is void."""
+    """A distrusted model's preferences that passed the checks wait for the owner. The rest is void."""
     doubted = distrusted(evidence.ledger)
 
     def weighed(said: Verdict) -> Verdict:
         if said.by not in doubted:
             return said
-        if not said.lasting:
+        if said.doubt or not said.lasting:
             return Verdict(said.by)
-        doubt = said.doubt or "the model that found it has often been wrong"
+        doubt = "the model that found it has often been wrong"
         return Verdict(said.by, doubt, said.kind, said.lasting, said.words, said.saved_in)
 
     found = stored.in_project(evidence.ledger, evidence.project)

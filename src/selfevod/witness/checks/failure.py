@@ -58,7 +58,8 @@ class OnAFailure(Check):
         evidence = grounds.text_of(self.packet.shown["examples"])
         self.require_no_invention(cause, evidence)
         errors = " ".join(f"{x['failed']} {x['error']}" for x in self.packet.shown["examples"])
-        is_news = grounds.share_in(cause, errors) < 1
+        error = self.packet.shown["examples"][-1]["error"]
+        is_news = grounds.share_in(cause, errors) < 1 and error.lower() not in cause.lower()
         is_shown = grounds.share_in(cause, evidence) >= grounds.ENOUGH
         is_plain = len(cause) <= _LONGEST_CAUSE and not (
             grounds.gives_an_order(cause) or form.hedges(cause)

@@ -4,6 +4,7 @@ import re
 
 from selfevod.lessons.lesson import Lesson
 from selfevod.lessons.wording import advice
+from selfevod.model.task import Outcome
 from selfevod.model.verdict import Topic
 from selfevod.witness.checks import grounds
 from selfevod.witness.checks.check import Check, UnfitError
@@ -19,6 +20,8 @@ class OnALesson(Check):
         assert subject.lesson is not None
         if subject.topic is Topic.DRAFT and not reply.keep:
             return
+        if subject.topic is Topic.ROUTE and reply.veto == "failed" and not self._may_have_failed():
+            raise UnfitError("every call worked, and the owner said nothing against it")
         if subject.topic is not Topic.DRAFT:
             other = self.links.get(reply.restates)
             is_merged = other and other.lesson and _covers(other.lesson, subject.lesson)
@@ -30,6 +33,11 @@ class OnALesson(Check):
         if subject.topic is not Topic.FIX and not reply.veto:
             self._name_the_route(subject.lesson)
             self.accept(keeps=subject.topic is Topic.DRAFT)
+
+    def _may_have_failed(self) -> bool:
+        shown = self.packet.shown
+        has_a_reply = any("next_message" in seen for seen in shown.get("sightings", ()))
+        return has_a_reply or any(call[2] is not Outcome.OK for call in shown.get("last_calls", ()))
 
     def _name_the_route(self, route: Lesson) -> None:
         description = self.line(self.reply.description, _LONGEST_DESCRIPTION).rstrip(".。")

@@ -91,7 +91,12 @@ class OnAMessage(Check):
         words = self.packet.scene.own_words
         opens_alike = units(words)[:1] == units(rule)[:1] or words[:2] == rule[:2]
         is_cued = any(self.cues.find(cue, words) for cue in _OF_A_RULE)
-        return opens_alike and grounds.share_in(words, rule) >= _MOST and not is_cued
+        reacts_to_nothing = not self.packet.scene.said.before
+        return (
+            (opens_alike or reacts_to_nothing)
+            and grounds.share_in(words, rule) >= _MOST
+            and not is_cued
+        )
 
     def _reverses(self, quote: str, rule: str) -> bool:
         """A complaint about a habit may become a ban on it. An order may not."""
