@@ -78,7 +78,7 @@ def _ask_one(docket: Docket, question: Question, spend: Spend) -> int:
             spend.cut_offs, spend.batch = spend.cut_offs + 1, half
             first = next(iter(question.packets.values())).subject.id
             spend.put_off = [*(id_ for id_ in spend.put_off[-_PUT_OFF:] if id_ != first), first]
-            raise ModelError(f"its answer was cut off at {room} tokens", was_spent=True)
+            raise ModelError("its answer was cut off", was_spent=True)
         if not (answered := len(docket.take(question, questions.answers_in(answer.text)))):
             raise ValueError("it answers nothing that was asked")
         spend.clear_fault()
