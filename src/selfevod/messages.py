@@ -33,6 +33,17 @@ class Message(str):
         return self
 
 
+class Mendable(Message):
+    """A fault and what mends it, which `doctor` shows apart."""
+
+    def __new__(cls, problem: str, mend: str) -> "Mendable":
+        return super().__new__(cls, f"{problem}: {mend}")
+
+    def __init__(self, problem: str, mend: str) -> None:
+        self.problem, self.mend = problem, mend
+        self.template, self.values = "{problem}: {mend}", {"problem": problem, "mend": mend}
+
+
 def msg(template: str, /, **values: object) -> Message:
     """A value that is a message or an error is translated with it, and any other never is."""
     values = {k: message_of(v) if isinstance(v, Exception) else v for k, v in values.items()}

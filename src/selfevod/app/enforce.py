@@ -13,6 +13,7 @@ from selfevod.ledger.decisions import Action
 from selfevod.lessons import enforcement
 from selfevod.lessons.enforcement import Guard
 from selfevod.lessons.lesson import Lesson
+from selfevod.messages import msg
 from selfevod.skillgen.survey import Survey
 
 
@@ -28,10 +29,18 @@ def enforce(learner: Learner, name: str) -> Synced:
         lesson, found = decide.find(learner, name)
         terms = enforcement.terms_of(lesson)
         if enforcement.possible_guard(lesson, found.evidence, terms) is None:
-            raise UserError(f"{lesson.id} cannot be enforced: {_why_unchecked(lesson)}")
+            raise UserError(
+                msg(
+                    "{id} cannot be enforced: {reason}", id=lesson.id, reason=_why_unchecked(lesson)
+                )
+            )
         if not enforcement.can_be_in_force(lesson):
             raise UserError(
-                f"{lesson.id} is not in force ({lesson.why}). First: selfevod approve {lesson.id}"
+                msg(
+                    "{id} is not in force ({why}). First: selfevod approve {id}",
+                    id=lesson.id,
+                    why=lesson.why,
+                )
             )
         if lesson.enforced_as == terms:
             return learner.sync([lesson.project])
@@ -49,12 +58,12 @@ def lift(learner: Learner, name: str) -> Synced:
 
 def _why_unchecked(lesson: Lesson) -> str:
     if lesson.steps:
-        return "it is a route, and rules out no call."
+        return msg("it is a route, and rules out no call.")
     if lesson.failure or lesson.fix:
-        return "nothing in a call shows that it will meet this failure."
-    return (
-        "it is not an outright ban of a program, subcommand, option or phrase. If it is meant as"
-        f" one, word it so, with no condition: selfevod edit {lesson.id} 'Never run `PROGRAM`.'"
+        return msg("nothing in a call shows that it will meet this failure.")
+    return msg(
+        "it is not an outright ban of a program, subcommand, option or phrase. If it is meant as one, word it so, with no condition: selfevod edit {id} 'Never run `PROGRAM`.'",
+        id=lesson.id,
     )
 
 
@@ -71,16 +80,21 @@ def suggestions(surveys: list[Survey]) -> Iterator[Suggestion]:
 
 def standing_on_hosts(learner: Learner, guard: Guard) -> tuple[list[str], list[str]]:
     """The hosts that now deny its calls, and what keeps any other from doing so."""
-    denying, faults = [], []
+    denying: list[str] = []
+    faults: list[str] = []
     for connection in record.connected(learner.state):
         host = registry.named(connection.host)
         if host.name not in (guard.hosts or [host.name]):
             continue
         if fault := guards.fault(learner.state, connection):
-            faults.append(f"{host.title} denies nothing yet, as {fault}")
+            faults.append(
+                msg("{host} denies nothing yet, as {fault}", host=host.title, fault=fault)
+            )
         else:
             denying.append(host.title)
     if not (denying or faults):
         name = guard.hosts[0] if guard.hosts else "HOST"
-        faults.append(f"Nothing is denied until its host is connected: selfevod connect {name}")
+        faults.append(
+            msg("Nothing is denied until its host is connected: selfevod connect {name}", name=name)
+        )
     return denying, faults

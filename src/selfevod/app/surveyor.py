@@ -180,22 +180,11 @@ class Surveyor:
 
     def notices(self, surveys: list[Survey]) -> list[str]:
         """What the owner may not have meant: lessons that were paused, and idle exclusions."""
-        paused = [
-            msg(
-                "{id} is paused: {why}. It was: {summary}",
-                id=x.id,
-                why=x.why,
-                summary=one_line(summary(x, found.language), 80),
-            )
-            for found in surveys
-            for x in found.lessons
-            if x.ruling.reason is Reason.REMOVED
-        ]
+        return [*paused_notices(surveys).values(), *self.idle_exclusions()]
+
+    def idle_exclusions(self) -> list[str]:
         folders = [*self.workspaces, *self.ledger.revisions()]
-        return [
-            *paused,
-            *exclusions.unmatched(self.settings.exclude, folders, self.ledger.cursors()),
-        ]
+        return list(exclusions.unmatched(self.settings.exclude, folders, self.ledger.cursors()))
 
     def excluded_projects(self) -> frozenset[str]:
         return frozenset(filter(self.is_excluded, self.ledger.revisions()))
@@ -244,3 +233,18 @@ class Surveyor:
 
     def surveys(self) -> list[Survey]:
         return [self.survey(path) for path in self.projects()]
+
+
+def paused_notices(surveys: list[Survey]) -> dict[str, str]:
+    """By id, of the lessons whose text was removed."""
+    return {
+        x.id: msg(
+            "{id} is paused: {why}. It was: {summary}",
+            id=x.id,
+            why=x.why,
+            summary=one_line(summary(x, found.language), 80),
+        )
+        for found in surveys
+        for x in found.lessons
+        if x.ruling.reason is Reason.REMOVED
+    }

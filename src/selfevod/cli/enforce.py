@@ -7,6 +7,7 @@ from selfevod.app.learner import Learner
 from selfevod.app.proof import facts
 from selfevod.cli import output
 from selfevod.lessons.enforcement import guard_of
+from selfevod.messages import msg, series
 
 
 @click.command("enforce")
@@ -25,9 +26,14 @@ def enforce_command(name: str, off: bool, as_json: bool) -> None:
     else:
         output.lesson(facts.in_brief(lesson, found))
         if denying:
-            output.line(f"In force on {', '.join(denying)}. A running session may need a restart.")
+            output.line(
+                msg(
+                    "In force on {hosts}. A running session may need a restart.",
+                    hosts=series(denying),
+                )
+            )
         elif off:
-            output.line("It is not enforced.")
+            output.line(msg("It is not enforced."))
     output.warn(faults)
     output.shortfalls(synced)
     output.exit_unless_whole(synced)

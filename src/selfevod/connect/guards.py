@@ -7,18 +7,25 @@ from selfevod.connect import record, wiring
 from selfevod.connect.record import Connection
 from selfevod.errors import UserError
 from selfevod.hosts import registry
+from selfevod.messages import Mendable, msg
 
 
 def keep_in_step(state: Path) -> list[str]:
     """Gives a message for each fault. A hook that the user has taken out is not put back."""
-    faults = []
+    faults: list[str] = []
     for connection in record.connected(state):
         host = registry.named(connection.host)
         if connection.is_guarded != wiring.needs_a_guard(state, host):
             try:
                 wiring.GuardPlan(state, host, connection).carry_out()
             except (OSError, UserError) as error:
-                faults.append(f"{host.title}: its hook before a call could not be changed: {error}")
+                faults.append(
+                    msg(
+                        "{host}: its hook before a call could not be changed: {error}",
+                        host=host.title,
+                        error=error,
+                    )
+                )
     return faults
 
 
@@ -32,4 +39,6 @@ def fault(state: Path, connection: Connection) -> str:
     with contextlib.suppress(OSError, UserError):
         if wiring.GuardPlan(state, host, connection).is_done():
             return ""
-    return f"its hook before a call is missing or out of date: selfevod connect {host.name}"
+    return Mendable(
+        msg("its hook before a call is missing or out of date"), f"selfevod connect {host.name}"
+    )

@@ -15,6 +15,7 @@ from selfevod.errors import UserError
 from selfevod.hosts import commands
 from selfevod.hosts.base import FileEdit, Host
 from selfevod.hosts.commands import command_line
+from selfevod.messages import as_message, msg, series
 from selfevod.recall.lookup import Index
 from selfevod.skillgen import written
 
@@ -114,8 +115,13 @@ class GuardPlan(_Changes):
         guard.own_files = {p: text for p, text in guard.own_files.items() if p.parent in folders}
         guard.edits = [edit for edit in guard.edits if edit.path.parent in folders]
         if not (guard.own_files or guard.edits):
-            variables = " or ".join(host.variables)
-            raise UserError(f"it was connected in another folder. Set {variables} as it was then.")
+            variables = series(host.variables, msg(" or "))
+            raise UserError(
+                msg(
+                    "it was connected in another folder. Set {variables} as it was then.",
+                    variables=variables,
+                )
+            )
         self._want({}, [])
 
     def is_done(self) -> bool:
@@ -142,17 +148,28 @@ class Plan(_Changes):
         self.commands = [] if is_installed else self.wiring.commands
 
     def describe(self) -> Iterator[str]:
-        yield from (f"write {path}" for path in self.own_files)
-        yield from (f"remove {path}" for path in self.unwanted)
+        yield from (msg("write {path}", path=path) for path in self.own_files)
+        yield from (msg("remove {path}", path=path) for path in self.unwanted)
         edited = dict.fromkeys(edit.path for edit in self.edits)
-        yield from (f"edit {path}, keeping all that is in it" for path in edited)
-        yield from (f"run {command_line(command)}" for command in self.commands)
+        yield from (msg("edit {path}, keeping all that is in it", path=path) for path in edited)
+        yield from (
+            msg("run {command}", command=command_line(command)) for command in self.commands
+        )
         for path in self._changed_by_host()[:1]:
-            yield f"let {self.host.title} update {path}, and its own backups of that"
+            yield msg(
+                "let {host} update {path}, and its own backups of that",
+                host=self.host.title,
+                path=path,
+            )
         if not self.connection.is_complete and self.host.follows_links:
-            yield f"link skills about this machine into {self.host.skill_folder(None)}"
+            yield msg(
+                "link skills about this machine into {folder}", folder=self.host.skill_folder(None)
+            )
             if rules := self.host.user_instruction_file():
-                yield f"keep rules about you and this machine in a marked block of {rules}"
+                yield msg(
+                    "keep rules about you and this machine in a marked block of {rules}",
+                    rules=rules,
+                )
 
     def carry_out(self) -> None:
         for command in self.commands:
@@ -183,7 +200,7 @@ def disconnect(state: Path, host: Host) -> list[str]:
     for folder in sorted(connection.new_folders, key=len, reverse=True):
         with contextlib.suppress(OSError):  # it holds someone else's files by now
             os.rmdir(folder)
-    return done or ["forgot the connection"]
+    return done or [msg("forgot the connection")]
 
 
 def _undo_configs(state: Path, host: Host, connection: Connection) -> Iterator[str]:
@@ -193,7 +210,7 @@ def _undo_configs(state: Path, host: Host, connection: Connection) -> Iterator[s
     for command in connection.undo_commands:
         try:
             commands.run(command)
-            yield f"ran {command_line(command)}"
+            yield msg("ran {command}", command=command_line(command))
         except UserError:
             if unchanged != set(configs) and not host.hook_fault():
                 raise  # or the host would be left loading a plugin that is gone
@@ -202,10 +219,10 @@ def _undo_configs(state: Path, host: Host, connection: Connection) -> Iterator[s
     for path in configs:
         if path in unchanged:
             files.replace(path, files.read(path), files.read(_backup(path)))
-            yield f"restored {path}"
+            yield msg("restored {path}", path=path)
         elif path in removals and path.exists():
             _rewrite(path, removals[path])
-            yield f"took selfevod out of {path}"
+            yield msg("took selfevod out of {path}", path=path)
         _backup(path).unlink(missing_ok=True)
 
 
@@ -214,11 +231,15 @@ def _can_go_back(path: Path, touched: Touched) -> bool:
 
 
 def _undo_links_and_rules(state: Path, connection: Connection) -> Iterator[str]:
-    yield from [f"removed {link}" for link in connection.links if folder_links.is_link(Path(link))]
+    yield from [
+        msg("removed {path}", path=link)
+        for link in connection.links
+        if folder_links.is_link(Path(link))
+    ]
     links.set_links(connection, {})
     git_exclude.hide(connection, {})
     if faults := links.set_rules(state, connection, {}):
-        raise UserError("\n".join(faults))
+        raise UserError(series(faults, as_message("\n")))
     for found in written.load_all(state):
         if found.project == links.rule_owner(connection):
             written.forget(state, found)
@@ -231,9 +252,9 @@ def _remove_own_files(connection: Connection) -> Iterator[str]:
             path.unlink()
             if path.suffix == ".py":
                 shutil.rmtree(path.parent / "__pycache__", ignore_errors=True)
-            yield f"removed {path}"
+            yield msg("removed {path}", path=path)
         elif path.exists():
-            yield f"kept {path}, which you have edited"
+            yield msg("kept {path}, which you have edited", path=path)
 
 
 def _bundled_skill(host: Host, command: list[str]) -> dict[Path, str]:

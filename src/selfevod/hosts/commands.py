@@ -7,6 +7,7 @@ import shutil
 import subprocess
 
 from selfevod.errors import UserError
+from selfevod.messages import msg
 from selfevod.text.redact import redact
 
 _SECONDS = 300
@@ -24,7 +25,12 @@ def command_line(words: list[str], on_windows: bool = os.name == "nt") -> str:
 def find(program: str) -> str:
     path = shutil.which(program)
     if not path:
-        raise UserError(f"The {program} command is not on PATH. Install it, or add it to PATH.")
+        raise UserError(
+            msg(
+                "The {program} command is not on PATH. Install it, or add it to PATH.",
+                program=program,
+            )
+        )
     return path
 
 
@@ -39,8 +45,10 @@ def run(command: list[str]) -> str:
             timeout=_SECONDS,
         )
     except subprocess.TimeoutExpired:
-        raise UserError(f"`{shown}` did not finish in {_SECONDS} s.") from None
+        raise UserError(
+            msg("`{shown}` did not finish in {seconds} s.", shown=shown, seconds=_SECONDS)
+        ) from None
     if done.returncode:
         said = redact((done.stderr or done.stdout).decode(errors="replace").strip())
-        raise UserError(f"`{shown}` failed:\n{said[-_QUOTED:]}")
+        raise UserError(msg("`{shown}` failed:\n{said}", shown=shown, said=said[-_QUOTED:]))
     return done.stdout.decode(errors="replace")

@@ -11,6 +11,7 @@ from msgspec import Struct
 from selfevod.errors import UserError
 from selfevod.hosts.base import FileEdit
 from selfevod.hosts.commands import command_line
+from selfevod.messages import Mendable, msg
 
 _TOKEN = re.compile(
     r'"(?>(?:[^"\\]|\\.)*)"|//[^\n]*+|/\*(?>(?:[^*]|\*(?!/))*)\*/|[{}\[\]]|[^\s,:{}\[\]"/]++'
@@ -83,21 +84,30 @@ def hooks_fault(path: Path, host: str) -> str:
         text = path.read_text("utf-8", errors="replace")
         settings = _settings(path, text)
     except (OSError, UserError):
-        return f"{path} is missing or not valid JSON: mend it, then run selfevod connect {host}"
+        return Mendable(
+            msg("{path} is missing or not valid JSON", path=path),
+            msg("mend it, then run selfevod connect {host}", host=host),
+        )
     if settings.get("disableAllHooks"):
-        return f"disableAllHooks is set in {path}"
+        return msg("disableAllHooks is set in {path}", path=path)
     is_there = _find_ours(text, lambda event: event != GUARD_EVENT)
-    return "" if is_there else f"the hooks are gone from {path}: selfevod connect {host}"
+    return (
+        ""
+        if is_there
+        else Mendable(msg("the hooks are gone from {path}", path=path), f"selfevod connect {host}")
+    )
 
 
 def _settings(path: Path, text: str) -> dict[str, dict[str, list[object]]]:
     try:
         settings = pyjson5.loads(text.removeprefix("\ufeff"))
     except (pyjson5.Json5Exception, UnicodeError):
-        raise UserError(f"{path} is not valid JSON. Mend it first.") from None
+        raise UserError(msg("{path} is not valid JSON. Mend it first.", path=path)) from None
     hooks = settings.get("hooks", {}) if isinstance(settings, dict) else None
     if not isinstance(hooks, dict) or not all(isinstance(v, list) for v in hooks.values()):
-        raise UserError(f'{path}: "hooks" should map each event to a list. Mend it first.')
+        raise UserError(
+            msg('{path}: "hooks" should map each event to a list. Mend it first.', path=path)
+        )
     return dict(settings)
 
 

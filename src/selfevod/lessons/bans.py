@@ -12,6 +12,7 @@ from msgspec import Struct
 from selfevod.calls import tools
 from selfevod.calls.checks import OPERANDS, OWN_COPY, SHOWS, Check, steps_of
 from selfevod.calls.command import is_a_verb, is_a_well_known_program, names
+from selfevod.messages import msg, series
 from selfevod.text.lazy import Pattern
 
 _MOST_CHARACTERS = 400
@@ -174,12 +175,14 @@ class _Reader:
         where = []
         if not places or re.search(_COMMITS, places, re.IGNORECASE):
             writers += _WRITE_A_COMMIT
-            where.append("a commit message")
+            where.append(msg("a commit message"))
         if not places or re.search(_REQUESTS, places, re.IGNORECASE):
             writers += _WRITE_A_REQUEST
-            where.append("a pull request")
+            where.append(msg("a pull request"))
         checks = [_check(writer.split()) | {"phrase": phrase.lower()} for writer in writers]
-        return Ban(f"“{phrase}” in {' or '.join(where)}", checks)
+        return Ban(
+            msg("“{phrase}” in {where}", phrase=phrase, where=series(where, msg(" or "))), checks
+        )
 
     def _command(self, thing: str, places: str, is_run: bool) -> Ban:
         if pair := _OPTION_OF.regex.fullmatch(thing) or _WITH_OPTION.regex.fullmatch(thing):

@@ -13,6 +13,7 @@ from selfevod.claims.tool_unavailable import ASKS_HOW_IT_IS, ToolUnavailable
 from selfevod.ledger.evidence import Evidence
 from selfevod.lessons.bans import bans_in
 from selfevod.lessons.lesson import Lesson
+from selfevod.messages import msg, series
 from selfevod.model.episode import Invocation, Sort, Trait
 from selfevod.model.lesson import State
 from selfevod.model.signal import Scope
@@ -45,11 +46,13 @@ def terms_of(lesson: Lesson) -> str:
 def possible_guard(lesson: Lesson, evidence: Evidence, terms: str) -> Guard | None:
     if lesson.fix:
         found = _checks_of(lesson.fix)
-        denies = f"the form that failed ({lesson.fix.subject}), unless it is tried again"
+        denies: str = msg(
+            "the form that failed ({subject}), unless it is tried again", subject=lesson.fix.subject
+        )
     elif isinstance(lesson.claim, Preference | Note):
         bans = bans_in(terms, lambda name: bool(evidence.uses_mark(name)[0]))
         found = [check for ban in bans for check in ban.checks]
-        denies = ", ".join(ban.shown for ban in bans)
+        denies = series(ban.shown for ban in bans)
     else:
         return None
     return Guard(denies, found, bool(lesson.fix), _hosts_of(lesson, evidence)) if found else None

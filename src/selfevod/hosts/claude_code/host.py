@@ -17,6 +17,7 @@ from selfevod.hosts.claude_code import loader
 from selfevod.hosts.claude_code.parser import ClaudeCodeParser
 from selfevod.hosts.entries import Entry
 from selfevod.hosts.hooks_json import guard_edit, hooks_edit, hooks_fault
+from selfevod.messages import msg
 
 # PostToolUse is for the failures that a pipe hides.
 _EVENTS = {
@@ -68,7 +69,7 @@ class ClaudeCode(FolderHost):
     def wiring(self, hook: list[str], own_folder: Path) -> Wiring:
         return Wiring(
             edits=[hooks_edit(self.home() / "settings.json", hook, _EVENTS)],
-            next_step="Sessions that start from now on use the hooks.",
+            next_step=msg("Sessions that start from now on use the hooks."),
         )
 
     def guard_wiring(self, guard: list[str], own_folder: Path) -> GuardWiring:

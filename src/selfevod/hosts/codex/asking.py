@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from selfevod.hosts.asking import Asking, Said
+from selfevod.messages import msg
 
 _FEATURES = (
     "hooks shell_tool unified_exec apps plugins multi_agent view_image goals sleep_tool"
@@ -45,8 +46,8 @@ ASKING = Asking(
     reads_stdin=True,
     overhead=9200,
     plain_overhead=12_000,
-    tools_left=lambda: (
+    tools_left=lambda: msg(
         "its JavaScript `exec`, which selfevod keeps from running, and your MCP servers"
     ),
-    caveats=("Your own AGENTS.md goes with each request.",),
+    caveats=(msg("Your own AGENTS.md goes with each request."),),
 )

@@ -17,13 +17,14 @@ from selfevod.hosts.base import (
 from selfevod.hosts.codex.parser import CodexParser
 from selfevod.hosts.entries import Entry, decode, mapping
 from selfevod.hosts.hooks_json import GUARD_EVENT, guard_edit, hooks_edit, hooks_fault
+from selfevod.messages import Mendable, msg
 
 _EVENTS = {
     "SessionStart": "session_start",
     "UserPromptSubmit": "user_prompt_submit",
     "PostToolUse": "post_tool_use",
 }
-_APPROVE = "start `codex` in a terminal and approve selfevod's hooks when it asks"
+_APPROVE = msg("start `codex` in a terminal and approve selfevod's hooks when it asks")
 
 
 class Codex(FolderHost):
@@ -63,7 +64,7 @@ class Codex(FolderHost):
     def wiring(self, hook: list[str], own_folder: Path) -> Wiring:
         return Wiring(
             edits=[hooks_edit(self.home() / "hooks.json", hook, dict.fromkeys(_EVENTS, ""))],
-            next_step=f"Codex runs no hook until you approve it: {_APPROVE}.",
+            next_step=msg("Codex runs no hook until you approve it: {approve}.", approve=_APPROVE),
         )
 
     def guard_wiring(self, guard: list[str], own_folder: Path) -> GuardWiring:
@@ -77,13 +78,13 @@ class Codex(FolderHost):
             hooks = mapping(decode((self.home() / "hooks.json").read_bytes()).get("hooks"))
             config = tomllib.loads((self.home() / "config.toml").read_text("utf-8"))
         except (OSError, ValueError):
-            return f"the hooks are not approved: {_APPROVE}"
+            return Mendable(msg("the hooks are not approved"), _APPROVE)
         trusted = mapping(mapping(config.get("hooks")).get("state"))
         for event, spelling in (_EVENTS | {GUARD_EVENT: "pre_tool_use"}).items():
             for at, group in enumerate(hooks.get(event, [])):
                 key = f"{self.home() / 'hooks.json'}:{spelling}:{at}:0"
                 if "selfevod" in str(group) and "trusted_hash" not in mapping(trusted.get(key)):
-                    return f"the {event} hook is not approved: {_APPROVE}"
+                    return Mendable(msg("the {event} hook is not approved", event=event), _APPROVE)
         return ""
 
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from selfevod.hosts.asking import Asking, Said, report_in
+from selfevod.messages import msg
 
 
 def _arguments(prompt: str, usage: Path) -> list[str]:
@@ -26,7 +27,8 @@ ASKING = Asking(
     overhead=2000,
     plain_overhead=12_000,
     caveats=(
-        "Each request may count as a premium request, runs your own hooks, and leaves a session,"
-        " which selfevod does not learn from.",
+        msg(
+            "Each request may count as a premium request, runs your own hooks, and leaves a session, which selfevod does not learn from."
+        ),
     ),
 )

@@ -19,6 +19,7 @@ from selfevod.hosts.copilot import loader
 from selfevod.hosts.copilot.parser import CopilotParser
 from selfevod.hosts.entries import Entry, string
 from selfevod.hosts.hooks_json import HOOK_TIMEOUT
+from selfevod.messages import msg
 
 _EVENTS = ("sessionStart", "userPromptSubmitted", "postToolUse", "postToolUseFailure", "preCompact")
 
@@ -60,7 +61,7 @@ class Copilot(FolderHost):
         lines = {e: (shlex.join([*hook, e]), f"{_in_powershell(hook)} {e}") for e in _EVENTS}
         return Wiring(
             own_files={self.home() / "hooks" / "selfevod.json": _hooks_file(lines)},
-            next_step="Sessions that start from now on use the hooks.",
+            next_step=msg("Sessions that start from now on use the hooks."),
         )
 
     def guard_wiring(self, guard: list[str], own_folder: Path) -> GuardWiring:

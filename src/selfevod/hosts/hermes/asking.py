@@ -8,6 +8,7 @@ from ruamel.yaml.error import YAMLError
 
 from selfevod.hosts.asking import Asking, Said, report_in
 from selfevod.hosts.hermes.host import HOST
+from selfevod.messages import msg
 
 _OWN_ENGINE = "compressor"
 
@@ -30,7 +31,9 @@ def _tools_left() -> str:
         with contextlib.suppress(OSError, ValueError, YAMLError, LookupError, TypeError):
             engine = YAML(typ="safe").load(config)["context"]["engine"]
             if engine and engine != _OWN_ENGINE:
-                return f"those of your context engine, {engine}, which would run unasked"
+                return msg(
+                    "those of your context engine, {engine}, which would run unasked", engine=engine
+                )
     return ""
 
 
@@ -42,5 +45,5 @@ ASKING = Asking(
     overhead=750,
     plain_overhead=12_000,
     tools_left=_tools_left,
-    caveats=("Each request leaves a session, which selfevod does not learn from.",),
+    caveats=(msg("Each request leaves a session, which selfevod does not learn from."),),
 )

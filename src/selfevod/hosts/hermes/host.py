@@ -22,6 +22,7 @@ from selfevod.hosts.base import (
 )
 from selfevod.hosts.hermes import loader
 from selfevod.hosts.hermes.parser import HermesDatabase, HermesParser
+from selfevod.messages import Mendable, msg
 
 _PLUGIN = "selfevod"
 _SECTION = f"plugins:\n  enabled:\n    - {_PLUGIN}\n"
@@ -87,7 +88,7 @@ class Hermes(Host):
         return Wiring(
             own_files={f / name: text for f in self._plugins() for name, text in plugin.items()},
             edits=[_enabling(profile / "config.yaml") for profile in self._profiles()],
-            next_step="Restart Hermes to load the plugin.",
+            next_step=msg("Restart Hermes to load the plugin."),
         )
 
     def guard_wiring(self, guard: list[str], own_folder: Path) -> GuardWiring:
@@ -101,8 +102,9 @@ class Hermes(Host):
     def hook_fault(self) -> str:
         for folder in self._plugins():
             if not folder.is_dir():
-                return (
-                    f"the profile {folder.parents[1].name} has no plugin: selfevod connect hermes"
+                return Mendable(
+                    msg("the profile {name} has no plugin", name=folder.parents[1].name),
+                    "selfevod connect hermes",
                 )
         return ""
 
@@ -138,7 +140,9 @@ def _with_plugin(path: Path, text: str, enabled: bool) -> str:
             return text
         (listed.append if enabled else listed.remove)(_PLUGIN)
     except (YAMLError, AttributeError, TypeError):
-        raise UserError(f"{path} is not YAML with a list at plugins.enabled. Mend it.") from None
+        raise UserError(
+            msg("{path} is not YAML with a list at plugins.enabled. Mend it.", path=path)
+        ) from None
     # Writing YAML out again changes its layout, so a section that is ours alone is spliced.
     if "plugins" not in config and not text.lstrip().startswith("{"):
         return text + ("\n" if text and not text.endswith("\n") else "") + _SECTION

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from selfevod.messages import msg
+
 _RUNS = re.compile(r"(?<=!)(?=`)")  # if `skills.inline_shell` is on
 _VARIABLE = re.compile(r"\$\{(HERMES_\w+)\}")
 # It loads none of an instruction file that has one of these. A `…` is up to 8 words, and a `~` is
@@ -40,7 +42,7 @@ def as_text(markdown: str, is_skill: bool) -> str:
 def refused_in(text: str) -> str:
     text = text[:_SCANNED]
     if invisible := _INVISIBLE.search(text):
-        return f"the invisible character U+{ord(invisible[0]):04X}"
+        return msg("the invisible character U+{invisible:04X}", invisible=ord(invisible[0]))
     phrases = "|".join(phrase.translate(_GAPS) for phrase in _REFUSED)
     found = re.search(phrases, unicodedata.normalize("NFKC", text), re.IGNORECASE)
     return f"“{' '.join(found[0].split())[:60]}”" if found else ""

@@ -6,6 +6,7 @@ import re
 from selfevod.errors import UserError
 from selfevod.hosts import commands
 from selfevod.hosts.entries import Entry
+from selfevod.messages import msg
 
 _WARNINGS = {"not-scanned-by-clawhub": "ClawHub has not scanned it: read it before you install it."}
 
@@ -26,7 +27,9 @@ def search(words: str, limit: int) -> list[Entry]:
             for result in answer["results"]
         ]
     except (ValueError, LookupError, TypeError, AttributeError):
-        raise UserError("`openclaw skills search` did not answer with a list of results.") from None
+        raise UserError(
+            msg("`openclaw skills search` did not answer with a list of results.")
+        ) from None
 
 
 def install(ref: str) -> str:

@@ -20,6 +20,7 @@ from selfevod.hosts.entries import Entry, mapping
 from selfevod.hosts.openclaw import layout, runtimes
 from selfevod.hosts.openclaw.database import OpenClawDatabase
 from selfevod.hosts.openclaw.parser import OpenClawParser
+from selfevod.messages import Mendable, message_of, msg
 
 _PLUGIN_FILES = ("index.js", "package.json", "openclaw.plugin.json")
 _CONSENT_SINCE = (2026, 7)
@@ -129,7 +130,7 @@ class OpenClaw(Host):
             commands=steps,
             undo_commands=[["openclaw", "plugins", "uninstall", "selfevod", "--force"]],
             changed_by_commands=[config, *backups],
-            next_step="Restart the gateway to load the plugin: openclaw gateway restart",
+            next_step=msg("Restart the gateway to load the plugin: openclaw gateway restart"),
         )
 
     def guard_wiring(self, guard: list[str], own_folder: Path) -> GuardWiring:
@@ -148,10 +149,12 @@ class OpenClaw(Host):
         try:
             plugins = mapping(layout.read_config(layout.config_file(self.home())).get("plugins"))
         except ValueError as error:
-            return str(error)
+            return message_of(error)
         ours = mapping(plugins.get("entries")).get("selfevod")
         if ours is None or mapping(ours).get("enabled") is False:
-            return "the plugin is missing or switched off: selfevod connect openclaw"
+            return Mendable(
+                msg("the plugin is missing or switched off"), "selfevod connect openclaw"
+            )
         return ""
 
 

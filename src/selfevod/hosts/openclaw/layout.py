@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from selfevod.hosts.base import folder_from
 from selfevod.hosts.entries import Entry, mapping, string
+from selfevod.messages import msg
 
 DATABASE_NAME = "openclaw-agent.sqlite"
 _INCLUDE_DEPTH = 10
@@ -54,7 +55,7 @@ def read_config(path: Path, depth: int = 0) -> Entry:
     except FileNotFoundError:
         return {}
     except (OSError, pyjson5.Json5Exception) as error:
-        raise ValueError(f"{path} cannot be read as JSON5") from error
+        raise ValueError(msg("{path} cannot be read as JSON5", path=path)) from error
     return mapping(_with_includes(config, path.parent, depth))
 
 

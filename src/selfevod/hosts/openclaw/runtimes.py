@@ -3,23 +3,23 @@
 from collections.abc import Iterator
 
 from selfevod.hosts.entries import Entry, mapping, string
+from selfevod.messages import msg
 
 CODEX, CLAUDE = "codex", "claude-cli"
 _BY_PROVIDER = {"openai": CODEX, "openai-codex": CODEX, CODEX: CODEX, CLAUDE: CLAUDE}
 
 
 def undelivered(config: Entry, connected: list[str]) -> list[tuple[str, str]]:
-    in_use, found = set(_runtimes(config)), []
+    in_use = set(_runtimes(config))
+    found: list[tuple[str, str]] = []
     if CODEX in in_use:
-        fault = (
-            "OpenClaw may run turns on Codex. A shell command that fails there gets its fix only"
-            " with the next prompt."
+        fault = msg(
+            "OpenClaw may run turns on Codex. A shell command that fails there gets its fix only with the next prompt."
         )
-        found.append((fault, "selfevod enforce ID   # gives the fix before the command runs"))
+        found.append((fault, msg("selfevod enforce ID   # gives the fix before the command runs")))
     if CLAUDE in in_use and "claude-code" not in connected:
-        fault = (
-            "OpenClaw runs turns on the Claude CLI. A call that fails there gets its fix only from"
-            " Claude Code's own hook."
+        fault = msg(
+            "OpenClaw runs turns on the Claude CLI. A call that fails there gets its fix only from Claude Code's own hook."
         )
         found.append((fault, "selfevod connect claude-code"))
     return found
