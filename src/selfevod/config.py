@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, model_validator
+from pydantic_core import ErrorDetails
 
 from selfevod.errors import UserError
+from selfevod.messages import as_message, message_of, msg, series
 
 OFF = "off"
 
@@ -79,13 +81,15 @@ class Model(_Section):
     @model_validator(mode="after")
     def _names_one_model(self) -> Self:
         if self.url and self.command:
-            raise ValueError("set either url or command, not both")
+            raise ValueError(msg("set either url or command, not both"))
         if self.url and not self.url.startswith(("http://", "https://")):
-            raise ValueError("url should start with http:// or https://")
+            raise ValueError(msg("url should start with http:// or https://"))
         if self.url and not self.name:
-            raise ValueError("url needs the model's name beside it")
+            raise ValueError(msg("url needs the model's name beside it"))
         if self.key_variable and not self.key_variable.isidentifier():
-            raise ValueError("key_variable is the name of an environment variable, not the key")
+            raise ValueError(
+                msg("key_variable is the name of an environment variable, not the key")
+            )
         return self
 
 
@@ -117,25 +121,51 @@ def load_settings(path: Path) -> Settings:
         return Settings.model_validate(tomllib.loads(raw.decode(encoding)))
     except FileNotFoundError:
         if os.environ.get("SELFEVOD_CONFIG"):
-            raise UserError(f"{path}: there is no such config file.") from None
+            raise UserError(msg("{path}: there is no such config file.", path=path)) from None
         return Settings()
     except UnicodeError:
-        raise UserError(f"{path}: save the file as UTF-8.") from None
-    except (OSError, tomllib.TOMLDecodeError) as error:
-        raise UserError(f"{path}: {error}") from None
+        raise UserError(msg("{path}: save the file as UTF-8.", path=path)) from None
+    except OSError as error:
+        raise UserError(msg("{path}: {error}", path=path, error=error)) from None
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(msg("{path}: {not_toml}", path=path, not_toml=error)) from None
     except ValidationError as error:
-        faults = (_describe(fault["loc"], fault["type"], fault["msg"]) for fault in error.errors())
-        raise UserError("\n".join(f"{path}: {fault}" for fault in faults)) from None
+        faults = (msg("{path}: {error}", path=path, error=_describe(x)) for x in error.errors())
+        raise UserError(series(faults, as_message("\n"))) from None
 
 
-def _describe(location: tuple[int | str, ...], kind: str, message: str) -> str:
-    name = ".".join(map(str, location))
-    if kind != "extra_forbidden":
-        return f"{name}: {message.removeprefix('Value error, ')}"
+def _describe(fault: ErrorDetails) -> str:
+    name = ".".join(map(str, fault["loc"]))
+    if fault["type"] != "extra_forbidden":
+        return msg("{name}: {fault}", name=name, fault=_wanted(fault))
     known = [
         f"{section}.{key}" if isinstance(values, dict) else section
         for section, values in Settings().model_dump().items()
         for key in (values if isinstance(values, dict) else [""])
     ]
     close = difflib.get_close_matches(name, known, n=1)
-    return f"unknown setting {name}" + (f" (did you mean {close[0]}?)" if close else "")
+    if close:
+        return msg("unknown setting {name} (did you mean {close}?)", name=name, close=close[0])
+    return msg("unknown setting {name}", name=name)
+
+
+def _wanted(fault: ErrorDetails) -> str:
+    """pydantic's own words, as a message."""
+    match fault.get("ctx"):
+        case {"error": error}:
+            return message_of(error)
+        case {"expected": choices}:
+            return msg(
+                "Input should be {choices}", choices=series(choices.split(" or "), msg(" or "))
+            )
+        case {"ge": least}:
+            return msg("Input should be greater than or equal to {least:g}", least=least)
+        case {"gt": least}:
+            return msg("Input should be greater than {least:g}", least=least)
+        case {"le": most}:
+            return msg("Input should be less than or equal to {most:g}", most=most)
+        case {"class_name": section}:
+            return msg(
+                "Input should be a valid dictionary or instance of {section}", section=section
+            )
+    return as_message(fault["msg"])

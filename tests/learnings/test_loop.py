@@ -120,7 +120,9 @@ def test_a_failure_that_only_the_owner_can_fix_leads_the_insights(home, learning
     assert second.startswith("Urgent fix: python")
 
 
-def test_the_summary_keeps_the_five_latest_sessions_that_taught_and_status_says_what_is_ready(home, learnings):
+def test_the_summary_keeps_the_five_latest_sessions_that_taught_and_status_says_what_is_ready(
+    home, learnings
+):
     for program in ("aa", "bb", "cc", "dd", "ee", "ff", "ff"):
         home.session(missing(f"{program}tool", f"{program}tool3"))
     home.run("scan")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from selfevod import files
 from selfevod.errors import UserError
+from selfevod.messages import msg
 
 _MARKS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}  # fmt: skip
 _TABLE = re.compile(r"(?m)^[ \t]*\[[\w. \"]{1,80}\]")
@@ -24,7 +25,14 @@ def set_in(path: Path, section: str, values: dict[str, object]) -> None:
         wanted[section] = wanted.get(section, {}) | values
         if _loaded(edited) != wanted:  # the section is written in a way that lines cannot edit
             lines = "; ".join(_line(name, value) for name, value in values.items())
-            raise UserError(f"{path} was not changed. Set this under [{section}] by hand: {lines}")
+            raise UserError(
+                msg(
+                    "{path} was not changed. Set this under [{section}] by hand: {lines}",
+                    path=path,
+                    section=section,
+                    lines=lines,
+                )
+            )
         return edited.encode(encoding)
 
     files.edit(path, change)

@@ -6,6 +6,7 @@ from selfevod.app import rereading
 from selfevod.app.learner import Learner, Synced
 from selfevod.errors import UserError
 from selfevod.lessons import verdicts
+from selfevod.messages import msg
 from selfevod.model.verdict import Topic, Verdict
 from selfevod.witness import questions
 from selfevod.witness.docket import Docket, first_batch
@@ -49,7 +50,7 @@ def answer(learner: Learner, folder: Path, answers: list[object]) -> tuple[dict[
     ids = [str(given["id"]) for given in answers if isinstance(given, dict) and "id" in given]
     if not ids:
         raise UserError(
-            'No answer names a packet. Give a JSON array of objects, each with its "id".'
+            msg('No answer names a packet. Give a JSON array of objects, each with its "id".')
         )
     docket = _docket(learner, folder)
     outcomes = dict.fromkeys(ids, "no such packet waits")

@@ -15,6 +15,7 @@ from selfevod.hosts import NAMES, asking, registry
 from selfevod.ledger import verdicts as stored
 from selfevod.ledger.store import Ledger
 from selfevod.lessons import verdicts
+from selfevod.messages import msg
 from selfevod.model.verdict import Topic
 from selfevod.witness import command, models
 from selfevod.witness.docket import Docket
@@ -47,32 +48,41 @@ def docket_in(
 def require(learner: Learner) -> None:
     if not learner.settings.model.is_set:
         raise UserError(
-            "No model is set up. Run `selfevod model --use HOST`, or set `url` or `command` under"
-            " [model] in config.toml, with no `use` beside it."
+            msg(
+                "No model is set up. Run `selfevod model --use HOST`, or set `url` or `command` under [model] in config.toml, with no `use` beside it."
+            )
         )
 
 
 def faults(learner: Learner) -> list[str]:
-    model, found = learner.settings.model, []
+    model = learner.settings.model
+    found: list[str] = []
     if model.is_set and (fault := read_spend(learner.ledger).fault):
-        found.append(f"The model failed ({fault}), so only the rules were applied.")
+        found.append(
+            msg("The model failed ({fault}), so only the rules were applied.", fault=fault)
+        )
     if model.is_set and (why := verdicts.distrusted(learner.ledger).get(models.name_of(model))):
-        found.append(f"The model is not believed, as {why}. Try a more capable one.")
+        found.append(msg("The model is not believed, as {why}. Try a more capable one.", why=why))
     return found
 
 
 def hints(learner: Learner) -> list[str]:
     """What the owner could set up better."""
-    model, found = learner.settings.model, []
+    model = learner.settings.model
+    found: list[str] = []
     if host := models.host_run_by(model):
         found.append(
-            f"Your command starts {registry.named(host).title}, which may have its tools on, and"
-            f" its tokens are estimated. `selfevod model --use {host}` is the safer way."
+            msg(
+                "Your command starts {host}, which may have its tools on, and its tokens are estimated. `selfevod model --use {name}` is the safer way.",
+                host=registry.named(host).title,
+                name=host,
+            )
         )
     if not model.send_calls:
         found.append(
-            "Only messages are sent. For failures and routes too, `selfevod model --send-calls`"
-            " adds calls and the start of their results, masked."
+            msg(
+                "Only messages are sent. For failures and routes too, `selfevod model --send-calls` adds calls and the start of their results, masked."
+            )
         )
     return found
 
@@ -89,21 +99,47 @@ def offer(learner: Learner, host_name: str) -> list[str]:
     messages = stored.messages_a_day(learner.ledger, _DAYS_LOOKED_AT)
     requests = math.ceil(messages / _PACKETS_A_REQUEST)
     likely = min(cap, round(messages * _A_PACKET + requests * (_A_REQUEST + host.overhead), -2))
-    cost = f"about {likely:,.0f} tokens on a day like your recent ones, and " if likely else ""
-    calls = ", and the calls of failures and routes with the start of their results"
+    if likely:
+        cost = msg(
+            "Cost: about {likely:,.0f} tokens on a day like your recent ones, and at most {cap:,} tokens a day, on your {title} login. Your history is worked through first, within that limit.",
+            likely=likely,
+            cap=cap,
+            title=title,
+        )
+    else:
+        cost = msg(
+            "Cost: at most {cap:,} tokens a day, on your {title} login. Your history is worked through first, within that limit.",
+            cap=cap,
+            title=title,
+        )
+    if _would_send_calls(learner):
+        sent = msg(
+            "Sent, with secrets masked: your messages with a little of the agent's answers, the lessons that are told, and the calls of failures and routes with the start of their results. It covers every host that is read."
+        )
+    else:
+        sent = msg(
+            "Sent, with secrets masked: your messages with a little of the agent's answers, the lessons that are told. It covers every host that is read."
+        )
     lines = [
-        f"Cost: {cost}at most {cap:,} tokens a day, on your {title} login. Your history is worked"
-        " through first, within that limit.",
-        "Sent, with secrets masked: your messages with a little of the agent's answers, the lessons"
-        f" that are told{calls if _would_send_calls(learner) else ''}. It covers every host that is read.",
+        cost,
+        sent,
         *host.caveats,
     ]
     if not host.reads_stdin:
         lines.append(
-            f"{title} takes a prompt as an argument, which other users of this machine can see."
+            msg(
+                "{title} takes a prompt as an argument, which other users of this machine can see.",
+                title=title,
+            )
         )
     if tools := host.tools_left():
-        lines.append(f"{title} cannot turn all of its tools off. These stay on: {tools}.")
+        lines.append(
+            msg(
+                "{title} cannot turn all of its tools off. These stay on: {tools}.",
+                title=title,
+                tools=tools,
+            )
+        )
     return lines
 
 
@@ -118,7 +154,9 @@ def use(learner: Learner, host_name: str) -> None:
     program, path = asking.of(host_name).program, command.search_path(learner.settings.model)
     found = [shutil.which(name, path=path) for name in (program, *_RUNTIMES)]
     if not found[0]:
-        raise UserError(f"`{program}` is not on PATH, so its model cannot be asked.")
+        raise UserError(
+            msg("`{program}` is not on PATH, so its model cannot be asked.", program=program)
+        )
     folders = [
         *learner.settings.model.path,
         *(os.path.dirname(os.path.abspath(at)) for at in found if at),

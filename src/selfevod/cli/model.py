@@ -11,6 +11,7 @@ from selfevod.cli import output
 from selfevod.config import OFF
 from selfevod.errors import UserError
 from selfevod.hosts import NAMES
+from selfevod.messages import msg
 from selfevod.witness import judge, questions
 from selfevod.witness.answer import ANSWER_LIMIT
 from selfevod.witness.spend import read_spend
@@ -52,7 +53,7 @@ def model_command(
     is_choosing = bool(use) or send_calls is not None
     if sum((is_choosing, packets, answer is not None, dry_run)) > 1:
         raise UserError(
-            "Give only one of --use (or --send-calls), --packets, --answer and --dry-run."
+            msg("Give only one of --use (or --send-calls), --packets, --answer and --dry-run.")
         )
     if is_choosing:
         _choose(use, send_calls, as_json)
@@ -75,13 +76,15 @@ def _choose(use: str | None, send_calls: bool | None, as_json: bool) -> None:
         model.allow_calls(learner, send_calls)
     chosen = learner.settings.model
     if not chosen.is_set:
-        lines = ["No model is asked. The lessons that one has worded stay."]
+        lines: list[str] = [msg("No model is asked. The lessons that one has worded stay.")]
     else:
         lines = model.offer(learner, chosen.use) if chosen.use in NAMES else []
-        lines += model.hints(learner) or ["Calls and the start of their results are sent."] * (
+        lines += model.hints(learner) or [msg("Calls and the start of their results are sent.")] * (
             not lines
         )
-        lines.append("`selfevod model --dry-run` shows the prompts, and `selfevod model` asks now.")
+        lines.append(
+            msg("`selfevod model --dry-run` shows the prompts, and `selfevod model` asks now.")
+        )
     if as_json:
         return output.emit(
             {"use": use or chosen.use, "send_calls": chosen.send_calls, "notes": lines}
@@ -103,8 +106,10 @@ def _show_packets(as_json: bool) -> None:
 def _take_answers(text: str, as_json: bool) -> None:
     try:
         answers = questions.answers_in(text)
-    except ValueError as error:
-        raise UserError(f"The answer is {error}. See `selfevod model --packets`.") from None
+    except ValueError:
+        raise UserError(
+            msg("The answer is not the JSON that was asked for. See `selfevod model --packets`.")
+        ) from None
     outcomes, synced = conversation.answer(Learner.open(), Path.cwd(), answers)
     if as_json:
         output.emit(outcomes)
@@ -126,9 +131,12 @@ def _ask(dry_run: bool, as_json: bool) -> None:
         output.emit(spend)
     else:
         cap = learner.settings.model.daily_tokens
-        output.line(f"{spend.tokens} of today's {cap} tokens are spent.")
+        output.line(
+            msg("{tokens} of today's {cap} tokens are spent.", tokens=spend.tokens, cap=cap)
+        )
 
 
 def show_questions(learner: Learner) -> None:
     for question in judge.planned(model.docket(learner)) if learner.settings.model.is_set else ():
-        click.echo(f"--- Would send to the model:\n{question.prompt}")
+        output.echo(msg("--- Would send to the model:"))
+        click.echo(question.prompt)

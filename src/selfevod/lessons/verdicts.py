@@ -12,7 +12,7 @@ from selfevod.lessons import history
 from selfevod.lessons.lesson import Lesson, Reason
 from selfevod.lessons.routes import HABIT
 from selfevod.lessons.wording import summary
-from selfevod.messages import as_message
+from selfevod.messages import as_message, msg
 from selfevod.model.lesson import Sighting
 from selfevod.model.signal import Kind, Signal
 from selfevod.model.task import identity
@@ -27,7 +27,11 @@ _TOLERATED = 4
 def distrusted(ledger: Ledger) -> dict[str, str]:
     """The models that are not believed, each with the reason."""
     return {
-        name: f"{invented} of its {claims} claims were not in the evidence"
+        name: msg(
+            "{invented} of its {claims} claims were not in the evidence",
+            invented=invented,
+            claims=claims,
+        )
         for name, (claims, invented) in stored.records(ledger).items()
         if invented > 1 and invented * _TOLERATED > claims  # one may be the checker's strictness
     }

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from selfevod.config import Model
 from selfevod.hosts import NAMES, asking
+from selfevod.messages import msg
 from selfevod.text.redact import redact
 from selfevod.text.words import one_line
 from selfevod.witness import command
@@ -55,7 +56,11 @@ def send(model: Model, prompt: str, most_tokens: int, folder: Path) -> Answer:
 def _through_a_host(model: Model, prompt: str, folder: Path) -> Answer:
     if model.use not in NAMES:
         raise ModelError(
-            f"model.use is {model.use}, and should be one of {', '.join(NAMES)} or off"
+            msg(
+                "model.use is {use}, and should be one of {names} or off",
+                use=model.use,
+                names=", ".join(NAMES),
+            )
         )
     host, usage = asking.of(model.use), folder / "usage.json"
     usage.unlink(missing_ok=True)
