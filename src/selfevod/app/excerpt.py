@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from selfevod.app import rereading
 from selfevod.app.learner import Learner
+from selfevod.calls import tools
 from selfevod.detectors import sieve
 from selfevod.lessons.lesson import Lesson
 from selfevod.model.task import Call, Origin, Outcome, Task
@@ -49,7 +50,7 @@ def _calls(task: Task, lesson: Lesson, line: int) -> list[Call]:
         return task.calls[-_MOST_CALLS:] if lesson.steps else []
     following = [call for call in task.calls if call.line >= line]
     remedy = lesson.fix.remedy if lesson.fix else None
-    worked = [call for call in following[1:] if call.outcome is Outcome.OK]
+    worked = [c for c in following[1:] if c.outcome is Outcome.OK and c.tool != tools.POLL]
     its_own = [call for call in worked if remedy and call.line == remedy.attempt.line]
     return following[:1] + (its_own or worked[:1])
 
