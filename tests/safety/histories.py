@@ -1,5 +1,6 @@
 """Short histories that the tests of this folder share."""
 
+import re
 import subprocess
 
 from tests.hosts import stores
@@ -43,7 +44,10 @@ def own_files(home):
 
 
 def holding(home, word):
-    return [str(path) for path, data in own_files(home).items() if word.lower().encode() in data]
+    """A number counts only where it stands alone: an inode, a time or a hash can have it by chance."""
+    pattern = re.escape(word.lower().encode())
+    pattern = rb"(?<![\da-f])%b(?![\da-f])" % pattern if word.isdigit() else pattern
+    return [str(path) for path, data in own_files(home).items() if re.search(pattern, data)]
 
 
 def said_by(home, *arguments):
