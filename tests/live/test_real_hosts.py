@@ -64,8 +64,8 @@ def test_a_fix_learned_in_openclaw_reaches_another_host(home, host):
     print(f"told {told_in(after_failure)}")
     assert "log_entry" in json.dumps(after_failure)
     assert "auto-python" in json.dumps(opening)
-    assert not told_in(opening)
-    assert len(told_in(after_failure)) == 1
+    assert len(told_in(opening)) == (host == "codex")  # which shows no skill's description
+    assert len(told_in(after_failure)) == len(told_in(opening)) + 1
     assert ["not approved" in said for said in seen["doctor"]] == [host == "codex", False]
 
 
