@@ -86,9 +86,11 @@ class Option(Fix, frozen=True):
     def say(self, language: str, day: str) -> str:
         action = () if self.fault == PREFIX else self.action
         use = self.remedy.use if self.remedy else None
+        # `npm` does have `test`: it is the project that has no such script.
+        is_a_script = self.fault == SUBCOMMAND and self.where is Scope.PROJECT
         fact = self.words(
             language,
-            self.fault,
+            "script" if is_a_script else self.fault,
             command=" ".join([self.program, *action]),
             word=self.word,
             use=use or "",
