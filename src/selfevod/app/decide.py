@@ -1,7 +1,6 @@
 """Finds a lesson, and keeps, rejects, rewords, moves or promotes it."""
 
 import re
-import time
 from collections.abc import Callable
 
 from msgspec.structs import replace
@@ -167,16 +166,4 @@ def require_tellable(lesson: Lesson) -> None:
 def decide(learner: Learner, lesson: Lesson, action: Action, text: str = "") -> Synced:
     with learner.writing():
         decisions.record(learner.state, decision_on(lesson, action, text))
-        return learner.sync([lesson.project])
-
-
-def undo_decision(learner: Learner, name: str) -> Synced:
-    """Take back the latest decision on one lesson."""
-    with learner.writing():
-        lesson, _ = find(learner, name)
-        standing = reversed(decisions.standing_decisions(learner.state))
-        latest = next((decision for decision in standing if decision.lesson == lesson.id), None)
-        if latest is None:
-            raise UserError(msg("No decision on {id} is left to take back.", id=lesson.id))
-        decisions.record(learner.state, decisions.undoing(latest, time.time()))
         return learner.sync([lesson.project])

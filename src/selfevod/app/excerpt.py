@@ -11,14 +11,12 @@ from selfevod.calls import tools
 from selfevod.detectors import sieve
 from selfevod.lessons.lesson import Lesson
 from selfevod.model.task import Call, Origin, Outcome, Task
-from selfevod.text.personal import impersonal
-from selfevod.text.redact import redact_message
 from selfevod.text.words import one_line
 from selfevod.witness import scenes
 
 # Who a line is from.
 OWNER, OTHER, AGENT, CALL, RESULT = "owner", "other", "agent", "call", "result"
-_TRIED, _MOST_CALLS, _LENGTH = 3, 5, 160
+_TRIED, _MOST_CALLS = 3, 5
 
 
 def excerpt(learner: Learner, lesson: Lesson) -> list[tuple[str, str]]:
@@ -35,14 +33,14 @@ def excerpt(learner: Learner, lesson: Lesson) -> list[tuple[str, str]]:
 def _lines(task: Task, lesson: Lesson, line: int) -> Iterator[tuple[str, str]]:
     before = task.previous
     if lesson.is_preference and before and before.cwd == task.cwd:
-        yield AGENT, _short(before.answer)
-    yield OWNER if task.origin is Origin.OWNER else OTHER, _short(task.request)
+        yield AGENT, scenes.aside(before.answer)
+    yield OWNER if task.origin is Origin.OWNER else OTHER, scenes.aside(task.request)
     for call in _calls(task, lesson, line):
         yield CALL, scenes.call_shown(call)
         if call.outcome is Outcome.FAILED:
             error = lesson.failure.error if lesson.failure and call.line == line else ""
-            yield RESULT, one_line(scenes.result_shown(call, error), _LENGTH)
-    yield AGENT, _short(task.answer)
+            yield RESULT, one_line(scenes.result_shown(call, error), scenes.ASIDE)
+    yield AGENT, scenes.aside(task.answer)
 
 
 def _calls(task: Task, lesson: Lesson, line: int) -> list[Call]:
@@ -53,7 +51,3 @@ def _calls(task: Task, lesson: Lesson, line: int) -> list[Call]:
     worked = [c for c in following[1:] if c.outcome is Outcome.OK and c.tool != tools.POLL]
     its_own = [call for call in worked if remedy and call.line == remedy.attempt.line]
     return following[:1] + (its_own or worked[:1])
-
-
-def _short(text: str) -> str:
-    return one_line(impersonal(redact_message(text[:2000])), _LENGTH)

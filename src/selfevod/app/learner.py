@@ -59,13 +59,13 @@ class Learner(Surveyor):
         synced = Synced()
         with self.writing():
             withdrawn.note_what_is_told(self.state, self.ledger)
-            is_whole = index.is_whole(self.state) and travelling.load(self.state) is not None
-            if paths is None or not is_whole:
-                paths = {*self.projects(), *(paths or ())}
             before = self.travelling()
+            if paths is None or not (before.is_whole and index.is_whole(self.state)):
+                paths = {*self.projects(), *(paths or ())}
             self._sync_each(paths, synced)
             # An order in one project can widen, or end, an order in another.
-            self._sync_each(self.travelling().affected_since(before), synced)
+            if affected := self.travelling().affected_since(before):
+                self._sync_each(affected, synced)
             linked = [p for p in map(self.project, self.repositories()) if p.has_links]
             faults = links.refresh(self.state, self.settings, self.travelling(), linked)
             self.update_index(self._by_project(synced.surveys))

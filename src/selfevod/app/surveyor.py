@@ -160,7 +160,7 @@ class Surveyor:
     def travelling(self) -> travelling.Projects:
         stamp = files.stamp(self.state / travelling.FILE_NAME)
         if stamp != self._travelling[0]:
-            self._travelling = stamp, travelling.load(self.state) or travelling.Projects({})
+            self._travelling = stamp, travelling.load(self.state)
         return self._travelling[1]
 
     def projects(self) -> list[str]:

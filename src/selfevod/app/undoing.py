@@ -1,6 +1,7 @@
 """`undo`: works out what would be taken back, so that it can be said first."""
 
 import time
+from collections.abc import Iterator
 
 from msgspec import Struct
 
@@ -22,16 +23,12 @@ _SAME_COMMAND_SECONDS = 60
 class Undoing(Struct):
     lessons: list[tuple[Lesson, Survey]]
     decision: Decision | None = None  # with none, what was written for the lessons is taken back
-    path: str = ""  # of the write, if it was found as the latest
 
 
 def of_lesson(learner: Learner, name: str) -> Undoing:
     """Its rejection, or else all that was written for it."""
     lesson, found = decide.find(learner, name)
-    own = (
-        d for d in reversed(decisions.standing_decisions(learner.state)) if d.lesson == lesson.id
-    )
-    rejection = next((d for d in own if d.action is Action.REJECT), None)
+    rejection = next((d for d in _decisions_on(learner, lesson) if d.action is Action.REJECT), None)
     return Undoing([(lesson, found)], rejection if lesson.state is State.REJECTED else None)
 
 
@@ -54,7 +51,7 @@ def of_the_latest(learner: Learner) -> Undoing:
         return Undoing([] if is_lost else _named(learner, last.project, [last.lesson]), last)
     if write is None:
         raise UserError(msg("There is nothing to undo."))
-    return Undoing(_named(learner, write.project, write.lessons), path=write.path)
+    return Undoing(_named(learner, write.project, write.lessons))
 
 
 def carry_out(learner: Learner, undoing: Undoing) -> Synced:
@@ -65,6 +62,22 @@ def carry_out(learner: Learner, undoing: Undoing) -> Synced:
         for lesson, _ in undoing.lessons:
             decisions.record(learner.state, decision_on(lesson, Action.WITHDRAW))
         return learner.sync({lesson.project for lesson, _ in undoing.lessons})
+
+
+def last_decision_on(learner: Learner, name: str) -> Synced:
+    """Take back the latest decision on one lesson."""
+    with learner.writing():
+        lesson, found = decide.find(learner, name)
+        latest = next(_decisions_on(learner, lesson), None)
+        if latest is None:
+            raise UserError(msg("No decision on {id} is left to take back.", id=lesson.id))
+        return carry_out(learner, Undoing([(lesson, found)], latest))
+
+
+def _decisions_on(learner: Learner, lesson: Lesson) -> Iterator[Decision]:
+    """Those that stand, the latest first."""
+    standing = reversed(decisions.standing_decisions(learner.state))
+    return (decision for decision in standing if decision.lesson == lesson.id)
 
 
 def _named(learner: Learner, project: str, ids: list[str]) -> list[tuple[Lesson, Survey]]:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import click
 
-from selfevod.app import decide, enforce, excerpt, patches, review
+from selfevod.app import decide, enforce, excerpt, patches, review, undoing
 from selfevod.app.learner import Learner, Synced
 from selfevod.app.proof import facts
 from selfevod.app.review import Item, Why
@@ -145,7 +145,7 @@ def _ask_about(items: list[Item]) -> bool:
         if key == "u":
             at = made[-1]
             while made[-1:] == [at]:
-                output.shortfalls(decide.undo_decision(learner, items[made.pop()].lesson.id))
+                output.shortfalls(undoing.last_decision_on(learner, items[made.pop()].lesson.id))
         else:
             at += 1
     output.line(

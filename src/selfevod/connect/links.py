@@ -58,8 +58,9 @@ def in_repository(
 ) -> Iterator[tuple[Path, Path]]:
     """Each link with its target. In a shared repository it is relative, and so fit to commit."""
     folder = host.skill_folder(Path(project.path)) if host.follows_links else None
-    for skill in skills if folder else ():
-        assert folder is not None
+    if folder is None:
+        return
+    for skill in skills:
         target = Path(os.path.relpath(skill, folder)) if project.is_repository else skill
         yield folder / skill.name, target
 

@@ -63,8 +63,8 @@ class Traveller(Struct):
 
 
 class Projects:
-    def __init__(self, known: dict[str, Known]) -> None:
-        self.known = known
+    def __init__(self, known: dict[str, Known], is_whole: bool = True) -> None:
+        self.known, self.is_whole = known, is_whole
         self.orders = Orders(order for project in known.values() for order in project.orders)
 
     def travellers(self, host: str) -> list[Traveller]:
@@ -98,13 +98,13 @@ class Projects:
         return {order for project in self.known.values() for order in project.orders}
 
 
-def load(state: Path) -> Projects | None:
-    """None if the file is missing or damaged, which surveying every project mends."""
+def load(state: Path) -> Projects:
+    """Not whole if the file is missing or damaged, which surveying every project mends."""
     try:
         data = files.read(state / FILE_NAME) or b""
         return Projects(msgspec.json.decode(data, type=dict[str, Known]))
     except ValueError:
-        return None
+        return Projects({}, is_whole=False)
 
 
 def update(

@@ -62,10 +62,10 @@ def scene_of(turn: Turn, cues: Cues, is_whole: bool) -> Scene:
     return Scene(
         said,
         one_line(words, _WHOLE_MESSAGE) if is_own else "",
-        _aside(before.request) if before and before.origin is task.origin else "",
-        _aside(sieve.without_secrets(following).request) if following else "",
+        aside(before.request) if before and before.origin is task.origin else "",
+        aside(sieve.without_secrets(following).request) if following else "",
         {
-            base_name(call.path): _aside(str(call.args.get("text") or "")[-2000:])
+            base_name(call.path): aside(str(call.args.get("text") or "")[-2000:])
             for call in edits
             if base_name(call.path) in _LOADED
         },
@@ -109,5 +109,5 @@ def _masked(text: str) -> str:
     return impersonal(redact_message(text))
 
 
-def _aside(text: str) -> str:
+def aside(text: str) -> str:
     return one_line(_masked(text[:2000]), ASIDE)

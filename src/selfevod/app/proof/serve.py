@@ -14,7 +14,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from selfevod.app import decide, enforce, excerpt, review
+from selfevod.app import decide, enforce, excerpt, review, undoing
 from selfevod.app.learner import Learner, Synced
 from selfevod.app.proof import cards, loopback, phrases, report
 from selfevod.errors import UserError
@@ -128,7 +128,7 @@ def _apply(learner: Learner, choice: Choice) -> Synced:
         "drop": decide.reject,
         "enforce": enforce.enforce,
         "lift": enforce.lift,
-        "undo": decide.undo_decision,
+        "undo": undoing.last_decision_on,
     }[choice.action](learner, choice.lesson)
 
 
