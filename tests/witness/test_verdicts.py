@@ -152,3 +152,28 @@ def test_inspect_applies_the_model_only_when_asked_and_stores_no_lesson(home, mo
 def test_asking_for_a_model_that_is_not_set_up_says_so(home):
     with pytest.raises(UserError, match="No model is set up"):
         home.run("inspect", home.session(exchange(UNCUED)), "--model")
+
+
+def brief(subject):
+    """A job's terms, one of which may or may not be meant for other jobs."""
+    return (
+        f"Write up the {subject} for the trustees. Cover the five budget lines with their figures,"
+        " the two sites that were visited, and what the auditor said about the late invoices. Give"
+        f" it four sections and a table of totals. {UNCUED.capitalize()}. The tone should be"
+        " friendly but firm, since the field team has worked long days, and it must not read as an"
+        " indictment. Check the totals against the tracking file, as the last ones were stale."
+    )
+
+
+def test_a_term_of_one_long_brief_waits_until_it_is_said_in_a_second_session(home, model):
+    for subject in ("spring accounts", "summer accounts"):
+        model.verdicts[brief(subject)[:399] + "…"] = LASTING | {
+            "quote": UNCUED.capitalize(),
+            "rule": RULE,
+        }
+    hear(home, brief("spring accounts"))
+    assert home.lesson(RULE)["state"] == "review"
+    assert RULE not in home.told()
+
+    hear(home, brief("summer accounts"))
+    assert RULE in home.told()

@@ -58,6 +58,7 @@ _MEMORY_FILE = re.compile(r"(?:MEMORY|USER|IDENTITY)\.md$")
 _NAMES_A_CLASS = re.compile(r"\b(?:my|our|any|all|\w{3,20}[^s\Wu]s)\b|我的|所有|任何|都")
 _ADDRESSES_THE_AGENT = re.compile(r"\byou|你|您")
 _STORY_TOKENS = 45  # a longer message is more often about someone else
+BRIEF = 400  # characters; a longer message sets out a job, and is full of its musts and nevers
 _SHORT = 70  # characters
 _RULE_LIMIT = 300  # characters
 
@@ -188,7 +189,7 @@ def _wording(words: str, task: Task, cues: Cues) -> dict[str, str]:
             heard = found | heard
     if cues.find_plain("this-once", plain(words[:400])) and "standing-order" not in heard:
         heard = {name: cue for name, cue in heard.items() if not POINTS[name][1] or POINTS[name][0]}
-    if len(words) > 400 and "standing-order" not in heard:  # a brief is full of musts and nevers
+    if len(words) > BRIEF and "standing-order" not in heard:
         heard = {name: cue for name, cue in heard.items() if name in _OF_A_CORRECTION}
     return heard
 

@@ -13,7 +13,7 @@ from selfevod.lessons import history
 from selfevod.lessons.lesson import Lesson, Reason, lesson_of
 from selfevod.lessons.sayings import Relation, Saying, is_bare_withdrawal, relate, withdraws
 from selfevod.lessons.verdicts import author_of, judged_key, with_models_sightings
-from selfevod.messages import as_message
+from selfevod.messages import as_message, msg
 from selfevod.model.lesson import Sighting, day_of
 from selfevod.model.signal import Kind, Signal
 from selfevod.model.verdict import Verdict
@@ -149,10 +149,14 @@ def _lesson(
         claim = Preference(
             signal.kind, signal.words, bool(lasting), standing, signal.by_agent, saved_in, said_of
         )
-        if sure or worded or settings.policy == "eager":
+        is_meant = any(said.about or not verdicts[seen.task].in_passing for seen, said in worded)
+        recurs = len({seen.session for seen, _ in group}) >= settings.triggers.sessions
+        if sure or is_meant or settings.policy == "eager":
             ruling = Reason.SAID()
-        elif clear and _was_corrected_twice(group, settings.triggers.sessions):
+        elif recurs and (worded or (clear and _was_corrected_twice(group))):
             ruling = Reason.SAID_AGAIN(len(group))
+        elif worded:
+            ruling = Reason.LIKELY(msg("it was said only among the terms of one job"))
         else:
             doubt = verdict.doubt or doubt_about(signal)
             ruling = Reason.LIKELY(as_message(doubt)) if lasting else Reason.NOT_LASTING()
@@ -165,13 +169,9 @@ def _lesson(
     )
 
 
-def _was_corrected_twice(group: list[tuple[Sighting, Signal]], sessions: int) -> bool:
+def _was_corrected_twice(group: list[tuple[Sighting, Signal]]) -> bool:
     """A request that is made again in the same words corrects nothing."""
     is_a_correction = any(signal.about for _, signal in group)
     is_reworded = len({signal.words for _, signal in group}) > 1
     is_always_one = all(signal.about for _, signal in group)
-    return (
-        is_a_correction
-        and (is_reworded or is_always_one)
-        and len({s.session for s, _ in group}) >= sessions
-    )
+    return is_a_correction and (is_reworded or is_always_one)

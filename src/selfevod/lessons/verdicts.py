@@ -73,7 +73,7 @@ def signal_from(verdict: Verdict, task: str, time: float, line: int = 0) -> Sign
         lasting=verdict.lasting,
         words=verdict.words,
         held=hazard(verdict.words),
-        is_likely=bool(verdict.doubt),
+        is_likely=bool(verdict.doubt) or verdict.in_passing,
         saved_in=verdict.saved_in,
     )
 
@@ -108,7 +108,8 @@ def _made_lasting(by_rules: Signal, verdict: Verdict) -> Signal:
         signal.words = verdict.words or signal.words
         signal.held, signal.only_withdraws = hazard(signal.words), False
     signal.lasting = True
-    signal.is_likely = bool(verdict.doubt) and (by_rules.is_likely or not by_rules.lasting)
+    is_unsure = bool(verdict.doubt) or verdict.in_passing
+    signal.is_likely = is_unsure and (by_rules.is_likely or not by_rules.lasting)
     return signal
 
 

@@ -27,6 +27,7 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     kind: str = "none"  # of a message
     lasting: bool = False
     words: str = ""  # the owner's own, which it rests on
+    in_passing: bool = False  # they are among a long brief's terms, and give no standing order
     saved_in: str = ""  # a file that the agent always loads, and edited as it answered
     rule: str = ""  # its wording: of a preference, a route's job or a failure's cause
     restates: str = ""  # a lesson's key

@@ -2,6 +2,7 @@
 
 from selfevod.calls.hazards import hazard
 from selfevod.detectors import form
+from selfevod.detectors.correction import BRIEF
 from selfevod.lessons.sayings import Saying
 from selfevod.text.redact import redact_message
 from selfevod.text.words import one_line, terms, units
@@ -39,6 +40,7 @@ class OnAMessage(Check):
             lasting=reply.lasting and reply.kind != "feature_request",
             words=one_line(redact_message(quote)),
             saved_in=next(iter(scene.saved), ""),
+            in_passing=len(scene.own_words) > BRIEF and not self.cues.find("standing-order", quote),
         )
         if self.verdict.lasting and not (is_told and not reply.rule):
             self.accept(rule=self._rule(quote))
