@@ -6,14 +6,13 @@ python -m benchmarks.guard
 import compileall
 import json
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import selfevod
-from benchmarks.hook import SELFEVOD, learn, timed
+from benchmarks.hook import SELFEVOD, against_python, learn, report
 from selfevod.calls.errors import DENIAL
 from tests.transcripts import entries, jsonl, say, user
 
@@ -50,9 +49,8 @@ def main():
             "denied by a ban": ("cd web && npm install 2>&1 | tail -5", True),
             "denied by a claim": (f"{absent} stats.py --week 12", True),
         }
-        runs = {name: [] for name in ("python", *calls)}
+        runs = {name: [] for name in calls}
         for number in range(ROUNDS):
-            runs["python"].append(timed([sys.executable, "-c", "pass"], None, environment))
             for name, (line, is_denied) in calls.items():
                 payload = {
                     "session_id": f"session-{number}",
@@ -60,17 +58,12 @@ def main():
                     "tool_name": "Bash",
                     "tool_input": {"command": line},
                 }
-                run = timed([SELFEVOD, "hook", "claude-code", "guard"], payload, environment)
+                run = against_python(
+                    [SELFEVOD, "hook", "claude-code", "guard"], payload, environment
+                )
                 assert (DENIAL.encode() in run[0]) == is_denied, name
                 runs[name].append(run)
-    cpu, wall = ({n: statistics.median(r[at] for r in runs[n]) for n in runs} for at in (1, 2))
-    for name in runs:
-        figures = (
-            f"{clock} {times[name] * 1000:.1f} ms, {times[name] / times['python']:.2f}x"
-            for clock, times in (("CPU", cpu), ("wall", wall))
-        )
-        print(f"{name}: {'; '.join(figures)}")
-    return 0 if max(cpu.values()) <= TARGET * cpu["python"] else 1
+    return 0 if report(runs) <= TARGET else 1
 
 
 if __name__ == "__main__":

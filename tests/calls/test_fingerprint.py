@@ -5,8 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from selfevod.calls.causes import CAUSES
-from selfevod.calls.fingerprint import VALUES, fingerprint
+from selfevod.calls.causes import CAUSES, SUBJECT
+from selfevod.calls.errors import find_cause, is_complaint, output_lines
+from selfevod.calls.fingerprint import VALUES, fingerprint, unmasked_fingerprint
+from selfevod.calls.keys import key_by_subject
 
 SAMPLES = tomllib.loads((Path(__file__).parent / "samples" / "causes.toml").read_text("utf-8"))
 
@@ -67,6 +69,51 @@ def test_another_program_flag_module_or_message_gives_another_key(one, other):
     assert of(*one).key != of(*other).key
 
 
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("at /schedule: must be object", "at /payload: must be object"),
+        ("invalid cron.add params", "invalid chat.send params"),
+    ],
+)
+def test_a_fields_name_is_not_taken_for_a_value(one, other):
+    assert of("sync", one).key != of("sync", other).key
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_key_that_needs_no_masking_is_the_same_without(name):
+    for command, output, key in SAMPLES[name]["match"]:
+        cause, _, subject = find_cause(output_lines(output))
+        assert unmasked_fingerprint("shell", {"command": command}, output).key == key
+        assert key_by_subject("shell", cause, subject) == (key if cause.keyed_by == SUBJECT else "")
+
+
+@pytest.mark.parametrize(
+    "trailer",
+    ["Exit code 2", "Error: Exit code -1", "(Command exited with code 12)", "(no new output)"],
+)
+def test_what_a_host_adds_at_either_end_is_not_output(trailer):
+    middle = ["a", trailer, "b", "exit code of b", "Exit code 2 was seen"]
+    assert output_lines("\n".join([trailer, *middle, trailer])) == middle
+
+
+@pytest.mark.parametrize(
+    ("line", "is_one"),
+    [
+        ("npm ERR! code E404", False),
+        ("Warning: cannot cache", False),
+        ("+ cannot_run.sh", False),
+        ("+ CategoryInfo : InvalidArgument", True),
+        ("12 | raise Error", False),
+        ("/home/a/.zshrc:3: missing end", False),
+        ("3 passed, 0 failed", False),
+        ("3 passed, 10 failed", True),
+    ],
+)
+def test_boilerplate_is_no_complaint(line, is_one):
+    assert is_complaint(line) is is_one
+
+
 def test_the_command_that_failed_is_found_in_a_compound_one():
     line = "cd app && make lint && stat -c %y a.txt | head -1; echo done"
     assert of(line, "stat: illegal option -- c").action == "stat"
@@ -94,7 +141,7 @@ def test_an_order_in_an_error_is_in_neither_the_quote_nor_the_key(order):
 
 def test_it_imports_only_the_standard_library():
     code = (
-        "import sys; before = set(sys.modules); import selfevod.calls.fingerprint;"
+        "import sys; before = set(sys.modules); import selfevod.calls.fingerprint, selfevod.calls.masking;"
         "print({m.split('.')[0] for m in set(sys.modules) - before} - set(sys.stdlib_module_names))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "{'selfevod'}\n"

@@ -1,7 +1,9 @@
 import pytest
 
-from selfevod.calls.outcome import RULES, judge
+from selfevod.calls import exits, outcome
+from selfevod.calls.outcome import judge
 
+RULES = outcome.RULES | exits.RULES
 RULE_SAMPLES = {
     "refused": ("exec denied: user denied the approval request", "Permission denied"),
     "cancelled": ("Command aborted by user", "Command aborted by signal SIGKILL"),
@@ -20,7 +22,7 @@ def test_every_rule_has_samples_of_both_kinds(name):
 
 
 @pytest.mark.parametrize(
-    ("command", "output", "code", "outcome"),
+    ("command", "output", "code", "real"),
     [
         ("make", "make: *** [all] Error 1", 2, "failed"),
         ("python a.py | tail -1", "bash: python: command not found", 0, "failed"),
@@ -48,8 +50,8 @@ def test_every_rule_has_samples_of_both_kinds(name):
         ("make 2>&1 | tail", "0 errors, 2 warnings", 0, "ok"),
     ],
 )
-def test_a_shell_call_gets_its_real_outcome(command, output, code, outcome):
-    assert judge("shell", {"command": command}, output, code != 0, code) == outcome
+def test_a_shell_call_gets_its_real_outcome(command, output, code, real):
+    assert judge("shell", {"command": command}, output, code != 0, code) == real
 
 
 def test_with_no_exit_code_the_text_decides():

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from selfevod.calls import checks
+from selfevod.calls import checks, tools
 from selfevod.lessons.bans import bans_in
 
 SAMPLES = tomllib.loads((Path(__file__).with_name("samples") / "bans.toml").read_text("utf-8"))
@@ -14,7 +14,7 @@ CALLED = {"shipit", "shell", "web_search"}.__contains__
 
 def is_denied(sentence, tool, args):
     found = [check for ban in bans_in(sentence, CALLED) for check in ban.checks]
-    candidates = [check for check in found if checks.may_fit(check, tool, args)]
+    candidates = [check for check in found if tools.may_run(check["program"], tool, args)]
     return any(step.fits(c) for step in checks.steps_of(tool, args, "/app") for c in candidates)
 
 

@@ -212,21 +212,65 @@ def test_it_gives_up_on_input_that_never_ends(learned):
         assert not process.stdout.read()
 
 
-@pytest.mark.parametrize("host", FAILURES)
-def test_it_imports_only_the_light_parts_of_the_standard_library(home, learned, host):
+def traced(payload, host="claude-code"):
+    """The answer, and the modules that were imported for it."""
     source = os.path.dirname(os.path.dirname(os.path.dirname(lookup.__file__)))
     done = subprocess.run(
         [sys.executable, "-S", "-X", "importtime", "-m", "selfevod", "hook", host],
-        input=json.dumps(FAILURES[host]),
+        input=json.dumps(payload),
         env=os.environ | {"PYTHONPATH": source},
         capture_output=True,
         text=True,
     )
-    assert "python3" in done.stdout
     ours = done.stderr.partition("| selfevod\n")[2].splitlines()
-    packages = {line.rpartition("| ")[2].strip().partition(".")[0] for line in ours}
+    return done.stdout, {line.rpartition("| ")[2].strip() for line in ours}
+
+
+@pytest.mark.parametrize("host", FAILURES)
+def test_it_imports_only_the_light_parts_of_the_standard_library(home, learned, host):
+    answer, modules = traced(FAILURES[host], host)
+    assert "python3" in answer
+    packages = {module.partition(".")[0] for module in modules}
     assert packages - sys.stdlib_module_names == {"selfevod"}
     assert packages.isdisjoint({"typing", "pathlib", "sqlite3", "dataclasses", "subprocess"})
+
+
+def test_it_loads_no_more_than_the_event_needs(home):
+    refused = ("grep -P x a.txt", "grep: invalid option -- P")
+    home.session(missing("python", "python3"))
+    home.session([user("Find x."), sh(*refused, 2), sh("grep -E x a.txt", "x"), say("Done.")])
+    home.run("scan")
+    index, parser, masks = "selfevod.recall.lookup", "selfevod.calls.shell", "selfevod.calls.roles"
+    success = event("PostToolUse", tool_name="Bash", tool_input=COMMAND, tool_response={})
+    by_action = failure(tool_input={"command": refused[0]}, error=refused[1])
+    for payload, word, needed in (
+        (success, "", set()),
+        (failure(), "python3", {index}),
+        (by_action, "-E", {index, parser}),
+        (failure(error="grep: invalid option -- Q"), "", {index, parser, masks}),
+    ):
+        answer, modules = traced(payload)
+        assert word in answer if word else not answer
+        assert modules & {index, parser, masks} == needed
+
+
+def test_a_failure_is_known_though_its_key_had_to_be_masked(home, hook):
+    def sync(title):
+        return f"notes push '{title}'", f"Error: {title} is missing in the notes index"
+
+    for title in ("buy more milk", "call the vet"):
+        call = sync(title)
+        steps = [sh(*call, 1), sh("notes index rebuild", "ok"), sh(call[0], "ok")]
+        home.session([user("Push it."), *steps, say("Done.")])
+    home.run("scan")
+    command, error = sync("water the ferns")
+    assert "index rebuild" in hook(
+        failure(cwd=home.workspace, tool_input={"command": command}, error=error)
+    )
+
+
+def test_a_call_that_asks_for_an_absent_program_is_told_of_its_substitute(learned, hook):
+    assert "python3" in hook(failure(tool_input={"command": "python --version"}))
 
 
 @pytest.mark.parametrize("host", ["claude-code", "codex", "copilot", "hermes"])

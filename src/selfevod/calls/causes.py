@@ -5,7 +5,7 @@ Changing a row changes keys, so raise `fingerprint.VERSION` with it. Every row n
 `tests/calls/samples/causes.toml`.
 """
 
-from selfevod.text.lazy import Pattern
+from selfevod.calls.branches import Branched
 
 # What kind of thing the cause is, which decides whether its fix is worth a note.
 LASTING = "lasting"  # a fact about this machine, tool or service
@@ -28,7 +28,7 @@ class Cause:
 
     def __init__(self, name: str, nature: str, keyed_by: str, keywords: str, regex: str) -> None:
         self.name, self.nature, self.keyed_by = name, nature, keyed_by
-        self.pattern = Pattern(regex, keywords)
+        self.pattern = Branched(regex, keywords)
 
 
 _Q = r"""["'`‘’“”]{0,2}"""  # any quote
@@ -40,7 +40,7 @@ CAUSES = (
     Cause("command-not-found", LASTING, SUBJECT, "command not found: |unknown command: ",
           r"(?:command not found|fish: unknown command): (\S{1,200})"),
     Cause("command-not-found", LASTING, SUBJECT, ": command not found|: not found|未找到命令|找不到命令",
-          rf"{_PROGRAM}(?:: command not found|[:：] ?(?:未找到命令|找不到命令))"
+          rf"{_PROGRAM}: command not found|{_PROGRAM}[:：] ?(?:未找到命令|找不到命令)"
           r"|sh: (?:line )?(?:\d{1,9}: )?(?:\w{1,9}: )?(\S{1,200}): not found"),
     # dash says this of an absent program when a folder on PATH cannot be read.
     Cause("command-not-found", LASTING, SUBJECT, ": permission denied",

@@ -64,12 +64,6 @@ class Step:
         )
 
 
-def may_fit(check: Check, tool: str, args: dict[str, object]) -> bool:
-    """Without parsing, which most calls then never pay for."""
-    text = str(args.get("command")) if tool == tools.SHELL else tool
-    return check["program"].lower() in text.lower()
-
-
 def steps_of(tool: str, args: dict[str, object], cwd: str) -> list[Step]:
     if tool == tools.SHELL:
         folder = _moved(cwd, str(args.get("workdir") or "."))

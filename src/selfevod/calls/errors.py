@@ -1,5 +1,6 @@
 """Finds the one line of a failed call's output that holds the cause."""
 
+import functools
 import json
 
 from selfevod.text.lazy import Pattern
@@ -11,25 +12,30 @@ if TYPE_CHECKING:
 TAG = "selfevod"  # wraps all that selfevod tells an agent, so that it is never read back
 DENIAL = "Blocked by a selfevod guard."  # opens the reason for a denial; `outcome` knows it
 MODEL_REQUEST = "selfevod-model-request"  # opens a prompt to the optional model, likewise
+BRIEF_OUTPUT = 500  # characters, as of a script that prints its error and exits 0
 _KEPT_AT_EACH_END = 2000  # characters
 _LINE_LIMIT = 600
 
-_COLOUR = Pattern(r"\x1b\[[0-9;?]{0,20}[a-z]", "\x1b")
-_TRAILER = Pattern(
-    r"^\(?(?:(?:Command|Process) exited with code -?\d{1,12}\.?|(?:Error: )?Exit code -?\d{1,12}"
-    r"|Command not (?:found|executable.*)|no (?:new )?output)\)?$",
-    "exit|command not|output",
-)
+_COLOUR = Pattern(r"\x1b\[[0-9;?]{0,20}[a-z]")
+# The hook meets these on every failure, and plain words cost it far less than a pattern.
+_TRAILERS = ("command not found", "no output", "no new output")
+_BEFORE_A_CODE = ("exit code", "error: exit code")
+_BEFORE_A_CODE_IN_A_SENTENCE = ("command exited with code", "process exited with code")
 _EXCEPTION = Pattern(r"^[\w.]{1,200}(?:Error|Exception|Exit|BadZipFile)\b", "", 0)
 _COMPLAINT = Pattern(
-    r"error|fatal|fail|cannot|can't|could not|unable|invalid|denied|not found|missing|unknown"
-    r"|exception|emerg|错误|失败|无法|找不到|不存在"
+    "",
+    "error|fatal|fail|cannot|can't|could not|unable|invalid|denied|not found|missing|unknown"
+    "|exception|emerg|错误|失败|无法|找不到|不存在",
 )
-_BOILERPLATE = Pattern(
-    r"^(?:npm (?:error|ERR!) (?:code|errno|path|A complete)|(?:npm )?warn|hint:|usage:|at |\+ (?!Cat|Ful)|> )"
-    r"|^(?:\d{1,6} {0,3}[│|]|[│|*] |\S{0,80}/\.\w{1,9}rc:|npm (?:error|ERR!) (?:workspace|location|command))"  # source, quoted
-    r"|\b0 (?:errors?|fail)"
+_NPM_DETAILS = ("code", "errno", "path", "a complete", "workspace", "location", "command")
+_BOILERPLATE = (
+    *("warn", "npm warn", "hint:", "usage:", "at ", "> ", "│ ", "| ", "* "),
+    *(f"npm {level} {detail}" for level in ("error", "err!") for detail in _NPM_DETAILS),
 )
+_POWERSHELL_FIELDS = ("+ cat", "+ ful")  # CategoryInfo and FullyQualifiedErrorId
+_NUMBERED_SOURCE = Pattern(r"^\d{1,6} {0,3}[│|]")
+_FROM_A_PROFILE = Pattern(r"^\S{0,80}/\.\w{1,9}rc:")
+_NO_ERRORS = Pattern(r"\b0 (?:error|fail)")
 _SHELLS = {
     "powershell": Pattern(r"CategoryInfo|FullyQualifiedErrorId|name of a cmdlet|识别为 cmdlet|^ParserError"),
     "cmd": Pattern(r"recognized as an internal or|不是内部或外部命令"),
@@ -85,32 +91,61 @@ def unwrap_error(text: str) -> str:
 
 def output_lines(output: str) -> list[str]:
     """The lines that the program itself printed."""
-    text = _COLOUR.sub("", clip(unwrap_error(without_own_text(output))))
-    lines = [line.strip() for line in text.replace("\r", "\n").split("\n") if line.strip()]
+    text = clip(unwrap_error(without_own_text(output)))
+    if "\x1b" in text:
+        text = _COLOUR.regex.sub("", text)
+    stripped = map(str.strip, text.replace("\r", "\n").split("\n"))
+    lines = [line for line in stripped if line]
     last = len(lines) - 3
     return [
         line[:_LINE_LIMIT]
         for at, line in enumerate(lines)
-        if not ((at == 0 or at >= last) and _TRAILER.search(line))
+        if 0 < at < last or not _is_a_trailer(line)
     ]
+
+
+def _is_a_trailer(line: str) -> bool:
+    """What a host puts before or after a command's output."""
+    text = line.lower().removeprefix("(").removesuffix(")")
+    words, _, code = text.rpartition(" ")
+    if words in _BEFORE_A_CODE_IN_A_SENTENCE:
+        code = code.removesuffix(".")
+    elif words not in _BEFORE_A_CODE:
+        return text in _TRAILERS or text.startswith("command not executable")
+    return code.isascii() and code.removeprefix("-").isdigit()
+
+
+def _is_boilerplate(line: str) -> bool:
+    """A warning, a hint, a stack frame or quoted source, any of which may name a false cause."""
+    lowered = line.lower()
+    return bool(
+        lowered.startswith(_BOILERPLATE)
+        or (lowered.startswith("+ ") and not lowered.startswith(_POWERSHELL_FIELDS))
+        or (line[:1].isdigit() and ("|" in line or "│" in line) and _NUMBERED_SOURCE.search(line))
+        or ("rc:" in lowered and _FROM_A_PROFILE.search(line))
+        or (("0 error" in lowered or "0 fail" in lowered) and _NO_ERRORS.search(line))
+    )
 
 
 def find_cause(lines: list[str]) -> tuple["Cause", str, str]:
     """The cause, the line that shows it, and its subject."""
+    return _cause_in(tuple(lines))
+
+
+@functools.lru_cache(maxsize=64)  # a failure's outcome and its key both go by its cause
+def _cause_in(printed: tuple[str, ...]) -> tuple["Cause", str, str]:
     from selfevod.calls.causes import CAUSES, OTHER  # the guard needs only this module's names
 
+    lines = list(printed)
     if any(line.startswith("Traceback (most") for line in lines):
-        lines = [line for line in lines if _EXCEPTION.search(line)][-1:] or lines
-    lines = [line for line in lines if not _BOILERPLATE.search(line) or "PEP 668" in line] or lines
+        lines = next(([line] for line in reversed(lines) if _EXCEPTION.search(line)), lines)
+    lines = [line for line in lines if not _is_boilerplate(line) or "PEP 668" in line] or lines
     lowered = "\n".join(lines).lower()
     for cause in CAUSES:
-        if not cause.pattern.may_match(lowered):
-            continue
-        for line in lines:
-            if found := cause.pattern.search(line):
-                subject = next((group for group in found.groups() if group), "")
-                return cause, line, subject.rstrip(".:")
-    complaints = (line for line in lines if _COMPLAINT.search(line))
+        if cause.pattern.may_match(lowered) and (found := cause.pattern.first_in(lines, lowered)):
+            subject = next((group for group in found.groups() if group), "")
+            return cause, found.string, subject.rstrip(".:")
+    complaints = (line for line in lines if _COMPLAINT.may_match(line.lower()))
     return OTHER, next(complaints, lines[-1] if lines else ""), ""
 
 
@@ -120,7 +155,7 @@ def shell_that_spoke(lines: list[str]) -> str:
 
 
 def is_complaint(line: str) -> bool:
-    return bool(_COMPLAINT.search(line)) and not _BOILERPLATE.search(line)
+    return _COMPLAINT.may_match(line.lower()) and not _is_boilerplate(line)
 
 
 def before_any_order(line: str) -> str:

@@ -1,31 +1,40 @@
 """Gives a failure a readable key that stays the same under other paths, ids and numbers.
 
-The detectors and the hook both call `fingerprint`, so they cannot disagree.
+The detectors and the hook both get their keys here, so they cannot disagree. Masking takes longer to
+load than all the rest, so it is imported only where it is used, and the hook mostly does without.
 """
 
-import zlib
-
-from selfevod.calls import activity, causes, masking
+from selfevod.calls import activity, causes
 from selfevod.calls.command import Command, program_name, unquote, unversioned
 from selfevod.calls.errors import before_any_order, find_cause, output_lines
+from selfevod.calls.keys import area_of, plain_subject, words_in
+from selfevod.calls.keys import key_of as key_of
+from selfevod.calls.keys import slug as slug
 from selfevod.calls.shell import parse
 from selfevod.calls.tools import SHELL
 from selfevod.text.lazy import Pattern
-from selfevod.text.personal import is_private_site
-from selfevod.text.secret_patterns import mask_patterns
+
+TYPE_CHECKING = False  # importing `typing` would slow the hook
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 VERSION = 2
 _COMMAND_LIMIT = 4000  # characters looked at
 _QUOTE_LIMIT = 200
+_ACTION_LIMIT = 80
 _SLUG_WORDS = 6
 
-# What varies between two sightings of one message, specific before general.
+# In a validator's message a field's name is spelt like a value, but it is what tells one fault from
+# another: "at /schedule: must be object", "invalid cron.add params".
+_NO_FIELD_BEFORE, _NO_METHOD_AFTER = r"(?!at /)(?<!at )", r"(?! params)"
+# What varies between two sightings of one message, specific before general. To change a row is to
+# change keys that owners have stored.
 VALUES = {
     "url": Pattern(r"\b[a-z][a-z0-9+]{1,12}://[^\s'\"]{1,600}", "://"),
     "email": Pattern(r"(?<![\w.+-])[\w.+-]{1,64}@[\w.:/-]{1,200}", "@"),
     "id": Pattern(r"<(?:secret|host|account)>|\b(?=[a-z_-]{0,40}\d)[0-9a-z_-]{7,80}\b"),
-    "path": Pattern(r"(?<![^\s'\"(=])(?!at /)(?<!at )[^\s'\"(=/\\]{0,200}[/\\][^\s'\":,)]{0,400}", "/|\\"),
-    "file": Pattern(r"(?<![^\s'\"(])[^\s'\"(.]{1,80}\.[a-z]{1,4}(?![\w.])(?! params)", "."),
+    "path": Pattern(rf"(?<![^\s'\"(=]){_NO_FIELD_BEFORE}[^\s'\"(=/\\]{{0,200}}[/\\][^\s'\":,)]{{0,400}}", "/|\\"),
+    "file": Pattern(rf"(?<![^\s'\"(])[^\s'\"(.]{{1,80}}\.[a-z]{{1,4}}(?![\w.]){_NO_METHOD_AFTER}", "."),
     "detail": Pattern(r"(?<=directory): [\w, -]{1,200}$", "directory: "),
     "text": Pattern(r"\"[^\"]{0,200}[^\w\":.-][^\"]{0,200}\"|(?<=target )\"[^\"]{1,200}\"", '"'),
     "number": Pattern(r"(?<![a-z\d])\d[\d.:,]{0,30}[a-z]{0,2}\b"),
@@ -62,26 +71,44 @@ class Fingerprint:
 
 
 def fingerprint(tool: str, args: "dict[str, object]", output: str) -> Fingerprint:
-    cause, line, subject = find_cause(output_lines(output))
+    from selfevod.calls import masking
+
+    cause, _, subject = diagnosis = find_cause(output_lines(output))
     withheld = masking.withheld_from(tool, args)
     if cause.name == "module-missing":  # the error shows it to be a name, whatever it looks like
         withheld.pop(subject, "")
+    return _fingerprint(tool, args, output, diagnosis, lambda x: masking.masked_error(x, withheld))
+
+
+def unmasked_fingerprint(tool: str, args: "dict[str, object]", output: str) -> Fingerprint:
+    """The same, for a failure with nothing to mask. It is for looking up, and never for keeping."""
+    return _fingerprint(tool, args, output, find_cause(output_lines(output)), None)
+
+
+def _fingerprint(
+    tool: str,
+    args: "dict[str, object]",
+    output: str,
+    diagnosis: tuple[causes.Cause, str, str],
+    mask: "Callable[[str], str] | None",
+) -> Fingerprint:
+    cause, line, subject = diagnosis
+    masked = mask or str
     is_from_a_page = "url" in args or (cause.keyed_by == causes.SITE and "://" in str(args)[:4000])
     status = _STATUS.search(line) if is_from_a_page else None
     quoted = line[: status.end()] if status else line  # what follows is the page's own text
-    error = before_any_order(masking.masked_error(quoted, withheld))[:_QUOTE_LIMIT]
-    subject = masking.masked_error(subject, withheld)
-    if cause.name == "command-not-found":
-        subject = program_name(subject)
+    error = before_any_order(masked(quoted))[:_QUOTE_LIMIT]
+    subject = plain_subject(cause, masked(subject)) if subject else ""
     place = None
     if tool == SHELL:
         commands = parse(str(args.get("command") or ""))
         culprit = blame(commands, cause, line, subject, "Traceback (most" in output)
         place = commands.index(culprit) if culprit else None
-        area, action = SHELL, masking.masked_error(culprit.action, withheld) if culprit else ""
+        action = masked(culprit.action) if culprit else ""
         call = " ".join(culprit.words)[:_COMMAND_LIMIT] if culprit else ""
     else:
-        area, action, call = "tool", tool_action(tool, args), str(args.get("url") or "")
+        action = tool_action(tool, args) if mask else _with_its_action(tool, args)[:_ACTION_LIMIT]
+        call = str(args.get("url") or "")
     if cause.name == "unknown-subcommand":  # the unknown word is the subject, not the action
         action = action.removesuffix(" " + subject)
     if cause.keyed_by == causes.SUBJECT:
@@ -94,17 +121,19 @@ def fingerprint(tool: str, args: "dict[str, object]", output: str) -> Fingerprin
         parts = [_same_under_any_version(action), site_of(call) or site_of(line)]
     else:
         parts = [_same_under_any_version(action), _message_slug(error, action)]
-    return Fingerprint(key_of(area, cause.name, *parts), cause, error, action, subject, place)
-
-
-def key_of(*parts: str) -> str:
-    # A flag's case matters: -p is not -P.
-    return ".".join(filter(None, (part if len(part) == 1 else slug(part) for part in parts)))
+    key = key_of(area_of(tool), cause.name, *parts)
+    return Fingerprint(key, cause, error, action, subject, place)
 
 
 def tool_action(tool: str, args: "dict[str, object]") -> str:
+    from selfevod.text.secret_patterns import mask_patterns
+
+    return mask_patterns(_with_its_action(tool, args))[:_ACTION_LIMIT]
+
+
+def _with_its_action(tool: str, args: "dict[str, object]") -> str:
     action = args.get("action")
-    return mask_patterns(f"{tool} {action}" if isinstance(action, str) else tool)[:80]
+    return f"{tool} {action}" if isinstance(action, str) else tool
 
 
 def blame(
@@ -144,8 +173,12 @@ def blame(
 
 def site_of(text: str) -> str:
     """Keys are shared, so a private site has a number for its name."""
-    site = found[1].lower() if (found := _SITE.search(text)) else ""
-    return f"site {zlib.crc32(site.encode()) % 65536:04x}" if is_private_site(site) else site
+    if not (found := _SITE.search(text)):
+        return ""
+    from selfevod.text.personal import is_private_site
+
+    site = found[1].lower()
+    return f"site {_checksum(site)}" if is_private_site(site) else site
 
 
 def normalise(message: str) -> str:
@@ -155,10 +188,6 @@ def normalise(message: str) -> str:
     return message
 
 
-def slug(text: str) -> str:
-    return "-".join("".join(c if c.isalnum() else " " for c in text.lower()).split())[:60]
-
-
 def _same_under_any_version(action: str) -> str:
     program, _, rest = action.partition(" ")
     return f"{unversioned(program)} {rest}" if program.startswith(("python", "pip")) else action
@@ -166,8 +195,13 @@ def _same_under_any_version(action: str) -> str:
 
 def _message_slug(error: str, action: str) -> str:
     skipped = _NOISE | set(slug(action).split("-"))
-    plain = "".join(c if c.isalnum() else " " for c in normalise(error).lower())
-    words = [word for word in plain.split() if word not in skipped]
+    words = [word for word in words_in(normalise(error)) if word not in skipped]
     readable = " ".join(words[:_SLUG_WORDS])[:50]
     whole = " ".join(words)
-    return readable if readable == whole else f"{readable} {zlib.crc32(whole.encode()) % 65536:04x}"
+    return readable if readable == whole else f"{readable} {_checksum(whole)}"
+
+
+def _checksum(text: str) -> str:
+    import zlib  # few keys need it
+
+    return f"{zlib.crc32(text.encode()) % 65536:04x}"

@@ -6,3 +6,9 @@ EDIT = "edit"  # args: path, text
 SKILL = "skill"  # args: name
 POLL = "poll"  # args: job
 KILL = "kill"  # args: job
+
+
+def may_run(program: str, tool: str, args: dict[str, object]) -> bool:
+    """Whether a call so much as names a program or tool, which takes no parsing."""
+    text = str(args.get("command")) if tool == SHELL else tool
+    return program.lower() in text.lower()

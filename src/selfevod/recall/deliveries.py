@@ -3,20 +3,24 @@
 import json
 import os
 import time
-import zlib
 
 LOG = "deliveries.jsonl"
 SESSIONS = "sessions"
 HOOK_CALLS = "hook-calls"
 _SESSION_DAYS = 14
+_MODULUS = 0xF1357AEA2E62A9C5  # any odd number of 64 bits with no pattern in them
+
+
+def digest(text: str) -> str:
+    """It need only tell texts apart, and to load a library for that would slow every call."""
+    return f"{int.from_bytes(ascii(text).encode()) % _MODULUS:016x}"
 
 
 class Session:
     def __init__(self, state: str, host: str, session: str) -> None:
         self._state, self._host, self._id = state, host, session
-        raw = ascii(session).encode()  # an id is the host's text, and no safe name for a file
-        name = f"{host}-{zlib.crc32(raw):08x}{zlib.adler32(raw):08x}"
-        self._path = os.path.join(state, SESSIONS, name)
+        # An id is the host's text, and no safe name for a file.
+        self._path = os.path.join(state, SESSIONS, f"{host}-{digest(session)}")
 
     def told(self) -> list[str]:
         try:

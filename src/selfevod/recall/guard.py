@@ -5,13 +5,16 @@ It never allows or rewrites a call. To say nothing leaves the call to the host.
 
 import json
 import os
-import zlib
 
 from selfevod import places
-from selfevod.calls import checks, tools
+from selfevod.calls import tools
 from selfevod.calls.errors import DENIAL
 from selfevod.recall import deliveries
 from selfevod.recall.lookup import Index, Json, tagged
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from selfevod.calls.checks import Step
 
 OCCASION = "denial"
 
@@ -24,13 +27,15 @@ def reason_to_deny(
         (project, guard)
         for project, guard in index.guards()
         if host in (guard["hosts"] or [host])
-        and any(checks.may_fit(check, *call) for check in guard["checks"])
+        and any(tools.may_run(check["program"], *call) for check in guard["checks"])
     ]
     if not (candidates and cwd):
         return ""
     if index.is_excluded(cwd) or places.is_excluded(index.settings["excluded"], host):
         return ""
-    steps = checks.steps_of(*call, cwd)
+    from selfevod.calls.checks import steps_of  # with the shell parser, which few calls need
+
+    steps = steps_of(*call, cwd)
     broken = [
         guard
         for project, guard in candidates
@@ -47,7 +52,7 @@ def reason_to_deny(
     return f"{DENIAL}\n{tagged(list(by_text.values()))}"
 
 
-def _breaks(step: checks.Step, guard: Json) -> bool:
+def _breaks(step: "Step", guard: Json) -> bool:
     if guard["is_a_claim"] and step.is_prepared_for:
         return False
     return any(map(step.fits, guard["checks"]))
@@ -80,7 +85,7 @@ def _is_first_try(
     """If the try cannot be noted, the next would be denied too, and so this one is not."""
     tool, args = call
     text = str(args["command"]).strip() if tool == tools.SHELL else json.dumps(args, sort_keys=True)
-    mark = f"denied:{lesson}:{zlib.crc32(ascii(text).encode()):08x}"
+    mark = f"denied:{lesson}:{deliveries.digest(text)}"
     if mark in session.told():
         return False
     session.mark([mark])

@@ -1,20 +1,23 @@
 """`selfevod hook HOST`: reads a host's event and answers it. On any fault it says nothing.
 
 It runs on every tool call, so it imports only the standard library, and as little of that as it
-can. A test holds it to this.
+can. Loading code takes far longer than running it, so each step imports what it needs when it is
+reached. A test holds it to this.
 """
 
-import _thread
 import json
 import os
 import sys
 import time
 
 from selfevod import hosts, places
-from selfevod.calls.errors import without_own_text
+from selfevod.calls.errors import find_cause, output_lines, without_own_text
 from selfevod.hosts.payload import COMPACTED, REQUEST, RESULT, START, HookEvent
 from selfevod.recall import deliveries
-from selfevod.recall.lookup import Index, Json, tagged, within_budget
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from selfevod.recall.lookup import Index, Json
 
 DEADLINE_SECONDS = 1.0
 INPUT_LIMIT = 4 * 2**20  # bytes
@@ -35,11 +38,15 @@ def run_hook(arguments: list[str]) -> None:
 
 def _set_deadline() -> None:
     if sys.platform == "win32":
+        import _thread
+
         _thread.start_new_thread(_give_up_after, (DEADLINE_SECONDS,))
-    else:  # unlike a thread, a signal gets through while a regular expression is at work
-        signal = __import__("_signal")  # `signal` would build its enums first
-        signal.signal(signal.SIGALRM, lambda *_: os._exit(0))
-        signal.setitimer(signal.ITIMER_REAL, DEADLINE_SECONDS)
+        return
+    # Unlike a thread, a signal gets through while a regular expression is at work. `signal` would
+    # first build its enums, so the module beneath it is used wherever Python has that loaded.
+    signal = sys.modules.get("_signal") or __import__("signal")
+    signal.signal(signal.SIGALRM, lambda *_: os._exit(0))
+    signal.setitimer(signal.ITIMER_REAL, DEADLINE_SECONDS)
 
 
 def _give_up_after(seconds: float) -> None:
@@ -65,19 +72,27 @@ def _answer(arguments: list[str]) -> str:
     event: HookEvent | None = dialect.read_event(json.loads(raw), rest[0] if rest else "")
     if event is None:
         return ""
+    if event.kind == RESULT and not (event.failed or _has_failed(event)):
+        return ""
     session = deliveries.Session(state, host, event.session)
     if event.kind == COMPACTED or event.follows_compaction:
         session.forget()
         session.mark([_COMPACTED])
+    from selfevod.recall.lookup import Index, tagged
+
     says_when = getattr(dialect, "SAYS_WHEN_SESSIONS_START", True)
-    text = _advise(Index(state, host), event, session, says_when)
+    text = tagged(_advise(Index(state, host), event, session, says_when))
     return str(dialect.answer(event, text)) if text else ""
 
 
-def _advise(index: Index, event: HookEvent, session: deliveries.Session, says_when: bool) -> str:
+def _advise(
+    index: "Index", event: HookEvent, session: deliveries.Session, says_when: bool
+) -> "list[Json]":
+    from selfevod.recall.lookup import within_budget
+
     cwd = event.cwd or os.getcwd()
     if index.is_excluded(cwd):
-        return ""
+        return []
     project, told = index.project_of(cwd), set(session.told())
     opens_here = event.kind == REQUEST and (not says_when or _COMPACTED in told)
     opening: list[Json] = []
@@ -93,12 +108,12 @@ def _advise(index: Index, event: HookEvent, session: deliveries.Session, says_wh
     session.mark([lesson["id"] for lesson in given])
     given = [lesson for lesson in given if lesson["id"] not in withheld]
     session.record([lesson["id"] for lesson in given], withheld, event.kind)
-    return tagged([*opening, *given])
+    return [*opening, *given]
 
 
 def _open(
-    index: Index, project: str, cwd: str, session: deliveries.Session, told: set[str]
-) -> list[Json]:
+    index: "Index", project: str, cwd: str, session: deliveries.Session, told: set[str]
+) -> "list[Json]":
     """Adds to `told` the orders that the agent now has. A claim is told again if its call fails."""
     opening = index.for_start(project, places.is_within(os.path.realpath(cwd), project or cwd))
     withheld = _withheld(index, session, opening.claims)
@@ -111,17 +126,41 @@ def _open(
     return given
 
 
-def _withheld(index: Index, session: deliveries.Session, lessons: list[Json]) -> list[str]:
+def _withheld(index: "Index", session: deliveries.Session, lessons: "list[Json]") -> list[str]:
     share, salt = index.settings["holdout"], index.settings["salt"]
     return [x["id"] for x in lessons if session.is_withheld(x["id"], share, salt)]
 
 
-def lessons_for_result(index: Index, project: str, event: HookEvent) -> list[Json]:
-    from selfevod.calls.outcome import FAILED, judge  # a request needs none of these
+def _has_failed(event: HookEvent) -> bool:
+    from selfevod.calls.outcome import FAILED, judge
 
-    if judge(event.tool, event.args, event.text, event.failed, event.exit_code) != FAILED:
+    return judge(event.tool, event.args, event.text, event.failed, event.exit_code) == FAILED
+
+
+def lessons_for_result(index: "Index", project: str, event: HookEvent) -> "list[Json]":
+    """For a call that has failed, or that its host says has. The cheapest key is tried first.
+
+    No key in the index holds what masking takes out, so one that is found unmasked needed none.
+    """
+    from selfevod.calls.keys import key_by_subject
+    from selfevod.calls.outcome import how_stopped
+
+    def known(key: str, error: str) -> "list[Json]":
+        return index.for_failure(project, key, f"{event.args} {error}") if key else []
+
+    lines = output_lines(event.text)
+    if event.failed and how_stopped(lines):  # a denial may quote the error that it prevents
         return []
-    from selfevod.calls.fingerprint import fingerprint
+    # A fact about the machine holds whatever the call was after, even if it only asked.
+    cause, line, subject = find_cause(lines)
+    if lessons := known(key_by_subject(event.tool, cause, subject), line):
+        return lessons
+    if event.failed and not _has_failed(event):
+        return []
+    from selfevod.calls.fingerprint import fingerprint, unmasked_fingerprint
 
+    found = unmasked_fingerprint(event.tool, event.args, event.text)
+    if lessons := known(found.key, found.error):
+        return lessons
     found = fingerprint(event.tool, event.args, event.text)
-    return index.for_failure(project, found.key, f"{event.args} {found.error}")
+    return known(found.key, found.error)

@@ -1,0 +1,140 @@
+"""Where a shell's exit code misleads: a "no" that is an answer, and a failure behind a 0."""
+
+from selfevod.calls import activity, causes
+from selfevod.calls.branches import Branched
+from selfevod.calls.command import Command, names, program_name
+from selfevod.calls.errors import BRIEF_OUTPUT, find_cause, is_complaint, output_lines
+from selfevod.calls.shell import parse
+
+RULES = {
+    "answered-no": Branched(
+        r"nothing (?:added )?to commit|no changes added to commit|no crontab for|Config path not found"
+        r"|No installed package found|Package\(s\) not found|no packages found matching|No such keg"
+        r"|Could not find files for the given|no (?:matching )?process(?:es)? (?:found|belonging)"
+        r"|No such process|No stash entries|no server running on|无文件要提交|没有 crontab"
+        r"|Unit \S{1,80} could not be found|is not installed$",
+        "commit|crontab|not found|package|keg|could not|process|stash|no server|提交|not installed",
+    ),
+    # With exit code 0, only a line that opens the way errors do is believed.
+    "error-line": Branched(
+        r"^(?:=+ )?\d{1,5} errors? in [\d.]{1,9}s|^(?:[a-z_]{1,30}\.){1,6}(?:exceptions|errors)\.\w{1,60}: "
+        r"|^[\w.]{0,60}(?:Error|Exception)(?: \[\w{1,60}\])?:|^(?:ERROR[: ]|error[: \[])"
+        r"|^(?:Traceback \(most|fatal:|npm (?:ERR!|error)|E: |FAIL(?:ED)?\b|panic:|curl: \(\d|Unknown \w)"
+        r"|^(?:致命错误|错误[:：]|sudo[:：])|^(?:\(eval\):\d|make(?:\[\d\])?: \*\*\*|ERR_PNPM)"
+        r"|^\S{1,200}[:(]\d{1,6}[:,]\d{1,4}\)?:? (?:- )?error\b"
+        r"|^(?:=+ )?(?:Tests: {1,9})?[1-9]\d{0,5} failed|^.{0,80}\bfailed: \d{3} ",
+        "",
+        0,
+    ),
+    "error-response": Branched(
+        r"^\{.{0,200}\"(?:error|errors|errmsg)\" ?: ?+(?!null|false|\"\"|\[ ?\]|\{ ?\}|0|\"ok)"
+        r"|^\{.{0,200}\"(?:ok|success)\" ?: ?false|^\{.{0,200}\"(?:status|code)\" ?: ?\"?[45]\d\d\b"
+        r"|^\{ ?\"code\" ?: ?[1-9]\d{3,9} ?, ?\"msg|(?:^|<title>)[45]\d\d (?-i:[A-Z][a-z])"
+    ),
+}
+# Exit codes.
+_HIGHEST_ANSWER = 4  # of a program that answers a question by its exit code
+_NOTHING_LISTENS, _TIME_IS_UP, _BROKEN_PIPE = 7, 124, 141
+_ANSWER_BY_EXIT_CODE = activity.SEARCHERS | names(
+    "which where whereis type command hash test [ [[ diff cmp pgrep pidof pkill killall kill lsof "
+    "printenv ping nc id get-command test-path get-process fuser mountpoint ls"
+)
+_STATE_QUERIES = names(
+    "status is-active is-enabled is-failed diff grep outdated audit check-ignore config ls list "
+    "show-ref merge-base has-session"
+)
+_FETCHERS = names("curl wget http invoke-restmethod invoke-webrequest")
+_SHOW_OTHERS_OUTPUT = names("log logs show diff view blame capture-pane history status")
+_SHELLS = names("sh bash zsh fish (eval)")
+
+
+def is_probe(line: str, lines: list[str], exit_code: int | None) -> bool:
+    commands = parse(line)
+    real = [command for command in commands if not command.is_incidental] or commands
+    if not real:
+        return False
+    last = real[-1]
+    cause, error, missing = find_cause(lines)
+    if exit_code == _BROKEN_PIPE:
+        return True
+    if exit_code == _TIME_IS_UP:
+        return "timeout" in last.prefix and not any(map(is_complaint, lines))
+    if any(map(RULES["answered-no"].search, lines[-3:])):
+        # An earlier command's real failure is not undone by the last one's "no".
+        return _only_looks(last) or cause.nature not in (causes.LASTING, causes.OWNER)
+    if cause.name == "path-missing":
+        asked_if_there = error.startswith(("ls:", "stat:", "Get-ChildItem", "test:"))
+        return asked_if_there or (last.program in activity.VIEWERS and "memory/" in error)
+    if cause.name == "command-not-found":  # `x --version` asks whether x is installed
+        ran = [command for command in commands if command.program == program_name(missing)]
+        return bool(ran) and all(map(activity.asks_for_help, ran))
+    if last.program in _FETCHERS and exit_code == _NOTHING_LISTENS:
+        return not lines and ("localhost" in line or "127.0.0.1" in line)
+    if (exit_code or 1) > _HIGHEST_ANSWER:
+        return False
+    if cause.nature == causes.LASTING and len(lines) <= 3:  # it never got to ask its question
+        return False
+    may_answer = [commands[-1], last] if lines else commands
+    # A string of looks ends with the exit code of its last, though the others gave their answers.
+    is_quiet = "2>/dev/null" in line or (len(real) > 1 and cause is causes.OTHER)
+    has_answered = any(map(_answers_by_exit_code, may_answer)) or (is_quiet and _only_looks(last))
+    return has_answered and not _complains(commands, lines)
+
+
+def _only_looks(command: Command) -> bool:
+    return activity.of_command(command) == activity.LOOK
+
+
+def _answers_by_exit_code(command: Command) -> bool:
+    return command.program in _ANSWER_BY_EXIT_CODE or not _STATE_QUERIES.isdisjoint(
+        command.action.split()[1:]
+    )
+
+
+def _complains(commands: tuple[Command, ...], lines: list[str]) -> bool:
+    """One of the commands speaks of an error of its own, as opposed to showing a file's text."""
+    speakers = _SHELLS | {command.program for command in commands}
+    others = []
+    for line in lines:
+        before, colon, rest = line.replace("：", ":").partition(":")
+        if not colon or (speaker := program_name(before.strip())) not in speakers:
+            others.append(line)
+        elif speaker != "which" and (
+            is_complaint(rest) or find_cause([line])[0] is not causes.OTHER
+        ):
+            return True
+    if all(c.is_incidental or c.program in activity.VIEWERS for c in commands):
+        return False
+    text = "\n".join(others)
+    return "ErrorId" in text or bool(RULES["error-line"].first_in(others, text.lower()))
+
+
+def hides_a_failure(line: str, output: str, exit_known: bool) -> bool:
+    commands = parse(line)
+    fetches = any(command.program in _FETCHERS for command in commands)
+    if fetches and RULES["error-response"].search(" ".join(output[:600].split())):
+        return True
+    is_alone = exit_known and len(commands) < 2
+    if is_alone and len(output) >= BRIEF_OUTPUT:
+        return False
+    lines = output_lines(output)
+    if is_alone:
+        lines = lines[:1] + lines[-1:]
+    if all(_shows_text(command) for command in commands if not command.is_incidental):
+        # What a viewer prints is someone else's text, unless it is the viewer's own complaint.
+        named = {command.program for command in commands}
+        lines = [x for x in lines if not named.isdisjoint(x.replace(":", " ").split(None, 6)[:6])]
+        if not lines or find_cause(lines)[0].nature != causes.LASTING:
+            return False
+    return _complains(commands, lines) and not is_probe(line, lines, None)
+
+
+def _shows_text(command: Command) -> bool:
+    return (
+        command.program in activity.VIEWERS
+        or not _SHOW_OTHERS_OUTPUT.isdisjoint(command.action.split()[1:])
+        or (
+            any(word.strip("'\"").endswith(".log") for word in command.args if word[0] != ">")
+            and command.program in ("ssh", "docker")
+        )
+    )
