@@ -10,7 +10,7 @@ import pytest
 from watchdog.observers.api import BaseObserver
 
 from selfevod.app.learner import Learner
-from selfevod.daemon import follower, instance
+from selfevod.daemon import follower, instance, loop, watch
 from selfevod.reading import reader
 from tests.conftest import posix_only, wait_for
 from tests.daemon.support import append, faults, learns, linux_only, query
@@ -231,3 +231,19 @@ def test_an_appended_line_costs_only_its_own_bytes(home, daemon):
     daemon.run_once()
     assert psutil.Process().io_counters().read_chars - before < 400_000
     assert "python3" in home.told()
+
+
+@linux_only
+def test_it_looks_less_often_when_all_is_quiet_and_every_folder_is_watched(
+    home, daemon, monkeypatch
+):
+    pauses = []
+    monkeypatch.setattr(daemon._wake, "wait", pauses.append)
+    home.session(PYTHON)
+    learns(home, daemon, "python3")
+    daemon._rest()
+    monkeypatch.setattr(loop, "_QUIET_AFTER_SECONDS", 0)
+    daemon._rest()
+    monkeypatch.setattr(watch.Watcher, "is_complete", False)
+    daemon._rest()
+    assert pauses == [1, 3, 1]

@@ -146,3 +146,17 @@ def test_no_secret_reaches_the_log_and_nothing_of_ours_is_readable_by_others(hom
         assert [path for path in own if os.stat(path).st_mode & 0o077 and path.is_file()] == []
         assert home.state.stat().st_mode & 0o077 == 0
     assert not any(secret.encode() in content for content in home.files(home.state).values())
+
+
+def test_with_no_settings_it_loads_neither_their_checker_nor_what_a_model_needs(home):
+    home.session(PYTHON)
+    with running(home) as daemon:
+        wait_for(lambda: "python3" in home.told())
+
+        def libraries():
+            return " ".join(part.path for part in psutil.Process(daemon.pid).memory_maps())
+
+        assert "pydantic" not in libraries()
+        assert "/_ssl." not in libraries()
+        home.configure('policy = "eager"')
+        wait_for(lambda: "pydantic" in libraries())

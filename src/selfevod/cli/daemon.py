@@ -9,7 +9,7 @@ import click
 from selfevod import files, places
 from selfevod.app.learner import Learner
 from selfevod.cli import output
-from selfevod.daemon import instance
+from selfevod.daemon import instance, memory
 from selfevod.messages import msg
 from selfevod.service import manager, process
 
@@ -47,6 +47,8 @@ def _checked_state() -> Path:
 @click.option("--detach", is_flag=True, hidden=True)
 def run_command(quiet: bool, variables: tuple[str, ...], detach: bool) -> None:
     """Run the daemon in the foreground."""
+    with memory.without_optional_imports():
+        import structlog  # noqa: F401
     from selfevod.daemon.loop import run_daemon  # watchdog and structlog are slow to import
 
     if wrong := [text for text in variables if text.find("=") < 1]:

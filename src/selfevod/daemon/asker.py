@@ -5,11 +5,9 @@ import sqlite3
 import threading
 from pathlib import Path
 
-from selfevod.app import model
 from selfevod.config import Settings
 from selfevod.ledger import database
 from selfevod.ledger.store import Ledger
-from selfevod.witness import judge
 from selfevod.witness.spend import FIRST_PAUSE, read_spend, spend_on
 
 GATHER_SECONDS = 3.0  # a task's last lines, and the next messages, are worth waiting for
@@ -61,6 +59,10 @@ class Asker:
 
     def _ask_what_waits(self) -> float | None:
         """Gives the seconds after which to try again, if the model has failed."""
+        # Only now, as most owners set up no model, and its checks take much memory.
+        from selfevod.app import model
+        from selfevod.witness import judge
+
         settings = self._settings
         if not settings.model.is_set:
             return None

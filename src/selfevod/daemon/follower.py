@@ -3,6 +3,7 @@
 import contextlib
 import heapq
 import os
+import sys
 import threading
 import time
 
@@ -30,6 +31,11 @@ class Follower:
         self._watcher = Watcher(wake)
         self._hot: dict[Store, str] = {}  # each with its stamp, the latest to change last
         self._next_sweep = 0.0
+
+    @property
+    def is_woken_by_every_write(self) -> bool:
+        """Only Linux reports each append to a file that its writer keeps open."""
+        return sys.platform == "linux" and self._watcher.is_complete and not self.faults
 
     def sweep_soon(self) -> None:
         self._next_sweep = 0.0
@@ -65,19 +71,26 @@ class Follower:
         learner, ledger = self._learner, self._learner.ledger
         self._watcher.watch(self._hosts())
         began = time.thread_time()
-        found = discovery.in_hosts(learner.settings.exclude)
+        found, unlisted = discovery.Found(), ledger.stamps()
+        is_current = ledger.note("reading") == learner.reading().signature
+        unread: dict[Store, None] = {}
+
+        def looked_at(store: Store) -> tuple[bool, str]:
+            stamp = stamp_of(store)
+            if unlisted.pop(store.path, None) != stamp or not is_current:
+                unread[store] = None
+            return _recency(store, stamp)
+
+        # One by one: to hold them all for a moment would grow the process for good.
+        stores = found.walk_hosts(learner.settings.exclude)
+        newest = heapq.nlargest(_HOT_STORES, stores, key=looked_at)
+        cost = time.thread_time() - began
         self.faults = found.faults
         # With a half-saved host config, keep writing where we were.
         learner.workspaces = found.workspaces | (learner.workspaces if found.faults else {})
         self.roots = _roots_of(found)
-        stamps, read = {store: stamp_of(store) for store in found.stores}, ledger.stamps()
-        cost = time.thread_time() - began
-        is_current = ledger.note("reading") == learner.reading().signature
-        unread = [s for s, stamp in stamps.items() if not is_current or read.get(s.path) != stamp]
         learner.read(unread, self._progress)
-        newest = heapq.nlargest(_HOT_STORES, stamps, key=lambda s: _recency(s, stamps[s]))
         self._hot = {store: ledger.stamp_of(store.path) for store in reversed(newest)}
-        unlisted = read.keys() - {store.path for store in stamps}
         ledger.drop_cursors(path for path in unlisted if not os.path.exists(path))
         self._next_sweep = time.monotonic() + self._pause_after(cost)
 

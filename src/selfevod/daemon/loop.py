@@ -14,7 +14,7 @@ import filelock
 from selfevod import files
 from selfevod.app.learner import Learner
 from selfevod.config import config_file, load_settings
-from selfevod.daemon import instance
+from selfevod.daemon import instance, memory
 from selfevod.daemon.asker import Asker
 from selfevod.daemon.follower import Follower
 from selfevod.daemon.log import open_log
@@ -33,6 +33,8 @@ _HOT_REFLECTIONS = 5  # the last by name, which starts with a date
 _GATHER_SECONDS = 0.05  # after a wake, so that a burst of lines is one pass
 _RETRY_SECONDS = 2.0
 _BEAT_SECONDS = 10.0
+_QUIET_AFTER_SECONDS = 20.0
+_QUIET_POLL_SECONDS = 3.0  # a write to a transcript still wakes it at once
 
 
 class _StoppingError(BaseException):
@@ -62,6 +64,8 @@ class Daemon:
         self._asker = Asker(self._state, self._wake)
         self._pulse = instance.Pulse(os.getpid(), time.time())
         self._last_beat = -math.inf
+        self._last_work = time.monotonic()
+        self._has_memory_to_give = False
         self._faults: dict[str, list[str]] = {}  # by project, or by the part that failed
         self._config = config_file(self._state)
         self._seen: dict[str, object] = {"config": files.stamp(self._config)}
@@ -116,9 +120,18 @@ class Daemon:
     def _rest(self) -> None:
         if "pass" in self._faults:
             time.sleep(_RETRY_SECONDS)
-        elif self._wake.wait(self._learner.settings.daemon.poll_seconds):
+            return
+        pause = self._learner.settings.daemon.poll_seconds
+        if time.monotonic() - self._last_work >= _QUIET_AFTER_SECONDS:
+            if self._has_memory_to_give:
+                self._has_memory_to_give = False
+                memory.give_back_what_is_free()
+            if self._follower.is_woken_by_every_write:
+                pause = max(pause, _QUIET_POLL_SECONDS)
+        if self._wake.wait(pause):
             time.sleep(_GATHER_SECONDS)
             self._wake.clear()
+            self._last_work = time.monotonic()
 
     def _stop(self, *_: object) -> None:
         self._stopping = True
@@ -135,12 +148,14 @@ class Daemon:
             self._faults["hosts"] = self._follower.faults
             self._every_project_is_due |= self._has_changed("roots", self._follower.roots)
             deliveries.drop_old_sessions(str(self._state))
+            self._has_memory_to_give = True
         revisions = learner.ledger.revisions()
         has_news = self._every_project_is_due or revisions != self._revisions
         due = self._projects_due(revisions, swept)
         if has_news or due or not (self._state / lookup.FILE_NAME).exists():
             self._sync(None if self._every_project_is_due else due)
             self._revisions, self._every_project_is_due = revisions, False
+            self._last_work, self._has_memory_to_give = time.monotonic(), True
         if has_news:
             self._asker.consider(learner.settings, learner.excluded_projects())
 

@@ -27,33 +27,40 @@ class Found(Struct):
     faults: list[str] = []
 
     def add(self, stores: Iterable[Store], exclude: list[str]) -> None:
+        self.stores += self._readable(stores, exclude)
+
+    def _readable(self, stores: Iterable[Store], exclude: list[str]) -> Iterator[Store]:
         for store in stores:
-            if is_excluded(exclude, store.host, store.agent, store.workspace):
+            if exclude and is_excluded(exclude, store.host, store.agent, store.workspace):
                 continue
             name = store.path.encode(errors="backslashreplace").decode()
             if name == store.path:
-                self.stores.append(store)
+                yield store
             else:
                 self.faults.append(
                     msg("{name} is not read, as its name is not UTF-8. Rename it.", name=name)
                 )
 
+    def walk_hosts(self, exclude: list[str], with_stores: bool = True) -> Iterator[Store]:
+        """Yields the stores and keeps none. The workspaces and faults are whole once it ends."""
+        for host in registry.every_host():
+            if is_excluded(exclude, host.name):
+                continue
+            try:
+                self.workspaces |= {
+                    path: (host.name, agent) for path, agent in host.workspaces().items()
+                }
+                if with_stores:
+                    yield from self._readable(host.stores(), exclude)
+            except (OSError, ValueError) as error:
+                self.faults.append(
+                    msg("{host}: {error}", host=host.title, error=error).about(Trouble.UNREADABLE)
+                )
+
 
 def in_hosts(exclude: list[str], with_stores: bool = True) -> Found:
     found = Found()
-    for host in registry.every_host():
-        if is_excluded(exclude, host.name):
-            continue
-        try:
-            found.workspaces |= {
-                path: (host.name, agent) for path, agent in host.workspaces().items()
-            }
-            if with_stores:
-                found.add(host.stores(), exclude)
-        except (OSError, ValueError) as error:
-            found.faults.append(
-                msg("{host}: {error}", host=host.title, error=error).about(Trouble.UNREADABLE)
-            )
+    found.stores = list(found.walk_hosts(exclude, with_stores))
     return found
 
 

@@ -1,0 +1,28 @@
+"""Keeps a process that runs all day from holding memory that it has no use for."""
+
+import contextlib
+import ctypes
+import sys
+from collections.abc import Iterator
+
+# structlog loads these if it finds them, for coloured tracebacks, and asyncio for its sockets.
+_OPTIONAL_TO_THE_LOG = ("rich.console", "rich.pretty", "ssl")
+
+
+@contextlib.contextmanager
+def without_optional_imports() -> Iterator[None]:
+    """What is imported meanwhile takes those modules to be absent. Later imports find them."""
+    hidden = [name for name in _OPTIONAL_TO_THE_LOG if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]  # None means absent
+    try:
+        yield
+    finally:
+        for name in hidden:
+            del sys.modules[name]
+
+
+def give_back_what_is_free() -> None:
+    """glibc keeps freed memory for reuse unless it is asked not to. Others need no asking."""
+    if sys.platform == "linux":
+        with contextlib.suppress(AttributeError, OSError):
+            ctypes.CDLL(None).malloc_trim(0)
