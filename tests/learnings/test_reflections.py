@@ -10,6 +10,7 @@ from selfevod.cli.app import selfevod
 from selfevod.errors import UserError
 from selfevod.learnings.likeness import is_similar
 from selfevod.learnings.thresholds import judged
+from tests.daemon.support import query
 from tests.transcripts import missing, say, sh, user
 
 REFLECTION = {
@@ -346,3 +347,20 @@ def test_a_step_that_took_several_tries_is_a_bottleneck(home, reflections):
     home.session([ask, failure, sh("which python3", "/usr/bin/python3"), failure, fix, answer])
     home.run("scan")
     assert holds(*home.json("insights")["bottlenecks"], causes=["retried: command-not-found"])
+
+
+def test_only_the_latest_reflections_are_kept_and_a_set_status_outlives_them(
+    home, reflections, monkeypatch
+):
+    monkeypatch.setattr("selfevod.learnings.reflections.KEPT", 2)
+    reflections.add(0, knowledge_discovered=["The toner is on the top shelf"])
+    home.run("reflect")
+    home.run("insights", "--set", "Check fonts", "implemented")
+    for number in (1, 2):
+        reflections.add(number, evolution_proposals=[])
+    assert [home.json("reflect")["new"] for _ in range(2)] == [2, 0]
+    summed = reflections.summed
+    assert summed["tasks_analyzed"] == 2
+    assert query(home.state, "SELECT id FROM reflections") == [("task-1",), ("task-2",)]
+    assert [x["finding"] for x in summed["recurring_discoveries"]] == ["Margins are in millimetres"]
+    assert [x["status"] for x in summed["recurring_proposals"]] == ["implemented"]

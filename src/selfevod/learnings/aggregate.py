@@ -11,7 +11,7 @@ from collections import Counter, defaultdict
 from selfevod.hosts.entries import seconds
 from selfevod.learnings.likeness import is_similar
 from selfevod.learnings.reflections import HISTORY, Item, Json, Reflection
-from selfevod.learnings.thresholds import SECTIONS, count, items_in, judged
+from selfevod.learnings.thresholds import FIRST_STATUSES, SECTIONS, count, items_in, judged
 from selfevod.messages import msg
 
 OURS = "selfevod"
@@ -34,7 +34,7 @@ def merge(aggregate: Json, reflections: list[Reflection]) -> Json:
     merged["task_history"] = sorted(tasks, key=_time)[-HISTORY:]
     for section in SECTIONS:
         new = [item for r in reflections for item in r.items if item.section == section]
-        merged[section] = _merge_section(section, items_in(merged, section), new)
+        merged[section] = _merge_section(section, items_in(merged, section), new, bool(reflections))
     merged["retry_analysis"] = _merge_retries(merged.get("retry_analysis") or {}, reflections)
     return merged
 
@@ -107,7 +107,9 @@ def _merge_retries(retries: object, reflections: list[Reflection]) -> Json:
     return retries
 
 
-def _merge_section(section: str, items: list[Json], additions: list[Item]) -> list[Json]:
+def _merge_section(
+    section: str, items: list[Json], additions: list[Item], is_in_use: bool
+) -> list[Json]:
     text_field, counted = SECTIONS[section]
     totals: defaultdict[int, Counter[str]] = defaultdict(Counter)  # by place in `items`
     by_key = {str(item.get("pattern_key")): at for at, item in enumerate(items)}
@@ -128,10 +130,16 @@ def _merge_section(section: str, items: list[Json], additions: list[Item]) -> li
             if "failures" in counted and "failures" not in item:
                 item["failures"] = max(0, count(item, "uses") - count(item, "successes"))
             _recount(item, {name: totals[at][name] for name in counted})
-            if not any(item[name] for name in counted):
+            if not any(item[name] for name in counted) and not (is_in_use and _was_decided(item)):
                 continue
         kept.append(judged(section, item))
     return kept
+
+
+def _was_decided(item: Json) -> bool:
+    """Someone has set its status, which is to outlive the reflections that it came from."""
+    ours = _our_part(item).get("status")
+    return item.get("status") not in (ours, None, *FIRST_STATUSES)
 
 
 def _place_of(text: str, by_text: dict[str, int]) -> int | None:

@@ -1,5 +1,6 @@
 """A `.learnings` folder: reads its entries, and changes them while agents may be appending."""
 
+import contextlib
 import functools
 import hashlib
 import itertools
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from selfevod import files
 from selfevod.errors import UserError
-from selfevod.learnings import editing, vocabulary
+from selfevod.learnings import editing, limits, vocabulary
 from selfevod.learnings.entry import Entry
 from selfevod.learnings.parser import parse
 from selfevod.messages import msg, series
@@ -16,6 +17,7 @@ from selfevod.text.encodings import Saved
 
 FOLDER_NAME = ".learnings"
 ARCHIVE = "archive"
+_HEADING = b"## ["  # counted in an instant, where a file past the limit takes long to parse
 
 
 class EntryChangedError(UserError):
@@ -37,10 +39,16 @@ class Folder:
         self.path = path
 
     def data(self, file: str) -> bytes:
+        with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+            limits.check_size(self.path / file, (self.path / file).stat().st_size)
         return Saved(files.read(self.path / file) or b"").view
 
     def entries_of(self, file: str) -> list[Entry]:
-        return entries_in(self.data(file), file)
+        data = self.data(file)
+        limits.check_entries(self.path / file, data.count(_HEADING))
+        entries = entries_in(data, file)
+        limits.check_entries(self.path / file, len(entries))
+        return entries
 
     def entries(self, archived: bool = False) -> list[Entry]:
         """By file name, then position."""
@@ -80,7 +88,10 @@ class Folder:
     def append(self, file: str, texts: list[bytes]) -> None:
         raw = files.read(self.path / file) or b""
         saved = Saved(raw)
-        whole = saved.with_view(saved.view + editing.appendix(saved.view, prefix_of(file), texts))
+        view = saved.view + editing.appendix(saved.view, prefix_of(file), texts)
+        whole = saved.with_view(view)
+        limits.check_size(self.path / file, len(whole))
+        limits.check_entries(self.path / file, view.count(_HEADING))
         files.append(self.path / file, whole[len(raw) :], mode=0o644)
 
     def rewrite(self, file: str, changes: list[tuple[Entry, bytes]]) -> None:

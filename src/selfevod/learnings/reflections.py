@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from selfevod import files
 from selfevod.hosts.entries import seconds
+from selfevod.ledger import pruning
 from selfevod.ledger.store import Ledger
 from selfevod.messages import msg
 from selfevod.model.lesson import moment_of
@@ -24,6 +25,7 @@ from selfevod.text.words import one_line
 FOLDER = Path("memory", "reflections")
 AGGREGATE = "_aggregate.json"
 HISTORY = 20  # tasks
+KEPT = 4000  # a project's latest. Older ones leave the sums, whether their files stay or not
 _SIZE_LIMIT = 4 * 2**20
 _LIST_LIMIT = 200
 _PARTS = ("patterns", "process_analysis", "knowledge_discovered", "evolution_proposals")
@@ -90,6 +92,8 @@ def take_in(ledger: Ledger, project: str, paths: list[Path]) -> tuple[list[str],
         old = latest.get(task["task_id"])
         if old is None or _task(old)["timestamp"] <= task["timestamp"]:
             latest[task["task_id"]] = reflection
+    latest = dict(sorted(latest.items(), key=lambda pair: _order(pair[1]))[-KEPT:])
+    pruning.drop_reflections(ledger, project, known.keys() - latest.keys())
     for id_, reflection in latest.items():
         if reflection != known.get(id_):
             ledger.put_reflection(project, id_, reflection)
@@ -98,8 +102,11 @@ def take_in(ledger: Ledger, project: str, paths: list[Path]) -> tuple[list[str],
 
 def stored(ledger: Ledger, project: str) -> list[Reflection]:
     """Oldest first. They outlive their files."""
-    found = ledger.reflections(project, Reflection)
-    return sorted(found, key=lambda r: (_task(r)["timestamp"], _task(r)["task_id"]))
+    return sorted(ledger.reflections(project, Reflection), key=_order)
+
+
+def _order(reflection: Reflection) -> tuple[str, str]:
+    return _task(reflection)["timestamp"], _task(reflection)["task_id"]
 
 
 def _task(reflection: Reflection) -> Json:

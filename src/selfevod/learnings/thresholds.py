@@ -13,6 +13,7 @@ SECTIONS = {
     "recurring_discoveries": ("finding", ("discovery_count",)),
     "recurring_proposals": ("proposal", ("occurrence_count",)),
 }
+FIRST_STATUSES = ("active", "candidate", "pending")  # those that `judged` fills in
 _USES_TO_JUDGE = 5
 _ANTI_PATTERN_BELOW, _BEST_PRACTICE_ABOVE = 0.3, 0.8
 _RECURRING = 3  # failures, discoveries and proposals

@@ -110,6 +110,27 @@ def transaction(connection: sqlite3.Connection, kind: str = "IMMEDIATE") -> Iter
         raise
 
 
+@contextlib.contextmanager
+def savepoint(connection: sqlite3.Connection) -> Iterator[None]:
+    """Within a transaction: an error takes back only what was done inside."""
+    connection.execute("SAVEPOINT attempt")
+    try:
+        yield
+    except Exception:
+        if connection.in_transaction:  # on a full disk, SQLite has rolled all of it back
+            connection.execute("ROLLBACK TO attempt")
+        raise
+    finally:
+        if connection.in_transaction:
+            connection.execute("RELEASE attempt")
+
+
+def folder_of(connection: sqlite3.Connection) -> Path | None:
+    """None for a scratch ledger."""
+    _, _, path = connection.execute("PRAGMA database_list").fetchone()
+    return Path(path).parent if path else None
+
+
 def _version(connection: sqlite3.Connection) -> int:
     return int(connection.execute("PRAGMA user_version").fetchone()[0])
 

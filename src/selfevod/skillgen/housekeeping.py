@@ -1,6 +1,7 @@
-"""What follows a project's skills and entries: the feed, upkeep, and the aggregate."""
+"""What follows a project's skills and entries: the feed, upkeep, forgetting, and the aggregate."""
 
 import contextlib
+import os
 import time
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from selfevod.learnings import (
     aggregate,
     editing,
     feed,
+    limits,
     logbook,
     reflections,
     task_reflections,
@@ -19,16 +21,21 @@ from selfevod.learnings.dates import calendar_age, start_of
 from selfevod.learnings.entry import Entry
 from selfevod.learnings.folder import EntryChangedError, prefix_of
 from selfevod.learnings.vocabulary import FILES
+from selfevod.ledger import database, decisions
 from selfevod.ledger.evidence import Evidence
 from selfevod.lessons.lesson import Lesson
 from selfevod.messages import msg
 from selfevod.model.lesson import day_of
 from selfevod.model.signal import Kind
+from selfevod.skillgen import forgetting, written
 from selfevod.skillgen.observe import mark_of
 from selfevod.skillgen.project import Project
 from selfevod.skillgen.rule_places import not_the_teams
 from selfevod.skillgen.survey import Survey
 from selfevod.skillgen.written import Sort, Written
+
+# A log that has reached its size keeps its later half: about 5,000 writes, and 25,000 deliveries.
+LOG_BYTES = {written.JOURNAL: 4 * 2**20, "deliveries.jsonl": 8 * 2**20}
 
 
 def take_in_feed(project: Project, evidence: Evidence, record: Written, settings: Settings) -> bool:
@@ -57,18 +64,65 @@ def write_back(found: Survey, settings: Settings) -> None:
 
 def tidy(found: Survey, settings: Settings) -> None:
     """Our own entries age in active days. Other people's are touched only by the setting."""
-    folder, today, limits = found.project.learnings, day_of(time.time()), settings.upkeep
+    folder, today, rules = found.project.learnings, day_of(time.time()), settings.upkeep
 
     def active_age(day: str) -> int:
         return found.evidence.active_days_between(start_of(day))
 
     entries = folder.entries()
-    own = upkeep.plan(_as_we_wrote_them(entries, found.written), active_age, limits)
+    own = upkeep.plan(_as_we_wrote_them(entries, found.written), active_age, rules)
     chores = [chore for chore in own if chore.action is upkeep.Action.ARCHIVE]
-    if limits.others_entries and upkeep.reasons_to_tidy(entries, calendar_age(today), limits):
+    if rules.others_entries and upkeep.reasons_to_tidy(entries, calendar_age(today), rules):
         chores += chores_for_others(entries, found, settings, today)
     with contextlib.suppress(EntryChangedError):  # the next pass plans again
         upkeep.carry_out(folder, chores, today)
+    _forget_what_is_old(found, settings)
+
+
+def refuse_too_many_lessons(found: Survey, settings: Settings) -> None:
+    """Forgetting goes on meanwhile, as it may bring the project back under the limit."""
+    if len(found.lessons) > limits.LESSONS:
+        _forget_what_is_old(found, settings)
+    limits.check_lessons(found.project.title, len(found.lessons))
+
+
+def _forget_what_is_old(found: Survey, settings: Settings) -> None:
+    ledger, today = found.evidence.ledger, day_of(time.time())
+    if (state := database.folder_of(ledger.connection)) is None:
+        return
+    if is_due := forgetting.is_due(found):
+        forgetting.prune(found, settings, decisions.standing_decisions(state))
+    if is_due or ledger.note("swept") != today:
+        ledger.drop_cursors(path for path in ledger.stamps() if not os.path.exists(path))
+        for name, size in LOG_BYTES.items():
+            _halve_if_over(state / name, size)
+        ledger.set_note("swept", today)
+    if ids := forgetting.forgotten(found):
+        with contextlib.suppress(EntryChangedError):  # the next pass tries again
+            _withdraw_forgotten(found.project, found.written, ids)
+            written.save(state, found.written)
+            forgetting.set_forgotten(found, set())
+
+
+def _halve_if_over(log: Path, size: int) -> None:
+    if log.exists() and log.stat().st_size > size:
+        files.edit(log, lambda raw: raw and b"\n" + raw[-size // 2 :].partition(b"\n")[2])
+
+
+def _withdraw_forgotten(project: Project, record: Written, lessons: set[str]) -> None:
+    """From the archive. An entry that is still in its file is for the reconciler to take out."""
+    in_place = {entry.id for entry in project.learnings.entries()}
+    archived = {
+        piece.key: piece
+        for piece in record.pieces
+        if piece.sort is Sort.ENTRY and piece.lessons[0] in lessons and piece.name not in in_place
+    }
+    withdraw_from_archive(
+        project, Written(record.root, record.project, pieces=[*archived.values()])
+    )
+    record.pieces = [piece for piece in record.pieces if piece.key not in archived]
+    for group in [group for group in record.skills if group.partition(":")[2] in lessons]:
+        del record.skills[group]  # the name of a route's skill
 
 
 def chores_for_others(
