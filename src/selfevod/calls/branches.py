@@ -34,9 +34,12 @@ class Branched(Pattern):
         if not self.may_match(lowered):
             return None
         possible = [branch for branch in self.branches if branch.may_match(lowered)]
-        for line in lines if possible else ():
-            found = [match for branch in possible if (match := branch.search(line))]
-            if found and self.may_match(line.lower()):
+        words = {word for branch in possible for word in branch.keywords if word in lowered}
+        small = [line.lower() for line in lines] if words else []
+        likely = {at for word in words for at, line in enumerate(small) if word in line}
+        for at in sorted(likely):
+            found = [match for branch in possible if (match := branch.search(lines[at]))]
+            if found and self.may_match(small[at]):
                 return min(found, key=re.Match.start)
         return None
 
