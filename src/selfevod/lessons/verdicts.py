@@ -47,7 +47,7 @@ def believed(evidence: Evidence) -> dict[str, Verdict]:
         if said.doubt or not said.lasting:
             return Verdict(said.by)
         doubt = "the model that found it has often been wrong"
-        return Verdict(said.by, doubt, said.kind, said.lasting, said.words, said.saved_in)
+        return Verdict(said.by, doubt, said.kind, said.lasting, said.words, saved_in=said.saved_in)
 
     found = stored.in_project(evidence.ledger, evidence.project)
     return {subject: weighed(said) for subject, said in found.items()}
