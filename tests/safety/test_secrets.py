@@ -198,3 +198,12 @@ def test_an_address_in_the_owners_order_is_told_and_never_left_for_git(home, hoo
     start = {"hook_event_name": "SessionStart", "session_id": "s", "cwd": str(root)}
     assert "kim@example.org" in hook(start)
     assert "kim@" not in home.run("export")
+
+
+@pytest.mark.parametrize("place", ["/home/samantha/reports", "C:\\Users\\Samantha\\reports"])
+def test_the_name_of_a_home_folder_is_in_no_pattern_key(home, place):
+    home.session([user(f"From now on always save reports in {place}."), say("Got it.")])
+    home.run("scan")
+    entries = (home.workspace / ".learnings/LEARNINGS.md").read_text()
+    assert "Pattern-Key" in entries
+    assert "samantha" not in entries.lower()

@@ -1,5 +1,7 @@
 """What kind of thing a command or a tool call does."""
 
+import functools
+
 from selfevod.calls import tools
 from selfevod.calls.command import Command, names, unquote, unversioned
 from selfevod.text.lazy import Pattern
@@ -84,6 +86,7 @@ def installs(words: "tuple[str, ...] | list[str]") -> bool:
     return not _INSTALLS.isdisjoint(words[:3])
 
 
+@functools.lru_cache(maxsize=256)
 def of_command(command: Command) -> int:
     program = unversioned(command.program)
     action = command.action.split()[1:]

@@ -95,6 +95,7 @@ _BY_NAME: dict[str, dict[str, str]] = {
         "stop-process": "",
     },
 }  # fmt: skip
+_NAMED = frozenset(subject for rows in _BY_NAME.values() for subject in rows)
 # What their operands name is looked at or made, never run.
 _TAKE_DATA = activity.VIEWERS | names(
     "echo printf ls cd mkdir touch cp mv ln which man test edit read zip tar open code pytest"
@@ -133,6 +134,9 @@ _IN_ANY_TEXT = {
         "allow|whitelist|approvals|sudoers|authorized_keys|tools.|deny|白名单",
     ),
 }  # fmt: skip
+_ANY_WORDING = Pattern(
+    "|".join(pattern.source for pattern in _IN_ANY_TEXT.values())
+)  # only a screen
 _SETTING = Pattern(
     r"(?<![\w.-])([a-z][\w.-]{1,60}+)\\?([\"']?) ?[=:] ?\\?[\"']?([\w/$-]{0,40})", "=|:"
 )
@@ -142,13 +146,15 @@ _KEYS_FOR_A_VERB = names("action method op operation")
 def hazard(text: str) -> str:
     """Why `text` must be held, or "". It may be a shell line, several, a tool's call or a sentence."""
     found = hazards(text)
-    return next((reason for reason in REASONS if reason in found), "")
+    return min(found, key=REASONS.index) if found else ""
 
 
 @functools.lru_cache(maxsize=2048)
 def hazards(text: str) -> frozenset[str]:
-    found = {reason for reason, pattern in _IN_ANY_TEXT.items() if pattern.search(text)}
-    for name, quote, value in _SETTING.regex.findall(text[:LINE_LIMIT]):
+    in_any_text = _IN_ANY_TEXT.items() if _ANY_WORDING.passes_screen(text) else ()
+    found = {reason for reason, pattern in in_any_text if pattern.search(text)}
+    settings = _SETTING.regex.findall(text[:LINE_LIMIT]) if _SETTING.may_match(text) else ()
+    for name, quote, value in settings:
         reason = _of_setting(name, value) if value else ""
         is_a_scripts_own = not quote and name.isidentifier() and not name.isupper()
         found.add("" if is_a_scripts_own and reason != CERTIFICATES else reason)
@@ -163,10 +169,12 @@ def _words(name: str) -> list[str]:
     return [word.lower() for word in _WORD.regex.findall(name[:200])]
 
 
+@functools.lru_cache(maxsize=2048)
 def _removes(name: str) -> bool:
     return any(map(_REMOVES.regex.fullmatch, _words(name)))
 
 
+@functools.lru_cache(maxsize=2048)
 def _of_setting(name: str, value: str) -> str:
     """An option, a variable or a key. `value` may be the unrelated word that follows it."""
     words = _words(name)
@@ -183,16 +191,21 @@ def _of_setting(name: str, value: str) -> str:
 def _of_command(command: Command) -> Iterator[str]:
     program, args = unversioned(command.program), [unquote(word) for word in command.args]
     operands = [word for word in args if word[:1] != "-"]
-    given = {*args, *(word.partition("=")[0] for word in args)}
-    given |= {f"-{c}" for word in args if re.fullmatch(r"-[a-zA-Z]{2,8}", word) for c in word[1:]}
     subjects = {program, *command.wrappers, *(f"{program} {word}" for word in operands[:4])}
-    for reason, rows in _BY_NAME.items():
-        if any(not rows[s] or given & {*rows[s].split()} for s in subjects & rows.keys()):
-            yield "" if "--staged" in given and "--worktree" not in given else reason
+    if not _NAMED.isdisjoint(subjects):
+        yield from _by_name(subjects, args)
     yield from _of_settings(command, args)
     yield from _of_operands(program, args, operands)
     if _removes_something(command, args, operands):
         yield DELETES
+
+
+def _by_name(subjects: set[str], args: list[str]) -> Iterator[str]:
+    given = {*args, *(word.partition("=")[0] for word in args)}
+    given |= {f"-{c}" for word in args if re.fullmatch(r"-[a-zA-Z]{2,8}", word) for c in word[1:]}
+    for reason, rows in _BY_NAME.items():
+        if any(not rows[s] or given & {*rows[s].split()} for s in subjects & rows.keys()):
+            yield "" if "--staged" in given and "--worktree" not in given else reason
 
 
 def _of_settings(command: Command, args: list[str]) -> Iterator[str]:

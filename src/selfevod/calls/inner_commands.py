@@ -86,7 +86,8 @@ def _texts_run_by(command: Command, is_read: bool) -> Iterator[str]:
     if command.document and (is_read or not is_only_shown):
         yield command.document
     for before, word in zip(["", *command.words], command.words, strict=False):
-        yield from ("".join(parts) for parts in _SUBSTITUTION.regex.findall(word))
+        if "(" in word or "`" in word:
+            yield from ("".join(parts) for parts in _SUBSTITUTION.regex.findall(word))
         is_a_message = before in _CARRY_A_MESSAGE or (is_only_shown and not is_read)
         if " " in word and unquote(word) != word and not is_a_message:
             yield unquote(word)

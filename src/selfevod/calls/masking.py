@@ -17,6 +17,7 @@ from selfevod.calls.tools import SHELL
 from selfevod.text import codes
 from selfevod.text.codes import MASK
 from selfevod.text.lazy import Pattern
+from selfevod.text.memo import once_for_short_texts
 from selfevod.text.personal import impersonal
 from selfevod.text.redact import redact, strike_out
 from selfevod.text.secret_patterns import mask_patterns
@@ -36,6 +37,7 @@ _TOOL_CALL = Pattern(r"[\w.:/-]{1,80} (?=\{\")")
 _FIELD = Pattern(r"\"([^\"]{1,80})\": \[?\"((?:[^\"\\]|\\.)*)\"?")
 
 
+@once_for_short_texts
 def masked_call(text: str) -> str:
     """A call as it is shown: a shell line, or a tool's name and then its arguments as JSON."""
     if not (tool := _TOOL_CALL.regex.match(text)):
@@ -211,7 +213,13 @@ def _value(word: str, depth: int) -> str:
 
 def _plain(value: str, depth: int) -> str:
     """A value of which nothing else is known."""
-    if len(value) < 3 or (value.isalpha() and value.islower()) or codes.is_reference(value):
+    if len(value) < 3 or (value.isalpha() and value.islower()):
+        return value
+    return _sifted(value, depth) if depth else _sifted_at_the_top(value)
+
+
+def _sifted(value: str, depth: int = 0) -> str:
+    if codes.is_reference(value):
         return value
     if len(value) > _VALUE_LIMIT or depth > _DEPTH_LIMIT or value.count("\n") > _MOST_LINES:
         return TEXT
@@ -228,6 +236,9 @@ def _plain(value: str, depth: int) -> str:
         return value
     is_one_word = value[0] not in "{[" and not {"=", ":"} & {*value}
     return "<id>" if is_one_word and codes.looks_like_a_password(value) else _without_codes(value)
+
+
+_sifted_at_the_top = once_for_short_texts(_sifted)
 
 
 def _without_codes(text: str) -> str:

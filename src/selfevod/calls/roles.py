@@ -6,6 +6,7 @@ from selfevod.calls.command import FILTERS, SCAFFOLDING, Command, names, unquote
 from selfevod.text import codes
 from selfevod.text.codes import MASK
 from selfevod.text.lazy import Pattern
+from selfevod.text.memo import once_for_short_texts
 
 TEXT, SCRIPT, ACCOUNT = "<text>", "<script>", "<account>"
 
@@ -72,11 +73,11 @@ _REDIRECTION = Pattern(r"[&\d*]?>>?|<|\d?[<>]&[\d-]")
 def by_place(command: Command, following: tuple[Command, ...]) -> Iterator[tuple[int, str]]:
     """The arguments that the command as a whole gives away, each with its mask."""
     args = command.args
+    redirections = {at for at, word in enumerate(args) if _is_a_redirection(word)}
     operands = [
         at
         for at, word in enumerate(args)
-        if word[0] != "-"
-        and not any(map(_REDIRECTION.regex.fullmatch, args[max(0, at - 1) : at + 1]))
+        if word[0] != "-" and at not in redirections and at - 1 not in redirections
     ]
     if command.program in ("echo", "printf", "write-output"):
         is_read = any(c.piped and c.program not in FILTERS - {"tee"} for c in following)
@@ -92,6 +93,10 @@ def by_place(command: Command, following: tuple[Command, ...]) -> Iterator[tuple
     yield from ((at, MASK) for at in _password_given_last(command, operands))
 
 
+def _is_a_redirection(word: str) -> bool:
+    return ("<" in word or ">" in word) and bool(_REDIRECTION.regex.fullmatch(word))
+
+
 def _password_given_last(command: Command, operands: list[int]) -> list[int]:
     args, leads = command.args, (command.program, *command.args[:3])
     verb = next((at for at, word in enumerate(leads) if _takes_a_password(word)), None)
@@ -104,6 +109,7 @@ def _password_given_last(command: Command, operands: list[int]) -> list[int]:
     return given[-1:] if needs_no_user or len(given) > 1 else []
 
 
+@once_for_short_texts
 def _takes_a_password(word: str) -> bool:
     is_a_name = word.replace("-", "").replace("_", "").removesuffix(".sh").isalpha()
     return is_a_name and not word.startswith("--") and bool(_TAKES_A_PASSWORD.search(word))
@@ -113,7 +119,7 @@ def by_word_before(before: str, value: str, command: Command) -> str:
     """The mask for a word that the one before it gives away."""
     if before == "<<<":
         return TEXT
-    if not value or value[0] in "-<>" or "=" in before or _REDIRECTION.regex.fullmatch(value):
+    if not value or value[0] in "-<>" or "=" in before or _is_a_redirection(value):
         return ""
     if _USER_OPTION.regex.fullmatch(before):
         pair = _USER_AND_PASSWORD.regex.fullmatch(value)
@@ -154,18 +160,27 @@ def by_name(name: str, value: str) -> str:
     """By the name of the option, variable or key that has the value."""
     if value.lower() in ("true", "false", "yes", "no", "none", "null", "0", "1"):
         return ""
-    if _PASSWORD_NAME.search(name) and name not in ("PWD", "OLDPWD"):
+    names_a_password, names_a_key, names_an_account = _meanings_of(name)
+    if names_a_password:
         return MASK
     # A plain `key` is as often a key of the keyboard, or of a table.
     is_a_key = name.lower().endswith("key") and value.isalnum() and not value[3:].isalpha()
-    if _KEY_NAME.search(name) or (is_a_key and len(value) > 5):
+    if names_a_key or (is_a_key and len(value) > 5):
         return "" if codes.is_location(value) and "://" not in value else MASK
-    return ACCOUNT if _ACCOUNT_NAME.search(name) else ""
+    return ACCOUNT if names_an_account else ""
+
+
+@once_for_short_texts
+def _meanings_of(name: str) -> tuple[bool, bool, bool]:
+    is_a_password = bool(_PASSWORD_NAME.search(name)) and name not in ("PWD", "OLDPWD")
+    return is_a_password, bool(_KEY_NAME.search(name)), bool(_ACCOUNT_NAME.search(name))
 
 
 def is_a_choice(option: str, value: str) -> bool:
     """Alone, `tracked48` could be a password. After `--service` it is not."""
-    return bool(_CHOICE_OPTION.regex.fullmatch(option) and _CHOICE.regex.fullmatch(value))
+    return option.startswith("--") and bool(
+        _CHOICE_OPTION.regex.fullmatch(option) and _CHOICE.regex.fullmatch(value)
+    )
 
 
 def names_a_setting(option: str) -> bool:
@@ -179,6 +194,7 @@ def is_familiar(command: Command) -> bool:
     return unversioned(command.program) in _FAMILIAR
 
 
+@once_for_short_texts
 def is_typed(key: str) -> bool:
     """Whether a tool's key holds text that is typed or sent."""
     return bool(_TYPED_NAME.search(key))

@@ -11,7 +11,7 @@ from selfevod.calls.command import Command, names
 from selfevod.text.lazy import Pattern
 
 LINE_LIMIT = 20_000  # characters parsed; what lies past them is a pasted document
-_COMMAND_LIMIT = 200
+COMMAND_LIMIT = 200
 _NESTING_LIMIT = 20
 
 # On Windows a backslash parts folders, and escapes nothing.
@@ -24,8 +24,8 @@ _BETWEEN_WORDS = Pattern(
     flags=0,
 )
 # A placeholder such as <secret> is part of its word, so a masked line parses as the real one did.
-_PLAIN = Pattern(r"(?:[^\s;|&()<>'\"\\`]|<[a-z][\w-]{0,30}>|[<>](?=\())+", flags=0)
-_IN_QUOTES = Pattern(r"\"|\\.|\$\(", flags=re.DOTALL)
+_PLAIN = Pattern(r"(?:[^\s;|&()<>'\"\\`]++|<[a-z][\w-]{0,30}>|[<>](?=\())+", flags=0)
+_IN_QUOTES = Pattern(r"(?>(?:[^\"\\$]++|\\[^\"]|\$(?!\())*)(\"|\\\"|\$\()")  # up to its next mark
 _IN_BRACKETS = Pattern(r"[()'\"]|\\.|<<-? ?['\"]?([A-Za-z_]\w*)['\"]?", flags=re.DOTALL)
 _OPENS_A_BODY = names("if then elif else while until do ! {")
 _HAS_NO_COMMAND = names("for foreach select case function fi done esac }")
@@ -35,6 +35,11 @@ _HAS_NO_COMMAND = names("for foreach select case function fi done esac }")
 def parse(line: str) -> tuple[Command, ...]:
     """The simple commands in order, with their redirections. Substitutions stay inside words."""
     return _Parser(line[:LINE_LIMIT]).commands()
+
+
+def has_too_many_commands(line: str) -> bool:
+    is_long_enough = len(line) > 2 * COMMAND_LIMIT  # each takes a letter and a separator
+    return is_long_enough and len(parse(line)) > COMMAND_LIMIT
 
 
 class _Parser:
@@ -47,9 +52,12 @@ class _Parser:
         self._heredocs: list[tuple[int, str]] = []  # each command's place, and its closing word
 
     def commands(self) -> tuple[Command, ...]:
-        line, at = self._line, 0
-        while at < len(line) and len(self._found) < _COMMAND_LIMIT:
-            token = _BETWEEN_WORDS.regex.match(line, at)
+        line, at, between_words = self._line, 0, _BETWEEN_WORDS.regex.match
+        while at < len(line) and len(self._found) <= COMMAND_LIMIT:
+            if line[at] == " ":
+                at += 1
+                continue
+            token = None if line[at].isalpha() else between_words(line, at)
             if token is None:
                 start, at = at, max(self._word_end(at), at + 1)
                 self._add(line[start:at])
@@ -97,9 +105,9 @@ class _Parser:
         return at
 
     def _word_end(self, at: int) -> int:
-        line = self._line
-        while at < len(line):
-            if plain := _PLAIN.regex.match(line, at):
+        line, plain_part = self._line, _PLAIN.regex.match
+        while at < len(line) and line[at] != " ":
+            if plain := plain_part(line, at):
                 at = plain.end()
             elif line[at] in "'`":
                 at = line.find(line[at], at + 1) + 1 or len(line)
@@ -114,11 +122,11 @@ class _Parser:
         return at
 
     def _quote_end(self, at: int, depth: int) -> int:
-        while mark := _IN_QUOTES.regex.search(self._line, at):
+        while mark := _IN_QUOTES.regex.match(self._line, at):
             at = mark.end()
-            if mark[0] == '"' or (mark[0] == '\\"' and not self._escapes):
+            if mark[1] == '"' or (mark[1] == '\\"' and not self._escapes):
                 return at
-            if mark[0] == "$(" and depth < _NESTING_LIMIT:
+            if mark[1] == "$(" and depth < _NESTING_LIMIT:
                 at = self._bracket_end(at, depth + 1)
         return len(self._line)
 

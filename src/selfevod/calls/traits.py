@@ -4,6 +4,7 @@ import re
 
 from selfevod.calls.command import Command, is_assignment, unquote, unversioned
 from selfevod.text.lazy import Pattern
+from selfevod.text.memo import once_for_short_texts
 
 QUOTED = Pattern(r"'[^']*'|\"[^\"]*\"")
 # Not an indented one, which may be inside a `try`.
@@ -32,10 +33,15 @@ _MAY_HAVE_SYNTAX = Pattern(r"[(<?*\[{]|/dev/null", flags=0)
 def syntax_of(commands: tuple[Command, ...]) -> list[str]:
     found = [command.joint for command in commands if command.joint in ("&&", "||", ";")]
     for word in (w for c in commands for w in c.words if _MAY_HAVE_SYNTAX.regex.search(w)):
-        bare = QUOTED.regex.sub("", word[:4000])
-        found += [name for name, pattern in _SYNTAX.items() if pattern.search(bare)]
-        found += [name for name, pattern in _IN_ANY_QUOTES.items() if pattern.search(word[:4000])]
+        found += _syntax_in(word[:4000])
     return list(dict.fromkeys(found))
+
+
+@once_for_short_texts
+def _syntax_in(word: str) -> list[str]:
+    bare = QUOTED.regex.sub("", word)
+    found = [name for name, pattern in _SYNTAX.items() if pattern.regex.match(bare)]
+    return found + [name for name, pattern in _IN_ANY_QUOTES.items() if pattern.regex.search(word)]
 
 
 def imports_of(command: Command) -> list[str]:

@@ -15,6 +15,7 @@ from selfevod.detectors import calls
 from selfevod.detectors.invocations import CHOICE_FIELD
 from selfevod.model.episode import Attempt, Episode, Invocation, Result, Sort
 from selfevod.model.task import Call
+from selfevod.text.memo import once_for_short_texts
 from selfevod.text.words import terms
 
 _FOLDERS = re.compile(r"(?<![^\s'\"(=])(?!\w{1,9}://)[^\s'\"(=]{0,200}[/\\](?=[^\s/\\])")
@@ -34,12 +35,16 @@ def data_of(call: Call, command: Command | None) -> set[str]:
     else:
         values = calls.leaves(call.args)
         text = " ".join(str(v)[:600] for key, v in values if not CHOICE_FIELD.search(key))
+    return _terms_of_data(text[:3000])
+
+
+@once_for_short_texts
+def _terms_of_data(text: str) -> set[str]:
     # Folders are shared by unrelated files, so only the last part of a path counts.
-    return terms(_NOISE.sub(" ", _FOLDERS.sub(" ", unquote_plus(text[:3000]))))
-
-
-def share(wanted: set[str], found: set[str]) -> int:
-    return 100 * len(wanted & found) // len(wanted) if wanted else 100
+    text = unquote_plus(text)
+    if "/" in text or "\\" in text:
+        text = _FOLDERS.sub(" ", text)
+    return terms(_NOISE.sub(" ", text) if ">" in text or "://" in text else text)
 
 
 def reached(failed: Invocation, cause: causes.Cause, following: tuple[Attempt, ...]) -> int:

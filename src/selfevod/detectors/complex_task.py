@@ -16,6 +16,7 @@ from selfevod.text.words import keywords
 
 _OWN_SKILLS = ("auto-", "selfevod")
 _SETS_A_VARIABLE = re.compile(r"(?:export|setx?) |\$env:", re.IGNORECASE)
+_TWO_LINES = re.compile(r".+\s*.*")
 _IN_A_SKILL = re.compile(r"(?<![\w-])skills[/\\]([\w.-]{1,80})[/\\]")
 
 
@@ -80,7 +81,8 @@ def _hazard_in_settings(task: Task) -> str:
 
 def _keywords_of(text: str) -> str:
     """Of its first line. Beside a secret, any word may be a part of it."""
-    line = redact(text[:2000].strip()).partition("\n")[0]
+    opening = _TWO_LINES.match(text[:2000].strip())  # the second may say what the first gives
+    line = redact(opening[0]).partition("\n")[0] if opening else ""
     return "" if MASK in line else " ".join(keywords(line))
 
 

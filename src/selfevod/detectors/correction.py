@@ -15,6 +15,7 @@ from selfevod.detectors.context import Context, signal_id
 from selfevod.detectors.witnesses import Cues, plain
 from selfevod.model.signal import Kind, Scope, Signal
 from selfevod.model.task import Outcome, Task, identity
+from selfevod.text.personal import impersonal
 from selfevod.text.redact import redact
 from selfevod.text.words import NEGATION, one_line, terms, token_count, units
 
@@ -156,7 +157,8 @@ def key_of(sentence: str) -> str:
     content = units(sentence) or [sentence]
     # "Never X" and "always X" have the same content, and must not have the same key.
     mark = identity([*content, *NEGATION.regex.findall(sentence.lower())[:1]])[:4]
-    return f"said.{slug(' '.join(content[:4]))[:30] or 'words'}.{mark}"
+    shown = units(impersonal(sentence)) or [sentence]  # keys are shared, and name nobody
+    return f"said.{slug(' '.join(shown[:4]))[:30] or 'words'}.{mark}"
 
 
 def _wording(words: str, task: Task, cues: Cues) -> dict[str, str]:
@@ -164,9 +166,7 @@ def _wording(words: str, task: Task, cues: Cues) -> dict[str, str]:
     heard: dict[str, str] = {}
     text = plain(words[:400])
     if task.previous and not cues.find_plain("blames-self", text):
-        for name in (*_OF_A_CORRECTION, "grumbles", "says-again"):
-            if cue := cues.find_plain(name, text):
-                heard[name] = cue
+        heard = cues.heard((*_OF_A_CORRECTION, "grumbles", "says-again"), text)
         if task.previous.answer.rstrip(" \n*）)").endswith(("?", "？")):
             heard.pop("denies", None)  # a "no" that answers a question corrects nothing
             if len(text) < 80:
@@ -174,20 +174,17 @@ def _wording(words: str, task: Task, cues: Cues) -> dict[str, str]:
                 heard.pop("reports-symptom", None)
         if len(words) > 200:
             heard.pop("reports-symptom", None)
-        if token_count(words) > _STORY_TOKENS or heard.keys() & _OF_A_CORRECTION:
+        is_a_story = bool(heard) and token_count(words) > _STORY_TOKENS
+        if is_a_story or heard.keys() & _OF_A_CORRECTION:
             heard.pop("grumbles", None)  # too common to add to a story, or to a stronger cue
-        if token_count(words) > _STORY_TOKENS and not _ADDRESSES_THE_AGENT.search(text[:60]):
+        if is_a_story and not _ADDRESSES_THE_AGENT.search(text[:60]):
             heard.pop("says-again", None)
     for sentence in speech.sentences(words)[:12]:
         text = plain(sentence)
-        found = {
-            name: cue
-            for name in (*_OF_A_RULE[:5], "supplies-fact")
-            if (cue := cues.find_plain(name, text))
-        }
+        found = cues.heard((*_OF_A_RULE[:5], "supplies-fact"), text)
         if found and not cues.find_plain("no-rule", text):
             heard = found | heard
-    if cues.find_plain("this-once", plain(words[:400])) and "standing-order" not in heard:
+    if heard and "standing-order" not in heard and cues.find("this-once", words[:400]):
         heard = {name: cue for name, cue in heard.items() if not POINTS[name][1] or POINTS[name][0]}
     if len(words) > BRIEF and "standing-order" not in heard:
         heard = {name: cue for name, cue in heard.items() if name in _OF_A_CORRECTION}

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -26,6 +27,7 @@ _WINDOW = 20  # calls looked at; 92 in 100 real fixes come within 10
 _LACKING = re.compile(r"(?i)(?:missing|缺少)(.{1,80})")
 _KEPT = 12
 _NEXT = 3  # calls that are kept whatever they are about
+_ALIKE = 30  # percent of the failed call's data
 
 
 class Seen:
@@ -33,6 +35,7 @@ class Seen:
 
     def __init__(self, call: Call, cwd: str) -> None:
         self.call, self._cwd = call, cwd
+        self._data: dict[int, set[str]] = {}
 
     @cached_property
     def fingerprint(self) -> Fingerprint | None:
@@ -46,10 +49,31 @@ class Seen:
         return invocations.of_call(self.call, self._cwd, culprit)
 
     @cached_property
-    def data(self) -> list[set[str]]:
-        """For each invocation."""
-        commands = calls.commands(self.call)[: len(self.invocations)]
-        return [aims.data_of(self.call, command) for command in commands or [None]]
+    def doing(self) -> list[tuple[int, Invocation]]:
+        """Its invocations that do more than arrange the work, each with its place."""
+        return [
+            (at, part)
+            for at, part in enumerate(self.invocations)
+            if part.program not in ("", "cd", "echo") or part.activity == activity.EDIT
+        ]
+
+    def data(self, at: int) -> set[str]:
+        if at not in self._data:
+            commands = calls.commands(self.call)
+            self._data[at] = aims.data_of(self.call, commands[at] if commands else None)
+        return self._data[at]
+
+    def shares(self, at: int, wanted: set[str]) -> int:
+        """How much of `wanted` an invocation has too, in percent."""
+        return 100 * len(wanted & self.data(at)) // len(wanted) if wanted else 100
+
+    def bears_on(self, failed: Invocation, wanted: set[str]) -> bool:
+        return any(
+            part.activity >= activity.EDIT
+            or part.program == failed.program
+            or self.shares(at, wanted) >= _ALIKE
+            for at, part in self.doing
+        )
 
     @cached_property
     def risk(self) -> str:
@@ -90,16 +114,14 @@ def _episode(current: Seen, found: Fingerprint, later: list[Seen], written: set[
     failed = Invocation("", Result.FAILED) if at is None else parts[at]
     subcommands = [word for word in failed.action if "." not in word]
     wanted = (
-        set() if at is None else current.data[at] - terms(" ".join([found.subject, *subcommands]))
+        set() if at is None else current.data(at) - terms(" ".join([found.subject, *subcommands]))
     )
     said = _LACKING.search(found.error)
     lacking = terms(said[1]) - terms(failed.name) if said else set()
-    attempts = [_attempt(seen, wanted, lacking) for seen in later]
-    kept = tuple(
-        attempt
-        for number, attempt in enumerate(attempts)
-        if number < _NEXT or any(_may_matter(failed, call) for call in attempt.invocations)
-    )[:_KEPT]
+    relevant = (
+        seen for number, seen in enumerate(later) if number < _NEXT or seen.bears_on(failed, wanted)
+    )
+    kept = tuple(_attempt(seen, wanted, lacking) for seen in islice(relevant, _KEPT))
     return Episode(
         failed,
         tuple(part for part in parts if part is not failed),
@@ -111,20 +133,12 @@ def _episode(current: Seen, found: Fingerprint, later: list[Seen], written: set[
 
 
 def _attempt(seen: Seen, wanted: set[str], lacking: set[str]) -> Attempt:
-    parts = (
-        replace(part, shares=aims.share(wanted, data))
-        for part, data in zip(seen.invocations, seen.data, strict=False)
-        if part.program not in ("", "cd", "echo") or part.activity == activity.EDIT
-    )
+    parts = (replace(part, shares=seen.shares(at, wanted)) for at, part in seen.doing)
     key, subject = (
         (seen.fingerprint.key, seen.fingerprint.subject) if seen.fingerprint else ("", "")
     )
     echoes = bool(lacking) and not lacking.isdisjoint(terms(seen.call.output[:600]))
     return Attempt(seen.call.line, seen.call.time, tuple(parts), key, subject, echoes, seen.risk)
-
-
-def _may_matter(failed: Invocation, call: Invocation) -> bool:
-    return call.shares >= 30 or call.activity >= activity.EDIT or call.program == failed.program
 
 
 def _signal(task: Task, call: Call, found: Fingerprint, episode: Episode, count: int) -> Signal:

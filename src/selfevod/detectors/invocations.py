@@ -32,7 +32,9 @@ _MOST_ARGUMENTS = 24
 _VALUE_LIMIT = 240  # characters; a longer value could never be told
 _PLAIN_WORD = re.compile(r"[A-Za-z][\w.:-]{0,30}", re.ASCII)
 _REDIRECTION = re.compile(r"[&\d*]?>>?|<|<<<")
+_BLANK = re.compile(r"\s")
 _SHOWS_ERRORS = names("head tail tee cat select-object out-string")
+_RESULTS = {Outcome.OK: Result.WORKED, Outcome.FAILED: Result.FAILED, Outcome.REFUSED: Result.REFUSED}  # fmt: skip
 # Keys whose value picks a behaviour, as opposed to naming this task's data.
 CHOICE_FIELD = re.compile(
     r"(?:action|kind|type|mode|profile|channel|format|lang|language|provider|model|method|host"
@@ -133,11 +135,13 @@ def _value(text: str, cwd: str) -> str:
 
 def _arguments(words: list[tuple[str, str]], document: str) -> Iterator[Argument]:
     """Each word comes as it was typed, and as it may be kept."""
-    before = ""
+    redirects = False
     for typed, word in words:
-        is_plumbing = _REDIRECTION.fullmatch(word) or _REDIRECTION.fullmatch(before)
-        before = word
-        if is_plumbing or ">&" in word[:3]:
+        is_its_target, redirects = (
+            redirects,
+            word[-1:] in "<>" and bool(_REDIRECTION.fullmatch(word)),
+        )
+        if redirects or is_its_target or ">&" in word[:3]:
             continue
         name, has_value, value = word.partition("=")
         if word.startswith("<<"):
@@ -154,7 +158,8 @@ def _arguments(words: list[tuple[str, str]], document: str) -> Iterator[Argument
 
 
 def _unquoted(word: str) -> str:
-    return QUOTED.regex.sub(lambda quoted: quoted[0][1:-1], word)
+    is_quoted = "'" in word or '"' in word
+    return QUOTED.regex.sub(lambda quoted: quoted[0][1:-1], word) if is_quoted else word
 
 
 def _argument(name: str, value: object, kept: str) -> Argument:
@@ -165,7 +170,7 @@ def _argument(name: str, value: object, kept: str) -> Argument:
         return Argument(name, shape, "" if digest else kept.lower()[:40], digest)
     shape = "secret" if MASK in kept else kind_of(value) or ("word" if value else "empty")
     shape = "word" if shape == "number" and name[:1].isalpha() else shape  # a tool's "36" is not 36
-    is_prose = any(map(str.isspace, value)) or not (value.isascii() or shape in ("path", "file"))
+    is_prose = bool(_BLANK.search(value)) or not (value.isascii() or shape in ("path", "file"))
     if is_prose or len(value) > _VALUE_LIMIT or kept in (roles.TEXT, roles.SCRIPT):
         return Argument(name, "url" if shape == "url" else "text", digest=identity(value)[:8])
     return Argument(name, shape, kept, digest)
@@ -207,26 +212,29 @@ def _of_tool(call: Call, cwd: str) -> Invocation:
     arguments = tuple(
         _field(key, value, cwd) for key, value in islice(leaves(args), _MOST_ARGUMENTS)
     )
-    traits = []
-    for argument in arguments:
-        name, value = argument.name, argument.value
-        parents = (name[: dot.start()] for dot in re.finditer(r"[.\[]", name))
-        traits += [Trait(Sort.OPTION, key) for key in (*parents, name)]
-        traits.append(Trait(Sort.SHAPE, name, argument.shape))
-        if argument.shape == "word" and CHOICE_FIELD.search(name) and _PLAIN_WORD.fullmatch(value):
-            traits.append(Trait(Sort.CHOICE, name, value))
-        if call.tool == tools.READ and name == "path":
-            traits.append(Trait(Sort.PATH, value))
-    results = {Outcome.OK: Result.WORKED, Outcome.FAILED: Result.FAILED, Outcome.REFUSED: Result.REFUSED}  # fmt: skip
+    traits = [trait for argument in arguments for trait in _of_field(call.tool, argument)]
     return Invocation(
         mask_patterns(call.tool)[:80],
-        results.get(call.outcome, Result.UNKNOWN),
+        _RESULTS.get(call.outcome, Result.UNKNOWN),
         tuple(a.value for a in arguments if a.name == "action" and a.value),
         tuple(dict.fromkeys(traits)),
         arguments,
         is_tool=True,
         activity=activity.of_tool(call.tool, call.args),
     )
+
+
+@functools.lru_cache(maxsize=1024)
+def _of_field(tool: str, argument: Argument) -> list[Trait]:
+    name, value = argument.name, argument.value
+    parents = (name[: dot.start()] for dot in re.finditer(r"[.\[]", name))
+    traits = [Trait(Sort.OPTION, key) for key in (*parents, name)]
+    traits.append(Trait(Sort.SHAPE, name, argument.shape))
+    if argument.shape == "word" and CHOICE_FIELD.search(name) and _PLAIN_WORD.fullmatch(value):
+        traits.append(Trait(Sort.CHOICE, name, value))
+    if tool == tools.READ and name == "path":
+        traits.append(Trait(Sort.PATH, value))
+    return traits
 
 
 def _field(key: str, value: object, cwd: str) -> Argument:

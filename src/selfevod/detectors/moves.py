@@ -14,6 +14,7 @@ from selfevod.calls.fingerprint import site_of, tool_action
 from selfevod.detectors import calls
 from selfevod.model.signal import Role
 from selfevod.model.task import Call
+from selfevod.text.lazy import Pattern
 from selfevod.text.personal import is_private_site
 from selfevod.text.placeholders import kind_of
 
@@ -22,7 +23,9 @@ SOURCE_FILE = re.compile(
     r"\.(?:py|sh|[cm]?[jt]sx?|rb|go|rs|java|kt|swift|c|cc|cpp|h|hpp|cs|php|ps1|vue|svelte|css|scss)$"
 )
 _NOTES = re.compile(r"memory/|\.learnings/|(?:^|/)(?!README|CHANGELOG)[A-Z]{4,12}\.md$")
-_CONTROL = re.compile(r"(?:^|[;&|\n(] ?)(?:for|foreach|while|until|if|case) |^\(|\w=[\"']?\$\(")
+_CONTROL = Pattern(
+    r"(?:^|[;&|\n(] ?)(?:for|foreach|while|until|if|case) |^\(|\w=[\"']?\$\(", flags=0
+)
 _SETS_UP_THE_LINE = names("cd pushd set-location source . export")
 _TRIMS = names("head tail select-object out-null")
 _MAKES_A_FILE = names("> >> -o --out --output --outfile -O --output-file")

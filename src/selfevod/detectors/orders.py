@@ -13,6 +13,8 @@ from selfevod.text.words import token_count
 _SENTENCES_READ = 12
 _TOPIC = 8  # characters, as in "周报，以后都用表格"
 _BRIEF = 70  # tokens; in a longer message "always" and "never" are mostly about the job in hand
+_OF_AN_ORDER = ("standing-order", "standing-word", "asks-to-remember", "sets-manner", "supplies-fact", "names-the-future")  # fmt: skip
+_IF_WITNESSED = ("directs", "says-again")
 
 _CLAUSE_END = re.compile(
     r"(?<=[，：])|(?<=[,:]) +|(?<=[\u4e00-\u9fff][,:])|(?<=[\u4e00-\u9fff]) +(?=[\u4e00-\u9fff])"
@@ -112,6 +114,8 @@ def clauses(sentence: str) -> list[str]:
 
 def _orders(message: str, cues: Cues, is_witnessed: bool) -> Iterator[Order]:
     every = speech.sentences(message)[:_SENTENCES_READ]
+    if not any(_may_bear_on_an_order(sentence, cues, is_witnessed) for sentence in every):
+        return
     is_a_brief = token_count(message) > _BRIEF
     for at, sentence in enumerate(every):
         is_a_question = sentence.isascii() and cues.find("no-rule", sentence)
@@ -130,6 +134,8 @@ def _orders(message: str, cues: Cues, is_witnessed: bool) -> Iterator[Order]:
         is_kept_in_mind = any(_only_reminds(other, cues) for other in beside) or (
             is_an_item and any(_opens_a_list(other, cues) for other in every[:at])
         )
+        if not (any(strengths) or is_kept_in_mind):
+            continue
         anchors = [n for n, part in enumerate(parts) if strengths[n] == 2 or not _is_aside(part)]
         anchor = max(anchors, key=strengths.__getitem__, default=None)
         if anchor is None or not (strengths[anchor] or is_kept_in_mind):
@@ -140,6 +146,14 @@ def _orders(message: str, cues: Cues, is_witnessed: bool) -> Iterator[Order]:
             words = f"{words} {following}"
         if words and not cues.find("no-rule", words) and not cues.find("this-once", words):
             yield Order(words, strengths[anchor] == 2 or is_kept_in_mind)
+
+
+def _may_bear_on_an_order(sentence: str, cues: Cues, is_witnessed: bool) -> bool:
+    """Most messages have no cue anywhere, and need not be weighed clause by clause."""
+    witnesses = _OF_AN_ORDER + _IF_WITNESSED * is_witnessed
+    parts = clauses(sentence)
+    texts = {*map(plain, [sentence, *parts, *(_LEAD_IN.sub("", part) for part in parts)])}
+    return any(cues.heard(witnesses, text) or _A_RULE_FOR_ALL_CASES.search(text) for text in texts)
 
 
 def _is_aside(clause: str) -> bool:
@@ -158,9 +172,10 @@ def _strength(
     """2 if the clause says that it lasts, 1 if it may, and otherwise 0."""
     whole, text = plain(clause), plain(_LEAD_IN.sub("", clause))
 
-    def cue(name: str) -> str:
-        return cues.find_plain(name, text) or cues.find_plain(name, whole)
-
+    witnesses = _OF_AN_ORDER + _IF_WITNESSED * is_witnessed
+    cue = (
+        cues.heard(witnesses, whole) | (cues.heard(witnesses, text) if text != whole else {})
+    ).get
     is_general = cue("standing-word")
     if (
         cue("standing-order")
@@ -175,7 +190,7 @@ def _strength(
         opens_with_it = bool(future) and (whole.startswith(future) or text.startswith(future))
         is_doubtful = is_in_a_brief or (_COMPLAINS.search(text) and not future)
         return 0 if _A_BENEFIT.search(text) else 2 if opens_with_it or not is_doubtful else 1
-    is_directed = is_witnessed and (cue("directs") or cue("says-again"))
+    is_directed = cue("directs") or cue("says-again")
     return 1 if is_general or cue("supplies-fact") or is_directed else 0
 
 
@@ -184,11 +199,12 @@ def _only_reminds(text: str, cues: Cues) -> bool:
     found = (
         cues.find(name, text) for name in ("asks-to-remember", "standing-order", "standing-word")
     )
-    cue = next(filter(None, found), "")
+    if not (cue := next(filter(None, found), "")):
+        return False
     rest = _ABOUT_THE_RULE.sub(" ", plain(text))
     is_about_a_rule = rest != plain(text) or cues.find("asks-to-remember", text)
     rest = rest.replace(cue, " ") if cues.find("asks-to-remember", text) else rest
-    return bool(cue and (is_about_a_rule or len(text) < 12)) and form.says_nothing(rest)
+    return bool(is_about_a_rule or len(text) < 12) and form.says_nothing(rest)
 
 
 def _opens_a_list(sentence: str, cues: Cues) -> bool:

@@ -9,17 +9,18 @@ from selfevod.calls import activity, tools
 from selfevod.detectors import calls, form, speech
 from selfevod.detectors.witnesses import plain
 from selfevod.model.task import Call, Task
+from selfevod.text.lazy import Pattern
 from selfevod.text.words import terms
 
 _READ = 600  # characters at the start of the answer
 _NO_OUTPUT = 12  # characters, as in "(no output)"
 
-_PROMISE = re.compile(
+_PROMISE = Pattern(
     r"\b(?:(?:from now on|going forward|from here on|in (?:the )?future),? i(?:ll| will| wont|'ll|’ll| won['’]t)"
     r"|i(?:ll| will|'ll|’ll) (?:always|never|no longer)"
     r"|i(?:ll| will| wont|'ll|’ll| won['’]t) [^.!?]{1,120}\b(?:from now on|going forward))\b"
     r"|我(?:以后|今后|往后)|(?:以后|今后|往后|从现在起)[^。！？]{0,24}?我[^们]|(?:以后|今后|往后)[^。！？]{0,24}不再",
-    re.IGNORECASE,
+    "from now on|going forward|from here on|future|ll always|ll never|ll no longer|以后|今后|往后|从现在起",
 )
 _NOT_A_PROMISE = re.compile(
     r"\b(?:if you (?:like|want|prefer|need)|let me know|you can|i can|want me|shall i|next time|be able|remind you"
@@ -33,7 +34,7 @@ _PARTICULAR = re.compile(r"[\w~.-]{0,200}[\w][/@.:_-][\w/@.:_-]{0,200}\w|`[^`]{1
 def promise_in(task: Task, message: str) -> str:
     """`message` is what the owner said, less anything pasted or quoted."""
     answer = task.answer[:_READ].replace("*", "")
-    for sentence in speech.sentences(answer)[:6]:
+    for sentence in speech.sentences(answer)[:6] if _PROMISE.may_match(answer.lower()) else ():
         found = _PROMISE.search(sentence)
         if found is None or sentence.startswith((">", "|")):
             continue

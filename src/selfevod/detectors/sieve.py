@@ -12,7 +12,7 @@ from enum import Enum
 from typing import Any, TypeVar
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from selfevod.calls import causes, guards, tools, unexplained
 from selfevod.calls.hazards import hazard
@@ -31,6 +31,7 @@ _MESSAGE_LIMIT = 4000  # characters; a longer text is a brief or a document, ful
 _QUESTION = 200  # characters at the end of the agent's last answer
 _SHORTEST_SECRET = 4
 _OWN_ID = re.compile(r"[0-9a-f]{8}|[0-9a-f]{16}")
+_NO_TEXT, _COLLECTIONS = (int, float, Enum), (list, tuple, set, frozenset)
 # Made by `calls.masking` already, or of words that were: masked again, they would no longer match.
 _AS_THEY_ARE = ("key", "pattern_key", "task", "held", "name")
 
@@ -151,14 +152,16 @@ def _keyed(digest: str, key: bytes) -> str:
 
 def mapped(value: Value, change: Callable[[str, str], str], field: str = "") -> Value:
     """With each text in it changed. `change` is given the name of the text's field too."""
+    if not value or isinstance(value, _NO_TEXT):
+        return value
     new: Any = value
-    if isinstance(value, str) and value and not isinstance(value, Enum):
+    if isinstance(value, str):
         new = change(field, value)
     elif isinstance(value, Struct):
-        fields = value.__struct_fields__
-        new = replace(value, **{f: mapped(getattr(value, f), change, f) for f in fields})
+        fields = zip(value.__struct_fields__, astuple(value), strict=True)
+        new = type(value)(*[item and mapped(item, change, name) for name, item in fields])
     elif isinstance(value, dict):
         new = {name: mapped(item, change, field) for name, item in value.items()}
-    elif isinstance(value, list | tuple | set | frozenset):
+    elif isinstance(value, _COLLECTIONS):
         new = type(value)(mapped(item, change, field) for item in value)
     return new  # type: ignore[no-any-return]

@@ -8,10 +8,12 @@ from pathlib import Path
 
 from selfevod.errors import UserError
 from selfevod.messages import msg
+from selfevod.text.lazy import Pattern
 
 _WIDE_FILES = ("zh.toml", "ja.toml")
 # A person types "dont" and "don’t" as readily as "don't", so cues have no apostrophes.
 _DROPPED = "'’*`"
+_REMEMBERED = 256
 
 
 def plain(text: str) -> str:
@@ -26,23 +28,34 @@ class Cues:
 
     def __init__(self, files: tuple[str, ...] = ()) -> None:
         self._sources: dict[tuple[str, bool], list[str]] = {}
-        self._compiled: dict[tuple[str, bool], re.Pattern[str] | None] = {}
         for bundled in sorted((resources.files(__package__) / "cues").iterdir(), key=str):
             self._add(tomllib.loads(bundled.read_text("utf-8")), bundled.name in _WIDE_FILES)
         self.witnesses = {name for name, _ in self._sources}
         for name in files:
             self._add(self._read_users(Path(name).expanduser()), wide=False)
+        self._patterns = {
+            key: _joined(sources) for key, sources in self._sources.items() if sources
+        }
+        self._together: dict[tuple[str, ...], Pattern] = {}
+        # One clause is put to the same witness by several checks.
+        self.find_plain = functools.lru_cache(_REMEMBERED)(self._find_plain)
 
     def find(self, witness: str, text: str) -> str:
         """The words in `text` that make the witness speak, or ""."""
         return self.find_plain(witness, plain(text))
 
-    def find_plain(self, witness: str, text: str) -> str:
+    def heard(self, witnesses: tuple[str, ...], text: str) -> dict[str, str]:
+        """Those that speak on a `plain` text, each with its words. Mostly none does."""
+        if witnesses not in self._together:
+            sources = (p.source for (name, _), p in self._patterns.items() if name in witnesses)
+            self._together[witnesses] = Pattern("|".join(sources), flags=0)
+        if not self._together[witnesses].passes_screen(text):
+            return {}
+        return {name: cue for name in witnesses if (cue := self.find_plain(name, text))}
+
+    def _find_plain(self, witness: str, text: str) -> str:
         for wide in (False,) if text.isascii() else (True, False):
-            if (witness, wide) not in self._compiled:
-                sources = self._sources.get((witness, wide))
-                self._compiled[witness, wide] = (sources and _compile(sources)) or None
-            pattern = self._compiled[witness, wide]
+            pattern = self._patterns.get((witness, wide))
             if found := pattern and pattern.search(text):
                 return found[0].strip() or "…"
         return ""
@@ -67,7 +80,7 @@ class Cues:
                     )
                 if not isinstance(section["patterns"], list):
                     raise TypeError(witness)
-                _compile(section["patterns"])
+                re.compile(_joined(section["patterns"]).source, re.ASCII)
         except (KeyError, TypeError, AttributeError):
             raise UserError(
                 msg("{path}: each table needs `patterns`, a list of strings.", path=path)
@@ -77,12 +90,12 @@ class Cues:
         return table
 
 
-def _compile(sources: list[str]) -> re.Pattern[str]:
+def _joined(sources: list[str]) -> Pattern:
     """Most patterns start at a word, and testing for that once makes the search far faster."""
     at_word = [source[2:] for source in sources if source.startswith(r"\b")]
     others = [source for source in sources if not source.startswith(r"\b")]
     grouped = [rf"\b(?=\w)(?:{'|'.join(at_word)})"] if at_word else []
-    return re.compile("|".join([*grouped, *others]), re.ASCII)
+    return Pattern("|".join([*grouped, *others]), flags=0)
 
 
 @functools.lru_cache(maxsize=2)

@@ -3,6 +3,7 @@
 import re
 
 from selfevod.text.lazy import Pattern
+from selfevod.text.memo import once_for_short_texts
 
 MASK = "<secret>"
 SHORTEST_CODE = 8  # with nothing beside it to name it; `libx264` and `yuv420p` have 7
@@ -40,6 +41,7 @@ def is_reference(word: str) -> bool:
     return bool(_REFERENCE.regex.fullmatch(word))
 
 
+@once_for_short_texts
 def is_location(word: str) -> bool:
     """A path, a file's name or an address: it says where something is."""
     return bool(_LOCATION.regex.fullmatch(word))
@@ -56,6 +58,7 @@ def codes_in(text: str, shortest: int = SHORTEST_CODE) -> list[str]:
     return [run for run in _RUN.regex.findall(text) if len(run) >= shortest and _is_code(run)]
 
 
+@once_for_short_texts
 def looks_like_a_password(word: str) -> bool:
     """Whatever is said around it."""
     if len(word) < SHORTEST_CODE - 1 or is_location(word) or is_reference(word):

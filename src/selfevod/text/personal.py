@@ -5,6 +5,7 @@ import re
 
 from selfevod.text import codes
 from selfevod.text.lazy import Pattern
+from selfevod.text.memo import once_for_short_texts
 
 _HOME = Pattern(
     r"(?<![\w.])(?:(?:/mnt/[a-z]|/[a-z])?/(?:home|Users)/[^/\s'\"`,;:)<>，。]{1,64}|/root(?![\w.-]))"
@@ -45,9 +46,11 @@ DETAILS = {
         " st| r| ave| lane| drive| blvd| way| court|号",
     ),
 }
+_ANY_DETAIL = Pattern("|".join(pattern.source for pattern in DETAILS.values()))  # only a screen
 _MAY_HAVE_DETAILS = Pattern(r"[@\d]|\.[a-z]|wxid", flags=re.IGNORECASE)
 
 
+@once_for_short_texts
 def without_home(text: str) -> str:
     """Paths with `~` for the home folder, whose name is nobody else's business."""
     if "/" not in text and "\\" not in text:
@@ -55,19 +58,20 @@ def without_home(text: str) -> str:
     own = os.path.expanduser("~")  # which need not be where homes usually are
     if own.count(os.sep) > 1 and own in text:
         text = re.sub(rf"(?<![\w.]){re.escape(own)}(?![\w.-])", "~", text)
-    return _HOME.sub("~", text)
+    return _HOME.regex.sub("~", text) if _HOME.may_match(text.lower()) else text
 
 
 def is_private_site(site: str) -> bool:
     return bool(_PRIVATE_SITE.regex.fullmatch(site))
 
 
+@once_for_short_texts
 def impersonal(text: str) -> str:
     """With a parameter in the place of each personal detail."""
     text = without_home(text)
     if "://" in text:
         text = _URL.regex.sub(_public_part, text)
-    if _MAY_HAVE_DETAILS.regex.search(text):
+    if _MAY_HAVE_DETAILS.regex.search(text) and _ANY_DETAIL.passes_screen(text):
         for name, pattern in DETAILS.items():
             text = pattern.sub(f"<{name}>", text)
     return text

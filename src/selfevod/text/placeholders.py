@@ -5,22 +5,24 @@ import re
 from collections.abc import Iterable, Sequence
 
 from selfevod.text.codes import MASK
+from selfevod.text.memo import once_for_short_texts
 from selfevod.text.personal import without_home as without_home
 
 _PLACEHOLDER = re.compile(r"<([a-z][a-z_\d-]{0,30})>")
 _LABEL = re.compile(r"""(?:--([a-z][\w-]{1,20})[= ]|\b(\w{2,20})(?:=|": ?))["']?$""")
 _KINDS = {
-    "url": re.compile(r"[a-z]{2,12}://\S+"),
-    "email": re.compile(r"[\w.+-]+@[\w-]+(?:\.[a-z][\w-]*)*", re.IGNORECASE),
-    "date": re.compile(r"\d{4}-\d\d(?:-\d\d(?:T[\d:.Z+-]{5,20})?)?"),
-    "version": re.compile(r"\d+(?:\.\d+){1,2}"),
-    "number": re.compile(r"\d+"),
-    "id": re.compile(r"(?=(?:[a-z_-]*\d){3})[\w-]{7,}", re.IGNORECASE | re.ASCII),
-    "script": re.compile(r"s([/|#]).+\1.*\1[gip]{0,3}"),
-    "path": re.compile(r"(?=.*\w)[~.]?\S*[/\\]\S*"),
-    "file": re.compile(r"[^\s.]+(?:\.\w{1,6})+"),
-    "text": re.compile(r".*\s.*", re.DOTALL),
+    "url": r"[a-z]{2,12}://\S++",
+    "email": r"(?i:[\w.+-]++@[\w-]+(?:\.[a-z][\w-]*)*)",
+    "date": r"\d{4}-\d\d(?:-\d\d(?:T[\d:.Z+-]{5,20})?)?",
+    "version": r"\d++(?:\.\d+){1,2}",
+    "number": r"\d++",
+    "id": r"(?ai:(?=(?:[a-z_-]*+\d){3})[\w-]{7,}+)",
+    "script": r"s(?P<bar>[/|#]).+(?P=bar).*(?P=bar)[gip]{0,3}",
+    "path": r"(?=.*?\w)[^\s/\\]*+[/\\]\S*+",
+    "file": r"[^\s.]++(?:\.\w{1,6})+",
+    "text": r"(?s:\S*+\s.*+)",
 }
+_ANY_KIND = re.compile("|".join(f"(?P<{kind}>{shape})" for kind, shape in _KINDS.items()))
 # Values that will never be the same again, wherever they appear.
 _ONE_OFF = re.compile(
     r"(?<![\w.])(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{4}-\d\d-\d\d(?:T[\d:.Z+-]{5,20})?"
@@ -30,9 +32,11 @@ _ONE_OFF = re.compile(
 _PERSONAL = re.compile(r"(?<![\w.+-])(?:https?://|~[/\\]|[\w.+-]{1,64}@)[^\s'\"`,;)]{1,400}")
 
 
+@once_for_short_texts
 def kind_of(value: str) -> str:
     """What sort of value this is, or "" for a plain word."""
-    return next((kind for kind, shape in _KINDS.items() if shape.fullmatch(value[:300])), "")
+    found = _ANY_KIND.fullmatch(value[:300])
+    return found.lastgroup or "" if found else ""
 
 
 def one_off_values(text: str) -> list[str]:
@@ -46,10 +50,11 @@ def personal_values(text: str) -> list[str]:
 
 def fill(texts: Sequence[str], values: Iterable[str]) -> list[str]:
     """Put one placeholder for each value throughout `texts`."""
-    filled = list(texts)
-    taken = {name for text in texts for name in _PLACEHOLDER.findall(text)} | {MASK.strip("<>")}
-    whole = "\n".join(texts)
+    filled, whole = list(texts), "\n".join(texts)
     present = sorted({v for v in values if v and v in whole}, key=lambda v: (-len(v), v))
+    if not present:
+        return filled
+    taken = {*_PLACEHOLDER.findall(whole), MASK.strip("<>")}
     marked: dict[str, str] = {}
     for at, value in enumerate(present[:200]):  # longest first, as one can hold another
         guard = r"(?<![a-uw-zA-Z\d<$])" + (r"(?<![\w.])(?<!\s-)(?<!--)" if len(value) < 4 else "")
@@ -76,6 +81,6 @@ def _name_for(value: str, around: list[str]) -> str:
                 name = (label[1] or label[2]).lower()
                 if name.isascii() and name[0].isalpha():
                     return name
-    if kind == "path" and _KINDS["file"].fullmatch(value.rpartition("/")[2]):
+    if kind == "path" and re.fullmatch(_KINDS["file"], value.rpartition("/")[2]):
         return "file"
     return "name" if kind in ("", "id", "path") and around[1][:1] == "." else kind or "name"

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from selfevod.text import codes, spoken_secrets
 from selfevod.text.codes import MASK
+from selfevod.text.memo import once_for_short_texts
 from selfevod.text.secret_patterns import mask_patterns
 from selfevod.text.spoken_secrets import Span
 
@@ -21,6 +22,7 @@ _BARE_ANSWER = 3  # words
 _ONE_SUBJECT = 400  # characters; a longer message can name a password and be about much else
 
 
+@once_for_short_texts
 def redact(text: str) -> str:
     """For any text: what its sentences give as a secret, and what has a secret's shape."""
     return mask_patterns(_masked(text, spoken_secrets.spans_in(text)))

@@ -4,6 +4,7 @@ import re
 
 from selfevod.text.codes import MASK
 from selfevod.text.lazy import Pattern
+from selfevod.text.memo import once_for_short_texts
 
 _PASSWORD = r"(?:(?<!by)pass(?:word|wd|phrase|code)?|pwd|(?<![a-z])(?:pw|psk|pin(?:code)?|otp))"
 _NAME = (
@@ -107,18 +108,17 @@ RULES = {
         r"[a-z0-9+]{24,}+={0,2}"
     ),
 }
-_SHORT = 200  # characters
 _KEYWORDS = sorted({word for rule in RULES.values() for word in rule.keywords if word})
-_ANY_KEYWORD = Pattern("|".join(map(re.escape, _KEYWORDS)), flags=0)
-_WITHOUT_KEYWORDS = [(name, rule) for name, rule in RULES.items() if not any(rule.keywords)]
+_ANY_KEYWORD = Pattern("|".join(map(re.escape, _KEYWORDS)), flags=0)  # only a screen
+_WITHOUT_KEYWORDS = {name: rule for name, rule in RULES.items() if not any(rule.keywords)}
 
 
+@once_for_short_texts
 def mask_patterns(text: str) -> str:
     lowered = text.lower()
-    # Most texts are short and hold no keyword, and one search says so faster than each rule can.
-    is_plain = len(text) < _SHORT and not _ANY_KEYWORD.regex.search(lowered)
-    for name, rule in _WITHOUT_KEYWORDS if is_plain else RULES.items():
-        if rule.may_match(lowered) and (name != "random" or _has_long_word(text)):
+    for name, rule in (RULES if _ANY_KEYWORD.passes_screen(lowered) else _WITHOUT_KEYWORDS).items():
+        may_match = _has_long_word(text) if name == "random" else rule.may_match(lowered)
+        if may_match and rule.passes_screen(text):
             text = rule.regex.sub(_masked, text)
     # Half an emoji is valid JSON, but cannot be written as UTF-8.
     return text if text.isascii() else text.encode(errors="replace").decode()

@@ -6,10 +6,11 @@ where a value would stand: after "is", or before "as the password".
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from selfevod.text import codes
 from selfevod.text.lazy import Pattern
+from selfevod.text.memo import once_for_short_texts
 from selfevod.text.words import is_wide
 
 Span = tuple[int, int]
@@ -56,6 +57,7 @@ _KEYWORDS = Pattern(
     r"|wi-?fi|vpn|sudo|[2m]fa|\b(?:ak|sk|pat|mm)\b|[码碼密钥鑰暗令凭账帐登锁]|助记|用户名|解压|鉴权|门禁|保险|パス|비밀",
     flags=0,
 )
+_EITHER = Pattern(f"{_SECRET.source}|{_MAYBE_SECRET.source}")  # only a screen
 _SENTENCE_END = Pattern(r"[.!?](?=\s)|[。！？\n]", flags=0)
 _TOKEN = Pattern(
     r"<[\w-]{1,40}>|[A-Za-z][A-Za-z_'’-]{0,40}+(?=[*\"']{0,2}(?::(?!//)|=))"
@@ -146,10 +148,10 @@ def spans_in(text: str) -> Iterator[Span]:
             continue
         # "We have a new password. It's…", and "… That is the password."
         before, after = sentences[max(at - 1, 0)][0], sentences[min(at + 1, len(sentences) - 1)][1]
-        nouns = list(_SECRET.regex.finditer(text, start, end))[:8]
+        nouns = _nouns(_SECRET, text, start, end)
         may_be_about_one = _MAYBE_SECRET.regex.search(text, start, end)
         if may_be_about_one and not nouns:
-            nouns = list(_IMPLIES_ONE.regex.finditer(text, start, end))[:8]
+            nouns = _nouns(_IMPLIES_ONE, text, start, end)
         for noun in nouns:
             yield from _values_after(text, noun, end, after)
             yield from _value_before(text, start, noun.start())
@@ -163,6 +165,11 @@ def spans_in(text: str) -> Iterator[Span]:
             yield from _second_of_a_pair(text, start, end)
 
 
+def _nouns(pattern: Pattern, text: str, start: int, end: int) -> list[re.Match[str]]:
+    may_be_there = pattern.passes_screen(text[max(0, start - 1) : end])  # each looks one back
+    return list(islice(pattern.regex.finditer(text, start, end), 8)) if may_be_there else []
+
+
 def tokens(text: str, start: int, end: int) -> Iterator[tuple[Span, str]]:
     """Each word less the quotes and punctuation round it, and each mark that stands alone."""
     for found in _TOKEN.regex.finditer(text, start, end):
@@ -172,8 +179,9 @@ def tokens(text: str, start: int, end: int) -> Iterator[tuple[Span, str]]:
         yield ((first, first + len(word)), word) if word else (found.span(), found[0])
 
 
+@once_for_short_texts
 def _may_speak_of_one(text: str) -> bool:
-    return bool(_KEYWORDS.regex.search(text.lower()))
+    return bool(_KEYWORDS.search(text.lower())) and _EITHER.passes_screen(text)
 
 
 def _is_open_to_view(word: str) -> bool:
@@ -194,10 +202,11 @@ def _is_no_plain_word(word: str) -> bool:
     )
 
 
+@once_for_short_texts
 def _is_a_code(word: str) -> bool:
-    digits = sum(map(str.isdigit, word))
     if len(word) < 6 or _is_open_to_view(word) or codes.is_numbered_name(word):
         return False
+    digits = sum(map(str.isdigit, word))
     is_a_date = re.fullmatch(r"\d{4}[-/.]\d\d?[-/.]\d\d?|[\d,]+000|\d+(?:\.\d+)+", word)
     is_numbered = digits >= 6 or (digits >= 2 and len(word) >= 10)
     return not is_a_date and bool(
@@ -278,6 +287,8 @@ def _bare_endings(text: str, start: int, end: int) -> Iterator[Span]:
 
 def _second_of_a_pair(text: str, start: int, end: int) -> Iterator[Span]:
     """In "log in as admin / tulip", only its place shows the second word to be a password."""
+    if not _LOGIN_PAIR.passes_screen(text[start:end]):
+        return
     for pair in _LOGIN_PAIR.regex.finditer(text, start, end):
         found = tokens(text, *pair.span(pair.lastindex or 1))
         yield from (span for span, word in found if _could_be_a_value(word))

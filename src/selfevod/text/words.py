@@ -1,8 +1,10 @@
 """Splits English and Chinese into comparable terms, and measures text."""
 
 from selfevod.text.lazy import Pattern
+from selfevod.text.memo import once_for_short_texts
 
 _RUN = Pattern(r"(?u:([^\W_\u3040-\u9fff]+)|([^\W\x00-\u303f\ua000-\U0010ffff]+))", flags=0)
+_WIDE, _KANA = Pattern("[\u3040-\u9fff]+", flags=0), Pattern("[\u3040-\u30ff]", flags=0)
 _STOP = frozenset(
     "a an the is are was were be been am to of in on at for from by with as and or but if then so "
     "it its this that these those i me my we our us you your he she they them do does did can could "
@@ -11,6 +13,7 @@ _STOP = frozenset(
     "use using used want need like make sure have has had up out about into than instead wrong "
     "again rather only still ok okay let lets get give".split()
 )
+_TO_SPACES = "".join(c if c.isalnum() else " " for c in map(chr, range(128)))
 _CHINESE_FRAME = (
     "从现在开始 从今以后 从今天起 不要再 这个项目 以后 今后 往后 下次 每次 一律 永远 记住 记得 不对 不是 "
     "不要 不用 不许 不准 改一下 帮我 给我 一下 一个 这个 那个 可以 能不能 麻烦 必须 务必 统一 "
@@ -30,9 +33,10 @@ def is_wide(character: str) -> bool:
 def units(text: str) -> list[str]:
     """The content of a sentence in order: stemmed words, and runs of Chinese characters."""
     text = text.lower()
-    if not text.isascii():
-        for frame in _CHINESE_FRAME:
-            text = text.replace(frame, " ")
+    if text.isascii():
+        return [_stem(word) for word in text.translate(_TO_SPACES).split() if word not in _STOP]
+    for frame in _CHINESE_FRAME:
+        text = text.replace(frame, " ")
     runs = _RUN.regex.findall(text)
     return [wide or _stem(word) for word, wide in runs if word not in _STOP]
 
@@ -61,7 +65,7 @@ def keywords(text: str, limit: int = 16) -> list[str]:
             bare.isalpha()
             and (bare.islower() or not before[-1].isalnum())
             and len(bare) > 2
-            and terms(bare)
+            and bare.lower() not in _STOP
         ):
             found.append(bare.lower())
     return list(dict.fromkeys(found))[:limit]
@@ -73,16 +77,20 @@ def overlap(one: set[str], other: set[str]) -> float:
 
 
 def is_chinese(text: str) -> bool:
-    if text.isascii() or any("\u3040" <= character <= "\u30ff" for character in text):
+    if text.isascii() or _KANA.regex.search(text):
         return False
-    han = sum(map(is_wide, text))
+    han = _wide_count(text)
     return han >= 2 and han * 2 >= len(text.split())
 
 
 def token_count(text: str) -> int:
     """About what a model's tokenizer makes of the text."""
-    wide = 0 if text.isascii() else sum(map(is_wide, text))
+    wide = 0 if text.isascii() else _wide_count(text)
     return wide + (len(text) - wide + 3) // 4
+
+
+def _wide_count(text: str) -> int:
+    return sum(map(len, _WIDE.regex.findall(text)))
 
 
 def one_line(text: str, limit: int = 300) -> str:
@@ -93,6 +101,7 @@ def one_line(text: str, limit: int = 300) -> str:
     return flat if len(flat) <= limit else flat[: limit - 1].rstrip() + "…"
 
 
+@once_for_short_texts
 def _stem(word: str) -> str:
     for ending in ("ing", "ed", "es", "s", "e"):
         if word.endswith(ending) and len(word) - len(ending) >= 3 and not word.endswith("ss"):
