@@ -96,6 +96,17 @@ def test_tools_md_takes_the_rule_only_where_the_host_still_loads_it(
     ]
 
 
+def test_asking_which_release_it_is_leaves_no_file_beside_the_hosts_database(home, agents):
+    (home.workspace / "TOOLS.md").write_text("# Tools\n")
+    (folder := home.sessions.with_name("agent")).mkdir()
+    connection = sqlite3.connect(folder / "openclaw-agent.sqlite")
+    connection.executescript("PRAGMA journal_mode = WAL; CREATE TABLE auth (profile)")
+    connection.close()
+    home.run("scan")
+    assert RULE in (home.workspace / "TOOLS.md").read_text()
+    assert [path.name for path in folder.iterdir()] == ["openclaw-agent.sqlite"]
+
+
 def test_a_rule_about_manner_goes_to_soul_md(home):
     home.session([user("From now on call me Sam."), say("Got it.")])
     (home.workspace / "SOUL.md").write_text("# Soul\n")

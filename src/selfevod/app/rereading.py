@@ -7,18 +7,16 @@ from collections.abc import Iterable, Iterator
 
 import zstandard
 
-from selfevod import places
 from selfevod.config import Settings
-from selfevod.hosts import registry, relay
-from selfevod.hosts.base import Parser, Store
-from selfevod.hosts.entries import decode
+from selfevod.hosts import registry
+from selfevod.hosts.base import State, Store
+from selfevod.hosts.databases import is_closed, open_foreign
 from selfevod.ledger import verdicts
 from selfevod.ledger.store import Ledger
-from selfevod.model.events import Request
+from selfevod.model.record import Checkpoint
 from selfevod.model.task import Origin, Task
 from selfevod.reading import discovery, lines
-from selfevod.reading.reader import is_closed, open_foreign
-from selfevod.reading.tasks import Assembler
+from selfevod.reading.task_reader import TaskReader
 from selfevod.witness.scenes import Turn
 
 _ROWS_A_QUERY = 200
@@ -53,28 +51,13 @@ def _picked(tasks: Iterator[Task], ids: set[str]) -> dict[str, Turn]:
 
 
 def _tasks_at(place: verdicts.Place, settings: Settings, workspaces: list[str]) -> Iterator[Task]:
-    assembler = Assembler()
-    with _opened(place, settings) as (parser, entries):
-        for line, raw in entries:
-            try:
-                events = parser.parse(decode(raw)) if len(raw) <= lines.LINE_LIMIT else ()
-            except Exception:  # noqa: BLE001 - as in the first reading, a bad line is passed over
-                continue
-            for event in events or ():
-                if assembler.starts_task(event):
-                    yield from filter(None, [assembler.task])
-                    session, cwd = (str(parser.state.get(name, "")) for name in ("session", "cwd"))
-                    own = event
-                    if isinstance(event, Request):
-                        is_within = any(places.is_within(cwd, folder) for folder in workspaces)
-                        own = relay.at_its_source(event, place.host, is_within, settings.owners)
-                    assembler.begin(own, line, session, cwd)
-                assembler.add(event, line)
-    yield from filter(None, [assembler.task])
+    with _opened(place) as (store, state, entries):
+        reader = TaskReader(store, Checkpoint(state=state), settings.owners, workspaces)
+        yield from reader.tasks_in(entries)
 
 
 @contextlib.contextmanager
-def _opened(place: verdicts.Place, settings: Settings) -> Iterator[tuple[Parser, _Entries]]:
+def _opened(place: verdicts.Place) -> Iterator[tuple[Store, State, _Entries]]:
     host = registry.named(place.host)
     with open(place.source, "rb") as file:
         database = host.database if file.read(6) == b"SQLite" else None
@@ -82,7 +65,7 @@ def _opened(place: verdicts.Place, settings: Settings) -> Iterator[tuple[Parser,
     if database is None:
         with lines.opened(store.path) as opened:
             raws = (raw for _, _, raw in lines.from_position(opened, 0))
-            yield host.parser(store, {}, settings.owners), enumerate(raws, 1)
+            yield store, {}, enumerate(raws, 1)
         return
     with contextlib.closing(open_foreign(store.path, is_closed(store.path))) as connection:
         session = place.session.partition("@")[0]
@@ -99,4 +82,4 @@ def _opened(place: verdicts.Place, settings: Settings) -> Iterator[tuple[Parser,
                 yield from found
                 first = found[-1][0] + 1
 
-        yield host.parser(store, dict(conversation.state), settings.owners), rows()
+        yield store, conversation.state, rows()

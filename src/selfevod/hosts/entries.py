@@ -6,9 +6,17 @@ from typing import Any
 
 import msgspec
 
+from selfevod.model.record import Limit
+
 Entry = dict[str, Any]
 _DECODER = msgspec.json.Decoder()
 _LAST_TIME = 32_503_680_000  # the year 3000
+
+
+class PastLimitError(ValueError):
+    def __init__(self, limit: Limit) -> None:
+        super().__init__(f"past the limit on {limit}")
+        self.limit = limit
 
 
 def decode(raw: bytes | str) -> Entry:
@@ -22,7 +30,7 @@ def decode(raw: bytes | str) -> Entry:
             whole = json.dumps(json.loads(text), ensure_ascii=False).encode(errors="replace")
             entry = json.loads(whole)
     except RecursionError:
-        raise ValueError("nested too deeply") from None
+        raise PastLimitError(Limit.NESTING) from None
     if not isinstance(entry, dict):
         raise ValueError("not a JSON object")
     return entry

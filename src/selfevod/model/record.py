@@ -1,5 +1,6 @@
 """What is stored of a task, and of how far a transcript has been read."""
 
+from enum import StrEnum
 from typing import Any
 
 from msgspec import Struct
@@ -49,6 +50,14 @@ class Checkpoint(Struct):
     last_time: float = 0.0
 
 
+class Limit(StrEnum):
+    """What a line of a transcript can have too much of."""
+
+    SIZE = "size"
+    NESTING = "nesting"
+    COMMANDS = "commands"
+
+
 class Cursor(Struct):
     path: str
     part: str  # the conversation, in a database
@@ -60,6 +69,7 @@ class Cursor(Struct):
     understood: int = 0
     skipped: int = 0  # lines that were damaged or too long
     unknown: int = 0  # lines of a kind that the host's parser does not know
+    past_limit: tuple[int, Limit] | None = None  # the latest line that was
     last_event: float = 0.0
     resets: int = 0
     reset_reason: str = ""

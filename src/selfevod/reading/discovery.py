@@ -12,10 +12,10 @@ from msgspec import Struct
 from selfevod.errors import UserError
 from selfevod.hosts import registry
 from selfevod.hosts.base import Store, files_under
+from selfevod.hosts.databases import is_closed, open_foreign, tables_in
 from selfevod.messages import Trouble, msg
 from selfevod.places import is_excluded
 from selfevod.reading import lines
-from selfevod.reading.reader import is_closed, open_foreign, tables_in
 
 _DATABASE_ENDINGS = (".sqlite", ".db", ".sqlite3")
 _DEPTH = 12

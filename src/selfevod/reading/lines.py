@@ -57,6 +57,10 @@ def from_position(file: BinaryIO, position: int) -> Iterator[tuple[int, int, byt
         yield start, position, line
 
 
+def is_too_long(raw: bytes) -> bool:
+    return raw is _TOO_LONG or len(raw) > LINE_LIMIT
+
+
 def _is_whole(line: bytes) -> bool:
     try:
         return line.rstrip().endswith(b"}") and bool(decode(line))

@@ -6,16 +6,17 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 import zstandard
 from msgspec import Struct
 
 from selfevod import files
+from selfevod.calls.shell import COMMAND_LIMIT
 from selfevod.hosts import registry
 from selfevod.hosts.base import Conversation, Database, State, Store
+from selfevod.hosts.databases import is_closed, open_foreign, tables_in
 from selfevod.messages import Trouble, as_message, msg
-from selfevod.model.record import Cursor
+from selfevod.model.record import Cursor, Limit
 from selfevod.reading import lines
 from selfevod.reading.digest import Reading
 from selfevod.reading.transcript import Batch, Copies, Transcript
@@ -24,10 +25,8 @@ BATCH_BYTES = 8 * 2**20  # read for one batch, which bounds memory and lost work
 _UNREADABLE = "cannot be read: "
 _LOCKED = "database is locked"  # as SQLite has it
 _ROWS_A_QUERY = 200  # a long read would keep the host from checkpointing its WAL
-_BUSY_SECONDS = 1.0
 _SETTLING_SECONDS = 2.0
 _OPEN_TRANSCRIPTS = 16
-_WAL_VERSIONS = b"\2\2"  # in the header of a database in WAL mode
 
 
 class Job(Struct):
@@ -189,27 +188,6 @@ def stamp_of(store: Store) -> str:
     return files.stamp(store.path)
 
 
-def is_closed(path: str) -> bool:
-    """A WAL database that nothing has open. Taking a lock on it would leave two files beside it."""
-    if os.path.exists(os.path.realpath(path) + "-wal"):
-        return False
-    with open(path, "rb") as file:
-        return file.read(20)[18:] == _WAL_VERSIONS
-
-
-def open_foreign(path: str, unlocked: bool) -> sqlite3.Connection:
-    """Read-only. Unlocked, it misses the rows in a WAL, so that is only for a closed database."""
-    uri = f"{Path(path).absolute().as_uri()}?mode=ro&immutable={unlocked:d}"
-    connection = sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS)
-    connection.text_factory = lambda raw: raw.decode(errors="replace")
-    return connection
-
-
-def tables_in(connection: sqlite3.Connection) -> set[str]:
-    rows = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
-    return {name for (name,) in rows}
-
-
 def _is_fresh(path: str) -> bool:
     try:
         status = os.stat(path)
@@ -231,6 +209,20 @@ def fault_of(cursor: Cursor) -> str:
     cause = cursor.fault.removeprefix(_UNREADABLE)
     trouble = Trouble.LOCKED if cause == _LOCKED else Trouble.UNREADABLE
     return msg("cannot be read: {cause}", cause=as_message(cause)).about(trouble)
+
+
+def refusal_of(cursor: Cursor) -> str:
+    if cursor.past_limit is None:
+        return ""
+    line, limit = cursor.past_limit
+    excess = {
+        Limit.SIZE: msg("is longer than {count} MiB", count=lines.LINE_LIMIT // 2**20),
+        Limit.NESTING: msg("is nested about 1,000 levels deep, or more"),
+        Limit.COMMANDS: msg("ends a call of more than {count} commands", count=COMMAND_LIMIT),
+    }
+    return msg(
+        "line {line} {excess}, so nothing was learned from it", line=line, excess=excess[limit]
+    )
 
 
 def _with_fault(cursor: Cursor, store: Store, error: Exception) -> Cursor:

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from selfevod.calls import tools
 from selfevod.calls.errors import clip, find_cause, output_lines
 from selfevod.calls.outcome import judge
+from selfevod.calls.shell import has_too_many_commands
 from selfevod.model.events import CallEnded, CallMade, Event, Reply, Request, Reset
 from selfevod.model.task import Call, Origin, Outcome, Task, identity
 from selfevod.reading.wrappers import unwrapped
@@ -25,6 +26,7 @@ class Assembler:
         self.task: Task | None = None
         self.stretch = stretch  # when the session began, if it is not the transcript's first
         self.last_time = last_time
+        self.crowded_line = 0  # the end of the latest call with too many commands
         self._was_reset = False
         self._pending: dict[str, tuple[CallMade, int]] = {}
         self._seen: set[str] = set()
@@ -120,6 +122,9 @@ class Assembler:
         if call.tool in (tools.POLL, tools.KILL):
             _join_to_job(task, call)
             return
+        if call.tool == tools.SHELL and has_too_many_commands(call.command):
+            call.outcome = Outcome.CANCELLED  # not all of it is seen, so it shows nothing
+            self.crowded_line = line
         _settle(call)
         task.calls.append(call)
         if call.outcome is Outcome.OK and (skill := _skill_opened(call)):
@@ -143,8 +148,7 @@ def _join_to_job(task: Task, poll: Call) -> None:
     )
     holder, started = next(found, (task, None))
     if started is None or started.outcome is not Outcome.RUNNING:
-        is_stale = find_cause(output_lines(poll.output))[0].name == "stale-reference"
-        if poll.tool == tools.KILL or (started is not None and not is_stale):
+        if poll.tool == tools.KILL or (started is not None and not _is_stale(poll)):
             poll.outcome = Outcome.OK
         _settle(poll)
         task.calls.append(poll)
@@ -165,6 +169,10 @@ def _join_to_job(task: Task, poll: Call) -> None:
         waited = replace(poll, id=started.id, outcome=Outcome.OK, line=started.line)
         task.calls[next(at for at, c in enumerate(task.calls) if c is started)] = waited
     task.calls.append(latest)
+
+
+def _is_stale(poll: Call) -> bool:
+    return find_cause(output_lines(poll.output))[0].name == "stale-reference"
 
 
 def _skill_opened(call: Call) -> str:

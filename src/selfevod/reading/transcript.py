@@ -2,20 +2,17 @@
 
 import copy
 from collections import deque
-from collections.abc import Sequence
 
 from msgspec import Struct
 
-from selfevod import places
-from selfevod.hosts import registry, relay
 from selfevod.hosts.base import State, Store
-from selfevod.hosts.entries import decode
-from selfevod.model.events import Event, Request
-from selfevod.model.record import Checkpoint, Cursor, TaskRecord
+from selfevod.hosts.entries import PastLimitError
+from selfevod.model.events import Event
+from selfevod.model.record import Checkpoint, Cursor, Limit, TaskRecord
 from selfevod.model.task import Task
 from selfevod.reading.digest import Digester, Reading
-from selfevod.reading.lines import LINE_LIMIT
-from selfevod.reading.tasks import CONTEXT_TASKS, Assembler
+from selfevod.reading.task_reader import TaskReader
+from selfevod.reading.tasks import CONTEXT_TASKS
 from selfevod.reading.worktrees import Clues
 
 _COPIES_REMEMBERED = 50_000
@@ -70,10 +67,9 @@ class Transcript:
         self.copies: Copies | None = None
         self.ends_mid_line = False
         self.unbatched = 0  # bytes fed since the last batch
-        self._line, self._host, self._reading = start.line, store.host, reading
-        host = registry.named(store.host)
-        self._parser = host.parser(store, dict(start.state), reading.settings.owners)
-        self._assembler = Assembler(start.stretch, start.last_time)
+        self._line = start.line
+        self._tasks = TaskReader(store, start, reading.settings.owners, reading.workspaces)
+        self._parser, self._assembler = self._tasks.parser, self._tasks.assembler
         self._digester = Digester(reading, store)
         self._checkpoints: deque[Checkpoint] = deque(maxlen=CONTEXT_TASKS + 1)
         self._records: list[TaskRecord] = []
@@ -89,14 +85,16 @@ class Transcript:
             cursor.position = end
         cursor.lines += is_new
         try:
-            events = self._parse(raw)
+            events = self._tasks.events_in(raw)
             for event in events or ():
                 if self._assembler.starts_task(event):
-                    self._begin(event, Checkpoint(start, before, dict(self._parser.state)))
+                    self._begin(event, start, before)
                 self._assembler.add(event, self._line)
                 self._has_grown |= is_new
-        except Exception:  # noqa: BLE001 - whatever is wrong with a line, the next is still read
+        except Exception as error:  # noqa: BLE001 - whatever is wrong with it, the next is read
             cursor.skipped += is_new
+            if isinstance(error, PastLimitError):
+                cursor.past_limit = self._line, error.limit
             return
         if events:
             cursor.understood += is_new
@@ -115,6 +113,8 @@ class Transcript:
                 self.position, self._line, state, assembler.stretch, assembler.last_time
             )
         cursor.proof, cursor.stamp, cursor.fault = proof, stamp, self._digester.fault
+        if assembler.crowded_line:
+            cursor.past_limit = assembler.crowded_line, Limit.COMMANDS
         cursor.last_event = max(cursor.last_event, assembler.last_time)
         batch = Batch(
             [copy.copy(cursor)], self._records, self.unbatched, dict(self._digester.worktrees)
@@ -122,21 +122,11 @@ class Transcript:
         self._records, self.unbatched = [], 0
         return batch
 
-    def _parse(self, raw: bytes) -> Sequence[Event] | None:
-        if len(raw) > LINE_LIMIT:
-            raise ValueError("too long")
-        return () if raw.isspace() else self._parser.parse(decode(raw))
-
-    def _begin(self, event: Event, here: Checkpoint) -> None:
+    def _begin(self, event: Event, start: int, before: int) -> None:
         self._digest()
-        session, cwd = (str(here.state.get(name, "")) for name in ("session", "cwd"))
-        if isinstance(event, Request):
-            reading = self._reading
-            in_a_workspace = any(places.is_within(cwd, folder) for folder in reading.workspaces)
-            event = relay.at_its_source(event, self._host, in_a_workspace, reading.settings.owners)
-        self._assembler.begin(event, self._line, session, cwd)
-        here.stretch = self._assembler.stretch
-        self._checkpoints.append(here)
+        self._tasks.begin_task(event, self._line)
+        state, stretch = dict(self._parser.state), self._assembler.stretch
+        self._checkpoints.append(Checkpoint(start, before, state, stretch))
 
     def _digest(self) -> None:
         task, has_grown, self._has_grown = self._assembler.task, self._has_grown, False

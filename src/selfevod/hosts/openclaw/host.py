@@ -16,6 +16,7 @@ from selfevod import files
 from selfevod.errors import UserError
 from selfevod.hosts import commands
 from selfevod.hosts.base import GuardWiring, Host, Parser, State, Store, Wiring, files_under
+from selfevod.hosts.databases import is_closed, open_foreign, tables_in
 from selfevod.hosts.entries import Entry, mapping
 from selfevod.hosts.openclaw import layout, runtimes
 from selfevod.hosts.openclaw.database import OpenClawDatabase
@@ -190,12 +191,11 @@ def _loads_tools_file(workspace: Path) -> bool:
     """The releases that keep transcripts in SQLite are those that ignore TOOLS.md."""
     for agent in _agents():
         if agent.workspace == workspace and agent.database.is_file():
-            address = f"{agent.database.as_uri()}?mode=ro"
-            query = "SELECT 1 FROM sqlite_master WHERE name = 'transcript_events'"
+            path = str(agent.database)
             try:
-                with contextlib.closing(sqlite3.connect(address, uri=True)) as connection:
-                    return not connection.execute(query).fetchall()
-            except sqlite3.Error:
+                with contextlib.closing(open_foreign(path, is_closed(path))) as connection:
+                    return OpenClawDatabase.table not in tables_in(connection)
+            except (OSError, sqlite3.Error):
                 return False
     return True
 
