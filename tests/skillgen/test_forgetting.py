@@ -96,8 +96,9 @@ def test_what_is_told_keeps_its_id_its_words_and_its_evidence(home, monkeypatch)
 
 def test_a_fix_that_is_followed_stays_alive_after_its_failure_has_aged_out(home):
     home.configure("[retirement]\nidle_days = 12\n")
-    live(home, MISTAKE, *[CHAT] * 8, RIGHT_AT_ONCE + CHAT, *[CHAT] * 11)
+    live(home, MISTAKE, BROKEN, *[CHAT] * 7, RIGHT_AT_ONCE + CHAT, *[CHAT] * 11)
     assert "python3" in home.told()
+    assert query(home.state, "SELECT count(*) FROM signals WHERE kind = 'failure'") == [(1,)]
     live(home, CHAT)
     assert "python3" not in home.told()
 
@@ -146,12 +147,22 @@ def test_a_rejection_outlives_the_evidence_around_it(home):
 
 
 def test_what_was_skipped_stays_skipped(home):
-    old = home.session(ORDER)
+    old = home.session(ORDER + CHAT)
     home.run("scan", "--from-now")
     live(home, *QUIET, *QUIET)
     shutil.copy(old, old.with_name("copy.jsonl"))
     live(home)
     assert "metric" not in home.told()
+
+
+def test_an_order_that_was_rewound_does_not_return_with_a_copy_from_before(home):
+    path = home.session([])
+    branches = [row | {"parentId": "root"} for row in entries("one", [*ORDER, *CHAT])]
+    path.write_bytes(jsonl(branches))
+    live(home, *QUIET, *QUIET)
+    path.with_name("copy.jsonl").write_bytes(jsonl(branches[:3]))
+    live(home)
+    assert not home.lessons("metric")
 
 
 def test_what_people_wrote_or_edited_stays(home):
@@ -214,12 +225,14 @@ def test_the_daemon_forgets_too(home):
 
 
 def test_the_file_shrinks(home):
-    live(home, works("tides --port harbour") * 400)
-    before = (
-        query(home.state, "PRAGMA page_size")[0][0] * query(home.state, "PRAGMA page_count")[0][0]
-    )
-    live(home, *QUIET)
-    assert (home.state / "ledger.sqlite").stat().st_size < before / 2
+    def size():
+        query(home.state, "PRAGMA wal_checkpoint(TRUNCATE)")
+        return (home.state / "ledger.sqlite").stat().st_size
+
+    live(home, works("date") * 800)
+    before = size()
+    live(home, *[CHAT * 15] * len(QUIET))
+    assert size() < before / 2
 
 
 def test_a_long_log_keeps_its_latest_whole_lines(home, monkeypatch):
