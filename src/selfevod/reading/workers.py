@@ -1,4 +1,8 @@
-"""Reading processes. Each lives only as long as its pipes, so none can outlive selfevod."""
+"""Reading processes. Each lives only as long as its pipes, so none can outlive selfevod.
+
+The pools of `multiprocessing` would leave a tracker process beside the daemon, and a killed
+parent's workers waiting for ever.
+"""
 
 import contextlib
 import gc
@@ -19,7 +23,6 @@ from selfevod.reading.digest import Reading
 from selfevod.reading.reader import Job, Reader
 from selfevod.reading.transcript import Batch
 
-_LENGTH_BYTES = 8
 _WAITING_BATCHES = 8  # read and not yet committed
 _ALLOCATIONS_A_COLLECTION = 50_000  # decoded JSON has no cycles, so collecting often finds nothing
 
@@ -77,43 +80,34 @@ def _keep_busy(
     assert process.stdout
     try:
         with process.stdin, process.stdout, contextlib.suppress(IndexError):
-            _send(process.stdin, pickle.dumps(reading))
+            _send(process.stdin, reading)
             while True:
-                _send(process.stdin, pickle.dumps(todo.popleft()))
-                while batch := _receive(process.stdout):
+                _send(process.stdin, todo.popleft())
+                while batch := pickle.load(process.stdout):
                     results.put(batch)
-    except (OSError, EOFError):
+    except (OSError, EOFError, pickle.UnpicklingError):
         results.put(WorkerDiedError())
     else:
         results.put(None)
 
 
-def _send(pipe: IO[bytes], message: bytes) -> None:
-    pipe.write(len(message).to_bytes(_LENGTH_BYTES) + message)
+def _send(pipe: IO[bytes], value: object) -> None:
+    pickle.dump(value, pipe)
     pipe.flush()
-
-
-def _receive(pipe: IO[bytes]) -> bytes:
-    header = pipe.read(_LENGTH_BYTES)
-    length = int.from_bytes(header)
-    message = pipe.read(length)
-    if len(header) < _LENGTH_BYTES or len(message) < length:
-        raise EOFError
-    return message
 
 
 def _work() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     gc.set_threshold(_ALLOCATIONS_A_COLLECTION)
-    encode = msgspec.msgpack.Encoder().encode
+    encode = msgspec.msgpack.Encoder().encode  # a batch has many objects, which pickle is slow at
     with (
-        contextlib.suppress(EOFError, OSError),
+        contextlib.suppress(EOFError, OSError, pickle.UnpicklingError),
         open(sys.stdout.fileno(), "wb", closefd=False) as answers,
     ):
-        reader = Reader(pickle.loads(_receive(sys.stdin.buffer)))
+        reader = Reader(pickle.load(sys.stdin.buffer))
         with reader.skipping_copies():
             while True:
-                for batch in reader.read_all(pickle.loads(_receive(sys.stdin.buffer))):
+                for batch in reader.read_all(pickle.load(sys.stdin.buffer)):
                     _send(answers, encode(batch))
                 _send(answers, b"")
 

@@ -181,7 +181,9 @@ def tokens(text: str, start: int, end: int) -> Iterator[tuple[Span, str]]:
 
 @once_for_short_texts
 def _may_speak_of_one(text: str) -> bool:
-    return bool(_KEYWORDS.search(text.lower())) and _EITHER.passes_screen(text)
+    lowered = text.lower()
+    is_likely = _KEYWORDS.passes_screen(lowered) and _EITHER.passes_screen(text)
+    return is_likely and bool(_KEYWORDS.regex.search(lowered))
 
 
 def _is_open_to_view(word: str) -> bool:
