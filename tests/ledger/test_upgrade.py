@@ -9,6 +9,7 @@ import sys
 
 import pytest
 
+from selfevod.cli import setup
 from tests.conftest import posix_only
 from tests.ledger import version_1
 from tests.safety.histories import holding
@@ -16,6 +17,7 @@ from tests.safety.histories import holding
 # The process dies inside the migration, once some of the rows have been rewritten.
 KILLED_HALF_WAY = """
 import os, signal, sys
+from selfevod.cli import setup
 from selfevod.ledger import upgrade
 from selfevod.__main__ import main
 upgrade.as_invocation = lambda form: os.kill(os.getpid(), signal.SIGKILL)
@@ -101,6 +103,12 @@ def test_entries_keep_their_ids(home, old):
     kept = {h for h in headings(old.before) if not any(stem in h for stem in withdrawn)}
     assert len(kept) > 8
     assert kept <= headings(home.files())
+
+
+def test_setup_says_what_the_upgrade_withdrew(home, old, monkeypatch):
+    monkeypatch.setattr(setup, "_keep_running", lambda learner: "It runs.")
+    monkeypatch.setattr(setup.setup, "connect", lambda learner, hosts: [])
+    assert "The upgrade withdrew 4 lessons:" in home.run("setup", "--yes")
 
 
 def test_what_no_longer_passes_is_withdrawn_and_scan_says_so_once(home, old):

@@ -51,7 +51,7 @@ def scan_command(
             msg("Name a folder with `selfevod scan PATH`, or try `selfevod demo`."), err=as_json
         )
     if scanned.withdrawn is not None:
-        _show_withdrawn(scanned.withdrawn, dry_run, as_json)
+        show_withdrawn(scanned.withdrawn, dry_run, as_json)
         scanned.totals["withdrawn"] = sum(scanned.withdrawn.values())
     if as_json:
         output.emit(scanned.totals)
@@ -69,7 +69,7 @@ def scan_command(
     output.exit_unless_whole(scanned.synced)
 
 
-def _show_withdrawn(reasons: dict[str, int], dry_run: bool, to_stderr: bool) -> None:
+def show_withdrawn(reasons: dict[str, int], dry_run: bool, to_stderr: bool) -> None:
     lessons = _lessons(sum(reasons.values()))
     if not reasons:
         heading = (

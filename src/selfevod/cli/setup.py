@@ -7,6 +7,7 @@ import click
 from selfevod.app import model, scan, setup
 from selfevod.app.learner import Learner
 from selfevod.cli import output
+from selfevod.cli.learn import show_withdrawn
 from selfevod.errors import UserError
 from selfevod.hosts import registry
 from selfevod.lessons.wording import advice
@@ -133,16 +134,12 @@ def _carry_out(found: setup.Preview) -> bool:
     next_steps: list[str] = []
     _progress(msg("Connecting…"))
     for host, fault, next_step in setup.connect(learner, found.hosts):
-        faults += (
-            [msg("{host} was not connected: {fault}", host=host.title, fault=fault)]
-            if fault
-            else []
-        )
-        next_steps += (
-            []
-            if fault
-            else [msg("{host} is connected. {next_step}", host=host.title, next_step=next_step)]
-        )
+        if fault:
+            faults.append(msg("{host} was not connected: {fault}", host=host.title, fault=fault))
+        else:
+            next_steps.append(
+                msg("{host} is connected. {next_step}", host=host.title, next_step=next_step)
+            )
     _progress(msg("Writing the lessons…"))
     with output.progress() as progress:
         scanned = scan.scan(learner, (), dry_run=False, from_now=False, progress=progress)
@@ -153,6 +150,8 @@ def _carry_out(found: setup.Preview) -> bool:
         faults.append(message_of(error))
     output.warn([*scanned.faults, *faults])
     click.echo()
+    if scanned.withdrawn is not None:
+        show_withdrawn(scanned.withdrawn, dry_run=False, to_stderr=False)
     for line in next_steps:
         output.line(line)
     output.line(msg("See the lessons: selfevod list"))
