@@ -6,6 +6,7 @@ import pytest
 import zstandard
 
 from selfevod.hosts import registry
+from tests.daemon.support import query
 from tests.hosts import stores
 from tests.transcripts import missing, say, sh, user
 
@@ -225,7 +226,7 @@ def test_a_real_hosts_recording_teaches_each_lesson_once(home, shared, recording
     assert (python["occurrences"], python["sessions"]) == (failures, failures)
     corrections = [lesson for lesson in home.lessons() if lesson["kind"] == "correction"]
     assert sum(lesson["occurrences"] for lesson in corrections) == 2
-    assert all(lesson["occurrences"] == 1 for lesson in home.lessons("route."))
+    assert query(home.state, "SELECT id FROM signals GROUP BY id HAVING count(*) > 1") == []
     (logged,) = (path.read_text("utf-8") for path in home.state.rglob("LEARNINGS.md"))
     assert "not the full log" in logged
     assert "不要输出完整日志" in logged

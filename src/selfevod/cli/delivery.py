@@ -144,7 +144,7 @@ def hook_command(host: str) -> None:
 
 @click.command("mcp")
 def mcp_command() -> None:
-    """Serve recall, show, log_entry and reword over MCP, on stdio."""
+    """Serve the lessons and the waiting packets over MCP, on stdio."""
     try:
         from selfevod.mcp_server import server
     except ImportError:
