@@ -25,7 +25,7 @@ def test_a_deviation_is_read_whatever_the_line_endings(text, expected):
         *(("gbk", text) for text in ("潮汐接口超时", "潮汐", "用pnpm别用npm", "伺服器連線逾時")),
         *(
             ("cp1252", text)
-            for text in ("The café’s crème feed", "Größe ändern", "für", "5 °C", "“tabs”")
+            for text in ("The café’s crème feed", "Größe ändern", "für", "ação", "5 °C", "“tabs”")
         ),
     ],
 )

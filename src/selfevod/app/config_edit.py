@@ -1,6 +1,5 @@
 """Changes some settings in the owner's config file, and leaves the rest of it as it is."""
 
-import codecs
 import json
 import re
 import tomllib
@@ -9,16 +8,15 @@ from pathlib import Path
 from selfevod import files
 from selfevod.errors import UserError
 from selfevod.messages import msg
+from selfevod.text.encodings import BOM, Saved
 
-_MARKS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}  # fmt: skip
 _TABLE = re.compile(r"(?m)^[ \t]*\[[\w. \"]{1,80}\]")
 
 
 def set_in(path: Path, section: str, values: dict[str, object]) -> None:
     def change(before: bytes | None) -> bytes:
-        raw = before or b""
-        encoding = next((name for mark, name in _MARKS.items() if raw.startswith(mark)), "utf-8")
-        text = edited = raw.decode(encoding)
+        saved = Saved(before or b"")
+        text = edited = saved.text
         for name, value in reversed(values.items()):
             edited = _with_line(edited, section, name, _line(name, value))
         wanted = tomllib.loads(text)
@@ -33,7 +31,7 @@ def set_in(path: Path, section: str, values: dict[str, object]) -> None:
                     lines=lines,
                 )
             )
-        return edited.encode(encoding)
+        return saved.with_view(BOM * saved.view.startswith(BOM) + edited.encode())
 
     files.edit(path, change)
 

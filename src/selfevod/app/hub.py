@@ -15,6 +15,7 @@ from selfevod.messages import msg
 from selfevod.model.lesson import State
 from selfevod.model.signal import Kind
 from selfevod.skillgen.project import Project
+from selfevod.text.encodings import Saved
 from selfevod.text.words import one_line
 
 _NAME = re.compile(r"[a-z0-9]{1,64}(?:-[a-z0-9]{1,64}){0,32}")
@@ -113,7 +114,7 @@ def _validated_name(folder: Path) -> str:
 
 def _front_matter(file: Path) -> dict[str, object]:
     try:
-        found = _FRONT_MATTER.match(file.read_text("utf-8-sig"))
+        found = _FRONT_MATTER.match(Saved(file.read_bytes()).text)
         front = YAML(typ="safe", pure=True).load(found[1]) if found else None
     except (OSError, ValueError, YAMLError) as error:
         raise UserError(

@@ -1,7 +1,7 @@
 """model: choose the optional model, ask it, or answer in its place."""
 
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO
 
 import click
 
@@ -12,6 +12,7 @@ from selfevod.config import OFF
 from selfevod.errors import UserError
 from selfevod.hosts import NAMES
 from selfevod.messages import msg
+from selfevod.text.encodings import Saved
 from selfevod.witness import judge, questions
 from selfevod.witness.answer import ANSWER_LIMIT
 from selfevod.witness.spend import read_spend
@@ -32,7 +33,7 @@ from selfevod.witness.spend import read_spend
 @click.option("--packets", is_flag=True, help="For an agent: print this project's waiting packets.")
 @click.option(
     "--answer",
-    type=click.File(encoding="utf-8-sig", errors="replace"),
+    type=click.File("rb"),
     metavar="FILE",
     help="For an agent: check and keep its answers to those. - is stdin.",
 )
@@ -42,7 +43,7 @@ def model_command(
     use: str | None,
     send_calls: bool | None,
     packets: bool,
-    answer: TextIO | None,
+    answer: BinaryIO | None,
     dry_run: bool,
     as_json: bool,
 ) -> None:
@@ -60,7 +61,7 @@ def model_command(
     elif packets:
         _show_packets(as_json)
     elif answer:
-        _take_answers(answer.read(ANSWER_LIMIT), as_json)
+        _take_answers(Saved(answer.read(ANSWER_LIMIT)).text, as_json)
     else:
         _ask(dry_run, as_json)
 

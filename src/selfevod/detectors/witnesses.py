@@ -8,6 +8,7 @@ from pathlib import Path
 
 from selfevod.errors import UserError
 from selfevod.messages import msg
+from selfevod.text.encodings import Saved
 from selfevod.text.lazy import Pattern
 
 _WIDE_FILES = ("zh.toml", "ja.toml")
@@ -66,7 +67,7 @@ class Cues:
 
     def _read_users(self, path: Path) -> dict[str, dict[str, list[str]]]:
         try:
-            table = tomllib.loads(path.read_text("utf-8-sig"))
+            table = tomllib.loads(Saved(path.read_bytes()).text)
             for witness, section in table.items():
                 if witness not in self.witnesses:
                     known = ", ".join(sorted(self.witnesses))

@@ -1,7 +1,6 @@
 """A file in any of the encodings that people's editors save, seen and edited as UTF-8."""
 
 import functools
-import re
 from collections import Counter
 
 from rapidfuzz.distance import Levenshtein
@@ -13,7 +12,6 @@ BOM = b"\xef\xbb\xbf"
 UTF_8 = "utf_8"
 _BY_MARK = {b"\xff\xfe": "utf_16_le", b"\xfe\xff": "utf_16_be"}
 _TITLES = {"gb18030": "GB18030", "cp1252": "Windows-1252", "utf_16_le": "UTF-16", "utf_16_be": "UTF-16", UTF_8: "UTF-8"}  # fmt: skip
-_TWO_HIGH_BYTES = re.compile(rb"[\xa1-\xfe]{2}")
 
 
 class Saved:
@@ -70,13 +68,13 @@ def _codecs_of(raw: bytes) -> tuple[str, ...]:
 
 def _detected(line: bytes) -> str:
     """A line that is in none of them is left as it is."""
-    from charset_normalizer import from_bytes  # slow to import, and seldom needed
+    import chardet  # slow to import, and seldom needed
 
-    # Given every encoding, it garbles short lines. Given these two, it takes the "ür" of "für"
-    # for one rare Chinese character, and every common one has two high bytes.
-    offered = ["gb18030", "cp1252"] if _TWO_HIGH_BYTES.search(line) else ["cp1252"]
-    best = from_bytes(line, cp_isolation=offered, threshold=1.0).best()
-    return best.encoding if best else UTF_8
+    # Offered every encoding, it garbles short lines.
+    found = chardet.detect(
+        line, include_encodings=("gb18030", "cp1252"), compat_names=False, no_match_encoding=None
+    )["encoding"]
+    return found if found in _TITLES and _decodes(line, found) else UTF_8
 
 
 def _decodes(raw: bytes, codec: str) -> bool:

@@ -9,6 +9,7 @@ from msgspec import Struct
 from selfevod.hosts.base import folder_from
 from selfevod.hosts.entries import Entry, mapping, string
 from selfevod.messages import msg
+from selfevod.text.encodings import Saved
 
 DATABASE_NAME = "openclaw-agent.sqlite"
 _INCLUDE_DEPTH = 10
@@ -51,7 +52,7 @@ def state_folders() -> list[Path]:
 def read_config(path: Path, depth: int = 0) -> Entry:
     """The JSON5 config with its includes. Raises ValueError if it cannot be read."""
     try:
-        config = pyjson5.loads(path.read_text(encoding="utf-8-sig", errors="replace"))
+        config = pyjson5.loads(Saved(path.read_bytes()).text)
     except FileNotFoundError:
         return {}
     except (OSError, pyjson5.Json5Exception) as error:
