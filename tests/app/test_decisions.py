@@ -5,7 +5,7 @@ import shutil
 import pytest
 from skills_ref import validate
 
-from selfevod.calls import fingerprint
+from selfevod.calls import fingerprint, keys
 from selfevod.errors import UserError
 from tests.transcripts import missing, say, sh, tool, user
 
@@ -127,7 +127,7 @@ def test_a_better_fingerprint_does_not_bring_back_what_was_rejected(home, monkey
     learn(home, programs={"fd": "fdfind"})
     before = home.json("reject", home.lesson("fdfind")["id"])
     monkeypatch.setattr(fingerprint, "VERSION", fingerprint.VERSION + 1)
-    monkeypatch.setattr(fingerprint, "slug", lambda text: f"{text}2" if text else "")
+    monkeypatch.setattr(keys, "slug", lambda text: f"{text}2" if text else "")
     home.run("scan")
     after = home.lesson("fdfind")
     assert after["key"] != before["key"]

@@ -11,6 +11,7 @@ from watchdog.observers.api import BaseObserver
 
 from selfevod.app.learner import Learner
 from selfevod.daemon import follower, instance, loop, watch
+from selfevod.hosts import databases
 from selfevod.reading import reader
 from tests.conftest import posix_only, wait_for
 from tests.daemon.support import append, faults, learns, linux_only, query
@@ -94,7 +95,7 @@ def test_a_half_made_database_is_harmless(home, daemon, database):
 def test_a_locked_database_stops_no_other_store_and_is_read_later(
     home, daemon, database, monkeypatch
 ):
-    monkeypatch.setattr(reader, "_BUSY_SECONDS", 0.01)
+    monkeypatch.setattr(databases, "_BUSY_SECONDS", 0.01)
     database.create_tables("DELETE").add("a", entries("a", PYTHON))
     database.connection.execute("BEGIN EXCLUSIVE")
     home.session(PIP)
