@@ -8,8 +8,9 @@ import stat
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 from selfevod.errors import UserError
 from selfevod.messages import msg
@@ -17,6 +18,7 @@ from selfevod.messages import msg
 _BINARY = getattr(os, "O_BINARY", 0)
 _LATE_WRITER_WAIT = 0.02  # seconds given to a writer that opened the file just before the swap
 _EDIT_ATTEMPTS = 50
+_PIECE = 2**16  # bytes
 
 
 class ChangedMeanwhileError(OSError):
@@ -35,6 +37,15 @@ def read(path: Path) -> bytes | None:
         return None
 
 
+def read_again(path: Path, known: bytes) -> bytes | None:
+    """As `read`. If it holds `known`, that very object is given, and no copy is made."""
+    if _size(path) == len(known):
+        with contextlib.suppress(FileNotFoundError), path.open("rb", buffering=0) as file:
+            if _goes_on_with(file, known) and not file.read(1):
+                return known
+    return read(path)
+
+
 def stamp(*paths: Path | str) -> str:
     """A value that differs whenever one of the files does."""
     parts = []
@@ -45,6 +56,15 @@ def stamp(*paths: Path | str) -> str:
         except OSError:
             parts.append("-")
     return " ".join(parts)
+
+
+def full_stamp(path: Path | str) -> str:
+    """It also differs after a change of mode, or one that put the file's time back."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return "-"
+    return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
 def identity(path: Path) -> tuple[int, int] | None:
@@ -58,8 +78,29 @@ def identity(path: Path) -> tuple[int, int] | None:
 
 def write(path: Path, content: bytes, mode: int = 0o600) -> None:
     """Atomically set the content of a file that only selfevod writes."""
-    if read(path) != content:
-        os.replace(_stage(path, content, mode), path)
+    if _size(path) != len(content) or read(path) != content:
+        os.replace(_stage(path, [content], mode), path)
+
+
+def write_parts(path: Path, parts: Callable[[], Iterable[bytes]], mode: int = 0o600) -> None:
+    """The same, for content that is too large to be in memory whole."""
+    with contextlib.suppress(FileNotFoundError), path.open("rb") as file:
+        if all(file.read(len(part)) == part for part in parts()) and not file.read(1):
+            return
+    os.replace(_stage(path, parts(), mode), path)
+
+
+def pieces_of(file: BinaryIO, end: int) -> Iterator[bytes]:
+    """From where it stands."""
+    while piece := file.read(max(0, min(_PIECE, end - file.tell()))):
+        yield piece
+
+
+def _size(path: Path) -> int | None:
+    try:
+        return path.stat().st_size
+    except OSError:
+        return None
 
 
 def append(path: Path, content: bytes, mode: int = 0o600) -> None:
@@ -147,7 +188,7 @@ def _give_to_folders_owner(path: Path) -> None:
             os.chown(path, folder.st_uid, folder.st_gid, follow_symlinks=False)
 
 
-def _stage(path: Path, content: bytes, mode: int) -> Path:
+def _stage(path: Path, parts: Iterable[bytes], mode: int) -> Path:
     make_folder(path.parent)
     prefix = f".{path.name[:40]}.selfevod-"
     for leftover in path.parent.glob(".*.selfevod-*.tmp"):  # of a process that was killed
@@ -157,7 +198,7 @@ def _stage(path: Path, content: bytes, mode: int) -> Path:
     handle, name = tempfile.mkstemp(prefix=prefix, suffix=".tmp", dir=path.parent)
     try:
         with os.fdopen(handle, "wb") as staged:
-            staged.write(content)
+            staged.writelines(parts)
             staged.flush()
             os.fsync(handle)
         os.chmod(name, mode)
@@ -169,7 +210,7 @@ def _stage(path: Path, content: bytes, mode: int) -> Path:
 
 
 def _create(path: Path, content: bytes) -> None:
-    staged = _stage(path, content, 0o644)
+    staged = _stage(path, [content], 0o644)
     try:
         os.link(staged, path)  # unlike a rename, this fails if the file has appeared meanwhile
     except FileExistsError:
@@ -186,13 +227,13 @@ def _swap(path: Path, before: bytes, after: bytes) -> None:
     mode = stat.S_IMODE(path.stat().st_mode)
     if not mode & stat.S_IWUSR:
         raise PermissionError(msg("{path} is read-only", path=path))
-    staged = _stage(path, after, mode)
+    staged = _stage(path, [after], mode)
     try:
         if not _can_stand_in(staged, path):
             _overwrite(path, before, after)
             return
         with path.open("rb", buffering=0) as old:
-            if old.read(len(before)) != before:
+            if not _goes_on_with(old, before):
                 raise ChangedMeanwhileError(
                     msg("{path} changed while it was being edited", path=path)
                 )
@@ -208,6 +249,12 @@ def _swap(path: Path, before: bytes, after: bytes) -> None:
             append(path, late)
     finally:
         staged.unlink(missing_ok=True)
+
+
+def _goes_on_with(file: BinaryIO, content: bytes) -> bool:
+    """A piece at a time, so that a large file is not in memory once more."""
+    pieces = (content[at : at + _PIECE] for at in range(0, len(content), _PIECE))
+    return all(file.read(len(piece)) == piece for piece in pieces)
 
 
 def _can_stand_in(staged: Path, path: Path) -> bool:

@@ -10,7 +10,7 @@ from selfevod.calls.hazards import adds_something
 from selfevod.calls.masking import masked_call
 from selfevod.claims.others import Unfixed, Wish
 from selfevod.errors import UserError
-from selfevod.ledger import decisions
+from selfevod.ledger import decisions, names
 from selfevod.ledger.decisions import Action
 from selfevod.lessons.derive import decision_on
 from selfevod.lessons.gate import REVIVES
@@ -21,7 +21,7 @@ from selfevod.model.lesson import State
 from selfevod.model.signal import Scope
 from selfevod.skillgen import leftovers, written
 from selfevod.skillgen.survey import Survey
-from selfevod.skillgen.written import Presence
+from selfevod.skillgen.written import Piece, Presence
 from selfevod.text.redact import redact_rewording
 from selfevod.text.words import one_line
 
@@ -32,9 +32,9 @@ _NUMBER = re.compile(r"^\s*(?:\d{1,2}[.)、]|[-*])\s+")
 def find(learner: Learner, name: str) -> tuple[Lesson, Survey]:
     """By its own id, by the id of any of its entries, or by an ending that no other id has."""
     wanted = name.strip("[] ").upper()
-    stem, names = wanted.partition("-")[2], learner.ledger.names()
-    known = [known for known in names if known.id == f"LSN-{stem}"]
-    surveys = [learner.survey(path) for path in [k.project for k in known] or learner.projects()]
+    stem = wanted.partition("-")[2]
+    known = names.with_id(learner.ledger, f"LSN-{stem}")
+    surveys = [learner.survey(known.project)] if known else learner.surveys()
     pairs = [(lesson, found) for found in surveys for lesson in found.lessons]
     tests: tuple[Callable[[Lesson], bool], ...] = (
         lambda x: x.source.upper() == wanted,
@@ -43,7 +43,7 @@ def find(learner: Learner, name: str) -> tuple[Lesson, Survey]:
     )
     found = next(filter(None, ([p for p in pairs if wanted and test(p[0])] for test in tests)), [])
     if not found and known:  # it has been merged into another
-        found = [(x, s) for x, s in pairs if any(e.id == known[0].anchor for e in x.evidence)][:1]
+        found = [(x, s) for x, s in pairs if any(e.id == known.anchor for e in x.evidence)][:1]
     if not found:
         raise UserError(msg("There is no lesson {name}. See `selfevod list --all`.", name=name))
     if len(found) > 1:
@@ -73,16 +73,18 @@ def approve(learner: Learner, name: str) -> Synced:
         lesson, found = find(learner, name)
         own = found.written  # what the user had removed may be written again now
         own.pieces = [
-            p
-            for p in own.pieces
-            if not (lesson.id in p.lessons and found.presence(p) is Presence.REMOVED)
+            _with_its_present_status(piece, found) if lesson.id in piece.lessons else piece
+            for piece in own.pieces
+            if not (lesson.id in piece.lessons and found.presence(piece) is Presence.REMOVED)
         ]
-        for piece in own.pieces:
-            if lesson.id in piece.lessons and (entry := found.seen.entries.get(piece.name)):
-                piece.status = entry.status or ""
         written.save(learner.state, own)
         released = lesson.held or (REVIVES if lesson.state is State.RETIRED else "")
         return decide(learner, lesson, Action.APPROVE, released)
+
+
+def _with_its_present_status(piece: Piece, found: Survey) -> Piece:
+    entry = found.seen.entries.entry(piece.name)
+    return replace(piece, status=entry.status or "") if entry else piece
 
 
 def reject(learner: Learner, name: str) -> Synced:

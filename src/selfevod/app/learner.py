@@ -1,8 +1,10 @@
 """The main job: bring each project's files, the hosts' and the index in line with the lessons."""
 
+import contextlib
+import functools
 import secrets
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from msgspec import Struct
@@ -11,9 +13,11 @@ from selfevod.app import project_files, withdrawn
 from selfevod.app.surveyor import Surveyor
 from selfevod.connect import guards, links
 from selfevod.hosts import registry
+from selfevod.learnings import limits
 from selfevod.ledger import decisions
 from selfevod.recall import index, opening
-from selfevod.skillgen import housekeeping, leftovers, reconcile, travelling, written
+from selfevod.skillgen import housekeeping, leftovers, reconcile, written
+from selfevod.skillgen.entries import Entries
 from selfevod.skillgen.project import Project
 from selfevod.skillgen.survey import Survey
 from selfevod.skillgen.written import JournalLine, Piece
@@ -25,6 +29,7 @@ class Synced(Struct):
     faults: dict[str, list[str]] = {}  # by project
     is_whole: bool = True  # all that had to be written was
     left: list[Path] = []  # files with text that was to go, and had become the user's
+    unsettled: set[str] = set()  # projects on which what was written last has a bearing
 
     def add(self, later: "Synced") -> None:
         self.writes += later.writes
@@ -38,20 +43,28 @@ class Synced(Struct):
 
 
 class Learner(Surveyor):
+    @functools.cached_property
+    def _index(self) -> index.Writer:
+        return index.Writer(self.state)
+
     def changes(self, found: Survey) -> list[reconcile.Change]:
-        ids, created = {lesson.id for lesson in found.lessons}, float(self.ledger.note("created"))
+        """Ask within the snapshot of the survey, as entries cite their evidence."""
+        lessons, created = found.table.rows, float(self.ledger.note("created"))
 
         def outlived_its_ledger(piece: Piece) -> bool:
             """After a rebuild, a lesson whose transcripts are gone still has its text."""
-            return piece.time < created and bool(piece.lessons) and ids.isdisjoint(piece.lessons)
+            is_of_none = bool(piece.lessons) and not any(id_ in lessons for id_ in piece.lessons)
+            return piece.time < created and is_of_none
 
+        had, entries = found.keeper(Entries).due(found)
         return reconcile.plan(
             found.project,
             found.written,
             found.seen,
-            found.wanted,
+            [*found.wanted, *entries],
             found.language,
             outlived_its_ledger,
+            [*found.seen.pieces, *had],
         )
 
     def sync(self, paths: Iterable[str] | None = None) -> Synced:
@@ -65,12 +78,17 @@ class Learner(Surveyor):
             self._sync_each(paths, synced)
             # An order in one project can widen, or end, an order in another.
             if affected := self.travelling().affected_since(before):
+                before = self.travelling()
                 self._sync_each(affected, synced)
+                synced.unsettled = self.travelling().affected_since(before)
             linked = [p for p in map(self.project, self.repositories()) if p.has_links]
             faults = links.refresh(self.state, self.settings, self.travelling(), linked)
             self.update_index(self._by_project(synced.surveys))
             synced.faults["links"] = faults + guards.keep_in_step(self.state)
             synced.is_whole &= not synced.faults["links"]
+            for found in synced.surveys:  # no agent is waiting for this
+                with self._on_its_own(found.project.path, synced) as faults:
+                    faults += project_files.keep_house(self.state, found, self.settings)
             decisions.keep_a_copy(self.state)
         return synced
 
@@ -84,15 +102,9 @@ class Learner(Surveyor):
             everywhere[host.name] = [
                 opening.of_traveller(t, t.best.id in in_files) for t in travellers
             ]
-        index.update(
-            self.state,
-            surveys,
-            self.settings,
-            self.workspaces,
-            self.only_project,
-            self.ledger.note("salt"),
-            everywhere,
-        )
+        salt = self.ledger.note("salt")
+        general = index.general_settings(self.settings, self.workspaces, self.only_project, salt)
+        self._index.update(surveys, general, everywhere)
 
     def _by_project(self, surveys: list[Survey]) -> dict[str, Survey | None]:
         """With None for each project that is to be told no more."""
@@ -103,32 +115,41 @@ class Learner(Surveyor):
         paths = {path for path in paths if not self.is_excluded(path)}
         synced.surveys = [found for found in synced.surveys if found.project.path not in paths]
         for path in sorted(paths):
-            try:
-                synced.faults[path] = self._sync(path, synced)
-            except sqlite3.Error:  # the ledger is every project's
-                raise
-            except Exception as error:  # noqa: BLE001 - one project must not stop the rest
-                synced.faults[path] = [project_files.describe_fault(error, path)]
-                synced.is_whole = False
-        surveys = self._by_project(synced.surveys)
-        travelling.update(self.state, self.travelling(), surveys, self.settings)
+            synced.faults[path] = []
+            with self._on_its_own(path, synced) as faults:
+                faults += self._sync(path, synced)
+        self.tell_the_others(self._by_project(synced.surveys))
+
+    @contextlib.contextmanager
+    def _on_its_own(self, path: str, synced: Synced) -> Iterator[list[str]]:
+        """Gives the project's faults, to be added to."""
+        try:
+            yield synced.faults[path]
+        except sqlite3.Error:  # the ledger is every project's
+            self.forget_what_was_derived(path)
+            raise
+        except Exception as error:  # noqa: BLE001 - one project must not stop the rest
+            self.forget_what_was_derived(path)
+            synced.faults[path].append(project_files.describe_fault(error, path))
+            synced.is_whole = False
 
     def _sync(self, path: str, synced: Synced) -> list[str]:
-        found = self.survey(path)
-        project = found.project
-        if housekeeping.take_in_feed(project, found.evidence, found.written, self.settings):
-            written.save(self.state, found.written)
+        with self.ledger.snapshot():
             found = self.survey(path)
+            if housekeeping.take_in_feed(
+                found.project, found.evidence, found.written, self.settings
+            ):
+                written.save(self.state, found.written)
+                found = self.survey(path)
+            changes = self.changes(found) if len(found.lessons) <= limits.LESSONS else []
+        housekeeping.refuse_too_many_lessons(found, self.settings)
         synced.surveys.append(found)
-        self.ledger.put_names(found.new_names)
-        writes, failed = project_files.write(self.state, found, self.changes(found))
+        self.surveying(path).store_names()
+        writes, failed = project_files.write(self.state, found, changes)
         synced.writes += writes
         synced.is_whole &= not (failed or found.seen.faults)
-        return [
-            *found.seen.faults,
-            *failed,
-            *project_files.keep_house(self.state, found, self.settings),
-        ]
+        project_files.leave_former_root(self.state, found.project)
+        return [*found.seen.faults, *failed]
 
     def take_back(self, project: Project) -> Synced:
         """Remove from a root all that selfevod wrote there and nobody has changed."""

@@ -11,7 +11,7 @@ from selfevod.skillgen import housekeeping, reconcile, written
 from selfevod.skillgen.observe import observe
 from selfevod.skillgen.project import PRIVATE, Project, private_root
 from selfevod.skillgen.survey import Survey
-from selfevod.skillgen.written import JournalLine
+from selfevod.skillgen.written import JournalLine, Written
 
 
 def write(
@@ -24,34 +24,43 @@ def write(
     return reconcile.apply(state, found.project, found.written, changes)
 
 
-def keep_house(state: Path, found: Survey, settings: Settings) -> list[str]:
-    """What no agent is waiting for. Gives a message for each file that was not understood."""
-    path = found.project.path
-    if found.project.root == Path(path):  # it has a root of its own now
+def leave_former_root(state: Path, project: Project) -> None:
+    path = project.path
+    if project.root == Path(path):  # it has a root of its own now
         take_back(state, Project(path, private_root(state, path)))
-    elif found.project.sharing == PRIVATE:  # it may have had one
+    elif project.sharing == PRIVATE:  # it may have had one
         take_back(state, Project(path, Path(path)))
-    housekeeping.write_back(found, settings)
+
+
+def keep_house(state: Path, found: Survey, settings: Settings) -> list[str]:
+    """Gives a message for each file that was not understood."""
+    if found.notes:
+        housekeeping.write_back(found, settings)
     housekeeping.tidy(found, settings)
     _, unread = housekeeping.reflect(found, [])
     written.save(state, found.written)
     return unread
 
 
+def taking_back(project: Project, own: Written) -> tuple[list[reconcile.Change], list[str]]:
+    """The changes that would remove all that is still ours, and the faults that stand in the way."""
+    seen = observe(project, own)
+    return reconcile.plan(project, own, seen, [], "en"), seen.faults
+
+
 def take_back(state: Path, project: Project) -> tuple[list[JournalLine], list[str]]:
     own = written.load(state, project.root, project.path)
-    if own == written.Written(own.root, own.project):
+    if own == Written(own.root, own.project):
         return [], []
-    seen = observe(project, own)
-    changes = reconcile.plan(project, own, seen, [], "en")
+    changes, unread = taking_back(project, own)
     writes, faults = reconcile.apply(state, project, own, changes)
     housekeeping.withdraw_from_archive(project, own)
     if own.has_aggregate:
         housekeeping.withdraw_from_aggregate(project)
-    if not faults and not seen.faults:
+    if not faults and not unread:
         written.forget(state, own)
     files.remove_empty_folders(project.root, state)
-    return writes, seen.faults + faults
+    return writes, unread + faults
 
 
 def describe_fault(error: Exception, project: str) -> str:

@@ -6,6 +6,7 @@ import shutil
 import time
 from pathlib import Path
 
+from selfevod.app import receipt
 from selfevod.app.learner import Learner, Synced
 from selfevod.connect import record, wiring
 from selfevod.errors import UserError
@@ -19,7 +20,7 @@ from selfevod.skillgen.project import Project
 # SELFEVOD_HOME may be a folder with other things in it, so only these are removed.
 _OWN_FILES = (
     "ledger.sqlite*", "*.lock", "daemon.json", "digest.key", "decisions.jsonl*", "deliveries.jsonl", "imported.jsonl",
-    "journal.jsonl", "machine", "recall.index", "travelling.json", ".*.selfevod-*.tmp",
+    "journal.jsonl", "last-scan.json", "machine", "recall.index", "travelling.json", ".*.selfevod-*.tmp",
 )  # fmt: skip
 _OWN_FOLDERS = ("connections", "hook-calls", "logs", "model", "projects", "sessions", "written")
 
@@ -46,8 +47,12 @@ def purge_project(learner: Learner, path: str) -> Synced:
             done.writes.append(written.JournalLine(time.time(), path, str(copy), "removed", []))
         decisions.forget_project(learner.state, path)
         sharing.forget_project(learner.state, path)
+        receipt.forget(learner.state)
+        before = learner.travelling()
+        if before.is_whole:
+            learner.tell_the_others({path: None})
         learner.update_index({path: None})
-        learner.sync([])  # drops the links to its skills
+        learner.sync(learner.travelling().affected_since(before))  # drops the links to its skills
     return done
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from selfevod import files, places
+from selfevod.app import project_files
 from selfevod.app.learner import Learner, Synced
 from selfevod.connect import folder_links, git_exclude, links, record
 from selfevod.errors import UserError
@@ -17,8 +18,7 @@ from selfevod.learnings.markup import newline_of
 from selfevod.ledger import decisions
 from selfevod.ledger.decisions import Action, Decision
 from selfevod.messages import msg
-from selfevod.skillgen import housekeeping, reconcile, written
-from selfevod.skillgen.observe import observe
+from selfevod.skillgen import housekeeping, written
 from selfevod.skillgen.project import PRIVATE, Project
 from selfevod.skillgen.survey import Survey
 from selfevod.text.encodings import Saved
@@ -55,11 +55,11 @@ def plan(learner: Learner, folder: Path, sharing: str) -> Plan:
             )
         )
     learner.planned_inits[path] = sharing
-    found = learner.survey(path)
+    with learner.ledger.snapshot():
+        found = learner.survey(path)
+        edits = _taking_back(learner, path) if sharing == PRIVATE else _sharing(learner, found)
     hosts = [connection.host for connection in record.connected(learner.state)]
-    changes = dict(
-        _changes(_taking_back(learner, path) if sharing == PRIVATE else _sharing(learner, found))
-    )
+    changes = dict(_changes(edits))
     changes |= _links(found, hosts)
     unconnected = [host for host in found.project.seen_by if host not in hosts]
     return Plan(Path(path), sharing, dict(sorted(changes.items())), unconnected)
@@ -95,7 +95,7 @@ def _taking_back(learner: Learner, path: str) -> dict[Path, Edit]:
     """What an earlier `init` wrote for the team."""
     project = Project(path, Path(path))
     own = written.load(learner.state, project.root, path)
-    changes = reconcile.plan(project, own, observe(project, own), [], "en")
+    changes, _ = project_files.taking_back(project, own)
     edits = {change.path: change.edit for change in changes}
     if own.has_aggregate:
         edits[housekeeping.aggregate_file(project)] = housekeeping.without_our_reflection

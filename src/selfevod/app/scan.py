@@ -1,12 +1,13 @@
 """One pass of the main job, for the commands that do not stay running."""
 
 import os
+import sys
 from pathlib import Path
 
 from msgspec import Struct
 
 from selfevod import files
-from selfevod.app import model, withdrawn
+from selfevod.app import receipt, withdrawn
 from selfevod.app.learner import Learner, Synced
 from selfevod.config import Settings
 from selfevod.ledger import database, decisions
@@ -15,8 +16,6 @@ from selfevod.messages import msg
 from selfevod.reading import discovery
 from selfevod.reading.backfill import Progress
 from selfevod.reading.reader import fault_of
-from selfevod.skillgen.project import SKILLS
-from selfevod.witness import judge
 
 OWN_FOLDER = ".selfevod"  # inside the folder of `scan --out`
 
@@ -24,6 +23,7 @@ OWN_FOLDER = ".selfevod"  # inside the folder of `scan --out`
 class Scanned(Struct):
     stores: int
     totals: dict[str, int]
+    top: list[receipt.Highlight]
     synced: Synced
     faults: list[str]
     diffs: list[str] = []  # of a dry run
@@ -61,9 +61,13 @@ def scan(
     progress: Progress | None,
 ) -> Scanned:
     found = find(learner, paths)
+    learner.projects_in_memory = sys.maxsize  # it has all their surveys in hand anyway
 
     def work() -> Scanned:
-        database.check(learner.ledger.connection)
+        if dry_run:
+            database.check(learner.ledger.connection)
+        else:
+            receipt.check_ledger(learner)
         learner.read(found.stores, progress, skip=from_now)
         if dry_run:
             withdrawn.note_what_is_told(learner.state, learner.ledger)
@@ -71,15 +75,36 @@ def scan(
             diffs = [
                 change.diff() for survey in synced.surveys for change in learner.changes(survey)
             ]
-            return _outcome(learner, found, synced, list(filter(None, diffs)))
+            summary = receipt.summary_of(learner, synced)
+            return _outcome(learner, found, synced, summary, list(filter(None, diffs)))
         if learner.settings.model.is_set:
-            judge.ask(model.docket(learner))
-        return _outcome(learner, found, learner.sync(), [])
+            _ask_the_model(learner)
+        return _outcome(learner, found, *receipt.sync(learner), [])
 
     return work() if dry_run else learner.rebuilding_if_corrupt(work)
 
 
-def _outcome(learner: Learner, found: discovery.Found, synced: Synced, diffs: list[str]) -> Scanned:
+def _ask_the_model(learner: Learner) -> None:
+    # Most owners have none, and its checks take a tenth of a second and 10 MB to load.
+    from selfevod.app import model
+    from selfevod.witness import judge
+
+    judge.ask(model.docket(learner))
+
+
+def _models_faults(learner: Learner) -> list[str]:
+    from selfevod.app import model
+
+    return model.faults(learner)
+
+
+def _outcome(
+    learner: Learner,
+    found: discovery.Found,
+    synced: Synced,
+    summary: receipt.Summary,
+    diffs: list[str],
+) -> Scanned:
     faults, skipped = [*found.faults, *synced.all_faults], 0
     for cursor in learner.ledger.cursors():
         if not os.path.exists(cursor.path):  # it may live on under another name
@@ -93,7 +118,7 @@ def _outcome(learner: Learner, found: discovery.Found, synced: Synced, diffs: li
                     error=fault_of(cursor) or msg("it is not in a known format"),
                 )
             )
-    faults += [*decisions.damage(learner.state), *learner.notices(synced.surveys)]
+    faults += [*decisions.damage(learner.state), *summary.paused, *learner.idle_exclusions()]
     if learner.set_aside:
         faults.append(
             msg(
@@ -101,18 +126,9 @@ def _outcome(learner: Learner, found: discovery.Found, synced: Synced, diffs: li
                 set_aside=learner.set_aside,
             )
         )
-    faults += model.faults(learner)
-    skills = {
-        survey.project.root / path
-        for survey in synced.surveys
-        for path in survey.skill_paths.values()
-        if path.startswith(SKILLS.as_posix())
-        and (synced.is_whole or (survey.project.root / path).is_file())
-    }
-    totals = learner.ledger.totals() | {
-        "lessons": sum(len(survey.lessons) for survey in synced.surveys),
-        "skills": len(skills),
-        "skipped_lines": skipped,
-    }
+    faults += _models_faults(learner) if learner.settings.model.is_set else []
+    totals = summary.totals | {"skipped_lines": skipped}
     gone = withdrawn.since_the_upgrade(learner.ledger, synced.surveys)
-    return Scanned(len(found.stores), totals, synced, list(dict.fromkeys(faults)), diffs, gone)
+    return Scanned(
+        len(found.stores), totals, summary.top, synced, list(dict.fromkeys(faults)), diffs, gone
+    )

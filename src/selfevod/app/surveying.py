@@ -2,64 +2,127 @@
 
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from selfevod.config import Settings
 from selfevod.learnings import as_lessons
 from selfevod.learnings.entry import Entry
 from selfevod.learnings.folder import FOLDER_NAME, Folder
 from selfevod.ledger.decisions import Decision
 from selfevod.ledger.evidence import Evidence
-from selfevod.lessons import derive, names, sharing
+from selfevod.lessons import sharing
+from selfevod.lessons.derive import Derived
+from selfevod.lessons.gatekeeper import Gatekeeper
 from selfevod.lessons.lesson import Lesson
+from selfevod.lessons.names import Named
 from selfevod.lessons.scope import Orders
+from selfevod.lessons.table import Table
 from selfevod.skillgen import written as records
 from selfevod.skillgen.known import Known
-from selfevod.skillgen.observe import observe, surroundings
+from selfevod.skillgen.layout import Layout
+from selfevod.skillgen.observe import Observed, surroundings
 from selfevod.skillgen.project import PRIVATE, Project
-from selfevod.skillgen.survey import Survey, want
-from selfevod.skillgen.written import Sort, Written
+from selfevod.skillgen.survey import Survey
+from selfevod.skillgen.written import Sort
 
 
-def survey(
-    project: Project,
-    evidence: Evidence,
-    state: Path,
-    settings: Settings,
-    decisions: list[Decision],
-    imported: list[Lesson],
-    elsewhere: Orders,
-) -> Survey:
-    written = records.load(state, project.root, project.path)
-    with evidence.ledger.snapshot():
-        evidence.refresh()
-        lessons = derive.from_evidence(evidence, settings)
-        keys = {lesson.key for lesson in lessons}
-        seen = observe(project, written)
-        # An entry under one of our keys is a copy of that lesson, as a teammate's commit is.
-        entries = [*seen.others_entries, *_repositorys_own_entries(project)]
-        notes = as_lessons.lessons_from(
-            [e for e in entries if keys.isdisjoint(e.pattern_keys)], project.path
-        )
-        lessons += [lesson for lesson, _ in notes]
-        lessons += sharing.not_known_here(imported, lessons, evidence)
-        lessons, new_names = names.assign(evidence.ledger.names(), project.path, lessons)
-        known = Known(project, _own_files(state, project, written))
+class Surveying:
+    """One project's way from evidence to layout. Each stage redoes only what has changed."""
+
+    def __init__(self, evidence: Evidence, state: Path) -> None:
+        self.evidence, self._state = evidence, state
+        self._stages: _Stages | None = None
+
+    def survey(
+        self,
+        project: Project,
+        settings: Settings,
+        decisions: list[Decision],
+        imported: list[Lesson],
+        elsewhere: Orders,
+    ) -> Survey:
+        evidence = self.evidence
+        stages, self._stages = self._stages, None  # what an error leaves half done is not kept
+        with evidence.ledger.snapshot():
+            evidence.refresh()
+            language = evidence.language if settings.language == "auto" else settings.language
+            given = project, settings, language, Derived.of(evidence, settings)
+            if stages is None or stages.given != given:
+                stages = _Stages(evidence, self._state, *given)
+            found = stages.survey(decisions, imported, elsewhere)
+        self._stages = stages
+        return found
+
+    def store_names(self) -> None:
+        if self._stages:
+            self._stages.named.store()
+
+
+class _Stages:
+    def __init__(
+        self,
+        evidence: Evidence,
+        state: Path,
+        project: Project,
+        settings: Settings,
+        language: str,
+        derived: Derived,
+    ) -> None:
+        self.given = project, settings, language, derived
+        self._evidence, self._state, self._project = evidence, state, project
+        self._language, self._derived = language, derived
+        self._record = records.Written(str(project.root), project.path)
+        self._seen = Observed(project)
+        self._notes: tuple[list[Entry], list[tuple[Lesson, Entry]]] = [], []
+        self._not_seen_here: Table[Lesson] = Table()
+        self.named = Named(evidence.ledger, project.path, derived, self._not_seen_here)
+        self._keeper = Gatekeeper(evidence, settings, self.named.lessons)
+        self._layout = Layout(self._keeper.lessons, settings)
+
+    def survey(
+        self, decisions: list[Decision], imported: list[Lesson], elsewhere: Orders
+    ) -> Survey:
+        project, seen = self._project, self._seen
+        written = self._record = records.current(self._state, self._record)
+        seen.update(written)
+        notes = self._read_notes()
+        self._take_in([lesson for lesson, _ in notes], imported)
+        self.named.update()
+        known = Known(project, self._own_files())
         around = surroundings(written, seen)
-        around.said_already = known.where_said
-        lessons = derive.through_the_gate(lessons, evidence, settings, decisions, around, elsewhere)
-        language = evidence.language if settings.language == "auto" else settings.language
-        by_key = {lesson.key: entry for lesson, entry in notes}
-        by_id = {lesson.id: by_key[lesson.key] for lesson in lessons if lesson.key in by_key}
-        found = Survey(project, language, lessons, written, seen, known, evidence, by_id, new_names)
-        want(found, settings)
-    return found
+        around.documents = [document for document in known.documents if document.text.strip()]
+        self._keeper.update(decisions, around, elsewhere)
+        by_id = {self.named.id_at(lesson.key): entry for lesson, entry in notes}
+        found = Survey(
+            project, self._language, written, seen, known, self._evidence, by_id,
+            self._layout.lessons,
+        )  # fmt: skip
+        self._layout.fill_in(found)
+        return found
 
+    def _read_notes(self) -> list[tuple[Lesson, Entry]]:
+        # An entry under one of our keys is a copy of that lesson, as a teammate's commit is.
+        every = [*self._seen.others_entries, *_repositorys_own_entries(self._project)]
+        entries = [e for e in every if not any(map(self._derived.has_key, e.pattern_keys))]
+        if entries != self._notes[0]:
+            self._notes = entries, as_lessons.lessons_from(entries, self._project.path)
+        return self._notes[1]
 
-def _own_files(state: Path, project: Project, written: Written) -> set[str]:
-    """A repository that has just been made private still has those that were written into it."""
-    kept = [written]
-    if project.sharing == PRIVATE:
-        kept.append(records.load(state, Path(project.path), project.path))
-    return {str(Path(w.root, p.path)) for w in kept for p in w.pieces if p.sort is Sort.FILE}
+    def _take_in(self, notes: list[Lesson], imported: list[Lesson]) -> None:
+        if imported:
+            own = [*self._derived.lessons.rows.values(), *notes]
+            imported = sharing.not_known_here(imported, own, self._evidence)
+        lessons = enumerate([*notes, *imported], 1)
+        self._not_seen_here.become({x.id or x.key: replace(x, place=at) for at, x in lessons})
+
+    def _own_files(self) -> set[str]:
+        """A repository that has just been made private still has those that were written into it."""
+        project = self._project
+        kept = [(project.root, self._seen.pieces)]
+        if project.sharing == PRIVATE:
+            root = Path(project.path)
+            kept.append((root, records.load(self._state, root, project.path).pieces))
+        return {str(root / p.path) for root, pieces in kept for p in pieces if p.sort is Sort.FILE}
 
 
 def _repositorys_own_entries(project: Project) -> list[Entry]:

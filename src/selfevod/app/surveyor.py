@@ -10,7 +10,7 @@ from typing import Self, TypeVar
 import filelock
 
 from selfevod import files, places
-from selfevod.app import surveying
+from selfevod.app.surveying import Surveying
 from selfevod.config import Settings, config_file, load_settings
 from selfevod.connect import record
 from selfevod.errors import UserError
@@ -43,11 +43,12 @@ class Surveyor:
         self.state, self.settings, self.ledger = state, exclusions.spelt_out(settings), ledger
         self.workspaces = discovery.in_hosts([], with_stores=False).workspaces
         self.set_aside: Path | None = None  # a corrupt ledger
+        self.projects_in_memory = _PROJECTS_IN_MEMORY
         self.planned_inits: dict[str, str] = {}  # for a dry run
         self._travelling = "", travelling.Projects({})
         self._reader: Reader | None = None
         self.digest_key = database.digest_key(state)
-        self._evidence: dict[str, Evidence] = {}
+        self._surveying: dict[str, Surveying] = {}  # the latest to be used comes last
         self._ledger_file = files.identity(state / database.FILE_NAME)
         self._lock = filelock.FileLock(state / "write.lock", timeout=_LOCK_SECONDS, mode=0o600)
 
@@ -96,7 +97,7 @@ class Surveyor:
     def reopen(self) -> None:
         self.ledger.close()
         self._ledger_file = None  # so that a failure here is tried again
-        self.ledger, self._evidence, self._reader = Ledger(database.connect(self.state)), {}, None
+        self.ledger, self._surveying, self._reader = Ledger(database.connect(self.state)), {}, None
         self._ledger_file = files.identity(self.state / database.FILE_NAME)
 
     @contextlib.contextmanager
@@ -163,6 +164,10 @@ class Surveyor:
             self._travelling = stamp, travelling.load(self.state)
         return self._travelling[1]
 
+    def tell_the_others(self, surveys: dict[str, Survey | None]) -> None:
+        known = travelling.update(self.state, self.travelling(), surveys, self.settings)
+        self._travelling = files.stamp(self.state / travelling.FILE_NAME), known
+
     def projects(self) -> list[str]:
         existing = (
             [] if self.only_project else [path for path in self.workspaces if Path(path).is_dir()]
@@ -212,19 +217,22 @@ class Surveyor:
             sharing=mode,
         )  # fmt: skip
 
+    def surveying(self, path: str) -> Surveying:
+        known = self._surveying.pop(path, None)
+        self._surveying[path] = known or Surveying(Evidence(self.ledger, path), self.state)
+        while len(self._surveying) > self.projects_in_memory:
+            del self._surveying[next(iter(self._surveying))]
+        return self._surveying[path]
+
+    def forget_what_was_derived(self, path: str) -> None:
+        self._surveying.pop(path, None)
+
     def evidence(self, path: str) -> Evidence:
-        known = self._evidence.pop(path, None)
-        self._evidence[path] = known or Evidence(self.ledger, path)
-        while len(self._evidence) > _PROJECTS_IN_MEMORY:
-            del self._evidence[next(iter(self._evidence))]
-        return self._evidence[path]
+        return self.surveying(path).evidence
 
     def survey(self, path: str) -> Survey:
-        project = self.project(path)
-        return surveying.survey(
-            project,
-            self.evidence(path),
-            self.state,
+        return self.surveying(path).survey(
+            self.project(path),
             self.settings,
             decisions.standing_decisions(self.state),
             sharing.imported(self.state).get(path, []),

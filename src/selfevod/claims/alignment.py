@@ -46,7 +46,8 @@ def _words(call: str) -> list[str]:
 
 
 def _has(word: str, value: str) -> bool:
-    return bool(re.search(rf"(?<![^\W_]){re.escape(value)}(?![^\W_])", word))
+    """Few words hold it at all, and each value's pattern has to be compiled."""
+    return value in word and bool(re.search(rf"(?<![^\W_]){re.escape(value)}(?![^\W_])", word))
 
 
 def _bare(word: str) -> str:

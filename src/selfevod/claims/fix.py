@@ -1,12 +1,14 @@
 """What every kind of claim about a failure has: `explain`, `check`, `key` and `say`."""
 
+import functools
 from collections.abc import Sequence
 from enum import Enum, StrEnum
 from typing import ClassVar, Self
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from selfevod.model.episode import Attempt, Episode, Invocation, Result, Trait, Use
+from selfevod.model.episode import Argument, Attempt, Episode, Invocation, Result, Trait, Use
 from selfevod.model.signal import Failure, Scope
 from selfevod.text.markdown import code
 from selfevod.text.phrases import say
@@ -43,7 +45,7 @@ class Need(Struct, frozen=True):
 AT_ONCE, IF_IT_RECURS = Need(1), Need()
 
 
-class Form(Struct, frozen=True):
+class Form(Struct, frozen=True, gc=False):
     """A way of calling something, less its values."""
 
     program: str
@@ -60,7 +62,7 @@ class Form(Struct, frozen=True):
         )
 
 
-class Remedy(Struct, frozen=True):
+class Remedy(Struct, frozen=True, gc=False):
     """A call of the agent's own that worked, and the part of it that is told."""
 
     use: str  # equal remedies have the same
@@ -70,6 +72,17 @@ class Remedy(Struct, frozen=True):
     proven: bool = False  # it plainly answers the error; any other has to recur
     comes_first: bool = False  # the failed call then works as it was
     held: str = ""  # why it needs the owner's approval
+
+    def as_told(self) -> "Remedy":
+        """Less the calls' details, which only weighing it needs. Numbers may be told by name."""
+        numbers = tuple(argument for argument in self.call.arguments if argument.shape == "number")
+        attempt = Attempt(self.attempt.line, self.attempt.time, ())
+        return replace(self, call=_bare_call(numbers, self.call.is_tool), attempt=attempt)
+
+
+@functools.lru_cache(maxsize=64)
+def _bare_call(arguments: tuple[Argument, ...], is_tool: bool) -> Invocation:
+    return Invocation("", Result.WORKED, arguments=arguments, is_tool=is_tool)
 
 
 class Fix(Struct, frozen=True, kw_only=True):

@@ -111,7 +111,7 @@ class Place(Fix, frozen=True):
         return (Form("git", ("init",)),) if self.fault == REPOSITORY else ()
 
     def check(self, use: Use) -> Finding:
-        if self.fault != PATH or self.remedy is None:
+        if self.fault != PATH or self.remedy is None or not use.call.has(Trait(Sort.PATH)):
             return super().check(use)
         mended = (_moved(path, self.what, self.remedy.use) for path in self.only_for)
         if use.call.result is Result.WORKED and any(

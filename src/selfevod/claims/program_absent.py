@@ -69,7 +69,7 @@ class ProgramAbsent(Fix, frozen=True):
         is_elsewhere = self.remedy and self.program in re.split(r"[/\\ ]", self.remedy.use)
         fact = self.words(language, "off-path" if is_elsewhere else "absent", program=self.program)
         by_script = (
-            self.remedy and not self.remedy.proven and _runs_scripts(self.remedy.call.program)
+            self.remedy and not self.remedy.proven and _runs_scripts(self.remedy.form.program)
         )
         return self.with_remedy(language, fact, "by-script" if by_script else "use")
 

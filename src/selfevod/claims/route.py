@@ -99,7 +99,7 @@ def _feeds(step: Step, signal: Signal) -> bool:
     return any(signal.steps[place] is step for other in signal.steps for _, place in other.takes)
 
 
-def is_development(signal: Signal, written_in_its_session: set[str]) -> bool:
+def is_development(signal: Signal, written_in_its_session: frozenset[str]) -> bool:
     """It runs what the agent has just written, or builds and tries changed source."""
     if any(step.name.lower() in written_in_its_session for step in signal.steps):
         return True

@@ -1,22 +1,18 @@
 """demo, scan and inspect."""
 
-import os
 import tempfile
 from importlib import resources
 from pathlib import Path
 
 import click
 
-from selfevod.app import inspection, model, scan
+from selfevod.app import scan
 from selfevod.app.learner import Learner
-from selfevod.app.proof import facts
 from selfevod.cli import output
-from selfevod.cli.model import show_questions
 from selfevod.hosts import registry
 from selfevod.messages import msg, plural
 from selfevod.text.translation import ENGLISH
 
-_TOP = 8
 paths_argument = click.argument(
     "paths", nargs=-1, type=click.Path(path_type=Path), metavar="[PATH]..."
 )
@@ -56,6 +52,8 @@ def scan_command(
     if as_json:
         output.emit(scanned.totals)
     elif dry_run:
+        from selfevod.cli.model import show_questions  # slow to load
+
         click.echo(
             "".join(map(output.say, scanned.diffs)) or output.say(msg("Nothing would change."))
         )
@@ -106,16 +104,11 @@ def _show(scanned: scan.Scanned) -> None:
             skills=plural(totals["skills"], "{count} skill", "{count} skills"),
         )
     )
-    told = [(x, s) for s in scanned.synced.surveys for x in s.lessons if x.is_told]
-    for lesson, survey in sorted(told, key=lambda pair: (-pair[0].sessions, -pair[0].last_seen))[
-        :_TOP
-    ]:
-        brief = facts.in_brief(lesson, survey)
+    for highlight in scanned.top:
         click.echo()
-        output.lesson(brief)
-        for place in filter(None, (brief["skill"], brief["rule"])):
-            where = msg("in {path}", path=os.path.relpath(place, survey.project.root))
-            click.secho(f"  {output.say(where)}", dim=True)
+        output.lesson(highlight.brief)
+        for place in highlight.places:
+            click.secho(f"  {output.say(msg('in {path}', path=place))}", dim=True)
     roots = {
         s.project.root
         for s in scanned.synced.surveys
@@ -162,6 +155,8 @@ def demo_command(language: str | None, as_json: bool) -> None:
 @output.as_json
 def inspect_command(paths: tuple[Path, ...], with_model: bool, as_json: bool) -> None:
     """Show what the detectors see, and why. Stores nothing."""
+    from selfevod.app import inspection, model  # slow to load, and `scan` needs neither
+
     learner = Learner.rehearsal(with_history=False)
     if with_model:
         model.require(learner)

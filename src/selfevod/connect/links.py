@@ -146,7 +146,7 @@ def set_rules(state: Path, connection: Connection, rules: dict[str, str]) -> lis
     before = written.load(state, place.root, rule_owner(connection))
     seen = observe(place, before)
     wanted = [
-        (Piece(Sort.RULE, file.name, key, [], [line]), line)
+        (Piece(Sort.RULE, file.name, key, (), (line,)), line)
         for key, line in rules.items()
         if not host.refused_in(f"{line}\n")  # the hook tells it
     ]

@@ -72,6 +72,27 @@ _VERSION_3 = """
         name TEXT PRIMARY KEY, claims INTEGER NOT NULL, invented INTEGER NOT NULL
     ) WITHOUT ROWID
 """
+# What is derived is kept in memory, and has to learn of each row that goes. Only the latest
+# removals stay on record, and none after a purge: whoever has missed one reads all again.
+_VERSION_4 = """
+    CREATE INDEX failures_by_key ON signals (key) WHERE kind = 'failure';
+    CREATE INDEX names_by_key ON names (project, key);
+    CREATE INDEX names_by_anchor ON names (anchor);
+    CREATE INDEX tasks_by_host ON tasks (project, host);
+    CREATE INDEX tasks_in_chinese ON tasks (project, origin, skipped) WHERE language = 'zh';
+    CREATE TABLE removals (
+        row INTEGER PRIMARY KEY AUTOINCREMENT,
+        project TEXT NOT NULL, kind TEXT NOT NULL, key TEXT NOT NULL, former_row INTEGER NOT NULL
+    );
+    CREATE TRIGGER signal_removed AFTER DELETE ON signals BEGIN
+        INSERT INTO removals VALUES (NULL, old.project, old.kind, old.key, old.row); END;
+    CREATE TRIGGER use_removed AFTER DELETE ON uses BEGIN
+        INSERT INTO removals VALUES (NULL, old.project, 'use', old.program, old.row); END;
+    CREATE TRIGGER removal_noted AFTER INSERT ON removals BEGIN
+        DELETE FROM removals WHERE row = new.row - 5000; END;
+    CREATE TRIGGER project_removed AFTER DELETE ON projects BEGIN
+        INSERT INTO removals VALUES (NULL, '', '', '', 0); DELETE FROM removals; END
+"""
 
 
 def _running(script: str) -> Callable[[sqlite3.Connection, list[Decision]], None]:
@@ -82,4 +103,4 @@ def _running(script: str) -> Callable[[sqlite3.Connection, list[Decision]], None
     return migrate
 
 
-MIGRATIONS = (_running(_VERSION_1), to_version_2, _running(_VERSION_3))
+MIGRATIONS = (_running(_VERSION_1), to_version_2, _running(_VERSION_3), _running(_VERSION_4))

@@ -3,6 +3,7 @@
 import bisect
 import functools
 import math
+import sys
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -16,13 +17,14 @@ from selfevod.ledger.evidence import Evidence
 from selfevod.lessons import effect
 from selfevod.lessons.lesson import Lesson, Reason, Ruling, lesson_of
 from selfevod.model.episode import Invocation
-from selfevod.model.lesson import Sighting
+from selfevod.model.lesson import Effect, Sighting, Tally
 from selfevod.model.signal import Failure, Scope
 
 _COMPARED = 60  # the newest failures; older ones say little about what works today
 _RECENT = 5
 # A remedy must have come in one failing session of this many; twice as many if the error shows it.
 _RARE = 3
+_FAILED_ONCE = Effect(Tally(repeated=1), Tally())  # that of most lessons, which need no copy each
 
 
 class Explained(Struct, frozen=True):
@@ -63,12 +65,13 @@ class Case:
         if fix.alone and fix.alone.never_worked and (so_far.old_way_worked or not alone):
             return None
         ruling = self._ruling(claimed, alike, told_since)
+        fix = replace(fix, remedy=fix.remedy and fix.remedy.as_told())
         return replace(
-            lesson_of(fix, fix.key, self._evidence.project, sightings, ruling),
+            lesson_of(fix, sys.intern(fix.key), self._evidence.project, sightings, ruling),
             learned=told_since,
             held=fix.remedy.held if fix.remedy else "",
             failure=failures[-1].failure,
-            effect=so_far,
+            effect=_FAILED_ONCE if so_far == _FAILED_ONCE else so_far,
             was_unfixed=bool(learned) and self._had_been_logged(failures, alike[0][0], alone),
             during_skill=latest.skill,
         )

@@ -2,34 +2,72 @@
 
 import time
 
-from msgspec.structs import replace
-
-from selfevod.calls.guards import GUARD, IN_THE_WAY
-from selfevod.calls.hazards import hazard
 from selfevod.config import Settings
 from selfevod.ledger.decisions import Action, Decision
 from selfevod.ledger.evidence import Evidence
-from selfevod.lessons import fixes, preferences, routes, scope, unexplained, verdicts
-from selfevod.lessons.gate import Circumstances, Surroundings, gated
+from selfevod.lessons import verdicts
+from selfevod.lessons.failures import Failures
+from selfevod.lessons.gate import Surroundings
+from selfevod.lessons.gatekeeper import EVIDENCE_KEPT, Gatekeeper, ids_of
 from selfevod.lessons.lesson import IMPORT, Lesson
-from selfevod.model.signal import Scope
+from selfevod.lessons.preferences import Points
+from selfevod.lessons.routes import Routes
+from selfevod.lessons.scope import Orders
+from selfevod.lessons.table import Place, Table
+from selfevod.model.signal import Kind
+from selfevod.model.verdict import Verdict
 
-_EVIDENCE_KEPT = 50
-_SIGHTINGS_CHECKED = 6
+
+class Derived:
+    """The lessons, each with the ruling of its evidence alone. Only what has news is derived."""
+
+    def __init__(self, evidence: Evidence, settings: Settings, is_reviewed: bool) -> None:
+        self._by_rules: Table[Lesson] = Table()
+        self.lessons: Table[Lesson] = Table() if is_reviewed else self._by_rules
+        self._failures = Failures(evidence, settings, self._by_rules)
+        self._points = [
+            Points(evidence, settings, self._by_rules, kinds)
+            for kinds in ((Kind.CORRECTION, Kind.KNOWLEDGE_GAP), (Kind.FEATURE_REQUEST,))
+        ]
+        self._routes = Routes(evidence, settings, self._by_rules)
+
+    @classmethod
+    def of(cls, evidence: Evidence, settings: Settings) -> "Derived":
+        """Up to date with the evidence, as it was last refreshed."""
+        given = settings, bool(said := verdicts.believed(evidence))
+        derived = evidence.remember(cls, given, cls, evidence, *given)
+        try:
+            derived._update(said)
+        except BaseException:
+            evidence.start_over()
+            raise
+        return derived
+
+    def has_key(self, key: str) -> bool:
+        return any(self.lessons.filed(_by_key, key))
+
+    def hold_instead(self, slot: str, named: Lesson) -> None:
+        """Spares a second copy of each lesson. A review is compared with the last, so needs it."""
+        if self.lessons is self._by_rules:
+            self.lessons.substitute(slot, named)
+
+    def _update(self, said: dict[str, Verdict]) -> None:
+        self._failures.update(said)
+        for points in self._points:
+            points.update(said)
+        self._routes.update()
+        if said:  # a verdict on one lesson can name any other
+            reviewed = verdicts.reviewed(list(self._by_rules.rows.values()), said)
+            self.lessons.become(dict(zip(self._by_rules.rows, reviewed, strict=True)))
+
+
+def _by_key(lesson: Lesson) -> list[Place]:
+    return [(lesson.key,)]
 
 
 def from_evidence(evidence: Evidence, settings: Settings) -> list[Lesson]:
     """Each with the ruling of its evidence alone."""
-    said = verdicts.believed(evidence)
-    lessons = [
-        *unexplained.with_models_claims(
-            list(fixes.derive(evidence, settings)), evidence, settings, said
-        ),
-        *preferences.derive(evidence, settings, said),
-        *routes.derive(evidence, settings),
-    ]
-    lessons = verdicts.reviewed(lessons, said)
-    return sorted(lessons, key=lambda lesson: (lesson.first_seen, lesson.key))
+    return sorted(Derived.of(evidence, settings).lessons.rows.values(), key=Lesson.order)
 
 
 def through_the_gate(
@@ -38,78 +76,16 @@ def through_the_gate(
     settings: Settings,
     decisions: list[Decision],
     around: Surroundings,
-    elsewhere: scope.Orders,
+    elsewhere: Orders,
 ) -> list[Lesson]:
-    aliases = evidence.ledger.aliases([id_ for d in decisions for id_ in d.evidence])
-    own = [
-        (decision, {*decision.evidence, *(aliases.get(id_) for id_ in decision.evidence)})
-        for decision in decisions
-        if decision.project == evidence.project
-    ]
-    lessons = [_held_for_its_steps(lesson, evidence) for lesson in lessons]
-    for at, lesson in enumerate(lessons):
-        if uses := evidence.skill_uses[around.skill_names.get(lesson.id, "")]:
-            lessons[at] = replace(lesson, uses=uses)
-
-    def gate(lesson: Lesson) -> Lesson:
-        about = [decision for decision, ids in own if _is_about(decision, ids, lesson)]
-        given = Circumstances(settings, evidence.active_days_between, about, around)
-        if given.latest(Action.MOVE) is None:
-            lesson = scope.in_view_of(elsewhere, lesson)
-        return _with_its_hosts(gated(lesson, given), evidence)
-
-    lessons = routes.within_limits(lessons, evidence, settings)
-    return _folded_into_routes([gate(lesson) for lesson in lessons])
-
-
-def _with_its_hosts(lesson: Lesson, evidence: Evidence) -> Lesson:
-    if lesson.scope is not Scope.HOST:
-        return lesson
-    tasks = [sighting.task for sighting in lesson.evidence[-_EVIDENCE_KEPT:]]
-    hosts = evidence.remember(("hosts", lesson.key), tasks, evidence.ledger.hosts_of_tasks, tasks)
-    return replace(lesson, hosts=hosts)
-
-
-def _held_for_its_steps(lesson: Lesson, evidence: Evidence) -> Lesson:
-    """Whatever made the route: by what its steps do, and by the errors that they got past."""
-    if lesson.held or not lesson.steps:
-        return lesson
-    stored = (s for s in lesson.evidence[-_SIGHTINGS_CHECKED:] if s.row)
-    signals = (evidence.remember(s.row, None, evidence.signal, s) for s in stored)
-    past_a_check = (signal.held for signal in signals if signal.held in (GUARD, IN_THE_WAY))
-    held = hazard("\n".join(step.call for step in lesson.steps)) or next(past_a_check, "")
-    return replace(lesson, held=held) if held else lesson
+    table: Table[Lesson] = Table()
+    table.become({str(at): lesson for at, lesson in enumerate(lessons)})
+    keeper = Gatekeeper(evidence, settings, table)
+    keeper.update(decisions, around, elsewhere)
+    return sorted(keeper.lessons.rows.values(), key=Lesson.order)
 
 
 def decision_on(lesson: Lesson, action: Action, text: str = "") -> Decision:
-    evidence = list(_ids_of(lesson))[:_EVIDENCE_KEPT]
     key = "" if lesson.source == IMPORT else lesson.key
+    evidence = ids_of(lesson)[:EVIDENCE_KEPT]
     return Decision(action, time.time(), lesson.project, lesson.id, key, evidence, text)
-
-
-def _ids_of(lesson: Lesson) -> list[str]:
-    """A route is known by its tasks too, as version 1 made its signals' ids from its steps' names."""
-    is_route = bool(lesson.steps)
-    return [id_ for s in lesson.evidence for id_ in ((s.id, s.task) if is_route else (s.id,))]
-
-
-def _is_about(decision: Decision, ids: set[str | None], lesson: Lesson) -> bool:
-    # An import's id is made from its advice, and its key is not its own. A cut line may have no key.
-    if lesson.source == IMPORT or not (decision.key or decision.evidence):
-        return decision.lesson == lesson.id
-    return decision.key == lesson.key or not ids.isdisjoint(_ids_of(lesson))
-
-
-def _folded_into_routes(lessons: list[Lesson]) -> list[Lesson]:
-    """A step that had to come first, and only ever on a route, is told in that route's skill."""
-    route_of = {
-        sighting.task: lesson.id
-        for lesson in lessons
-        if len(lesson.steps) > 1 and lesson.is_told
-        for sighting in lesson.evidence
-    }
-    for at, lesson in enumerate(lessons):
-        if lesson.fix and lesson.is_told and (lesson.fix.comes_first or not lesson.travels):
-            found = {route_of.get(sighting.task, "") for sighting in lesson.evidence}
-            lessons[at] = replace(lesson, inside=found.pop() if len(found) == 1 else "")
-    return lessons

@@ -50,7 +50,7 @@ def possible_guard(lesson: Lesson, evidence: Evidence, terms: str) -> Guard | No
             "the form that failed ({subject}), unless it is tried again", subject=lesson.fix.subject
         )
     elif isinstance(lesson.claim, Preference | Note):
-        bans = bans_in(terms, lambda name: bool(evidence.uses_mark(name)[0]))
+        bans = bans_in(terms, lambda name: bool(evidence.uses(name)))
         found = [check for ban in bans for check in ban.checks]
         denies = series(ban.shown for ban in bans)
     else:

@@ -1,7 +1,8 @@
 """Lessons from failed calls: a claim where one explains them, and otherwise a logged error."""
 
+import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
@@ -11,23 +12,30 @@ from selfevod.claims.fix import AT_ONCE, Fix
 from selfevod.claims.others import Unfixed
 from selfevod.claims.recorded import Recorded
 from selfevod.config import Settings
+from selfevod.ledger import v1
 from selfevod.ledger.database import DamagedError
-from selfevod.ledger.evidence import Evidence, mark_of
+from selfevod.ledger.evidence import Evidence
 from selfevod.lessons import effect, sharing
 from selfevod.lessons.case import Case, Explained
 from selfevod.lessons.lesson import Lesson, Reason, lesson_of
 from selfevod.messages import msg
 from selfevod.model.lesson import Sighting, State
-from selfevod.model.signal import Kind
+from selfevod.model.signal import Failure, Kind
+
+_FEW = 4  # failures of one key, which take less to explain again than to keep explained
 
 
-def derive(evidence: Evidence, settings: Settings) -> Iterator[Lesson]:
-    by_key = explained(evidence, settings)
+def derive(
+    by_key: dict[str, list[Explained]],
+    evidence: Evidence,
+    settings: Settings,
+    kept: dict[str, v1.Recovery],
+) -> list[Lesson]:
     lessons = {}
     for key, failures in by_claim(by_key).items():
-        if lesson := _lesson(key, failures, evidence, settings):
+        if lesson := Case(evidence, settings, failures).lesson():
             lessons[key] = lesson
-    _add_what_the_owner_kept(lessons, by_key, evidence)
+    _add_what_the_owner_kept(lessons, by_key, evidence, kept)
     in_force = [x for x in lessons.values() if x.state is not State.WAITING or x.held]
     answered = {sighting.id for lesson in in_force for sighting in lesson.evidence}
     taken = {key for x in in_force if x.fix and not x.fix.only_for for key in (x.key, *x.fix.keys)}
@@ -44,17 +52,23 @@ def derive(evidence: Evidence, settings: Settings) -> Iterator[Lesson]:
             for waiting_key in waiting:
                 del lessons[waiting_key]
             lessons[key] = error
-    yield from lessons.values()
+    return list(lessons.values())
 
 
-def explained(evidence: Evidence, settings: Settings) -> dict[str, list[Explained]]:
-    """Every failure, by its pattern key."""
-    is_eager = settings.policy == "eager"
+def explained(
+    evidence: Evidence, settings: Settings, keys: Iterable[str] | None = None
+) -> dict[str, list[Explained]]:
+    """By pattern key: every failure, or those with one of these keys."""
+    is_eager, by_key = settings.policy == "eager", evidence.by_kind[Kind.FAILURE]
     return {
         key: [
-            evidence.remember(s.row, is_eager, _explain, evidence, s, is_eager) for s in sightings
+            evidence.remember(s.row, is_eager, _explain, evidence, s, is_eager)
+            if len(by_key[key]) > _FEW
+            else _explain(evidence, s, is_eager)
+            for s in by_key[key]
         ]
-        for key, sightings in evidence.by_kind[Kind.FAILURE].items()
+        for key in (by_key if keys is None else keys)
+        if key in by_key
     }
 
 
@@ -62,6 +76,7 @@ def _explain(evidence: Evidence, sighting: Sighting, is_eager: bool) -> Explaine
     signal = evidence.signal(sighting)
     if signal.failure is None or signal.episode is None:
         raise DamagedError(msg("a stored failure is damaged"))
+    signal.key, signal.failure = sighting.key, _with_shared_names(signal.failure)
     claim = kinds.explain(signal)
     if is_eager and not (isinstance(claim, Fix) and (claim.working or claim.alone == AT_ONCE)):
         example = kinds.explain(signal, (Recorded,))
@@ -70,6 +85,12 @@ def _explain(evidence: Evidence, sighting: Sighting, is_eager: bool) -> Explaine
     return Explained(
         sighting, signal.failure, episode.failed, claim, bool(episode.reached), signal.skill
     )
+
+
+def _with_shared_names(failure: Failure) -> Failure:
+    """Each lesson keeps a failure, and one string will do for all that name the same."""
+    names = ("tool", "cause", "action", "subject")
+    return replace(failure, **{name: sys.intern(getattr(failure, name)) for name in names})
 
 
 def by_claim(by_key: dict[str, list[Explained]]) -> dict[str, list[Explained]]:
@@ -86,24 +107,13 @@ def by_claim(by_key: dict[str, list[Explained]]) -> dict[str, list[Explained]]:
     return cases
 
 
-def _lesson(
-    key: str, failures: list[Explained], evidence: Evidence, settings: Settings
-) -> Lesson | None:
-    claims = {id(f.claim): f.claim for f in failures[-5:] if isinstance(f.claim, Fix)}.values()
-    programs = sorted({program for claim in claims for program in effect.programs_of(claim)})
-    inputs = (
-        mark_of([f.sighting for f in failures]),
-        list(map(evidence.uses_mark, programs)),
-        settings,
-    )
-    return evidence.remember(("claim", key), inputs, Case(evidence, settings, failures).lesson)
-
-
 def _add_what_the_owner_kept(
-    lessons: dict[str, Lesson], by_key: dict[str, list[Explained]], evidence: Evidence
+    lessons: dict[str, Lesson],
+    by_key: dict[str, list[Explained]],
+    evidence: Evidence,
+    kept: dict[str, v1.Recovery],
 ) -> None:
     """A fix that was approved under version 1 stays as it was, unless a claim now has a remedy."""
-    kept = evidence.ledger.kept(evidence.project)
     with_remedy = (
         {s.id for x in lessons.values() if x.fix and x.fix.working for s in x.evidence}
         if kept

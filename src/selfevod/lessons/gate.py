@@ -10,6 +10,7 @@ from selfevod.claims.route import Route, step_of
 from selfevod.config import Rules, Settings
 from selfevod.ledger.decisions import Action, Decision
 from selfevod.lessons.lesson import Lesson, Reason, Ruling
+from selfevod.lessons.said import Document
 from selfevod.messages import as_message
 from selfevod.model.lesson import DAY, State
 from selfevod.model.signal import Scope
@@ -24,7 +25,7 @@ _FEWEST_FAILED_REMEDIES = 2  # one may be the fault of that call
 class Surroundings(Struct):
     """What the project's files say about its lessons."""
 
-    said_already: Callable[[Lesson], str] = lambda lesson: ""  # where, if anywhere
+    documents: list[Document] = []  # that may say a lesson already
     set_by_hand: dict[str, Ruling] = {}  # by lesson id: a removal, or a new status
     promoted_by_hand: set[str] = set()
     skill_names: dict[str, str] = {}
@@ -57,8 +58,7 @@ def _taken_back(lesson: Lesson, given: Circumstances) -> Ruling | None:
 
 def _spent(lesson: Lesson, given: Circumstances) -> Ruling | None:
     """An approval does not outlast later evidence against the lesson."""
-    effect, limits = lesson.effect, given.settings.retirement
-    latest = max(lesson.last_seen, lesson.learned, effect.last_occasion if effect else 0)
+    effect, limits, latest = lesson.effect, given.settings.retirement, _last_occasion(lesson)
     if given.approval and given.approval.text == REVIVES and given.approval.time > latest:
         return None
     if lesson.state is State.RETIRED or effect is None:
@@ -71,6 +71,11 @@ def _spent(lesson: Lesson, given: Circumstances) -> Ruling | None:
     if tried >= limits.min_uses and effect.remedy_worked < limits.min_success * tried:
         return Reason.REMEDY_SELDOM_WORKS(effect.remedy_worked, tried)
     return Reason.IDLE(given.age(latest)) if given.age(latest) >= limits.idle_days else None
+
+
+def _last_occasion(lesson: Lesson) -> float:
+    effect = lesson.effect
+    return max(lesson.last_seen, lesson.learned, effect.last_occasion if effect else 0)
 
 
 def _held(lesson: Lesson, given: Circumstances) -> Ruling | None:
@@ -92,8 +97,8 @@ def _lacks_evidence(lesson: Lesson, given: Circumstances) -> Ruling | None:
 
 
 def _known(lesson: Lesson, given: Circumstances) -> Ruling | None:
-    where = given.around.said_already(lesson) if given.around else ""
-    return Reason.KNOWN(where) if where else None
+    documents = given.around.documents if given.around else ()
+    return next((Reason.KNOWN(each.name) for each in documents if each.says(lesson)), None)
 
 
 def _under_review(lesson: Lesson, given: Circumstances) -> Ruling | None:
@@ -143,7 +148,25 @@ def gated(lesson: Lesson, given: Circumstances) -> Lesson:
         asked_for=lesson.asked_for or _approved(lesson, given) is not None,
         is_rule=lesson.is_written_out
         and (is_promoted or _earns_a_rule(lesson, given.settings.rules)),
+        is_stale=given.age(lesson.last_seen) > given.settings.upkeep.stale_days,
     )
+
+
+def days_it_holds(lesson: Lesson, ruled: Lesson, given: Circumstances) -> int | None:
+    """The active days until time alone may change what has become of a lesson."""
+    if ruled.ruling.reason in (Reason.IDLE, Reason.LAPSED):  # these count the days
+        return 1
+    settings, quiet = given.settings, given.age(lesson.last_seen)
+    left = [settings.upkeep.stale_days + 1 - quiet]
+    if lesson.effect:
+        left.append(settings.retirement.idle_days - given.age(_last_occasion(lesson)))
+    if lesson.steps:
+        left.append(settings.retirement.idle_days - quiet)
+    if lesson.state is State.TRIAL:
+        left.append(settings.skills.trial_days + 1 - quiet)
+    if lesson.fix and lesson.fix.lapses:
+        left.append(_LAPSE_DAYS - quiet)
+    return min((days for days in left if days > 0), default=None)
 
 
 def _enforced_as(decisions: list[Decision]) -> str | None:

@@ -7,21 +7,18 @@ from selfevod.model.lesson import DAY, Sighting
 from selfevod.model.signal import Kind
 
 
-def standing(evidence: Evidence, *kinds: Kind) -> list[Sighting]:
-    """The sightings of these kinds, oldest first, less those in turns that were rewound."""
-    return not_rewound(evidence, evidence.of(*kinds))
-
-
 def not_rewound(evidence: Evidence, sightings: list[Sighting]) -> list[Sighting]:
+    """Less those in turns that were rewound."""
     dropped: dict[str, list[tuple[float, float]]] = {}
     for rewind in evidence.of(Kind.REWIND):
         since = evidence.remember(rewind.row, None, evidence.signal, rewind).since
         dropped.setdefault(_conversation(rewind), []).append((since, rewind.time))
+    if not dropped:
+        return sightings
     return [
         sighting
         for sighting in sightings
-        if not dropped
-        or not any(a <= sighting.time < b for a, b in dropped.get(_conversation(sighting), ()))
+        if not any(a <= sighting.time < b for a, b in dropped.get(_conversation(sighting), ()))
     ]
 
 

@@ -16,6 +16,7 @@ from selfevod.model.lesson import Effect, Sighting, State
 from selfevod.model.signal import Failure, Kind, Scope, Step
 
 IMPORT = "import"
+PREFIX = "LSN"  # of an id
 
 
 class Reason(Enum):
@@ -73,16 +74,19 @@ class Reason(Enum):
     UNDONE = State.PAUSED, "undone; `approve` brings it back"
     REJECTED = State.REJECTED, "the owner rejected it"
 
+    def __init__(self, state: State, template: str) -> None:
+        self.state, self.template = state, template
+
     def __call__(self, *details: object) -> "Ruling":
         return Ruling(self, details)
 
 
-class Ruling(Struct, frozen=True):
+class Ruling(Struct, frozen=True, gc=False):
     reason: Reason
     details: tuple[object, ...] = ()
 
 
-class Lesson(Struct, frozen=True):
+class Lesson(Struct, frozen=True, gc=False):
     claim: Claim
     key: str
     project: str
@@ -101,6 +105,7 @@ class Lesson(Struct, frozen=True):
     was_unfixed: bool = False  # it had been logged as an error before its remedy was known
     during_skill: str = ""  # the skill that was being followed when the failure came
     source: str = ""  # for what was not seen here: the entry's id, or IMPORT
+    place: int = 0  # and its place among those, from 1
     is_said_elsewhere: bool = False  # the owner has given the same order in another project
     worded_by: str = ""  # the model, if one wrote its sentence or a part of it
     # The rest is set by the gate.
@@ -115,14 +120,19 @@ class Lesson(Struct, frozen=True):
     extracted_as: str = ""
     enforced_as: str | None = None  # the words that the owner enforced; "" after `enforce --off`
     uses: int = 0  # of its skill
+    is_stale: bool = False  # not seen for as long as upkeep lets an entry wait
+
+    def order(self) -> tuple[int, float, str, str]:
+        """Among a project's lessons. It settles every tie."""
+        return self.place, self.first_seen, self.key, self.id
 
     @property
     def state(self) -> State:
-        return self.ruling.reason.value[0]
+        return self.ruling.reason.state
 
     @property
     def why(self) -> str:
-        template = self.ruling.reason.value[1]
+        template = self.ruling.reason.template
         names = [name for _, name, _, _ in Formatter().parse(template) if name]
         return msg(template, **dict(zip(names, self.ruling.details, strict=False)))
 
@@ -211,5 +221,5 @@ def lesson_of(
     sessions, tasks = {s.session for s in evidence}, {s.task for s in evidence}
     counts = len(evidence), len(sessions), len(tasks)
     return Lesson(
-        claim, key, project, ruling, evidence, *counts, evidence[0].time, evidence[-1].time
+        claim, key, project, ruling, tuple(evidence), *counts, evidence[0].time, evidence[-1].time
     )

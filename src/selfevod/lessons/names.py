@@ -3,51 +3,96 @@
 import hashlib
 import itertools
 import re
+import sys
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from selfevod.ledger.store import Name
-from selfevod.lessons.lesson import Lesson
+from selfevod.ledger import names as stored
+from selfevod.ledger.store import Ledger, Name
+from selfevod.lessons.derive import Derived
+from selfevod.lessons.lesson import IMPORT, PREFIX, Lesson
+from selfevod.lessons.table import Table
 from selfevod.model.lesson import day_of
 
-PREFIX = "LSN"
 _ID = re.compile(rf"{PREFIX}-\d{{8}}-[0-9A-Z]{{3,8}}")
 _DIGITS = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
 
 
-def assign(
-    known: list[Name], project: str, lessons: list[Lesson]
-) -> tuple[list[Lesson], list[Name]]:
-    """The lessons with their ids, and the names that are not stored yet."""
-    taken = {name.id for name in known}
-    by_key = {name.key: name.id for name in known if name.project == project}
-    by_anchor = {name.anchor: name.id for name in known if name.project == project}
-    ids = [lesson.id or by_key.pop(lesson.key, "") for lesson in lessons]
-    used, new = set(ids), []
-    for at in sorted(range(len(ids)), key=lambda at: (lessons[at].first_seen, lessons[at].key)):
-        if ids[at]:
-            continue
-        lesson = lessons[at]
-        inherited = [by_anchor.get(sighting.id) for sighting in lesson.evidence]
-        inherited += [by_anchor.get(s.task) for s in lesson.evidence] if lesson.steps else []
-        inherited += (
-            [by_key.get(key) for key in lesson.fix.keys]
-            if lesson.fix and not lesson.fix.only_for
-            else []
-        )
+class Named:
+    def __init__(
+        self, ledger: Ledger, project: str, derived: Derived, others: Table[Lesson]
+    ) -> None:
+        self.lessons: Table[Lesson] = Table()  # by id
+        self._ledger, self._project, self._derived = ledger, project, derived
+        self._tables = derived.lessons, others
+        derived.lessons.forget(Named)  # it takes the place of any earlier one
+        self._ids: dict[str, str] = {}  # by each lesson's key in the table that it came from
+        self._unstored: dict[str, Name] = {}
+
+    def id_at(self, slot: str) -> str:
+        return self._ids[slot]
+
+    def store(self) -> None:
+        self._ledger.put_names(list(self._unstored.values()))
+        self._unstored = {}
+
+    def update(self) -> None:
+        """A name that is not stored yet is chosen again, as it may have been taken meanwhile."""
+        tables = self._tables
+        slots = {slot for table in tables for slot in table.changes(Named)} | self._unstored.keys()
+        freed = {self._ids.pop(slot) for slot in slots if slot in self._ids}
+        due = [(slot, t.rows[slot]) for t in tables for slot in slots if slot in t.rows]
+        due.sort(key=lambda pair: (pair[1].first_seen, pair[1].key, pair[0]))
+        given: dict[str, Lesson] = {}
+
+        def is_free(id_: str) -> bool:
+            return id_ not in given and (id_ in freed or id_ not in self.lessons.rows)
+
+        def give(slot: str, lesson: Lesson, id_: str) -> None:
+            self._ids[slot] = id_ = sys.intern(id_)
+            given[id_] = replace(lesson, id=id_)
+            self._derived.hold_instead(slot, given[id_])
+
+        self._unstored = {}
+        for slot, lesson in due:
+            own = lesson.id if lesson.source == IMPORT else ""
+            if id_ := own or next(filter(is_free, self._by_its_key(lesson)), ""):
+                give(slot, lesson, id_)
+        for slot, lesson in due:
+            if slot not in self._ids:
+                id_ = next(filter(is_free, self._inherited(lesson)), "")
+                give(slot, lesson, id_ or next(filter(is_free, self._unused(lesson))))
+                self._unstored[slot] = Name(
+                    self._ids[slot], self._project, lesson.key, _anchor(lesson)
+                )
+        for id_ in (*(freed - given.keys()), *given):
+            self.lessons.put(id_, given.get(id_))
+
+    def _by_its_key(self, lesson: Lesson) -> list[str]:
+        known = stored.with_key(self._ledger, self._project, lesson.key)
+        return [name.id for name in sorted(known, key=lambda name: name.anchor != _anchor(lesson))]
+
+    def _inherited(self, lesson: Lesson) -> list[str]:
+        anchors = [sighting.id for sighting in lesson.evidence]
+        anchors += [sighting.task for sighting in lesson.evidence] if lesson.steps else []
+        by_anchor = stored.by_anchor(self._ledger, self._project, anchors)
+        ids = [by_anchor[anchor] for anchor in anchors if anchor in by_anchor]
+        for key in lesson.fix.keys if lesson.fix and not lesson.fix.only_for else ():
+            if key != lesson.key:
+                ids += [name.id for name in stored.with_key(self._ledger, self._project, key)[:1]]
+        return ids
+
+    def _unused(self, lesson: Lesson) -> Iterator[str]:
         # A lesson that was written as an entry is known by that entry's number.
         own = f"{PREFIX}-{lesson.source.partition('-')[2]}"
-        inherited += [own] if _ID.fullmatch(own) and own not in taken else []
         minted = (_mint(lesson, attempt) for attempt in itertools.count())
-        ids[at] = next((id_ for id_ in inherited if id_ and id_ not in used), "") or next(
-            id_ for id_ in minted if id_ not in taken
-        )
-        taken.add(ids[at])
-        used.add(ids[at])
-        new.append(
-            Name(ids[at], project, lesson.key, lesson.evidence[0].id if lesson.evidence else "")
-        )
-    return [replace(lesson, id=id_) for lesson, id_ in zip(lessons, ids, strict=True)], new
+        ids = itertools.chain([own] if _ID.fullmatch(own) else [], minted)
+        return (id_ for id_ in ids if not stored.with_id(self._ledger, id_))
+
+
+def _anchor(lesson: Lesson) -> str:
+    return lesson.evidence[0].id if lesson.evidence else ""
 
 
 def _mint(lesson: Lesson, attempt: int) -> str:

@@ -1,17 +1,16 @@
 """Lessons from the owner's words: corrections, facts and wishes, with the newer word winning."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-
 from msgspec.structs import replace
 
 from selfevod.claims.others import Wish
 from selfevod.claims.preference import Preference, doubt_about, stands_alone
 from selfevod.config import Settings
-from selfevod.ledger.evidence import Evidence, mark_of
+from selfevod.ledger.evidence import Evidence
 from selfevod.lessons import history
+from selfevod.lessons.fold import Fold, first
 from selfevod.lessons.lesson import Lesson, Reason, lesson_of
 from selfevod.lessons.sayings import Relation, Saying, is_bare_withdrawal, relate, withdraws
+from selfevod.lessons.table import Table, differing
 from selfevod.lessons.verdicts import author_of, judged_key, with_models_sightings
 from selfevod.messages import as_message, msg
 from selfevod.model.lesson import Sighting, day_of
@@ -22,93 +21,101 @@ _COMPARED = 50  # earlier lessons that a new sentence is compared with
 _RARE = 2  # a word in more lessons than this does not pick one out
 
 
-def derive(
-    evidence: Evidence, settings: Settings, verdicts: dict[str, Verdict]
-) -> Iterator[Lesson]:
-    for kinds in ((Kind.CORRECTION, Kind.KNOWLEDGE_GAP), (Kind.FEATURE_REQUEST,)):
-        sightings = history.standing(evidence, *kinds)
-        lessons = evidence.remember(
-            kinds,
-            (mark_of(sightings), settings, verdicts),
-            _lessons,
-            evidence,
-            settings,
-            sightings,
-            verdicts,
-            kinds,
-        )
-        yield from lessons
+class Points:
+    """The points that the owner has made, each with all the times that it was said."""
 
-
-def _lessons(
-    evidence: Evidence,
-    settings: Settings,
-    sightings: list[Sighting],
-    verdicts: dict[str, Verdict],
-    kinds: tuple[Kind, ...],
-) -> list[Lesson]:
-    groups: list[list[tuple[Sighting, Signal]]] = []
-    said: list[Saying] = []
-    overruled: dict[int, int] = {}
-    by_term: defaultdict[str, list[int]] = defaultdict(list)
-    by_key: dict[str, int] = {}
-    at_odds: dict[str, int] = {}
-    for sighting, signal in with_models_sightings(evidence, sightings, verdicts, kinds):
-        new = evidence.remember(("said", signal.words), None, Saying, signal.words)
-        verdict = verdicts.get(sighting.task, Verdict())
-        taken_back = _taken_back(signal, new, groups, said, by_term) if signal.withdraws else []
-        if signal.only_withdraws and not (taken_back or verdict.kind in kinds):
-            continue  # it calls off a job, and no order
-        # One-off corrections have no point to compare: "no, the other one" can be about anything.
-        nearby = (
-            {at for term in new.topics for at in by_term[term][-_COMPARED:]}
-            if signal.lasting or len(new.terms) > 2
-            else set()
+    def __init__(
+        self,
+        evidence: Evidence,
+        settings: Settings,
+        lessons: Table[Lesson],
+        kinds: tuple[Kind, ...],
+    ) -> None:
+        self._evidence, self._settings, self._lessons = evidence, settings, lessons
+        self._kinds = kinds
+        self._heard: tuple[list[Sighting], list[Sighting]] = [], []
+        self._verdicts: dict[str, Verdict] = {}
+        self._groups: list[list[tuple[Sighting, Signal]]] = []
+        self._said: list[Saying] = []
+        self._overruled: dict[int, int] = {}
+        self._by_term: dict[str, list[int]] = {}
+        self._by_key: dict[str, int] = {}
+        self._at_odds: dict[str, int] = {}
+        self._fold: Fold[tuple[Sighting, Signal]] = Fold(
+            self._groups, self._said, self._overruled, self._by_term, self._by_key, self._at_odds
         )
-        relations = {
-            at: relate(said[at], new, loosely=signal.is_likely or groups[at][0][1].is_likely)
-            for at in sorted(nearby)
-            if at not in overruled
-        }
-        relations |= dict.fromkeys(taken_back, Relation.OVERRULES)
+
+    def update(self, verdicts: dict[str, Verdict]) -> None:
+        evidence, groups = self._evidence, self._groups
+        heard = evidence.of(*self._kinds), evidence.of(Kind.REWIND)
+        judged = differing(self._verdicts, verdicts)
+        if heard == self._heard and not verdicts and not judged:
+            return
+        self._heard, self._verdicts = heard, verdicts
+        sightings = history.not_rewound(evidence, heard[0])
+        pairs = with_models_sightings(evidence, sightings, verdicts, self._kinds)
+        stale = first((seen.task in judged for seen, _ in pairs), len(pairs)) if judged else None
+        touched = self._fold.follow(pairs, self._hear, stale)
+        touched |= {old for old, newer in self._overruled.items() if newer in touched}
+        for at in touched:
+            lesson = None
+            if at < len(groups):
+                lesson = _lesson(evidence.project, self._settings, groups[at], verdicts)
+            if lesson and at in self._overruled:
+                latest, _ = groups[self._overruled[at]][-1]
+                lesson = lesson.ruled(Reason.OVERRULED(day_of(latest.time)))
+            self._lessons.put(f"{self._kinds[0]} {at}", lesson)
+
+    def _hear(self, pair: tuple[Sighting, Signal]) -> None:
+        (sighting, signal), fold, groups = pair, self._fold, self._groups
+        new, verdict = Saying(signal.words), self._verdicts.get(sighting.task, Verdict())
+        taken_back = (
+            _taken_back(signal, new, groups, self._said, self._by_term) if signal.withdraws else []
+        )
+        if signal.only_withdraws and not (taken_back or verdict.kind in self._kinds):
+            return  # it calls off a job, and no order
+        keys = signal.key, judged_key(sighting.task)
+        relations = self._relations(signal, new) | dict.fromkeys(taken_back, Relation.OVERRULES)
+        named = dict.fromkeys((*keys, verdict.restates), Relation.RESTATES)
         relations |= {
-            by_key[k]: r
-            for k, r in (
-                (signal.key, Relation.RESTATES),
-                (judged_key(sighting.task), Relation.RESTATES),
-                (verdict.restates, Relation.RESTATES),
-                (verdict.replaces, Relation.OVERRULES),
-            )
-            if k in by_key
+            self._by_key[key]: relation
+            for key, relation in (*named.items(), (verdict.replaces, Relation.OVERRULES))
+            if key in self._by_key
         }
         at = next(
             (at for at, r in reversed(relations.items()) if r is Relation.RESTATES), len(groups)
         )
         if at == len(groups):
-            groups.append([])
-            said.append(new)
-            if signal.lasting or signal.kind is Kind.FEATURE_REQUEST:
-                for term in new.terms:
-                    by_term[term].append(at)
-        groups[at].append((sighting, signal))
-        by_key[signal.key] = by_key[judged_key(sighting.task)] = at
+            fold.push(groups, [])
+            fold.push(self._said, new)
+            for term in new.terms if signal.lasting or signal.kind is Kind.FEATURE_REQUEST else ():
+                fold.push_under(self._by_term, term, at)
+        fold.push(groups[at], pair)
+        fold.touch(at)
+        for key in keys:
+            fold.put(self._by_key, key, at)
         # The model sees the newest messages first, so a verdict can name a lesson still to come.
-        by_key.setdefault(verdict.restates or signal.key, at)
-        if verdict.replaces and verdict.replaces not in by_key:
-            at_odds[verdict.replaces] = at
-        relations |= {
-            at_odds[k]: Relation.OVERRULES
-            for k in (signal.key, judged_key(sighting.task))
-            if k in at_odds
-        }
-        overruled.pop(at, None)  # said again, so it is the newer word now
-        against = (old for old, r in relations.items() if r is Relation.OVERRULES and old != at)
+        if verdict.restates and verdict.restates not in self._by_key:
+            fold.put(self._by_key, verdict.restates, at)
+        if verdict.replaces and verdict.replaces not in self._by_key:
+            fold.put(self._at_odds, verdict.replaces, at)
+        relations |= {self._at_odds[k]: Relation.OVERRULES for k in keys if k in self._at_odds}
+        fold.drop(self._overruled, at)  # said again, so it is the newer word now
         is_final = signal.lasting or bool(verdict.replaces)
-        overruled |= {old: at for old in against if is_final or old in taken_back}
-    lessons = [_lesson(evidence.project, settings, group, verdicts) for group in groups]
-    for old, newer in overruled.items():
-        lessons[old] = lessons[old].ruled(Reason.OVERRULED(day_of(lessons[newer].last_seen)))
-    return lessons
+        for old, relation in relations.items():
+            if relation is Relation.OVERRULES and old != at and (is_final or old in taken_back):
+                fold.put(self._overruled, old, at)
+                fold.touch(old)
+
+    def _relations(self, signal: Signal, new: Saying) -> dict[int, Relation]:
+        # One-off corrections have no point to compare: "no, the other one" can be about anything.
+        topics = new.topics if signal.lasting or len(new.terms) > 2 else ()
+        nearby = {at for term in topics for at in self._by_term.get(term, ())[-_COMPARED:]}
+        return {
+            at: relate(self._said[at], new, signal.is_likely or self._groups[at][0][1].is_likely)
+            for at in sorted(nearby)
+            if at not in self._overruled
+        }
 
 
 def _taken_back(

@@ -1,9 +1,12 @@
 """Lessons from what went well: steps that recur, a request made again, and one clean chain."""
 
-from collections import Counter, defaultdict
+import functools
+import sys
+from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
+from msgspec import Struct
 from msgspec.structs import replace
 from rapidfuzz.distance import LCSseq
 
@@ -12,154 +15,191 @@ from selfevod.calls.hazards import hazard
 from selfevod.claims import route as claims
 from selfevod.claims.route import Route, acts_of, route_of
 from selfevod.config import Settings
-from selfevod.ledger.evidence import Evidence, mark_of
+from selfevod.ledger.evidence import Evidence
 from selfevod.lessons import history
+from selfevod.lessons.fold import Fold, first
 from selfevod.lessons.lesson import Lesson, Reason, Ruling, lesson_of
+from selfevod.lessons.table import Table
 from selfevod.model.lesson import Sighting, State
 from selfevod.model.signal import Kind, Role, Signal, Step
 
+Value = TypeVar("Value")
 # How much of each of two runs must be the same: by their steps' names, or by their very calls.
 _SAME_STEPS, _SAME_CALLS = 0.5, 0.75
 HABIT = "habit."  # opens the key of a route of one command
 _COMPARED = 6  # the newest runs of a route, which give its steps and parameters
 _NEARBY = 50  # routes with one of its steps that a new run is compared with
+_FEW = 4  # runs of one route, which take less to read again than to keep
+
+
+class _Trace(Struct, frozen=True, gc=False):
+    """As much of a run as it takes to place it. Most runs never come to more."""
+
+    sighting: Sighting
+    shape: tuple[str, ...]
+    is_by_calls: bool  # it has too little of note to be known by its steps' names
+    noted: tuple[str, ...]  # the names of its steps of note
+    main_steps: tuple[str, ...]
+    times: tuple[int, ...]  # that each of those was run
 
 
 class _Run(NamedTuple):
     sighting: Sighting
     signal: Signal
     shape: tuple[str, ...]
-    is_by_calls: bool  # it has too little of note to be known by its steps' names
+    is_by_calls: bool
 
     @property
     def was_asked_for(self) -> bool:
         return self.signal.kind is Kind.SKILL_REQUEST
 
 
-def derive(evidence: Evidence, settings: Settings) -> list[Lesson]:
-    done = history.standing(evidence, Kind.COMPLEX_TASK, Kind.REPETITION, Kind.SKILL_REQUEST)
-    corrections = evidence.of(Kind.CORRECTION, Kind.KNOWLEDGE_GAP)
-    inputs = mark_of(done, corrections), settings
-    return evidence.remember("routes", inputs, _lessons, evidence, settings, done, corrections)
+class Routes:
+    def __init__(self, evidence: Evidence, settings: Settings, lessons: Table[Lesson]) -> None:
+        self._evidence, self._settings, self._lessons = evidence, settings, lessons
+        self._clean = _CleanRuns(evidence, settings.policy == "eager")
+        self._groups: list[list[_Trace]] = []  # the runs of each route
+        self._by_step: dict[str, list[int]] = {}
+        self._by_main_step: dict[str, list[_Trace]] = {}
+        self._fold: Fold[_Trace] = Fold(self._groups, self._by_step, self._by_main_step)
+        self._setbacks: Counter[tuple[str, ...]] = Counter()
+        self._covered: Counter[str] = Counter()  # the steps of live routes, which are no habits
 
+    def update(self) -> None:
+        if not self._clean.update():
+            return
+        touched = self._fold.follow(list(self._clean.by_task.values()), self._place)
+        before, self._setbacks = self._setbacks, Counter(self._clean.rejected_shapes)
+        if shapes := (before - self._setbacks) | (self._setbacks - before):
+            touched |= {at for at, runs in enumerate(self._groups) if runs[0].shape in shapes}
+        names = {name for name in touched if isinstance(name, str)}
+        for at in touched - names:
+            names |= self._put_route(at)
+        for name in names:
+            self._lessons.put(f"habit {name}", None if self._covered[name] else self._habit(name))
 
-def within_limits(lessons: list[Lesson], evidence: Evidence, settings: Settings) -> list[Lesson]:
-    """With the rulings that depend on the other lessons, or on the time that has passed."""
-    # Told or not: a remedy that the owner has rejected must not come back as a habit.
-    fixes = [lesson for lesson in lessons if lesson.fix and lesson.learned]
-    places, limited = settings.skills.trial_skills, []
-    for lesson in reversed(lessons):
-        if lesson.key.startswith(HABIT) and any(_is_remedy(lesson, fix) for fix in fixes):
-            continue
-        ruling, idle = lesson.ruling, evidence.active_days_between(lesson.last_seen)
-        if lesson.state is State.TRIAL:
-            if lesson.uses:
-                ruling = Reason.USED()
-            elif idle > settings.skills.trial_days:
-                ruling = Reason.TRIAL_ENDED()
-            elif places <= 0:
-                ruling = Reason.NO_PLACE()
-            elif not lesson.held:
-                places -= 1
-        elif lesson.steps and lesson.state is State.LIVE and not (lesson.asked_for or lesson.uses):
-            ruling = Reason.IDLE(idle) if idle >= settings.retirement.idle_days else ruling
-        limited.append(lesson if ruling is lesson.ruling else lesson.ruled(ruling))
-    return limited[::-1]
+    def _habit(self, name: str) -> Lesson | None:
+        traces = self._by_main_step.get(name, [])
+        times = sum(trace.times[trace.main_steps.index(name)] for trace in traces)
+        if times < self._settings.triggers.repetitions:
+            return None
+        return _habit(self._evidence.project, self._settings, name, self._in_full(traces), times)
 
+    def _in_full(self, traces: list[_Trace]) -> list[_Run]:
+        evidence = self._evidence
 
-def _is_remedy(habit: Lesson, fixed: Lesson) -> bool:
-    remedy, step = fixed.fix.remedy if fixed.fix else None, habit.steps[0]
-    if remedy is None or remedy.form.program not in step.call.replace("/", " ").split():
-        return False
-    marks = {*remedy.form.action, *(trait.name for trait in remedy.form.has if trait.name)}
-    # "Use python3" says nothing of a script that it was never the fix for.
-    tasks = {sighting.task for sighting in fixed.evidence}
-    is_near = bool(marks) or any(sighting.task in tasks for sighting in habit.evidence)
-    return is_near and marks <= set(step.call.replace("=", " ").split())
+        def signal(sighting: Sighting) -> Signal:
+            if len(traces) <= _FEW:
+                return evidence.signal(sighting)
+            return evidence.remember(sighting.row, None, evidence.signal, sighting)
 
+        return [_Run(t.sighting, signal(t.sighting), t.shape, t.is_by_calls) for t in traces]
 
-def _with(route: Lesson, **changes: object) -> Lesson:
-    return replace(route, claim=replace(route.claim, **changes))
+    def _place(self, run: _Trace) -> None:
+        """A run's route depends on the earlier runs alone."""
+        fold, groups = self._fold, self._groups
+        nearby = sorted({at for name in run.shape for at in self._by_step.get(name, ())[-_NEARBY:]})
+        scores = {at: score for at in nearby if (score := _likeness(groups[at][-1], run))}
+        at = max(scores, key=scores.__getitem__, default=len(groups))
+        if at == len(groups):
+            fold.push(groups, [run])
+            for name in set(run.shape):
+                fold.push_under(self._by_step, name, at)
+        else:
+            fold.push(groups[at], run)
+        fold.touch(at)
+        for name in run.main_steps:
+            fold.push_under(self._by_main_step, name, run)
+            fold.touch(name)
 
-
-def _lessons(
-    evidence: Evidence, settings: Settings, done: list[Sighting], corrections: list[Sighting]
-) -> list[Lesson]:
-    def signal(sighting: Sighting) -> Signal:
-        return evidence.remember(sighting.row, None, evidence.signal, sighting)
-
-    rejected = {found.about for found in map(signal, corrections) if not found.only_withdraws}
-    every = [evidence.remember(("run", s.row), None, _run_of, s, signal(s)) for s in done]
-    setbacks = Counter(run.shape for run in every if run.signal.about in rejected)
-    runs = _clean(every, rejected, settings.policy == "eager")
-    lessons = []
-    for group in _grouped(runs, evidence.remember("placed", None, list)):
-        label, inputs = (
-            ("route", group[0].sighting.id),
-            (mark_of([r.sighting for r in group]), settings),
+    def _put_route(self, at: int) -> set[str]:
+        """Gives the names of the steps that it has come to cover, or covers no more."""
+        runs, lesson = self._groups[at] if at < len(self._groups) else [], None
+        if len(runs) > 1 or (runs and runs[0].sighting.kind != Kind.REPETITION):
+            lesson = _route(self._evidence.project, self._settings, self._in_full(runs))
+        if lesson:
+            route = replace(lesson.claim, setbacks=self._setbacks[runs[0].shape])
+            lesson = replace(lesson, claim=route)
+        before, now = (
+            {step.name for step in x.steps} if x and x.state is State.LIVE else set()
+            for x in (self._lessons.rows.get(f"route {at}"), lesson)
         )
-        if lesson := evidence.remember(label, inputs, _route, evidence.project, settings, group):
-            lessons.append(_with(lesson, setbacks=setbacks[group[0].shape]))
-    covered = {s.name for x in lessons if x.state is State.LIVE for s in x.steps}
-    for name, group in _by_main_step(runs).items():
-        inputs = mark_of([run.sighting for run in group]), settings
-        habit = evidence.remember(
-            ("habit", name), inputs, _habit, evidence.project, settings, name, group
+        self._covered.update(now - before)
+        self._covered.subtract(before - now)
+        self._lessons.put(f"route {at}", lesson)
+        return before ^ now
+
+
+class _CleanRuns:
+    """The runs, less development, flailing, another skill's steps, and what the owner rejected."""
+
+    def __init__(self, evidence: Evidence, is_eager: bool) -> None:
+        # A request to keep a route stands for the task that took it.
+        self.by_task: dict[str, _Trace] = {}
+        self.rejected_shapes: list[tuple[str, ...]] = []
+        self._evidence, self._is_eager = evidence, is_eager
+        self._seen: list[list[Sighting]] = [[], [], []]
+        self._rejected: set[str] = set()
+        self._tasks: list[str] = []  # that each run is about
+        self._written: dict[str, frozenset[str]] = {}  # by session
+        self._fold: Fold[Sighting] = Fold(
+            self.by_task, self.rejected_shapes, self._tasks, self._written
         )
-        lessons += [habit] if habit and name not in covered else []
-    return lessons
+
+    def update(self) -> bool:
+        """Gives whether there was any news."""
+        evidence = self._evidence
+        done = evidence.of(Kind.COMPLEX_TASK, Kind.REPETITION, Kind.SKILL_REQUEST)
+        corrections = evidence.of(Kind.CORRECTION, Kind.KNOWLEDGE_GAP)
+        before, self._seen = self._seen, [done, corrections, evidence.of(Kind.REWIND)]
+        if self._seen == before:
+            return False
+        stale = None
+        if corrections is not before[1]:
+            signals = (evidence.remember(s.row, None, evidence.signal, s) for s in corrections)
+            rejected = {signal.about for signal in signals if not signal.only_withdraws}
+            changed, self._rejected = rejected ^ self._rejected, rejected
+            stale = first(map(changed.__contains__, self._tasks), len(done)) if changed else None
+        self._fold.follow(history.not_rewound(evidence, done), self._weigh, stale)
+        return True
+
+    def _weigh(self, sighting: Sighting) -> None:
+        fold, signal = self._fold, self._evidence.signal(sighting)
+        run, wrote = _trace_of(sighting, signal), self._written.get(sighting.session, frozenset())
+        if signal.run and not wrote.issuperset(signal.run.wrote):
+            fold.put(self._written, sighting.session, wrote := wrote.union(signal.run.wrote))
+        fold.push(self._tasks, about := sys.intern(signal.about))
+        if is_rejected := signal.about in self._rejected:
+            fold.push(self.rejected_shapes, run.shape)
+        is_messy = claims.is_development(signal, wrote) or claims.is_flailing(signal)
+        is_fit = not (signal.skill or is_rejected or (is_messy and not self._is_eager))
+        if signal.steps and (signal.kind is Kind.SKILL_REQUEST or is_fit):
+            fold.put(self.by_task, about or signal.id, run)
 
 
-def _run_of(sighting: Sighting, signal: Signal) -> _Run:
+def _trace_of(sighting: Sighting, signal: Signal) -> _Trace:
     acts = acts_of(signal)
     is_by_calls = len(acts) < 2 or not any(step.notable for step in signal.steps)
     shape = [step.call for step in signal.steps] if is_by_calls else acts
-    return _Run(sighting, signal, tuple(shape), is_by_calls)
+    noted = [step.name for step in signal.steps if step.notable]
+    main_steps, times = _main_steps(signal), {step.name: step.times for step in signal.steps}
+    return _Trace(
+        sighting, _shared(tuple(shape)), is_by_calls, _shared(tuple(noted)),
+        _shared(tuple(main_steps)), _shared(tuple(times[name] for name in main_steps)),
+    )  # fmt: skip
 
 
-def _clean(runs: list[_Run], rejected: set[str], is_eager: bool) -> list[_Run]:
-    """Less development, flailing, another skill's steps, and what the owner rejected."""
-    written: defaultdict[str, set[str]] = defaultdict(set)
-    by_task: dict[str, _Run] = {}  # a request to keep a route stands for the task that took it
-    for run in runs:
-        signal, wrote = run.signal, written[run.sighting.session]
-        wrote.update(signal.run.wrote if signal.run else ())
-        is_messy = claims.is_development(signal, wrote) or claims.is_flailing(signal)
-        is_fit = not (signal.skill or signal.about in rejected or (is_messy and not is_eager))
-        if signal.steps and (run.was_asked_for or is_fit):
-            by_task[signal.about or signal.id] = run
-    return list(by_task.values())
+@functools.lru_cache(maxsize=256)
+def _shared(values: tuple[Value, ...]) -> tuple[Value, ...]:
+    """One tuple for equal ones, as a trace is kept of every task."""
+    return values
 
 
-def _grouped(runs: list[_Run], placed: list[tuple[int, int]]) -> list[list[_Run]]:
-    """The runs of each route.
-
-    `placed` keeps each run's row and group between calls. A run's group depends on the earlier
-    runs alone, so only what follows a change is placed again.
-    """
-    groups: list[list[_Run]] = []
-    by_step: defaultdict[str, list[int]] = defaultdict(list)
-    for number, run in enumerate(runs):
-        if number == len(placed) or placed[number][0] != run.sighting.row:
-            nearby = sorted({at for name in run.shape for at in by_step[name][-_NEARBY:]})
-            scores = {at: score for at in nearby if (score := _likeness(groups[at][-1], run))}
-            placed[number:] = [
-                (run.sighting.row, max(scores, key=scores.__getitem__, default=len(groups)))
-            ]
-        at = placed[number][1]
-        if at == len(groups):
-            groups.append([])
-            for name in set(run.shape):
-                by_step[name].append(at)
-        groups[at].append(run)
-    return groups
-
-
-def _likeness(one: _Run, other: _Run) -> float:
+def _likeness(one: _Trace, other: _Trace) -> float:
     """The share of their steps that come in the same order, or 0 if that is too little."""
     common = LCSseq.similarity(one.shape, other.shape)
     share = common / max(len(one.shape), len(other.shape))
-    is_noted = any(step.notable and step.name in other.shape for step in one.signal.steps)
+    is_noted = any(name in other.shape for name in one.noted)
     enough = share >= _SAME_CALLS if one.is_by_calls else share >= _SAME_STEPS and is_noted
     return share if common > 1 and enough and one.is_by_calls == other.is_by_calls else 0.0
 
@@ -234,24 +274,17 @@ def _in_other_sessions(model: _Run, runs: list[_Run]) -> list[Signal]:
     return [run.signal for run in (*elsewhere[-_COMPARED:], *beside)] if elsewhere else []
 
 
-def _by_main_step(runs: list[_Run]) -> dict[str, list[_Run]]:
-    """The runs that came down to one command of note, with at most one other step."""
-    found: defaultdict[str, list[_Run]] = defaultdict(list)
-    for run in runs:
-        acts = [step for step in run.signal.steps if step.role is Role.ACT]
-        for name in {step.name for step in acts if step.notable} if len(acts) < 3 else ():
-            found[name].append(run)
-    return found
+def _main_steps(signal: Signal) -> list[str]:
+    """Of a run that came down to one command of note, with at most one other step."""
+    acts = [step for step in signal.steps if step.role is Role.ACT]
+    return sorted({step.name for step in acts if step.notable} if len(acts) < 3 else ())
 
 
-def _habit(project: str, settings: Settings, name: str, runs: list[_Run]) -> Lesson | None:
-    def main_step(run: _Run) -> Step:
-        return next(step for step in reversed(run.signal.steps) if step.name == name)
-
-    times = sum(main_step(run).times for run in runs)
-    if times < settings.triggers.repetitions:
-        return None
-    route = route_of(runs[-1].signal, _in_other_sessions(runs[-1], runs), [main_step(runs[-1])])
+def _habit(
+    project: str, settings: Settings, name: str, runs: list[_Run], times: int
+) -> Lesson | None:
+    main_step = next(step for step in reversed(runs[-1].signal.steps) if step.name == name)
+    route = route_of(runs[-1].signal, _in_other_sessions(runs[-1], runs), [main_step])
     if route.is_unwieldy or not route.has_a_detail:
         return None
     sessions = len({run.sighting.session for run in runs})

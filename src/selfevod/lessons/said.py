@@ -3,6 +3,8 @@
 import functools
 import re
 
+from msgspec import Struct
+
 from selfevod.claims.fix import Fix
 from selfevod.claims.preference import Preference
 from selfevod.lessons.lesson import Lesson
@@ -62,15 +64,17 @@ class Passage:
         return not opposite or len(wanted) > 4
 
 
-class Document:
-    def __init__(self, name: str, text: str) -> None:
-        self.name = name
-        self.whole = Passage(text)
-        self._text = text
+class Document(Struct, dict=True):
+    name: str
+    text: str
+
+    @functools.cached_property
+    def whole(self) -> Passage:
+        return Passage(self.text)
 
     @functools.cached_property
     def lines(self) -> list[Passage]:
-        return [Passage(line) for line in self._text.split("\n") if line.strip()]
+        return [Passage(line) for line in self.text.split("\n") if line.strip()]
 
     def says(self, lesson: Lesson) -> bool:
         claim = lesson.claim
@@ -86,7 +90,7 @@ class Document:
 
     def _has(self, words: str) -> bool:
         """The agent wrote them here in its own way, which may be another language."""
-        if is_chinese(words) and not is_chinese(self._text):
+        if is_chinese(words) and not is_chinese(self.text):
             return len(self.lines) > _BLANK_FILE
         wanted = _terms(words)
         return any(len(wanted & line.terms) * 3 >= max(len(wanted), 1) for line in self.lines)
@@ -96,10 +100,10 @@ def _words(text: str) -> set[str]:
     return set(_WORD.findall(re.sub(r"<[\w-]{1,30}>", " ", text.lower())))
 
 
-_terms = functools.lru_cache(maxsize=8192)(terms)
+_terms = functools.lru_cache(maxsize=256)(terms)
 
 
-@functools.lru_cache(maxsize=8192)
+@functools.lru_cache(maxsize=256)
 def _fix_words(fix: Fix) -> tuple[set[str], set[str]]:
     """The words that a text needs to name the remedy, and those that name what fails."""
     named = _CODE.findall(fix.say("en", ""))

@@ -2,7 +2,7 @@
 
 import functools
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -36,17 +36,34 @@ def order_of(lesson: Lesson) -> Order | None:
 
 
 class Orders:
-    def __init__(self, orders: Iterable[Order] = ()) -> None:
-        self._by_term: defaultdict[str, list[Order]] = defaultdict(list)
-        for order in orders:
-            for term in _saying(order.words).terms:
-                self._by_term[term].append(order)
+    def __init__(self, by_project: Mapping[str, list[Order]] | None = None) -> None:
+        self._by_project = {path: orders for path, orders in (by_project or {}).items() if orders}
+        self._by_term: dict[str, dict[str, list[Order]]] = {}  # by project, once it is needed
+
+    def updated(self, by_project: Mapping[str, list[Order]]) -> "Orders":
+        """Keeps what was worked out for the projects whose orders are as they were."""
+        new = Orders(by_project)
+        same = (path for path in self._by_term if self._by_project[path] == by_project.get(path))
+        new._by_term = {path: self._by_term[path] for path in same}
+        return new
+
+    def beyond(self, project: str) -> dict[str, list[Order]]:
+        return {path: orders for path, orders in self._by_project.items() if path != project}
+
+    def _with_term(self, project: str, term: str) -> list[Order]:
+        if project not in self._by_term:
+            by_term = self._by_term[project] = defaultdict(list)
+            for order in self._by_project[project]:
+                for its_term in _saying(order.words).terms:
+                    by_term[its_term].append(order)
+        return self._by_term[project].get(term, [])[-_COMPARED:]
 
     def bearing_on(self, order: Order) -> Iterator[tuple[Order, Relation]]:
         """Those in other projects that say the same, or the contrary."""
-        topics = sorted(_saying(order.words).topics)
-        nearby = (other for term in topics for other in self._by_term.get(term, ())[-_COMPARED:])
-        for other in dict.fromkeys(o for o in nearby if o.project != order.project):
+        projects, nearby = self.beyond(order.project), []
+        for term in sorted(_saying(order.words).topics) if projects else ():
+            nearby += [o for path in projects for o in self._with_term(path, term)][-_COMPARED:]
+        for other in dict.fromkeys(nearby):
             older, newer = sorted((order, other), key=lambda o: o.time)
             relation = relate(_saying(older.words), _saying(newer.words))
             if relation is not Relation.UNRELATED:

@@ -23,8 +23,8 @@ from selfevod.ledger import v1
 from selfevod.ledger.decisions import read_lines
 from selfevod.ledger.evidence import Evidence
 from selfevod.ledger.upgrade import as_invocation
-from selfevod.lessons import effect, names
-from selfevod.lessons.lesson import IMPORT, Lesson, Reason
+from selfevod.lessons import effect
+from selfevod.lessons.lesson import IMPORT, PREFIX, Lesson, Reason
 from selfevod.messages import cause_of, msg
 from selfevod.model.episode import Sort
 from selfevod.model.lesson import State, day_of
@@ -167,7 +167,7 @@ def not_known_here(arrived: list[Lesson], own: list[Lesson], evidence: Evidence)
     news = [lesson for lesson in arrived if lesson.key not in known]
     for at, lesson in enumerate(news):
         if lesson.fix:  # it is scored by what happens here, like any other
-            failures = evidence.by_kind[Kind.FAILURE].get(lesson.key, [])
+            failures = evidence.by_kind[Kind.FAILURE].get(lesson.key, ())
             occasions = effect.occasions(lesson.fix, failures, evidence)
             news[at] = replace(lesson, effect=effect.summed(occasions, lesson.learned))
     return news
@@ -322,7 +322,7 @@ def _as_lesson(item: _Imported) -> Lesson:
     # The id is made from the advice, so that an approval never passes to a changed command.
     suffix = identity(item.project, item.lesson.advice)[:6].upper()
     return Lesson(
-        id=f"{names.PREFIX}-{day_of(_midnight(shared.first_seen)).replace('-', '')}-{suffix}",
+        id=f"{PREFIX}-{day_of(_midnight(shared.first_seen)).replace('-', '')}-{suffix}",
         claim=_claim_in(shared),
         key=shared.key,
         project=item.project,

@@ -43,12 +43,18 @@ class Recurring(Struct, frozen=True):
 
 def recurring(lessons: list[Lesson], evidence: Evidence, settings: Settings) -> list[Recurring]:
     """Those that none of the rules' lessons has told, held or retired."""
+    return _recurring(lessons, fixes.explained(evidence, settings), settings)
+
+
+def _recurring(
+    lessons: list[Lesson], by_key: dict[str, list[Explained]], settings: Settings
+) -> list[Recurring]:
     settled = [x for x in lessons if x.fix and (x.held or x.state not in _UNSETTLED)]
     settled = [x for x in settled if not isinstance(x.fix, Worded)]
     answered = {sighting.id for lesson in settled for sighting in lesson.evidence}
     taken = {key for x in settled if x.fix and not x.fix.only_for for key in (x.key, *x.fix.keys)}
     groups: defaultdict[tuple[str, str], list[Explained]] = defaultdict(list)
-    for key, failures in fixes.explained(evidence, settings).items():
+    for key, failures in by_key.items():
         for found in failures if key not in taken else ():
             if found.sighting.id not in answered and (mark := _mark_of(found)) is not None:
                 groups[key, mark].append(found)
@@ -99,12 +105,14 @@ def waiting_fact(group: Recurring, evidence: Evidence, settings: Settings) -> Le
 
 
 def with_models_claims(
-    lessons: list[Lesson], evidence: Evidence, settings: Settings, verdicts: dict[str, Verdict]
+    lessons: list[Lesson],
+    by_key: dict[str, list[Explained]],
+    evidence: Evidence,
+    settings: Settings,
+    verdicts: dict[str, Verdict],
 ) -> list[Lesson]:
     """A claim that stands takes the place of the logged error, or of the claim that only waits."""
-    if not any(subject.startswith(Topic.FAILURE) for subject in verdicts):
-        return lessons
-    for group in recurring(lessons, evidence, settings):
+    for group in _recurring(lessons, by_key, settings):
         verdict = verdicts.get(Topic.FAILURE.subject(group.key))
         if verdict and (lesson := _lesson(group, verdict, evidence, settings)):
             ids = {sighting.id for sighting in lesson.evidence}
@@ -127,19 +135,7 @@ def _lesson(
         return None
     call = _what_fails(group)
     failures = [
-        replace(
-            found,
-            claim=evidence.remember(
-                ("worded", found.sighting.row),
-                (verdict, call),
-                _claim,
-                group,
-                call,
-                found,
-                verdict,
-                evidence,
-            ),
-        )
+        replace(found, claim=_claim(group, call, found, verdict, evidence))
         for found in group.failures
     ]
     lesson = Case(evidence, settings, failures).lesson()

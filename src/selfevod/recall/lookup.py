@@ -20,7 +20,7 @@ _OPENING_TOKENS = 2000  # whatever the settings say: hosts cut an answer at 10,0
 _OPENING_CLAIMS = 8  # any other is told when its call fails
 _REQUEST_LIMIT = 2000  # characters looked at
 _CANDIDATES = 20
-_COMMON = 200  # a term in more lessons than this says nothing
+COMMON = 200  # a term in more lessons than this says nothing
 
 TYPE_CHECKING = False  # importing `typing` would slow the hook
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ class Index:
         shared: dict[str, dict[str, int]] = {}
         for term in asked:
             for _, ids in self._find(TERM, term, project):
-                for id_ in ids if len(ids) <= _COMMON else ():
+                for id_ in ids if len(ids) <= COMMON else ():
                     shared.setdefault(id_, {})[term] = len(ids)
         scored = []
         for id_ in sorted(shared, key=lambda id_: (-len(shared[id_]), id_))[:_CANDIDATES]:
@@ -89,25 +89,18 @@ class Index:
     def _is_for_this_host(self, lesson: Json) -> bool:
         return not (self._host and lesson.get("hosts")) or self._host in lesson["hosts"]
 
+    def has_project(self, project: str) -> bool:
+        start, end = span_of(self._data, line_start(START, "", project))
+        return start < end
+
     def guards(self) -> list[tuple[str, Json]]:
         """Each enforced lesson, with its project."""
         return self._find(GUARD, "")
 
     def _find(self, kind: str, name: str, project: str | None = None) -> list[tuple[str, Json]]:
-        data = self._data
-        prefix = line_start(kind, name, project)
-        low, high = 0, len(data)
-        while low < high:
-            start = data.rfind(b"\n", 0, (low + high) // 2) + 1
-            end = data.find(b"\n", start) + 1 or len(data)
-            low, high = (end, high) if data[start : start + len(prefix)] < prefix else (low, start)
-        found = []
-        while data[low : low + len(prefix)] == prefix:
-            end = data.find(b"\n", low) + 1 or len(data)
-            _, _, owner, body = data[low:end].split(b"\t", 3)
-            found.append((json.loads(owner), json.loads(body)))
-            low = end
-        return found
+        start, end = span_of(self._data, line_start(kind, name, project))
+        lines = (line.split(b"\t", 3) for line in self._data[start:end].splitlines())
+        return [(json.loads(owner), json.loads(body)) for _, _, owner, body in lines]
 
 
 class Opening:
@@ -133,6 +126,19 @@ class Opening:
 def line_start(kind: str, name: str, project: str | None = None) -> bytes:
     owner = "" if project is None else json.dumps(project) + "\t"
     return f"{kind}\t{json.dumps(name)}\t{owner}".encode()
+
+
+def span_of(data: mmap.mmap, prefix: bytes) -> tuple[int, int]:
+    """Where the lines that start with `prefix` are, or would be."""
+    low, high = 0, len(data)
+    while low < high:
+        start = data.rfind(b"\n", 0, (low + high) // 2) + 1
+        end = data.find(b"\n", start) + 1 or len(data)
+        low, high = (end, high) if data[start : start + len(prefix)] < prefix else (low, start)
+    end = low
+    while data[end : end + len(prefix)] == prefix:
+        end = data.find(b"\n", end) + 1 or len(data)
+    return low, end
 
 
 def _applies(only_for: list[str], context: str) -> bool:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from selfevod import files
 from selfevod.hosts import registry
-from selfevod.lessons.lesson import Lesson
 from selfevod.lessons.said import Document
 from selfevod.messages import msg
 from selfevod.skillgen import rules_block
@@ -21,24 +20,21 @@ class Known:
     def __init__(self, project: Project, own_paths: set[str]) -> None:
         self._project, self._own = project, {project.root / path for path in own_paths}
 
-    def where_said(self, lesson: Lesson) -> str:
-        return next((document.name for document in self.documents if document.says(lesson)), "")
-
     @functools.cached_property
     def documents(self) -> list[Document]:
-        return [_document(path, name, files.stamp(path)) for path, name in self._sources()]
+        return [_document(path, name, files.stamp(path)) for path, name in self.sources()]
 
     def skill_file(self, name: str) -> Path | None:
         """One of the project's own skills."""
         base = Path(self._project.path)
         found = (
             path
-            for path, _ in self._sources()
+            for path, _ in self.sources()
             if path.parent.name == name and path.name == "SKILL.md"
         )
         return next((path for path in found if path.is_relative_to(base)), None)
 
-    def _sources(self) -> Iterator[tuple[Path, str]]:
+    def sources(self) -> Iterator[tuple[Path, str]]:
         project = self._project
         bases = dict.fromkeys(
             [project.root, *([Path(project.path)] if Path(project.path).is_absolute() else [])]

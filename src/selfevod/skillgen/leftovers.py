@@ -9,7 +9,7 @@ from selfevod.learnings.folder import FOLDER_NAME
 from selfevod.lessons.lesson import Lesson
 from selfevod.lessons.wording import advice
 from selfevod.skillgen import recent, rules_block
-from selfevod.skillgen.observe import is_like, observe
+from selfevod.skillgen.observe import Observed, is_like, observe
 from selfevod.skillgen.project import SKILLS, Project
 from selfevod.skillgen.survey import Survey
 from selfevod.skillgen.written import Presence, Written
@@ -21,7 +21,7 @@ _ENTRY_TAG = "- Tags: selfevod"
 def of_lesson(lesson: Lesson, found: Survey) -> list[Path]:
     """By the files' text as well as by the record of them, which may have been lost."""
     rule = f"- {advice(lesson, found.language)}"
-    left = _edited(found.project, found.written, lesson.id)
+    left = _edited(found.project, found.written, found.seen, lesson.id)
     for path, saved in _written_to(found.project):
         has_its_rule = any(is_like(line, rule) for line in rules_block.lines_if_whole(saved.view))
         if has_its_rule or lesson.id in saved.text or f"-{lesson.stem}]" in saved.text:
@@ -31,7 +31,7 @@ def of_lesson(lesson: Lesson, found: Survey) -> list[Path]:
 
 def of_project(project: Project, record: Written) -> list[Path]:
     """`record` is as it was before its pieces were taken back."""
-    left = _edited(project, record)
+    left = _edited(project, record, observe(project, record))
     for path, saved in _written_to(project):
         is_ours_whole = path.name == "SKILL.md" or path == project.root / recent.PATH
         if is_ours_whole or _ENTRY_TAG in saved.text or rules_block.lines_if_whole(saved.view):
@@ -39,12 +39,11 @@ def of_project(project: Project, record: Written) -> list[Path]:
     return list(dict.fromkeys(left))
 
 
-def _edited(project: Project, record: Written, lesson: str = "") -> list[Path]:
-    presence = observe(project, record).presence
+def _edited(project: Project, record: Written, seen: Observed, lesson: str = "") -> list[Path]:
     return [
         project.root / piece.path
         for piece in record.pieces
-        if presence[piece.key] is Presence.EDITED and (not lesson or lesson in piece.lessons)
+        if seen.presence(piece) is Presence.EDITED and (not lesson or lesson in piece.lessons)
     ]
 
 

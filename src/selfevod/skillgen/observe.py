@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-from msgspec import Struct
 from rapidfuzz import fuzz
 
 from selfevod import files
@@ -11,8 +10,10 @@ from selfevod.lessons.gate import Surroundings
 from selfevod.lessons.lesson import Reason
 from selfevod.messages import msg
 from selfevod.skillgen import rules_block
+from selfevod.skillgen.own_entries import OwnEntries
 from selfevod.skillgen.project import Project
 from selfevod.skillgen.written import Piece, Presence, Sort, Written
+from selfevod.skillgen.written import mark_of as mark_of
 from selfevod.text.encodings import Saved
 
 _STILL_THE_SAME_RULE = 60  # of 100: a line this much like ours is ours, edited
@@ -27,17 +28,37 @@ _REASON_FOR_STATUS = {
 Key = tuple[Sort, str, str]
 
 
-class Observed(Struct):
-    presence: dict[Key, Presence] = {}
-    entries: dict[str, Entry] = {}  # our own, by id
-    others_entries: list[Entry] = []
-    faults: list[str] = []
-    broken_files: set[str] = set()
+class Observed:
+    def __init__(self, project: Project) -> None:
+        self.entries = OwnEntries(project.learnings)
+        self.pieces: list[Piece] = []  # the files and rule lines
+        self.faults: list[str] = []
+        self.broken_files: set[str] = set()
+        self._project = project
+        self._presence: dict[Key, Presence] = {}
 
+    def update(self, written: Written) -> None:
+        self.entries.update(written.pieces)
+        entry = Sort.ENTRY
+        self.pieces = [piece for piece in written.pieces if piece.sort is not entry]
+        self.faults, self.broken_files, self._presence = [], set(), {}
+        blocks = _rule_lines(self._project, self)
+        for piece in self.pieces:
+            if piece.sort is Sort.FILE:
+                text = files.read(self._project.root / piece.path)
+                presence = piece.presence_of(None if text is None else mark_of(text))
+            else:
+                presence = _rule_presence(piece, blocks.get(piece.path), self.pieces)
+            self._presence[piece.key] = presence
 
-def mark_of(text: bytes) -> str:
-    """An editor or git may change line endings, and that is no edit."""
-    return files.digest(text.replace(b"\r\n", b"\n").removeprefix(b"\xef\xbb\xbf").strip())
+    def presence(self, piece: Piece) -> Presence:
+        if piece.sort is Sort.ENTRY:
+            return self.entries.presence(piece.name)
+        return self._presence.get(piece.key, Presence.UNWRITTEN)
+
+    @property
+    def others_entries(self) -> list[Entry]:
+        return self.entries.others
 
 
 def is_like(line: str, rule: str) -> bool:
@@ -45,39 +66,18 @@ def is_like(line: str, rule: str) -> bool:
 
 
 def observe(project: Project, written: Written) -> Observed:
-    seen = Observed()
-    own_ids = {piece.name for piece in written.pieces if piece.sort is Sort.ENTRY}
-    folder = project.learnings
-    for entry in folder.entries():
-        if entry.id in own_ids and entry.id not in seen.entries:
-            seen.entries[entry.id] = entry
-        else:
-            seen.others_entries.append(entry)
-    archived = (
-        {e.id for e in folder.entries(archived=True)} if own_ids - seen.entries.keys() else set()
-    )
-    blocks = _rule_lines(project, written, seen)
-    for piece in written.pieces:
-        if piece.sort is Sort.FILE:
-            text = files.read(project.root / piece.path)
-            seen.presence[piece.key] = _presence(piece, None if text is None else mark_of(text))
-        elif piece.sort is Sort.RULE:
-            seen.presence[piece.key] = _rule_presence(piece, blocks.get(piece.path), written)
-        elif entry_ := seen.entries.get(piece.name):
-            seen.presence[piece.key] = _presence(piece, mark_of(entry_.raw))
-        else:
-            seen.presence[piece.key] = (
-                Presence.ARCHIVED if piece.name in archived else _presence(piece, None)
-            )
+    seen = Observed(project)
+    seen.update(written)
     return seen
 
 
 def surroundings(written: Written, seen: Observed) -> Surroundings:
     around = Surroundings()
     nouns = {Sort.FILE: msg("skill"), Sort.ENTRY: msg("entry"), Sort.RULE: msg("rule line")}
-    for piece in written.pieces:
-        presence = seen.presence[piece.key]
-        entry = seen.entries.get(piece.name) if piece.sort is Sort.ENTRY else None
+    pieces = [*seen.pieces, *seen.entries.touched_by_hand()]
+    for piece in sorted(pieces, key=lambda piece: list(nouns).index(piece.sort)):
+        presence = seen.presence(piece)
+        entry = seen.entries.entry(piece.name) if piece.sort is Sort.ENTRY else None
         for lesson in piece.lessons:
             if piece.name in written.skills:
                 around.skill_names[lesson] = written.skills[piece.name].name
@@ -90,26 +90,20 @@ def surroundings(written: Written, seen: Observed) -> Surroundings:
                 elif (reason := _REASON_FOR_STATUS.get(entry.status or "")) and (
                     entry.status != "resolved"
                     or piece.name.startswith("FEAT")
-                    or not _is_also_healed(piece, written)
+                    or not _is_also_healed(piece, seen)
                 ):
                     around.set_by_hand.setdefault(lesson, reason(entry.status))
     return around
 
 
-def _is_also_healed(piece: Piece, written: Written) -> bool:
+def _is_also_healed(piece: Piece, seen: Observed) -> bool:
     heal = "HEAL-" + piece.name.partition("-")[2]
-    return piece.name.startswith("ERR") and any(other.name == heal for other in written.pieces)
+    return piece.name.startswith("ERR") and heal in seen.entries.pieces.rows
 
 
-def _presence(piece: Piece, mark: str | None) -> Presence:
-    if mark is None:
-        return Presence.REMOVED if piece.settled else Presence.UNWRITTEN
-    return Presence.OURS if mark in piece.marks else Presence.EDITED
-
-
-def _rule_lines(project: Project, written: Written, seen: Observed) -> dict[str, list[str]]:
+def _rule_lines(project: Project, seen: Observed) -> dict[str, list[str]]:
     blocks = {}
-    for path in Counter(piece.path for piece in written.pieces if piece.sort is Sort.RULE):
+    for path in Counter(piece.path for piece in seen.pieces if piece.sort is Sort.RULE):
         try:
             blocks[path] = rules_block.lines_in(Saved(files.read(project.root / path) or b"").view)
         except rules_block.BrokenMarkersError as error:
@@ -118,12 +112,12 @@ def _rule_lines(project: Project, written: Written, seen: Observed) -> dict[str,
     return blocks
 
 
-def _rule_presence(piece: Piece, lines: list[str] | None, written: Written) -> Presence:
+def _rule_presence(piece: Piece, lines: list[str] | None, pieces: list[Piece]) -> Presence:
     if lines is None:  # broken markers remove nothing
         return Presence.OURS
     if any(rules_block.is_one_of(line, piece.marks) for line in lines):
         return Presence.OURS
-    rules = [p for p in written.pieces if p.sort is Sort.RULE and p.path == piece.path]
+    rules = [p for p in pieces if p.sort is Sort.RULE and p.path == piece.path]
     absent = [r for r in rules if not any(rules_block.is_one_of(line, r.marks) for line in lines)]
     ours = [mark for rule in rules for mark in rule.marks]
     for line in (line for line in lines if not rules_block.is_one_of(line, ours)):
@@ -131,4 +125,4 @@ def _rule_presence(piece: Piece, lines: list[str] | None, written: Written) -> P
         likeness = {rule.key: fuzz.ratio(line, rule.marks[-1]) for rule in absent}
         if likeness[piece.key] >= max(_STILL_THE_SAME_RULE, *likeness.values()):
             return Presence.EDITED
-    return _presence(piece, None)
+    return piece.presence_of(None)

@@ -78,9 +78,13 @@ class Project(Struct, frozen=True):
             if any(host.instruction_file(self.root, topic).resolve() == real for topic in _TOPICS)
         ]
 
+    @staticmethod
+    def is_in_git(path: Path) -> bool:
+        return any((folder / ".git").exists() for folder in path.parents)
+
     def is_shared(self, path: Path) -> bool:
         """Git tracks it or something in it, or it is in a repository whose next commit would."""
-        if not any((folder / ".git").exists() for folder in path.parents):
+        if not self.is_in_git(path):
             return False
 
         def git_agrees(*words: str) -> bool:

@@ -1,10 +1,12 @@
 """The end-of-session summary: what the latest sessions taught."""
 
-from collections import defaultdict
+import itertools
+from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
 from selfevod.lessons.lesson import Lesson
+from selfevod.lessons.table import Place, Table
 from selfevod.lessons.wording import advice
 from selfevod.messages import msg
 from selfevod.model.lesson import Sighting, State, moment_of
@@ -16,6 +18,7 @@ _SESSIONS, _LINES = 5, 5
 
 
 class Session(Struct):
+    name: str
     time: float = 0.0
     new: list[Lesson] = []
     closed: list[Lesson] = []  # logged errors that it fixed
@@ -39,10 +42,10 @@ class Session(Struct):
 
 def sessions(lessons: list[Lesson]) -> list[Session]:
     """Those that taught anything, newest first."""
-    found: defaultdict[str, Session] = defaultdict(Session)
+    found: dict[str, Session] = {}
 
     def session_of(sighting: Sighting) -> Session:
-        session = found[sighting.session]
+        session = found.setdefault(sighting.session, Session(sighting.session))
         session.time = max(session.time, sighting.time)
         return session
 
@@ -51,15 +54,44 @@ def sessions(lessons: list[Lesson]) -> list[Session]:
         taught_in.new.append(lesson)
         if lesson.was_unfixed:
             taught_in.closed.append(lesson)
-        if lesson.is_told and not lesson.is_rule and not lesson.steps and lesson.sessions > 1:
+        if _is_ready(lesson):
             session_of(lesson.evidence[-1]).ready.append(lesson)
     return sorted(found.values(), key=lambda session: -session.time)
 
 
-def summary(lessons: list[Lesson], language: str) -> str:
+def _newest_first(lessons: Table[Lesson], counts: Callable[[Lesson], bool]) -> Iterator[Session]:
+    done: set[str] = set()
+    for _, moments in itertools.groupby(lessons.places(_by_time), key=lambda at: at[0]):
+        names = {name for _, name, id_ in moments if counts(lessons.rows[id_])} - done
+        done |= names
+        taught = {x.id: x for name in names for x in lessons.filed(_by_session, name) if counts(x)}
+        # They may have been seen in other sessions too, which are not whole here.
+        found = sessions(sorted(taught.values(), key=Lesson.order))
+        yield from (s for s in found if s.name in names)
+
+
+def _by_time(lesson: Lesson) -> set[Place]:
+    return {(-sighting.time, sighting.session) for sighting in _sightings_that_count(lesson)}
+
+
+def _by_session(lesson: Lesson) -> set[Place]:
+    return {(sighting.session,) for sighting in _sightings_that_count(lesson)}
+
+
+def _sightings_that_count(lesson: Lesson) -> list[Sighting]:
+    if not _was_taught(lesson):
+        return []
+    return [_deciding_sighting(lesson), *(lesson.evidence[-1:] if _is_ready(lesson) else ())]
+
+
+def _is_ready(lesson: Lesson) -> bool:
+    return lesson.sessions > 1 and lesson.is_told and not lesson.is_rule and not lesson.steps
+
+
+def summary(lessons: Table[Lesson], language: str) -> str:
     lines = []
-    told = [lesson for lesson in lessons if lesson.is_written_out]
-    for session in [session for session in sessions(told) if session.new][:_SESSIONS]:
+    told = _newest_first(lessons, lambda lesson: lesson.is_written_out)
+    for session in itertools.islice((session for session in told if session.new), _SESSIONS):
         minute = moment_of(session.time)[:16].replace("T", " ")
         lines += ["", f"## {minute} UTC: {session.counts(language)}"]
         lines += [f"- {advice(lesson, language)}" for lesson in session.new[:_LINES]]

@@ -11,13 +11,15 @@ from msgspec.structs import replace
 
 from selfevod import files
 from selfevod.errors import UserError
-from selfevod.learnings import editing, markup
-from selfevod.learnings.folder import entries_in, prefix_of
+from selfevod.learnings import editing
+from selfevod.learnings.entry import Entry
+from selfevod.learnings.folder import prefix_of
 from selfevod.messages import cause_of, message_of, msg
 from selfevod.skillgen import rules_block, written
-from selfevod.skillgen.observe import Observed, mark_of
+from selfevod.skillgen.entry_file import EntryFile
+from selfevod.skillgen.observe import Key, Observed
 from selfevod.skillgen.project import Project
-from selfevod.skillgen.written import Block, JournalLine, Piece, Presence, Sort, Written
+from selfevod.skillgen.written import Block, JournalLine, Piece, Presence, Sort, Written, mark_of
 from selfevod.text.encodings import Saved
 
 
@@ -39,6 +41,7 @@ class Change(Struct):
     path: Path
     steps: list[Step]
     edit: Callable[[bytes | None], bytes | None]
+    expected: bytes = b""  # what the file held when it was observed, if that is at hand
 
     def diff(self) -> str:
         before = files.read(self.path)
@@ -59,13 +62,17 @@ def plan(
     wanted: list[tuple[Piece, str]],
     language: str,
     spare: Callable[[Piece], bool] = lambda piece: False,
+    in_question: list[Piece] | None = None,
 ) -> list[Change]:
-    """What has to change. What the user has edited or removed is never among it."""
-    old = {piece.key: piece for piece in record.pieces}
+    """What has to change. What the user has edited or removed is never among it.
+
+    With `in_question`, the record's other pieces are known to be as they should be.
+    """
+    old = {piece.key: piece for piece in (record.pieces if in_question is None else in_question)}
     steps: defaultdict[tuple[Sort, str], list[Step]] = defaultdict(list)
     for piece, text in wanted:
         before = old.pop(piece.key, None)
-        presence = seen.presence.get(piece.key, Presence.UNWRITTEN)
+        presence = seen.presence(piece)
         same = (
             before
             and before.settled
@@ -73,22 +80,23 @@ def plan(
         )
         if presence is Presence.UNWRITTEN or (presence is Presence.OURS and not same):
             steps[piece.sort, piece.path].append(Step(before, piece, text))
-    for key, piece in old.items():
-        if seen.presence[key] in (Presence.OURS, Presence.UNWRITTEN) and not spare(piece):
+    for piece in old.values():
+        if seen.presence(piece).is_ours_to_change and not spare(piece):
             steps[piece.sort, piece.path].append(Step(piece, None))
     limits = project.rule_files
     changes = []
     for (sort, relative), todo in steps.items():
-        path = project.root / relative
+        path, expected = project.root / relative, b""
         if sort is Sort.FILE:
             edit = _file_edit(todo[0])
         elif sort is Sort.ENTRY:
-            edit = _entries_edit(todo, relative, record)
+            file = seen.entries.files[path.name]
+            edit, expected = _entries_edit(todo, relative, record, file), file.view
         elif relative not in seen.broken_files:
             edit = _rules_edit(todo, relative, record, language, limits.get(path))
         else:
             continue
-        changes.append(Change(path, todo, edit))
+        changes.append(Change(path, todo, edit, expected))
     # Skills first, as an agent is waiting for those.
     return sorted(changes, key=lambda change: list(Sort).index(change.steps[0].piece.sort))
 
@@ -97,17 +105,18 @@ def apply(
     state: Path, project: Project, record: Written, changes: list[Change]
 ) -> tuple[list[JournalLine], list[str]]:
     """Make the changes. Gives what was written, and a message for each file that could not be."""
-    pieces = {piece.key: piece for piece in record.pieces}
+    entries, pieces = _split(record.pieces, {s.piece.name for c in changes for s in c.steps})
     now = time.time()
     # The intent is saved first: after a kill, both the old text and the new are known as ours.
     for step in (step for change in changes for step in change.steps):
         marks = [*(step.old.marks if step.old else ()), *(step.new.marks if step.new else ())]
         pieces[step.piece.key] = replace(
-            step.piece, marks=list(dict.fromkeys(marks)), settled=False, time=now
+            step.piece, marks=tuple(dict.fromkeys(marks)), settled=False, time=now
         )
-    record.pieces = list(pieces.values())
+    record.pieces = _joined(entries, pieces)
     for change in changes:
-        _try(lambda: change.edit(files.read(change.path)))  # noqa: B023 - notes how it would add its text
+        if change.steps[0].piece.sort is Sort.RULE or not change.path.exists():
+            _try(lambda: change.edit(files.read(change.path)))  # noqa: B023 - notes how it would add its text
     written.save(state, record)
     lines, faults = [], []
     for change in changes:
@@ -133,9 +142,25 @@ def apply(
             )
             written.add_to_journal(state, lines[-1])
             files.remove_empty_folders(change.path.parent, project.root)
-    record.pieces = list(pieces.values())
+    record.pieces = _joined(entries, pieces)
     written.save(state, record)
     return lines, faults
+
+
+def _split(pieces: list[Piece], changing: set[str]) -> tuple[list[Piece], dict[Key, Piece]]:
+    """The entries that stay as they are, and all the other pieces."""
+    entry, entries, others = Sort.ENTRY, [], {}
+    for piece in pieces:
+        if piece.sort is entry and piece.name not in changing:
+            entries.append(piece)
+        else:
+            others[piece.key] = piece
+    return entries, others
+
+
+def _joined(entries: list[Piece], others: dict[Key, Piece]) -> list[Piece]:
+    """Entries come first. They are many and seldom change, so the record's start stays as it is."""
+    return entries + sorted(others.values(), key=lambda piece: piece.sort is not Sort.ENTRY)
 
 
 def _try(action: Callable[[], object]) -> str:
@@ -149,14 +174,17 @@ def _try(action: Callable[[], object]) -> str:
 
 
 def _write(change: Change) -> None:
-    before = files.read(change.path)
+    before = files.read_again(change.path, change.expected)
     after = change.edit(before)
     only_adds = before is not None and after is not None and after.startswith(before)
     if before is not None and after and only_adds and change.steps[0].piece.sort is Sort.ENTRY:
         if after != before:  # agents append here too, and take no lock
             files.append(change.path, after[len(before) :])
-    else:
-        files.edit(change.path, change.edit)
+    elif after != before:
+        try:
+            files.replace(change.path, before, after)
+        except files.ChangedMeanwhileError:
+            files.edit(change.path, change.edit)
 
 
 def _file_edit(step: Step) -> Callable[[bytes | None], bytes | None]:
@@ -171,30 +199,34 @@ def _file_edit(step: Step) -> Callable[[bytes | None], bytes | None]:
 
 
 def _entries_edit(
-    steps: list[Step], relative: str, record: Written
+    steps: list[Step], relative: str, record: Written, file: EntryFile
 ) -> Callable[[bytes | None], bytes | None]:
-    file = relative.rpartition("/")[2]
+    prefix = prefix_of(file.name)
 
     def edit(raw: bytes | None) -> bytes | None:
-        saved = Saved(raw or b"")
-        data = saved.view
-        newline = markup.newline_of(data)
-        present = {entry.id: entry for entry in reversed(entries_in(data, file))}
-        spliced, added = [], []
+        file.update(raw or b"")
+        newline = editing.newline_in(file.view)
+        parsed = {entry.id: entry for entry in reversed(file.parsed)}
+        spliced: list[tuple[Entry, bytes]] = []
+        added: list[str] = []
         for step in steps:
-            entry = present.get(step.piece.name)
+            id_ = step.piece.name
+            entry = file.located(id_) if id_ in file.unparsed else parsed.get(id_)
             if entry is None:
-                added += [step.text.encode()] if step.new else []
-            elif step.old and mark_of(data[entry.start : entry.end]) in step.old.marks:
+                added += [step.text] if step.new else []
+            elif step.old and mark_of(entry.raw) in step.old.marks:
                 spliced.append((entry, step.text.encode().replace(b"\n", newline)))
-        data = editing.splice(data, spliced)
-        data += editing.appendix(data, prefix_of(file), added) if added else b""
+
+        def ending(data: bytes) -> bytes:
+            texts = map(str.encode, added)
+            return editing.appendix(data, prefix, texts, file.has_an_open_fence) if added else b""
+
+        data = editing.spliced_and_added(file.view, spliced, ending)
         if raw is None and relative not in record.created:
             record.created.append(relative)
-        is_bare = not data or (
-            relative in record.created and data == editing.appendix(b"", prefix_of(file), [])
-        )
-        return None if is_bare and relative in record.created else saved.with_view(data)
+        if relative in record.created and data in (b"", editing.appendix(b"", prefix, [])):
+            return None
+        return file.saved.with_view(data) if file.saved else data
 
     return edit
 

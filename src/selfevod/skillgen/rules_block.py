@@ -1,6 +1,7 @@
 """The marked block of rules in an instruction file. No byte outside it ever changes."""
 
 import re
+from collections.abc import Sequence
 
 from selfevod.learnings.markup import fenced_spans, newline_of
 from selfevod.messages import msg
@@ -52,7 +53,7 @@ def lines_if_whole(data: bytes) -> list[str]:
         return []
 
 
-def is_one_of(line: str, ours: list[str]) -> bool:
+def is_one_of(line: str, ours: Sequence[str]) -> bool:
     """A formatter may change a bullet, its spacing and its escapes, and that is no edit."""
     return line in ours or _bare(line) in map(_bare, ours)
 

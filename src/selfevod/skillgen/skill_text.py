@@ -13,7 +13,7 @@ from selfevod.model.lesson import day_of
 from selfevod.text import markdown
 from selfevod.text.markdown import code, prose
 from selfevod.text.phrases import say
-from selfevod.text.words import one_line
+from selfevod.text.words import one_line, token_count
 
 MAX_LINES = 59
 _DESCRIPTION_LIMIT = 320
@@ -62,6 +62,14 @@ def compose(lessons: list[Lesson], on_the_way: list[Lesson], language: str) -> S
         text = writer.preferences(lessons)
     text.description = one_line(text.description.replace("`", ""), _DESCRIPTION_LIMIT)
     return text
+
+
+def least_description(lesson: Lesson, language: str) -> str:
+    """No skill that has this lesson first is described in less."""
+    if lesson.fix or lesson.steps:
+        return one_line(advice(lesson, language).replace("`", ""), _DESCRIPTION_LIMIT).rstrip("…")
+    listing = say(language, "skill.preferences-listed", topics="")
+    return min(say(language, "skill.preferences-description"), listing, key=token_count)
 
 
 def described(text: SkillText, lessons: list[Lesson], language: str) -> dict[str, int]:

@@ -1,7 +1,8 @@
 """Groups the told lessons into a few skills, names them, and keeps them within the budget."""
 
+import itertools
 import re
-from collections import defaultdict
+from collections.abc import Iterator
 
 from msgspec import Struct
 
@@ -9,6 +10,7 @@ from selfevod.calls.command import unversioned
 from selfevod.claims.route import Route
 from selfevod.config import Settings
 from selfevod.lessons.lesson import Lesson
+from selfevod.lessons.table import Place, Table
 from selfevod.model.lesson import State, day_of
 from selfevod.model.signal import Kind
 from selfevod.model.task import identity
@@ -41,43 +43,55 @@ class Skill(Struct):
         return is_one_reach and not first.is_preference
 
 
+class Candidate(Struct, frozen=True, gc=False):
+    lesson: Lesson
+    least_tokens: int  # that a skill takes if this is its best lesson
+
+
+def candidate(lesson: Lesson, names: dict[str, SkillName], language: str) -> Candidate | None:
+    if not lesson.is_written_out or (lesson.kind is Kind.NOTE and not lesson.extracted_as):
+        return None
+    group = _group(lesson)
+    subject = _ascii(unversioned(lesson.fix.subject)) if lesson.fix else _subject(lesson)
+    name = f"auto-{subject}-YYYYMMDD"
+    name = min(name, names[group].name, key=len) if group in names else name
+    opening = f"{name} {skill_text.least_description(lesson, language)}"
+    return Candidate(lesson, token_count(opening) + _LISTING_TOKENS)
+
+
 def choose(
-    lessons: list[Lesson],
+    candidates: Table[Candidate],
     names: dict[str, SkillName],
     users_own: list[tuple[Piece, bool]],
     settings: Settings,
     language: str,
 ) -> list[Skill]:
     """`users_own` are the skills that the user has edited (True) or removed (False)."""
-    settled = {id_ for piece, _ in users_own for id_ in piece.lessons}
-    frozen = {piece.name for piece, _ in users_own}
-    groups: defaultdict[str, list[Lesson]] = defaultdict(list)
-    on_routes: defaultdict[str, list[Lesson]] = defaultdict(list)
-    for lesson in sorted(lessons, key=_rank):
-        if (
-            not lesson.is_written_out
-            or lesson.id in settled
-            or (lesson.kind is Kind.NOTE and not lesson.extracted_as)
-        ):
-            continue
-        has_room = lesson.inside and len(on_routes[lesson.inside]) < _MAX_ON_A_ROUTE
-        if has_room and not lesson.extracted_as:
-            on_routes[lesson.inside].append(lesson)
-        else:
-            group = _group(lesson)
-            while group in frozen:  # what is learned later gets a skill of its own
-                group += "+"
-            groups[group].append(lesson)
-    taken = {name.name for name in names.values()}
+    frozen, taken = {piece.name for piece, _ in users_own}, {name.name for name in names.values()}
     places = settings.skills.max_skills - sum(is_there for _, is_there in users_own)
-    tokens = settings.skills.max_tokens
-    skills = []
-    for group, members in groups.items():  # in order of each group's best lesson
-        is_free = settings.policy == "eager" or bool(members[0].extracted_as)
-        skill = None
-        if is_free or (places > 0 and tokens > _LISTING_TOKENS):
-            name = names.get(group) or SkillName(_new_name(members, taken))
-            skill = _skill(group, name, members, on_routes[members[0].id], language)
+    tokens, is_eager = settings.skills.max_tokens, settings.policy == "eager"
+    smallest = next((each.least_tokens for each in candidates.ranked(_by_size)), 0)
+    extracted = {_group(each.lesson) for each in candidates.ranked(_if_extracted)}
+    skills: list[Skill] = []
+    done: set[str] = set()
+    for best in candidates.ranked(_by_rank):  # so the groups come in order of their best lessons
+        if (group := _group(best.lesson)) in done:
+            continue
+        is_free = is_eager or group in extracted
+        if not is_free and (places <= 0 or tokens < best.least_tokens):
+            if not extracted and (places <= 0 or tokens < smallest):
+                break
+            continue
+        members = _members(candidates, group)
+        if next(members, None) is not best.lesson:
+            continue
+        done.add(group)
+        extracted.discard(group)
+        while group in frozen:  # what is learned later gets a skill of its own
+            group += "+"
+        lessons = [best.lesson, *itertools.islice(members, _MAX_PREFERENCES)]
+        name = names.get(group) or SkillName(_new_name([*lessons, *members], taken))
+        skill = _skill(group, name, lessons, _on_route(candidates, best.lesson.id), language)
         if skill and (is_free or skill.tokens <= tokens):
             taken.add(skill.name.name)
             skills.append(skill)
@@ -85,17 +99,38 @@ def choose(
     return skills
 
 
-def _rank(lesson: Lesson) -> tuple[bool, bool, bool, int, int, float]:
-    is_trial = lesson.state is State.TRIAL
-    sessions = lesson.sessions + lesson.uses
-    return (
-        not lesson.is_preference,
-        not lesson.asked_for,
-        is_trial,
-        -sessions,
-        -lesson.occurrences,
-        -lesson.last_seen,
-    )
+def _members(candidates: Table[Candidate], group: str) -> Iterator[Lesson]:
+    lessons = (each.lesson for each in candidates.ranked(_by_group, group))
+    return (x for x in lessons if not (x.inside and x in _on_route(candidates, x.inside)))
+
+
+def _on_route(candidates: Table[Candidate], route: str) -> list[Lesson]:
+    inside = candidates.ranked(_by_route, route)
+    return [each.lesson for each in itertools.islice(inside, _MAX_ON_A_ROUTE)]
+
+
+def _by_rank(each: Candidate) -> Place:
+    x = each.lesson
+    is_trial, sessions = x.state is State.TRIAL, x.sessions + x.uses
+    weight = -sessions, -x.occurrences, -x.last_seen
+    return not x.is_preference, not x.asked_for, is_trial, *weight, *x.order()
+
+
+def _by_size(each: Candidate) -> Place | None:
+    return None if each.lesson.extracted_as else (each.least_tokens, each.lesson.id)
+
+
+def _by_group(each: Candidate) -> Place:
+    return _group(each.lesson), *_by_rank(each)
+
+
+def _by_route(each: Candidate) -> Place | None:
+    lesson = each.lesson
+    return (lesson.inside, *_by_rank(each)) if lesson.inside and not lesson.extracted_as else None
+
+
+def _if_extracted(each: Candidate) -> Place | None:
+    return (each.lesson.id,) if each.lesson.extracted_as else None
 
 
 def _group(lesson: Lesson) -> str:

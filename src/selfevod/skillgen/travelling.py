@@ -3,6 +3,8 @@
 Projects are surveyed one at a time, so each leaves in one file what the others need to know of it.
 """
 
+import bisect
+import itertools
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,11 +17,16 @@ from selfevod.config import Settings
 from selfevod.lessons.lesson import Lesson
 from selfevod.lessons.sayings import Relation
 from selfevod.lessons.scope import Order, Orders, order_of
+from selfevod.lessons.table import Place, Table
 from selfevod.lessons.wording import advice
 from selfevod.model.lesson import State
 from selfevod.skillgen.survey import Survey
 
 FILE_NAME = "travelling.json"
+# A session opens with 8 claims at most, which are chosen from this many of each project's costliest.
+# Any other is told when its call fails.
+CLAIMS_OFFERED = 100
+_UNDECIDED = (State.WAITING, State.LOGGED, State.REVIEW)
 
 
 class Card(Struct, frozen=True, omit_defaults=True):
@@ -46,6 +53,10 @@ class Known(Struct, omit_defaults=True):
     orders: list[Order] = []
     settled: list[str] = []  # the keys that it has its own word on: told, or silenced
 
+    def has_settled(self, key: str) -> bool:
+        at = bisect.bisect_left(self.settled, key)
+        return self.settled[at : at + 1] == [key]
+
 
 class Traveller(Struct):
     """One lesson, however many projects have learned it."""
@@ -63,14 +74,22 @@ class Traveller(Struct):
 
 
 class Projects:
-    def __init__(self, known: dict[str, Known], is_whole: bool = True) -> None:
+    def __init__(
+        self, known: dict[str, Known], is_whole: bool = True, earlier: Orders | None = None
+    ) -> None:
         self.known, self.is_whole = known, is_whole
-        self.orders = Orders(order for project in known.values() for order in project.orders)
+        self.orders = (earlier or Orders()).updated({p: one.orders for p, one in known.items()})
+        self._travellers: dict[tuple[str, ...], list[Traveller]] = {}  # by their cards' ids
 
     def travellers(self, host: str) -> list[Traveller]:
         """Those that hold for this host: the owner's orders first, and then the costliest."""
         every = (card for project in self.known.values() for card in project.cards)
         cards = [card for card in every if not card.hosts or host in card.hosts]
+        if (ids := tuple(card.id for card in cards)) not in self._travellers:
+            self._travellers[ids] = self._merged(cards)
+        return self._travellers[ids]
+
+    def _merged(self, cards: list[Card]) -> list[Traveller]:
         same_as: dict[str, str] = {}
         groups: defaultdict[str, list[Card]] = defaultdict(list)
         for card in sorted(cards, key=lambda card: (-card.sessions, -card.time, card.id)):
@@ -83,7 +102,7 @@ class Projects:
         return sorted(found, key=lambda one: (not one.best.order, -one.sessions, -one.best.time))
 
     def _settled_in(self, card: Card) -> list[str]:
-        projects = {path for path, known in self.known.items() if card.key in known.settled}
+        projects = {path for path, known in self.known.items() if known.has_settled(card.key)}
         for other, relation in self.orders.bearing_on(card.order) if card.order else ():
             if other.stands and relation is Relation.OVERRULES:
                 projects.add(other.project)
@@ -91,11 +110,12 @@ class Projects:
 
     def affected_since(self, before: "Projects") -> set[str]:
         """The projects with an order that one given, or ended, since then bears on."""
-        changed = before._every_order() ^ self._every_order()
+        changed: set[Order] = set()
+        for path in before.known.keys() | self.known.keys():
+            old, new = (side.known.get(path, Known()).orders for side in (before, self))
+            if old != new and self.orders.beyond(path):
+                changed |= set(old) ^ set(new)
         return {other.project for order in changed for other, _ in self.orders.bearing_on(order)}
-
-    def _every_order(self) -> set[Order]:
-        return {order for project in self.known.values() for order in project.orders}
 
 
 def load(state: Path) -> Projects:
@@ -109,31 +129,61 @@ def load(state: Path) -> Projects:
 
 def update(
     state: Path, before: Projects, surveys: dict[str, Survey | None], settings: Settings
-) -> None:
+) -> Projects:
     """None drops a project."""
     known = before.known | {
-        path: _known_of(s, settings) if s else Known() for path, s in surveys.items()
+        path: found.keeper(_Telling).known(found, settings) if found else Known()
+        for path, found in surveys.items()
     }
     known = {path: known[path] for path in sorted(known) if known[path] != Known()}
+    if before.is_whole and known == before.known:
+        return before
     files.write(state / FILE_NAME, msgspec.json.encode(known))
+    return Projects(known, earlier=before.orders)
 
 
-def _known_of(found: Survey, settings: Settings) -> Known:
-    undecided = (State.WAITING, State.LOGGED, State.REVIEW)
-    decided = [lesson for lesson in found.lessons if lesson.state not in undecided]
+class _Telling:
+    """What one project tells the others."""
+
+    def __init__(self) -> None:
+        self._orders: Table[tuple[Place, Order]] = Table()
+
+    def known(self, found: Survey, settings: Settings) -> Known:
+        table = found.table
+        for id_ in table.changes(self):
+            lesson = table.rows.get(id_)
+            order = order_of(lesson) if lesson and lesson.state not in _UNDECIDED else None
+            self._orders.put(id_, (lesson.order(), order) if lesson and order else None)
+        return Known(
+            list(_cards(found, settings)),
+            [order for _, order in self._orders.ranked(_in_order)],
+            [lesson.key for lesson in table.ranked(_if_settled)],
+        )
+
+
+def _in_order(row: tuple[Place, Order]) -> Place:
+    return row[0]
+
+
+def _if_settled(x: Lesson) -> Place | None:
     # An order that has ended here may be given again for every project.
-    settled = (x for x in decided if x.fix or x.state is not State.RETIRED)
-    return Known(
-        list(_cards(found, settings)),
-        list(filter(None, map(order_of, decided))),
-        sorted(x.key for x in settled if x.travels or x.moved or x.is_preference),
-    )
+    is_settled = x.state not in _UNDECIDED and (x.fix or x.state is not State.RETIRED)
+    return (x.key, x.id) if is_settled and (x.travels or x.moved or x.is_preference) else None
+
+
+def _by_cost(x: Lesson) -> Place | None:
+    """First whether it has to be offered, however many there are."""
+    if not (x.travels and (x.is_written_out or x.state is State.KNOWN)):
+        return None
+    return bool(not x.fix or x.is_rule or x.enforced_as), -x.sessions, -x.last_seen, x.id
 
 
 def _cards(found: Survey, settings: Settings) -> Iterator[Card]:
     skills = {x.id: skill for skill in found.skills if skill.travels for x in skill.lessons}
-    for lesson in found.lessons:
-        if lesson.travels and _holds(lesson, settings):
+    claims = (x for x in found.table.ranked(_by_cost, False) if x.id not in skills)
+    offered = [*found.table.ranked(_by_cost, True), *itertools.islice(claims, CLAIMS_OFFERED)]
+    for id_ in sorted({*skills, *(lesson.id for lesson in offered)}):
+        if _holds(lesson := found.table.rows[id_], settings):
             skill = skills.get(lesson.id)
             yield Card(
                 lesson.id, lesson.key, lesson.project, advice(lesson, found.language),

@@ -1,20 +1,25 @@
 """What selfevod last wrote under a root, which is how it tells its own text from the user's."""
 
+import copy
+import sys
 from enum import Enum, StrEnum
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from selfevod import files
 from selfevod.errors import UserError
 from selfevod.ledger.decisions import append_line, read_lines
 from selfevod.messages import msg
 from selfevod.model.task import identity
+from selfevod.text.encodings import BOM
 
 FOLDER = "written"
 JOURNAL = "journal.jsonl"
 FORMAT = 1
+_BATCH = 100
 
 
 class Sort(StrEnum):
@@ -30,15 +35,21 @@ class Presence(Enum):
     UNWRITTEN = "never written, as the write was cut short"
     ARCHIVED = "moved to the archive"
 
+    @property
+    def is_ours_to_change(self) -> bool:
+        return self is Presence.OURS or self is Presence.UNWRITTEN
 
-class Piece(Struct, omit_defaults=True):
+
+class Piece(Struct, frozen=True, omit_defaults=True, gc=False):
     """One file, entry or rule line."""
 
     sort: Sort
     path: str  # relative to the root
     name: str
-    lessons: list[str]
-    marks: list[str] = []  # a hash of its text, or a rule's line; two while it is being changed
+    lessons: tuple[str, ...]
+    marks: tuple[
+        str, ...
+    ] = ()  # a hash of its text, or a rule's line; two while it is being changed
     settled: bool = True  # False from just before a write until just after
     status: str = ""  # an entry's, as it was written
     time: float = 0.0
@@ -47,8 +58,14 @@ class Piece(Struct, omit_defaults=True):
     def key(self) -> tuple[Sort, str, str]:
         return self.sort, self.name, self.path if self.sort is Sort.RULE else ""
 
+    def presence_of(self, mark: str | None) -> Presence:
+        """With None, it is not there."""
+        if mark is None:
+            return Presence.REMOVED if self.settled else Presence.UNWRITTEN
+        return Presence.OURS if mark in self.marks else Presence.EDITED
 
-class SkillName(Struct):
+
+class SkillName(Struct, frozen=True):
     """Kept even while the skill is not, so that it comes back under its name."""
 
     name: str
@@ -63,7 +80,7 @@ class Block(Struct, omit_defaults=True):
     created_file: bool = False
 
 
-class Written(Struct):
+class Written(Struct, dict=True):
     root: str
     project: str
     format: int = FORMAT
@@ -74,6 +91,13 @@ class Written(Struct):
     ingested: list[str] = []  # the feed's signals
     has_aggregate: bool = False
 
+    def __post_init__(self) -> None:
+        self.last_seen: tuple[str, Written] | None = None  # its file's stamp, and what was in it
+        self.batches: dict[int, tuple[list[Piece], msgspec.Raw]] = {}  # as they were last encoded
+
+    def of_sort(self, sort: Sort) -> list[Piece]:
+        return [piece for piece in self.pieces if piece.sort is sort]
+
 
 class JournalLine(Struct):
     time: float
@@ -83,8 +107,18 @@ class JournalLine(Struct):
     lessons: list[str]  # those that this write added
 
 
+def mark_of(text: bytes) -> str:
+    """An editor or git may change line endings, and that is no edit."""
+    return files.digest(text.replace(b"\r\n", b"\n").removeprefix(BOM).strip())
+
+
 def load(state: Path, root: Path, project: str) -> Written:
-    return _read(_path(state, str(root))) or Written(str(root), project)
+    return _read(path_of(state, str(root))) or Written(str(root), project)
+
+
+def current(state: Path, known: Written) -> Written:
+    """The same record, unless it or its file has changed since it was loaded or saved."""
+    return known if _is_saved(state, known) else load(state, Path(known.root), known.project)
 
 
 def load_all(state: Path) -> list[Written]:
@@ -92,12 +126,15 @@ def load_all(state: Path) -> list[Written]:
 
 
 def save(state: Path, written: Written) -> None:
-    if written != Written(written.root, written.project) or _path(state, written.root).exists():
-        files.write(_path(state, written.root), msgspec.json.encode(written))
+    path = path_of(state, written.root)
+    has_anything = written != Written(written.root, written.project)
+    if not _is_saved(state, written) and (has_anything or path.exists()):
+        files.write(path, _encoded(written))
+        _note_as_saved(written, files.full_stamp(path))
 
 
 def forget(state: Path, written: Written) -> None:
-    _path(state, written.root).unlink(missing_ok=True)
+    path_of(state, written.root).unlink(missing_ok=True)
 
 
 def add_to_journal(state: Path, line: JournalLine) -> None:
@@ -108,18 +145,64 @@ def journal(state: Path) -> list[JournalLine]:
     return read_lines(state / JOURNAL, JournalLine)
 
 
-def _path(state: Path, root: str) -> Path:
+def path_of(state: Path, root: str) -> Path:
     return state / FOLDER / f"{identity(root)}.json"
+
+
+def _encoded(written: Written) -> bytes:
+    """It is saved twice for each write, so only the batches of pieces that differ are encoded."""
+    before, written.batches = written.batches, {}
+    for at in range(0, len(written.pieces), _BATCH):
+        batch = written.pieces[at : at + _BATCH]
+        is_same = at in before and before[at][0] == batch
+        written.batches[at] = (
+            before[at] if is_same else (batch, msgspec.Raw(msgspec.json.encode(batch)[1:-1]))
+        )
+    return msgspec.json.encode(
+        replace(written, pieces=[raw for _, raw in written.batches.values()])
+    )
+
+
+def _is_saved(state: Path, written: Written) -> bool:
+    return written.last_seen == (files.full_stamp(path_of(state, written.root)), written)
+
+
+def _note_as_saved(written: Written, stamp: str) -> None:
+    written.last_seen = (
+        stamp,
+        replace(
+            written,
+            pieces=list(written.pieces),
+            skills=dict(written.skills),
+            blocks=copy.deepcopy(written.blocks),
+            created=list(written.created),
+            ingested=list(written.ingested),
+        ),
+    )
+
+
+class _Versioned(Struct):
+    format: int = FORMAT
 
 
 def _read(path: Path) -> Written | None:
     """With a damaged record, all that is on disk counts as the user's, which harms nothing."""
+    stamp, data = files.full_stamp(path), files.read(path) or b""
     try:
-        raw = msgspec.json.decode(files.read(path) or b"")
-        if isinstance(raw, dict) and raw.get("format", FORMAT) > FORMAT:
+        if msgspec.json.decode(data, type=_Versioned).format > FORMAT:
             raise UserError(
                 msg("{path} was written by a newer selfevod. Upgrade selfevod.", path=path)
             )
-        return msgspec.convert(raw, Written)
+        written = msgspec.json.decode(data, type=Written)
     except (ValueError, TypeError):
         return None
+    for at, piece in enumerate(written.pieces):
+        written.pieces[at] = _with_shared_strings(piece)
+    _note_as_saved(written, stamp)
+    return written
+
+
+def _with_shared_strings(piece: Piece) -> Piece:
+    path, name, status = map(sys.intern, (piece.path, piece.name, piece.status))
+    lessons = tuple(map(sys.intern, piece.lessons))
+    return replace(piece, path=path, name=name, status=status, lessons=lessons)

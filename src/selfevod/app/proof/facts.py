@@ -16,7 +16,6 @@ from selfevod.messages import msg
 from selfevod.model.lesson import Sighting, State, Tally, moment_of
 from selfevod.model.signal import Kind
 from selfevod.skillgen.survey import Survey
-from selfevod.skillgen.written import Sort
 
 Facts = dict[str, Any]
 _EVIDENCE_SHOWN = 20
@@ -88,10 +87,7 @@ def in_full(lesson: Lesson, found: Survey, delivered: list[Delivery]) -> Facts:
 def _entries(lesson: Lesson, found: Survey) -> list[str]:
     if lesson.id in found.notes:
         return [lesson.source]
-    pieces = found.written.pieces
-    return [
-        piece.name for piece in pieces if piece.sort is Sort.ENTRY and lesson.id in piece.lessons
-    ]
+    return [piece.name for piece in found.seen.entries.of_lesson(lesson.id)]
 
 
 def _evidence(lesson: Lesson, found: Survey) -> list[Facts]:
