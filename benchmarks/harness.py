@@ -61,9 +61,9 @@ class Home:
             raise SystemExit(f"{' '.join(command)} exited with {code}")
         return Cost(wall, cpu, peak_kb * 1024 / MB, "\n".join(output))
 
-    def first_scan(self) -> Cost:
+    def first_scan(self, *paths: str) -> Cost:
         self.forget()
-        return self.measure(*SELFEVOD, "scan", "--json")
+        return self.measure(*SELFEVOD, "scan", *paths, "--json")
 
     def ask(self, command: str) -> object:
         return json.loads(self.spawn(*SELFEVOD, command, "--json").communicate()[0])
