@@ -1,3 +1,4 @@
+import dataclasses
 import re
 import tomllib
 from pathlib import Path
@@ -11,7 +12,7 @@ EXAMPLE = Path(__file__).parent.parent / "config.example.toml"
 
 
 def test_the_example_has_every_setting_at_its_default():
-    assert tomllib.loads(EXAMPLE.read_text("utf-8")) == Settings().model_dump()
+    assert tomllib.loads(EXAMPLE.read_text("utf-8")) == dataclasses.asdict(Settings())
 
 
 def test_the_example_explains_every_setting():
@@ -37,7 +38,7 @@ def test_a_bad_setting_is_named_with_its_file(home, text, message):
         load_settings(home.state / "config.toml")
 
 
-@pytest.mark.parametrize("codec", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("codec", ["utf-8-sig", "utf-16", "gbk"])
 def test_a_file_saved_on_windows_is_read(tmp_path, codec):
     (tmp_path / "c.toml").write_bytes('owners = ["小禾"]\r\n'.encode(codec))
     assert load_settings(tmp_path / "c.toml").owners == ["小禾"]

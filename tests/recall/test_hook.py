@@ -247,7 +247,8 @@ def test_it_loads_no_more_than_the_event_needs(home):
         (success, "", set()),
         (failure(), "python3", {index}),
         (by_action, "-E", {index, parser}),
-        (failure(error="grep: invalid option -- Q"), "", {index, parser, masks}),
+        (by_action | {"error": "grep: invalid option -- Q"}, "", {index, parser, masks}),
+        (failure(error="the disk is asleep"), "", {index, parser}),
     ):
         answer, modules = traced(payload)
         assert word in answer if word else not answer

@@ -89,7 +89,7 @@ def test_a_pattern_finds_the_same_before_and_after_it_has_a_screen():
     pattern = Pattern(r"(?<![a-z])token \d")
     found = {
         (bool(pattern.search(text)), pattern.sub("", text))
-        for text in ["this line has a Token 7 in it", "this line has no subtoken 7 in it"] * 200
+        for text in ["this line has a Token 7 in it", "this line has no subtoken 7 in it"] * 600
     }
     assert found == {(True, "this line has a  in it"), (False, "this line has no subtoken 7 in it")}
     assert not pattern.passes_screen("this line has no subtoken 7 in it")

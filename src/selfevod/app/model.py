@@ -1,5 +1,6 @@
 """The owner's model: what it would cost and be sent, turning it on and off, and what waits for it."""
 
+import dataclasses
 import math
 import os
 import shutil
@@ -185,4 +186,4 @@ def _set(learner: Learner, **values: object) -> None:
     path = config_file(Path(places.state_folder()))
     with learner.writing():
         config_edit.set_in(path, "model", values)
-    learner.settings = learner.settings.model_copy(update={"model": load_settings(path).model})
+    learner.settings = dataclasses.replace(learner.settings, model=load_settings(path).model)

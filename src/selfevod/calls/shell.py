@@ -16,13 +16,9 @@ _NESTING_LIMIT = 20
 
 # On Windows a backslash parts folders, and escapes nothing.
 _WINDOWS = Pattern(r"(?<![\w\\])(?:[A-Za-z]:|\.)\\|\b[A-Z][a-z]{2,12}-[A-Z][a-z]|\$env:", flags=0)
-_BETWEEN_WORDS = Pattern(
-    r"(?P<blank>[ \t\r]+|[\\`^]\r?\n|#[^\n]*)"
-    r"|(?P<heredoc><<-? ?\\?['\"]?(?P<end>[A-Za-z_][\w.-]*)['\"]?)"
-    r"|(?P<redirection>\d?[<>]&[\d-]|[&\d*]?>>?(?!\()|<<<|<(?!\(|[a-z][\w-]{0,30}>))"
-    r"|(?P<separator>&&|\|\||\|&|[;|&\n()])",
-    flags=0,
-)
+_BLANK = Pattern(r"[\\`^]\r?\n|#[^\n]*", flags=0)  # besides spaces
+_HEREDOC = Pattern(r"<<-? ?\\?['\"]?([A-Za-z_][\w.-]*)['\"]?", flags=0)
+_REDIRECTION = Pattern(r"\d?[<>]&[\d-]|[&\d*]?>>?(?!\()|<<<|<(?!\(|[a-z][\w-]{0,30}>)", flags=0)
 # A placeholder such as <secret> is part of its word, so a masked line parses as the real one did.
 _PLAIN = Pattern(r"(?:[^\s;|&()<>'\"\\`]++|<[a-z][\w-]{0,30}>|[<>](?=\())+", flags=0)
 _IN_QUOTES = Pattern(r"(?>(?:[^\"\\$]++|\\[^\"]|\$(?!\())*)(\"|\\\"|\$\()")  # up to its next mark
@@ -45,32 +41,34 @@ def has_too_many_commands(line: str) -> bool:
 class _Parser:
     def __init__(self, line: str) -> None:
         self._line = line
-        self._escapes = not _WINDOWS.search(line[:400].partition("<<")[0])
+        self._escapes = "\\" not in line or not _WINDOWS.search(line[:400].partition("<<")[0])
         self._found: list[Command] = []
         self._words: list[str] = []
         self._joint = ""  # what joins the command being read to the one before it
         self._heredocs: list[tuple[int, str]] = []  # each command's place, and its closing word
 
     def commands(self) -> tuple[Command, ...]:
-        line, at, between_words = self._line, 0, _BETWEEN_WORDS.regex.match
+        line, at = self._line, 0
         while at < len(line) and len(self._found) <= COMMAND_LIMIT:
-            if line[at] == " ":
+            first, pair = line[at], line[at : at + 2]
+            if first in " \t\r":
                 at += 1
-                continue
-            token = None if line[at].isalpha() else between_words(line, at)
-            if token is None:
+            elif first in "\\`^#" and (blank := _BLANK.regex.match(line, at)):
+                at = blank.end()
+            elif pair == "<<" and (heredoc := _HEREDOC.regex.match(line, at)):
+                self._heredocs.append((len(self._found), heredoc[1]))
+                self._add(f"<<{heredoc[1]}")
+                at = heredoc.end()
+            elif ("<" in pair or ">" in pair) and (arrow := _REDIRECTION.regex.match(line, at)):
+                self._add(arrow[0])
+                at = arrow.end()
+            elif first in ";|&\n()":
+                separator = pair if pair in ("&&", "||", "|&") else first
+                self._close(separator)
+                at = self._read_documents(at + 1) if first == "\n" else at + len(separator)
+            else:
                 start, at = at, max(self._word_end(at), at + 1)
                 self._add(line[start:at])
-                continue
-            at = token.end()
-            if token["separator"]:
-                self._close(token[0])
-                at = self._read_documents(at) if token[0] == "\n" else at
-            elif token["heredoc"]:
-                self._heredocs.append((len(self._found), token["end"]))
-                self._add(f"<<{token['end']}")
-            elif token["redirection"]:
-                self._add(token[0])
         self._close("")
         return tuple(self._found)
 

@@ -1,16 +1,14 @@
 """The settings. `config.example.toml` explains each one."""
 
-import dataclasses
 import os
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, Self, TypeVar
-
-import msgspec
+from typing import Any, Literal, TypeVar
 
 from selfevod.errors import UserError
 from selfevod.messages import msg
+from selfevod.text.encodings import Saved
 
 OFF = "off"
 
@@ -23,19 +21,7 @@ def _bounded(default: Number, **bounds: float) -> Number:
 
 
 @dataclass(frozen=True)
-class _Section:
-    def model_copy(self, update: dict[str, Any]) -> Self:
-        return dataclasses.replace(self, **update)
-
-    def model_dump(self) -> dict[str, Any]:
-        return dataclasses.asdict(self)
-
-    def model_dump_json(self) -> str:
-        return msgspec.json.encode(self).decode()
-
-
-@dataclass(frozen=True)
-class Triggers(_Section):
+class Triggers:
     complex_task_calls: int = _bounded(5, ge=1)
     route_steps: int = _bounded(3, ge=1)
     repetitions: int = _bounded(3, ge=2)
@@ -44,7 +30,7 @@ class Triggers(_Section):
 
 
 @dataclass(frozen=True)
-class Skills(_Section):
+class Skills:
     max_skills: int = _bounded(20, ge=0)
     max_tokens: int = _bounded(1000, ge=0)
     trial_skills: int = _bounded(3, ge=0)
@@ -52,7 +38,7 @@ class Skills(_Section):
 
 
 @dataclass(frozen=True)
-class Rules(_Section):
+class Rules:
     enabled: bool = True
     occurrences: int = _bounded(3, ge=1)
     tasks: int = _bounded(2, ge=1)
@@ -61,7 +47,7 @@ class Rules(_Section):
 
 
 @dataclass(frozen=True)
-class Retirement(_Section):
+class Retirement:
     contradictions: int = _bounded(1, ge=1)
     min_uses: int = _bounded(5, ge=1)
     min_success: float = _bounded(0.3, ge=0, le=1)
@@ -69,7 +55,7 @@ class Retirement(_Section):
 
 
 @dataclass(frozen=True)
-class Upkeep(_Section):
+class Upkeep:
     others_entries: bool = False
     max_pending: int = _bounded(50, ge=1)
     archive_days: int = _bounded(30, ge=0)
@@ -78,12 +64,12 @@ class Upkeep(_Section):
 
 
 @dataclass(frozen=True)
-class Daemon(_Section):
+class Daemon:
     poll_seconds: float = _bounded(1.0, ge=0.05, le=3600)
 
 
 @dataclass(frozen=True)
-class Model(_Section):
+class Model:
     use: str = ""  # a host's name, or OFF
     send_calls: bool = False
     url: str = ""
@@ -114,7 +100,7 @@ class Model(_Section):
 
 
 @dataclass(frozen=True)
-class Settings(_Section):
+class Settings:
     policy: Literal["evidence", "eager", "review"] = "evidence"
     language: Literal["auto", "en", "zh"] = "auto"
     exclude: list[str] = field(default_factory=list)
@@ -137,15 +123,11 @@ def config_file(state: Path) -> Path:
 
 def load_settings(path: Path) -> Settings:
     try:
-        raw = path.read_bytes()
-        encoding = "utf-16" if raw.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
-        given = tomllib.loads(raw.decode(encoding))
+        given = tomllib.loads(Saved(path.read_bytes()).text)
     except FileNotFoundError:
         if os.environ.get("SELFEVOD_CONFIG"):
             raise UserError(msg("{path}: there is no such config file.", path=path)) from None
         return Settings()
-    except UnicodeError:
-        raise UserError(msg("{path}: save the file as UTF-8.", path=path)) from None
     except OSError as error:
         raise UserError(msg("{path}: {error}", path=path, error=error)) from None
     except tomllib.TOMLDecodeError as error:

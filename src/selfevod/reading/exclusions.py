@@ -1,5 +1,6 @@
 """Reads the `exclude` setting as its writer meant it, and finds the patterns that match nothing."""
 
+import dataclasses
 import glob
 import os
 from collections.abc import Iterable
@@ -19,7 +20,7 @@ def spelt_out(settings: Settings) -> Settings:
         for text in map(str.strip, settings.exclude)
         if text
     ]
-    return settings.model_copy(update={"exclude": patterns})
+    return dataclasses.replace(settings, exclude=patterns)
 
 
 def unmatched(patterns: list[str], folders: Iterable[str], cursors: Iterable[Cursor]) -> list[str]:

@@ -137,6 +137,13 @@ def _has_failed(event: HookEvent) -> bool:
     return judge(event.tool, event.args, event.text, event.failed, event.exit_code) == FAILED
 
 
+def _beyond_masking(key: str) -> str:
+    """A key's area and cause, and what follows them if that is plain words."""
+    parts = key.split(".")
+    is_plain = "".join(parts[2:3]).replace("-", "").isalpha()
+    return ".".join(parts[: 2 + is_plain])
+
+
 def lessons_for_result(index: "Index", project: str, event: HookEvent) -> "list[Json]":
     """For a call that has failed, or that its host says has. The cheapest key is tried first.
 
@@ -162,5 +169,7 @@ def lessons_for_result(index: "Index", project: str, event: HookEvent) -> "list[
     found = unmasked_fingerprint(event.tool, event.args, event.text)
     if lessons := known(found.key, found.error):
         return lessons
+    if not index.has_a_key_from(_beyond_masking(found.key)):
+        return []
     found = fingerprint(event.tool, event.args, event.text)
     return known(found.key, found.error)

@@ -56,6 +56,11 @@ class Index:
         fitting = [lesson for lesson in told if _applies(lesson["only"], context)]
         return sorted(fitting, key=lambda lesson: -lesson["rank"])[: 2 if here else 1]
 
+    def has_a_key_from(self, beginning: str) -> bool:
+        """Whether any project knows a failure whose key begins so."""
+        start, end = span_of(self._data, line_start(FAILURE, beginning).removesuffix(b'"\t'))
+        return start < end
+
     def for_request(self, project: str, text: str, with_fixes: bool = False) -> list[Json]:
         asked = terms(text[:_REQUEST_LIMIT])
         shared: dict[str, dict[str, int]] = {}

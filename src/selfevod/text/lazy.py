@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
 SCREENED_FROM = 24  # characters; `re` is through a shorter text before a screen has started
-_USES_BEFORE_A_SCREEN = 300  # by then it has cost what making one does
+_USES_BEFORE_A_SCREEN = 1000  # more than the hook ever needs
 
 
 class Pattern:

@@ -1,10 +1,13 @@
 """Splits English and Chinese into comparable terms, and measures text."""
 
+from itertools import groupby
+
 from selfevod.text.lazy import Pattern
 from selfevod.text.memo import once_for_short_texts
 
-_RUN = Pattern(r"(?u:([^\W_\u3040-\u9fff]+)|([^\W\x00-\u303f\ua000-\U0010ffff]+))", flags=0)
-_WIDE, _KANA = Pattern("[\u3040-\u9fff]+", flags=0), Pattern("[\u3040-\u30ff]", flags=0)
+# No pattern names the wide characters: their range takes `re` milliseconds to compile.
+_RUN = Pattern(r"(?u:[^\W_]+)", flags=0)
+_KANA = Pattern("[\u3040-\u30ff]", flags=0)
 _STOP = frozenset(
     "a an the is are was were be been am to of in on at for from by with as and or but if then so "
     "it its this that these those i me my we our us you your he she they them do does did can could "
@@ -37,8 +40,14 @@ def units(text: str) -> list[str]:
         return [_stem(word) for word in text.translate(_TO_SPACES).split() if word not in _STOP]
     for frame in _CHINESE_FRAME:
         text = text.replace(frame, " ")
-    runs = _RUN.regex.findall(text)
-    return [wide or _stem(word) for word, wide in runs if word not in _STOP]
+    runs = (part for run in _RUN.regex.findall(text) for part in _by_script(run))
+    return [_stem(run) for run in runs if run not in _STOP]
+
+
+def _by_script(run: str) -> list[str]:
+    if run.isascii() or (is_wide(min(run)) and is_wide(max(run))):
+        return [run]
+    return ["".join(part) for _, part in groupby(run, is_wide)]
 
 
 def terms(text: str) -> set[str]:
@@ -90,7 +99,7 @@ def token_count(text: str) -> int:
 
 
 def _wide_count(text: str) -> int:
-    return sum(map(len, _WIDE.regex.findall(text)))
+    return len([c for c in text if "\u3040" <= c <= "\u9fff"])
 
 
 def one_line(text: str, limit: int = 300) -> str:

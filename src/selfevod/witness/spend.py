@@ -54,6 +54,6 @@ def read_spend(ledger: Ledger) -> Spend:
 def spend_on(model: Model, ledger: Ledger) -> Spend:
     """An owner who has mended the settings need not sit out the pause that the old ones earned."""
     spend = read_spend(ledger)
-    if spend.model != (digest := identity(model.model_dump_json())):
+    if spend.model != (digest := identity(msgspec.json.encode(model).decode())):
         return Spend(spend.day, spend.tokens, digest)
     return spend
