@@ -63,6 +63,32 @@ def test_a_bad_line_is_counted_and_what_follows_it_is_learned(home, bad):
     assert "indent with tabs" in home.told()
 
 
+@pytest.mark.parametrize(
+    ("bad", "cause"),
+    [
+        (b"[" * 100_000, "line 2 is nested about 1,000 levels deep"),
+        (b'{"a": "' + b"x" * lines.LINE_LIMIT + b'"}', "line 2 is longer than 16 MiB"),
+    ],
+    ids=["too deep", "too long"],
+)
+def test_a_line_past_a_limit_is_named_with_the_limit(home, bad, cause):
+    path = home.session(ORDER)
+    header, rest = path.read_bytes().split(b"\n", 1)
+    path.write_bytes(b"\n".join([header, bad, rest]))
+    assert f"{path}: {cause}" in home.spawn("scan").stderr.decode()
+    assert cause in openclaw_status(home)["past_limits"][0]
+
+
+@pytest.mark.parametrize(("commands", "is_refused"), [(200, False), (201, True)])
+def test_a_call_of_too_many_commands_is_counted_and_is_no_remedy(home, commands, is_refused):
+    line = " && ".join(["python3 report.py", *["date"] * (commands - 1)])
+    home.session([*missing("python", "python3", "report.py")[:2], sh(line), say("Done.")])
+    scan = home.spawn("scan", "--json")
+    assert json.loads(scan.stdout)["calls"] == 2
+    assert ("more than 200 commands" in scan.stderr.decode()) is is_refused
+    assert ("python3" in home.told()) is not is_refused
+
+
 def test_a_task_past_the_call_limit_goes_on_as_another_and_loses_no_call(home):
     home.session([user("Look."), *[sh("date")] * (CALL_LIMIT + 1), *PYTHON[1:]])
     assert home.json("scan").items() >= {"tasks": 1, "calls": CALL_LIMIT + 3}.items()

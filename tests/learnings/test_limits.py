@@ -4,10 +4,8 @@ import os
 
 import pytest
 
-from selfevod.app.learner import Learner
 from selfevod.errors import UserError
 from selfevod.learnings import limits
-from selfevod.skillgen import housekeeping
 from tests.learnings.samples import entry, write
 from tests.transcripts import missing
 
@@ -51,12 +49,14 @@ def test_a_full_file_is_read_and_not_added_to(home, learnings, monkeypatch):
     assert len(home.json("learnings", "list")) == 3
 
 
-def test_too_many_lessons_are_refused(home, learnings, monkeypatch):
-    write(learnings, "ERRORS.md", *numbered(3))
-    learner = Learner.open()
-    found = learner.survey(str(home.workspace))
+def test_too_many_lessons_are_refused_until_there_are_fewer(home, learnings, monkeypatch):
     monkeypatch.setattr(limits, "LESSONS", 3)
-    housekeeping.refuse_too_many_lessons(found, learner.settings)
-    monkeypatch.setattr(limits, "LESSONS", 2)
-    with pytest.raises(UserError, match="has 3 lessons, and the limit is 2"):
-        housekeeping.refuse_too_many_lessons(found, learner.settings)
+    write(learnings, "ERRORS.md", *numbered(3))
+    home.session(missing("python", "python3"))
+    before = home.files()
+    with pytest.raises(AssertionError, match="has 4 lessons, and the limit is 3"):
+        home.run("scan")
+    assert home.files() == before
+    (learnings / "ERRORS.md").unlink()
+    home.run("scan")
+    assert "python3" in home.told()

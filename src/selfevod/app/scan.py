@@ -15,7 +15,8 @@ from selfevod.ledger.store import Ledger
 from selfevod.messages import msg
 from selfevod.reading import discovery
 from selfevod.reading.backfill import Progress
-from selfevod.reading.reader import fault_of
+from selfevod.reading.reader import fault_of, refusal_of
+from selfevod.recall import deliveries
 
 OWN_FOLDER = ".selfevod"  # inside the folder of `scan --out`
 
@@ -77,6 +78,7 @@ def scan(
             ]
             summary = receipt.summary_of(learner, synced)
             return _outcome(learner, found, synced, summary, list(filter(None, diffs)))
+        deliveries.drop_old_sessions(str(learner.state))
         if learner.settings.model.is_set:
             _ask_the_model(learner)
         return _outcome(learner, found, *receipt.sync(learner), [])
@@ -110,6 +112,7 @@ def _outcome(
         if not os.path.exists(cursor.path):  # it may live on under another name
             continue
         skipped += cursor.skipped
+        faults += filter(None, [refusal_of(cursor)])
         if cursor.fault or cursor.is_blind:
             faults.append(
                 msg(

@@ -133,6 +133,8 @@ def _show_host(host: status.HostStatus) -> None:
     )
     if unread := host.skipped_lines + host.unknown_lines:
         output.line(msg("Lines that could not be understood: {unread}.", unread=unread), 2)
+    for refusal in host.past_limits:
+        output.line(refusal, 2)
     for reason, count in host.resets.items():
         output.line(
             msg("Read again {count}×: {reason}.", count=count, reason=as_message(reason)), 2

@@ -221,7 +221,10 @@ def refusal_of(cursor: Cursor) -> str:
         Limit.COMMANDS: msg("ends a call of more than {count} commands", count=COMMAND_LIMIT),
     }
     return msg(
-        "line {line} {excess}, so nothing was learned from it", line=line, excess=excess[limit]
+        "{path}: line {line} {excess}, so nothing was learned from it",
+        path=cursor.path,
+        line=line,
+        excess=excess[limit],
     )
 
 

@@ -21,7 +21,7 @@ from selfevod.messages import Trouble, msg, unpacked
 from selfevod.model.lesson import State, moment_of
 from selfevod.model.record import Cursor
 from selfevod.reading import discovery
-from selfevod.reading.reader import fault_of, stamp_of
+from selfevod.reading.reader import fault_of, refusal_of, stamp_of
 from selfevod.recall import deliveries
 from selfevod.service import undelivered
 from selfevod.skillgen import recent
@@ -41,6 +41,7 @@ class HostStatus(Struct):
     unread: int
     skipped_lines: int
     unknown_lines: int
+    past_limits: list[str]
     resets: dict[str, int]  # by reason
     blind: list[str]
     connected: bool
@@ -207,6 +208,7 @@ def _host(learner: Learner, host: Host, stores: list[Store], cursors: list[Curso
         unread=len(unread),
         skipped_lines=sum(cursor.skipped for cursor in own),
         unknown_lines=sum(cursor.unknown for cursor in own),
+        past_limits=list(filter(None, map(refusal_of, own)))[:_SHOWN],
         resets=dict(+resets),
         blind=list(dict.fromkeys(filter(None, map(_blindness, own))))[:_SHOWN],
         connected=bool(connection and connection.is_complete),
