@@ -24,15 +24,15 @@ from selfevod.model.signal import Signal
 from selfevod.model.task import Call, Origin, Outcome, Task
 
 NOTE = "upgraded"  # stands in the ledger's notes until `scan` has said what was withdrawn
-_SCHEMA = """
-    -- The signal or task that an id of version 1 stood for. Decisions name those ids.
-    CREATE TABLE aliases (former TEXT PRIMARY KEY, id TEXT NOT NULL) WITHOUT ROWID;
-    -- Fixes that the owner approved or reworded under version 1, by their failure's id.
-    CREATE TABLE kept (id TEXT PRIMARY KEY, project TEXT NOT NULL, body BLOB NOT NULL) WITHOUT ROWID;
-    CREATE INDEX signals_by_key ON signals (key);
-    ALTER TABLE uses RENAME COLUMN marks TO body;
-    ALTER TABLE uses ADD COLUMN subject TEXT NOT NULL DEFAULT ''
-"""
+_SCHEMA = (
+    # The signal or task that an id of version 1 stood for. Decisions name those ids.
+    "CREATE TABLE aliases (former TEXT PRIMARY KEY, id TEXT NOT NULL) WITHOUT ROWID",
+    # Fixes that the owner approved or reworded under version 1, by their failure's id.
+    "CREATE TABLE kept (id TEXT PRIMARY KEY, project TEXT NOT NULL, body BLOB NOT NULL) WITHOUT ROWID",
+    "CREATE INDEX signals_by_key ON signals (key)",
+    "ALTER TABLE uses RENAME COLUMN marks TO body",
+    "ALTER TABLE uses ADD COLUMN subject TEXT NOT NULL DEFAULT ''",
+)
 _KEEPING = (Action.APPROVE, Action.REWORD, Action.PROMOTE, Action.EXTRACT)
 _PLACEHOLDER = re.compile(r"<(\w+)>")  # left as it is, it would look like a garbled call
 _SHAPES = {"int": "number", "float": "number", "bool": "flag"}
@@ -40,7 +40,7 @@ _SHAPES = {"int": "number", "float": "number", "bool": "flag"}
 
 def to_version_2(connection: sqlite3.Connection, decisions: list[Decision]) -> None:
     run = connection.execute
-    for statement in _SCHEMA.split(";\n"):
+    for statement in _SCHEMA:
         run(statement)
     keeping = [decision for decision in decisions if decision.action in _KEEPING]
     decided = {id_ for d in keeping for id_ in d.evidence} | {(d.project, d.key) for d in keeping}
