@@ -125,6 +125,7 @@ class Daemon:
         if time.monotonic() - self._last_work >= _QUIET_AFTER_SECONDS:
             if self._has_memory_to_give:
                 self._has_memory_to_give = False
+                self._learner.ledger.drop_cached_pages()
                 memory.give_back_what_is_free()
             if self._follower.is_woken_by_every_write:
                 pause = max(pause, _QUIET_POLL_SECONDS)

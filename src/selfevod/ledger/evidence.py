@@ -187,7 +187,9 @@ class Evidence:
                 self.project,
                 program,
             )
-            found = [Use(time, decode_call(body), *rest) for time, body, *rest in rows]
+            found = [
+                Use(time, decode_call(body), *map(sys.intern, rest)) for time, body, *rest in rows
+            ]
         self._uses[program] = found  # the latest to be read comes last
         if len(self._uses) > _PROGRAMS_KEPT:
             del self._uses[next(iter(self._uses))]

@@ -60,6 +60,9 @@ class Ledger:
         """While inside, every read sees the same ledger."""
         return transaction(self.connection, "DEFERRED")
 
+    def drop_cached_pages(self) -> None:
+        self.query("PRAGMA shrink_memory")
+
     def note(self, name: str) -> str:
         rows = self.query("SELECT value FROM meta WHERE name = ?", name)
         return str(rows[0][0]) if rows else ""
