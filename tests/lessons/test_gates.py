@@ -370,3 +370,19 @@ def test_every_recovery_on_a_route_is_told_somewhere(home):
     home.run("scan")
     told = home.told().replace("`", "")
     assert [name for name in programs if f"no g{name}x here" not in told] == []
+
+
+def test_a_fix_whose_sentence_is_too_long_waits_for_a_shorter_one(home):
+    name = "summary_of_all_accounts_final.md"
+    wrong = f"reports/quarterly/finance/consolidated/europe/germany/berlin/subsidiaries/operations/{name}"
+    right = (
+        f"archive/older_documents/accounting/yearly_consolidation/regional/central/approved/{name}"
+    )
+    error = f"ENOENT: no such file or directory, access '{wrong}'"
+    calls = [tool_error("read", {"path": wrong}, error), tool("read", {"path": right}, "text")]
+    for _ in range(2):
+        home.session([user("Read the summary."), *calls, say("Done.")])
+    home.run("scan")
+    (lesson,) = [x for x in home.lessons() if x["kind"] == "recovery"]
+    assert (lesson["state"], right in home.told()) == ("review", False)
+    assert home.json("edit", lesson["id"], "The summary is in archive/.")["state"] == "live"

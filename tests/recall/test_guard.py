@@ -257,6 +257,13 @@ def test_the_owners_rewording_changes_the_ban_and_an_agents_is_refused(home, ban
     assert home.json("edit", ban, "Prefer small packages.")["enforced"] is False
 
 
+def test_restoring_the_learned_wording_restores_its_ban(home, ban, guard):
+    home.run("edit", ban, "Never use yarn.")
+    assert home.json("edit", ban, "--reset")["enforced"] is True
+    assert guard("npm i")
+    assert guard("yarn") == ""
+
+
 def test_a_retry_that_works_refutes_the_claim(home, claim, guard):
     for _ in range(2):
         home.session([user("Run it."), sh("python a.py", "ok"), say("Done.")])

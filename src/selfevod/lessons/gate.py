@@ -5,12 +5,15 @@ from collections.abc import Callable
 from msgspec import Struct
 from msgspec.structs import replace
 
+from selfevod.claims.fix import LONGEST
 from selfevod.claims.others import Claim, Unfixed, Wish
 from selfevod.claims.route import Route, step_of
 from selfevod.config import Rules, Settings
 from selfevod.ledger.decisions import Action, Decision
+from selfevod.lessons.enforcement import terms_of
 from selfevod.lessons.lesson import Lesson, Reason, Ruling
 from selfevod.lessons.said import Document
+from selfevod.lessons.wording import advice
 from selfevod.messages import as_message
 from selfevod.model.lesson import DAY, State
 from selfevod.model.signal import Scope
@@ -101,6 +104,13 @@ def _known(lesson: Lesson, given: Circumstances) -> Ruling | None:
     return next((Reason.KNOWN(each.name) for each in documents if each.says(lesson)), None)
 
 
+def _too_long(lesson: Lesson, given: Circumstances) -> Ruling | None:
+    reworded = given.latest(Action.REWORD)
+    if lesson.fix is None or lesson.wording or (reworded and reworded.text):
+        return None
+    return Reason.TOO_LONG() if len(advice(lesson, "en")) > LONGEST else None
+
+
 def _under_review(lesson: Lesson, given: Circumstances) -> Ruling | None:
     return Reason.UNDER_REVIEW() if given.settings.policy == "review" else None
 
@@ -118,6 +128,7 @@ CHECKS = (
     _approved,
     _lacks_evidence,
     _known,
+    _too_long,
     _under_review,
     _lapsed,
 )
@@ -144,7 +155,7 @@ def gated(lesson: Lesson, given: Circumstances) -> Lesson:
         moved=Scope(moved.text) if moved else None,
         worded_by="" if reworded else lesson.worded_by,
         extracted_as=extracted.text if extracted else "",
-        enforced_as=_enforced_as(given.decisions),
+        enforced_as=_enforced_as(lesson, given.decisions),
         asked_for=lesson.asked_for or _approved(lesson, given) is not None,
         is_rule=lesson.is_written_out
         and (is_promoted or _earns_a_rule(lesson, given.settings.rules)),
@@ -169,11 +180,12 @@ def days_it_holds(lesson: Lesson, ruled: Lesson, given: Circumstances) -> int | 
     return min((days for days in left if days > 0), default=None)
 
 
-def _enforced_as(decisions: list[Decision]) -> str | None:
+def _enforced_as(lesson: Lesson, decisions: list[Decision]) -> str | None:
     words = None
     for decision in decisions:
-        is_reworded = words and decision.action is Action.REWORD
-        if is_reworded or decision.action in (Action.ENFORCE, Action.STOP_ENFORCING):
+        if words and decision.action is Action.REWORD:
+            words = decision.text or terms_of(lesson)
+        elif decision.action in (Action.ENFORCE, Action.STOP_ENFORCING):
             words = decision.text
         elif words and decision.action in (Action.REJECT, Action.WITHDRAW):
             words = None

@@ -29,6 +29,7 @@ class Reason(Enum):
     REPAIRED = State.WAITING, "it was repaired, and has not come back"
     UNFIXED = State.LOGGED, "failed in {sessions} sessions, and no fix is known"
     LOOPED = State.LOGGED, "failed in a loop, and no fix is known"
+    TOO_LONG = State.REVIEW, "its sentence is too long to tell: approve or reword it"
     REFUTED = State.RETIRED, "contradicted: what failed has worked since"
     REMEDY_BROKE = State.RETIRED, "contradicted {times} times running"
     REMEDY_SELDOM_WORKS = State.RETIRED, "its remedy worked in {worked} of {uses} uses"
