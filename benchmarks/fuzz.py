@@ -21,7 +21,7 @@ with atheris.instrument_imports(include=["selfevod"]):
     from selfevod.ledger import database
     from selfevod.ledger.store import Ledger
     from selfevod.model.record import Cursor
-    from selfevod.reading.digest import Reading
+    from selfevod.reading.recorder import Reading
     from selfevod.reading.transcript import Transcript
 
 _READING = Reading(Settings(), own_folder="/nowhere", keep_exchanges=True)

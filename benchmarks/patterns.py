@@ -11,7 +11,7 @@ from functools import partial
 
 from selfevod.calls.fingerprint import fingerprint
 from selfevod.calls.hazards import hazard
-from selfevod.detectors.witnesses import Cues
+from selfevod.detectors.cue_tables import Cues
 from selfevod.text import placeholders
 from selfevod.text.redact import redact
 

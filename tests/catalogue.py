@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 import selfevod
-from selfevod.calls import guards, hazards
+from selfevod.calls import hazards, safety_checks
 from selfevod.claims.fix import Silence
 from selfevod.cli.app import selfevod as root
 from selfevod.cli.help import paragraphs
@@ -66,7 +66,7 @@ def needed() -> set[str]:
         *(each.value for kind in (State, Scope, Silence) for each in kind),
         *(action.value for action in Action if action is not Action.UNDO),
         *hazards.REASONS,
-        guards.GUARD,
-        guards.IN_THE_WAY,
+        safety_checks.GUARD,
+        safety_checks.IN_THE_WAY,
         *form.UNCLEAR.values(),
     }

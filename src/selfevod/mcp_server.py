@@ -14,7 +14,7 @@ from selfevod.app import conversation, decide, notes
 from selfevod.app.learner import Learner
 from selfevod.app.proof import facts
 from selfevod.errors import UserError
-from selfevod.learnings.logbook import Note
+from selfevod.learnings.logbook import NewEntry
 from selfevod.mcp_stdio import StdioServer
 from selfevod.model.lesson import State
 from selfevod.recall import ask
@@ -78,7 +78,7 @@ def log_entry(
     cwd: str = "",
 ) -> str:
     """Log a correction, a fact or a better way, as one line that says what to do next time."""
-    note = Note(kind, summary, details, pattern_key=pattern_key)
+    note = NewEntry(kind, summary, details, pattern_key=pattern_key)
     with _learner(writing=True) as learner:
         id_, is_new = notes.log(learner, Path(cwd).absolute(), note)
     return f"Logged {id_}." if is_new else f"{id_} says this already, and was counted again."

@@ -162,7 +162,7 @@ class World:
         wrong, right = self.chance.choice(list(PROGRAMS.items()))
         summary = self.chance.choice([f"{wrong} is missing, so use {right}", *ORDERS[:3]])
         key = self.chance.choice(["", f"shell.command-not-found.{wrong}"])
-        note = logbook.Note("best_practice", summary, pattern_key=key)
+        note = logbook.NewEntry("best_practice", summary, pattern_key=key)
         logbook.add(Folder(self.home.workspace / ".learnings"), note, 1_780_000_000 + self.day)
 
     def skill_is_edited(self):

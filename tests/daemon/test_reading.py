@@ -8,7 +8,7 @@ import pytest
 import zstandard
 
 from selfevod.detectors import run
-from selfevod.reading import backfill, digest, lines, reader, workers
+from selfevod.reading import backfill, lines, reader, recorder, workers
 from selfevod.reading.tasks import CALL_LIMIT
 from tests.daemon.support import HostDatabase, append, linux_only, query
 from tests.transcripts import entries, jsonl, missing, say, sh, user
@@ -137,8 +137,8 @@ def test_a_broken_detector_is_named_and_the_others_go_on(home, monkeypatch):
     assert "ZeroDivisionError" in openclaw_status(home)["blind"][0]
 
 
-def test_a_task_that_cannot_be_digested_is_named_and_the_next_is_learned(home, monkeypatch):
-    monkeypatch.setattr(digest, "_add_calls", lambda record, task: 1 / 0)
+def test_a_task_that_cannot_be_recorded_is_named_and_the_next_is_learned(home, monkeypatch):
+    monkeypatch.setattr(recorder, "_add_calls", lambda record, task: 1 / 0)
     home.session([*PYTHON, *ORDER])
     home.run("scan")
     assert "indent with tabs" in home.told()

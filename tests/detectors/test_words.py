@@ -4,7 +4,7 @@ from importlib import resources
 import pytest
 
 from selfevod.detectors.correction import POINTS
-from selfevod.detectors.witnesses import Cues
+from selfevod.detectors.cue_tables import Cues
 from selfevod.errors import UserError
 from tests.transcripts import say, sh, tool, user
 

@@ -352,7 +352,7 @@ def test_a_step_that_took_several_tries_is_a_bottleneck(home, reflections):
 def test_only_the_latest_reflections_are_kept_and_a_set_status_outlives_them(
     home, reflections, monkeypatch
 ):
-    monkeypatch.setattr("selfevod.learnings.reflections.KEPT", 2)
+    monkeypatch.setattr("selfevod.learnings.reflecting.reflections.KEPT", 2)
     reflections.add(0, knowledge_discovered=["The toner is on the top shelf"])
     home.run("reflect")
     home.run("insights", "--set", "Check fonts", "implemented")

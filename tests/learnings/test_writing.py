@@ -82,7 +82,7 @@ def test_any_text_in_any_field_reads_back_as_one_entry(
     tmp_path_factory, kind, summary, fields, remark
 ):
     folder = Folder(tmp_path_factory.mktemp("entries"))
-    note = logbook.Note(kind, f"{summary}x", priority="low", **fields)
+    note = logbook.NewEntry(kind, f"{summary}x", priority="low", **fields)
     id_, _ = logbook.add(folder, note, NOW)
     found = only_entry(folder.path)
     raw = editing.with_field(editing.with_field(found.raw, "Area", remark), "Tags", remark)
@@ -317,7 +317,9 @@ def test_an_agent_appending_at_the_same_moment_loses_nothing(learnings, tmp_path
             wait_for(lambda: len(folder.entries()) > 1)
             ours = []
             for number in range(12):
-                ours.append(logbook.add(folder, logbook.Note("error", f"Fault {number}"), NOW)[0])
+                ours.append(
+                    logbook.add(folder, logbook.NewEntry("error", f"Fault {number}"), NOW)[0]
+                )
                 logbook.set_fields(folder, folder.find(ID), NOW, {"Area": f"round-{number}"})
         finally:
             stop.touch()

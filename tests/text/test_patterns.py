@@ -8,7 +8,7 @@ import pytest
 
 import selfevod
 from selfevod.calls.causes import Cause
-from selfevod.detectors.witnesses import Cues
+from selfevod.detectors.cue_tables import Cues
 from selfevod.text.lazy import Pattern
 from selfevod.text.personal import DETAILS
 from selfevod.text.screen import screen_for

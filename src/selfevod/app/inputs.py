@@ -11,8 +11,8 @@ from selfevod import files
 from selfevod.app.learner import Learner
 from selfevod.connect import record
 from selfevod.hosts import registry
-from selfevod.learnings import reflections
 from selfevod.learnings.folder import ARCHIVE, FOLDER_NAME
+from selfevod.learnings.reflecting import reflections
 from selfevod.ledger import decisions, stamps
 from selfevod.lessons import sharing
 from selfevod.model.lesson import day_of

@@ -9,8 +9,9 @@ from pathlib import Path
 from selfevod import files
 from selfevod.app.learner import Learner
 from selfevod.errors import UserError
-from selfevod.learnings import aggregate, insights, logbook, reflections, upkeep
+from selfevod.learnings import logbook, upkeep
 from selfevod.learnings.folder import FOLDER_NAME, Folder
+from selfevod.learnings.reflecting import aggregate, insights, reflections
 from selfevod.messages import msg
 from selfevod.model.lesson import day_of
 from selfevod.recall import lookup
@@ -38,7 +39,7 @@ def changing(learner: Learner, cwd: Path, chosen: Path | None) -> Iterator[Folde
         _index(learner, _project_of(learner, folder, cwd))
 
 
-def log(learner: Learner, cwd: Path, note: logbook.Note) -> tuple[str, bool]:
+def log(learner: Learner, cwd: Path, note: logbook.NewEntry) -> tuple[str, bool]:
     """Gives the entry's id, and whether it is new."""
     with changing(learner, cwd, None) as folder:
         return logbook.add(folder, note, time.time())

@@ -25,8 +25,8 @@ from selfevod.lessons.wording import summary
 from selfevod.messages import msg
 from selfevod.reading import discovery, exclusions
 from selfevod.reading.backfill import Progress, read_stores
-from selfevod.reading.digest import Reading
 from selfevod.reading.reader import Job, Reader, stamp_of
+from selfevod.reading.recorder import Reading
 from selfevod.reading.transcript import Batch
 from selfevod.skillgen import travelling
 from selfevod.skillgen.project import PRIVATE, Project, private_root

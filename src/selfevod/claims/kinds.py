@@ -4,7 +4,7 @@ import re
 
 from msgspec.structs import replace
 
-from selfevod.calls import causes, guards
+from selfevod.calls import causes, safety_checks
 from selfevod.calls.hazards import REASONS, hazard, hazards
 from selfevod.calls.written_out import written_out
 from selfevod.claims.fix import Fix, Silence
@@ -77,7 +77,7 @@ def _held(fix: Fix, failure: Failure, episode: Episode) -> str:
         risks += [reason for reason in REASONS if reason in new]
     if any(call.result is Result.REFUSED for attempt in before for call in attempt.invocations):
         risks.append("goes round a refusal")
-    risks.append(guards.met_by(failure.cause, failure.error, written_out(remedy.call)))
+    risks.append(safety_checks.met_by(failure.cause, failure.error, written_out(remedy.call)))
     return next(filter(None, risks), "")
 
 

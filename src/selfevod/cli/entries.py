@@ -15,7 +15,7 @@ from selfevod.detectors.feed import read_feed
 from selfevod.errors import UserError
 from selfevod.learnings import feed, logbook, search, upkeep, vocabulary
 from selfevod.learnings.entry import Entry
-from selfevod.learnings.insights import Insights
+from selfevod.learnings.reflecting.insights import Insights
 from selfevod.messages import as_message, msg, plural, series
 from selfevod.model.lesson import day_of
 from selfevod.model.task import identity
@@ -111,7 +111,7 @@ def _list(chosen: Path | None, count: bool, as_json: bool, **filters: Any) -> No
 @output.as_json
 def _add(chosen: Path | None, as_json: bool, **fields: str | None) -> None:
     """Log an entry, unless one says it already."""
-    note = logbook.Note(**{name: value or "" for name, value in fields.items()})
+    note = logbook.NewEntry(**{name: value or "" for name, value in fields.items()})
     with notes.changing(Learner.open(), Path.cwd(), chosen) as folder:
         id_, is_new = logbook.add(folder, note, time.time())
     if as_json:

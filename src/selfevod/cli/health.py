@@ -6,10 +6,10 @@ from itertools import groupby, islice
 import click
 
 from selfevod.cli import output
+from selfevod.health import doctor, status
 from selfevod.hosts import registry
 from selfevod.messages import Message, as_message, msg, plural, series
 from selfevod.model.lesson import State
-from selfevod.service import doctor, status
 from selfevod.text.words import one_line
 
 _QUOTED = 3  # of the lessons that reach no agent; the others are named by their ids

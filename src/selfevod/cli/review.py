@@ -20,7 +20,7 @@ from selfevod.model.signal import Scope
 
 _HEADINGS = {
     Why.HELD: msg("Held: it is not told unless you keep it"),
-    Why.LIKELY: msg("Waiting: it is not told unless you keep it"),
+    Why.LIKELY: msg("To approve: it is not told unless you keep it"),
     Why.BROKEN: msg("It keeps happening, and could be enforced"),
     Why.NEW: msg("Newly told"),
     Why.DRAFT: msg("A draft: it is not told unless you keep it"),

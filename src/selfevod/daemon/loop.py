@@ -19,11 +19,12 @@ from selfevod.daemon.asker import Asker
 from selfevod.daemon.follower import Follower
 from selfevod.daemon.log import open_log
 from selfevod.errors import UserError
-from selfevod.learnings import reflections, vocabulary
+from selfevod.learnings import vocabulary
+from selfevod.learnings.reflecting import reflections
 from selfevod.ledger import database, decisions
 from selfevod.messages import Trouble, message_of, msg, packed
 from selfevod.reading import exclusions
-from selfevod.reading.digest import Reading
+from selfevod.reading.recorder import Reading
 from selfevod.recall import deliveries, lookup
 from selfevod.skillgen import recent
 from selfevod.skillgen.survey import Survey

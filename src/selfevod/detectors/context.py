@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from selfevod.detectors.witnesses import Cues
+from selfevod.detectors.cue_tables import Cues
 from selfevod.model.signal import Kind
 from selfevod.model.task import Task, identity
 

@@ -12,7 +12,7 @@ from selfevod.calls.fingerprint import slug
 from selfevod.calls.hazards import hazard
 from selfevod.detectors import form, orders, restatement, speech
 from selfevod.detectors.context import Context, signal_id
-from selfevod.detectors.witnesses import Cues, plain
+from selfevod.detectors.cue_tables import Cues, plain
 from selfevod.model.signal import Kind, Scope, Signal
 from selfevod.model.task import Outcome, Task, identity
 from selfevod.text.personal import impersonal

@@ -6,7 +6,7 @@ Each has samples in `tests/detectors/samples/form.toml`.
 import re
 from collections.abc import Callable
 
-from selfevod.detectors.witnesses import plain
+from selfevod.detectors.cue_tables import plain
 from selfevod.text.redact import MASK
 from selfevod.text.words import is_wide, terms, token_count, units
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from selfevod.detectors import form, speech
-from selfevod.detectors.witnesses import Cues, plain
+from selfevod.detectors.cue_tables import Cues, plain
 from selfevod.text.redact import MASK
 from selfevod.text.words import token_count
 

@@ -6,7 +6,7 @@ from selfevod.detectors import routes, speech
 from selfevod.detectors.complex_task import route_signal
 from selfevod.detectors.context import Context, signal_id
 from selfevod.detectors.correction import key_of
-from selfevod.detectors.witnesses import plain
+from selfevod.detectors.cue_tables import plain
 from selfevod.model.signal import Kind, Role, Signal, Step
 from selfevod.model.task import Task
 from selfevod.text.redact import redact

@@ -7,7 +7,7 @@ import re
 
 from selfevod.calls import activity, tools
 from selfevod.detectors import calls, form, speech
-from selfevod.detectors.witnesses import plain
+from selfevod.detectors.cue_tables import plain
 from selfevod.model.task import Call, Task
 from selfevod.text.lazy import Pattern
 from selfevod.text.words import terms

@@ -14,10 +14,10 @@ from typing import Any, TypeVar
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
-from selfevod.calls import causes, guards, tools, unexplained
+from selfevod.calls import causes, safety_checks, tools, unknown_values
 from selfevod.calls.hazards import hazard
 from selfevod.calls.masking import masked_call
-from selfevod.calls.unexplained import VALUE
+from selfevod.calls.unknown_values import VALUE
 from selfevod.calls.written_out import written_out
 from selfevod.detectors.aims import is_unchanged
 from selfevod.model.episode import Episode, Invocation
@@ -55,7 +55,7 @@ def without_secrets(task: Task) -> Task:
 
 def _without_unexplained_values(task: Task) -> Task:
     lines = [(call.command, call.output) for call in task.calls if call.tool == tools.SHELL]
-    values = frozenset(unexplained.in_calls(task.request, lines)) if lines else frozenset()
+    values = frozenset(unknown_values.in_calls(task.request, lines)) if lines else frozenset()
     if not values:
         return task
     return replace(_struck(replace(task, earlier=[]), values, VALUE), earlier=task.earlier)
@@ -123,7 +123,9 @@ def _ways_round(signal: Signal) -> Iterator[tuple[str, str]]:
         is_a_change = attempt.line <= episode.reached and not is_unchanged(
             episode.failed, call, cause
         )
-        if is_a_change and (reason := guards.met_by(cause.name, failure.error, written_out(call))):
+        if is_a_change and (
+            reason := safety_checks.met_by(cause.name, failure.error, written_out(call))
+        ):
             yield call.name, reason
 
 

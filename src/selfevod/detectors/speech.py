@@ -3,7 +3,7 @@
 import re
 from itertools import takewhile
 
-from selfevod.detectors.witnesses import Cues, plain
+from selfevod.detectors.cue_tables import Cues, plain
 from selfevod.model.task import Origin, Task
 
 _SPOKEN_LIMIT = 600  # characters read from each end of a long message

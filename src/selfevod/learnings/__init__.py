@@ -1,1 +1,1 @@
-"""The `.learnings/` files, their upkeep, and the reflections that sum up many tasks."""
+"""The `.learnings/` files and their upkeep."""

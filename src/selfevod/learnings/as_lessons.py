@@ -62,13 +62,13 @@ def _lesson(key: str, group: list[Entry], project: str) -> Lesson:
     evidence = sorted((s for e in group for s in _sightings(e, key)), key=lambda s: s.time)
     fix = next(filter(None, map(_fix, reversed(group))), "")
     summary = one_line(redact(entry.summary), 160)
-    words = one_line(f"{summary} → {redact(fix)}" if fix else summary, 320)
+    note = Note(summary, one_line(redact(fix), 320))
     return replace(
-        lesson_of(Note(words), key, project, evidence, _ruling(entry, fix)),
+        lesson_of(note, key, project, evidence, _ruling(entry, fix)),
         occurrences=sum(member.count for member in group),
         source=entry.name,
         learned=evidence[0].time,
-        held=hazard(words) if fix or not _FORBIDS.search(summary) else "",
+        held=hazard(note.words) if fix or not _FORBIDS.search(summary) else "",
     )
 
 

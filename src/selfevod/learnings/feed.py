@@ -54,8 +54,8 @@ def _task_name(candidate: Candidate) -> str:
     return "".join(c if c.isalnum() or c in "./-" else "-" for c in candidate.task)
 
 
-def _note(candidate: Candidate, time: float) -> logbook.Note:
-    return logbook.Note(
+def _note(candidate: Candidate, time: float) -> logbook.NewEntry:
+    return logbook.NewEntry(
         "best_practice",
         candidate.rule or candidate.pattern_key,
         action=candidate.rule,

@@ -40,7 +40,7 @@ _DAY_LABELS = {
 }
 
 
-class Note(Struct):
+class NewEntry(Struct):
     """Something to log, as its writer gave it."""
 
     kind: str
@@ -61,9 +61,9 @@ class Note(Struct):
     related_features: str = ""
 
 
-def add(folder: Folder, note: Note, now: float) -> tuple[str, bool]:
+def add(folder: Folder, note: NewEntry, now: float) -> tuple[str, bool]:
     """Log the note, or count it on the entry that says it already. Gives the id, and if it is new."""
-    note = Note(*map(redact, astuple(note)))
+    note = NewEntry(*map(redact, astuple(note)))
     note.pattern_key = "_".join(one_line(note.pattern_key).split())
     if note.kind not in KINDS:
         raise UserError(msg("The kind should be one of: {kinds}.", kinds=", ".join(KINDS)))
@@ -80,7 +80,7 @@ def add(folder: Folder, note: Note, now: float) -> tuple[str, bool]:
     return id_, True
 
 
-def saying_the_same(entries: list[Entry], note: Note) -> Entry | None:
+def saying_the_same(entries: list[Entry], note: NewEntry) -> Entry | None:
     """The entry with the note's Pattern-Key, or else with its very summary and no other key."""
     key, summary = vocabulary.same_key(note.pattern_key), paragraph(note.summary).lower()
     editable = [entry for entry in entries if not (entry.is_one_line or entry.has_conflict)]
@@ -169,7 +169,7 @@ def _count_as_written(entry: Entry) -> str:
     return value if value[:1].isdigit() else ""
 
 
-def _seen_again(entry: Entry, note: Note, day: str) -> bytes:
+def _seen_again(entry: Entry, note: NewEntry, day: str) -> bytes:
     fields = {}
     if note.files:
         fields["Related Files"] = joined(entry.value("related_files"), note.files)
@@ -180,7 +180,7 @@ def _seen_again(entry: Entry, note: Note, day: str) -> bytes:
     return with_fields(recurred(entry, day, note.seen_in), fields)
 
 
-def _draft(note: Note, id_: str, now: float, similar: list[str]) -> Draft:
+def _draft(note: NewEntry, id_: str, now: float, similar: list[str]) -> Draft:
     prefix = KINDS[note.kind]
     summary, details, action = _SECTIONS[prefix]
     context = [paragraph(note.details), note.command and f"- Command: {code(note.command)}"]

@@ -1,7 +1,7 @@
 """The aggregate's sections, and the counts at which an item calls for action."""
 
 from selfevod.calls.fingerprint import slug
-from selfevod.learnings.reflections import Json
+from selfevod.learnings.reflecting.reflections import Json
 from selfevod.messages import msg
 
 # Each section, with the field that holds an item's text and those that hold its counts.

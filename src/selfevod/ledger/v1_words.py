@@ -5,8 +5,8 @@ import sqlite3
 import msgspec
 from msgspec.structs import replace
 
+from selfevod.detectors.cue_tables import load_cues
 from selfevod.detectors.orders import order_in
-from selfevod.detectors.witnesses import load_cues
 from selfevod.model.signal import Signal
 
 

@@ -10,9 +10,9 @@ from selfevod.claims.others import Claim, Unfixed, Wish
 from selfevod.claims.route import Route, step_of
 from selfevod.config import Rules, Settings
 from selfevod.ledger.decisions import Action, Decision
+from selfevod.lessons.already_known import Document
 from selfevod.lessons.enforcement import terms_of
 from selfevod.lessons.lesson import Lesson, Reason, Ruling
-from selfevod.lessons.said import Document
 from selfevod.lessons.wording import advice
 from selfevod.messages import as_message
 from selfevod.model.lesson import DAY, State

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from selfevod.calls.guards import GUARD, IN_THE_WAY
 from selfevod.calls.hazards import hazard
+from selfevod.calls.safety_checks import GUARD, IN_THE_WAY
 from selfevod.config import Settings
 from selfevod.ledger.decisions import Action, Decision
 from selfevod.ledger.evidence import Evidence

@@ -177,6 +177,11 @@ class Lesson(Struct, frozen=True, gc=False):
         return "" if isinstance(self.claim, Fix | Unfixed) else self.claim.words
 
     @property
+    def words_on_its_topic(self) -> str:
+        """Less an entry's fix, which says what to do and not when."""
+        return self.claim.summary if isinstance(self.claim, Note) else self.words
+
+    @property
     def is_preference(self) -> bool:
         return isinstance(self.claim, Preference)
 

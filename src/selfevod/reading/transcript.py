@@ -10,7 +10,7 @@ from selfevod.hosts.entries import PastLimitError
 from selfevod.model.events import Event
 from selfevod.model.record import Checkpoint, Cursor, Limit, TaskRecord
 from selfevod.model.task import Task
-from selfevod.reading.digest import Digester, Reading
+from selfevod.reading.recorder import Reading, Recorder
 from selfevod.reading.task_reader import TaskReader
 from selfevod.reading.tasks import CONTEXT_TASKS
 from selfevod.reading.worktrees import Clues
@@ -70,7 +70,7 @@ class Transcript:
         self._line = start.line
         self._tasks = TaskReader(store, start, reading.settings.owners, reading.workspaces)
         self._parser, self._assembler = self._tasks.parser, self._tasks.assembler
-        self._digester = Digester(reading, store)
+        self._recorder = Recorder(reading, store)
         self._checkpoints: deque[Checkpoint] = deque(maxlen=CONTEXT_TASKS + 1)
         self._records: list[TaskRecord] = []
         self._has_grown = False
@@ -103,7 +103,7 @@ class Transcript:
 
     def batch(self, proof: str, stamp: str) -> Batch:
         """What has been read since the last batch, with the task that is still open."""
-        self._digest()
+        self._record()
         cursor, assembler = self.cursor, self._assembler
         if self._checkpoints:
             cursor.checkpoint = self._checkpoints[0]
@@ -112,28 +112,28 @@ class Transcript:
             cursor.checkpoint = Checkpoint(
                 self.position, self._line, state, assembler.stretch, assembler.last_time
             )
-        cursor.proof, cursor.stamp, cursor.fault = proof, stamp, self._digester.fault
+        cursor.proof, cursor.stamp, cursor.fault = proof, stamp, self._recorder.fault
         if assembler.crowded_line:
             cursor.past_limit = assembler.crowded_line, Limit.COMMANDS
         cursor.last_event = max(cursor.last_event, assembler.last_time)
         batch = Batch(
-            [copy.copy(cursor)], self._records, self.unbatched, dict(self._digester.worktrees)
+            [copy.copy(cursor)], self._records, self.unbatched, dict(self._recorder.worktrees)
         )
         self._records, self.unbatched = [], 0
         return batch
 
     def _begin(self, event: Event, start: int, before: int) -> None:
-        self._digest()
+        self._record()
         self._tasks.begin_task(event, self._line)
         state, stretch = dict(self._parser.state), self._assembler.stretch
         self._checkpoints.append(Checkpoint(start, before, state, stretch))
 
-    def _digest(self) -> None:
+    def _record(self) -> None:
         task, has_grown, self._has_grown = self._assembler.task, self._has_grown, False
         if task is None or not has_grown or (self.copies and self.copies.is_repeat(task)):
             return
         try:
-            if record := self._digester.digest(task, Clues.left_in(self._parser.state)):
+            if record := self._recorder.record(task, Clues.left_in(self._parser.state)):
                 self._records.append(record)
         except Exception as error:  # noqa: BLE001 - one task must not stop the rest
-            self._digester.fault = f"the task at line {task.line} broke: {type(error).__name__}"
+            self._recorder.fault = f"the task at line {task.line} broke: {type(error).__name__}"

@@ -19,8 +19,8 @@ from typing import IO
 import msgspec
 
 from selfevod.messages import msg
-from selfevod.reading.digest import Reading
 from selfevod.reading.reader import Job, Reader
+from selfevod.reading.recorder import Reading
 from selfevod.reading.transcript import Batch
 
 _WAITING_BATCHES = 8  # read and not yet committed

@@ -188,6 +188,6 @@ def _route(lesson: Lesson, found: Survey) -> str:
 def _terms(lesson: Lesson) -> list[str]:
     if lesson.fix:
         return sorted(terms(lesson.fix.subject))
-    own = lesson.words.partition(" → ")[0]
+    own = lesson.words_on_its_topic
     text = " ".join(word for word in f"{own} {lesson.wording}".split() if not word.startswith("<"))
     return sorted(terms(text) - _EVERYDAY_TERMS)

@@ -1,1 +1,1 @@
-"""Runs the daemon in the background, and reports on its health."""
+"""Runs the daemon in the background, and from every login."""

@@ -10,8 +10,8 @@ from selfevod.learnings.entry import Entry
 from selfevod.learnings.folder import FOLDER_NAME
 from selfevod.learnings.vocabulary import FILES, same_key
 from selfevod.ledger.evidence import Evidence
+from selfevod.lessons.already_known import Passage
 from selfevod.lessons.lesson import Lesson, Reason
-from selfevod.lessons.said import Passage
 from selfevod.lessons.table import differing
 from selfevod.lessons.wording import summary
 from selfevod.model.lesson import State

@@ -7,19 +7,11 @@ from pathlib import Path
 
 from selfevod import files
 from selfevod.config import Settings
-from selfevod.learnings import (
-    aggregate,
-    editing,
-    feed,
-    limits,
-    logbook,
-    reflections,
-    task_reflections,
-    upkeep,
-)
+from selfevod.learnings import editing, feed, limits, logbook, upkeep
 from selfevod.learnings.dates import calendar_age, start_of
 from selfevod.learnings.entry import Entry
 from selfevod.learnings.folder import EntryChangedError, prefix_of
+from selfevod.learnings.reflecting import aggregate, reflections, task_reflections
 from selfevod.learnings.vocabulary import FILES
 from selfevod.ledger import database, decisions
 from selfevod.ledger.evidence import Evidence

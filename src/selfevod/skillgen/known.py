@@ -6,7 +6,7 @@ from pathlib import Path
 
 from selfevod import files
 from selfevod.hosts import registry
-from selfevod.lessons.said import Document
+from selfevod.lessons.already_known import Document
 from selfevod.messages import msg
 from selfevod.skillgen import rules_block
 from selfevod.skillgen.project import Project

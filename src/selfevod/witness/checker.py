@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 from pydantic import ValidationError
 
-from selfevod.detectors.witnesses import Cues
+from selfevod.detectors.cue_tables import Cues
 from selfevod.model.verdict import Topic, Verdict
 from selfevod.witness.checks.check import Check, InventedError, Reply, UnfitError
 from selfevod.witness.checks.failure import OnAFailure

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from selfevod.config import Settings
-from selfevod.detectors.witnesses import load_cues
+from selfevod.detectors.cue_tables import load_cues
 from selfevod.ledger import database, verdicts
 from selfevod.ledger.evidence import Evidence
 from selfevod.ledger.store import Ledger

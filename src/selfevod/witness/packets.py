@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from selfevod.calls.written_out import written_out
 from selfevod.config import Settings
-from selfevod.detectors.witnesses import Cues
+from selfevod.detectors.cue_tables import Cues
 from selfevod.lessons import unexplained
 from selfevod.lessons.case import Explained
 from selfevod.lessons.wording import advice

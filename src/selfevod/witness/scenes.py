@@ -10,7 +10,7 @@ from selfevod.calls.errors import before_any_order, output_lines
 from selfevod.config import Settings
 from selfevod.detectors import calls, sieve, speech
 from selfevod.detectors.correction import is_dictation, is_in_earnest
-from selfevod.detectors.witnesses import Cues
+from selfevod.detectors.cue_tables import Cues
 from selfevod.hosts import registry
 from selfevod.ledger.store import Ledger
 from selfevod.model.record import Exchange

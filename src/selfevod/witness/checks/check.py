@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from pydantic import BaseModel
 
-from selfevod.detectors.witnesses import Cues
+from selfevod.detectors.cue_tables import Cues
 from selfevod.model.verdict import Verdict
 from selfevod.text.redact import redact_message
 from selfevod.text.words import one_line

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from selfevod.calls import causes
 from selfevod.claims.route import Route
-from selfevod.learnings.reflections import HISTORY, Item, Json, Reflection
+from selfevod.learnings.reflecting.reflections import HISTORY, Item, Json, Reflection
 from selfevod.ledger.evidence import Evidence
 from selfevod.lessons.lesson import Lesson
 from selfevod.lessons.wording import summary

@@ -3,8 +3,8 @@
 from msgspec import Struct
 
 from selfevod.errors import UserError
-from selfevod.learnings.aggregate import OURS
-from selfevod.learnings.reflections import Json
+from selfevod.learnings.reflecting.aggregate import OURS
+from selfevod.learnings.reflecting.reflections import Json
 from selfevod.learnings.thresholds import SECTIONS, count, items_in, judged
 from selfevod.messages import msg
 

@@ -15,13 +15,13 @@ from selfevod.app.learner import Learner
 from selfevod.app.surveyor import paused_notices
 from selfevod.config import config_file
 from selfevod.connect import guards, record
+from selfevod.health.status import HostStatus, Status, check
 from selfevod.hosts import registry
 from selfevod.hosts.base import Host
 from selfevod.learnings import upkeep
 from selfevod.learnings.dates import calendar_age
 from selfevod.messages import Mendable, Trouble, as_message, msg, series, trouble_of
 from selfevod.model.lesson import State, day_of
-from selfevod.service.status import HostStatus, Status, check
 from selfevod.skillgen.survey import Survey
 from selfevod.text.encodings import Saved
 

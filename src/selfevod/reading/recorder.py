@@ -10,8 +10,8 @@ from selfevod.calls.errors import MODEL_REQUEST
 from selfevod.config import Settings
 from selfevod.detectors import calls, invocations, sieve
 from selfevod.detectors.context import Context
+from selfevod.detectors.cue_tables import load_cues
 from selfevod.detectors.run import VERSION, detect
-from selfevod.detectors.witnesses import load_cues
 from selfevod.hosts.base import Store
 from selfevod.model.episode import Invocation, Use
 from selfevod.model.record import Exchange, TaskRecord
@@ -63,7 +63,7 @@ class Reading(Struct, frozen=True):
         return Context(cues, triggers.complex_task_calls, triggers.route_steps)
 
 
-class Digester:
+class Recorder:
     def __init__(self, reading: Reading, store: Store) -> None:
         self._reading, self._store = reading, store
         self._context = reading.context()
@@ -96,7 +96,7 @@ class Digester:
             self.worktrees[cwd] = project
         return project
 
-    def digest(self, task: Task, clues: Clues) -> TaskRecord | None:
+    def record(self, task: Task, clues: Clues) -> TaskRecord | None:
         project = self.project_for(task.cwd, clues)
         if project is None or not (task.requested or task.calls):
             return None

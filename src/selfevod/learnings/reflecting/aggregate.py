@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 
 from selfevod.hosts.entries import seconds
 from selfevod.learnings.likeness import is_similar
-from selfevod.learnings.reflections import HISTORY, Item, Json, Reflection
+from selfevod.learnings.reflecting.reflections import HISTORY, Item, Json, Reflection
 from selfevod.learnings.thresholds import FIRST_STATUSES, SECTIONS, count, items_in, judged
 from selfevod.messages import msg
 

@@ -12,6 +12,7 @@ from selfevod.app.model import docket
 from selfevod.config import Rules
 from selfevod.connect import record
 from selfevod.daemon import instance
+from selfevod.health import undelivered
 from selfevod.hosts import registry
 from selfevod.hosts.base import Host, Store
 from selfevod.ledger import database, decisions
@@ -23,7 +24,6 @@ from selfevod.model.record import Cursor
 from selfevod.reading import discovery
 from selfevod.reading.reader import fault_of, refusal_of, stamp_of
 from selfevod.recall import deliveries
-from selfevod.service import undelivered
 from selfevod.skillgen import recent
 from selfevod.skillgen.survey import Survey
 from selfevod.witness.spend import read_spend

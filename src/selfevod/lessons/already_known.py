@@ -57,7 +57,7 @@ class Passage:
             return enough and found >= 0.8 * len(steps) > 0 and flags <= self.words
         if lesson.failure:
             return len(lesson.failure.error) > 15 and lesson.failure.error.lower() in self.text
-        wanted = _terms(lesson.words.partition(" → ")[0])
+        wanted = _terms(lesson.words_on_its_topic)
         if len(wanted) < 2 or len(wanted & self.terms) < 0.8 * len(wanted):
             return False
         opposite = bool(_NEGATES.search(lesson.words.lower())) != bool(_NEGATES.search(self.text))

@@ -1,0 +1,1 @@
+"""What `status` and `doctor` find: whether it runs, reads and delivers."""

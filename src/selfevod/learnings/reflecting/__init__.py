@@ -1,0 +1,1 @@
+"""Reflections on tasks, and the aggregate that sums them."""
