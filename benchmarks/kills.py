@@ -15,7 +15,7 @@ _TABLES = {
     "tasks": "id, session, line, size, origin, outcome",
     "calls": "task, id, failed",
     "signals": "task, id, key, body",
-    "uses": "task, program, marks, time, failure_key",
+    "uses": "task, program, body, time, failure_key",
 }
 _ENTRY_HEADING = re.compile(r"^## \[([\w-]+)\]", re.MULTILINE)
 _RULE = re.compile(r"^- .*", re.MULTILINE)
@@ -71,7 +71,11 @@ def doubled_or_lost_text(home: Home) -> str | None:
 def differences_from_clean_scan(home: Home) -> str | None:
     """This starts the home afresh."""
     lived = _outcome(home)
-    home.first_scan()
+    key = (home.state / "digest.key").read_bytes()  # signals hold digests that are made with it
+    home.forget()
+    home.state.mkdir()
+    (home.state / "digest.key").write_bytes(key)
+    home.ask("scan")
     clean = _outcome(home)
     if differing := [name for name in clean if lived[name] != clean[name]]:
         return f"these differ from one clean scan: {differing}"

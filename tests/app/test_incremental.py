@@ -16,6 +16,7 @@ from selfevod.ledger import verdicts
 from selfevod.lessons import fold, table
 from selfevod.model.signal import Scope
 from selfevod.model.verdict import Topic, Verdict
+from selfevod.skillgen.housekeeping import own_reflection
 from tests.transcripts import entries, jsonl, missing, say, sh, tool_error, user
 
 STEPS = 40
@@ -212,7 +213,10 @@ class World:
 
 
 def laid_out(learner):
-    return [(s.lessons, s.wanted, s.skill_paths, s.kept_out, s.notes) for s in learner.surveys()]
+    return [
+        (s.lessons, s.wanted, s.skill_paths, s.kept_out, s.notes, own_reflection(s))
+        for s in learner.surveys()
+    ]
 
 
 def planned(learner):

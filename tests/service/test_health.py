@@ -111,3 +111,11 @@ def test_entries_that_share_an_id_are_located(home):
     text = ENTRY.format("Use tabs.") + ENTRY.format("Deploy on Mondays.")
     (home.workspace / ".learnings/LEARNINGS.md").write_text(text)
     assert "LEARNINGS.md:1, LEARNINGS.md:8" in finding("is the id of 2 entries")["fault"]
+
+
+def test_status_names_a_projects_unreadable_entries_and_goes_on(home):
+    home.session(missing("python", "python3"))
+    home.run("scan")
+    (home.workspace / ".learnings" / "ERRORS.md").mkdir()
+    problems = json.loads(home.spawn("status", "--json").stdout)["problems"]
+    assert any("ERRORS.md" in problem for problem in problems)

@@ -43,6 +43,7 @@ class _StoppingError(BaseException):
 
 
 def run_daemon(state: Path, echo: bool) -> None:
+    memory.keep_large_blocks_apart()
     learner = Learner.open(state)
     lock = instance.lock(state, timeout=1)
     try:
@@ -236,7 +237,7 @@ class Daemon:
 
     def _log_latest_session(self, found: Survey) -> None:
         project = found.project.path
-        for session in recent.sessions(found.lessons)[:1]:
+        if session := recent.latest(found.table):
             summary = f"{session.time} {session.counts()}"
             if self._summaries.get(project) != summary:
                 self._summaries[project] = summary
@@ -264,7 +265,7 @@ class Daemon:
 def _files_that_matter(found: Survey) -> list[str]:
     """Those whose change can change a lesson."""
     root = found.project.root
-    paths = {root / piece.path for piece in found.written.pieces}
+    paths = {root / path for path in {piece.path for piece in found.written.pieces}}
     paths |= {found.project.learnings.path / name for name in vocabulary.FILES.values()}
     paths |= {root / reflections.FOLDER, root / "skills", *found.project.instruction_files("work")}
     # A reflection that is finished or rewritten in place does not change its folder's stamp.

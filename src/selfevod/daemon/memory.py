@@ -7,6 +7,8 @@ from collections.abc import Iterator
 
 # structlog loads these if it finds them, for coloured tracebacks, and asyncio for its sockets.
 _OPTIONAL_TO_THE_LOG = ("rich.console", "rich.pretty", "ssl")
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_LARGE = 3 * 2**20  # bytes
 
 
 @contextlib.contextmanager
@@ -26,3 +28,11 @@ def give_back_what_is_free() -> None:
     if sys.platform == "linux":
         with contextlib.suppress(AttributeError, OSError):
             ctypes.CDLL(None).malloc_trim(0)
+
+
+def keep_large_blocks_apart() -> None:
+    """A file that grows never fits the gap that its last copy left in glibc's heap."""
+    if sys.platform == "linux":
+        with contextlib.suppress(AttributeError, OSError):
+            ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, _LARGE)
+            ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 2 * _LARGE)

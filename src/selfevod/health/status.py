@@ -9,9 +9,11 @@ from msgspec import Struct
 
 from selfevod.app.learner import Learner
 from selfevod.app.model import docket
+from selfevod.app.project_files import describe_fault
 from selfevod.config import Rules
 from selfevod.connect import record
 from selfevod.daemon import instance
+from selfevod.errors import UserError
 from selfevod.health import undelivered
 from selfevod.hosts import registry
 from selfevod.hosts.base import Host, Store
@@ -80,8 +82,10 @@ def check() -> tuple[Learner, list[Survey], Status]:
     try:
         learner = Learner.open(writing=False)
         database.check(learner.ledger.connection)
-        surveys = learner.surveys()
-        return learner, surveys, _gather(learner, surveys)
+        surveys, unread = _readable_surveys(learner)
+        status = _gather(learner, surveys)
+        status.problems += [fault for fault in unread if fault not in status.problems]
+        return learner, surveys, status
     except sqlite3.DatabaseError as error:
         if not database.is_corrupt(error):
             raise
@@ -91,6 +95,17 @@ def check() -> tuple[Learner, list[Survey], Status]:
         msg("the ledger is corrupt: `selfevod scan` rebuilds it").about(Trouble.CORRUPT)
     )
     return learner, [], status
+
+
+def _readable_surveys(learner: Learner) -> tuple[list[Survey], list[str]]:
+    """With a fault for each project whose files cannot be read."""
+    surveys, faults = [], []
+    for path in learner.projects():
+        try:
+            surveys.append(learner.survey(path))
+        except (OSError, UserError) as error:
+            faults.append(describe_fault(error, path))
+    return surveys, faults
 
 
 def _gather(learner: Learner, surveys: list[Survey]) -> Status:
@@ -177,7 +192,7 @@ def _what_it_lacks(lesson: Lesson, rules: Rules) -> str:
 
 
 def _last_session(surveys: list[Survey]) -> str | None:
-    sessions = (session for survey in surveys for session in recent.sessions(survey.lessons))
+    sessions = filter(None, (recent.latest(survey.table) for survey in surveys))
     latest = max(sessions, key=lambda session: session.time, default=None)
     return (
         msg("{moment}: {taught}", moment=moment_of(latest.time), taught=latest.in_words)

@@ -6,6 +6,8 @@ Keys that no claim has joined have no bearing on each other.
 
 import sys
 
+from msgspec.structs import replace
+
 from selfevod.claims.fix import Fix
 from selfevod.config import Settings
 from selfevod.ledger import v1
@@ -60,7 +62,7 @@ class Failures:
         for program in evidence.programs_read:
             if family[0] not in (keys := self._checked_against.get(program, ())):
                 self._checked_against[sys.intern(program)] = keys + own
-        by_its_key = {lesson.key: lesson for lesson in lessons}
+        by_its_key = {lesson.key: _with_its_keys_failures(lesson, evidence) for lesson in lessons}
         self._join(family[0], set(by_its_key))
         for key in (*family, *by_its_key):
             self._lessons.put(key, by_its_key.get(key))
@@ -72,3 +74,8 @@ class Failures:
             joining = self._families.get(other, {other})
             family |= joining
             self._families |= dict.fromkeys(joining, family)
+
+
+def _with_its_keys_failures(lesson: Lesson, evidence: Evidence) -> Lesson:
+    every = evidence.by_kind[Kind.FAILURE].get(lesson.key, lesson.evidence)
+    return lesson if tuple(every) == lesson.evidence else replace(lesson, with_its_key=every)

@@ -102,6 +102,7 @@ class Lesson(Struct, frozen=True, gc=False):
     id: str = ""
     held: str = ""  # why it needs the owner's approval
     failure: Failure | None = None  # the latest
+    with_its_key: Sequence[Sighting] = ()  # the failures, if they are not just its evidence
     effect: Effect | None = None
     was_unfixed: bool = False  # it had been logged as an error before its remedy was known
     during_skill: str = ""  # the skill that was being followed when the failure came

@@ -20,11 +20,10 @@ from selfevod.messages import msg
 from selfevod.model.lesson import day_of
 from selfevod.model.signal import Kind
 from selfevod.skillgen import forgetting, written
-from selfevod.skillgen.observe import mark_of
 from selfevod.skillgen.project import Project
 from selfevod.skillgen.rule_places import not_the_teams
 from selfevod.skillgen.survey import Survey
-from selfevod.skillgen.written import Sort, Written
+from selfevod.skillgen.written import Sort, Written, mark_of
 
 # A log that has reached its size keeps its later half: about 5,000 writes, and 25,000 deliveries.
 LOG_BYTES = {written.JOURNAL: 4 * 2**20, "deliveries.jsonl": 8 * 2**20}
@@ -61,11 +60,14 @@ def tidy(found: Survey, settings: Settings) -> None:
     def active_age(day: str) -> int:
         return found.evidence.active_days_between(start_of(day))
 
-    entries = folder.entries()
-    own = upkeep.plan(_as_we_wrote_them(entries, found.written), active_age, rules)
+    entries = found.seen.entries
+    entries.update(found.written.pieces)  # the pass has written since its survey
+    own = upkeep.plan(entries.closed(), active_age, rules)
     chores = [chore for chore in own if chore.action is upkeep.Action.ARCHIVE]
-    if rules.others_entries and upkeep.reasons_to_tidy(entries, calendar_age(today), rules):
-        chores += chores_for_others(entries, found, settings, today)
+    if rules.others_entries and entries.others:
+        every = folder.entries()
+        if upkeep.reasons_to_tidy(every, calendar_age(today), rules):
+            chores += chores_for_others(every, found, settings, today)
     with contextlib.suppress(EntryChangedError):  # the next pass plans again
         upkeep.carry_out(folder, chores, today)
     _forget_what_is_old(found, settings)
@@ -134,8 +136,9 @@ def aggregate_file(project: Project) -> Path:
 
 
 def own_reflection(found: Survey) -> reflections.Reflection:
-    lessons = [lesson for lesson in found.lessons if not not_the_teams(found.project, lesson)]
-    return task_reflections.summed(found.evidence, lessons, found.language)
+    return found.keeper(task_reflections.Summing).summed(
+        found.evidence, found.table, found.language, lambda x: not not_the_teams(found.project, x)
+    )
 
 
 def reflect(found: Survey, extra: list[Path]) -> tuple[int, list[str]]:

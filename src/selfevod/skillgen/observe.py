@@ -12,8 +12,7 @@ from selfevod.messages import msg
 from selfevod.skillgen import rules_block
 from selfevod.skillgen.own_entries import OwnEntries
 from selfevod.skillgen.project import Project
-from selfevod.skillgen.written import Piece, Presence, Sort, Written
-from selfevod.skillgen.written import mark_of as mark_of
+from selfevod.skillgen.written import Piece, Presence, Sort, Written, mark_of
 from selfevod.text.encodings import Saved
 
 _STILL_THE_SAME_RULE = 60  # of 100: a line this much like ours is ours, edited

@@ -6,7 +6,7 @@ import operator
 from selfevod import files
 from selfevod.learnings.entry import Entry
 from selfevod.learnings.folder import ARCHIVE, Folder
-from selfevod.learnings.vocabulary import FILES
+from selfevod.learnings.vocabulary import CLOSED, FILES
 from selfevod.lessons.fold import first
 from selfevod.lessons.table import Place, Table
 from selfevod.skillgen.entry_file import EntryFile
@@ -60,6 +60,11 @@ class OwnEntries:
 
     def touched_by_hand(self) -> list[Piece]:
         return [self.pieces.rows[id_] for (id_,) in self.unusual.places(_if_by_hand)]
+
+    def closed(self) -> list[Entry]:
+        """Those that are as they were written, and with a status that leads to the archive."""
+        ids = (p.name for p in self.pieces.ranked(_if_closed) if p.name not in self.unusual.rows)
+        return sorted(filter(None, map(self.entry, ids)), key=lambda e: (e.file, e.start))
 
     def of_lesson(self, id_: str) -> list[Piece]:
         return list(self.pieces.ranked(_by_lesson, id_))
@@ -126,6 +131,10 @@ def _is_in(pieces: Table[Piece], file: str, id_: str, text: bytes) -> bool:
 
 def _by_lesson(piece: Piece) -> Place:
     return piece.lessons[0], piece.name
+
+
+def _if_closed(piece: Piece) -> Place | None:
+    return (piece.name,) if piece.status in (*CLOSED, "stale") else None
 
 
 def _if_by_hand(presence: Presence) -> list[Place]:

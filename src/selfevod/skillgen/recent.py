@@ -12,6 +12,7 @@ from selfevod.messages import msg
 from selfevod.model.lesson import Sighting, State, moment_of
 from selfevod.model.signal import Kind
 from selfevod.text.phrases import say
+from selfevod.text.translation import translate
 
 PATH = "memory/selfevod.md"
 _SESSIONS, _LINES = 5, 5
@@ -26,21 +27,14 @@ class Session(Struct):
 
     @property
     def in_words(self) -> str:
-        """For the owner."""
         counts = {"new": len(self.new), "closed": len(self.closed), "ready": len(self.ready)}
         return msg("{new} new, {closed} closed, {ready} ready to promote", **counts)
 
     def counts(self, language: str = "en") -> str:
-        return say(
-            language,
-            "recent.counts",
-            new=len(self.new),
-            closed=len(self.closed),
-            ready=len(self.ready),
-        )
+        return translate(self.in_words, language)
 
 
-def sessions(lessons: list[Lesson]) -> list[Session]:
+def _sessions(lessons: list[Lesson]) -> list[Session]:
     """Those that taught anything, newest first."""
     found: dict[str, Session] = {}
 
@@ -59,6 +53,11 @@ def sessions(lessons: list[Lesson]) -> list[Session]:
     return sorted(found.values(), key=lambda session: -session.time)
 
 
+def latest(lessons: Table[Lesson]) -> Session | None:
+    """Of the sessions that taught anything."""
+    return next(_newest_first(lessons, _was_taught), None)
+
+
 def _newest_first(lessons: Table[Lesson], counts: Callable[[Lesson], bool]) -> Iterator[Session]:
     done: set[str] = set()
     for _, moments in itertools.groupby(lessons.places(_by_time), key=lambda at: at[0]):
@@ -66,7 +65,7 @@ def _newest_first(lessons: Table[Lesson], counts: Callable[[Lesson], bool]) -> I
         done |= names
         taught = {x.id: x for name in names for x in lessons.filed(_by_session, name) if counts(x)}
         # They may have been seen in other sessions too, which are not whole here.
-        found = sessions(sorted(taught.values(), key=Lesson.order))
+        found = _sessions(sorted(taught.values(), key=Lesson.order))
         yield from (s for s in found if s.name in names)
 
 

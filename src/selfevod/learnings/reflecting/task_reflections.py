@@ -1,13 +1,16 @@
 """The reflections that finished tasks give, read off the ledger's evidence."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import islice
 
 from selfevod.calls import causes
 from selfevod.claims.route import Route
 from selfevod.learnings.reflecting.reflections import HISTORY, Item, Json, Reflection
+from selfevod.learnings.thresholds import SECTIONS
 from selfevod.ledger.evidence import Evidence
 from selfevod.lessons.lesson import Lesson
+from selfevod.lessons.table import Place, Table
 from selfevod.lessons.wording import summary
 from selfevod.model.lesson import State, moment_of
 from selfevod.model.signal import Failure, Kind
@@ -20,24 +23,57 @@ _RETRIED_CALLS = 3  # from a failure to its fix, at which a step is a bottleneck
 _UNSPOKEN = (State.HELD, State.REJECTED, State.PAUSED)
 
 
-def summed(evidence: Evidence, lessons: list[Lesson], language: str) -> Reflection:
-    """All of a project's tasks as one reflection. The ledger has counted each task once."""
-    shown = [lesson for lesson in lessons if lesson.state not in _UNSPOKEN and not lesson.source]
-    items = [item for lesson in shown for item in _items_of(lesson, evidence, language)]
-    items += [
-        Item("bottleneck_hotspots", step, {"frequency": n}, {"causes": ["slow"]}, f"slow.{step}")
-        for step, n in evidence.slow_steps.items()
-    ]
-    retries: Counter[str] = Counter()
-    for lesson in shown:
-        if lesson.fix and lesson.fix.working:
-            retries[f"changed_{lesson.fix.change}"] += lesson.occurrences
-    tasks, newest = evidence.ledger.finished_tasks(evidence.project, HISTORY)
-    history: list[Json] = [
-        {"task_id": id_, "timestamp": moment_of(time), "outcome": outcome}
-        for id_, time, outcome in reversed(newest)
-    ]
-    return Reflection(history, _most_frequent(items), dict(retries), tasks)
+class Summing:
+    """Follows a project's lessons, and keeps of each only where its items rank."""
+
+    def __init__(self) -> None:
+        self._ranks: dict[str, Table[Place]] = {section: Table() for section in SECTIONS}
+        self._retries: Counter[str] = Counter()
+
+    def summed(
+        self,
+        evidence: Evidence,
+        lessons: Table[Lesson],
+        language: str,
+        may_be_shown: Callable[[Lesson], bool],
+    ) -> Reflection:
+        """All of a project's tasks as one reflection. The ledger has counted each task once."""
+        for id_, old in lessons.changes(self).items():
+            before, now = (
+                x if x and x.state not in _UNSPOKEN and not x.source and may_be_shown(x) else None
+                for x in (old, lessons.rows.get(id_))
+            )
+            self._retries.subtract(_retries_of(before))
+            self._retries.update(_retries_of(now))
+            ranks = (
+                {item.section: (*_rank(item), id_) for item in _items_of(now, "")} if now else {}
+            )
+            for section, table in self._ranks.items():
+                table.put(id_, ranks.get(section))
+        firsts = (islice(table.ranked(tuple), _ITEMS) for table in self._ranks.values())
+        shown = [lessons.rows[id_] for id_ in {rank[-1] for first in firsts for rank in first}]
+        items = [
+            item
+            for lesson in sorted(shown, key=Lesson.order)
+            for item in _items_of(lesson, _text_of(lesson, language))
+        ]
+        items += [
+            Item(
+                "bottleneck_hotspots", step, {"frequency": n}, {"causes": ["slow"]}, f"slow.{step}"
+            )
+            for step, n in evidence.slow_steps.items()
+        ]
+        tasks, newest = evidence.ledger.finished_tasks(evidence.project, HISTORY)
+        history: list[Json] = [
+            {"task_id": id_, "timestamp": moment_of(time), "outcome": outcome}
+            for id_, time, outcome in reversed(newest)
+        ]
+        return Reflection(history, _most_frequent(items), dict(+self._retries), tasks)
+
+
+def _retries_of(lesson: Lesson | None) -> dict[str, int]:
+    fix = lesson.fix if lesson else None
+    return {f"changed_{fix.change}": lesson.occurrences} if lesson and fix and fix.working else {}
 
 
 def _most_frequent(items: list[Item]) -> list[Item]:
@@ -51,12 +87,10 @@ def _rank(item: Item) -> tuple[bool, int, str]:
     return not item.extra.get("needs_the_owner"), -max(item.counts.values()), item.key
 
 
-def _items_of(lesson: Lesson, evidence: Evidence, language: str) -> Iterator[Item]:
+def _items_of(lesson: Lesson, text: str) -> Iterator[Item]:
     key, times = lesson.key, lesson.occurrences
-    inputs = (lesson.claim, lesson.failure, lesson.last_seen, lesson.wording, language)
-    text = evidence.remember(("reflection", lesson.id), inputs, _text_of, lesson, language)
     if lesson.failure:
-        yield from _failure_items(lesson, lesson.failure, evidence)
+        yield from _failure_items(lesson, lesson.failure)
     if isinstance(lesson.claim, Route) and not lesson.claim.is_habit:
         setbacks = lesson.claim.setbacks
         counts = {"uses": times + setbacks, "successes": times, "failures": setbacks}
@@ -75,8 +109,8 @@ def _text_of(lesson: Lesson, language: str) -> str:
     return one_line(impersonal(summary(lesson, language)), _TEXT_LIMIT)
 
 
-def _failure_items(lesson: Lesson, failure: Failure, evidence: Evidence) -> Iterator[Item]:
-    sightings = evidence.by_kind[Kind.FAILURE].get(lesson.key, lesson.evidence)
+def _failure_items(lesson: Lesson, failure: Failure) -> Iterator[Item]:
+    sightings = lesson.with_its_key or lesson.evidence
     action = failure.action or failure.tool
     is_fixed = lesson.kind is Kind.RECOVERY
     is_retired = lesson.state is State.RETIRED
