@@ -7,6 +7,8 @@ from benchmarks.content import Author
 from benchmarks.harness import Agent, cpu_seconds, empty_home, options
 from benchmarks.history import MB
 
+_LATER_TASKS, _QUIET_SECONDS = 50, 30
+
 
 def main() -> None:
     # The longest pause between two sweeps is 240 s, so a shorter run may see none.
@@ -26,6 +28,12 @@ def main() -> None:
                 f"{chosen.transcripts} transcripts, {chosen.seconds} s: {share:.3%} of a core,"
                 f" {daemon.memory_info().rss / MB:.0f} MB, {daemon.num_fds()} open files"
             )
+            agent = Agent(home, author, hour=chosen.transcripts / 4)
+            for _ in range(_LATER_TASKS):
+                agent.append(agent.lines(author.task(enveloped=True)))
+                time.sleep(0.5)
+            time.sleep(_QUIET_SECONDS)
+            print(f"after {_LATER_TASKS} more tasks: {daemon.memory_info().rss / MB:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from selfevod.model.signal import Kind, Signal
 Result = TypeVar("Result")
 _SIGHTING = "row, id, time, lasting, count, kind, key, task, session"
 _USE = "use"  # the kind of a removal from `uses`, whose key is the program
-_PROGRAMS_KEPT = 256  # whose uses stay in memory
+_PROGRAMS_KEPT, _PROGRAMS_KEPT_AT_FIRST = 256, 4  # whose uses stay in memory
 _OWNERS = "FROM tasks WHERE project = ?1 AND origin = 'owner' AND NOT skipped"
 # One step in the index for each day, however many tasks it has.
 _ACTIVE_DAYS = f"""
@@ -56,6 +56,8 @@ class Evidence:
         self._uses: dict[str, list[Use]] = {}
         self._last_rows: dict[str, int] = {}  # by table
         self._news = News()
+        # Most of a history is needed only once, so little is kept until there has been news.
+        self.has_had_news = False
 
     def refresh(self) -> None:
         query = self.ledger.query
@@ -103,6 +105,7 @@ class Evidence:
                 removed[row] = kind, key
                 self._remembered.pop(row, None)
         self._news.programs |= programs
+        self.has_had_news |= bool(programs or self._news.failures)
         for program in programs:
             self._uses.pop(program, None)
         self._regroup(self._sightings_after(last["signals"]), removed)
@@ -191,7 +194,7 @@ class Evidence:
                 Use(time, decode_call(body), *map(sys.intern, rest)) for time, body, *rest in rows
             ]
         self._uses[program] = found  # the latest to be read comes last
-        if len(self._uses) > _PROGRAMS_KEPT:
+        if len(self._uses) > (_PROGRAMS_KEPT if self.has_had_news else _PROGRAMS_KEPT_AT_FIRST):
             del self._uses[next(iter(self._uses))]
         return found
 

@@ -63,7 +63,7 @@ def explained(
     return {
         key: [
             evidence.remember(s.row, is_eager, _explain, evidence, s, is_eager)
-            if len(by_key[key]) > _FEW
+            if len(by_key[key]) > _FEW and evidence.has_had_news
             else _explain(evidence, s, is_eager)
             for s in by_key[key]
         ]
