@@ -13,7 +13,7 @@ from selfevod.errors import UserError
 from selfevod.learnings import logbook
 from selfevod.learnings.folder import Folder
 from selfevod.ledger import verdicts
-from selfevod.lessons import fold, table
+from selfevod.lessons import effect, fold, table
 from selfevod.model.signal import Scope
 from selfevod.model.verdict import Topic, Verdict
 from selfevod.skillgen.housekeeping import own_reflection
@@ -228,6 +228,7 @@ def planned(learner):
 @pytest.mark.parametrize("seed", range(3))
 def test_whatever_happens_it_gives_what_a_fresh_derivation_gives(home, seed, monkeypatch):
     # So that a small history takes the ways that a large one does.
+    monkeypatch.setattr(effect, "_FEW_USES", 1)
     monkeypatch.setattr(fold, "_REVERSIBLE", 4)
     monkeypatch.setattr(table, "_SORTED_ANEW", 1)
     world, states = World(home, seed), set()

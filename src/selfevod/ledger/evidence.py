@@ -17,7 +17,7 @@ from selfevod.model.signal import Kind, Signal
 Result = TypeVar("Result")
 _SIGHTING = "row, id, time, lasting, count, kind, key, task, session"
 _USE = "use"  # the kind of a removal from `uses`, whose key is the program
-_PROGRAMS_KEPT, _PROGRAMS_KEPT_AT_FIRST = 256, 4  # whose uses stay in memory
+_PROGRAMS_KEPT, _PROGRAMS_KEPT_AT_FIRST = 256, 2  # whose uses stay in memory
 _OWNERS = "FROM tasks WHERE project = ?1 AND origin = 'owner' AND NOT skipped"
 # One step in the index for each day, however many tasks it has.
 _ACTIVE_DAYS = f"""
@@ -53,7 +53,7 @@ class Evidence:
         self._copies: dict[tuple[str, str], list[Sighting]] = {}  # of what is counted already
         self._in_order: dict[tuple[str, ...], list[Sighting]] = {}
         self._remembered: dict[object, tuple[object, Any]] = {}
-        self._uses: dict[str, list[Use]] = {}
+        self._uses: dict[str, dict[int, Use]] = {}
         self._last_rows: dict[str, int] = {}  # by table
         self._news = News()
         # Most of a history is needed only once, so little is kept until there has been news.
@@ -180,19 +180,20 @@ class Evidence:
         result: Result = last[1]
         return result
 
-    def uses(self, program: str) -> list[Use]:
-        """The program's calls, oldest first."""
+    def uses(self, program: str) -> dict[int, Use]:
+        """The program's calls by their rows, in the order of storing. No row is used twice."""
         self.programs_read.add(program)
         if (found := self._uses.pop(program, None)) is None:
             rows = self.ledger.query(
-                "SELECT time, body, failure_key, subject, task, session FROM uses"
-                " WHERE project = ? AND program = ? ORDER BY time",
+                "SELECT row, time, body, failure_key, subject, task, session FROM uses"
+                " WHERE project = ? AND program = ? ORDER BY row",
                 self.project,
                 program,
             )
-            found = [
-                Use(time, decode_call(body), *map(sys.intern, rest)) for time, body, *rest in rows
-            ]
+            found = {
+                row: Use(time, decode_call(body), *map(sys.intern, rest))
+                for row, time, body, *rest in rows
+            }
         self._uses[program] = found  # the latest to be read comes last
         if len(self._uses) > (_PROGRAMS_KEPT if self.has_had_news else _PROGRAMS_KEPT_AT_FIRST):
             del self._uses[next(iter(self._uses))]

@@ -36,7 +36,7 @@ def _decoder(kind: type[Row]) -> Callable[[bytes], Row]:
 _encode = msgspec.json.Encoder().encode
 _decode_signal = _decoder(Signal)
 _decode_cursor = _decoder(Cursor)
-decode_call = functools.lru_cache(maxsize=512)(_decoder(Invocation))  # few calls differ in form
+decode_call = functools.lru_cache(maxsize=256)(_decoder(Invocation))  # few calls differ in form
 
 
 class Name(NamedTuple):

@@ -4,14 +4,19 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum
+from itertools import takewhile
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from selfevod.claims.fix import Finding, Fix
 from selfevod.ledger.evidence import Evidence
+from selfevod.model.episode import Use
 from selfevod.model.lesson import Effect, Sighting, Tally
 
 TOO_LITTLE = 5  # occasions; under this, no rate is given
 _Z = 1.96  # a 95% interval
+_FEW_USES = 200  # of a program, which take less to check again than to keep track of
 # Commands on one line share a time: the remedy among them comes before the old way.
 _ORDER = [
     Finding.REMEDY_FAILED,
@@ -41,19 +46,42 @@ class _Call(NamedTuple):
     finding: Finding | None  # None: the failure itself
 
 
+class _Checked(Struct):
+    """How far one program's calls have been checked against one claim, and which were relevant."""
+
+    last_row: int = 0
+    findings: dict[int, Finding] = {}
+
+
 def programs_of(fix: Fix) -> list[str]:
     return sorted({form.program for form in (*fix.failing, *fix.working, *fix.repairs)})
+
+
+def relevant_uses(fix: Fix, evidence: Evidence) -> Iterator[tuple[Use, Finding]]:
+    """Each program's, oldest first. A new call of `git` must not have all others checked again."""
+    for program in programs_of(fix):
+        uses = evidence.uses(program)
+        is_much_used = len(uses) > _FEW_USES
+        checked = (
+            evidence.remember((fix.key, program), fix, _Checked) if is_much_used else _Checked()
+        )
+        for row in list(takewhile(checked.last_row.__lt__, reversed(uses)))[::-1]:
+            if (finding := fix.check(uses[row])) is not Finding.IRRELEVANT:
+                checked.findings[row] = finding
+            checked.last_row = row
+        checked.findings = {row: found for row, found in checked.findings.items() if row in uses}
+        pairs = ((uses[row], finding) for row, finding in checked.findings.items())
+        yield from sorted(pairs, key=lambda pair: pair[0].time)
 
 
 def occasions(fix: Fix, failures: Sequence[Sighting], evidence: Evidence) -> list[Occasion]:
     """Each call that the claim applies to, in order. No other call moves its score."""
     by_session: defaultdict[str, list[_Call]] = defaultdict(list)
     failed_remedies = set()
-    for use in (use for program in programs_of(fix) for use in evidence.uses(program)):
-        if (finding := fix.check(use)) is not Finding.IRRELEVANT:
-            by_session[use.session].append(_Call(use.time, use.task, finding))
-            if finding is Finding.REMEDY_FAILED:
-                failed_remedies.add(use.time)
+    for use, finding in relevant_uses(fix, evidence):
+        by_session[use.session].append(_Call(use.time, use.task, finding))
+        if finding is Finding.REMEDY_FAILED:
+            failed_remedies.add(use.time)
     for failure in failures:
         if failure.time not in failed_remedies:
             by_session[failure.session].append(_Call(failure.time, failure.task, None))

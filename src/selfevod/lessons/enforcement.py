@@ -67,7 +67,7 @@ def times_broken(lesson: Lesson, guard: Guard, evidence: Evidence) -> int:
     ran = {
         use.task
         for check in guard.checks
-        for use in evidence.uses(check["program"])
+        for use in evidence.uses(check["program"]).values()
         if use.time > told and _as_step(use.call).fits(check)
     }
     return max(len(said_again), len(ran))

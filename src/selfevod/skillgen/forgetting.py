@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from selfevod.claims.fix import Finding
 from selfevod.claims.others import Wish
 from selfevod.config import Settings
 from selfevod.ledger import database, pruning
@@ -190,8 +189,7 @@ def _tasks_that_bear_on(lesson: Lesson, evidence: Evidence) -> list[str]:
     """Those with a call that keeps a fix alive or counts against it, oldest first."""
     if (fix := lesson.fix) is None:
         return []
-    uses = (use for program in effect.programs_of(fix) for use in evidence.uses(program))
-    relevant = sorted((u.time, u.task) for u in uses if fix.check(u) is not Finding.IRRELEVANT)
+    relevant = sorted((use.time, use.task) for use, _ in effect.relevant_uses(fix, evidence))
     return list(dict.fromkeys(task for _, task in relevant))
 
 
