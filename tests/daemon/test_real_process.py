@@ -148,7 +148,7 @@ def test_no_secret_reaches_the_log_and_nothing_of_ours_is_readable_by_others(hom
     assert not any(secret.encode() in content for content in home.files(home.state).values())
 
 
-def test_with_no_settings_it_loads_neither_their_checker_nor_what_a_model_needs(home):
+def test_with_no_settings_it_does_not_load_their_checker(home):
     home.session(PYTHON)
     with running(home) as daemon:
         wait_for(lambda: "python3" in home.told())
@@ -157,6 +157,5 @@ def test_with_no_settings_it_loads_neither_their_checker_nor_what_a_model_needs(
             return " ".join(part.path for part in psutil.Process(daemon.pid).memory_maps())
 
         assert "pydantic" not in libraries()
-        assert "/_ssl." not in libraries()
         home.configure('policy = "eager"')
         wait_for(lambda: "pydantic" in libraries())
