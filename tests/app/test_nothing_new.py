@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from selfevod.app.surveying import Surveying
+from selfevod.app.pipeline import Pipeline
 from tests.learnings.samples import entry
 from tests.transcripts import missing
 
@@ -16,13 +16,13 @@ def surveyed(home, monkeypatch):
     for _ in range(3):
         home.session(missing("python", "python3"))
     home.run("scan")
-    paths, survey = [], Surveying.survey
+    paths, survey = [], Pipeline.survey
 
     def noting(self, project, *rest):
         paths.append(project.path)
         return survey(self, project, *rest)
 
-    monkeypatch.setattr(Surveying, "survey", noting)
+    monkeypatch.setattr(Pipeline, "survey", noting)
     return paths
 
 

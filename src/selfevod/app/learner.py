@@ -1,4 +1,4 @@
-"""The main job: bring each project's files, the hosts' and the index in line with the lessons."""
+"""The main job: read what is new, and bring all files and the index in line with the lessons."""
 
 import contextlib
 import functools
@@ -10,11 +10,15 @@ from pathlib import Path
 from msgspec import Struct
 
 from selfevod.app import project_files, withdrawn
-from selfevod.app.surveyor import Surveyor
+from selfevod.app.intake import Intake, known_worktrees
+from selfevod.app.state_folder import StateFolder
 from selfevod.connect import guards, links
 from selfevod.hosts import registry
+from selfevod.hosts.base import Store
 from selfevod.learnings import limits
 from selfevod.ledger import decisions
+from selfevod.reading.backfill import Progress
+from selfevod.reading.recorder import Reading
 from selfevod.recall import index, opening
 from selfevod.skillgen import housekeeping, leftovers, reconcile, written
 from selfevod.skillgen.entries import Entries
@@ -42,10 +46,26 @@ class Synced(Struct):
         return [fault for faults in self.faults.values() for fault in faults]
 
 
-class Learner(Surveyor):
+class Learner(StateFolder):
+    _intake: Intake | None = None
+
     @functools.cached_property
     def _index(self) -> index.Writer:
         return index.Writer(self.state)
+
+    def reading(self, skip: bool = False) -> Reading:
+        return Reading(
+            self.settings, str(self.state), tuple(sorted(self.workspaces)), self.only_project, skip,
+            self.settings.model.is_set, self.digest_key, known_worktrees(self.ledger),
+        )  # fmt: skip
+
+    def read(
+        self, stores: Iterable[Store], progress: Progress | None = None, skip: bool = False
+    ) -> None:
+        given = self.ledger, self.reading(skip)
+        if self._intake is None or self._intake.given != given:
+            self._intake = Intake(*given)
+        self._intake.read(stores, progress)
 
     def changes(self, found: Survey) -> list[reconcile.Change]:
         """Ask within the snapshot of the survey, as entries cite their evidence."""
@@ -144,7 +164,7 @@ class Learner(Surveyor):
             changes = self.changes(found) if len(found.lessons) <= limits.LESSONS else []
         housekeeping.refuse_too_many_lessons(found, self.settings)
         synced.surveys.append(found)
-        self.surveying(path).store_names()
+        self.pipeline(path).store_names()
         writes, failed = project_files.write(self.state, found, changes)
         synced.writes += writes
         synced.is_whole &= not (failed or found.seen.faults)

@@ -15,7 +15,7 @@ from selfevod import files
 from selfevod.app import inputs
 from selfevod.app.learner import Learner, Synced
 from selfevod.app.proof import facts
-from selfevod.app.surveyor import paused_notices
+from selfevod.app.state_folder import paused_notices
 from selfevod.ledger import database, stamps
 from selfevod.lessons.table import differing
 from selfevod.messages import packed, unpacked

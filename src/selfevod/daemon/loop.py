@@ -237,7 +237,7 @@ class Daemon:
 
     def _log_latest_session(self, found: Survey) -> None:
         project = found.project.path
-        if session := recent.latest(found.table):
+        if session := recent.latest(found):
             summary = f"{session.time} {session.counts()}"
             if self._summaries.get(project) != summary:
                 self._summaries[project] = summary

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from selfevod import files
 from selfevod.app.learner import Learner
-from selfevod.app.surveyor import paused_notices
+from selfevod.app.state_folder import paused_notices
 from selfevod.config import config_file
 from selfevod.connect import guards, record
 from selfevod.health.status import HostStatus, Status, check

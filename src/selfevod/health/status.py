@@ -168,7 +168,7 @@ def _almost_told(surveys: list[Survey], rules: Rules) -> list[dict[str, str]]:
         (lesson, survey.language, why)
         for survey in surveys
         for lesson in survey.lessons
-        if (why := _what_it_lacks(lesson, rules))
+        if lesson.id not in survey.rules and (why := _what_it_lacks(lesson, rules))
     ]
     close.sort(key=lambda found: -found[0].last_seen)
     return [
@@ -182,7 +182,7 @@ def _what_it_lacks(lesson: Lesson, rules: Rules) -> str:
     if lesson.state is State.WAITING:
         return lesson.why if lesson.ruling.reason is Reason.TOO_FEW_SESSIONS else ""
     could_be_a_rule = rules.enabled and lesson.is_told and lesson.lasting
-    if could_be_a_rule and not lesson.is_rule and lesson.occurrences == rules.occurrences - 1:
+    if could_be_a_rule and lesson.occurrences == rules.occurrences - 1:
         return msg(
             "seen {seen} of {needed} times that make a rule",
             seen=lesson.occurrences,
@@ -192,7 +192,7 @@ def _what_it_lacks(lesson: Lesson, rules: Rules) -> str:
 
 
 def _last_session(surveys: list[Survey]) -> str | None:
-    sessions = filter(None, (recent.latest(survey.table) for survey in surveys))
+    sessions = filter(None, map(recent.latest, surveys))
     latest = max(sessions, key=lambda session: session.time, default=None)
     return (
         msg("{moment}: {taught}", moment=moment_of(latest.time), taught=latest.in_words)

@@ -70,18 +70,12 @@ def from_evidence(evidence: Evidence, settings: Settings) -> list[Lesson]:
     return sorted(Derived.of(evidence, settings).lessons.rows.values(), key=Lesson.order)
 
 
-def through_the_gate(
-    lessons: list[Lesson],
-    evidence: Evidence,
-    settings: Settings,
-    decisions: list[Decision],
-    around: Surroundings,
-    elsewhere: Orders,
-) -> list[Lesson]:
+def as_decided(evidence: Evidence, settings: Settings, decisions: list[Decision]) -> list[Lesson]:
+    """Through the gate with the owner's decisions, and with no regard to files or other projects."""
     table: Table[Lesson] = Table()
-    table.become({str(at): lesson for at, lesson in enumerate(lessons)})
+    table.become({str(at): x for at, x in enumerate(from_evidence(evidence, settings))})
     keeper = Gatekeeper(evidence, settings, table)
-    keeper.update(decisions, around, elsewhere)
+    keeper.update(decisions, Surroundings(), Orders())
     return sorted(keeper.lessons.rows.values(), key=Lesson.order)
 
 

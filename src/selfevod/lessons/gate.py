@@ -157,7 +157,7 @@ def gated(lesson: Lesson, given: Circumstances) -> Lesson:
         extracted_as=extracted.text if extracted else "",
         enforced_as=_enforced_as(lesson, given.decisions),
         asked_for=lesson.asked_for or _approved(lesson, given) is not None,
-        is_rule=lesson.is_written_out
+        earns_a_rule=lesson.is_written_out
         and (is_promoted or _earns_a_rule(lesson, given.settings.rules)),
         is_stale=given.age(lesson.last_seen) > given.settings.upkeep.stale_days,
     )

@@ -117,7 +117,7 @@ class Lesson(Struct, frozen=True, gc=False):
     asked_for: bool = False  # the owner asked for it as a skill, or approved it
     is_reworded: bool = False  # by the owner or an agent, and not by a model
     is_reviewed: bool = False  # the owner has decided something about it
-    is_rule: bool = False
+    earns_a_rule: bool = False  # the layout decides which of these have room
     inside: str = ""  # the route whose skill tells it
     extracted_as: str = ""
     enforced_as: str | None = None  # the words that the owner enforced; "" after `enforce --off`

@@ -8,8 +8,10 @@ from selfevod.model.episode import Episode
 
 
 class Kind(StrEnum):
+    """Of a signal. The JSON names a lesson's kind in the same words."""
+
     FAILURE = "failure"
-    RECOVERY = "recovery"  # a failure with its fix: it is worked out, and never stored
+    RECOVERY = "recovery"  # a failure with its fix: `inspect` works it out, and it is never stored
     CORRECTION = "correction"
     KNOWLEDGE_GAP = "knowledge_gap"
     FEATURE_REQUEST = "feature_request"

@@ -47,7 +47,7 @@ class Lines:
     def __init__(self) -> None:
         self._listings: Table[_Listing] = Table()
         self._skill_paths: dict[str, str] = {}
-        self._kept_out: set[str] = set()
+        self._in_files: set[str] = set()
         self._notes: dict[str, Entry] = {}
 
     def every(self, found: Survey) -> Iterator[Bodies]:
@@ -88,15 +88,14 @@ class Lines:
 
     def _relist(self, found: Survey) -> dict[str, _Listing]:
         """Gives the lessons that have changed, each with how it was listed."""
-        kept_out = {x.id for x in found.table.ranked(_if_rule) if x.id in found.kept_out}
-        due = {*found.table.changes(self), *(kept_out ^ self._kept_out)}
+        in_files = found.rules.difference(found.kept_out) if found.project.is_loaded else set()
+        due = {*found.table.changes(self), *(in_files ^ self._in_files)}
         due |= differing(self._skill_paths, found.skill_paths) | differing(self._notes, found.notes)
-        self._skill_paths, self._kept_out, self._notes = found.skill_paths, kept_out, found.notes
+        self._skill_paths, self._in_files, self._notes = found.skill_paths, in_files, found.notes
         before = {id_: self._listings.rows.get(id_, _NOWHERE) for id_ in due}
         for id_ in due:
-            listing = (
-                _listing(found.table.rows[id_], found) if id_ in found.table.rows else _NOWHERE
-            )
+            lesson = found.table.rows.get(id_)
+            listing = _listing(lesson, found, id_ in in_files) if lesson else _NOWHERE
             self._listings.put(id_, None if listing == _NOWHERE else listing)
         return before
 
@@ -106,22 +105,17 @@ def _by_name(listing: _Listing) -> list[Place]:
     return [*keys, *((lookup.TERM, term) for term in listing.terms)]
 
 
-def _if_rule(lesson: Lesson) -> Place | None:
-    return (lesson.id,) if lesson.is_rule else None
-
-
 def _if_enforced(lesson: Lesson) -> Place | None:
     return (lesson.id,) if lesson.enforced_as else None
 
 
-def _listing(lesson: Lesson, found: Survey) -> _Listing:
+def _listing(lesson: Lesson, found: Survey, is_in_a_file: bool) -> _Listing:
     keys = lesson.fix.keys if lesson.fix else ()
     if lesson.id in found.notes:
         keys = tuple(dict.fromkeys(failure_keys(found.notes[lesson.id])))
     # That a file says it already is no reason to let the agent fail in silence.
     is_answered = lesson.is_told or lesson.state is State.KNOWN
     has_a_word = is_answered or (lesson.fix and lesson.state in _SILENCED)
-    is_in_a_file = lesson.is_rule and found.project.is_loaded and lesson.id not in found.kept_out
     return _Listing(
         keys if has_a_word else (),
         tuple(map(sys.intern, _terms(lesson))) if lesson.is_told and not is_in_a_file else (),

@@ -54,7 +54,10 @@ class ProjectOpening:
         filed = {*found.skill_paths, *loaded.rule_readers}
         claims = itertools.islice(table.ranked(_by_weight, False), CLAIMS_OFFERED + len(filed))
         self._encoded, parts = {}, []
-        for lesson in (*table.ranked(_by_weight, True), *claims):
+        orders = (
+            x for x in table.ranked(_by_weight, True) if x.is_preference or x.id in found.rules
+        )
+        for lesson in (*orders, *claims):
             if lesson.id in filed:
                 hosts = (h for h in registry.every_host() if loaded.is_in_the_prompt(lesson, h))
                 parts.append(_encoded(lesson, found, [host.name for host in hosts]))
@@ -69,7 +72,7 @@ class ProjectOpening:
 
 
 def _by_weight(x: Lesson) -> Place | None:
-    if not (x.is_written_out and (x.fix or x.is_preference or x.is_rule)):
+    if not (x.is_written_out and (x.fix or x.is_preference or x.earns_a_rule)):
         return None
     return (not x.fix, not x.standing, -x.sessions, -x.occurrences, -x.last_seen, *x.order())
 

@@ -10,9 +10,7 @@ from selfevod.ledger.decisions import Decision
 from selfevod.ledger.evidence import Evidence
 from selfevod.ledger.store import Ledger
 from selfevod.lessons import derive, effect
-from selfevod.lessons.gate import Surroundings
 from selfevod.lessons.lesson import Lesson
-from selfevod.lessons.scope import Orders
 from selfevod.lessons.wording import told
 from selfevod.model.lesson import State
 from selfevod.model.signal import Kind
@@ -32,7 +30,7 @@ _SPENT = (State.RETIRED, State.WAITING, State.LOGGED)
 
 class _Outcome(NamedTuple):
     state: State
-    is_rule: bool
+    earns_a_rule: bool
     is_reviewed: bool
     told: str
 
@@ -132,10 +130,7 @@ class _Pruning:
         self._drop_names(after)
 
     def _lessons(self, evidence: Evidence) -> dict[str, Lesson]:
-        lessons = derive.from_evidence(evidence, self._settings)
-        gated = derive.through_the_gate(
-            lessons, evidence, self._settings, self._decisions, Surroundings(), Orders()
-        )
+        gated = derive.as_decided(evidence, self._settings, self._decisions)
         return {lesson.key: lesson for lesson in gated}
 
     def _spare(self, lesson: Lesson, whole: bool) -> None:
@@ -195,4 +190,4 @@ def _tasks_that_bear_on(lesson: Lesson, evidence: Evidence) -> list[str]:
 
 def _outcome(lesson: Lesson) -> _Outcome:
     text = told(lesson, "en") if lesson.is_told else ""
-    return _Outcome(lesson.state, lesson.is_rule, lesson.is_reviewed, text)
+    return _Outcome(lesson.state, lesson.earns_a_rule, lesson.is_reviewed, text)

@@ -2,8 +2,6 @@
 
 import itertools
 
-from msgspec.structs import replace
-
 from selfevod.config import Settings
 from selfevod.lessons.lesson import Lesson
 from selfevod.lessons.table import Place, Table
@@ -20,35 +18,27 @@ from selfevod.text.personal import impersonal, is_personal
 class Layout:
     """For one project, language and set of settings."""
 
-    def __init__(self, gated: Table[Lesson], settings: Settings) -> None:
-        self.lessons: Table[Lesson] = Table()  # a rule that found no room is none here
-        self._gated, self._settings = gated, settings
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
         self._candidates: Table[skills.Candidate] = Table()
         self._personal: set[str] = set()
         self._kept_out: dict[str, str] = {}
         self._settled: set[str] = set()  # in a skill that the user has edited or removed
         self._is_in_git = self._skills_are_shared = False
-        self._with_room: set[str] = set()
 
     def fill_in(self, found: Survey) -> None:
-        changed = set(self._gated.changes(self))
-        self._want_skills(found, changed)
-        before, self._with_room = self._with_room, self._want_rules(found)
-        for id_ in changed | (before ^ self._with_room):
-            lesson = self._gated.rows.get(id_)
-            has_room = id_ in self._with_room or id_ in self._kept_out
-            is_crowded_out = lesson and lesson.is_rule and not has_room
-            self.lessons.put(
-                id_, replace(lesson, is_rule=False) if lesson and is_crowded_out else lesson
-            )
-        found.lessons = list(self.lessons.ranked(Lesson.order))
-        if found.project.is_workspace and (text := recent.summary(self.lessons, found.language)):
+        lessons = found.table
+        found.lessons = list(lessons.ranked(Lesson.order))
+        self._want_skills(found, set(lessons.changes(self)))
+        # One that this project's files may not have takes no room, and can be a rule at user level.
+        found.rules = {id_ for id_ in found.kept_out if lessons.rows[id_].earns_a_rule}
+        found.rules |= self._want_rules(found)
+        if found.project.is_workspace and (text := recent.summary(found)):
             text = impersonal(text)
             piece = Piece(Sort.FILE, recent.PATH, recent.PATH, (), (mark_of(text.encode()),))
             found.wanted.append((piece, text))
 
     def _want_skills(self, found: Survey, changed: set[str]) -> None:
-        """Adds to `changed` the lessons that may have come to be kept out, or let in."""
         users_own = [
             (piece, found.presence(piece) is Presence.EDITED)
             for piece in found.seen.pieces
@@ -74,7 +64,7 @@ class Layout:
 
     def _note_what_is_personal(self, found: Survey, changed: set[str]) -> set[str]:
         """Gives those for which git has begun, or ceased, to matter."""
-        project, rows = found.project, self._gated.rows
+        project, rows = found.project, found.table.rows
         was_in_git, self._is_in_git = self._is_in_git, project.is_in_git(project.root / SKILLS)
         self._personal -= changed
         if self._is_in_git:
@@ -87,7 +77,7 @@ class Layout:
         return self._personal if are_shared != were_shared else set()
 
     def _weigh(self, found: Survey, id_: str) -> None:
-        lesson, candidate = self._gated.rows.get(id_), None
+        lesson, candidate = found.table.rows.get(id_), None
         self._kept_out.pop(id_, None)
         if lesson and lesson.is_told:
             if why := not_the_teams(found.project, lesson):
@@ -104,7 +94,7 @@ class Layout:
         had_rule = {id_ for p in found.seen.pieces if p.sort is Sort.RULE for id_ in p.lessons}
         earned = (
             (lesson, line)
-            for lesson in self._gated.ranked(_by_claim_to_a_rule)
+            for lesson in found.table.ranked(_by_claim_to_a_rule)
             # An entry that its writer has promoted is in some file already.
             if lesson.id in had_rule
             or lesson.asked_for
@@ -126,6 +116,6 @@ class Layout:
 
 
 def _by_claim_to_a_rule(x: Lesson) -> Place | None:
-    if not x.is_rule:
+    if not x.earns_a_rule:
         return None
     return not x.asked_for, not x.standing, -x.sessions, -x.last_seen, *x.order()

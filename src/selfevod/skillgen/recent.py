@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator
 from msgspec import Struct
 
 from selfevod.lessons.lesson import Lesson
-from selfevod.lessons.table import Place, Table
+from selfevod.lessons.table import Place
 from selfevod.lessons.wording import advice
 from selfevod.messages import msg
 from selfevod.model.lesson import Sighting, State, moment_of
 from selfevod.model.signal import Kind
+from selfevod.skillgen.survey import Survey
 from selfevod.text.phrases import say
 from selfevod.text.translation import translate
 
@@ -34,7 +35,7 @@ class Session(Struct):
         return translate(self.in_words, language)
 
 
-def _sessions(lessons: list[Lesson]) -> list[Session]:
+def _sessions(lessons: list[Lesson], rules: set[str]) -> list[Session]:
     """Those that taught anything, newest first."""
     found: dict[str, Session] = {}
 
@@ -48,48 +49,50 @@ def _sessions(lessons: list[Lesson]) -> list[Session]:
         taught_in.new.append(lesson)
         if lesson.was_unfixed:
             taught_in.closed.append(lesson)
-        if _is_ready(lesson):
+        if _has_recurred(lesson) and lesson.id not in rules:
             session_of(lesson.evidence[-1]).ready.append(lesson)
     return sorted(found.values(), key=lambda session: -session.time)
 
 
-def latest(lessons: Table[Lesson]) -> Session | None:
+def latest(found: Survey) -> Session | None:
     """Of the sessions that taught anything."""
-    return next(_newest_first(lessons, _was_taught), None)
+    return next(_newest_first(found, _was_taught), None)
 
 
-def _newest_first(lessons: Table[Lesson], counts: Callable[[Lesson], bool]) -> Iterator[Session]:
-    done: set[str] = set()
+def _newest_first(found: Survey, counts: Callable[[Lesson], bool]) -> Iterator[Session]:
+    lessons, done = found.table, set[str]()
     for _, moments in itertools.groupby(lessons.places(_by_time), key=lambda at: at[0]):
-        names = {name for _, name, id_ in moments if counts(lessons.rows[id_])} - done
+        names = {
+            name
+            for _, name, is_deciding, id_ in moments
+            if counts(lessons.rows[id_]) and (is_deciding or id_ not in found.rules)
+        } - done
         done |= names
         taught = {x.id: x for name in names for x in lessons.filed(_by_session, name) if counts(x)}
         # They may have been seen in other sessions too, which are not whole here.
-        found = _sessions(sorted(taught.values(), key=Lesson.order))
-        yield from (s for s in found if s.name in names)
+        sessions = _sessions(sorted(taught.values(), key=Lesson.order), found.rules)
+        yield from (s for s in sessions if s.name in names)
 
 
-def _by_time(lesson: Lesson) -> set[Place]:
-    return {(-sighting.time, sighting.session) for sighting in _sightings_that_count(lesson)}
+def _by_time(lesson: Lesson) -> list[Place]:
+    """The sighting that decided it, and the latest if it has recurred."""
+    if not _was_taught(lesson):
+        return []
+    seen = [_deciding_sighting(lesson), *(lesson.evidence[-1:] if _has_recurred(lesson) else ())]
+    return [(-sighting.time, sighting.session, at == 0) for at, sighting in enumerate(seen)]
 
 
 def _by_session(lesson: Lesson) -> set[Place]:
-    return {(sighting.session,) for sighting in _sightings_that_count(lesson)}
+    return {(session,) for _, session, _ in _by_time(lesson)}
 
 
-def _sightings_that_count(lesson: Lesson) -> list[Sighting]:
-    if not _was_taught(lesson):
-        return []
-    return [_deciding_sighting(lesson), *(lesson.evidence[-1:] if _is_ready(lesson) else ())]
+def _has_recurred(lesson: Lesson) -> bool:
+    return lesson.sessions > 1 and lesson.is_told and not lesson.steps
 
 
-def _is_ready(lesson: Lesson) -> bool:
-    return lesson.sessions > 1 and lesson.is_told and not lesson.is_rule and not lesson.steps
-
-
-def summary(lessons: Table[Lesson], language: str) -> str:
-    lines = []
-    told = _newest_first(lessons, lambda lesson: lesson.is_written_out)
+def summary(found: Survey) -> str:
+    lines, language = [], found.language
+    told = _newest_first(found, lambda lesson: lesson.is_written_out)
     for session in itertools.islice((session for session in told if session.new), _SESSIONS):
         minute = moment_of(session.time)[:16].replace("T", " ")
         lines += ["", f"## {minute} UTC: {session.counts(language)}"]

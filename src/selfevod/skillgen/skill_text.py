@@ -166,7 +166,7 @@ class _Writer:
         """Half an order would mislead, and one that is a rule is in the prompt already."""
         description = self.say("preferences-description")
         orders: list[str] = []
-        for order in (_order(lesson) for lesson in lessons if not lesson.is_rule):
+        for order in (_order(lesson) for lesson in lessons if not lesson.earns_a_rule):
             longer = self.say("preferences-listed", topics=" / ".join([*orders, order]))
             if len(longer) <= _DESCRIPTION_LIMIT:
                 description, orders = longer, [*orders, order]

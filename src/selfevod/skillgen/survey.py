@@ -33,6 +33,7 @@ class Survey(Struct):
     skills: list[Skill] = []
     wanted: list[tuple[Piece, str]] = []  # the files and rule lines, each with its text
     skill_paths: dict[str, str] = {}  # by lesson id
+    rules: set[str] = set()  # the ids of those that earn a rule, less any that found no room
     rule_files: dict[str, str] = {}
     kept_out: dict[str, str] = {}  # why a file may not have the lesson, which the hook then tells
 

@@ -175,19 +175,20 @@ def _by_cost(x: Lesson) -> Place | None:
     """First whether it has to be offered, however many there are."""
     if not (x.travels and (x.is_written_out or x.state is State.KNOWN)):
         return None
-    return bool(not x.fix or x.is_rule or x.enforced_as), -x.sessions, -x.last_seen, x.id
+    return bool(not x.fix or x.enforced_as), -x.sessions, -x.last_seen, x.id
 
 
 def _cards(found: Survey, settings: Settings) -> Iterator[Card]:
     skills = {x.id: skill for skill in found.skills if skill.travels for x in skill.lessons}
-    claims = (x for x in found.table.ranked(_by_cost, False) if x.id not in skills)
+    filed = {*skills, *(id_ for id_ in found.rules if found.table.rows[id_].travels)}
+    claims = (x for x in found.table.ranked(_by_cost, False) if x.id not in filed)
     offered = [*found.table.ranked(_by_cost, True), *itertools.islice(claims, CLAIMS_OFFERED)]
-    for id_ in sorted({*skills, *(lesson.id for lesson in offered)}):
+    for id_ in sorted({*filed, *(lesson.id for lesson in offered)}):
         if _holds(lesson := found.table.rows[id_], settings):
             skill = skills.get(lesson.id)
             yield Card(
                 lesson.id, lesson.key, lesson.project, advice(lesson, found.language),
-                lesson.sessions, lesson.last_seen, lesson.hosts, order_of(lesson), lesson.is_rule,
+                lesson.sessions, lesson.last_seen, lesson.hosts, order_of(lesson), id_ in found.rules,
                 str((found.project.root / skill.path).parent) if skill else "",
                 skill.group if skill else "", skill.described.get(lesson.id, 0) if skill else 0,
             )  # fmt: skip

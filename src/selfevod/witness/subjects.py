@@ -13,9 +13,7 @@ from selfevod.ledger.evidence import Evidence
 from selfevod.ledger.store import Ledger
 from selfevod.ledger.verdicts import Message
 from selfevod.lessons import derive, unexplained, verdicts
-from selfevod.lessons.gate import Surroundings
 from selfevod.lessons.lesson import Lesson, Reason
-from selfevod.lessons.scope import Orders
 from selfevod.lessons.unexplained import Recurring
 from selfevod.model.lesson import State
 from selfevod.model.record import Exchange
@@ -67,10 +65,7 @@ def history_of(state: Path, evidence: Evidence, settings: Settings) -> History:
     with evidence.ledger.snapshot():
         evidence.refresh()
         lessons = derive.from_evidence(evidence, settings)
-        decided = decisions.standing_decisions(state)
-        gated = derive.through_the_gate(
-            lessons, evidence, settings, decided, Surroundings(), Orders()
-        )
+        gated = derive.as_decided(evidence, settings, decisions.standing_decisions(state))
         messages = stored.messages(evidence.ledger, evidence.project)
     free = {
         x.key

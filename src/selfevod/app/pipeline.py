@@ -26,7 +26,7 @@ from selfevod.skillgen.survey import Survey
 from selfevod.skillgen.written import Sort
 
 
-class Surveying:
+class Pipeline:
     """One project's way from evidence to layout. Each stage redoes only what has changed."""
 
     def __init__(self, evidence: Evidence, state: Path) -> None:
@@ -77,7 +77,7 @@ class _Stages:
         self._not_seen_here: Table[Lesson] = Table()
         self.named = Named(evidence.ledger, project.path, derived, self._not_seen_here)
         self._keeper = Gatekeeper(evidence, settings, self.named.lessons)
-        self._layout = Layout(self._keeper.lessons, settings)
+        self._layout = Layout(settings)
 
     def survey(
         self, decisions: list[Decision], imported: list[Lesson], elsewhere: Orders
@@ -95,7 +95,7 @@ class _Stages:
         by_id = {self.named.id_at(lesson.key): entry for lesson, entry in notes}
         found = Survey(
             project, self._language, written, seen, known, self._evidence, by_id,
-            self._layout.lessons,
+            self._keeper.lessons,
         )  # fmt: skip
         self._layout.fill_in(found)
         return found

@@ -1,20 +1,18 @@
-"""Reads what is new into the ledger, and works out each project's lessons from it."""
+"""selfevod's own folder, opened: the ledger, the settings, and the projects that they know of."""
 
 import contextlib
-import json
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Self, TypeVar
 
 import filelock
 
 from selfevod import files, places
-from selfevod.app.surveying import Surveying
+from selfevod.app.pipeline import Pipeline
 from selfevod.config import Settings, config_file, load_settings
 from selfevod.connect import record
 from selfevod.errors import UserError
-from selfevod.hosts.base import Store
 from selfevod.ledger import database, decisions
 from selfevod.ledger.decisions import Action
 from selfevod.ledger.evidence import Evidence
@@ -24,10 +22,6 @@ from selfevod.lessons.lesson import Reason
 from selfevod.lessons.wording import summary
 from selfevod.messages import msg
 from selfevod.reading import discovery, exclusions
-from selfevod.reading.backfill import Progress, read_stores
-from selfevod.reading.reader import Job, Reader, stamp_of
-from selfevod.reading.recorder import Reading
-from selfevod.reading.transcript import Batch
 from selfevod.skillgen import travelling
 from selfevod.skillgen.project import PRIVATE, Project, private_root
 from selfevod.skillgen.survey import Survey
@@ -38,7 +32,7 @@ _LOCK_SECONDS = 120
 _PROJECTS_IN_MEMORY = 6
 
 
-class Surveyor:
+class StateFolder:
     def __init__(self, state: Path, settings: Settings, ledger: Ledger) -> None:
         self.state, self.settings, self.ledger = state, exclusions.spelt_out(settings), ledger
         self.workspaces = discovery.in_hosts([], with_stores=False).workspaces
@@ -46,9 +40,8 @@ class Surveyor:
         self.projects_in_memory = _PROJECTS_IN_MEMORY
         self.planned_inits: dict[str, str] = {}  # for a dry run
         self._travelling = "", travelling.Projects({})
-        self._reader: Reader | None = None
         self.digest_key = database.digest_key(state)
-        self._surveying: dict[str, Surveying] = {}  # the latest to be used comes last
+        self._pipelines: dict[str, Pipeline] = {}  # the latest to be used comes last
         self._ledger_file = files.identity(state / database.FILE_NAME)
         self._lock = filelock.FileLock(state / "write.lock", timeout=_LOCK_SECONDS, mode=0o600)
 
@@ -67,9 +60,9 @@ class Surveyor:
             if not (writing and database.is_corrupt(error)):
                 raise
             aside, connection = database.set_aside(state), database.connect(state)
-        learner = cls(state, settings, Ledger(connection))
-        learner.set_aside = aside
-        return learner
+        opened = cls(state, settings, Ledger(connection))
+        opened.set_aside = aside
+        return opened
 
     @classmethod
     def rehearsal(cls, state: Path | None = None, with_history: bool = True) -> Self:
@@ -97,7 +90,7 @@ class Surveyor:
     def reopen(self) -> None:
         self.ledger.close()
         self._ledger_file = None  # so that a failure here is tried again
-        self.ledger, self._surveying, self._reader = Ledger(database.connect(self.state)), {}, None
+        self.ledger, self._pipelines = Ledger(database.connect(self.state)), {}
         self._ledger_file = files.identity(self.state / database.FILE_NAME)
 
     @contextlib.contextmanager
@@ -115,43 +108,6 @@ class Surveyor:
     def only_project(self) -> str:
         """The folder of `scan --out`, if this is its ledger."""
         return self.ledger.note("only_project")
-
-    def reading(self, skip: bool = False) -> Reading:
-        return Reading(
-            self.settings, str(self.state), tuple(sorted(self.workspaces)), self.only_project, skip,
-            self.settings.model.is_set, self.digest_key, self._worktrees(),
-        )  # fmt: skip
-
-    def _worktrees(self) -> dict[str, str]:
-        return dict(json.loads(self.ledger.note("worktrees") or "{}"))
-
-    def read(
-        self, stores: Iterable[Store], progress: Progress | None = None, skip: bool = False
-    ) -> None:
-        ledger, reading = self.ledger, self.reading(skip)
-        reading.context()  # a bad cue file is named here, and not once for each transcript
-        if ledger.note("reading") != reading.signature:
-            ledger.drop_cursors()
-            ledger.set_note("reading", reading.signature)
-            self._reader = None
-        if self._reader is None or self._reader.reading != reading:
-            self._reader = Reader(reading)
-        jobs = self._jobs(stores)
-        for batch in read_stores(self._reader, jobs, progress):
-            self._commit(batch)
-        # A new database may have been read in shares, and a conversation can fall between them.
-        new = [job.store for job in jobs if job.store.is_database and not job.cursors]
-        for batch in read_stores(self._reader, self._jobs(new)):
-            self._commit(batch)
-
-    def _commit(self, batch: Batch) -> None:
-        if batch.worktrees:  # a transcript can be read again after its worktree has gone
-            self.ledger.set_note("worktrees", json.dumps(self._worktrees() | batch.worktrees))
-        self.ledger.commit(batch.cursors, batch.records)
-
-    def _jobs(self, stores: Iterable[Store]) -> list[Job]:
-        changed = (s for s in stores if self.ledger.stamp_of(s.path) != stamp_of(s))
-        return [Job(store, list(self.ledger.cursors(store.path))) for store in changed]
 
     def repositories(self) -> dict[str, str]:
         """Those with `init`, each with what git is to see."""
@@ -217,21 +173,21 @@ class Surveyor:
             sharing=mode,
         )  # fmt: skip
 
-    def surveying(self, path: str) -> Surveying:
-        known = self._surveying.pop(path, None)
-        self._surveying[path] = known or Surveying(Evidence(self.ledger, path), self.state)
-        while len(self._surveying) > self.projects_in_memory:
-            del self._surveying[next(iter(self._surveying))]
-        return self._surveying[path]
+    def pipeline(self, path: str) -> Pipeline:
+        known = self._pipelines.pop(path, None)
+        self._pipelines[path] = known or Pipeline(Evidence(self.ledger, path), self.state)
+        while len(self._pipelines) > self.projects_in_memory:
+            del self._pipelines[next(iter(self._pipelines))]
+        return self._pipelines[path]
 
     def forget_what_was_derived(self, path: str) -> None:
-        self._surveying.pop(path, None)
+        self._pipelines.pop(path, None)
 
     def evidence(self, path: str) -> Evidence:
-        return self.surveying(path).evidence
+        return self.pipeline(path).evidence
 
     def survey(self, path: str) -> Survey:
-        return self.surveying(path).survey(
+        return self.pipeline(path).survey(
             self.project(path),
             self.settings,
             decisions.standing_decisions(self.state),
