@@ -15,9 +15,10 @@ from selfevod.detectors.context import Context, signal_id
 from selfevod.detectors.cue_tables import Cues, plain
 from selfevod.model.signal import Kind, Scope, Signal
 from selfevod.model.task import Outcome, Task, identity
+from selfevod.text.negation import NEGATION_IN_A_KEY
 from selfevod.text.personal import impersonal
 from selfevod.text.redact import redact
-from selfevod.text.words import NEGATION, one_line, terms, token_count, units
+from selfevod.text.words import one_line, terms, token_count, units
 
 CORRECTS, LASTS = 3, 4  # the points that each needs
 
@@ -156,7 +157,7 @@ def _withdrawal(words: str, cues: Cues) -> str:
 def key_of(sentence: str) -> str:
     content = units(sentence) or [sentence]
     # "Never X" and "always X" have the same content, and must not have the same key.
-    mark = identity([*content, *NEGATION.regex.findall(sentence.lower())[:1]])[:4]
+    mark = identity([*content, *NEGATION_IN_A_KEY.regex.findall(sentence.lower())[:1]])[:4]
     shown = units(impersonal(sentence)) or [sentence]  # keys are shared, and name nobody
     return f"said.{slug(' '.join(shown[:4]))[:30] or 'words'}.{mark}"
 

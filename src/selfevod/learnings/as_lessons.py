@@ -17,6 +17,7 @@ from selfevod.lessons.lesson import Lesson, Reason, Ruling, lesson_of
 from selfevod.model.lesson import Sighting
 from selfevod.model.signal import Kind
 from selfevod.model.task import identity
+from selfevod.text.negation import forbids
 from selfevod.text.redact import redact
 from selfevod.text.words import one_line
 
@@ -26,7 +27,6 @@ _UNDATED = "1970-01-01"
 _CODE_SPAN = re.compile(r"`([^`\n]{2,300})`")
 _FENCE_LINE = re.compile(r"(?m)^\s*(?:`{3,}|~{3,})\w*$")
 _RESOLUTION_NOTES = re.compile(r"Notes[*:： ]+(.*)")
-_FORBIDS = re.compile(r"(?i)\b(?:never|don'?t|do not|avoid)\b|不要|禁止|别用|严禁")
 
 
 def lessons_from(entries: list[Entry], project: str) -> list[tuple[Lesson, Entry]]:
@@ -68,7 +68,7 @@ def _lesson(key: str, group: list[Entry], project: str) -> Lesson:
         occurrences=sum(member.count for member in group),
         source=entry.name,
         learned=evidence[0].time,
-        held=hazard(note.words) if fix or not _FORBIDS.search(summary) else "",
+        held=hazard(note.words) if fix or not forbids(summary) else "",
     )
 
 

@@ -8,12 +8,12 @@ from msgspec import Struct
 from selfevod.claims.fix import Fix
 from selfevod.claims.preference import Preference
 from selfevod.lessons.lesson import Lesson
+from selfevod.text.negation import forbids, negates
 from selfevod.text.words import is_chinese, terms
 
 _WORD = re.compile(r"[\w.+-]*\w", re.ASCII)
 _DIRECTS = re.compile(r"\b(?:use|always|only|prefer|instead|not|never)\b|用|不要|一律")
-_NEGATES = re.compile(r"\b(?:never|don'?t|do not|avoid)\b|不要|别|禁止|不准|不许")
-_DENIES = re.compile(r"\b(?:no|not|never|unavailable|missing|broken|disabled)\b|n't|不|没|别")
+_OUT_OF_ORDER = re.compile(r"\b(?:unavailable|missing|broken|disabled)\b")
 _BLANK_FILE = 2  # lines: a title and a word of welcome
 _CODE = re.compile(r"`([^`]+)`")
 
@@ -35,9 +35,8 @@ class Passage:
             if not (right | wrong) or not right <= self.words:
                 return False
             if not right:
-                return (
-                    wrong <= self.words and len(self.text) < 200 and bool(_DENIES.search(self.text))
-                )
+                names_it = wrong <= self.words and len(self.text) < 200
+                return names_it and (negates(self.text) or bool(_OUT_OF_ORDER.search(self.text)))
             # "Use pnpm" says it without naming npm. A line that merely runs pnpm does not.
             renames = lesson.fix.change == "program" and len(self.text) < 200
             return wrong <= self.words or (renames and bool(_DIRECTS.search(self.text)))
@@ -60,8 +59,7 @@ class Passage:
         wanted = _terms(lesson.words_on_its_topic)
         if len(wanted) < 2 or len(wanted & self.terms) < 0.8 * len(wanted):
             return False
-        opposite = bool(_NEGATES.search(lesson.words.lower())) != bool(_NEGATES.search(self.text))
-        return not opposite or len(wanted) > 4
+        return forbids(lesson.words) == forbids(self.text) or len(wanted) > 4
 
 
 class Document(Struct, dict=True):

@@ -14,6 +14,7 @@ from selfevod.calls.checks import OPERANDS, OWN_COPY, SHOWS, Check, steps_of
 from selfevod.calls.command import is_a_verb, is_a_well_known_program, names
 from selfevod.messages import msg, series
 from selfevod.text.lazy import Pattern
+from selfevod.text.negation import CHINESE_DONT
 
 _MOST_CHARACTERS = 400
 # Quoted text is set aside first, and stands in the sentence as ⟨number⟩.
@@ -35,7 +36,7 @@ _FORBIDS = Pattern(
     r"(?:(?:you|we|i) )?(?:never|don't|dont|do not|no longer|no more|no|not|stop|avoid|quit|won't|instead of"
     r"|rather than|(?:must|should|will|'ll) ?(?:not|never)|(?:must|should)n't)(?: to)? (?P<what>.+)"
     r"|(?:i|we)'ll (?:never|not|stop) (?P<promised>.+)"
-    r"|(?P<before>.{0,30}?) ?(?:不要|不许|不准|不能|不得|不会|禁止|严禁|而不是|别|勿|不(?=用|使用)) ?(?P<after>.*)"
+    rf"|(?P<before>.{{0,30}}?) ?(?:不要|不许|不准|不能|不得|不会|禁止|严禁|而不是|{CHINESE_DONT}|勿|不(?=用|使用)) ?(?P<after>.*)"
     r"|(?P<subject>.+) (?:is|are) (?:banned|forbidden)"
 )
 _VERB = Pattern(

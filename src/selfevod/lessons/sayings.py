@@ -5,7 +5,8 @@ from enum import Enum
 
 from rapidfuzz.distance import Postfix, Prefix
 
-from selfevod.text.words import NEGATION, is_wide, overlap, terms, units
+from selfevod.text.negation import wanted_and_unwanted
+from selfevod.text.words import is_wide, overlap, terms, units
 
 _CLAUSE = re.compile(r"[,.;:!，。；：！]+(?:\s|$)|[，。；：！]")
 _OPENING = re.compile(
@@ -46,11 +47,8 @@ class Saying:
     """A sentence, split into what it asks for and what it forbids."""
 
     def __init__(self, words: str) -> None:
-        wanted, forbidden = [], []
-        for clause in _CLAUSE.split(_OPENING.sub("", words.lower())):
-            negation = NEGATION.regex.search(clause)
-            wanted.append(clause[: negation.start()] if negation else clause)
-            forbidden.append(clause[negation.end() :] if negation else "")
+        clauses = _CLAUSE.split(_OPENING.sub("", words.lower()))
+        wanted, forbidden = zip(*map(wanted_and_unwanted, clauses), strict=True)
         self.wanted = terms(" ".join(wanted)) - _CHANGE_WORDS
         self.forbidden = terms(" ".join(forbidden)) - _CHANGE_WORDS
         # Chinese is compared character by character, English word by word.

@@ -22,10 +22,6 @@ _CHINESE_FRAME = (
     "不要 不用 不许 不准 改一下 帮我 给我 一下 一个 这个 那个 可以 能不能 麻烦 必须 务必 统一 "
     "都 的 了 吧 吗 呢 啊 把 请 别 用 要 我 你 是 在 和 就 也"
 ).split()
-NEGATION = Pattern(
-    r"\b(?:never|don'?t|don’t|do not|not|no(?= \w)|stop|avoid|without|instead of|rather than|from(?! now))\b"
-    r"|不要|不用|不许|不准|不能|不再|而不是|别|禁止|严禁|勿"
-)
 
 
 def is_wide(character: str) -> bool:
@@ -112,6 +108,7 @@ def one_line(text: str, limit: int = 300) -> str:
 
 @once_for_short_texts
 def _stem(word: str) -> str:
+    """Not Snowball: that changes over half of the stored keys, and finds no better lessons."""
     for ending in ("ing", "ed", "es", "s", "e"):
         if word.endswith(ending) and len(word) - len(ending) >= 3 and not word.endswith("ss"):
             return word[: -len(ending)]
