@@ -65,11 +65,12 @@ def matches():
     return {p: list(filter(p.regex.search, texts)) for p in _patterns().values()}
 
 
-def test_a_screen_turns_away_no_text_that_holds_a_match(matches):
+def test_a_screen_passes_over_no_match(matches):
     assert sum(map(bool, matches.values())) > 200
     for pattern, texts in matches.items():
         screen = screen_for(pattern.source, pattern.regex.flags)
-        assert [text for text in texts if not screen(text)] == [], pattern.source
+        for text in texts:
+            assert screen(text) in (0, pattern.regex.search(text).start()), (pattern.source, text)
 
 
 def test_a_masking_rules_keywords_turn_away_no_text_that_holds_a_match(matches):
@@ -81,8 +82,8 @@ def test_a_masking_rules_keywords_turn_away_no_text_that_holds_a_match(matches):
 
 def test_a_screen_turns_other_texts_away_and_passes_what_it_cannot_judge():
     screen = screen_for(r"\bpass(?:word)?\b", re.IGNORECASE | re.ASCII)
-    assert (screen("见Password"), screen("passed"), screen("half \ud83d")) == (True, False, True)
-    assert screen_for(r"(?u:\w)", re.ASCII)("…")
+    assert (screen("见😀Password"), screen("passed"), screen("half \ud83d")) == (2, None, 0)
+    assert screen_for(r"(?u:\w)", re.ASCII)("…") == 0
 
 
 def test_a_pattern_finds_the_same_before_and_after_it_has_a_screen():

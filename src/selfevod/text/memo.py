@@ -1,7 +1,5 @@
 """A history has the same words, paths and options again and again, and few long texts twice."""
 
-import functools
-
 TYPE_CHECKING = False  # importing `typing` would slow the hook
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -10,15 +8,24 @@ if TYPE_CHECKING:
     Result = TypeVar("Result")
 
 _SHORT = 400  # characters
-_REMEMBERED = 2048
+_REMEMBERED = 4096
+
+
+class _Memo(dict[str, "Result"]):
+    __slots__ = ("_function",)
+
+    def __init__(self, function: "Callable[[str], Result]") -> None:
+        self._function = function
+
+    def __missing__(self, text: str) -> "Result":
+        result = self._function(text)
+        if len(text) <= _SHORT:
+            if len(self) >= _REMEMBERED:
+                self.clear()
+            self[text] = result
+        return result
 
 
 def once_for_short_texts(function: "Callable[[str], Result]") -> "Callable[[str], Result]":
     """As `lru_cache`, but its memory stays small however long the texts are."""
-    remembering = functools.lru_cache(_REMEMBERED)(function)
-
-    @functools.wraps(function)
-    def of_text(text: str) -> "Result":
-        return remembering(text) if len(text) <= _SHORT else function(text)
-
-    return of_text
+    return _Memo(function).__getitem__  # for a text that is known, no Python code runs

@@ -55,10 +55,11 @@ def without_home(text: str) -> str:
     """Paths with `~` for the home folder, whose name is nobody else's business."""
     if "/" not in text and "\\" not in text:
         return text
-    own = os.path.expanduser("~")  # which need not be where homes usually are
-    if own.count(os.sep) > 1 and own in text:
-        text = re.sub(rf"(?<![\w.]){re.escape(own)}(?![\w.-])", "~", text)
-    return _HOME.regex.sub("~", text) if _HOME.may_match(text.lower()) else text
+    if text.count(os.sep) > 1:
+        own = os.path.expanduser("~")  # which need not be where homes usually are
+        if own.count(os.sep) > 1 and own in text:
+            text = re.sub(rf"(?<![\w.]){re.escape(own)}(?![\w.-])", "~", text)
+    return _HOME.sub("~", text)
 
 
 def is_private_site(site: str) -> bool:

@@ -1,7 +1,7 @@
-"""Says whether a text holds a match of a regex, many times faster than `re` can.
+"""Says where a regex first matches a text, many times faster than `re` can.
 
 `re` tries a long alternation afresh at each character, and most texts hold no match. PCRE2 compiles
-the same pattern to machine code. It only turns texts away: what a match is, `re` alone decides.
+the same pattern to machine code. It only says where to look: what a match is, `re` alone decides.
 """
 
 import re
@@ -19,18 +19,19 @@ _FLAGS = {
 _LIKE_RE = "(*LF)(?r)"
 
 
-def screen_for(source: str, flags: int) -> Callable[[str], bool]:
-    """The screen is False only for a text that holds no match."""
+def screen_for(source: str, flags: int) -> Callable[[str], int | None]:
+    """The screen gives a place before which no match starts, or None if the text holds none."""
     options = sum(theirs for ours, theirs in _FLAGS.items() if flags & ours)
     try:
         search = pcre2.compile(_LIKE_RE + source, options).search
     except pcre2.LibraryError:  # syntax of `re`'s own, or a system that allows no machine code
-        return lambda text: True
+        return lambda text: 0
 
-    def screen(text: str) -> bool:
+    def screen(text: str) -> int | None:
         try:
-            return search(text) is not None
+            found = search(text)
         except (pcre2.LibraryError, ValueError):  # too deep a search, or half an emoji
-            return True
+            return 0
+        return None if found is None else int(found.start())
 
     return screen

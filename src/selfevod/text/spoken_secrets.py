@@ -57,7 +57,7 @@ _KEYWORDS = Pattern(
     r"|wi-?fi|vpn|sudo|[2m]fa|\b(?:ak|sk|pat|mm)\b|[码碼密钥鑰暗令凭账帐登锁]|助记|用户名|解压|鉴权|门禁|保险|パス|비밀",
     flags=0,
 )
-_EITHER = Pattern(f"{_SECRET.source}|{_MAYBE_SECRET.source}")  # only a screen
+_EITHER = Pattern(f"{_SECRET.source}|{_MAYBE_SECRET.source}")
 _SENTENCE_END = Pattern(r"[.!?](?=\s)|[。！？\n]", flags=0)
 _TOKEN = Pattern(
     r"<[\w-]{1,40}>|[A-Za-z][A-Za-z_'’-]{0,40}+(?=[*\"']{0,2}(?::(?!//)|=))"
@@ -124,13 +124,14 @@ _LOGIN_PAIR = Pattern(
 )
 
 
+@once_for_short_texts
 def speaks_of_a_secret(text: str) -> bool:
-    return _may_speak_of_one(text) and bool(_SECRET.search(text) or _MAYBE_SECRET.search(text))
+    return bool(_KEYWORDS.search(text.lower()) and _EITHER.search(text))
 
 
 def names_a_secret(text: str) -> bool:
     """By a word that has no other meaning."""
-    return _may_speak_of_one(text) and bool(_SECRET.search(text))
+    return speaks_of_a_secret(text) and bool(_SECRET.search(text))
 
 
 def all_but_plain_words(text: str) -> Iterator[Span]:
@@ -139,12 +140,12 @@ def all_but_plain_words(text: str) -> Iterator[Span]:
 
 def spans_in(text: str) -> Iterator[Span]:
     """Where the secrets are. They may overlap."""
-    if not _may_speak_of_one(text):
+    if not speaks_of_a_secret(text):
         return
     ends = [0, *(end.end() for end in _SENTENCE_END.regex.finditer(text)), len(text)]
     sentences = [span for span in pairwise(ends) if text[slice(*span)].strip()]
     for at, (start, end) in enumerate(sentences):
-        if not _may_speak_of_one(text[start:end]):
+        if not speaks_of_a_secret(text[start:end]):
             continue
         # "We have a new password. It's…", and "… That is the password."
         before, after = sentences[max(at - 1, 0)][0], sentences[min(at + 1, len(sentences) - 1)][1]
@@ -177,13 +178,6 @@ def tokens(text: str, start: int, end: int) -> Iterator[tuple[Span, str]]:
         word = opened.rstrip(_CLOSERS)
         first = found.end() - len(opened)
         yield ((first, first + len(word)), word) if word else (found.span(), found[0])
-
-
-@once_for_short_texts
-def _may_speak_of_one(text: str) -> bool:
-    lowered = text.lower()
-    is_likely = _KEYWORDS.passes_screen(lowered) and _EITHER.passes_screen(text)
-    return is_likely and bool(_KEYWORDS.regex.search(lowered))
 
 
 def _is_open_to_view(word: str) -> bool:
