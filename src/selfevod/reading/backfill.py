@@ -49,7 +49,7 @@ def _cores() -> int:
 
 
 def _read_here(reader: Reader, jobs: list[Job]) -> Iterator[Batch]:
-    with reader.skipping_copies():
+    with reader.in_one_pass():
         yield from reader.read_all(jobs)
 
 

@@ -18,6 +18,7 @@ from selfevod.hosts.databases import is_closed, open_foreign, tables_in
 from selfevod.messages import Trouble, as_message, msg
 from selfevod.model.record import Cursor, Limit
 from selfevod.reading import lines
+from selfevod.reading.projects import Projects
 from selfevod.reading.recorder import Reading
 from selfevod.reading.transcript import Batch, Copies, Transcript
 
@@ -42,16 +43,20 @@ class Reader:
         self.reading = reading
         self._open: dict[tuple[str, str], Transcript] = {}
         self._copies: Copies | None = None
+        self._projects: Projects | None = None
 
     @contextlib.contextmanager
-    def skipping_copies(self) -> Iterator[None]:
-        """While inside, a task that several stores hold alike is given for the first alone."""
-        self._copies = Copies()
+    def in_one_pass(self) -> Iterator[None]:
+        """While inside, what several stores have alike, a task or a folder, is worked on once."""
+        self._copies, self._projects = Copies(), self._fresh_projects()
         try:
             yield
         finally:
             self._copies.forget()
-            self._copies = None
+            self._copies = self._projects = None
+
+    def _fresh_projects(self) -> Projects:
+        return Projects(self.reading.workspaces, self.reading.worktrees)
 
     def read_all(self, jobs: Iterable[Job]) -> Iterator[Batch]:
         """Small stores share a batch."""
@@ -90,7 +95,8 @@ class Reader:
         key = store.path, cursor.part
         held = self._open.pop(key, None)
         if held is None or held.cursor != cursor or held.ends_mid_line:
-            held = Transcript(store, copy.copy(cursor), self.reading, state)
+            projects = self._projects or self._fresh_projects()
+            held = Transcript(store, copy.copy(cursor), self.reading, state, projects)
         held.copies = self._copies
         self._open[key] = held
         while len(self._open) > _OPEN_TRANSCRIPTS:

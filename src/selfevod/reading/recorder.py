@@ -17,7 +17,8 @@ from selfevod.model.episode import Invocation, Use
 from selfevod.model.record import Exchange, TaskRecord
 from selfevod.model.signal import Kind
 from selfevod.model.task import Origin, Outcome, Task, identity
-from selfevod.reading.worktrees import Clues, repository_of
+from selfevod.reading.projects import Projects
+from selfevod.reading.worktrees import Clues
 from selfevod.text.personal import impersonal, without_home
 from selfevod.text.redact import redact, redact_message
 from selfevod.text.words import is_chinese, one_line
@@ -64,35 +65,27 @@ class Reading(Struct, frozen=True):
 
 
 class Recorder:
-    def __init__(self, reading: Reading, store: Store) -> None:
-        self._reading, self._store = reading, store
+    def __init__(self, reading: Reading, store: Store, projects: Projects) -> None:
+        self._reading, self._store, self._projects = reading, store, projects
         self._context = reading.context()
-        self._projects: dict[tuple[str, Clues], str | None] = {}
+        self._models_folder = os.path.join(reading.own_folder, "model")
         self.worktrees: dict[str, str] = {}
         self.fault = ""
 
     def project_for(self, cwd: str, clues: Clues) -> str | None:
         """None if what happens in `cwd` is not to be learned from."""
-        if (cwd, clues) not in self._projects:
-            reading = self._reading
-            project = self._store.workspace or self._holder_of(cwd, clues)
-            left_out = (
-                places.is_excluded(reading.settings.exclude, project, cwd)
-                or places.is_within(cwd, os.path.join(reading.own_folder, "model"))
-                or any(observer in cwd for observer in _OBSERVERS)
-            )
-            self._projects[cwd, clues] = None if left_out else reading.one_project or project
-        return self._projects[cwd, clues]
+        reading = self._reading
+        project = self._store.workspace or self._holder_of(cwd, clues)
+        left_out = (
+            places.is_excluded(reading.settings.exclude, project, cwd)
+            or places.is_within(cwd, self._models_folder)
+            or any(observer in cwd for observer in _OBSERVERS)
+        )
+        return None if left_out else reading.one_project or project
 
     def _holder_of(self, cwd: str, clues: Clues) -> str:
-        project = places.project_of(cwd, self._reading.workspaces)
-        if not os.path.isabs(project):
-            return project
-        if not os.path.exists(os.path.join(project, ".git")):
-            project = self._reading.worktrees.get(cwd, project)
-        if not os.path.exists(project):
-            project = repository_of(project, clues) or project
-        if not places.is_within(os.path.realpath(cwd), project):
+        project, is_in_a_worktree = self._projects.holding(cwd, clues)
+        if is_in_a_worktree:
             self.worktrees[cwd] = project
         return project
 

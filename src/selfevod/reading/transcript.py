@@ -10,6 +10,7 @@ from selfevod.hosts.entries import PastLimitError
 from selfevod.model.events import Event
 from selfevod.model.record import Checkpoint, Cursor, Limit, TaskRecord
 from selfevod.model.task import Task
+from selfevod.reading.projects import Projects
 from selfevod.reading.recorder import Reading, Recorder
 from selfevod.reading.task_reader import TaskReader
 from selfevod.reading.tasks import CONTEXT_TASKS
@@ -60,7 +61,9 @@ class Transcript:
     transcript and no conversation has to be stored.
     """
 
-    def __init__(self, store: Store, cursor: Cursor, reading: Reading, state: State) -> None:
+    def __init__(
+        self, store: Store, cursor: Cursor, reading: Reading, state: State, projects: Projects
+    ) -> None:
         start = cursor.checkpoint or Checkpoint(state=state)
         self.cursor = cursor
         self.position = start.position
@@ -70,7 +73,7 @@ class Transcript:
         self._line = start.line
         self._tasks = TaskReader(store, start, reading.settings.owners, reading.workspaces)
         self._parser, self._assembler = self._tasks.parser, self._tasks.assembler
-        self._recorder = Recorder(reading, store)
+        self._recorder = Recorder(reading, store, projects)
         self._checkpoints: deque[Checkpoint] = deque(maxlen=CONTEXT_TASKS + 1)
         self._records: list[TaskRecord] = []
         self._has_grown = False

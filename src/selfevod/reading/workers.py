@@ -105,7 +105,7 @@ def _work() -> None:
         open(sys.stdout.fileno(), "wb", closefd=False) as answers,
     ):
         reader = Reader(pickle.load(sys.stdin.buffer))
-        with reader.skipping_copies():
+        with reader.in_one_pass():
             while True:
                 for batch in reader.read_all(pickle.load(sys.stdin.buffer)):
                     _send(answers, encode(batch))
