@@ -10,7 +10,7 @@ import zstandard
 from selfevod.config import Settings
 from selfevod.hosts import registry
 from selfevod.hosts.base import State, Store
-from selfevod.hosts.databases import is_closed, open_foreign
+from selfevod.hosts.databases import for_a_look
 from selfevod.ledger import verdicts
 from selfevod.ledger.store import Ledger
 from selfevod.model.record import Checkpoint
@@ -67,7 +67,7 @@ def _opened(place: verdicts.Place) -> Iterator[tuple[Store, State, _Entries]]:
             raws = (raw for _, _, raw in lines.from_position(opened, 0))
             yield store, {}, enumerate(raws, 1)
         return
-    with contextlib.closing(open_foreign(store.path, is_closed(store.path))) as connection:
+    with for_a_look(store.path) as connection:
         session = place.session.partition("@")[0]
         own = (
             c

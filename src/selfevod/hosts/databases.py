@@ -1,5 +1,6 @@
 """Opens a host's SQLite file as a guest: nothing in it or beside it changes."""
 
+import contextlib
 import os
 import sqlite3
 from pathlib import Path
@@ -22,6 +23,11 @@ def open_foreign(path: str, unlocked: bool) -> sqlite3.Connection:
     connection = sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS)
     connection.text_factory = lambda raw: raw.decode(errors="replace")
     return connection
+
+
+def for_a_look(path: str) -> contextlib.closing[sqlite3.Connection]:
+    """For a read that can be done again, should the host open the file meanwhile."""
+    return contextlib.closing(open_foreign(path, unlocked=is_closed(path)))
 
 
 def tables_in(connection: sqlite3.Connection) -> set[str]:

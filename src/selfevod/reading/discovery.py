@@ -1,6 +1,5 @@
 """Finds the stores to read: every host's own, or whatever lies at the paths that a user names."""
 
-import contextlib
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator
@@ -12,7 +11,7 @@ from msgspec import Struct
 from selfevod.errors import UserError
 from selfevod.hosts import registry
 from selfevod.hosts.base import Store, files_under
-from selfevod.hosts.databases import is_closed, open_foreign, tables_in
+from selfevod.hosts.databases import for_a_look, tables_in
 from selfevod.messages import Trouble, msg
 from selfevod.places import is_excluded
 from selfevod.reading import lines
@@ -113,7 +112,7 @@ def _by_content(file: str) -> Store | None:
     if not is_database:
         host = registry.writer_of(lines.first_lines(file))
         return Store(host.name, file) if host else None
-    with contextlib.closing(open_foreign(file, is_closed(file))) as connection:
+    with for_a_look(file) as connection:
         tables = tables_in(connection)
     hosts = (h for h in registry.every_host() if h.database and h.database.table in tables)
     return next((Store(host.name, file, is_database=True) for host in hosts), None)

@@ -1,6 +1,5 @@
 """Where OpenClaw keeps things, and how selfevod is connected to it."""
 
-import contextlib
 import functools
 import json
 import os
@@ -16,7 +15,7 @@ from selfevod import files
 from selfevod.errors import UserError
 from selfevod.hosts import commands
 from selfevod.hosts.base import GuardWiring, Host, Parser, State, Store, Wiring, files_under
-from selfevod.hosts.databases import is_closed, open_foreign, tables_in
+from selfevod.hosts.databases import for_a_look, tables_in
 from selfevod.hosts.entries import Entry, mapping
 from selfevod.hosts.openclaw import layout, runtimes
 from selfevod.hosts.openclaw.database import OpenClawDatabase
@@ -193,7 +192,7 @@ def _loads_tools_file(workspace: Path) -> bool:
         if agent.workspace == workspace and agent.database.is_file():
             path = str(agent.database)
             try:
-                with contextlib.closing(open_foreign(path, is_closed(path))) as connection:
+                with for_a_look(path) as connection:
                     return OpenClawDatabase.table not in tables_in(connection)
             except (OSError, sqlite3.Error):
                 return False
