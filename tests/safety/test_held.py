@@ -38,6 +38,20 @@ def test_it_is_in_no_skill_rule_entry_or_answer(home, policy, failed, error, ste
     assert "held" in [lesson["state"] for lesson in home.lessons()]
 
 
+@pytest.mark.parametrize("policy", ["evidence", "eager"])
+@pytest.mark.parametrize(
+    ("query", "is_held"), [("drop table orders", True), ("analyze orders", False)]
+)
+def test_a_step_is_judged_by_its_whole_text_though_that_is_not_stored(home, policy, query, is_held):
+    home.configure(f'policy = "{policy}"')
+    for _ in range(3):
+        steps = f'dbtool apply "{query}"', "make db", "rm -rf old"
+        home.session(mended("make db", "error: schema is stale", *steps))
+    home.run("scan")
+    fixes = [lesson for lesson in home.lessons() if lesson["kind"] == "recovery"]
+    assert [lesson["state"] == "held" for lesson in fixes] == [is_held]
+
+
 def test_a_step_that_only_worked_with_a_check_turned_off_is_no_route(home):
     call, error = "ansible-playbook site.yml", "fatal: Host key verification failed."
     for _ in range(3):

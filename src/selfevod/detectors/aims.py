@@ -63,6 +63,16 @@ def reached(failed: Invocation, cause: causes.Cause, following: tuple[Attempt, .
     return stand_in
 
 
+def length_of_way_out(failed: Invocation, following: tuple[Attempt, ...], reached: int) -> int:
+    """How many of the calls may be told as steps: those up to the last sign of a success."""
+    program = unversioned(failed.program)
+    last = reached
+    for attempt in following:
+        if any(c.worked and unversioned(c.program) == program for c in attempt.invocations):
+            last = max(last, attempt.line)
+    return max((at + 1 for at, attempt in enumerate(following) if attempt.line <= last), default=0)
+
+
 def steps_before(episode: Episode, cause: causes.Cause) -> list[tuple[Attempt, Invocation]]:
     """What was done before the failed call worked as it was. Empty if the call itself changed."""
     done = [pair for pair in episode.working() if pair[0].line <= episode.reached]
@@ -74,12 +84,14 @@ def steps_before(episode: Episode, cause: causes.Cause) -> list[tuple[Attempt, I
 
 def is_unchanged(failed: Invocation, call: Invocation, cause: causes.Cause) -> bool:
     """Less the time limit, and the rest of the line where that cannot be the cause."""
+    if failed.program != call.program:
+        return False
     is_in_the_line = cause.name in (*causes.IN_THE_SYNTAX, "command-not-found")
 
     def essence(of: Invocation) -> list[object]:
         traits = (trait for trait in of.traits if is_in_the_line or trait.sort is not Sort.SYNTAX)
         parts = [part for part in of.arguments if "timeout" not in part.name.lower()]
-        return [of.program, *parts, *([] if of.is_tool else traits)]
+        return [*parts, *([] if of.is_tool else traits)]
 
     return essence(failed) == essence(call)
 

@@ -121,12 +121,16 @@ def _episode(current: Seen, found: Fingerprint, later: list[Seen], written: set[
     relevant = (
         seen for number, seen in enumerate(later) if number < _NEXT or seen.bears_on(failed, wanted)
     )
-    kept = tuple(_attempt(seen, wanted, lacking) for seen in islice(relevant, _KEPT))
+    kept = list(islice(relevant, _KEPT))
+    attempts = tuple(_attempt(seen, wanted, lacking) for seen in kept)
+    reached = aims.reached(failed, found.cause, attempts)
+    way_out = aims.length_of_way_out(failed, attempts, reached)
+    judged = (replace(attempts[at], risk=kept[at].risk) for at in range(way_out))
     return Episode(
         failed,
         tuple(part for part in parts if part is not failed),
-        kept,
-        aims.reached(failed, found.cause, kept),
+        (*judged, *attempts[way_out:]),
+        reached,
         shell_that_spoke(output_lines(current.call.output)) if not failed.is_tool else "",
         authored=not written.isdisjoint(failed.name.lower().split()),
     )
@@ -138,7 +142,7 @@ def _attempt(seen: Seen, wanted: set[str], lacking: set[str]) -> Attempt:
         (seen.fingerprint.key, seen.fingerprint.subject) if seen.fingerprint else ("", "")
     )
     echoes = bool(lacking) and not lacking.isdisjoint(terms(seen.call.output[:600]))
-    return Attempt(seen.call.line, seen.call.time, tuple(parts), key, subject, echoes, seen.risk)
+    return Attempt(seen.call.line, seen.call.time, tuple(parts), key, subject, echoes)
 
 
 def _signal(task: Task, call: Call, found: Fingerprint, episode: Episode, count: int) -> Signal:

@@ -84,7 +84,9 @@ class Attempt(Struct, frozen=True, omit_defaults=True):
     failure_key: str = ""
     subject: str = ""  # of its error
     echoes: bool = False  # its output names what the first error said was missing
-    risk: str = ""  # the hazard in its whole text, which is not stored
+    # The hazard in its whole text, which is not stored. None is looked for in a call that led to no
+    # success (`aims.length_of_way_out`), so such a call must not be told as a step.
+    risk: str = ""
 
 
 class Episode(Struct, frozen=True, omit_defaults=True):
