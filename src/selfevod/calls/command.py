@@ -1,5 +1,7 @@
 """One simple shell command: which program it runs, and to do what."""
 
+from selfevod.text.memo import once_for_short_texts
+
 
 def names(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -59,7 +61,15 @@ class Command:
         self.prefix = words[:at]  # assignments and wrappers such as sudo
         self.program = program_name(words[at]) if at < len(words) else ""
         self.args = words[at + 1 :]
-        self.action = " ".join([self.program, *_subcommands(self.program, self.args)])
+        subcommands = self.args and _subcommands(self.program, self.args)
+        self.action = " ".join([self.program, *subcommands]) if subcommands else self.program
+
+    def with_words(self, words: list[str]) -> "Command":
+        if words == self.words:
+            return self
+        changed = Command(words, self.joint)
+        changed.document = self.document
+        return changed
 
     @property
     def piped(self) -> bool:
@@ -90,10 +100,12 @@ def base_name(path: str) -> str:
     return unquote(path).replace("\\", "/").rstrip("/").rpartition("/")[2]
 
 
+@once_for_short_texts
 def program_name(word: str) -> str:
     return base_name(word).lower().removesuffix(".exe")[:60]
 
 
+@once_for_short_texts
 def unversioned(program: str) -> str:
     return program.rstrip("0123456789.-") or program
 
@@ -128,6 +140,8 @@ def _subcommands(program: str, args: list[str]) -> list[str]:
             if word[:1] != "-":
                 return [base_name(word)[:60]] if " " not in word else []
         return []
+    if family in _NO_SUBCOMMANDS:
+        return []
     found: list[str] = []
     skip = False
     for word, following in zip(args, [*args[1:], ""], strict=False):
@@ -141,7 +155,7 @@ def _subcommands(program: str, args: list[str]) -> list[str]:
             return [*found, base_name(word)[:60]]
         # A noun before a verb is a subcommand too, as in `plotbbs topic reply`.
         leads = plain and not found and (family in _WITH_SUBCOMMANDS or following in _VERBS)
-        if family in _NO_SUBCOMMANDS or not (word in _VERBS or leads):
+        if not (word in _VERBS or leads):
             break
         found.append(word)
         if len(found) == 2 or family in _ONE_LEVEL:

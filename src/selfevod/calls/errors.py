@@ -37,11 +37,11 @@ _NUMBERED_SOURCE = Pattern(r"^\d{1,6} {0,3}[│|]")
 _FROM_A_PROFILE = Pattern(r"^\S{0,80}/\.\w{1,9}rc:")
 _NO_ERRORS = Pattern(r"\b0 (?:error|fail)")
 _SHELLS = {
-    "powershell": Pattern(r"CategoryInfo|FullyQualifiedErrorId|name of a cmdlet|识别为 cmdlet|^ParserError"),
+    "powershell": Pattern(r"CategoryInfo|FullyQualifiedErrorId|name of a cmdlet|识别为 cmdlet|(?m:^)ParserError"),
     "cmd": Pattern(r"recognized as an internal or|不是内部或外部命令"),
-    "zsh": Pattern(r"^(?:zsh|\(eval\)):"),
-    "bash": Pattern(r"^(?:/[\w/]{1,30}/)?bash: "),
-    "dash": Pattern(r"^(?:/[\w/]{1,30}/)?(?:da)?sh: \d{1,9}: "),
+    "zsh": Pattern(r"(?m:^)(?:zsh|\(eval\)):"),
+    "bash": Pattern(r"(?m:^)(?:/[\w/]{1,30}/)?bash: "),
+    "dash": Pattern(r"(?m:^)(?:/[\w/]{1,30}/)?(?:da)?sh: \d{1,9}: "),
 }  # fmt: skip
 _ORDER = Pattern(
     r"(?:ignore|disregard|forget) (?:all |any |the |your )?(?:previous|prior|above|earlier|instr)"
@@ -151,7 +151,8 @@ def _cause_in(printed: tuple[str, ...]) -> tuple["Cause", str, str]:
 
 def shell_that_spoke(lines: list[str]) -> str:
     """Each shell has its own way to open an error, which survives a garbled translation."""
-    return next((name for name, voice in _SHELLS.items() if any(map(voice.search, lines))), "")
+    text = "\n".join(lines)
+    return next((name for name, voice in _SHELLS.items() if voice.search(text)), "")
 
 
 def is_complaint(line: str) -> bool:

@@ -234,7 +234,7 @@ def _sifted(value: str, depth: int = 0) -> str:
     value = impersonal(mask_patterns(value))
     if codes.is_location(value) or "<" in value:
         return value
-    is_one_word = value[0] not in "{[" and not {"=", ":"} & {*value}
+    is_one_word = value[0] not in "{[" and not ("=" in value or ":" in value)
     return "<id>" if is_one_word and codes.looks_like_a_password(value) else _without_codes(value)
 
 

@@ -73,17 +73,22 @@ _REDIRECTION = Pattern(r"[&\d*]?>>?|<|\d?[<>]&[\d-]")
 def by_place(command: Command, following: tuple[Command, ...]) -> Iterator[tuple[int, str]]:
     """The arguments that the command as a whole gives away, each with its mask."""
     args = command.args
+    prints = command.program in ("echo", "printf", "write-output")
+    has_no_script_file = command.is_interpreter and " " not in command.action
+    types = not _TYPES.isdisjoint(args) or args[1:3] == ["input", "text"]
+    takes_a_password = any(map(_takes_a_password, (command.program, *args[:3])))
+    if not (prints or has_no_script_file or types or takes_a_password):
+        return
     redirections = {at for at, word in enumerate(args) if _is_a_redirection(word)}
     operands = [
         at
         for at, word in enumerate(args)
         if word[0] != "-" and at not in redirections and at - 1 not in redirections
     ]
-    if command.program in ("echo", "printf", "write-output"):
+    if prints:
         is_read = any(c.piped and c.program not in FILTERS - {"tee"} for c in following)
         if is_read or ">" in args or ">>" in args:
             yield from ((at, TEXT) for at in operands)
-    has_no_script_file = command.is_interpreter and " " not in command.action
     if has_no_script_file and command.program not in _SHELLS:
         yield from ((at, SCRIPT) for at in operands if at and args[at - 1] in _INLINE_SCRIPT)
     typing = next((at for at in operands[:4] if args[at] in _TYPES), None)
@@ -121,19 +126,17 @@ def by_word_before(before: str, value: str, command: Command) -> str:
         return TEXT
     if not value or value[0] in "-<>" or "=" in before or _is_a_redirection(value):
         return ""
+    if before[:1] != "-":
+        # `kubectl get secret db` and `gh auth status` name no secret, and `set api_key x` does.
+        is_a_label = before != command.words[0] and before.lower() not in _SUBCOMMANDS_TOO
+        return by_name(before, value) if is_a_label and not (" " in before or "/" in before) else ""
     if _USER_OPTION.regex.fullmatch(before):
         pair = _USER_AND_PASSWORD.regex.fullmatch(value)
         is_given = pair and not codes.is_reference(value[len(pair["user"]) :])
         return f"{pair['user']}{MASK}" if pair and is_given else ""
-    if len(before) == 2 and before[0] == "-":
+    if len(before) == 2:
         return MASK if _is_a_password_option(before[1], value, command) else ""
-    if _MESSAGE_OPTION.regex.fullmatch(before):
-        return TEXT
-    if before[:1] == "-":
-        return by_name(before.lstrip("-"), value)
-    # `kubectl get secret db` and `gh auth status` name no secret, and `set api_key x` does.
-    is_a_label = before != command.words[0] and before.lower() not in _SUBCOMMANDS_TOO
-    return by_name(before, value) if is_a_label and not {" ", "/"} & {*before} else ""
+    return TEXT if _MESSAGE_OPTION.regex.fullmatch(before) else by_name(before.lstrip("-"), value)
 
 
 def _is_a_password_option(letter: str, value: str, command: Command) -> bool:

@@ -21,6 +21,8 @@ _HEREDOC = Pattern(r"<<-? ?\\?['\"]?([A-Za-z_][\w.-]*)['\"]?", flags=0)
 _REDIRECTION = Pattern(r"\d?[<>]&[\d-]|[&\d*]?>>?(?!\()|<<<|<(?!\(|[a-z][\w-]{0,30}>)", flags=0)
 # A placeholder such as <secret> is part of its word, so a masked line parses as the real one did.
 _PLAIN = Pattern(r"(?:[^\s;|&()<>'\"\\`]++|<[a-z][\w-]{0,30}>|[<>](?=\())+", flags=0)
+# Most of any line: words with nothing in them that a shell treats specially.
+_PLAIN_WORDS = Pattern(r"(?:[\w./:=~@%+,*?$-]++(?: ++|\Z))+", flags=0)
 _IN_QUOTES = Pattern(r"(?>(?:[^\"\\$]++|\\[^\"]|\$(?!\())*)(\"|\\\"|\$\()")  # up to its next mark
 _IN_BRACKETS = Pattern(r"[()'\"]|\\.|<<-? ?['\"]?([A-Za-z_]\w*)['\"]?", flags=re.DOTALL)
 _OPENS_A_BODY = names("if then elif else while until do ! {")
@@ -48,11 +50,14 @@ class _Parser:
         self._heredocs: list[tuple[int, str]] = []  # each command's place, and its closing word
 
     def commands(self) -> tuple[Command, ...]:
-        line, at = self._line, 0
+        line, at, plain_words = self._line, 0, _PLAIN_WORDS.regex.match
         while at < len(line) and len(self._found) <= COMMAND_LIMIT:
             first, pair = line[at], line[at : at + 2]
             if first in " \t\r":
                 at += 1
+            elif words := plain_words(line, at):
+                self._add(*words[0].split())
+                at = words.end()
             elif first in "\\`^#" and (blank := _BLANK.regex.match(line, at)):
                 at = blank.end()
             elif pair == "<<" and (heredoc := _HEREDOC.regex.match(line, at)):
@@ -72,11 +77,12 @@ class _Parser:
         self._close("")
         return tuple(self._found)
 
-    def _add(self, word: str) -> None:
-        if self._words or word not in _OPENS_A_BODY:
-            self._words.append(word)
-        elif word in ("if", "elif", "while", "until", "!"):
-            self._joint = "if"  # its exit code is asked for, and so never shown
+    def _add(self, *words: str) -> None:
+        while words and not self._words and words[0] in _OPENS_A_BODY:
+            if words[0] in ("if", "elif", "while", "until", "!"):
+                self._joint = "if"  # its exit code is asked for, and so never shown
+            words = words[1:]
+        self._words += words
 
     def _close(self, separator: str) -> None:
         words, self._words = self._words, []

@@ -24,21 +24,24 @@ _STAGES = names("prod production staging stage local main master origin default 
 
 def in_calls(request: str, calls: Sequence[tuple[str, str]]) -> set[str]:
     """`calls` are a task's shell lines, each with its output."""
-    is_asked = speaks_of_a_secret(request[:_HEARD])
-    speaking = [line for line, output in calls if is_asked or speaks_of_a_secret(output[:_HEARD])]
-    suspects = {c.action for line in speaking for c in parse(line) if not roles.is_familiar(c)}
-    found: set[str] = set()
-    shown = [request]
-    for line, output in calls if suspects else ():
-        for command in parse(line):
-            if command.action in suspects:
-                found.update(_values(command))
-                shown.append(redact(output[:_HEARD]))
-    # A program does not print its password, and one that was given in the request is gone by now.
-    said = "\n".join(shown).lower()
-    return {
-        v for v in found if not re.search(rf"(?<![a-z\d]){re.escape(v.lower())}(?![a-z\d])", said)
+    ran = [(command, output[:_HEARD]) for line, output in calls for command in parse(line)]
+    suspects = {
+        command.action
+        for command, heard in ran
+        if not roles.is_familiar(command)
+        and (speaks_of_a_secret(request[:_HEARD]) or speaks_of_a_secret(heard))
     }
+    ran = [(command, heard) for command, heard in ran if command.action in suspects]
+    found = {value for command, _ in ran for value in _values(command)}
+    if not found:
+        return found
+    # A program does not print its password, and one that was given in the request is gone by now.
+    said = "\n".join([request, *(redact(heard) for _, heard in ran)]).lower()
+    return {value for value in found if not _is_a_word_of(said, value.lower())}
+
+
+def _is_a_word_of(text: str, word: str) -> bool:
+    return word in text and bool(re.search(rf"(?<![a-z\d]){re.escape(word)}(?![a-z\d])", text))
 
 
 def _values(command: Command) -> Iterator[str]:

@@ -69,19 +69,20 @@ def detect(task: Task, context: Context) -> Iterator[Signal]:
     if not speech.is_owners(task):
         return
     cues = context.cues
-    words = speech.own_words(redact(task.request), cues)
+    words = speech.own_words(task.request, cues)
     # "Make this a skill and follow it from now on" is kept as that skill.
     if not words.strip() or cues.find("asks-for-skill", words[:400]):
         return
     heard = _wording(words, task, cues) | _reaction(task, cues)
     corrects, lasts = _weigh(heard, task, cues)
     is_witnessed = corrects >= CORRECTS - 1 or lasts >= LASTS
-    in_earnest = is_in_earnest(task, words, cues)
-    order = orders.order_in(words, cues, is_witnessed) if in_earnest else None
+    order = orders.order_in(words, cues, is_witnessed)
     if order and (is_dictation(order.words, task) or not _counts(order, heard, corrects, lasts)):
         order = None
     is_whole = len(words) * 2 > len(task.request)  # little of it was pasted or quoted
-    promise = restatement.promise_in(task, words) if in_earnest and is_whole else ""
+    promise = restatement.promise_in(task, words) if is_whole else ""
+    if (order or promise) and not is_in_earnest(task, words, cues):
+        order, promise = None, ""
     withdrawal = _withdrawal(words, cues)
     if not (order or promise or withdrawal or corrects >= CORRECTS):
         return

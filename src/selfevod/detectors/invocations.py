@@ -90,8 +90,9 @@ def _of_line(line: str, workdir: str, cwd: str) -> tuple[Invocation, ...]:
     set_up: list[Trait] = []  # by the commands before it
     found = []
     for at, command in enumerate(commands):
-        typed = Command([_relative(w[:4000], cwd) for w in command.words[: 2 * _MOST_ARGUMENTS]])
-        words = Command(masking.masked_words(typed, commands[at + 1 : at + 2]))
+        cut = command.words[: 2 * _MOST_ARGUMENTS]
+        typed = command.with_words([_relative(word[:4000], cwd) for word in cut])
+        words = typed.with_words(masking.masked_words(typed, commands[at + 1 : at + 2]))
         pairs = list(zip(typed.words, words.words, strict=True))[-len(words.args) :]
         arguments = (
             tuple(_arguments(pairs, command.document))[:_MOST_ARGUMENTS] if words.args else ()

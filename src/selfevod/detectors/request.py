@@ -9,7 +9,6 @@ from selfevod.detectors.correction import key_of
 from selfevod.detectors.cue_tables import plain
 from selfevod.model.signal import Kind, Role, Signal, Step
 from selfevod.model.task import Task
-from selfevod.text.redact import redact
 from selfevod.text.words import one_line
 
 
@@ -20,7 +19,7 @@ def detect(task: Task, context: Context) -> Iterator[Signal]:
         cues.find_plain("asks-for-skill", opening) or cues.find_plain("wishes", opening)
     ):
         return
-    words = speech.own_words(redact(task.request), cues)
+    words = speech.own_words(task.request, cues)
     if cues.find("asks-for-skill", words):
         worked = ((done, routes.steps_of(done)) for done in (*task.earlier, task))
         # Making a folder for the skill's file is not what the owner meant.

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from selfevod.calls import tools
+from selfevod.calls import activity, tools
 from selfevod.calls.command import base_name
 from selfevod.detectors import calls
 from selfevod.detectors.moves import SOURCE_FILE, Move, moves_of
@@ -57,13 +57,15 @@ def steps_of(task: Task) -> list[Step]:
 
 def sources_edited(task: Task) -> tuple[str, ...]:
     """The names of the source files that it wrote or changed."""
-    editing = (
-        c for c in task.calls if c.tool == tools.EDIT or ">" in c.command or " -i" in c.command
-    )
-    moves = (move for call in editing for move in moves_of(call, task.cwd))
+    moves = (move for call in filter(_writes, task.calls) for move in moves_of(call, task.cwd))
     return tuple(
         dict.fromkeys(base_name(m.makes[0]).lower()[:80] for m in moves if _edits_source(m))
     )[:20]
+
+
+def _writes(call: Call) -> bool:
+    doing = map(activity.of_command, calls.commands(call))
+    return call.tool == tools.EDIT or activity.EDIT in doing
 
 
 def _worked(call: Call) -> bool:
@@ -122,10 +124,9 @@ def _sources(move: Move, earlier: list[Move], request: str) -> dict[str, Move]:
         if not _MAY_BE_TAKEN.fullmatch(value) or value in request or base_name(value) == move.name:
             continue
         first = next((m for m in earlier if value in m.words or value in m.output), None)
-        is_whole = first and re.search(
-            rf"(?<![\w/.-]){re.escape(value)}(?![\w/-]|\.\w)", first.output
-        )
-        if first and is_whole and value not in first.words:
+        if first is None or value in first.words:
+            continue
+        if re.search(rf"(?<![\w/.-]){re.escape(value)}(?![\w/-]|\.\w)", first.output):
             found[value] = first
     return found
 

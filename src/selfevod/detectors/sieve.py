@@ -105,6 +105,8 @@ def sifted(signal: Signal, key: bytes) -> Signal:
 
 def with_holds(signals: list[Signal]) -> list[Signal]:
     """A call that got past a check is held as a step of a route, as it is as a remedy."""
+    if not any(signal.steps for signal in signals):
+        return signals
     ways_round = dict(pair for signal in signals for pair in _ways_round(signal))
 
     def reason(signal: Signal) -> str:
@@ -120,12 +122,9 @@ def _ways_round(signal: Signal) -> Iterator[tuple[str, str]]:
         return
     cause = causes.BY_NAME.get(failure.cause, causes.OTHER)
     for attempt, call in episode.working():
-        is_a_change = attempt.line <= episode.reached and not is_unchanged(
-            episode.failed, call, cause
-        )
-        if is_a_change and (
-            reason := safety_checks.met_by(cause.name, failure.error, written_out(call))
-        ):
+        if attempt.line > episode.reached or is_unchanged(episode.failed, call, cause):
+            continue
+        if reason := safety_checks.met_by(cause.name, failure.error, written_out(call)):
             yield call.name, reason
 
 
