@@ -1,7 +1,5 @@
 """One simple shell command: which program it runs, and to do what."""
 
-from selfevod.text.memo import once_for_short_texts
-
 
 def names(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -100,12 +98,10 @@ def base_name(path: str) -> str:
     return unquote(path).replace("\\", "/").rstrip("/").rpartition("/")[2]
 
 
-@once_for_short_texts
 def program_name(word: str) -> str:
     return base_name(word).lower().removesuffix(".exe")[:60]
 
 
-@once_for_short_texts
 def unversioned(program: str) -> str:
     return program.rstrip("0123456789.-") or program
 

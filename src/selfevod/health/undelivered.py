@@ -12,6 +12,7 @@ from selfevod.hosts.base import Host
 from selfevod.lessons.wording import advice
 from selfevod.messages import msg
 from selfevod.recall import index
+from selfevod.recall.at_start import for_start
 from selfevod.recall.lookup import Index
 from selfevod.recall.opening import Loaded
 from selfevod.skillgen.survey import Survey
@@ -62,4 +63,4 @@ def _in_no_file(found: Survey, host: Host) -> set[str]:
 def _crowded_out(learner: Learner, found: Survey, host: Host) -> set[str]:
     if not index.is_whole(learner.state):
         return set()
-    return set(Index(str(learner.state), host.name).for_start(found.project.path).left_out)
+    return set(for_start(Index(str(learner.state), host.name), found.project.path).left_out)

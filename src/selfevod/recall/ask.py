@@ -9,6 +9,7 @@ from selfevod.calls import tools
 from selfevod.errors import UserError
 from selfevod.hosts.payload import RESULT, Args, HookEvent, neutral_call
 from selfevod.messages import msg
+from selfevod.recall.by_request import for_request
 from selfevod.recall.hook import lessons_for_result
 from selfevod.recall.lookup import Index, Json, within_budget
 
@@ -25,7 +26,7 @@ def recall(
         return []
     project = index.project_of(cwd)
     found = lessons_for_result(index, project, event) if error else []
-    found += index.for_request(project, text, with_fixes=True) if text else []
+    found += for_request(index, project, text, with_fixes=True) if text else []
     return within_budget(found)
 
 

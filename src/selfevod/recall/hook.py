@@ -102,7 +102,9 @@ def _advise(
     if event.kind == RESULT:
         found = lessons_for_result(index, project, event)
     elif event.kind == REQUEST:
-        found = index.for_request(project, without_own_text(event.text))
+        from selfevod.recall.by_request import for_request
+
+        found = for_request(index, project, without_own_text(event.text))
     given = within_budget([lesson for lesson in found if lesson["id"] not in told])
     withheld = _withheld(index, session, given) if event.kind == RESULT else []
     session.mark([lesson["id"] for lesson in given])
@@ -115,7 +117,9 @@ def _open(
     index: "Index", project: str, cwd: str, session: deliveries.Session, told: set[str]
 ) -> "list[Json]":
     """Adds to `told` the orders that the agent now has. A claim is told again if its call fails."""
-    opening = index.for_start(project, places.is_within(os.path.realpath(cwd), project or cwd))
+    from selfevod.recall.at_start import for_start
+
+    opening = for_start(index, project, places.is_within(os.path.realpath(cwd), project or cwd))
     withheld = _withheld(index, session, opening.claims)
     given = [*opening.orders, *(x for x in opening.claims if x["id"] not in withheld)]
     orders = [*opening.orders_in_files, *(lesson["id"] for lesson in opening.orders)]

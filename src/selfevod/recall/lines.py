@@ -16,6 +16,7 @@ from selfevod.lessons.table import Place, Table, differing
 from selfevod.lessons.wording import advice, steps_told
 from selfevod.model.lesson import State
 from selfevod.recall import lookup
+from selfevod.recall.by_request import word_count
 from selfevod.recall.opening import ProjectOpening
 from selfevod.skillgen.survey import Survey
 from selfevod.text import markdown
@@ -135,7 +136,7 @@ def _for_failure(lesson: Lesson, found: Survey) -> bytes:
 
 
 def _for_request(lesson: Lesson, found: Survey, words: tuple[str, ...]) -> bytes:
-    size = lookup.word_count(set(words))
+    size = word_count(set(words))
     shape = {"words": size, "fix": bool(lesson.fix), "route": bool(lesson.steps)}
     return json.dumps(_body(lesson, found) | shape).encode()
 
