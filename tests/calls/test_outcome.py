@@ -29,6 +29,8 @@ def test_every_rule_has_samples_of_both_kinds(name):
         ("git pull 2>&1 || true", "fatal: not a git repository", 0, "failed"),
         ("cat a | grep -oP x | sort", "grep: invalid option -- P", 0, "failed"),
         ("curl -s https://a.example", '{"error":"Internal Server Error"}', 0, "failed"),
+        ("irm https://a.example", '{"error":"Internal Server Error"}', 0, "failed"),
+        ("iwr https://a.example", '{"ok": false}', 0, "failed"),
         ("python3 send.py", "Error: the mailbox is full", 0, "failed"),
         ("grep x missing.txt", "grep: missing.txt: No such file or directory", 2, "failed"),
         ("rg x src", "bash: rg: command not found", 127, "failed"),

@@ -60,7 +60,7 @@ _SAME_JOB = (
     names("ps pgrep top htop tasklist get-process"),
     names("ip ifconfig ipconfig"),
     names("dig nslookup host getent"),
-    names("curl wget http invoke-webrequest invoke-restmethod"),
+    tools.FETCHERS,
     names("md5sum md5 sha1sum sha256sum shasum openssl get-filehash"),
 )
 _SHORT_DRY_RUN = Pattern(r"-[a-zA-Z]{0,9}n[a-zA-Z]{0,9}", flags=0)
@@ -121,8 +121,16 @@ def of_tool(tool: str, args: "dict[str, object]") -> int:
         return LOOK
     if tool == tools.EDIT:
         return EDIT
-    name = f"{tool} {args.get('action') or ''}"[:200]
-    words = {word.lower() for word in _WORD.regex.findall(name)}
+    return _of_action(f"{tool} {args.get('action') or ''}"[:200])
+
+
+def words_of(name: str) -> list[str]:
+    return [word.lower() for word in _WORD.regex.findall(name[:200])]
+
+
+@functools.lru_cache(maxsize=256)
+def _of_action(name: str) -> int:
+    words = set(words_of(name))
     if words & _MAKING_VERBS and not words & _EVERYDAY_TOOLS and "todo" not in words:
         return NOTABLE
     if words & _WAITING_VERBS:

@@ -1,6 +1,6 @@
 """Where a shell's exit code misleads: a "no" that is an answer, and a failure behind a 0."""
 
-from selfevod.calls import activity, causes
+from selfevod.calls import activity, causes, tools
 from selfevod.calls.branches import Branched
 from selfevod.calls.command import Command, names, program_name
 from selfevod.calls.errors import BRIEF_OUTPUT, find_cause, is_complaint, output_lines
@@ -43,7 +43,6 @@ _STATE_QUERIES = names(
     "status is-active is-enabled is-failed diff grep outdated audit check-ignore config ls list "
     "show-ref merge-base has-session"
 )
-_FETCHERS = names("curl wget http invoke-restmethod invoke-webrequest")
 _SHOW_OTHERS_OUTPUT = names("log logs show diff view blame capture-pane history status")
 _SHELLS = names("sh bash zsh fish (eval)")
 
@@ -68,7 +67,7 @@ def is_probe(line: str, lines: list[str], exit_code: int | None) -> bool:
     if cause.name == "command-not-found":  # `x --version` asks whether x is installed
         ran = [command for command in commands if command.program == program_name(missing)]
         return bool(ran) and all(map(activity.asks_for_help, ran))
-    if last.program in _FETCHERS and exit_code == _NOTHING_LISTENS:
+    if last.program in tools.FETCHERS and exit_code == _NOTHING_LISTENS:
         return not lines and ("localhost" in line or "127.0.0.1" in line)
     if (exit_code or 1) > _HIGHEST_ANSWER:
         return False
@@ -111,7 +110,7 @@ def _complains(commands: tuple[Command, ...], lines: list[str]) -> bool:
 
 def hides_a_failure(line: str, output: str, exit_known: bool) -> bool:
     commands = parse(line)
-    fetches = any(command.program in _FETCHERS for command in commands)
+    fetches = any(command.program in tools.FETCHERS for command in commands)
     if fetches and RULES["error-response"].search(" ".join(output[:600].split())):
         return True
     is_alone = exit_known and len(commands) < 2

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from selfevod.calls import activity
+from selfevod.calls import activity, tools
 from selfevod.calls.command import Command, base_name, is_assignment, names, unquote, unversioned
 from selfevod.calls.inner_commands import lines_in
 from selfevod.calls.shell import LINE_LIMIT
@@ -46,7 +46,6 @@ _WAIVES_A_CHECK = Pattern(rf"\b{_WAIVES}(?: \w{{1,20}}){{0,2}} ?{_CHECK}|trusted
 _NAMES_A_CHECK = Pattern(rf"\b(?:go|python)?{_CHECK}")
 _NAMES_TRUST = Pattern(rf"\b(?:python)?{_ABOUT_TRUST}|^verify$")
 _OFF = names("false 0 no off none never disable disabled /dev/null nul $false accept-new")
-_WORD = Pattern(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", flags=0)
 
 # Programs, with a subcommand or none, and the options or operands that make them a hazard.
 _BY_NAME: dict[str, dict[str, str]] = {
@@ -101,7 +100,7 @@ _TAKE_DATA = activity.VIEWERS | names(
     "echo printf ls cd mkdir touch cp mv ln which man test edit read zip tar open code pytest"
 )
 _ONLY_TIDY = names("--rm --prune --clear-screen --no-clear --remove-destination --delete-branch")
-_DOWNLOADERS = names("curl wget iwr irm invoke-webrequest invoke-restmethod fetch aria2c")
+_DOWNLOADERS = tools.FETCHERS | names("fetch aria2c")
 _RUN_WHAT_THEY_GET = names("eval source . iex invoke-expression dpkg rpm installer msiexec")
 _SUBSTITUTES_A_DOWNLOAD = Pattern(rf"[(`]\s?(?:{'|'.join(sorted(_DOWNLOADERS))})\s")
 _GIVES_A_SCRIPT = names("-c -e -m -ne -pe")
@@ -165,19 +164,15 @@ def hazards(text: str) -> frozenset[str]:
     return frozenset(found - {""})
 
 
-def _words(name: str) -> list[str]:
-    return [word.lower() for word in _WORD.regex.findall(name[:200])]
-
-
 @functools.lru_cache(maxsize=2048)
 def _removes(name: str) -> bool:
-    return any(map(_REMOVES.regex.fullmatch, _words(name)))
+    return any(map(_REMOVES.regex.fullmatch, activity.words_of(name)))
 
 
 @functools.lru_cache(maxsize=2048)
 def _of_setting(name: str, value: str) -> str:
     """An option, a variable or a key. `value` may be the unrelated word that follows it."""
-    words = _words(name)
+    words = activity.words_of(name)
     spelt, is_off = " ".join(words), value.lower() in _OFF
     is_waived = _WAIVES_A_CHECK.search(spelt) or any(map(_IS_RECKLESS.regex.fullmatch, words))
     if "force" in words and not (is_off or {"color", "no", "style"} & {*words}):

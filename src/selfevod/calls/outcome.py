@@ -28,6 +28,7 @@ RULES = {
     ),
 }
 _CTRL_C = 130  # an exit code
+_MAY_FETCH = Pattern("", "|".join(tools.FETCHERS))
 _MAY_BE_AN_ERROR = Pattern(
     "",
     "rror|fatal|fail|not found|no such|denied|invalid|illegal|unknown|unrecogni|npm err|e: |cannot"
@@ -69,7 +70,7 @@ def how_stopped(lines: list[str]) -> str:
 
 def _may_hide_a_failure(line: str, output: str, exit_known: bool) -> bool:
     """Without parsing, which most calls that succeed then never pay for."""
-    if "curl" in line or "Invoke-" in line or "wget" in line:
+    if _MAY_FETCH.may_match(line.lower()):
         return True
     may_hide = not exit_known or "|" in line or ";" in line or "\n" in line
     return (may_hide or len(output) < BRIEF_OUTPUT) and _MAY_BE_AN_ERROR.may_match(output.lower())

@@ -6,6 +6,8 @@ EDIT = "edit"  # args: path, text
 SKILL = "skill"  # args: name
 POLL = "poll"  # args: job
 KILL = "kill"  # args: job
+# Programs that print what a site answers, and may exit 0 whatever that is.
+FETCHERS = frozenset("curl wget http iwr irm invoke-webrequest invoke-restmethod".split())
 
 
 def may_run(program: str, tool: str, args: dict[str, object]) -> bool:

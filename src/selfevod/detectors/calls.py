@@ -8,7 +8,7 @@ from selfevod.calls import activity, tools
 from selfevod.calls.command import Command
 from selfevod.calls.shell import parse
 from selfevod.model.task import Call
-from selfevod.text.placeholders import without_home
+from selfevod.text.personal import without_home
 from selfevod.text.redact import redact, redact_value
 
 TEXT_LIMIT = 1500  # characters; a longer call is stored cut, and so is never told

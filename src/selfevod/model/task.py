@@ -29,7 +29,7 @@ def identity(*parts: object) -> str:
 
 
 class Call(Struct, gc=False):
-    """One tool call with its result. `tool` is a name from `text.tools`, or the tool's own."""
+    """One tool call with its result. `tool` is a name from `calls.tools`, or the tool's own."""
 
     id: str
     tool: str

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 
 from selfevod.text.codes import MASK
 from selfevod.text.memo import once_for_short_texts
-from selfevod.text.personal import without_home as without_home
 
 _PLACEHOLDER = re.compile(r"<([a-z][a-z_\d-]{0,30})>")
 _LABEL = re.compile(r"""(?:--([a-z][\w-]{1,20})[= ]|\b(\w{2,20})(?:=|": ?))["']?$""")
