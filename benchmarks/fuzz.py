@@ -19,6 +19,7 @@ with atheris.instrument_imports(include=["selfevod"]):
     from selfevod.learnings import as_lessons
     from selfevod.learnings.folder import entries_in
     from selfevod.ledger import database
+    from selfevod.ledger.rows import Rows
     from selfevod.ledger.store import Ledger
     from selfevod.model.record import Cursor
     from selfevod.reading.recorder import Reading
@@ -39,7 +40,7 @@ def readers(data: bytes) -> None:
     batch = transcript.batch("", "")
     assert not transcript.cursor.fault, transcript.cursor.fault
     batch = msgspec.msgpack.decode(msgspec.msgpack.encode(batch), type=type(batch))
-    _LEDGER.commit(batch.cursors, batch.records)
+    _LEDGER.commit(Rows.of(batch.cursors, batch.records))
     assert list(_LEDGER.cursors(store.path)) == batch.cursors
 
 

@@ -13,6 +13,7 @@ from selfevod.claims.examples import with_examples
 from selfevod.claims.fix import Fix, Silence
 from selfevod.detectors import aims
 from selfevod.hosts.base import Store
+from selfevod.ledger.rows import Rows
 from selfevod.lessons import verdicts
 from selfevod.messages import msg
 from selfevod.model.episode import Sort
@@ -119,7 +120,7 @@ def _seems_lasting(signal: Signal, claim: Fix | Silence, fix_line: int) -> bool:
 
 
 def _add_verdicts(learner: Learner, records: list[TaskRecord]) -> None:
-    learner.ledger.commit([], records)
+    learner.ledger.commit(Rows.of([], records))
     learner.state.mkdir(parents=True, exist_ok=True, mode=0o700)
     docket = model.docket(learner, only=Topic.MESSAGE)
     judge.ask(docket)

@@ -36,10 +36,10 @@ class Intake:
 
     def _commit(self, jobs: list[Job], progress: Progress | None = None) -> None:
         ledger = self._ledger
-        for batch in read_stores(self._reader, jobs, progress):
-            if batch.worktrees:  # a transcript can be read again after its worktree has gone
-                ledger.set_note("worktrees", json.dumps(known_worktrees(ledger) | batch.worktrees))
-            ledger.commit(batch.cursors, batch.records)
+        for parcel in read_stores(self._reader, jobs, progress):
+            if parcel.worktrees:  # a transcript can be read again after its worktree has gone
+                ledger.set_note("worktrees", json.dumps(known_worktrees(ledger) | parcel.worktrees))
+            ledger.commit(parcel.rows)
 
 
 def known_worktrees(ledger: Ledger) -> dict[str, str]:

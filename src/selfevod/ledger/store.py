@@ -11,9 +11,10 @@ import msgspec
 
 from selfevod.ledger import v1
 from selfevod.ledger.database import DamagedError, transaction
+from selfevod.ledger.rows import Copy, Rows, TaskRows
 from selfevod.messages import msg
 from selfevod.model.episode import Invocation
-from selfevod.model.record import Cursor, TaskRecord
+from selfevod.model.record import Cursor
 from selfevod.model.signal import Signal
 
 Row = TypeVar("Row")
@@ -71,72 +72,53 @@ class Ledger:
         if self.note(name) != value:
             self.query("INSERT OR REPLACE INTO meta VALUES (?, ?)", name, value)
 
-    def commit(self, cursors: Iterable[Cursor], records: Iterable[TaskRecord]) -> None:
+    def commit(self, rows: Rows) -> None:
         """Move the cursors and store what they passed over, all or nothing."""
+        many = self.connection.executemany
         with transaction(self.connection):
-            changed = {record.project for record in records if self._store(record)}
-            for project in changed:
-                self.touch(project)
-            self.connection.executemany(
-                "INSERT OR REPLACE INTO cursors VALUES (?, ?, ?, ?)",
-                [(cursor.path, cursor.part, cursor.stamp, _encode(cursor)) for cursor in cursors],
+            tasks = self._make_way_for(rows.tasks)
+            # In the order of their keys, each page is visited once.
+            by_id = sorted(tasks, key=lambda task: task.id)
+            many(
+                "INSERT OR REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                [task.task for task in by_id],
             )
-
-    def _store(self, record: TaskRecord) -> bool:
-        run, task, session = self.connection.execute, record.id, record.session
-        known = run(
-            "SELECT size, session, skipped, project FROM tasks WHERE id = ?", (task,)
-        ).fetchone()
-        if known:
-            size, known_session, was_skipped, known_project = known
-            # A shorter copy never wins, and between equal ones the order of reading must not.
-            if record.size < size or (
-                record.size == size and (session > known_session or was_skipped)
-            ):
-                return False
-            if record.skipped and not was_skipped:
-                return False
-            self._forget_task(task)
-            if known_project != record.project:
-                self.touch(known_project)
-        run(
-            "INSERT OR REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                task, record.project, record.host, session, record.source, record.line,
-                record.time, record.origin, record.size, record.requested, record.skipped,
-                record.language, record.outcome,
-                json.dumps(record.skills) if record.skills else None,
-                json.dumps(record.slow_steps) if record.slow_steps else None,
-                _encode(record.exchange) if record.exchange else None,
-            ),
-        )  # fmt: skip
-        many, owner = self.connection.executemany, (task, record.project, session)
-        if record.calls:
-            many("INSERT OR IGNORE INTO calls VALUES (?, ?, ?)", [(task, *c) for c in record.calls])
+            many(
+                "INSERT OR IGNORE INTO calls VALUES (?, ?, ?)",
+                [row for task in by_id for row in task.calls],
+            )
             many(
                 "INSERT INTO uses VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
-                [
-                    (
-                        *owner,
-                        use.call.program,
-                        _encode(use.call),
-                        use.time,
-                        use.failure_key,
-                        use.subject,
-                    )
-                    for use in record.uses
-                ],
+                [row for task in tasks for row in task.uses],
             )
-        if record.signals:
             many(
                 "INSERT INTO signals (task, project, session, id, kind, key, time, lasting, count,"
                 " body) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                [
-                    (*owner, s.id, s.kind.value, s.key, s.time, s.lasting, s.count, _encode(s))
-                    for s in record.signals
-                ],
+                [row for task in tasks for row in task.signals],
             )
-        return True
+            many("INSERT OR REPLACE INTO cursors VALUES (?, ?, ?, ?)", rows.cursors)
+
+    def _make_way_for(self, tasks: list[TaskRows]) -> list[TaskRows]:
+        """Gives those that are the best copy so far, and removes the copies that they replace."""
+        found = self.query(
+            "SELECT id, size, session, skipped, project FROM tasks"
+            " WHERE id IN (SELECT value FROM json_each(?))",
+            json.dumps([task.id for task in tasks]),
+        )
+        stored = {id_: Copy(*copy) for id_, *copy in found}
+        best: dict[str, TaskRows] = {}
+        projects = set()
+        for task in tasks:
+            known = best[task.id].copy if task.id in best else stored.get(task.id)
+            if known is None or task.copy.replaces(known):
+                best.pop(task.id, None)  # rows stay in the order of reading
+                best[task.id] = task
+                projects |= {task.copy.project, (known or task.copy).project}
+        for id_ in filter(best.__contains__, stored):
+            self._forget_task(id_)
+        for project in projects:
+            self.touch(project)
+        return list(best.values())
 
     def _forget_task(self, task: str) -> None:
         for table in ("calls", "signals", "uses"):
@@ -205,14 +187,9 @@ class Ledger:
             "SELECT count(DISTINCT session), total(requested) FROM tasks WHERE NOT skipped"
         )[0]
         calls, failures = self.query(
-            "SELECT count(*), total(failed) FROM (SELECT max(failed) AS failed FROM calls GROUP BY id)"
+            "SELECT count(DISTINCT id), count(DISTINCT id) FILTER (WHERE failed) FROM calls"
         )[0]
-        return {
-            "sessions": sessions,
-            "tasks": int(tasks),
-            "calls": calls,
-            "failures": int(failures),
-        }
+        return {"sessions": sessions, "tasks": int(tasks), "calls": calls, "failures": failures}
 
     def put_reflection(self, project: str, id_: str, reflection: object) -> None:
         self.query(

@@ -1,45 +1,43 @@
 """Reads many stores, on several cores when there is enough to be worth starting them."""
 
+import contextlib
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 
+from selfevod.reading.parcel import Parcel
 from selfevod.reading.reader import Job, Reader
-from selfevod.reading.transcript import Batch
 from selfevod.reading.workers import read_in_workers
 
 PARALLEL_FROM = 24 * 2**20  # bytes waiting
 _MAX_WORKERS = 4
 _CHUNK_BYTES = 4 * 2**20
 _CHUNK_STORES = 500
-_COMMIT_RECORDS = 2000  # a commit rewrites pages all over the ledger, so a few large ones cost less
-_COMMIT_SECONDS = 1.0
+# A commit rewrites pages all over the ledger: at 700 tasks each, 1 GB takes 1.5 times the CPU.
+_COMMIT_TASKS, _COMMIT_SECONDS = 4000, 5.0
 
 Progress = Callable[[int, int], None]  # bytes done, bytes in all
 
 
 def read_stores(
     reader: Reader, jobs: list[Job], progress: Progress | None = None
-) -> Iterator[Batch]:
-    """Batches to commit, in an order that keeps each store's own in sequence."""
+) -> Iterator[Parcel]:
+    """Parcels to commit, in an order that keeps each store's own in sequence."""
     # Copies of a transcript have names that start alike, and so end up with the same reader.
     cores = min(_cores(), _MAX_WORKERS)
     jobs = [
         part for job in sorted(jobs, key=lambda j: j.store.path) for part in _shares(job, cores)
     ]
     chunks = list(_chunks(jobs))
-    total, done = sum(size for size, _ in chunks), 0
+    total = sum(size for size, _ in chunks)
     workers = min(cores, len(chunks))
     if workers > 1 and total >= PARALLEL_FROM:
         chunks.sort(key=lambda chunk: -(chunk[0] // _CHUNK_BYTES))  # a huge file must not be last
-        batches = read_in_workers(reader.reading, [chunk for _, chunk in chunks], workers)
+        parcels = read_in_workers(reader.reading, [chunk for _, chunk in chunks], workers)
     else:
-        batches = _read_here(reader, jobs)
-    for batch in _merged(batches):
-        yield batch
-        done += batch.size
-        if progress:
-            progress(min(done, total), total)
+        parcels = _read_here(reader, jobs)
+    with contextlib.closing(parcels):  # so that the workers end at once on an error
+        yield from _merged(_reported(parcels, total, progress) if progress else parcels)
 
 
 def _cores() -> int:
@@ -48,9 +46,9 @@ def _cores() -> int:
     return os.cpu_count() or 1
 
 
-def _read_here(reader: Reader, jobs: list[Job]) -> Iterator[Batch]:
+def _read_here(reader: Reader, jobs: list[Job]) -> Generator[Parcel, None, None]:
     with reader.in_one_pass():
-        yield from reader.read_all(jobs)
+        yield from map(Parcel.of, reader.read_all(jobs))
 
 
 def _shares(job: Job, count: int) -> list[Job]:
@@ -85,12 +83,20 @@ def _chunks(jobs: list[Job]) -> Iterator[tuple[int, list[Job]]]:
         yield size, chunk
 
 
-def _merged(batches: Iterable[Batch]) -> Iterator[Batch]:
-    merged, due = Batch(), time.monotonic() + _COMMIT_SECONDS
-    for batch in batches:
-        merged.extend(batch)
-        if len(merged.records) >= _COMMIT_RECORDS or time.monotonic() >= due:
+def _reported(parcels: Iterable[Parcel], total: int, progress: Progress) -> Iterator[Parcel]:
+    done = 0
+    for parcel in parcels:
+        yield parcel
+        done += parcel.size
+        progress(min(done, total), total)
+
+
+def _merged(parcels: Iterable[Parcel]) -> Iterator[Parcel]:
+    merged, due = Parcel(), time.monotonic() + _COMMIT_SECONDS
+    for parcel in parcels:
+        merged.extend(parcel)
+        if len(merged.rows.tasks) >= _COMMIT_TASKS or time.monotonic() >= due:
             yield merged
-            merged, due = Batch(), time.monotonic() + _COMMIT_SECONDS
-    if merged.cursors:
+            merged, due = Parcel(), time.monotonic() + _COMMIT_SECONDS
+    if merged.rows.cursors:
         yield merged

@@ -13,17 +13,15 @@ import subprocess
 import sys
 import threading
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator
 from typing import IO
 
-import msgspec
-
 from selfevod.messages import msg
+from selfevod.reading.parcel import Parcel
 from selfevod.reading.reader import Job, Reader
 from selfevod.reading.recorder import Reading
-from selfevod.reading.transcript import Batch
 
-_WAITING_BATCHES = 8  # read and not yet committed
+_WAITING_PARCELS = 8  # read and not yet committed
 _ALLOCATIONS_A_COLLECTION = 50_000  # decoded JSON has no cycles, so collecting often finds nothing
 
 
@@ -32,11 +30,12 @@ class WorkerDiedError(OSError):
         super().__init__(msg("a reading process was killed; run again to go on"))
 
 
-def read_in_workers(reading: Reading, chunks: list[list[Job]], count: int) -> Iterator[Batch]:
-    """Each chunk's batches, in their own order. Chunks are started in the order given."""
+def read_in_workers(
+    reading: Reading, chunks: list[list[Job]], count: int
+) -> Generator[Parcel, None, None]:
+    """Each chunk's parcels, in their own order. Chunks are started in the order given."""
     todo = deque(chunks)
-    results: queue.Queue[bytes | WorkerDiedError | None] = queue.Queue(_WAITING_BATCHES)
-    decode = msgspec.msgpack.Decoder(Batch).decode
+    results: queue.Queue[Parcel | WorkerDiedError | None] = queue.Queue(_WAITING_PARCELS)
     processes, busy = [], 0
     try:
         for _ in range(count):
@@ -46,8 +45,8 @@ def read_in_workers(reading: Reading, chunks: list[list[Job]], count: int) -> It
             busy += 1
         while busy:
             result = results.get()
-            if isinstance(result, bytes):
-                yield decode(result)
+            if isinstance(result, Parcel):
+                yield result
                 continue
             busy -= 1
             if result:
@@ -57,7 +56,7 @@ def read_in_workers(reading: Reading, chunks: list[list[Job]], count: int) -> It
             process.kill()
             process.wait()
         while busy:  # a thread may be waiting for room in the queue
-            busy -= not isinstance(results.get(), bytes)
+            busy -= not isinstance(results.get(), Parcel)
 
 
 def _start() -> "subprocess.Popen[bytes]":
@@ -73,7 +72,7 @@ def _keep_busy(
     process: "subprocess.Popen[bytes]",
     reading: Reading,
     todo: deque[list[Job]],
-    results: queue.Queue[bytes | WorkerDiedError | None],
+    results: queue.Queue[Parcel | WorkerDiedError | None],
 ) -> None:
     """Hand one worker chunk after chunk. The last thing queued is None, or what went wrong."""
     assert process.stdin
@@ -83,8 +82,8 @@ def _keep_busy(
             _send(process.stdin, reading)
             while True:
                 _send(process.stdin, todo.popleft())
-                while batch := pickle.load(process.stdout):
-                    results.put(batch)
+                while parcel := pickle.load(process.stdout):
+                    results.put(parcel)
     except (OSError, EOFError, pickle.UnpicklingError):
         results.put(WorkerDiedError())
     else:
@@ -99,7 +98,6 @@ def _send(pipe: IO[bytes], value: object) -> None:
 def _work() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     gc.set_threshold(_ALLOCATIONS_A_COLLECTION)
-    encode = msgspec.msgpack.Encoder().encode  # a batch has many objects, which pickle is slow at
     with (
         contextlib.suppress(EOFError, OSError, pickle.UnpicklingError),
         open(sys.stdout.fileno(), "wb", closefd=False) as answers,
@@ -108,8 +106,8 @@ def _work() -> None:
         with reader.in_one_pass():
             while True:
                 for batch in reader.read_all(pickle.load(sys.stdin.buffer)):
-                    _send(answers, encode(batch))
-                _send(answers, b"")
+                    _send(answers, Parcel.of(batch))
+                _send(answers, None)
 
 
 if __name__ == "__main__":
