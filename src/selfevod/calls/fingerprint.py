@@ -26,7 +26,12 @@ _SLUG_WORDS = 6
 
 # In a validator's message a field's name is spelt like a value, but it is what tells one fault from
 # another: "at /schedule: must be object", "invalid cron.add params".
-_NO_FIELD_BEFORE, _NO_METHOD_AFTER = r"(?!at /)(?<!at )", r"(?! params)"
+_NO_FIELD_BEFORE, _NO_METHOD_AFTER = r"(?<!at )", r"(?! params)"
+# One quoted word names a field or an option, and stays, unless it is called a recipient.
+_QUOTED_PROSE, _QUOTED_RECIPIENT = (
+    r'"[^"]{0,200}[^\w":.-][^"]{0,200}"',
+    r'(?<=target )"[^"]{1,200}"',
+)
 # What varies between two sightings of one message, specific before general. To change a row is to
 # change keys that owners have stored.
 VALUES = {
@@ -36,7 +41,7 @@ VALUES = {
     "path": Pattern(rf"(?<![^\s'\"(=]){_NO_FIELD_BEFORE}[^\s'\"(=/\\]{{0,200}}[/\\][^\s'\":,)]{{0,400}}", "/|\\"),
     "file": Pattern(rf"(?<![^\s'\"(])[^\s'\"(.]{{1,80}}\.[a-z]{{1,4}}(?![\w.]){_NO_METHOD_AFTER}", "."),
     "detail": Pattern(r"(?<=directory): [\w, -]{1,200}$", "directory: "),
-    "text": Pattern(r"\"[^\"]{0,200}[^\w\":.-][^\"]{0,200}\"|(?<=target )\"[^\"]{1,200}\"", '"'),
+    "text": Pattern(f"{_QUOTED_PROSE}|{_QUOTED_RECIPIENT}", '"'),
     "number": Pattern(r"(?<![a-z\d])\d[\d.:,]{0,30}[a-z]{0,2}\b"),
 }  # fmt: skip
 _SITE = Pattern(r"https?://(?:[^\s/@]{1,200}@)?([\w.-]{1,200})", "://")

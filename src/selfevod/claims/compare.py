@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from rapidfuzz.distance import OSA, Postfix
 
 from selfevod.calls import activity
-from selfevod.calls.command import Command, base_name, names, unversioned
+from selfevod.calls.command import Command, base_name, is_a_well_known_program, names, unversioned
 from selfevod.calls.written_out import argument_text
 from selfevod.claims.fix import Form, Remedy
 from selfevod.model.episode import Argument, Attempt, Episode, Invocation, Sort, Trait
@@ -66,6 +66,31 @@ def _can_stand_in(failed: Invocation, call: Invocation, lead: tuple[Argument, ..
     if len(failed.arguments) > 1:
         return is_special or call.activity == failed.activity
     return bool(failed.arguments) and is_special and not lead
+
+
+def is_a_stranger(failed: Invocation, call: Invocation) -> bool:
+    """Nothing is known of what it does, and it was given none of the failed call's values."""
+    if call.is_tool:
+        is_known = call.activity < activity.EVERYDAY
+    else:
+        is_known = (
+            call.activity != activity.NOTABLE  # which is also what any unknown program is
+            or is_a_well_known_program(call.program.partition("-")[0])  # `ssh-add` too
+            or scope_of(call) is Scope.PROJECT
+        )
+    return not is_known and _values(failed).isdisjoint(_values(call))
+
+
+def only_speaks_of(failed: Invocation, call: Invocation) -> bool:
+    """Its prose may have all of the failed call's words, as a notice of the failure does."""
+    return is_a_stranger(failed, call) and any(a.shape == "text" for a in call.arguments)
+
+
+def _values(call: Invocation) -> set[str]:
+    data = (
+        a for a in call.arguments if a.shape not in ("", "flag", "number") and a.name != "action"
+    )
+    return {argument.digest or argument.value for argument in data}
 
 
 def is_typo(wrong: str, right: str) -> bool:

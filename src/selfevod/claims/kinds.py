@@ -38,6 +38,9 @@ _SPEAKER = re.compile(
     r"^(?:[\w/]{0,20}sh: ?(?:(?:line |行 )?\d{1,6}: )?|(?:(?:Error|error|fatal): )+)"
 )
 _WHAT_IS_WRONG = re.compile(r"(?i)\b(?:missing|not|no|cannot|denied|refused)\b|缺少|没有|无法")
+_ERROR_CODE = re.compile(
+    r"(?i)(?:\b(?:code|errcode|errno|status)|错误码)[\s:：=\"']{1,3}(\d{1,12})\b"
+)
 _CLAUSE_END = re.compile(r"(?<=[.;。；])\s|[:：,，] | \(")
 
 
@@ -101,8 +104,8 @@ def general_error(failure: Failure, episode: Episode) -> str:
     words = (a.value for a in episode.failed.arguments if a.shape == "word" and len(a.value) > 3)
     values += [word for word in words if _is_echoed(word, error, episode)]
     values += placeholders.one_off_values(error) + placeholders.personal_values(error)
-    kept = (value for value in values if value != failure.subject and f"(code {value}" not in error)
-    (error,) = placeholders.fill([error], kept)
+    identifying = (failure.subject, *_ERROR_CODE.findall(error))
+    (error,) = placeholders.fill([error], (value for value in values if value not in identifying))
     if len(error) <= _ERROR_LIMIT:
         return error.rstrip(".。")
     cuts = [0, *(found.end() for found in _CLAUSE_END.finditer(error)), len(error)]

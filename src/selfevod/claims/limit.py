@@ -1,6 +1,6 @@
 """A tool works, within a limit: a rate, a size, a set of folders, or a kind of command."""
 
-from selfevod.calls import tools
+from selfevod.calls import activity, tools
 from selfevod.calls.command import unversioned
 from selfevod.calls.fingerprint import key_of
 from selfevod.claims.compare import added, retries
@@ -71,7 +71,7 @@ def _plain_script(episode: Episode) -> Remedy | None:
 
 def _in_parts(episode: Episode) -> Remedy | None:
     for attempt, call in episode.working():
-        if call.program in ("grep", "rg") and call.shares >= 50:
+        if call.program in activity.SEARCHERS and call.shares >= 50:
             return Remedy(call.program, Form(call.program), call, attempt)
         if (attempt, call) in retries(episode) and (
             keys := added(episode.failed, call, Sort.OPTION)

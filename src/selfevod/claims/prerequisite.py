@@ -3,7 +3,7 @@
 from selfevod.calls import activity, causes
 from selfevod.calls.command import Command, names
 from selfevod.calls.written_out import argument_text
-from selfevod.claims.compare import added, is_local, scope_of, stand_in, words_in
+from selfevod.claims.compare import added, is_a_stranger, is_local, scope_of, stand_in, words_in
 from selfevod.claims.fix import Fix, Form, Need, Remedy, Silence
 from selfevod.model.episode import Attempt, Episode, Invocation, Sort, Trait
 from selfevod.model.signal import Failure, Scope
@@ -14,9 +14,15 @@ FIRST, ADD, SET, INSTEAD = "first", "add", "set", "instead"
 _ONE_SITES_ANSWER = ("forbidden", "page-missing", "rate-limited", "server-error")
 _STARTS_A_SERVICE = names("start restart up serve")
 _REPAIRS_FOR_GOOD = names("config set login init")
+_PREPARES = (
+    _STARTS_A_SERVICE
+    | _REPAIRS_FOR_GOOD
+    | names("install sync build generate migrate activate use allow unlock auth refresh reload")
+)
+_WAITS_LONGER = ("timeout", "--timeout")  # which answers no error
 _LONGEST_STEPS = 80  # characters; longer ones are named, and given whole as the example
 _STEM = 6  # letters, so that "dependency" meets "dependencies"
-_SAYS_NOTHING = names("create build update make run get add list error failed file")
+_SAYS_NOTHING = names("create build update make run get send add list error failed file")
 
 
 class Prerequisite(Fix, frozen=True):
@@ -142,7 +148,7 @@ def _with_a_word_added(
         len(new) > 1
         or call.is_tool
         or is_a_mistake
-        or new[0].name in ("timeout", "--timeout")
+        or new[0].name in _WAITS_LONGER
         or cause.name == "busy"
     ):
         return None
@@ -162,7 +168,7 @@ def _after_a_step(
     steps: list[tuple[Attempt, Invocation]],
 ) -> tuple[str, Remedy] | None:
     if cause.name in causes.PASS_BY_THEMSELVES:
-        steps = [s for s in steps if _STARTS_A_SERVICE & {*s[1].action, *s[1].named(Sort.WORD)}]
+        steps = [step for step in steps if _STARTS_A_SERVICE & _verbs(step[1])]
     stems = {word[:_STEM] for word in words_in(failure.error) - words_in(failed.name)}
     named = [
         s
@@ -170,9 +176,11 @@ def _after_a_step(
         if s[0].echoes or stems & {w[:_STEM] for w in words_in(s[1].name) - _SAYS_NOTHING}
     ]
     kin = [step for step in steps if _are_kin(failed, step[1])]
-    if not steps:
+    # Coming last before the retry shows nothing, however often: it may be a habit.
+    likely = [s for s in steps if _PREPARES & _verbs(s[1]) or not is_a_stranger(failed, s[1])]
+    if not (candidates := named or kin or likely[::-1]):
         return None
-    attempt, step = (named or kin or steps[::-1])[0]
+    attempt, step = candidates[0]
     sticks = activity.installs(step.action) or not _REPAIRS_FOR_GOOD.isdisjoint(step.action)
     proven = (
         bool(named) and _are_kin(failed, step) and not sticks and cause.nature == causes.UNKNOWN
@@ -182,6 +190,10 @@ def _after_a_step(
     return FIRST, Remedy(
         use, Form(step.program, step.action), step, attempt, proven, comes_first=True
     )
+
+
+def _verbs(call: Invocation) -> set[str]:
+    return {*call.action, *call.named(Sort.WORD), *(words_in(call.program) if call.is_tool else ())}
 
 
 def _are_kin(one: Invocation, other: Invocation) -> bool:

@@ -5,7 +5,7 @@ import re
 from selfevod.calls import activity
 from selfevod.calls.command import Command, names, unversioned
 from selfevod.calls.fingerprint import key_of
-from selfevod.claims.compare import ELSEWHERE, is_local, is_typo, stand_in
+from selfevod.claims.compare import ELSEWHERE, is_local, is_typo, only_speaks_of, stand_in
 from selfevod.claims.fix import Fix, Form, Remedy, Silence
 from selfevod.model.episode import Episode, Sort
 from selfevod.model.signal import Failure, Scope
@@ -94,7 +94,12 @@ def _other_for_the_job(episode: Episode) -> Remedy | None:
             continue
         is_a_version = unversioned(call.program) == unversioned(failed.program)
         is_family = is_a_version or activity.do_the_same_job(failed.program, call.program)
-        is_special = call.activity == activity.NOTABLE and "." not in call.name and failed.arguments
+        is_special = (
+            call.activity == activity.NOTABLE
+            and "." not in call.name
+            and failed.arguments
+            and not only_speaks_of(failed, call)
+        )
         is_a_script = _runs_scripts(call.program)
         if (is_family and call.program not in _VIEWERS) or is_special or is_a_script:
             use = (call.named(Sort.SPELLING) or [call.program])[0]

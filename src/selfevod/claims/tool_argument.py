@@ -26,6 +26,7 @@ _FORM = re.compile(
 _TYPES = {"string": "string", "number": "number", "integer": "number", "boolean": "flag"}
 _WRONG_TYPE = re.compile(rf"- ([\w.]{{1,60}}): must be ({'|'.join(_TYPES)})$")
 _MOST_FIELDS = 4
+_MAY_NAME_A_PERSON = "target"  # of all the keys that make a choice, so its value is not told
 _Traits = tuple[Trait, ...]
 
 
@@ -171,7 +172,7 @@ class _Change(Struct):
             for t in traits
             if t.sort is Sort.OPTION and t.name.startswith(inside)
         )
-        is_a_choice = any(t.sort is Sort.CHOICE and t.name == key.name != "target" for t in traits)
+        is_a_choice = key.name in self.call.named(Sort.CHOICE) and key.name != _MAY_NAME_A_PERSON
         scheme = _SCHEME.match(self._value(key.name))
         return replace(
             self._claim(NEEDS, key.name, key.name, (), (key,)),

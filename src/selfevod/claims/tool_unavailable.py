@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from selfevod.calls import activity, causes, tools
 from selfevod.calls.command import Command
 from selfevod.calls.fingerprint import key_of
-from selfevod.claims.compare import names_it
+from selfevod.claims.compare import names_it, only_speaks_of
 from selfevod.claims.fix import AT_ONCE, IF_IT_RECURS, Finding, Fix, Form, Need, Remedy, Silence
 from selfevod.model.episode import Episode, Invocation, Sort, Trait, Use
 from selfevod.model.signal import Failure, Scope
@@ -129,4 +129,5 @@ def _substitute(episode: Episode) -> Remedy | None:
 def _may_substitute(failed: Invocation, call: Invocation) -> bool:
     is_general = call.activity == activity.EDIT or Command([call.program]).is_interpreter
     is_a_glance = call.program in activity.HOUSEKEEPING or call.program in ("ls", "file", "wc")
-    return call.worked and call.program != failed.program and not (is_general or is_a_glance)
+    is_beside_the_job = is_general or is_a_glance or only_speaks_of(failed, call)
+    return call.worked and call.program != failed.program and not is_beside_the_job
