@@ -1,6 +1,7 @@
 """From a transcript to the exact sentence that the agent is told, or to silence.
 
-A sample's `calls` make one session, lived through `sessions` times. `later` is one more session.
+A sample's `calls` make one session, lived through `sessions` times. `earlier` and `later` are
+one more each.
 A call `fails` with that error, or `prints` that and succeeds. With no `en` and `zh`, it is silent.
 """
 
@@ -34,9 +35,8 @@ def step(call):
 
 def told_fixes(home, sample, language):
     home.configure(f'language = "{language}"')
-    for calls in filter(
-        None, [sample["calls"]] * sample.get("sessions", 1) + [sample.get("later")]
-    ):
+    usual = [sample["calls"]] * sample.get("sessions", 1)
+    for calls in filter(None, [sample.get("earlier"), *usual, sample.get("later")]):
         home.session([user("Go on with it."), *map(step, calls), say("Done.")])
     home.run("scan")
     fixes = (x for x in home.lessons() if x["kind"] in ("recovery", "failure"))

@@ -194,6 +194,10 @@ class Fix(Struct, frozen=True, kw_only=True):
         """This claim, widened by earlier ones with the same key."""
         return self
 
+    def with_exceptions(self) -> Self:
+        """As it is told if the failing form has also worked, unrepaired, before its last failure."""
+        return self
+
     def words(self, language: str, phrase: str, **values: str) -> str:
         """A phrase of this kind's, with each value as code."""
         quoted = {name: code(value) for name, value in values.items()}

@@ -1,5 +1,9 @@
 """Facts about Python here: pip refuses installs, a module is not there, or a variable is needed."""
 
+from typing import Self
+
+from msgspec.structs import replace
+
 from selfevod.calls import activity
 from selfevod.calls.command import names, unversioned
 from selfevod.calls.fingerprint import key_of
@@ -31,6 +35,7 @@ class PythonEnvironment(Fix, frozen=True):
 
     fault: str
     what: str = ""  # the module, or the encoding
+    comes_and_goes: bool = False  # as a module does, where sessions get different environments
 
     @classmethod
     def explain(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
@@ -80,10 +85,14 @@ class PythonEnvironment(Fix, frozen=True):
     def repairs(self) -> tuple[Form, ...]:
         return _INSTALLERS if self.fault == MODULE else ()
 
+    def with_exceptions(self) -> Self:
+        return replace(self, comes_and_goes=self.fault == MODULE)
+
     def say(self, language: str, day: str) -> str:
-        fact = self.words(language, self.fault, what=self.what)
+        fault = "module-not-always" if self.comes_and_goes else self.fault
+        fact = self.words(language, fault, what=self.what)
         if self.remedy is None:
-            return say(language, f"{self.name}.{self.fault}-alone", fact=fact)
+            return say(language, f"{self.name}.{fault}-alone", fact=fact)
         phrase = {MANAGED: "use", MODULE: "run-with", ENCODING: "set", NO_USER: "set"}[self.fault]
         is_a_venv = self.fault == MANAGED and "venv" in self.remedy.use
         return self.with_remedy(language, fact, "in-a-venv" if is_a_venv else phrase)

@@ -64,6 +64,8 @@ class Case:
         so_far = effect.summed(self._occasions_of(fix), told_since, now)
         if fix.alone and fix.alone.never_worked and (so_far.old_way_worked or not alone):
             return None
+        if so_far.old_way_worked > so_far.outdated:
+            fix = fix.with_exceptions()
         ruling = self._ruling(claimed, alike, told_since)
         fix = replace(fix, remedy=fix.remedy and fix.remedy.as_told())
         return replace(
