@@ -221,3 +221,12 @@ OTHER = Cause("error", UNKNOWN, MESSAGE, "", "")
 BY_NAME = {cause.name: cause for cause in (*CAUSES, OTHER)}
 PASS_BY_THEMSELVES = ("unreachable", "server-error", "timed-out", "rate-limited", "busy")
 IN_THE_SYNTAX = ("separator", "quoting", "powershell-syntax", "shell-dialect", "unmatched-glob")
+# Errors that name no speaker, and the programs that give them.
+GIVEN_BY = {
+    "managed-environment": ("pip", "python", "uv"),
+    "no-repository": ("git", "gh"),
+    "identity-unset": ("git commit",),
+    "repository-state": ("git",),
+    "needs-root": ("apt", "apt-get", "dpkg", "dnf", "yum"),
+    "preflight": ("python", "node"),
+}

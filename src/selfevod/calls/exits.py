@@ -2,7 +2,7 @@
 
 from selfevod.calls import activity, causes, tools
 from selfevod.calls.branches import Branched
-from selfevod.calls.command import Command, names, program_name
+from selfevod.calls.command import Command, names, program_name, unversioned
 from selfevod.calls.errors import BRIEF_OUTPUT, find_cause, is_complaint, output_lines
 from selfevod.calls.shell import parse
 
@@ -35,7 +35,7 @@ RULES = {
 # Exit codes.
 _HIGHEST_ANSWER = 4  # of a program that answers a question by its exit code
 _NOTHING_LISTENS, _TIME_IS_UP, _BROKEN_PIPE = 7, 124, 141
-_ANSWER_BY_EXIT_CODE = activity.SEARCHERS | names(
+ANSWER_BY_EXIT_CODE = activity.SEARCHERS | names(
     "which where whereis type command hash test [ [[ diff cmp pgrep pidof pkill killall kill lsof "
     "printenv ping nc id get-command test-path get-process fuser mountpoint ls"
 )
@@ -85,7 +85,7 @@ def _only_looks(command: Command) -> bool:
 
 
 def _answers_by_exit_code(command: Command) -> bool:
-    return command.program in _ANSWER_BY_EXIT_CODE or not _STATE_QUERIES.isdisjoint(
+    return command.program in ANSWER_BY_EXIT_CODE or not _STATE_QUERIES.isdisjoint(
         command.action.split()[1:]
     )
 
@@ -125,7 +125,15 @@ def hides_a_failure(line: str, output: str, exit_known: bool) -> bool:
         lines = [x for x in lines if not named.isdisjoint(x.replace(":", " ").split(None, 6)[:6])]
         if not lines or find_cause(lines)[0].nature != causes.LASTING:
             return False
-    return _complains(commands, lines) and not is_probe(line, lines, None)
+    is_an_error = _complains(commands, lines) or (not is_alone and _is_theirs(commands, lines))
+    return is_an_error and not is_probe(line, lines, None)
+
+
+def _is_theirs(commands: tuple[Command, ...], lines: list[str]) -> bool:
+    """An error is known by its wording, though `| tail` has cut off the line that opens it."""
+    givers = causes.GIVEN_BY.get(find_cause(lines)[0].name, ())
+    doing = (command for command in commands if not _only_looks(command))
+    return any(unversioned(c.program) in givers or c.action in givers for c in doing)
 
 
 def _shows_text(command: Command) -> bool:

@@ -47,15 +47,6 @@ VALUES = {
 _SITE = Pattern(r"https?://(?:[^\s/@]{1,200}@)?([\w.-]{1,200})", "://")
 _STATUS = Pattern(r"(?:(?<=[ (])|^)(?<!port )[45]\d\d(?:\)|(?=[ :]|$))")
 _NOISE = frozenset(("error", "err", "fatal", "the", "an", "a", "line", *VALUES))
-# Errors that name no speaker, and the programs that give them.
-_SPEAKS_FOR = {
-    "managed-environment": ("pip", "python", "uv"),
-    "no-repository": ("git", "gh"),
-    "identity-unset": ("git commit",),
-    "repository-state": ("git",),
-    "needs-root": ("apt", "apt-get", "dpkg", "dnf", "yum"),
-    "preflight": ("python", "node"),
-}
 
 
 class Fingerprint:
@@ -148,7 +139,9 @@ def blame(
     if len(commands) < 2:
         return commands[0] if commands else None
     real = [command for command in commands if not command.is_incidental]
-    suspects = _SPEAKS_FOR.get(cause.name) or (("python", "pytest", "uv") if is_traceback else ())
+    suspects = causes.GIVEN_BY.get(cause.name) or (
+        ("python", "pytest", "uv") if is_traceback else ()
+    )
     real = [c for c in real if unversioned(c.program) in suspects or c.action in suspects] or real
     # A line that is a shell's own names the shell first, which may also be on the command line.
     speakers = [program_name(part.strip()) for part in line.split(":")[:4]]
