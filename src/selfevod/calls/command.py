@@ -49,11 +49,12 @@ _WELL_KNOWN = (
 class Command:
     """The words of one simple command, as written."""
 
-    __slots__ = ("action", "args", "document", "joint", "prefix", "program", "words")
+    __slots__ = ("action", "args", "document", "in_a_branch", "joint", "prefix", "program", "words")
 
-    def __init__(self, words: list[str], joint: str = "") -> None:
+    def __init__(self, words: list[str], joint: str = "", in_a_branch: bool = False) -> None:
         self.words = words
         self.joint = joint  # to the command before it: `&&`, `||`, `|`, `;`, `&`, or `if`
+        self.in_a_branch = in_a_branch  # of an `if` or a `case`, so it may never have run
         self.document = ""  # its heredoc
         at = _program_position(words)
         self.prefix = words[:at]  # assignments and wrappers such as sudo
@@ -65,7 +66,7 @@ class Command:
     def with_words(self, words: list[str]) -> "Command":
         if words == self.words:
             return self
-        changed = Command(words, self.joint)
+        changed = Command(words, self.joint, self.in_a_branch)
         changed.document = self.document
         return changed
 

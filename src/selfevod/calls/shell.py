@@ -26,6 +26,7 @@ _PLAIN_WORDS = Pattern(r"(?:[\w./:=~@%+,*?$-]++(?: ++|\Z))+", flags=0)
 _IN_QUOTES = Pattern(r"(?>(?:[^\"\\$]++|\\[^\"]|\$(?!\())*)(\"|\\\"|\$\()")  # up to its next mark
 _IN_BRACKETS = Pattern(r"[()'\"]|\\.|<<-? ?['\"]?([A-Za-z_]\w*)['\"]?", flags=re.DOTALL)
 _OPENS_A_BODY = names("if then elif else while until do ! {")
+_BRANCHING = {"case": 1, "esac": -1, "fi": -1}
 _HAS_NO_COMMAND = names("for foreach select case function fi done esac }")
 
 
@@ -47,6 +48,7 @@ class _Parser:
         self._found: list[Command] = []
         self._words: list[str] = []
         self._joint = ""  # what joins the command being read to the one before it
+        self._open_branches = 0
         self._heredocs: list[tuple[int, str]] = []  # each command's place, and its closing word
 
     def commands(self) -> tuple[Command, ...]:
@@ -81,13 +83,15 @@ class _Parser:
         while words and not self._words and words[0] in _OPENS_A_BODY:
             if words[0] in ("if", "elif", "while", "until", "!"):
                 self._joint = "if"  # its exit code is asked for, and so never shown
+            self._open_branches += words[0] == "if"
             words = words[1:]
         self._words += words
 
     def _close(self, separator: str) -> None:
         words, self._words = self._words, []
+        self._open_branches += _BRANCHING.get(words[0], 0) if words else 0
         if words and words[0] not in _HAS_NO_COMMAND:
-            self._found.append(Command(words, self._joint))
+            self._found.append(Command(words, self._joint, self._open_branches > 0))
         elif separator in ("\n", "(", ")"):  # as after `&&` at a line's end
             return
         self._joint = {"\n": ";", "(": ";", ")": ";", "|&": "|"}.get(separator, separator)

@@ -7,7 +7,7 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from selfevod.calls import activity, masking, roles, tools
+from selfevod.calls import activity, exits, masking, roles, tools
 from selfevod.calls.command import Command, names
 from selfevod.calls.errors import output_lines
 from selfevod.calls.shell import parse
@@ -61,10 +61,12 @@ def _result(call: Call, commands: tuple[Command, ...], at: int, culprit: int | N
         return Result.REFUSED
     if call.outcome is Outcome.FAILED:
         return Result.FAILED if at == culprit else Result.UNKNOWN
-    if call.outcome is not Outcome.OK or command.joint in ("||", "if"):
+    if call.outcome is not Outcome.OK or command.joint in ("||", "if") or command.in_a_branch:
         return Result.UNKNOWN
     if all(other.joint == "&&" for other in later):
         return Result.WORKED
+    if _waits_on_an_answer(commands, at):
+        return Result.UNKNOWN
     # Its exit code is lost. It is believed only if an error of its own would have been seen.
     text = " ".join(command.args)
     filters = [c.program for c in later[: _pipeline_length(later)]]
@@ -76,6 +78,15 @@ def _result(call: Call, commands: tuple[Command, ...], at: int, culprit: int | N
         or (may_print_errors and not _SHOWS_ERRORS.issuperset(filters))
     )
     return Result.UNKNOWN if is_hidden else Result.WORKED
+
+
+def _waits_on_an_answer(commands: tuple[Command, ...], at: int) -> bool:
+    """As in `which rg && rg x; ls`, where a "no" skips it and prints nothing."""
+    while at and commands[at].joint in ("&&", "|"):
+        at -= 1
+        if commands[at + 1].joint == "&&" and commands[at].program in exits.ANSWER_BY_EXIT_CODE:
+            return True
+    return False
 
 
 def _pipeline_length(later: tuple[Command, ...]) -> int:
