@@ -17,7 +17,7 @@ from selfevod.model.signal import Kind, Signal
 Result = TypeVar("Result")
 _SIGHTING = "row, id, time, lasting, count, kind, key, task, session"
 _USE = "use"  # the kind of a removal from `uses`, whose key is the program
-_PROGRAMS_KEPT, _PROGRAMS_KEPT_AT_FIRST = 256, 2  # whose uses stay in memory
+_PROGRAMS_KEPT, _PROGRAMS_KEPT_AT_FIRST = 256, 8  # whose uses stay in memory
 _OWNERS = "FROM tasks WHERE project = ?1 AND origin = 'owner' AND NOT skipped"
 # One step in the index for each day, however many tasks it has.
 _ACTIVE_DAYS = f"""

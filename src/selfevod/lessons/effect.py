@@ -1,5 +1,6 @@
 """What became of a claim: each later call that its `check` finds relevant, and their sum."""
 
+import functools
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,7 +12,7 @@ from msgspec import Struct
 
 from selfevod.claims.fix import Finding, Fix
 from selfevod.ledger.evidence import Evidence
-from selfevod.model.episode import Use
+from selfevod.model.episode import Invocation, Use
 from selfevod.model.lesson import Effect, Sighting, Tally
 
 TOO_LITTLE = 5  # occasions; under this, no rate is given
@@ -59,6 +60,11 @@ def programs_of(fix: Fix) -> list[str]:
 
 def relevant_uses(fix: Fix, evidence: Evidence) -> Iterator[tuple[Use, Finding]]:
     """Each program's, oldest first. A new call of `git` must not have all others checked again."""
+
+    @functools.cache  # most calls have the form of an earlier one
+    def check(call: Invocation, failure_key: str, subject: str) -> Finding:
+        return fix.check(Use(0.0, call, failure_key, subject))
+
     for program in programs_of(fix):
         uses = evidence.uses(program)
         is_much_used = len(uses) > _FEW_USES
@@ -66,7 +72,8 @@ def relevant_uses(fix: Fix, evidence: Evidence) -> Iterator[tuple[Use, Finding]]
             evidence.remember((fix.key, program), fix, _Checked) if is_much_used else _Checked()
         )
         for row in list(takewhile(checked.last_row.__lt__, reversed(uses)))[::-1]:
-            if (finding := fix.check(uses[row])) is not Finding.IRRELEVANT:
+            use = uses[row]
+            if (finding := check(use.call, use.failure_key, use.subject)) is not Finding.IRRELEVANT:
                 checked.findings[row] = finding
             checked.last_row = row
         checked.findings = {row: found for row, found in checked.findings.items() if row in uses}

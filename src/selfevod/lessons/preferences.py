@@ -1,5 +1,7 @@
 """Lessons from the owner's words: corrections, facts and wishes, with the newer word winning."""
 
+import functools
+
 from msgspec.structs import replace
 
 from selfevod.claims.others import Wish
@@ -19,6 +21,7 @@ from selfevod.model.verdict import Verdict
 
 _COMPARED = 50  # earlier lessons that a new sentence is compared with
 _RARE = 2  # a word in more lessons than this does not pick one out
+_saying = functools.lru_cache(maxsize=1024)(Saying)  # each takes 1.4 KB, so not all are kept
 
 
 class Points:
@@ -36,13 +39,12 @@ class Points:
         self._heard: tuple[list[Sighting], list[Sighting]] = [], []
         self._verdicts: dict[str, Verdict] = {}
         self._groups: list[list[tuple[Sighting, Signal]]] = []
-        self._said: list[Saying] = []
         self._overruled: dict[int, int] = {}
         self._by_term: dict[str, list[int]] = {}
         self._by_key: dict[str, int] = {}
         self._at_odds: dict[str, int] = {}
         self._fold: Fold[tuple[Sighting, Signal]] = Fold(
-            self._groups, self._said, self._overruled, self._by_term, self._by_key, self._at_odds
+            self._groups, self._overruled, self._by_term, self._by_key, self._at_odds
         )
 
     def update(self, verdicts: dict[str, Verdict]) -> None:
@@ -68,10 +70,8 @@ class Points:
 
     def _hear(self, pair: tuple[Sighting, Signal]) -> None:
         (sighting, signal), fold, groups = pair, self._fold, self._groups
-        new, verdict = Saying(signal.words), self._verdicts.get(sighting.task, Verdict())
-        taken_back = (
-            _taken_back(signal, new, groups, self._said, self._by_term) if signal.withdraws else []
-        )
+        new, verdict = _saying(signal.words), self._verdicts.get(sighting.task, Verdict())
+        taken_back = _taken_back(signal, new, groups, self._by_term) if signal.withdraws else []
         if signal.only_withdraws and not (taken_back or verdict.kind in self._kinds):
             return  # it calls off a job, and no order
         keys = signal.key, judged_key(sighting.task)
@@ -87,7 +87,6 @@ class Points:
         )
         if at == len(groups):
             fold.push(groups, [])
-            fold.push(self._said, new)
             for term in new.terms if signal.lasting or signal.kind is Kind.FEATURE_REQUEST else ():
                 fold.push_under(self._by_term, term, at)
         fold.push(groups[at], pair)
@@ -111,10 +110,12 @@ class Points:
         # One-off corrections have no point to compare: "no, the other one" can be about anything.
         topics = new.topics if signal.lasting or len(new.terms) > 2 else ()
         nearby = {at for term in topics for at in self._by_term.get(term, ())[-_COMPARED:]}
+        firsts = (
+            (at, self._groups[at][0][1]) for at in sorted(nearby) if at not in self._overruled
+        )
         return {
-            at: relate(self._said[at], new, signal.is_likely or self._groups[at][0][1].is_likely)
-            for at in sorted(nearby)
-            if at not in self._overruled
+            at: relate(_saying(old.words), new, signal.is_likely or old.is_likely)
+            for at, old in firsts
         }
 
 
@@ -122,13 +123,12 @@ def _taken_back(
     signal: Signal,
     new: Saying,
     groups: list[list[tuple[Sighting, Signal]]],
-    said: list[Saying],
     by_term: dict[str, list[int]],
 ) -> list[int]:
     """The orders that a withdrawal names. If it names none, it means the one just given."""
     named = sorted({at for term in new.terms for at in by_term.get(term, ())[-_COMPARED:]})
     rare = {term for term in new.terms if len(by_term.get(term, ())) <= _RARE}
-    found = [at for at in named if withdraws(said[at], new, rare)]
+    found = [at for at in named if withdraws(_saying(groups[at][0][1].words), new, rare)]
     latest = [len(groups) - 1] if groups and groups[-1][-1][0].task == signal.about else []
     return found or (latest if is_bare_withdrawal(new) and groups[-1:] else [])
 

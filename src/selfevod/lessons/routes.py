@@ -197,11 +197,15 @@ def _shared(values: tuple[Value, ...]) -> tuple[Value, ...]:
 
 def _likeness(one: _Trace, other: _Trace) -> float:
     """The share of their steps that come in the same order, or 0 if that is too little."""
+    if one.is_by_calls != other.is_by_calls:
+        return 0.0
     common = LCSseq.similarity(one.shape, other.shape)
+    if common < 2:
+        return 0.0
     share = common / max(len(one.shape), len(other.shape))
-    is_noted = any(name in other.shape for name in one.noted)
-    enough = share >= _SAME_CALLS if one.is_by_calls else share >= _SAME_STEPS and is_noted
-    return share if common > 1 and enough and one.is_by_calls == other.is_by_calls else 0.0
+    if one.is_by_calls:
+        return share if share >= _SAME_CALLS else 0.0
+    return share if share >= _SAME_STEPS and any(n in other.shape for n in one.noted) else 0.0
 
 
 def _route(project: str, settings: Settings, runs: list[_Run]) -> Lesson | None:
