@@ -9,6 +9,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from selfevod import memory
 from selfevod.app import project_files, withdrawn
 from selfevod.app.intake import Intake, known_worktrees
 from selfevod.app.state_folder import StateFolder
@@ -25,6 +26,8 @@ from selfevod.skillgen.entries import Entries
 from selfevod.skillgen.project import Project
 from selfevod.skillgen.survey import Survey
 from selfevod.skillgen.written import JournalLine, Piece
+
+_MANY_LESSONS = 1000  # written at once, as by a first scan
 
 
 class Synced(Struct):
@@ -104,6 +107,7 @@ class Learner(StateFolder):
             linked = [p for p in map(self.project, self.repositories()) if p.has_links]
             faults = links.refresh(self.state, self.settings, self.travelling(), linked)
             self.update_index(self._by_project(synced.surveys))
+            _give_memory_back(synced)
             synced.faults["links"] = faults + guards.keep_in_step(self.state)
             synced.is_whole &= not synced.faults["links"]
             for found in synced.surveys:  # no agent is waiting for this
@@ -138,6 +142,7 @@ class Learner(StateFolder):
             synced.faults[path] = []
             with self._on_its_own(path, synced) as faults:
                 faults += self._sync(path, synced)
+        _give_memory_back(synced)
         self.tell_the_others(self._by_project(synced.surveys))
 
     @contextlib.contextmanager
@@ -177,3 +182,9 @@ class Learner(StateFolder):
         writes, faults = project_files.take_back(self.state, project)
         left = leftovers.of_project(project, before)
         return Synced([], writes, {project.path: faults}, not faults, left)
+
+
+def _give_memory_back(synced: Synced) -> None:
+    """The texts of many entries or index lines leave gaps that the next large buffer will not fit."""
+    if sum(len(write.lessons) for write in synced.writes) > _MANY_LESSONS:
+        memory.give_back_what_is_free()

@@ -1,12 +1,10 @@
 """Gathers a project's evidence, files and decisions, and has its lessons derived and laid out."""
 
-import contextlib
-import gc
-from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from selfevod import memory
 from selfevod.config import Settings
 from selfevod.learnings import as_lessons
 from selfevod.learnings.entry import Entry
@@ -46,7 +44,7 @@ class Pipeline:
     ) -> Survey:
         evidence = self.evidence
         stages, self._stages = self._stages, None  # what an error leaves half done is not kept
-        with _without_collecting(), evidence.ledger.snapshot():
+        with memory.without_collecting(), evidence.ledger.snapshot():
             evidence.refresh()
             language = evidence.language if settings.language == "auto" else settings.language
             given = project, settings, language, Derived.of(evidence, settings)
@@ -126,18 +124,6 @@ class _Stages:
             root = Path(project.path)
             kept.append((root, records.load(self._state, root, project.path).pieces))
         return {str(root / p.path) for root, pieces in kept for p in pieces if p.sort is Sort.FILE}
-
-
-@contextlib.contextmanager
-def _without_collecting() -> Iterator[None]:
-    """A survey makes many objects that last, which each collection would go through in vain."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _repositorys_own_entries(project: Project) -> list[Entry]:

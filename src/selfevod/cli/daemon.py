@@ -6,10 +6,10 @@ from pathlib import Path
 
 import click
 
-from selfevod import files, places
+from selfevod import files, memory, places
 from selfevod.app.learner import Learner
 from selfevod.cli import output
-from selfevod.daemon import instance, memory
+from selfevod.daemon import instance
 from selfevod.messages import msg
 from selfevod.service import manager, process
 

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import filelock
 
-from selfevod import files
+from selfevod import files, memory
 from selfevod.app.learner import Learner
 from selfevod.config import config_file, load_settings
-from selfevod.daemon import instance, memory
+from selfevod.daemon import instance
 from selfevod.daemon.asker import Asker
 from selfevod.daemon.follower import Follower
 from selfevod.daemon.log import open_log

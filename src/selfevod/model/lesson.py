@@ -13,7 +13,7 @@ def day_of(time: float) -> str:
 
 
 def moment_of(time: float) -> str:
-    return datetime.fromtimestamp(time, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return datetime.fromtimestamp(time, UTC).isoformat()[:19] + "Z"
 
 
 class State(StrEnum):

@@ -1,5 +1,6 @@
 """The end-of-session summary: what the latest sessions taught."""
 
+import heapq
 import itertools
 from collections.abc import Callable, Iterator
 
@@ -60,30 +61,34 @@ def latest(found: Survey) -> Session | None:
 
 
 def _newest_first(found: Survey, counts: Callable[[Lesson], bool]) -> Iterator[Session]:
-    lessons, done = found.table, set[str]()
-    for _, moments in itertools.groupby(lessons.places(_by_time), key=lambda at: at[0]):
-        names = {
-            name
-            for _, name, is_deciding, id_ in moments
-            if counts(lessons.rows[id_]) and (is_deciding or id_ not in found.rules)
-        } - done
+    ranked, done = found.table.ranked, set[str]()
+    taught = (_deciding_sighting(x) for x in ranked(_by_time_taught) if counts(x))
+    ready = (x.evidence[-1] for x in ranked(_by_time_seen) if counts(x) and x.id not in found.rules)
+    sightings = heapq.merge(taught, ready, key=lambda sighting: -sighting.time)
+    for _, at_one_time in itertools.groupby(sightings, key=lambda sighting: sighting.time):
+        names = {sighting.session for sighting in at_one_time} - done
         done |= names
-        taught = {x.id: x for name in names for x in lessons.filed(_by_session, name) if counts(x)}
+        orders = (_by_session_taught, _by_session_seen)
+        own = {x.id: x for name in names for by in orders for x in ranked(by, name) if counts(x)}
         # They may have been seen in other sessions too, which are not whole here.
-        sessions = _sessions(sorted(taught.values(), key=Lesson.order), found.rules)
+        sessions = _sessions(sorted(own.values(), key=Lesson.order), found.rules)
         yield from (s for s in sessions if s.name in names)
 
 
-def _by_time(lesson: Lesson) -> list[Place]:
-    """The sighting that decided it, and the latest if it has recurred."""
-    if not _was_taught(lesson):
-        return []
-    seen = [_deciding_sighting(lesson), *(lesson.evidence[-1:] if _has_recurred(lesson) else ())]
-    return [(-sighting.time, sighting.session, at == 0) for at, sighting in enumerate(seen)]
+def _by_time_taught(x: Lesson) -> Place | None:
+    return (-_deciding_sighting(x).time, x.id) if _was_taught(x) else None
 
 
-def _by_session(lesson: Lesson) -> set[Place]:
-    return {(session,) for _, session, _ in _by_time(lesson)}
+def _by_session_taught(x: Lesson) -> Place | None:
+    return (_deciding_sighting(x).session, x.id) if _was_taught(x) else None
+
+
+def _by_time_seen(x: Lesson) -> Place | None:
+    return (-x.evidence[-1].time, x.id) if _has_recurred(x) and _was_taught(x) else None
+
+
+def _by_session_seen(x: Lesson) -> Place | None:
+    return (x.evidence[-1].session, x.id) if _has_recurred(x) and _was_taught(x) else None
 
 
 def _has_recurred(lesson: Lesson) -> bool:

@@ -1,8 +1,8 @@
 """Writes the text of one skill from its lessons."""
 
 import functools
+from collections.abc import Callable
 
-import jinja2
 from msgspec import Struct
 
 from selfevod.claims.route import Route
@@ -31,7 +31,9 @@ class SkillText(Struct):
 
 
 @functools.cache
-def _template() -> jinja2.Template:
+def _template() -> Callable[..., str]:
+    import jinja2  # only now, as a scan with nothing new writes no skill
+
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         trim_blocks=True,
@@ -39,12 +41,12 @@ def _template() -> jinja2.Template:
         undefined=jinja2.StrictUndefined,
     )
     environment.filters["yaml"] = markdown.yaml_string
-    return environment.get_template("skill.md.j2")
+    return environment.get_template("skill.md.j2").render
 
 
 def render(text: SkillText, name: str, version: str, lessons: list[str], language: str) -> str:
     fields = {field: getattr(text, field) for field in text.__struct_fields__}
-    whole = _template().render(
+    whole = _template()(
         fields, name=name, version=version, lessons=", ".join(lessons[:8]), chinese=language == "zh"
     )
     front_matter, rule, body = whole.partition("\n---\n")

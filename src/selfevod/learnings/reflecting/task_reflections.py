@@ -2,15 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from itertools import islice
 
 from selfevod.calls import causes
 from selfevod.claims.route import Route
+from selfevod.learnings.reflecting.leaders import Leaders
 from selfevod.learnings.reflecting.reflections import HISTORY, Item, Json, Reflection
 from selfevod.learnings.thresholds import SECTIONS
 from selfevod.ledger.evidence import Evidence
 from selfevod.lessons.lesson import Lesson
-from selfevod.lessons.table import Place, Table
+from selfevod.lessons.table import Table
 from selfevod.lessons.wording import summary
 from selfevod.model.lesson import State, moment_of
 from selfevod.model.signal import Failure, Kind
@@ -24,10 +24,10 @@ _UNSPOKEN = (State.HELD, State.REJECTED, State.PAUSED)
 
 
 class Summing:
-    """Follows a project's lessons, and keeps of each only where its items rank."""
+    """Follows a project's lessons, and keeps only which of them lead each section."""
 
     def __init__(self) -> None:
-        self._ranks: dict[str, Table[Place]] = {section: Table() for section in SECTIONS}
+        self._leaders = {section: Leaders(_ITEMS) for section in SECTIONS}
         self._retries: Counter[str] = Counter()
 
     def summed(
@@ -38,20 +38,23 @@ class Summing:
         may_be_shown: Callable[[Lesson], bool],
     ) -> Reflection:
         """All of a project's tasks as one reflection. The ledger has counted each task once."""
-        for id_, old in lessons.changes(self).items():
-            before, now = (
+
+        def if_counted(x: Lesson | None) -> Lesson | None:
+            return (
                 x if x and x.state not in _UNSPOKEN and not x.source and may_be_shown(x) else None
-                for x in (old, lessons.rows.get(id_))
             )
-            self._retries.subtract(_retries_of(before))
+
+        for id_, old in lessons.changes(self).items():
+            now = if_counted(lessons.rows.get(id_))
+            self._retries.subtract(_retries_of(if_counted(old)))
             self._retries.update(_retries_of(now))
-            ranks = (
-                {item.section: (*_rank(item), id_) for item in _items_of(now, "")} if now else {}
-            )
-            for section, table in self._ranks.items():
-                table.put(id_, ranks.get(section))
-        firsts = (islice(table.ranked(tuple), _ITEMS) for table in self._ranks.values())
-        shown = [lessons.rows[id_] for id_ in {rank[-1] for first in firsts for rank in first}]
+            self._place(id_, now)
+        if any(leaders.has_too_few for leaders in self._leaders.values()):
+            self._leaders = {section: Leaders(_ITEMS) for section in SECTIONS}
+            for id_, lesson in lessons.rows.items():
+                self._place(id_, if_counted(lesson))
+        firsts = {id_ for leaders in self._leaders.values() for id_ in leaders.first()}
+        shown = [lessons.rows[id_] for id_ in firsts]
         items = [
             item
             for lesson in sorted(shown, key=Lesson.order)
@@ -69,6 +72,12 @@ class Summing:
             for id_, time, outcome in reversed(newest)
         ]
         return Reflection(history, _most_frequent(items), dict(+self._retries), tasks)
+
+    def _place(self, id_: str, lesson: Lesson | None) -> None:
+        items = _items_of(lesson, "") if lesson else ()
+        ranks = {item.section: (*_rank(item), id_) for item in items}
+        for section, leaders in self._leaders.items():
+            leaders.put(id_, ranks.get(section))
 
 
 def _retries_of(lesson: Lesson | None) -> dict[str, int]:

@@ -1,7 +1,8 @@
-"""Keeps a process that runs all day from holding memory that it has no use for."""
+"""Keeps the process from holding memory that it has no use for, or spending time on it."""
 
 import contextlib
 import ctypes
+import gc
 import sys
 from collections.abc import Iterator
 
@@ -21,6 +22,18 @@ def without_optional_imports() -> Iterator[None]:
     finally:
         for name in hidden:
             del sys.modules[name]
+
+
+@contextlib.contextmanager
+def without_collecting() -> Iterator[None]:
+    """For work that makes many objects that last, which each collection would go through in vain."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def give_back_what_is_free() -> None:
