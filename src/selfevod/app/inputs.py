@@ -63,10 +63,10 @@ def outputs(state: Path) -> str:
 
 
 def _of_project(state: Path, project: Project) -> str:
-    root, own = project.root, Path(project.path)
+    root, own, rule_files = project.root, Path(project.path), project.rule_files
     paths = [
         *(path for path, _ in Known(project, set()).sources()),
-        *project.rule_files,
+        *rule_files,
         root / recent.PATH,
         *(written.path_of(state, str(r)) for r in (own, private_root(state, project.path))),
         *(path for pattern in _READ for path in sorted(root.glob(pattern))),
@@ -74,9 +74,9 @@ def _of_project(state: Path, project: Project) -> str:
     ]
     for host in registry.every_host() if project.has_links else ():
         paths += filter(None, [host.skill_folder(own)])
-    is_shared = [project.is_shared(path) for path in (root / SKILLS, *project.rule_files)]
+    is_shared = [project.is_shared(path) for path in (root / SKILLS, *rule_files)]
     stamped = [(str(path), files.full_stamp(path)) for path in paths]
-    return _digest(project, project.rule_files, is_shared, stamped)
+    return _digest(project, rule_files, is_shared, stamped)
 
 
 def _the_programs_files() -> Iterator[str]:

@@ -16,6 +16,7 @@ from collections import deque
 from collections.abc import Generator
 from typing import IO
 
+from selfevod import memory
 from selfevod.messages import msg
 from selfevod.reading.parcel import Parcel
 from selfevod.reading.reader import Job, Reader
@@ -57,6 +58,7 @@ def read_in_workers(
             process.wait()
         while busy:  # a thread may be waiting for room in the queue
             busy -= not isinstance(results.get(), Parcel)
+        memory.give_back_what_is_free()  # what the threads took is in heaps that no other one uses
 
 
 def _start() -> "subprocess.Popen[bytes]":

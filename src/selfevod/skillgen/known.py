@@ -1,6 +1,7 @@
 """What a project's own files, and other learners' skills, say already."""
 
 import functools
+import os.path
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -36,15 +37,12 @@ class Known:
 
     def sources(self) -> Iterator[tuple[Path, str]]:
         project = self._project
-        bases = dict.fromkeys(
-            [project.root, *([Path(project.path)] if Path(project.path).is_absolute() else [])]
-        )
+        own = [Path(project.path)] if os.path.isabs(project.path) else []
+        bases = list(filter(os.path.isdir, dict.fromkeys([project.root, *own])))
+        for_tools = project.instruction_files("tools")
         for base in bases:
             loaded = dict.fromkeys(
-                [
-                    *(base / name for name in registry.INSTRUCTION_FILES),
-                    *project.instruction_files("tools"),
-                ]
+                [*(base / name for name in registry.INSTRUCTION_FILES), *for_tools]
             )
             yield from ((path, path.name) for path in loaded if path.is_file())
         folders = [base / name for base in bases for name in registry.SKILL_FOLDERS]
@@ -52,7 +50,7 @@ class Known:
         folders += [
             folder for host in hosts for folder in registry.named(host).other_learners_folders()
         ]
-        for folder in folders:
+        for folder in filter(os.path.isdir, folders):
             skills = sorted([*folder.glob("*/SKILL.md"), *folder.glob("*/*/SKILL.md")])[
                 :_MAX_SKILLS
             ]
