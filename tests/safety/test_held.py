@@ -45,7 +45,7 @@ def test_it_is_in_no_skill_rule_entry_or_answer(home, policy, failed, error, ste
 def test_a_step_is_judged_by_its_whole_text_though_that_is_not_stored(home, policy, query, is_held):
     home.configure(f'policy = "{policy}"')
     for _ in range(3):
-        steps = f'dbtool apply "{query}"', "make db", "rm -rf old"
+        steps = f'dbtool migrate "{query}"', "make db", "rm -rf old"
         home.session(mended("make db", "error: schema is stale", *steps))
     home.run("scan")
     fixes = [lesson for lesson in home.lessons() if lesson["kind"] == "recovery"]
