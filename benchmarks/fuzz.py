@@ -22,7 +22,7 @@ with atheris.instrument_imports(include=["selfevod"]):
     from selfevod.ledger.rows import Rows
     from selfevod.ledger.store import Ledger
     from selfevod.model.record import Cursor
-    from selfevod.reading.recorder import Reading
+    from selfevod.reading.settings import Reading
     from selfevod.reading.transcript import Transcript
 
 _READING = Reading(Settings(), own_folder="/nowhere", keep_exchanges=True)

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from selfevod.calls.hazards import REASONS, adds_something, hazard
+from selfevod.calls.additions import adds_something
+from selfevod.calls.hazards import REASONS, hazard
 
 SAMPLES = tomllib.loads((Path(__file__).parent / "samples/hazards.toml").read_text("utf-8"))
 # Each is a program with its subcommand, and the parts that can stand in any order after it.

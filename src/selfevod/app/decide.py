@@ -6,7 +6,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from selfevod.app.learner import Learner, Synced
-from selfevod.calls.hazards import adds_something
+from selfevod.calls.additions import adds_something
 from selfevod.calls.masking import masked_call
 from selfevod.claims.others import Unfixed, Wish
 from selfevod.errors import UserError

@@ -7,7 +7,7 @@ from selfevod.hosts.base import Store
 from selfevod.ledger.store import Ledger
 from selfevod.reading.backfill import Progress, read_stores
 from selfevod.reading.reader import Job, Reader, stamp_of
-from selfevod.reading.recorder import Reading
+from selfevod.reading.settings import Reading
 
 
 class Intake:

@@ -19,7 +19,7 @@ from selfevod.hosts.base import Store
 from selfevod.learnings import limits
 from selfevod.ledger import decisions
 from selfevod.reading.backfill import Progress
-from selfevod.reading.recorder import Reading
+from selfevod.reading.settings import Reading
 from selfevod.recall import index, opening
 from selfevod.skillgen import housekeeping, leftovers, reconcile, written
 from selfevod.skillgen.entries import Entries

@@ -7,9 +7,7 @@ load than all the rest, so it is imported only where it is used, and the hook mo
 from selfevod.calls import activity, causes
 from selfevod.calls.command import Command, program_name, unquote, unversioned
 from selfevod.calls.errors import before_any_order, find_cause, output_lines
-from selfevod.calls.keys import area_of, plain_subject, words_in
-from selfevod.calls.keys import key_of as key_of
-from selfevod.calls.keys import slug as slug
+from selfevod.calls.keys import area_of, key_of, plain_subject, slug, words_in
 from selfevod.calls.shell import parse
 from selfevod.calls.tools import SHELL
 from selfevod.text.lazy import Pattern

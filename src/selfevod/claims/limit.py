@@ -2,7 +2,7 @@
 
 from selfevod.calls import activity, tools
 from selfevod.calls.command import unversioned
-from selfevod.calls.fingerprint import key_of
+from selfevod.calls.keys import key_of
 from selfevod.claims.compare import added, retries
 from selfevod.claims.fix import Fix, Form, Remedy, Silence
 from selfevod.model.episode import Episode, Sort, Trait

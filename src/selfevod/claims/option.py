@@ -6,7 +6,7 @@ from itertools import takewhile
 from rapidfuzz import fuzz
 
 from selfevod.calls import activity
-from selfevod.calls.fingerprint import key_of
+from selfevod.calls.keys import key_of
 from selfevod.claims.compare import added, is_typo, names_it, retries, scope_of
 from selfevod.claims.fix import IF_IT_RECURS, Fix, Form, Need, Remedy, Silence
 from selfevod.model.episode import Argument, Episode, Invocation, Sort, Trait

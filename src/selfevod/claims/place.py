@@ -9,7 +9,7 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import Postfix
 
 from selfevod.calls import activity, causes, tools
-from selfevod.calls.fingerprint import key_of
+from selfevod.calls.keys import key_of
 from selfevod.claims.compare import added, retries, scope_of
 from selfevod.claims.fix import IF_IT_RECURS, Finding, Fix, Form, Need, Remedy, Silence
 from selfevod.model.episode import Episode, Invocation, Result, Sort, Trait, Use

@@ -4,7 +4,7 @@ import re
 
 from selfevod.calls import activity
 from selfevod.calls.command import Command, names, unversioned
-from selfevod.calls.fingerprint import key_of
+from selfevod.calls.keys import key_of
 from selfevod.claims.compare import ELSEWHERE, is_local, is_typo, only_speaks_of, stand_in
 from selfevod.claims.fix import Fix, Form, Remedy, Silence
 from selfevod.model.episode import Episode, Sort

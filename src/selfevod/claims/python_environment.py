@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from selfevod.calls import activity
 from selfevod.calls.command import names, unversioned
-from selfevod.calls.fingerprint import key_of
+from selfevod.calls.keys import key_of
 from selfevod.calls.written_out import argument_text
 from selfevod.claims.compare import ELSEWHERE, added, is_local
 from selfevod.claims.fix import AT_ONCE, IF_IT_RECURS, Fix, Form, Need, Remedy, Silence

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from selfevod.calls import causes
-from selfevod.calls.fingerprint import key_of
+from selfevod.calls.keys import key_of
 from selfevod.claims.fix import AT_ONCE, Fix, Form, Need, Silence
 from selfevod.model.episode import Episode, Sort, Trait
 from selfevod.model.signal import Failure

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from selfevod.calls import causes, tools
-from selfevod.calls.fingerprint import key_of
+from selfevod.calls.keys import key_of
 from selfevod.claims.compare import added, names_it, retries
 from selfevod.claims.fix import IF_IT_RECURS, Fix, Form, Need, Remedy, Silence
 from selfevod.model.episode import Argument, Attempt, Episode, Invocation, Sort, Trait

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from selfevod.calls import activity, causes, tools
 from selfevod.calls.command import Command
-from selfevod.calls.fingerprint import key_of
+from selfevod.calls.keys import key_of
 from selfevod.claims.compare import names_it, only_speaks_of
 from selfevod.claims.fix import AT_ONCE, IF_IT_RECURS, Finding, Fix, Form, Need, Remedy, Silence
 from selfevod.model.episode import Episode, Invocation, Sort, Trait, Use

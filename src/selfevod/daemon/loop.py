@@ -24,7 +24,7 @@ from selfevod.learnings.reflecting import reflections
 from selfevod.ledger import database, decisions
 from selfevod.messages import Trouble, message_of, msg, packed
 from selfevod.reading import exclusions
-from selfevod.reading.recorder import Reading
+from selfevod.reading.settings import Reading
 from selfevod.recall import deliveries, lookup
 from selfevod.skillgen import recent
 from selfevod.skillgen.survey import Survey

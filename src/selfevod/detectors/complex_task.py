@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from selfevod.calls import activity
-from selfevod.calls.fingerprint import slug
 from selfevod.calls.hazards import hazard
+from selfevod.calls.keys import slug
 from selfevod.detectors import calls, routes
 from selfevod.detectors.context import Context, signal_id
 from selfevod.detectors.moves import moves_of

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 from selfevod.calls import tools
 from selfevod.calls.command import base_name
-from selfevod.calls.fingerprint import slug
 from selfevod.calls.hazards import hazard
+from selfevod.calls.keys import slug
 from selfevod.detectors import form, orders, restatement, speech
 from selfevod.detectors.context import Context, signal_id
 from selfevod.detectors.cue_tables import Cues, plain

@@ -5,7 +5,7 @@ import re
 from msgspec import Struct
 
 from selfevod.calls import causes
-from selfevod.calls.fingerprint import slug
+from selfevod.calls.keys import slug
 from selfevod.claims.fix import Fix
 from selfevod.learnings.template import Draft, area_of, paragraph, priority_for
 from selfevod.lessons.lesson import Lesson

@@ -1,6 +1,6 @@
 """The aggregate's sections, and the counts at which an item calls for action."""
 
-from selfevod.calls.fingerprint import slug
+from selfevod.calls.keys import slug
 from selfevod.learnings.reflecting.reflections import Json
 from selfevod.messages import msg
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from selfevod.calls import masking
-from selfevod.calls.fingerprint import slug
+from selfevod.calls.keys import slug
 from selfevod.model.task import identity
 from selfevod.text.personal import impersonal, without_home
 from selfevod.text.redact import redact, redact_message, secrets_given, strike_out

@@ -10,8 +10,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 from rapidfuzz.distance import LCSseq
 
-from selfevod.calls.fingerprint import slug
 from selfevod.calls.hazards import hazard
+from selfevod.calls.keys import slug
 from selfevod.claims import route as claims
 from selfevod.claims.route import Route, acts_of, route_of
 from selfevod.config import Settings

@@ -84,9 +84,10 @@ def is_bare_withdrawal(new: Saying) -> bool:
 def _picks_a_rival(old: Saying, new: Saying) -> bool:
     for rivals in _RIVALS:
         was, now = old.wanted & rivals, new.wanted & rivals
+        if not (was and now) or was & now:
+            continue
         old_topic, new_topic = old.wanted - rivals, new.wanted - rivals
-        same_topic = len(old_topic & new_topic) * 2 >= min(len(old_topic), len(new_topic))
-        if was and now and not was & now and same_topic:
+        if len(old_topic & new_topic) * 2 >= min(len(old_topic), len(new_topic)):
             return True
     return False
 

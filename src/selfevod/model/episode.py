@@ -30,6 +30,9 @@ class Trait(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     value: str = ""
 
 
+_ONLY_ASKS = Trait(Sort.HELP)
+
+
 class Argument(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     name: str  # an option, or a tool's dotted key; empty for an operand
     shape: str = ""  # word, number, path, text and so on; empty for an option with no value
@@ -63,7 +66,7 @@ class Invocation(Struct, frozen=True, omit_defaults=True):
 
     @property
     def worked(self) -> bool:
-        return self.result is Result.WORKED and not self.has(Trait(Sort.HELP))
+        return self.result is Result.WORKED and _ONLY_ASKS not in self.traits
 
     def has(self, wanted: Trait) -> bool:
         """A trait with no name stands for any of its sort."""

@@ -19,7 +19,7 @@ from selfevod.messages import Trouble, as_message, msg
 from selfevod.model.record import Cursor, Limit
 from selfevod.reading import lines
 from selfevod.reading.projects import Projects
-from selfevod.reading.recorder import Reading
+from selfevod.reading.settings import Reading
 from selfevod.reading.transcript import Batch, Copies, Transcript
 
 BATCH_BYTES = 8 * 2**20  # read for one batch, which bounds memory and lost work

@@ -2,22 +2,18 @@
 
 import os
 
-from msgspec import Struct
-
-from selfevod import files, places
-from selfevod.calls import activity, fingerprint, tools
+from selfevod import places
+from selfevod.calls import activity, tools
 from selfevod.calls.errors import MODEL_REQUEST
-from selfevod.config import Settings
 from selfevod.detectors import calls, invocations, sieve
-from selfevod.detectors.context import Context
-from selfevod.detectors.cue_tables import load_cues
-from selfevod.detectors.run import VERSION, detect
+from selfevod.detectors.run import detect
 from selfevod.hosts.base import Store
 from selfevod.model.episode import Invocation, Use
 from selfevod.model.record import Exchange, TaskRecord
 from selfevod.model.signal import Kind
-from selfevod.model.task import Origin, Outcome, Task, identity
+from selfevod.model.task import Origin, Outcome, Task
 from selfevod.reading.projects import Projects
+from selfevod.reading.settings import Reading
 from selfevod.reading.worktrees import Clues
 from selfevod.text.personal import impersonal, without_home
 from selfevod.text.redact import redact, redact_message
@@ -28,40 +24,6 @@ _CONTEXT_STEPS = 100_000
 # Other learners run agents to watch agents. Learning from those would never end.
 _OBSERVERS = (".claude-mem", "homunculus")
 _WORDS = (Kind.CORRECTION, Kind.KNOWLEDGE_GAP, Kind.FEATURE_REQUEST, Kind.SKILL_REQUEST)
-
-
-class Reading(Struct, frozen=True):
-    """How transcripts are read. It is sent to worker processes."""
-
-    settings: Settings
-    own_folder: str
-    workspaces: tuple[str, ...] = ()
-    one_project: str = ""  # `scan --out`: everything belongs to this
-    skip: bool = False  # `scan --from-now`: note each task, and learn nothing from it
-    keep_exchanges: bool = False
-    digest_key: bytes = b""
-    worktrees: dict[str, str] = {}  # folders that were seen in one, each with its repository
-
-    @property
-    def signature(self) -> str:
-        """When this changes, the history has to be read again."""
-        settings, triggers = self.settings, self.settings.triggers
-        parts = (
-            settings.exclude,
-            settings.owners,
-            triggers.complex_task_calls,
-            triggers.route_steps,
-        )
-        return identity(VERSION, fingerprint.VERSION, *parts, self.keep_exchanges, self.cue_stamp)
-
-    @property
-    def cue_stamp(self) -> str:
-        return files.stamp(*map(os.path.expanduser, self.settings.cue_files))
-
-    def context(self) -> Context:
-        triggers = self.settings.triggers
-        cues = load_cues(tuple(self.settings.cue_files), self.cue_stamp)
-        return Context(cues, triggers.complex_task_calls, triggers.route_steps)
 
 
 class Recorder:

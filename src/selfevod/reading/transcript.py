@@ -11,7 +11,8 @@ from selfevod.model.events import Event
 from selfevod.model.record import Checkpoint, Cursor, Limit, TaskRecord
 from selfevod.model.task import Task
 from selfevod.reading.projects import Projects
-from selfevod.reading.recorder import Reading, Recorder
+from selfevod.reading.recorder import Recorder
+from selfevod.reading.settings import Reading
 from selfevod.reading.task_reader import TaskReader
 from selfevod.reading.tasks import CONTEXT_TASKS
 from selfevod.reading.worktrees import Clues

@@ -20,7 +20,7 @@ from selfevod import memory
 from selfevod.messages import msg
 from selfevod.reading.parcel import Parcel
 from selfevod.reading.reader import Job, Reader
-from selfevod.reading.recorder import Reading
+from selfevod.reading.settings import Reading
 
 _WAITING_PARCELS = 8  # read and not yet committed
 _ALLOCATIONS_A_COLLECTION = 50_000  # decoded JSON has no cycles, so collecting often finds nothing

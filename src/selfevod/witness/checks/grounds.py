@@ -2,8 +2,9 @@
 
 import re
 
+from selfevod.calls.additions import adds_something
 from selfevod.calls.errors import before_any_order
-from selfevod.calls.hazards import adds_something, hazard
+from selfevod.calls.hazards import hazard
 from selfevod.detectors import form
 from selfevod.text.personal import is_personal
 from selfevod.text.redact import redact
