@@ -6,8 +6,8 @@ import gc
 import sys
 from collections.abc import Iterator
 
-# structlog loads these if it finds them, for coloured tracebacks, and asyncio for its sockets.
-_OPTIONAL_TO_THE_LOG = ("rich.console", "rich.pretty", "ssl")
+# structlog loads these if it finds them, for tracebacks and threads, and asyncio for its sockets.
+_OPTIONAL_TO_THE_LOG = ("rich.console", "rich.pretty", "greenlet", "ssl")
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _LARGE = 3 * 2**20  # bytes
 

@@ -9,6 +9,7 @@ import pytest
 import selfevod
 from selfevod.calls.causes import Cause
 from selfevod.detectors.cue_tables import Cues
+from selfevod.text import lazy
 from selfevod.text.lazy import Pattern
 from selfevod.text.personal import DETAILS
 from selfevod.text.screen import screen_for
@@ -86,7 +87,8 @@ def test_a_screen_turns_other_texts_away_and_passes_what_it_cannot_judge():
     assert screen_for(r"(?u:\w)", re.ASCII)("…") == 0
 
 
-def test_a_pattern_finds_the_same_before_and_after_it_has_a_screen():
+def test_a_pattern_finds_the_same_before_and_after_it_has_a_screen(monkeypatch):
+    monkeypatch.setattr(lazy, "_may_screen", True)
     pattern = Pattern(r"(?<![a-z])token \d")
     found = {
         (bool(pattern.search(text)), pattern.sub("", text))

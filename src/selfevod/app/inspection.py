@@ -22,6 +22,7 @@ from selfevod.model.record import TaskRecord
 from selfevod.model.signal import Kind, Signal
 from selfevod.model.verdict import Topic
 from selfevod.reading.reader import Reader, fault_of
+from selfevod.text import lazy
 from selfevod.witness import judge
 
 _FROM_WORDS = (Kind.CORRECTION, Kind.KNOWLEDGE_GAP, Kind.FEATURE_REQUEST)
@@ -31,6 +32,7 @@ def inspect(
     learner: Learner, stores: list[Store], with_model: bool
 ) -> tuple[list[tuple[str, Signal]], list[str]]:
     """Each signal with its source, and a message for each file that was not understood."""
+    lazy.allow_screens()
     reader = Reader(replace(learner.reading(), keep_exchanges=with_model))
     tasks: dict[tuple[str, str, int], TaskRecord] = {}
     faults: dict[str, str] = {}

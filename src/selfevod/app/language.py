@@ -2,10 +2,8 @@
 
 import locale
 import os
-import plistlib
 import sys
 from pathlib import Path
-from xml.parsers.expat import ExpatError
 
 from selfevod.config import Settings
 
@@ -33,6 +31,9 @@ def _of_the_system() -> list[str]:
 
 
 def _of_macos() -> list[str]:
+    import plistlib  # other systems need no XML parser
+    from xml.parsers.expat import ExpatError
+
     preferences = Path.home() / "Library" / "Preferences" / ".GlobalPreferences.plist"
     try:
         return list(plistlib.loads(preferences.read_bytes())["AppleLanguages"])

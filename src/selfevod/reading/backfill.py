@@ -8,8 +8,10 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from selfevod.reading.parcel import Parcel
 from selfevod.reading.reader import Job, Reader
 from selfevod.reading.workers import read_in_workers
+from selfevod.text import lazy
 
 PARALLEL_FROM = 24 * 2**20  # bytes waiting
+_LONG_READ = 2**20
 _MAX_WORKERS = 4
 _CHUNK_BYTES = 4 * 2**20
 _CHUNK_STORES = 500
@@ -30,6 +32,8 @@ def read_stores(
     ]
     chunks = list(_chunks(jobs))
     total = sum(size for size, _ in chunks)
+    if total >= _LONG_READ:
+        lazy.allow_screens()
     workers = min(cores, len(chunks))
     if workers > 1 and total >= PARALLEL_FROM:
         chunks.sort(key=lambda chunk: -(chunk[0] // _CHUNK_BYTES))  # a huge file must not be last

@@ -21,6 +21,7 @@ from selfevod.messages import msg
 from selfevod.reading.parcel import Parcel
 from selfevod.reading.reader import Job, Reader
 from selfevod.reading.settings import Reading
+from selfevod.text import lazy
 
 _WAITING_PARCELS = 8  # read and not yet committed
 _ALLOCATIONS_A_COLLECTION = 50_000  # decoded JSON has no cycles, so collecting often finds nothing
@@ -99,6 +100,7 @@ def _send(pipe: IO[bytes], value: object) -> None:
 
 def _work() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    lazy.allow_screens()
     gc.set_threshold(_ALLOCATIONS_A_COLLECTION)
     with (
         contextlib.suppress(EOFError, OSError, pickle.UnpicklingError),

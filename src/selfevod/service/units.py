@@ -1,6 +1,5 @@
 """The text of a systemd unit, a launchd agent and a Windows scheduled task."""
 
-import plistlib
 import subprocess
 from html import escape
 from pathlib import Path, PureWindowsPath
@@ -32,6 +31,8 @@ WantedBy=default.target
 
 
 def launchd(command: list[str], variables: dict[str, str], error_log: Path) -> bytes:
+    import plistlib  # with an XML parser, which the daemon would hold for nothing
+
     return plistlib.dumps(
         {
             "Label": LABEL,

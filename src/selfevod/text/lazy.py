@@ -1,7 +1,7 @@
 """Regular expressions that cost nothing until they are used, and little when they are used a lot.
 
 The hook must start fast, so each is compiled at first use, and only if a text holds one of its
-keywords. A scan must run fast, so each that is much used gets a `screen`.
+keywords. A long read must run fast, so from then on each that is much used gets a `screen`.
 """
 
 import re
@@ -12,7 +12,14 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
 SCREENED_FROM = 24  # characters; `re` is through a shorter text before a screen has started
-_SEARCHED_BEFORE_A_SCREEN = 30_000  # characters; more than a hook's command and output together
+_SEARCHED_BEFORE_A_SCREEN = 30_000  # characters
+_may_screen = False
+
+
+def allow_screens() -> None:
+    """They take time to load and stay in memory, which the hook and a quiet daemon are spared."""
+    global _may_screen
+    _may_screen = True
 
 
 class Pattern:
@@ -54,7 +61,7 @@ class Pattern:
 
     def _count_until_screened(self, text: str) -> int:
         self._searched += len(text)
-        if self._searched > _SEARCHED_BEFORE_A_SCREEN:
+        if _may_screen and self._searched > _SEARCHED_BEFORE_A_SCREEN:
             from selfevod.text.screen import screen_for
 
             self._screen = screen_for(self.source, self._flags)

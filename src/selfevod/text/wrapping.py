@@ -2,8 +2,6 @@
 
 import re
 
-from rich.cells import cell_len, chop_cells
-
 _OPENS, _CLOSES = "（“「《", "，。、；：？！）”」》…"
 _WIDE = "\u2e80-\u9fff\uff00-\uffef"
 _PATH = rf"[^ /\\{_WIDE}]{{0,200}}[/\\][^ {_OPENS}{_CLOSES}]*"
@@ -13,6 +11,8 @@ _PIECE = re.compile(rf"[{_OPENS}]?(?:{_PATH}|[^ {_WIDE}]+|[^ ])[{_CLOSES}]{{0,3}
 
 def rows(text: str, room: int) -> list[str]:
     """A path is never broken."""
+    from rich.cells import cell_len  # only now, as the daemon wraps nothing
+
     done, current = [], ""
     for word in text.split(" "):
         for number, piece in enumerate(_pieces(word, room)):
@@ -26,6 +26,8 @@ def rows(text: str, room: int) -> list[str]:
 
 
 def _pieces(word: str, room: int) -> list[str]:
+    from rich.cells import chop_cells
+
     return [
         part
         for piece in _PIECE.findall(word)
