@@ -71,13 +71,15 @@ class Follower:
         learner, ledger = self._learner, self._learner.ledger
         self._watcher.watch(self._hosts())
         began = time.thread_time()
-        found, unlisted = discovery.Found(), ledger.stamps()
+        found = discovery.Found()
+        # Hashes, as 10,000 paths and stamps would grow the process by megabytes for good.
+        unlisted = {hash(path): hash(stamp) for path, stamp in ledger.stamps()}
         is_current = ledger.note("reading") == learner.reading().signature
         unread: dict[Store, None] = {}
 
         def looked_at(store: Store) -> tuple[bool, str]:
             stamp = stamp_of(store)
-            if unlisted.pop(store.path, None) != stamp or not is_current:
+            if unlisted.pop(hash(store.path), None) != hash(stamp) or not is_current:
                 unread[store] = None
             return _recency(store, stamp)
 
@@ -91,7 +93,9 @@ class Follower:
         self.roots = _roots_of(found)
         learner.read(unread, self._progress)
         self._hot = {store: ledger.stamp_of(store.path) for store in reversed(newest)}
-        ledger.drop_cursors(path for path in unlisted if not os.path.exists(path))
+        if unlisted:
+            paths = (path for path, _ in ledger.stamps() if hash(path) in unlisted)
+            ledger.drop_cursors([path for path in paths if not os.path.exists(path)])
         self._next_sweep = time.monotonic() + self._pause_after(cost)
 
     def _pause_after(self, cost: float) -> float:

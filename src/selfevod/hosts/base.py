@@ -1,5 +1,6 @@
 """The seam between a host and everything else."""
 
+import contextlib
 import os
 import sqlite3
 from abc import ABC, abstractmethod
@@ -179,16 +180,15 @@ def folder_from(variable: str, default: str) -> Path:
 
 def files_under(folder: Path | str, depth: int) -> Iterator[str]:
     """Paths of the files in `folder` and up to `depth` levels below, with one folder open."""
-    try:
-        with os.scandir(folder) as scan:
-            found = [(entry.path, entry.is_dir(), entry.is_file()) for entry in scan]
-    except OSError:
-        return
-    for path, is_folder, is_file in found:
-        if is_file:
-            yield path
-        elif is_folder and depth:
-            yield from files_under(path, depth - 1)
+    below = []
+    with contextlib.suppress(OSError), os.scandir(folder) as scan:
+        for entry in scan:
+            if entry.is_file():
+                yield entry.path
+            elif depth and entry.is_dir():
+                below.append(entry.path)
+    for path in below:
+        yield from files_under(path, depth - 1)
 
 
 class FolderHost(Host):

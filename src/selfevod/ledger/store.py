@@ -155,8 +155,9 @@ class Ledger:
             self.query("DELETE FROM projects WHERE path = ?", project)
         self.query("PRAGMA wal_checkpoint(TRUNCATE)")
 
-    def stamps(self) -> dict[str, str]:
-        return dict(self.query("SELECT path, stamp FROM cursors WHERE part = ''"))
+    def stamps(self) -> Iterator[tuple[str, str]]:
+        """Each store's path, with its stamp when it was read."""
+        yield from self.connection.execute("SELECT path, stamp FROM cursors WHERE part = ''")
 
     def stamp_of(self, path: str) -> str:
         rows = self.query("SELECT stamp FROM cursors WHERE path = ? AND part = ''", path)

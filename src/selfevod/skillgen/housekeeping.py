@@ -87,7 +87,7 @@ def _forget_what_is_old(found: Survey, settings: Settings) -> None:
     if is_due := forgetting.is_due(found):
         forgetting.prune(found, settings, decisions.standing_decisions(state))
     if is_due or ledger.note("swept") != today:
-        ledger.drop_cursors(path for path in ledger.stamps() if not os.path.exists(path))
+        ledger.drop_cursors(path for path, _ in ledger.stamps() if not os.path.exists(path))
         for name, size in LOG_BYTES.items():
             _halve_if_over(state / name, size)
         ledger.set_note("swept", today)
