@@ -70,6 +70,10 @@ class Command:
         changed.document = self.document
         return changed
 
+    def is_one_of(self, programs: tuple[str, ...]) -> bool:
+        """Each is a program in any version, or one with its subcommand."""
+        return unversioned(self.program) in programs or self.action in programs
+
     @property
     def piped(self) -> bool:
         return self.joint == "|"

@@ -2,7 +2,7 @@
 
 from selfevod.calls import activity, causes, tools
 from selfevod.calls.branches import Branched
-from selfevod.calls.command import Command, names, program_name, unversioned
+from selfevod.calls.command import Command, names, program_name
 from selfevod.calls.errors import BRIEF_OUTPUT, find_cause, is_complaint, output_lines
 from selfevod.calls.shell import parse
 
@@ -132,8 +132,7 @@ def hides_a_failure(line: str, output: str, exit_known: bool) -> bool:
 def _is_theirs(commands: tuple[Command, ...], lines: list[str]) -> bool:
     """An error is known by its wording, though `| tail` has cut off the line that opens it."""
     givers = causes.GIVEN_BY.get(find_cause(lines)[0].name, ())
-    doing = (command for command in commands if not _only_looks(command))
-    return any(unversioned(c.program) in givers or c.action in givers for c in doing)
+    return any(command.is_one_of(givers) and not _only_looks(command) for command in commands)
 
 
 def _shows_text(command: Command) -> bool:

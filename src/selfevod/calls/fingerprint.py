@@ -140,7 +140,7 @@ def blame(
     suspects = causes.GIVEN_BY.get(cause.name) or (
         ("python", "pytest", "uv") if is_traceback else ()
     )
-    real = [c for c in real if unversioned(c.program) in suspects or c.action in suspects] or real
+    real = [c for c in real if c.is_one_of(suspects)] or real
     # A line that is a shell's own names the shell first, which may also be on the command line.
     speakers = [program_name(part.strip()) for part in line.split(":")[:4]]
     for speaker in () if is_traceback else filter(None, reversed(speakers)):
