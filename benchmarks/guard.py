@@ -13,7 +13,7 @@ from pathlib import Path
 
 import selfevod
 from benchmarks.hook import SELFEVOD, against_python, learn, report
-from selfevod.calls.errors import DENIAL
+from selfevod.calls.output import DENIAL
 from tests.transcripts import entries, jsonl, say, user
 
 ROUNDS, TARGET, CLAIMS = 60, 2.2, 19

@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 
 from selfevod.calls.causes import CAUSES, SUBJECT
-from selfevod.calls.errors import find_cause, is_complaint, output_lines
+from selfevod.calls.errors import find_cause, is_complaint
 from selfevod.calls.fingerprint import VALUES, fingerprint, unmasked_fingerprint
 from selfevod.calls.keys import key_by_subject
+from selfevod.calls.output import output_lines
 
 SAMPLES = tomllib.loads((Path(__file__).parent / "samples" / "causes.toml").read_text("utf-8"))
 

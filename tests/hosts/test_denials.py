@@ -5,7 +5,7 @@ import json
 import pytest
 
 from selfevod.app.learner import Learner
-from selfevod.calls.errors import DENIAL
+from selfevod.calls.output import DENIAL
 from selfevod.hosts import registry
 from selfevod.model.task import Outcome
 from selfevod.reading import tasks

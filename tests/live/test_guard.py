@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from selfevod.calls.errors import DENIAL
+from selfevod.calls.output import DENIAL
 from selfevod.hosts import registry
 from selfevod.model.task import Outcome
 from tests.hosts import stores

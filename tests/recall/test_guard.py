@@ -9,7 +9,7 @@ import pytest
 
 from selfevod.app import decide
 from selfevod.app.learner import Learner
-from selfevod.calls.errors import DENIAL
+from selfevod.calls.output import DENIAL
 from selfevod.errors import UserError
 from selfevod.hosts import NAMES
 from selfevod.recall import deliveries, lookup

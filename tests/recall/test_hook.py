@@ -248,11 +248,19 @@ def test_it_loads_no_more_than_the_event_needs(home):
         (failure(), "python3", {index}),
         (by_action, "-E", {index, parser}),
         (by_action | {"error": "grep: invalid option -- Q"}, "", {index, parser, masks}),
-        (failure(error="the disk is asleep"), "", {index, parser}),
+        (failure(error="the disk is asleep"), "", {index}),
     ):
         answer, modules = traced(payload)
         assert word in answer if word else not answer
         assert modules & {index, parser, masks} == needed
+
+
+def test_a_call_that_worked_loads_neither_re_nor_json(learned):
+    success = event("PostToolUse", tool_name="Bash", tool_input=COMMAND, tool_response={})
+    answer, modules = traced(success)
+    assert "selfevod.calls.outcome" in modules
+    assert (answer, modules & {"re", "json"}) == ("", set())
+    assert "re" in traced(failure())[1]
 
 
 def test_a_failure_is_known_though_its_key_had_to_be_masked(home, hook):

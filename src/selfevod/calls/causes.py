@@ -31,7 +31,8 @@ class Cause:
         self.pattern = Branched(regex, keywords)
 
 
-_Q = r"""["'`‘’“”]{0,2}"""  # any quote
+# Any quote. `re` is slow to compile one class of them all, and without {1} it would join the two.
+_Q = r"""(?:["'`]|[‘’“”]{1}){0,2}"""
 _PROGRAM = r"(?<![\w./+\\-])([\w./+\\-]{1,200}+)"
 
 # fmt: off

@@ -1,26 +1,10 @@
 """Finds the one line of a failed call's output that holds the cause."""
 
 import functools
-import json
 
+from selfevod.calls.causes import CAUSES, OTHER, Cause
 from selfevod.text.lazy import Pattern
 
-TYPE_CHECKING = False  # importing `typing` would slow the hook
-if TYPE_CHECKING:
-    from selfevod.calls.causes import Cause
-
-TAG = "selfevod"  # wraps all that selfevod tells an agent, so that it is never read back
-DENIAL = "Blocked by a selfevod guard."  # opens the reason for a denial; `outcome` knows it
-MODEL_REQUEST = "selfevod-model-request"  # opens a prompt to the optional model, likewise
-BRIEF_OUTPUT = 500  # characters, as of a script that prints its error and exits 0
-_KEPT_AT_EACH_END = 2000  # characters
-_LINE_LIMIT = 600
-
-_COLOUR = Pattern(r"\x1b\[[0-9;?]{0,20}[a-z]")
-# The hook meets these on every failure, and plain words cost it far less than a pattern.
-_TRAILERS = ("command not found", "no output", "no new output")
-_BEFORE_A_CODE = ("exit code", "error: exit code")
-_BEFORE_A_CODE_IN_A_SENTENCE = ("command exited with code", "process exited with code")
 _EXCEPTION = Pattern(r"^[\w.]{1,200}(?:Error|Exception|Exit|BadZipFile)\b", "", 0)
 _COMPLAINT = Pattern(
     "",
@@ -58,63 +42,6 @@ _ORDER = Pattern(
 )
 
 
-def clip(text: str) -> str:
-    """Both ends of a long output: the cause is at one of them."""
-    if len(text) <= 2 * _KEPT_AT_EACH_END + 1:
-        return text
-    return f"{text[:_KEPT_AT_EACH_END]}\n{text[-_KEPT_AT_EACH_END:]}"
-
-
-def without_own_text(text: str) -> str:
-    """`text` less anything that selfevod added to it."""
-    if f"<{TAG}>" not in text:
-        return text
-    first, *rest = text.split(f"<{TAG}>")
-    return (first + "".join(part.partition(f"</{TAG}>")[2] for part in rest)).strip()
-
-
-def unwrap_error(text: str) -> str:
-    """The message inside an error that came as a JSON object."""
-    text = text.strip()
-    if not text.startswith("{") or len(text) > 1_000_000:
-        return text
-    try:
-        body, _ = json.JSONDecoder().raw_decode(text)
-    except (ValueError, RecursionError):
-        return text
-    error = body.get("error")
-    if isinstance(error, dict):
-        body, error = error, error.get("code")
-    parts = [part for part in (error, body.get("message") or body.get("msg")) if part]
-    return ": ".join(dict.fromkeys(map(str, parts))) if parts else text
-
-
-def output_lines(output: str) -> list[str]:
-    """The lines that the program itself printed."""
-    text = clip(unwrap_error(without_own_text(output)))
-    if "\x1b" in text:
-        text = _COLOUR.regex.sub("", text)
-    stripped = map(str.strip, text.replace("\r", "\n").split("\n"))
-    lines = [line for line in stripped if line]
-    last = len(lines) - 3
-    return [
-        line[:_LINE_LIMIT]
-        for at, line in enumerate(lines)
-        if 0 < at < last or not _is_a_trailer(line)
-    ]
-
-
-def _is_a_trailer(line: str) -> bool:
-    """What a host puts before or after a command's output."""
-    text = line.lower().removeprefix("(").removesuffix(")")
-    words, _, code = text.rpartition(" ")
-    if words in _BEFORE_A_CODE_IN_A_SENTENCE:
-        code = code.removesuffix(".")
-    elif words not in _BEFORE_A_CODE:
-        return text in _TRAILERS or text.startswith("command not executable")
-    return code.isascii() and code.removeprefix("-").isdigit()
-
-
 def _is_boilerplate(line: str) -> bool:
     """A warning, a hint, a stack frame or quoted source, any of which may name a false cause."""
     lowered = line.lower()
@@ -127,15 +54,13 @@ def _is_boilerplate(line: str) -> bool:
     )
 
 
-def find_cause(lines: list[str]) -> tuple["Cause", str, str]:
+def find_cause(lines: list[str]) -> tuple[Cause, str, str]:
     """The cause, the line that shows it, and its subject."""
     return _cause_in(tuple(lines))
 
 
 @functools.lru_cache(maxsize=64)  # a failure's outcome and its key both go by its cause
-def _cause_in(printed: tuple[str, ...]) -> tuple["Cause", str, str]:
-    from selfevod.calls.causes import CAUSES, OTHER  # the guard needs only this module's names
-
+def _cause_in(printed: tuple[str, ...]) -> tuple[Cause, str, str]:
     lines = list(printed)
     if any(line.startswith("Traceback (most") for line in lines):
         lines = next(([line] for line in reversed(lines) if _EXCEPTION.search(line)), lines)

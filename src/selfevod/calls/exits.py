@@ -3,7 +3,8 @@
 from selfevod.calls import activity, causes, tools
 from selfevod.calls.branches import Branched
 from selfevod.calls.command import Command, names, program_name
-from selfevod.calls.errors import BRIEF_OUTPUT, find_cause, is_complaint, output_lines
+from selfevod.calls.errors import find_cause, is_complaint
+from selfevod.calls.output import BRIEF_OUTPUT, output_lines
 from selfevod.calls.shell import parse
 
 RULES = {

@@ -4,10 +4,11 @@ The detectors and the hook both get their keys here, so they cannot disagree. Ma
 load than all the rest, so it is imported only where it is used, and the hook mostly does without.
 """
 
-from selfevod.calls import activity, causes
+from selfevod.calls import causes
 from selfevod.calls.command import Command, program_name, unquote, unversioned
-from selfevod.calls.errors import before_any_order, find_cause, output_lines
+from selfevod.calls.errors import before_any_order, find_cause
 from selfevod.calls.keys import area_of, key_of, plain_subject, slug, words_in
+from selfevod.calls.output import output_lines
 from selfevod.calls.shell import parse
 from selfevod.calls.tools import SHELL
 from selfevod.text.lazy import Pattern
@@ -162,6 +163,8 @@ def blame(
             return command
     if real and unversioned(real[0].program) in suspects:
         return real[0]
+    from selfevod.calls import activity  # few errors get this far
+
     # An error that names no speaker is seldom from a command that only looks or writes a file.
     working = [c for c in real if activity.of_command(c) not in (activity.LOOK, activity.EDIT)]
     return (working or real or commands)[-1]

@@ -1,7 +1,7 @@
 """Decides whether a call really failed. A host's mark is wrong in both directions."""
 
 from selfevod.calls import tools
-from selfevod.calls.errors import BRIEF_OUTPUT, find_cause, output_lines
+from selfevod.calls.output import BRIEF_OUTPUT, output_lines
 from selfevod.text.lazy import Pattern
 
 OK, FAILED, PROBE, REFUSED, CANCELLED = "ok", "failed", "probe", "refused", "cancelled"
@@ -52,6 +52,8 @@ def judge(
     if outcome := how_stopped(lines):
         return outcome
     if tool == tools.READ and RULES["optional-file"].search(str(args.get("path") or "")):
+        from selfevod.calls.errors import find_cause  # with the table of causes
+
         return PROBE if find_cause(lines)[0].name == "path-missing" else FAILED
     if exit_code == _CTRL_C:
         return CANCELLED

@@ -44,12 +44,15 @@ def has_too_many_commands(line: str) -> bool:
 class _Parser:
     def __init__(self, line: str) -> None:
         self._line = line
-        self._escapes = "\\" not in line or not _WINDOWS.search(line[:400].partition("<<")[0])
         self._found: list[Command] = []
         self._words: list[str] = []
         self._joint = ""  # what joins the command being read to the one before it
         self._open_branches = 0
         self._heredocs: list[tuple[int, str]] = []  # each command's place, and its closing word
+
+    @functools.cached_property
+    def _escapes(self) -> bool:
+        return not _WINDOWS.search(self._line[:400].partition("<<")[0])
 
     def commands(self) -> tuple[Command, ...]:
         line, at, plain_words = self._line, 0, _PLAIN_WORDS.regex.match

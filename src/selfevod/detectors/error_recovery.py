@@ -11,9 +11,10 @@ from msgspec.structs import replace
 
 from selfevod.calls import activity, tools
 from selfevod.calls.command import base_name
-from selfevod.calls.errors import output_lines, shell_that_spoke
+from selfevod.calls.errors import shell_that_spoke
 from selfevod.calls.fingerprint import Fingerprint, fingerprint
 from selfevod.calls.hazards import hazard
+from selfevod.calls.output import output_lines
 from selfevod.calls.written_out import written_out
 from selfevod.detectors import aims, calls, invocations
 from selfevod.detectors.context import Context

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from selfevod.calls import activity, exits, masking, roles, tools
 from selfevod.calls.command import Command, names
-from selfevod.calls.errors import output_lines
+from selfevod.calls.output import output_lines
 from selfevod.calls.shell import parse
 from selfevod.calls.traits import (
     QUOTED,

@@ -4,7 +4,7 @@ import os
 
 from selfevod import places
 from selfevod.calls import activity, tools
-from selfevod.calls.errors import MODEL_REQUEST
+from selfevod.calls.output import MODEL_REQUEST
 from selfevod.detectors import calls, invocations, sieve
 from selfevod.detectors.run import detect
 from selfevod.hosts.base import Store

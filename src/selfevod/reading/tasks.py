@@ -3,8 +3,9 @@
 from msgspec.structs import replace
 
 from selfevod.calls import tools
-from selfevod.calls.errors import clip, find_cause, output_lines
+from selfevod.calls.errors import find_cause
 from selfevod.calls.outcome import judge
+from selfevod.calls.output import clip, output_lines
 from selfevod.calls.shell import has_too_many_commands
 from selfevod.model.events import CallEnded, CallMade, Event, Reply, Request, Reset
 from selfevod.model.task import Call, Origin, Outcome, Task, identity

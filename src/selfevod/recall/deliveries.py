@@ -1,8 +1,9 @@
 """What the hook has told whom. These are plain appends, so the hook never waits for a lock."""
 
-import json
 import os
 import time
+
+from selfevod.text import quick_json
 
 LOG = "deliveries.jsonl"
 SESSIONS = "sessions"
@@ -54,7 +55,9 @@ class Session:
         base = {"time": time.time(), "host": self._host, "session": self._id, "occasion": occasion}
         rows = [base | {"lesson": id_, "withheld": id_ in withheld} for id_ in lessons]
         # The newline comes first, so that a line that was cut short cannot spoil the next.
-        _append(os.path.join(self._state, LOG), "".join(f"\n{json.dumps(row)}" for row in rows))
+        _append(
+            os.path.join(self._state, LOG), "".join(f"\n{quick_json.dumps(row)}" for row in rows)
+        )
 
 
 def note_call(state: str, host: str) -> None:

@@ -3,14 +3,14 @@
 It never allows or rewrites a call. To say nothing leaves the call to the host.
 """
 
-import json
 import os
 
 from selfevod import places
 from selfevod.calls import tools
-from selfevod.calls.errors import DENIAL
+from selfevod.calls.output import DENIAL
 from selfevod.recall import deliveries
 from selfevod.recall.lookup import Index, Json, tagged
+from selfevod.text import quick_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -84,7 +84,11 @@ def _is_first_try(
 ) -> bool:
     """If the try cannot be noted, the next would be denied too, and so this one is not."""
     tool, args = call
-    text = str(args["command"]).strip() if tool == tools.SHELL else json.dumps(args, sort_keys=True)
+    text = (
+        str(args["command"]).strip()
+        if tool == tools.SHELL
+        else quick_json.dumps(args, sort_keys=True)
+    )
     mark = f"denied:{lesson}:{deliveries.digest(text)}"
     if mark in session.told():
         return False

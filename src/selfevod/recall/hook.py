@@ -5,15 +5,15 @@ can. Loading code takes far longer than running it, so each step imports what it
 reached. A test holds it to this.
 """
 
-import json
 import os
 import sys
 import time
 
 from selfevod import hosts, places
-from selfevod.calls.errors import find_cause, output_lines, without_own_text
+from selfevod.calls.output import output_lines, without_own_text
 from selfevod.hosts.payload import COMPACTED, REQUEST, RESULT, START, HookEvent
 from selfevod.recall import deliveries
+from selfevod.text import quick_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -67,9 +67,9 @@ def _answer(arguments: list[str]) -> str:
     if rest == [hosts.GUARD]:
         from selfevod.recall.guard import reason_to_deny
 
-        reason = reason_to_deny(state, host, *dialect.read_call(json.loads(raw)))
+        reason = reason_to_deny(state, host, *dialect.read_call(quick_json.loads(raw)))
         return str(dialect.deny(reason)) if reason else ""
-    event: HookEvent | None = dialect.read_event(json.loads(raw), rest[0] if rest else "")
+    event: HookEvent | None = dialect.read_event(quick_json.loads(raw), rest[0] if rest else "")
     if event is None:
         return ""
     if event.kind == RESULT and not (event.failed or _has_failed(event)):
@@ -153,7 +153,9 @@ def lessons_for_result(index: "Index", project: str, event: HookEvent) -> "list[
 
     No key in the index holds what masking takes out, so one that is found unmasked needed none.
     """
-    from selfevod.calls.keys import key_by_subject
+    from selfevod.calls.causes import LASTING, MESSAGE
+    from selfevod.calls.errors import find_cause
+    from selfevod.calls.keys import area_of, key_by_subject, key_of
     from selfevod.calls.outcome import how_stopped
 
     def known(key: str, error: str) -> "list[Json]":
@@ -162,11 +164,15 @@ def lessons_for_result(index: "Index", project: str, event: HookEvent) -> "list[
     lines = output_lines(event.text)
     if event.failed and how_stopped(lines):  # a denial may quote the error that it prevents
         return []
-    # A fact about the machine holds whatever the call was after, even if it only asked.
     cause, line, subject = find_cause(lines)
+    if not index.has_a_key_from(key_of(area_of(event.tool), cause.name)):
+        return []
     if lessons := known(key_by_subject(event.tool, cause, subject), line):
         return lessons
-    if event.failed and not _has_failed(event):
+    # A fact about the machine holds whatever the call was after, even if it only asked. And a key
+    # that holds the message is found only if that message has been a failure before.
+    may_be_an_answer = cause.nature != LASTING and not (cause.keyed_by == MESSAGE and line)
+    if event.failed and may_be_an_answer and not _has_failed(event):
         return []
     from selfevod.calls.fingerprint import fingerprint, unmasked_fingerprint
 

@@ -4,12 +4,12 @@ The index is one file of sorted lines, `kind TAB name TAB project TAB JSON`, sea
 is replaced whole, so a reader needs no lock and never waits for the daemon or the ledger.
 """
 
-import json
 import mmap
 import os
 
 from selfevod import places
-from selfevod.calls.errors import TAG
+from selfevod.calls.output import TAG
+from selfevod.text import quick_json
 
 FILE_NAME = "recall.index"
 EVERYWHERE, FAILURE, LESSON, SETTINGS, START, TERM = "E", "F", "L", "C", "S", "T"
@@ -53,15 +53,17 @@ class Index:
 
     def has_a_key_from(self, beginning: str) -> bool:
         """Whether any project knows a failure whose key begins so."""
-        start, end = span_of(self._data, line_start(FAILURE, beginning).removesuffix(b'"\t'))
-        return start < end
+        return self._has_a_line(line_start(FAILURE, beginning).removesuffix(b'"\t'))
 
     def is_for_this_host(self, lesson: Json) -> bool:
         return not (self.host and lesson.get("hosts")) or self.host in lesson["hosts"]
 
     def has_project(self, project: str) -> bool:
-        start, end = span_of(self._data, line_start(START, "", project))
-        return start < end
+        return self._has_a_line(line_start(START, "", project))
+
+    def _has_a_line(self, prefix: bytes) -> bool:
+        start = _place_of(self._data, prefix)
+        return self._data[start : start + len(prefix)] == prefix
 
     def guards(self) -> list[tuple[str, Json]]:
         """Each enforced lesson, with its project."""
@@ -70,25 +72,29 @@ class Index:
     def find(self, kind: str, name: str, project: str | None = None) -> list[tuple[str, Json]]:
         start, end = span_of(self._data, line_start(kind, name, project))
         lines = (line.split(b"\t", 3) for line in self._data[start:end].splitlines())
-        return [(json.loads(owner), json.loads(body)) for _, _, owner, body in lines]
+        return [(quick_json.loads(owner), quick_json.loads(body)) for _, _, owner, body in lines]
 
 
 def line_start(kind: str, name: str, project: str | None = None) -> bytes:
-    owner = "" if project is None else json.dumps(project) + "\t"
-    return f"{kind}\t{json.dumps(name)}\t{owner}".encode()
+    owner = "" if project is None else quick_json.dumps(project) + "\t"
+    return f"{kind}\t{quick_json.dumps(name)}\t{owner}".encode()
 
 
 def span_of(data: mmap.mmap, prefix: bytes) -> tuple[int, int]:
     """Where the lines that start with `prefix` are, or would be."""
+    start = end = _place_of(data, prefix)
+    while data[end : end + len(prefix)] == prefix:
+        end = data.find(b"\n", end) + 1 or len(data)
+    return start, end
+
+
+def _place_of(data: mmap.mmap, prefix: bytes) -> int:
     low, high = 0, len(data)
     while low < high:
         start = data.rfind(b"\n", 0, (low + high) // 2) + 1
         end = data.find(b"\n", start) + 1 or len(data)
         low, high = (end, high) if data[start : start + len(prefix)] < prefix else (low, start)
-    end = low
-    while data[end : end + len(prefix)] == prefix:
-        end = data.find(b"\n", end) + 1 or len(data)
-    return low, end
+    return low
 
 
 def _applies(only_for: list[str], context: str) -> bool:

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from selfevod.calls.errors import is_complaint, output_lines
+from selfevod.calls.errors import is_complaint
+from selfevod.calls.output import output_lines
 from selfevod.config import Model
 from selfevod.recall.hook import SILENCE
 from selfevod.witness.answer import ANSWER_LIMIT, ModelError, quoted, timed_out

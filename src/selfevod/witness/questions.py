@@ -5,7 +5,7 @@ import re
 
 from msgspec import Struct
 
-from selfevod.calls.errors import MODEL_REQUEST
+from selfevod.calls.output import MODEL_REQUEST
 from selfevod.lessons.lesson import Lesson
 from selfevod.lessons.verdicts import judged_key
 from selfevod.lessons.wording import advice

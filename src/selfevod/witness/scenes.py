@@ -6,7 +6,8 @@ from msgspec import Struct
 
 from selfevod.calls import activity, masking, tools
 from selfevod.calls.command import base_name
-from selfevod.calls.errors import before_any_order, output_lines
+from selfevod.calls.errors import before_any_order
+from selfevod.calls.output import output_lines
 from selfevod.config import Settings
 from selfevod.detectors import calls, sieve, speech
 from selfevod.detectors.correction import is_dictation, is_in_earnest

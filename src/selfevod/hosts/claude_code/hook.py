@@ -1,7 +1,5 @@
 """Claude Code's hook events and its tool names."""
 
-import json
-
 from selfevod.calls import tools
 from selfevod.hosts.payload import (
     COMPACTED,
@@ -14,6 +12,7 @@ from selfevod.hosts.payload import (
     neutral_call,
     number_after,
 )
+from selfevod.text import quick_json
 
 TOOLS = {
     "Bash": tools.SHELL,
@@ -72,7 +71,7 @@ def read_event(payload: Args, name: str) -> HookEvent | None:
 
 
 def answer(event: HookEvent, text: str) -> str:
-    return json.dumps(
+    return quick_json.dumps(
         {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": text}}
     )
 
@@ -84,4 +83,4 @@ def read_call(payload: Args) -> tuple[str, str, tuple[str, Args]]:
 
 def deny(reason: str) -> str:
     decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
-    return json.dumps({"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}})
+    return quick_json.dumps({"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}})

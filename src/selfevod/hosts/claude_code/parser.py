@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from selfevod.calls.errors import TAG
+from selfevod.calls.output import TAG
 from selfevod.hosts.base import Parser
 from selfevod.hosts.claude_code.hook import TOOLS, untagged
 from selfevod.hosts.entries import Entry, mapping, seconds, string, total

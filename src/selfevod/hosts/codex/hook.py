@@ -1,11 +1,11 @@
 """Codex's hook events have the shape of Claude Code's, less the exit code of a command."""
 
-import json
 import os
 
 from selfevod.calls import tools
 from selfevod.hosts.claude_code import hook as claude_code
 from selfevod.hosts.payload import RESULT, Args, HookEvent, fields
+from selfevod.text import quick_json
 
 TOOLS = {
     "exec_command": tools.SHELL,
@@ -36,7 +36,9 @@ def _exit_code(transcript: str, call_id: str) -> int | None:
             lines = file.read(_TAIL).split(b"\n")
         for line in reversed(lines):
             if b'"CommandExecution"' in line and call_id.encode() in line:
-                code = fields(fields(json.loads(line).get("payload")).get("item")).get("exit_code")
+                code = fields(fields(quick_json.loads(line).get("payload")).get("item")).get(
+                    "exit_code"
+                )
                 return code if isinstance(code, int) else None
     except (OSError, ValueError):
         pass

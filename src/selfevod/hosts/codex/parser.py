@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from selfevod.calls import tools
-from selfevod.calls.errors import TAG
+from selfevod.calls.output import TAG
 from selfevod.hosts.base import Parser, State
 from selfevod.hosts.codex.hook import TOOLS
 from selfevod.hosts.entries import Entry, decode, integer, mapping, seconds, string, total

@@ -1,7 +1,5 @@
 """Copilot's hook events, under either of its two spellings, and its tool names."""
 
-import json
-
 from selfevod.calls import tools
 from selfevod.hosts.payload import (
     COMPACTED,
@@ -14,6 +12,7 @@ from selfevod.hosts.payload import (
     neutral_call,
     number_after,
 )
+from selfevod.text import quick_json
 
 TOOLS = {
     "bash": tools.SHELL,
@@ -64,16 +63,16 @@ def read_event(payload: Args, name: str) -> HookEvent | None:
 
 
 def answer(event: HookEvent, text: str) -> str:
-    return json.dumps({"additionalContext": text})
+    return quick_json.dumps({"additionalContext": text})
 
 
 def read_call(payload: Args) -> tuple[str, str, tuple[str, Args]]:
     session = payload.get("sessionId") or payload.get("session_id")
     tool = payload.get("toolName") or payload.get("tool_name")
     args = payload.get("toolArgs") or payload.get("tool_input")
-    given = fields(json.loads(args) if isinstance(args, str) else args)
+    given = fields(quick_json.loads(args) if isinstance(args, str) else args)
     return str(session or ""), str(payload.get("cwd") or ""), neutral_call(str(tool), given, TOOLS)
 
 
 def deny(reason: str) -> str:
-    return json.dumps({"permissionDecision": "deny", "permissionDecisionReason": reason})
+    return quick_json.dumps({"permissionDecision": "deny", "permissionDecisionReason": reason})

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from selfevod.calls.errors import TAG, without_own_text
+from selfevod.calls.output import TAG, without_own_text
 from selfevod.hosts.base import Parser
 from selfevod.hosts.copilot.hook import TOOLS, exit_code_in, without_closing_tag
 from selfevod.hosts.entries import Entry, integer, mapping, seconds, string, total

@@ -1,10 +1,9 @@
 """Hermes's hook events, its tool names, and the JSON that its tools return."""
 
-import json
-
 from selfevod.calls import tools
-from selfevod.calls.errors import without_own_text
+from selfevod.calls.output import without_own_text
 from selfevod.hosts.payload import COMPACTED, REQUEST, RESULT, Args, HookEvent, fields, neutral_call
+from selfevod.text import quick_json
 
 TOOLS = {
     "terminal": tools.SHELL,
@@ -29,7 +28,7 @@ def read_result(content: str) -> tuple[str, str, int | None, str]:
     """A result's outcome, output, exit code and background job."""
     content = without_own_text(content)
     try:
-        result = fields(json.JSONDecoder().raw_decode(content)[0])  # text can follow the JSON
+        result = fields(quick_json.first_value(content)[0])  # text can follow the JSON
     except (ValueError, RecursionError):
         unknown_tool = content.startswith("Tool ") and "does not exist" in content[:200]
         return "failed" if unknown_tool else "ok", content, None, ""
@@ -68,7 +67,7 @@ def read_event(payload: Args, name: str) -> HookEvent | None:
 
 
 def answer(event: HookEvent, text: str) -> str:
-    return json.dumps({"context": text})
+    return quick_json.dumps({"context": text})
 
 
 def read_call(payload: Args) -> tuple[str, str, tuple[str, Args]]:
@@ -77,4 +76,4 @@ def read_call(payload: Args) -> tuple[str, str, tuple[str, Args]]:
 
 
 def deny(reason: str) -> str:
-    return json.dumps({"action": "block", "message": reason})
+    return quick_json.dumps({"action": "block", "message": reason})

@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections.abc import Sequence
 
-from selfevod.calls.errors import TAG
+from selfevod.calls.output import TAG
 from selfevod.hosts.base import Conversation, Parser, columns_of
 from selfevod.hosts.entries import Entry, mapping, seconds, string
 from selfevod.hosts.hermes import chat

@@ -1,7 +1,7 @@
 """OpenClaw's tool calls and results, in host-neutral terms. Standard library only."""
 
 from selfevod.calls import tools
-from selfevod.calls.errors import unwrap_error, without_own_text
+from selfevod.calls.output import unwrap_error, without_own_text
 from selfevod.hosts.openclaw import mirror
 from selfevod.hosts.payload import Args, fields, neutral_call, number_after, text_of
 from selfevod.text.lazy import Pattern

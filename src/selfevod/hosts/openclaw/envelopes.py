@@ -1,6 +1,6 @@
 """Takes OpenClaw's wrapping off a user-role message, and says who wrote it."""
 
-from selfevod.calls.errors import TAG
+from selfevod.calls.output import TAG
 from selfevod.hosts.payload import without_blocks
 from selfevod.text.lazy import Pattern
 
