@@ -132,8 +132,13 @@ def hides_a_failure(line: str, output: str, exit_known: bool) -> bool:
 
 def _is_theirs(commands: tuple[Command, ...], lines: list[str]) -> bool:
     """An error is known by its wording, though `| tail` has cut off the line that opens it."""
-    givers = causes.GIVEN_BY.get(find_cause(lines)[0].name, ())
-    return any(command.is_one_of(givers) and not _only_looks(command) for command in commands)
+    text = "\n".join(lines).lower()
+    return any(
+        causes.BY_NAME[name].pattern.may_match(text)
+        and any(command.is_one_of(givers) and not _only_looks(command) for command in commands)
+        and find_cause(lines)[0].name == name
+        for name, givers in causes.GIVEN_BY.items()
+    )
 
 
 def _shows_text(command: Command) -> bool:

@@ -7,6 +7,7 @@ from selfevod.text.memo import once_for_short_texts
 
 MASK = "<secret>"
 SHORTEST_CODE = 8  # with nothing beside it to name it; `libx264` and `yuv420p` have 7
+SHORTEST_PASSWORD = 7
 
 _RUN = Pattern(r"[A-Za-z0-9]{4,}", flags=0)
 # Things that are named with a number, and numbers with a unit.
@@ -61,7 +62,7 @@ def codes_in(text: str, shortest: int = SHORTEST_CODE) -> list[str]:
 @once_for_short_texts
 def looks_like_a_password(word: str) -> bool:
     """Whatever is said around it."""
-    if len(word) < SHORTEST_CODE - 1 or is_location(word) or is_reference(word):
+    if len(word) < SHORTEST_PASSWORD or is_location(word) or is_reference(word):
         return False
     if _IN_GROUPS.regex.fullmatch(word) and len({*map(len, word.split("-"))}) == 1:
         return True

@@ -72,7 +72,7 @@ def _is_in_a_word(character: str) -> bool:
 
 
 def _in_message(text: str, question: str, answer: str) -> list[Span]:
-    words = spoken_secrets.tokens(text, 0, len(text))
+    words = spoken_secrets.tokens(text, 0, len(text), codes.SHORTEST_PASSWORD)
     unnamed = (span for span, word in words if codes.looks_like_a_password(word))
     return [*_given(text, question, answer), *unnamed]
 
@@ -80,9 +80,9 @@ def _in_message(text: str, question: str, answer: str) -> list[Span]:
 def _given(text: str, question: str, answer: str) -> list[Span]:
     """The agent's question before a message, and its answer, can show what the message gives."""
     spans = list(spoken_secrets.spans_in(text))
-    is_short = len(text) <= _ONE_SUBJECT
-    if is_short and any(map(spoken_secrets.names_a_secret, (text, answer[:_ONE_SUBJECT]))):
-        spans += spoken_secrets.all_but_plain_words(text)
+    odd = list(spoken_secrets.all_but_plain_words(text)) if len(text) <= _ONE_SUBJECT else []
+    if odd and any(map(spoken_secrets.names_a_secret, (text, answer[:_ONE_SUBJECT]))):
+        spans += odd
     if spoken_secrets.speaks_of_a_secret(question):
         lead = _ASKED if len(text.split()) <= _BARE_ANSWER and text.isascii() else "The password, "
         found = spoken_secrets.spans_in(lead + text)

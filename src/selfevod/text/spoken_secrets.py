@@ -70,6 +70,7 @@ _GOES_ON = Pattern(r"\s{0,4}(?:it['’]?s\b|it is|the new one|是|就是|新的)
 _ANOTHER_SUBJECT = Pattern(r"\b(?:and|so|because) (?:the|my|our|your) (?!new|old|right|real)")
 _CHANGES = Pattern(r"chang|set\b|updat|switch|rotat")
 _QUOTES = {'"': '"', "'": "'", "`": "`", "“": "”", "‘": "’", "「": "」", "【": "】"}
+_MARKS = frozenset("!#$%^&*@+~")
 _OPENERS, _CLOSERS = "\"'`([{*_", "\"'’`)]}*_,.;:?"
 # A value may follow these.
 _LINKS = _words(
@@ -135,7 +136,8 @@ def names_a_secret(text: str) -> bool:
 
 
 def all_but_plain_words(text: str) -> Iterator[Span]:
-    return (span for span, word in tokens(text, 0, len(text)) if _is_no_plain_word(word))
+    words = tokens(text, 0, len(text)) if _has_a_mark(text) else ()
+    return (span for span, word in words if _is_no_plain_word(word))
 
 
 def spans_in(text: str) -> Iterator[Span]:
@@ -171,9 +173,11 @@ def _nouns(pattern: Pattern, text: str, start: int, end: int) -> list[re.Match[s
     return list(islice(pattern.regex.finditer(text, start, end), 8)) if may_be_there else []
 
 
-def tokens(text: str, start: int, end: int) -> Iterator[tuple[Span, str]]:
+def tokens(text: str, start: int, end: int, shortest: int = 0) -> Iterator[tuple[Span, str]]:
     """Each word less the quotes and punctuation round it, and each mark that stands alone."""
     for found in _TOKEN.regex.finditer(text, start, end):
+        if len(found[0]) < shortest:
+            continue
         opened = found[0].lstrip(_OPENERS)
         word = opened.rstrip(_CLOSERS)
         first = found.end() - len(opened)
@@ -187,12 +191,15 @@ def _is_open_to_view(word: str) -> bool:
     return codes.MASK in word or codes.is_reference(word) or codes.is_location(word)
 
 
+def _has_a_mark(text: str) -> bool:
+    return not _MARKS.isdisjoint(text) or any(map(str.isdigit, text))
+
+
 def _is_no_plain_word(word: str) -> bool:
     bare = word.rstrip("!")
-    has_a_mark = any(c.isdigit() or c in "!#$%^&*@+~" for c in bare)
     return (
-        has_a_mark
-        and len(bare) >= 4
+        len(bare) >= 4
+        and _has_a_mark(bare)
         and not (is_wide(word[0]) or _is_open_to_view(bare))
         and not codes.is_numbered_name(bare)
     )
