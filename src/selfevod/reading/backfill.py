@@ -52,7 +52,7 @@ def _cores() -> int:
 
 def _read_here(reader: Reader, jobs: list[Job]) -> Generator[Parcel, None, None]:
     with reader.in_one_pass():
-        yield from map(Parcel.of, reader.read_all(jobs))
+        yield from reader.read_all(jobs)
 
 
 def _shares(job: Job, count: int) -> list[Job]:

@@ -18,6 +18,7 @@ from selfevod.hosts.databases import is_closed, open_foreign, tables_in
 from selfevod.messages import Trouble, as_message, msg
 from selfevod.model.record import Cursor, Limit
 from selfevod.reading import lines
+from selfevod.reading.parcel import Parcel
 from selfevod.reading.projects import Projects
 from selfevod.reading.settings import Reading
 from selfevod.reading.transcript import Batch, Copies, Transcript
@@ -58,15 +59,15 @@ class Reader:
     def _fresh_projects(self) -> Projects:
         return Projects(self.reading.workspaces, self.reading.worktrees)
 
-    def read_all(self, jobs: Iterable[Job]) -> Iterator[Batch]:
-        """Small stores share a batch."""
-        merged = Batch()
+    def read_all(self, jobs: Iterable[Job]) -> Iterator[Parcel]:
+        """Small stores share a parcel."""
+        merged = Parcel()
         for job in jobs:
             for batch in self.read(job.store, job.cursors, job.share):
-                merged.extend(batch)
+                merged.extend(Parcel.of(batch))
                 if merged.size >= BATCH_BYTES:
                     yield merged
-                    merged = Batch()
+                    merged = Parcel()
         yield merged
 
     def read(

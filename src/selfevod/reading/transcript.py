@@ -28,12 +28,6 @@ class Batch(Struct):
     size: int = 0  # bytes read
     worktrees: dict[str, str] = {}  # as in `Reading`
 
-    def extend(self, other: "Batch") -> None:
-        self.cursors += other.cursors
-        self.records += other.records
-        self.size += other.size
-        self.worktrees |= other.worktrees
-
 
 class Copies:
     """Recognises a task that has just been read from another file, as about one in five has."""

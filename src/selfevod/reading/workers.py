@@ -109,8 +109,8 @@ def _work() -> None:
         reader = Reader(pickle.load(sys.stdin.buffer))
         with reader.in_one_pass():
             while True:
-                for batch in reader.read_all(pickle.load(sys.stdin.buffer)):
-                    _send(answers, Parcel.of(batch))
+                for parcel in reader.read_all(pickle.load(sys.stdin.buffer)):
+                    _send(answers, parcel)
                 _send(answers, None)
 
 
