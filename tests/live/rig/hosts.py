@@ -26,6 +26,7 @@ def codex():
     write(
         HOME / ".codex/config.toml",
         'model_provider = "scripted"\nsandbox_mode = "danger-full-access"\n'
+        "mcp_optional_startup_grace_ms = 10000\n"  # as the manual advises
         f'[model_providers.scripted]\nname = "scripted"\nbase_url = "{model.url}/v1"\n'
         'wire_api = "responses"\nenv_key = "SCRIPTED_KEY"\n[features]\nplugins = false\n',
     )
