@@ -65,5 +65,5 @@ def test_in_two_agents_workspaces(home, prefix):
     seen = play(command, home.path)
     assert_each_is_where_it_holds(seen)
     # Its own commands keep a journal of changes to its settings, which is not ours to touch.
-    journal = {".openclaw/config-journal-fingerprint.key", ".openclaw/state/openclaw.sqlite"}
-    assert set(seen["left"]) <= journal
+    journal = ("config-journal-fingerprint.key", "state/openclaw.sqlite", "logs/config-audit.jsonl")
+    assert set(seen["left"]) <= {f".openclaw/{name}" for name in journal}

@@ -23,8 +23,7 @@ def configure(**agents):
     auth = {"mode": "token", "token": TOKEN}
     config = {
         "models": {"providers": {"scripted": {**provider, "models": [scripted]}}},
-        "agents": {"defaults": defaults}
-        | ({"entries": agents, "ownership": "explicit"} if agents else {}),
+        "agents": {"defaults": defaults},
         "gateway": {"mode": "local", "bind": "loopback", "port": PORT, "auth": auth},
         "update": {"checkOnStart": False},
         "discovery": {"mdns": {"mode": "off"}},
@@ -32,9 +31,13 @@ def configure(**agents):
     if "2026.6." in run("openclaw", "--version").stdout:
         config["models"]["pricing"] = {"enabled": False}
         defaults["memorySearch"] = {"enabled": False}
+        named = {"list": [{"id": name, **agent} for name, agent in agents.items()]}
     else:
         config["models"]["catalogRefresh"] = {"enabled": False}
         config["memory"] = {"search": {"enabled": False}}
+        named = {"entries": agents, "ownership": "explicit"}
+    if agents:
+        config["agents"] |= named
     write(CONFIG, "// The owner's comment.\n" + json.dumps(config, indent=2))
     CONFIG.chmod(0o600)
 
