@@ -9,7 +9,15 @@ import sys
 import psutil
 
 from tests.conftest import SELFEVOD, wait_for
-from tests.daemon.support import append, faults, linux_only, obey_permissions, query, running
+from tests.daemon.support import (
+    append,
+    faults,
+    linux_only,
+    obey_permissions,
+    pid_of_daemon,
+    query,
+    running,
+)
 from tests.transcripts import entries, jsonl, missing, say, sh, user
 
 pytestmark = linux_only
@@ -60,6 +68,20 @@ def test_it_says_when_it_cannot_write_at_all_and_goes_on_when_it_can(home):
         process.rlimit(psutil.RLIMIT_FSIZE, (hard, hard))
         wait_for(lambda: "python3" in home.told() and not faults(home))
     assert calls_stored(home) == 4
+
+
+def test_more_faults_than_a_full_disk_has_room_for_leave_a_pulse_that_can_be_read(home):
+    home.session(PIP)
+    with running(home) as daemon:
+        wait_for(lambda: "pip3" in home.told())
+        process = psutil.Process(daemon.pid)
+        _, hard = process.rlimit(psutil.RLIMIT_FSIZE)
+        process.rlimit(psutil.RLIMIT_FSIZE, (400, hard))
+        (home.state / "config.toml").write_text(f"{'unknown' * 100} = 1\n")  # a long fault
+        home.session(PYTHON)
+        wait_for(lambda: "learning is stuck" in faults(home))
+        assert pid_of_daemon(home) == daemon.pid
+        assert home.spawn("stop").returncode == 0
 
 
 def test_a_read_only_workspace_is_reported_and_written_once_it_can_be(home):

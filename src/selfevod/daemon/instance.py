@@ -1,5 +1,6 @@
 """Whether a daemon is running, and what it says of itself."""
 
+import contextlib
 import os
 import time
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 import filelock
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from selfevod import files
 
@@ -48,13 +50,32 @@ def read_pulse(state: Path) -> Pulse | None:
 
 
 def write_pulse(state: Path, pulse: Pulse) -> None:
-    content = msgspec.json.encode(pulse)
     try:
-        files.write(state / PULSE, content)
+        files.write(state / PULSE, msgspec.json.encode(pulse))
     except OSError:  # on a full disk, the block that the file already has can still say so
-        with (state / PULSE).open("r+b") as file:
-            file.write(content)
-            file.truncate()
+        _overwrite_with_what_fits(state / PULSE, pulse)
+
+
+def _overwrite_with_what_fits(path: Path, pulse: Pulse) -> None:
+    """A pulse that is cut short would hide every fault, and the pid that `stop` needs."""
+    with path.open("r+b", buffering=0) as file:
+        lacking = len(msgspec.json.encode(pulse)) - file.seek(0, os.SEEK_END)
+        with contextlib.suppress(OSError):
+            file.write(b" " * lacking)  # finds how much room there is, and is still JSON
+        room = file.tell()
+        while len(content := msgspec.json.encode(pulse)) > room and pulse.faults:
+            pulse = _less_its_longest_fault(pulse)
+        file.seek(0)
+        file.write(content.ljust(room))
+
+
+def _less_its_longest_fault(pulse: Pulse) -> Pulse:
+    at = pulse.faults.index(max(pulse.faults, key=len))
+    return replace(
+        pulse,
+        faults=pulse.faults[:at] + pulse.faults[at + 1 :],
+        messages=pulse.messages[:at] + pulse.messages[at + 1 :],
+    )
 
 
 def beat(state: Path) -> None:
