@@ -29,6 +29,13 @@ def calls_stored(home):
     return query(home.state, "SELECT count(*) FROM calls")[0][0]
 
 
+def limit_file_size(daemon, size):
+    """As a full disk does, it fails every write past `size` bytes. None lifts the limit."""
+    process = psutil.Process(daemon.pid)
+    _, hard = process.rlimit(psutil.RLIMIT_FSIZE)
+    process.rlimit(psutil.RLIMIT_FSIZE, (size or hard, hard))
+
+
 def test_kills_in_the_middle_of_a_file_store_nothing_twice_and_reset_no_count(home):
     rows = entries("one", PYTHON * 3)
     path = home.session([], name="one")
@@ -59,13 +66,11 @@ def test_it_says_when_it_cannot_write_at_all_and_goes_on_when_it_can(home):
     home.session(PIP)
     with running(home) as daemon:
         wait_for(lambda: "pip3" in home.told())
-        process = psutil.Process(daemon.pid)
-        _, hard = process.rlimit(psutil.RLIMIT_FSIZE)
-        process.rlimit(psutil.RLIMIT_FSIZE, (400, hard))  # as a full disk, it fails every write
+        limit_file_size(daemon, 400)
         home.session(PYTHON)
         wait_for(lambda: "learning is stuck" in faults(home))
         assert home.spawn("status").returncode == 1
-        process.rlimit(psutil.RLIMIT_FSIZE, (hard, hard))
+        limit_file_size(daemon, None)
         wait_for(lambda: "python3" in home.told() and not faults(home))
     assert calls_stored(home) == 4
 
@@ -74,9 +79,7 @@ def test_more_faults_than_a_full_disk_has_room_for_leave_a_pulse_that_can_be_rea
     home.session(PIP)
     with running(home) as daemon:
         wait_for(lambda: "pip3" in home.told())
-        process = psutil.Process(daemon.pid)
-        _, hard = process.rlimit(psutil.RLIMIT_FSIZE)
-        process.rlimit(psutil.RLIMIT_FSIZE, (400, hard))
+        limit_file_size(daemon, 400)
         (home.state / "config.toml").write_text(f"{'unknown' * 100} = 1\n")  # a long fault
         home.session(PYTHON)
         wait_for(lambda: "learning is stuck" in faults(home))
