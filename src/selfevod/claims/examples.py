@@ -49,9 +49,16 @@ def with_examples(fix: Fix, failed: Invocation, others: Sequence[Remedy]) -> Fix
     steps = fix.steps or tuple(
         dict.fromkeys(written_out(call, is_told) for call in (_calls(remedy) if remedy else ()))
     )
+    if remedy and not (remedy.proven or fix.steps) and _was_only_once(remedy, others):
+        steps = ()
     if remedy and not remedy.held and hazard("\n".join(steps)):
         steps = ()  # the task's own risk, which is no part of the remedy
     return replace(fix, failed=fix.failed or written_out(failed, is_told), steps=steps)
+
+
+def _was_only_once(remedy: Remedy, others: Sequence[Remedy]) -> bool:
+    """Its program has recurred, but doing other things: this call may have been for another end."""
+    return bool(others) and all(other.call.name != remedy.call.name for other in others)
 
 
 def _calls(remedy: Remedy) -> list[Invocation]:

@@ -8,6 +8,7 @@ from typing import ClassVar, Self
 from msgspec import Struct
 from msgspec.structs import replace
 
+from selfevod.calls import tools
 from selfevod.model.episode import Argument, Attempt, Episode, Invocation, Result, Trait, Use
 from selfevod.model.signal import Failure, Scope
 from selfevod.text.markdown import code
@@ -147,6 +148,11 @@ class Fix(Struct, frozen=True, kw_only=True):
     def subject(self) -> str:
         """The program, tool or shell whose skill tells it."""
         raise NotImplementedError
+
+    @property
+    def applies_when(self) -> str:
+        """A phrase of the skill's. Not every subject is something that an agent calls by name."""
+        return "in-the-shell" if self.subject == tools.SHELL else "using"
 
     @property
     def scope(self) -> Scope:

@@ -88,6 +88,10 @@ class Place(Fix, frozen=True):
         return "paths" if self.fault == PATH else next((w for w in words[1:] if "." in w), words[0])
 
     @property
+    def applies_when(self) -> str:
+        return "by-path" if self.fault == PATH else super().applies_when
+
+    @property
     def scope(self) -> Scope:
         return self.where
 

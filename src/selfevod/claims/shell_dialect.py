@@ -139,6 +139,10 @@ class ShellDialect(Fix, frozen=True):
         return self.shell
 
     @property
+    def applies_when(self) -> str:
+        return "in-the-shell"
+
+    @property
     def alone(self) -> Need:
         return AT_ONCE
 

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from selfevod.claims.examples import with_examples
 from selfevod.claims.fix import Fix, Silence
+from selfevod.claims.quoted_error import common_to
 from selfevod.config import Settings
 from selfevod.ledger.evidence import Evidence
 from selfevod.lessons import effect
@@ -154,7 +155,9 @@ class Case:
             for found, other in alike[-_RECENT:]
             if other.remedy and found.sighting.session != latest.sighting.session
         )
-        return with_examples(replace(fix.merged(agreeing), keys=keys), latest.failed, list(others))
+        error = common_to(fix.error, (other.error for other in agreeing))
+        merged = replace(fix.merged(agreeing), keys=keys, error=error)
+        return with_examples(merged, latest.failed, list(others))
 
     def _ruling(self, claimed: list[_Claimed], alike: list[_Claimed], told_since: float) -> Ruling:
         repaired_in = {found.sighting.session for found, fix in claimed if fix.was_repaired}

@@ -10,6 +10,7 @@ from selfevod.calls import causes
 from selfevod.claims import kinds
 from selfevod.claims.fix import AT_ONCE, Fix
 from selfevod.claims.others import Unfixed
+from selfevod.claims.quoted_error import without_speaker
 from selfevod.claims.recorded import Recorded
 from selfevod.config import Settings
 from selfevod.ledger import v1
@@ -128,7 +129,7 @@ def _add_what_the_owner_kept(
         sightings = [found.sighting for found in failures]
         fix = replace(
             sharing.as_claim(key, old.failure, old.fix),
-            error=kinds.without_speaker(old.failure.error),
+            error=without_speaker(old.failure.error),
         )
         for stale in [k for k, x in lessons.items() if mine[-1].sighting in x.evidence]:
             del lessons[stale]

@@ -21,13 +21,10 @@ from selfevod.model.lesson import State
 from selfevod.model.signal import Scope
 from selfevod.model.task import identity
 from selfevod.model.verdict import Topic, Verdict
-from selfevod.text.personal import is_personal
-from selfevod.text.words import one_line
 
 _PLACEHOLDER = re.compile(r"<\w{1,20}>")
 _SAID_WITH_ONE_ERROR = (causes.SUBJECT, causes.MESSAGE)  # any other key covers many errors
 _SHORTEST_MARK = 8  # characters that tell one error from another
-_LONGEST_ERROR = 90
 _UNSETTLED = (State.WAITING, State.LOGGED)
 
 
@@ -170,8 +167,4 @@ def _claim(
         only_for=(group.mark,) if group.mark else (),
         was_repaired=is_an_install or (isinstance(found.claim, Fix) and found.claim.was_repaired),
     )
-    fix = kinds.completed(claim, found.sighting.key, found.failure, episode)
-    # The error is all that says when the claim applies, and `ImportError` alone would not.
-    opening = kinds.without_speaker(found.failure.error).partition(" (")[0]
-    is_too_general = " " not in fix.error and not is_personal(opening)
-    return replace(fix, error=one_line(opening, _LONGEST_ERROR)) if is_too_general else fix
+    return kinds.completed(claim, found.sighting.key, found.failure, episode)

@@ -9,6 +9,7 @@ from selfevod.lessons.lesson import IMPORT, Lesson
 from selfevod.model.lesson import day_of
 from selfevod.text.markdown import code, command, prose
 from selfevod.text.phrases import say
+from selfevod.text.placeholders import unnamed
 from selfevod.text.words import one_line
 
 
@@ -22,6 +23,17 @@ def told(lesson: Lesson, language: str) -> str:
     """That sentence, and for a route its steps too."""
     steps = (f"{number}. {step}" for number, step in enumerate(steps_told(lesson, language), 1))
     return "\n".join([advice(lesson, language), *steps])
+
+
+def example_of(lesson: Lesson, sentence: str) -> tuple[str, ...]:
+    """The calls to show after a fix's sentence, if they show more than it does."""
+    fix = lesson.fix
+    if fix is None or lesson.wording:  # the owner's wording replaces the example too
+        return ()
+    # Less its values, the call that worked may read as the one that failed.
+    shows_no_change = [unnamed(step) for step in fix.steps] == [unnamed(fix.failed)]
+    is_said = all(step in sentence for step in fix.steps)
+    return () if shows_no_change or is_said else fix.steps
 
 
 def steps_told(lesson: Lesson, language: str, indent: int = 0) -> list[str]:

@@ -13,7 +13,7 @@ from selfevod.learnings.entry import Entry
 from selfevod.lessons.enforcement import guard_of
 from selfevod.lessons.lesson import Lesson
 from selfevod.lessons.table import Place, Table, differing
-from selfevod.lessons.wording import advice, steps_told
+from selfevod.lessons.wording import advice, example_of, steps_told
 from selfevod.model.lesson import State
 from selfevod.recall import lookup
 from selfevod.recall.by_request import word_count
@@ -159,10 +159,8 @@ def _text(lesson: Lesson, found: Survey) -> str:
     line = advice(lesson, found.language)
     if lesson.fix:
         text = _say("fix", found.language, times=lesson.occurrences, advice=line)
-        if lesson.wording or all(step in line for step in lesson.fix.steps):
-            return text
-        steps = " → ".join(map(markdown.command, lesson.fix.steps))
-        return f"{text}\n{_say('worked', found.language, steps=steps)}"
+        steps = " → ".join(map(markdown.command, example_of(lesson, line)))
+        return f"{text}\n{_say('worked', found.language, steps=steps)}" if steps else text
     return _route(lesson, found) if lesson.steps else line
 
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 from selfevod.claims.route import Route
 from selfevod.hosts import registry
 from selfevod.lessons.lesson import Lesson
-from selfevod.lessons.wording import advice, steps_told
+from selfevod.lessons.wording import advice, example_of, steps_told
 from selfevod.model.lesson import day_of
 from selfevod.text import markdown
 from selfevod.text.markdown import code, prose
@@ -111,18 +111,17 @@ class _Writer:
         for lesson in lessons:
             assert lesson.fix is not None
             fix, told = lesson.fix, advice(lesson, self._language)
-            # The owner's wording replaces the example too.
-            examples = [step for step in fix.steps if step not in told and not lesson.wording]
-            example = " ".join(markdown.command(step, 3) for step in examples)
+            example = " ".join(markdown.command(step, 3) for step in example_of(lesson, told))
             if len(lessons) > 1 and fix.error not in told:
                 told = self.say("on-the-way", error=code(fix.error), advice=told)
             steps.append(self.say("for-example", told=told, example=example) if example else told)
         when = "fix-when" if fix.error and len(lessons) == 1 else "fix-when-silent"
+        doing = self.say(fix.applies_when, subject=code(fix.subject))
         return SkillText(
             "error-recovery",
             prose(self.say("fix-title", subject=fix.subject)),
             " ".join(advice(lesson, self._language) for lesson in lessons),
-            [self.say(when, subject=code(fix.subject), error=code(fix.error))],
+            [self.say(when, doing=doing, error=code(fix.error))],
             self.say("fix-solves", **self.counts(lessons)),
             steps,
             [self.say("fix-caution")],

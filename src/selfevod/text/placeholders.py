@@ -38,6 +38,11 @@ def kind_of(value: str) -> str:
     return found.lastgroup or "" if found else ""
 
 
+def unnamed(text: str) -> str:
+    """With every placeholder alike."""
+    return _PLACEHOLDER.sub("<>", text)
+
+
 def one_off_values(text: str) -> list[str]:
     return _ONE_OFF.findall(text)
 

@@ -1,0 +1,119 @@
+"""The words of an error that a lesson quotes, by which the agent will know that error again."""
+
+import functools
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from selfevod.calls import causes
+from selfevod.model.episode import Episode, Sort
+from selfevod.model.signal import Failure
+from selfevod.text import placeholders
+
+_LONGEST = 80  # characters
+_SPEAKER = re.compile(
+    r"^(?:(?:[\w/]{0,20}sh|\(eval\)): ?(?:(?:line |行 )?\d{1,6}: )?"
+    r"|(?:(?:Error|error|fatal|hint): )+|- )"
+)
+_PATH = re.compile(r"(?<![^\s'\"`‘“(=])(?:[A-Z]:)?[\w.~-]*[/\\][^\s'\"`’”,;:)]*(?<!\.)", re.ASCII)
+# A folder there was made for one run. A file right in it, such as a socket, may stay for good.
+_IN_A_TEMPORARY_FOLDER = re.compile(r"(?:^(?:/private)?/(?:tmp|var/folders)/|\\Temp\\).+[/\\]")
+_ERROR_CODE = re.compile(
+    r"(?i)(?:\b(?:code|errcode|errno|status)|错误码)[\s:：=\"']{1,3}(\d{1,12})\b"
+)
+_NUMBER = re.compile(r"(?<![\w.<-])(\d+(?:\.\d+)?)(?!\.?\d)", re.ASCII)
+_HTTP_STATUS = re.compile(r"[45]\d\d")
+
+# After a sentence, a clause, an opening bracket or quote, or a string of JSON.
+_CLAUSE_END = re.compile(r"[.;:,] |[。；：，]|(?:^| )[({]|^\"|\"[:,] ?\"|\"\}")
+_QUOTED = re.compile(r"(?<!\w)([\"']).*?\1(?!\w)", re.ASCII)
+_BRACKETED = re.compile(r"[(\[{（][^()\[\]{}（）]*[)\]}）]")
+_STRAY_MARK = re.compile(r"[()\[\]{}（）\"]|(?<!\w)'|'(?!\w)", re.ASCII)
+_ONLY_A_LABEL = re.compile(r"[!-~]+(?: [Ee]rror)?")
+_WHAT_IS_WRONG = re.compile(r"(?i)\b(?:missing|not|no|cannot|denied|refused)\b|缺少|没有|无法")
+
+
+def general_error(failure: Failure, episode: Episode) -> str:
+    """The error's line, less the shell's prefix and the values of that one call, in whole clauses."""
+    error = without_speaker(failure.error)
+    identifying = (failure.subject, *_ERROR_CODE.findall(error))
+    values = (value for value in _one_calls_values(error, episode) if value not in identifying)
+    (error,) = placeholders.fill([error], values)
+    if _may_be_quoted(error):
+        return error.rstrip(".。")
+    return _best_part(error, failure.cause)
+
+
+@functools.lru_cache(maxsize=256)  # an error that is told has come many times
+def _best_part(error: str, cause_name: str) -> str:
+    cause = causes.BY_NAME.get(cause_name, causes.OTHER)
+
+    def worth(part: str) -> tuple[int, ...]:
+        """A long line goes from the general to the particular, and either end may say the most."""
+        says = cause.pattern.search(part) is not None, _WHAT_IS_WRONG.search(part) is not None
+        is_whole = not part.endswith("…")
+        return not _ONLY_A_LABEL.fullmatch(part), any(says), is_whole, *says, len(part)
+
+    opening = error if len(error) <= _LONGEST else error[:_LONGEST] + "…"
+    return max(_parts(error), key=worth, default=opening)
+
+
+def common_to(error: str, others: Iterable[str]) -> str:
+    """With a parameter for each count, size or place that other sightings of it gave otherwise."""
+    pieces = _NUMBER.split(error)  # words and numbers by turns
+    alike = [theirs for theirs in map(_NUMBER.split, set(others)) if theirs[::2] == pieces[::2]]
+    for at in range(1, len(pieces), 2):
+        is_a_code = pieces[at] in _ERROR_CODE.findall(error) or _HTTP_STATUS.fullmatch(pieces[at])
+        if not is_a_code and any(theirs[at] != pieces[at] for theirs in alike):
+            pieces[at] = "<number>"
+    return "".join(pieces)
+
+
+def without_speaker(error: str) -> str:
+    return _SPEAKER.sub("", error)
+
+
+def _one_calls_values(error: str, episode: Episode) -> Iterator[str]:
+    arguments = episode.failed.arguments
+    given = [a.value for a in arguments if a.shape in ("path", "file", "url", "id") and a.value]
+    yield from given
+    # A program often prints in full what it was given as a relative path.
+    endings = tuple(slash + value.strip("./\\") for value in given for slash in "/\\")
+    for path in _PATH.findall(error):
+        if path.rstrip("/\\").endswith(endings) or _IN_A_TEMPORARY_FOLDER.search(path):
+            yield path
+    words = (a.value for a in arguments if a.shape == "word" and len(a.value) > 3)
+    yield from (word for word in words if _is_echoed(word, error, episode))
+    yield from placeholders.one_off_values(error) + placeholders.personal_values(error)
+
+
+def _is_echoed(word: str, error: str, episode: Episode) -> bool:
+    """Set off as a value is, so that it is not one of the error's own words by chance."""
+    is_a_choice = any(
+        trait.value == word for trait in episode.failed.traits if trait.sort is Sort.CHOICE
+    )
+    is_set_off = re.search(rf"(?:[\"'`‘“=]|: ){re.escape(word)}(?:[\"'`’”:]|$)", error)
+    return bool(is_set_off) and not is_a_choice and word not in episode.failed.action
+
+
+def _parts(error: str) -> Iterator[str]:
+    """Each run of clauses that is short enough, and the first words of a clause that is not."""
+    breaks = [found.span() for found in _CLAUSE_END.finditer(error)]
+    ends = [*(start for start, _ in breaks), len(error)]
+    for start in (0, *(end for _, end in breaks)):
+        runs = (error[start:end].rstrip(" .,:;-。，：；").lstrip() for end in ends)
+        yield from filter(_may_be_quoted, runs)
+        if len(error) - start > _LONGEST:
+            words = error[start : start + _LONGEST].split(" ")
+            cuts = (" ".join(words[:count]) + "…" for count in range(len(words) - 1, 1, -1))
+            yield from islice(filter(_may_be_quoted, cuts), 1)
+
+
+def _may_be_quoted(text: str) -> bool:
+    """It is short, and each of its quotes and brackets has its partner."""
+    if not 0 < len(text) <= _LONGEST:
+        return False
+    text, count = _QUOTED.sub(" ", text), 1
+    while count:
+        text, count = _BRACKETED.subn(" ", text)
+    return not _STRAY_MARK.search(text)
