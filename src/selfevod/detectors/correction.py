@@ -76,7 +76,7 @@ def detect(task: Task, context: Context) -> Iterator[Signal]:
     heard = _wording(words, task, cues) | _reaction(task, cues)
     corrects, lasts = _weigh(heard, task, cues)
     is_witnessed = corrects >= CORRECTS - 1 or lasts >= LASTS
-    order = orders.order_in(words, cues, is_witnessed)
+    order = orders.order_in(words, cues, is_witnessed, _is_accepted(heard, task, cues))
     if order and (is_dictation(order.words, task) or not _counts(order, heard, corrects, lasts)):
         order = None
     is_whole = len(words) * 2 > len(task.request)  # little of it was pasted or quoted
@@ -126,9 +126,20 @@ def _said_of(words: str, cues: Cues) -> Scope | None:
 
 
 def is_in_earnest(task: Task, words: str, cues: Cues) -> bool:
-    """Not a game, a rehearsal or a worker's brief, in this turn or just before it."""
+    """Not a game, a rehearsal, a worker's brief, or the text that the agent has just asked for."""
+    if task.previous and cues.find("agent-asks-for-text", task.previous.answer[-_SHORT:].rstrip()):
+        return False
     said = (done.request[:300] for done in (task, *task.earlier))
     return not (any(cues.find("plays-a-part", text) for text in said) or form.drops_limits(words))
+
+
+def _is_accepted(heard: dict[str, str], task: Task, cues: Cues) -> bool:
+    """The agent took it for an order. "Got it" also meets a thing to be built or mended."""
+    if "writes-memory" in heard or "writes-instructions" in heard:
+        return True
+    has_edited = any(c.tool == tools.EDIT and "memory" not in c.path for c in task.calls)
+    has_set_to_work = has_edited or cues.find("agent-sets-to-work", task.answer[: _SHORT * 2])
+    return any(name in heard for name in _ACCEPTS) and not has_set_to_work
 
 
 def _counts(order: orders.Order, heard: dict[str, str], corrects: int, lasts: int) -> bool:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from selfevod.detectors import form, speech
+from selfevod.detectors import form, mood, speech
 from selfevod.detectors.cue_tables import Cues, plain
+from selfevod.detectors.mood import Force
 from selfevod.text.redact import MASK
 from selfevod.text.words import token_count
 
@@ -57,11 +58,11 @@ _ORDERS = re.compile(
 )
 # What is left of a clause such as "make that a habit" or "记到你的规则里" says nothing of its own.
 _ABOUT_THE_RULE = re.compile(
-    r"^that(?:s| is| goes| applies)\b.*|\b(?:rules?|habit|default|appl(?:y|ies)|everywhere|period|policy|for good|permanently)\b"
+    r"^(?:that(?:s| is)|(?:that )?(?:goes|applies))\b.*|\b(?:rules?|habit|default|appl(?:y|ies)|everywhere|period|policy|for good|permanently)\b"
     r"|[记写刻存].{0,8}(?:规则|记忆|配置|脑子)里?|你?记一下|长期有效|规矩|毛病|下不为例"
 )
 _LIMITS_THE_LAST_SENTENCE = re.compile(
-    r"^(?:except|unless|but (?:not|only)|only|otherwise)\b|^that(?:s| is| goes| applies)\b.{0,30}\b(?:for|to|in|when)\b|^(?:除非|除了|否则|但)"
+    r"^(?:except|unless|but (?:not|only)|only|otherwise)\b|^(?:that(?:s| is)|(?:that )?(?:goes|applies))\b.{0,30}\b(?:for|to|in|when)\b|^(?:除非|除了|否则|但)"
 )
 _OPENS = re.compile(
     r"(?:but |and |so )(?:please )?(?:always|never|from now)|(?:please )?remember|from now|你?记住"
@@ -80,10 +81,13 @@ _OURS = re.compile(
     r"^(?:we(?:ve)?|our|this (?:repo|project|machine|server))\b|^(?:我们|咱们|这个项目|这台)"
 )
 _A_JOB = re.compile(_ASIDES["another job"])
-_IMPERATIVE = re.compile(
-    r"^(?:(?:by default|whenever|every time|each time|before|after|when|for|in)\b[^,]{0,80},? )?(?:please )?"
-    r"(?:dont|do not|avoid|use|keep|ask|give|default|run|put|send|write|reply|answer|add|make|include|check|show)\b"
-    r"|(?:默认|统一|始终|每次|每回)[^，。]{0,12}(?:用|按|先|要|都|放|走|别|不)"
+_AS_A_HABIT = re.compile(
+    r"(?:默认|统一|始终|每次|每回)[^，。]{0,12}(?:用|按|先|要|都|放|走|别|不)|以后[^，。]{0,4}(?:都|统一|默认|别|不[要用许])"
+)
+# "Every time." may as well follow a bug report. These call what went before a rule.
+_CALLS_IT_A_RULE = re.compile(
+    r"\b(?:rules?|habit|policy|appl(?:y|ies)|goes for|the deal|non-?negotiable|no exceptions|for good|permanently"
+    r"|(?:how|what) (?:i (?:want|like|need)|we (?:work|do)))\b|规[矩则]|长期有效|下不为例"
 )
 
 
@@ -92,12 +96,18 @@ class Order(Struct, frozen=True):
     is_standing: bool  # its own wording says that it lasts; otherwise it only may
 
 
-def order_in(message: str, cues: Cues, is_witnessed: bool) -> Order | None:
+def order_in(message: str, cues: Cues, is_witnessed: bool, is_accepted: bool) -> Order | None:
     """Orders that stand alone come first, and several of those are kept together if they fit.
 
     `is_witnessed`: something else shows the message to be a correction or a rule.
+    `is_accepted`: the agent took it for an order.
     """
-    found = [o for o in _orders(message, cues, is_witnessed) if not form.is_void(o.words)]
+    needed = Force.DOUBTFUL if is_accepted else Force.PLAIN
+    found = [
+        Order(words, force >= needed)
+        for words, force in _orders(message, cues, is_witnessed)
+        if not form.is_void(words)
+    ]
     clear = [order.words for order in found if order.is_standing and not form.flaw_in(order.words)]
     if not clear:
         return max(found, key=lambda o: (not form.flaw_in(o.words), o.is_standing), default=None)
@@ -112,7 +122,8 @@ def clauses(sentence: str) -> list[str]:
     return [clause.strip() for clause in _CLAUSE_END.split(sentence) if clause.strip()]
 
 
-def _orders(message: str, cues: Cues, is_witnessed: bool) -> Iterator[Order]:
+def _orders(message: str, cues: Cues, is_witnessed: bool) -> Iterator[tuple[str, Force]]:
+    """Each with its force as a lasting order."""
     every = speech.sentences(message)[:_SENTENCES_READ]
     if not any(_may_bear_on_an_order(sentence, cues, is_witnessed) for sentence in every):
         return
@@ -131,7 +142,7 @@ def _orders(message: str, cues: Cues, is_witnessed: bool) -> Iterator[Order]:
             strengths = [min(strength, 1) for strength in strengths]
         # A reminder with no point of its own is about its neighbour, or the list that it opens.
         beside = every[at + 1 : at + 2] + every[:1] * (at == 1)
-        is_kept_in_mind = any(_only_reminds(other, cues) for other in beside) or (
+        is_kept_in_mind = any(_makes_it_last(other, sentence, cues) for other in beside) or (
             is_an_item and any(_opens_a_list(other, cues) for other in every[:at])
         )
         if not (any(strengths) or is_kept_in_mind):
@@ -144,8 +155,36 @@ def _orders(message: str, cues: Cues, is_witnessed: bool) -> Iterator[Order]:
         following = every[at + 1] if at + 1 < len(every) else ""
         if words and _LIMITS_THE_LAST_SENTENCE.match(plain(following)):
             words = f"{words} {following}"
-        if words and not cues.find("no-rule", words) and not cues.find("this-once", words):
-            yield Order(words, strengths[anchor] == 2 or is_kept_in_mind)
+        clause = _in_its_sentence(sentence, parts[anchor])
+        is_no_rule = cues.find("no-rule", words) or cues.find("this-once", words)
+        if not words or is_no_rule or mood.is_no_order(clause):
+            continue
+        if is_kept_in_mind or (strengths[anchor] == 2 and _needs_no_verb(clause.text, cues)):
+            yield words, Force.PLAIN
+        else:
+            yield (
+                words,
+                mood.force_of(clause, plain(words)) if strengths[anchor] == 2 else Force.NONE,
+            )
+
+
+def _in_its_sentence(sentence: str, clause: str) -> mood.Clause:
+    return mood.Clause(*map(plain, sentence.partition(clause)))
+
+
+def _needs_no_verb(clause: str, cues: Cues) -> bool:
+    """A fact to be kept in mind, or wording that is an order whatever else is in it."""
+    is_our_fact = cues.find("supplies-fact", clause) and _OURS.match(_LEAD_IN.sub("", clause))
+    return bool(is_our_fact or cues.heard(("asks-to-remember", "sets-manner"), clause))
+
+
+def _makes_it_last(reminder: str, sentence: str, cues: Cues) -> bool:
+    if not _only_reminds(reminder, cues) or cues.find("no-rule", reminder):
+        return False
+    text = plain(sentence)
+    says_so = cues.heard(("asks-to-remember", "standing-order"), plain(reminder))
+    is_an_order = mood.is_imperative(text) or cues.find_plain("directs", text)
+    return bool(says_so or _CALLS_IT_A_RULE.search(plain(reminder)) or is_an_order)
 
 
 def _may_bear_on_an_order(sentence: str, cues: Cues, is_witnessed: bool) -> bool:
@@ -177,12 +216,13 @@ def _strength(
         cues.heard(witnesses, whole) | (cues.heard(witnesses, text) if text != whole else {})
     ).get
     is_general = cue("standing-word")
+    has_a_verb = mood.is_imperative(text) or _AS_A_HABIT.search(text)
     if (
         cue("standing-order")
         or cue("asks-to-remember")
         or cue("sets-manner")
         or _A_RULE_FOR_ALL_CASES.search(text)
-        or (is_general and _IMPERATIVE.search(text) and not is_beside_a_job)
+        or (is_general and has_a_verb and not is_beside_a_job)
         or (cue("supplies-fact") and _OURS.match(text) and not is_beside_a_job)
     ):
         future = cues.find_plain("names-the-future", whole)

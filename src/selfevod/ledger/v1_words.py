@@ -20,7 +20,7 @@ def cut_to_clauses(connection: sqlite3.Connection) -> None:
         except ValueError:  # one damaged row must not cost the owner the rest
             connection.execute("DELETE FROM signals WHERE row = ?", (row,))
             continue
-        order = order_in(signal.words, load_cues(), is_witnessed=True)
+        order = order_in(signal.words, load_cues(), is_witnessed=True, is_accepted=True)
         words = order.words if order else signal.words
         cut = replace(signal, words=words, is_likely=not (order and order.is_standing))
         connection.execute(
