@@ -7,7 +7,8 @@ from msgspec import Struct
 
 from selfevod.detectors import form, mood, speech
 from selfevod.detectors.cue_tables import Cues, plain
-from selfevod.detectors.mood import Force
+from selfevod.detectors.force import Force, force_of, is_imperative
+from selfevod.detectors.reminders import is_kept_in_mind, only_reminds, opens_a_list
 from selfevod.text.redact import MASK
 from selfevod.text.words import token_count
 
@@ -56,13 +57,9 @@ _ASIDE = re.compile("|".join(_ASIDES.values()))
 _ORDERS = re.compile(
     r"^(?:not|never|nor|unless|except|only|instead|always|dont|do not)\b|^(?:除非|否则)"
 )
-# What is left of a clause such as "make that a habit" or "记到你的规则里" says nothing of its own.
-_ABOUT_THE_RULE = re.compile(
-    r"^(?:that(?:s| is)|(?:that )?(?:goes|applies))\b.*|\b(?:rules?|habit|default|appl(?:y|ies)|everywhere|period|policy|for good|permanently)\b"
-    r"|[记写刻存].{0,8}(?:规则|记忆|配置|脑子)里?|你?记一下|长期有效|规矩|毛病|下不为例"
-)
 _LIMITS_THE_LAST_SENTENCE = re.compile(
     r"^(?:except|unless|but (?:not|only)|only|otherwise)\b|^(?:that(?:s| is)|(?:that )?(?:goes|applies))\b.{0,30}\b(?:for|to|in|when)\b|^(?:除非|除了|否则|但)"
+    r"|^(?:in|for) (?:every|any)thing you [\w ]{2,20}(?:, \w{2,12})?\W?$"
 )
 _OPENS = re.compile(
     r"(?:but |and |so )(?:please )?(?:always|never|from now)|(?:please )?remember|from now|你?记住"
@@ -83,11 +80,6 @@ _OURS = re.compile(
 _A_JOB = re.compile(_ASIDES["another job"])
 _AS_A_HABIT = re.compile(
     r"(?:默认|统一|始终|每次|每回)[^，。]{0,12}(?:用|按|先|要|都|放|走|别|不)|以后[^，。]{0,4}(?:都|统一|默认|别|不[要用许])"
-)
-# "Every time." may as well follow a bug report. These call what went before a rule.
-_CALLS_IT_A_RULE = re.compile(
-    r"\b(?:rules?|habit|policy|appl(?:y|ies)|goes for|the deal|non-?negotiable|no exceptions|for good|permanently"
-    r"|(?:how|what) (?:i (?:want|like|need)|we (?:work|do)))\b|规[矩则]|长期有效|下不为例"
 )
 
 
@@ -130,61 +122,41 @@ def _orders(message: str, cues: Cues, is_witnessed: bool) -> Iterator[tuple[str,
     is_a_brief = token_count(message) > _BRIEF
     for at, sentence in enumerate(every):
         is_a_question = sentence.isascii() and cues.find("no-rule", sentence)
-        if is_a_question or _only_reminds(sentence, cues) or _opens_a_list(sentence, cues):
+        if is_a_question or only_reminds(sentence, cues) or opens_a_list(sentence, cues):
             continue
-        parts, is_an_item = clauses(sentence), bool(speech.LIST_ITEM.match(sentence))
-        has_a_job = any(_A_JOB.search(plain(part)) for part in parts)
-        strengths = [
-            _strength(part, cues, is_witnessed, is_a_brief or is_an_item, has_a_job)
-            for part in parts
-        ]
-        if is_a_brief and is_an_item:  # one of the things that the job's result is to say
-            strengths = [min(strength, 1) for strength in strengths]
-        # A reminder with no point of its own is about its neighbour, or the list that it opens.
-        beside = every[at + 1 : at + 2] + every[:1] * (at == 1)
-        is_kept_in_mind = any(_makes_it_last(other, sentence, cues) for other in beside) or (
-            is_an_item and any(_opens_a_list(other, cues) for other in every[:at])
-        )
-        if not (any(strengths) or is_kept_in_mind):
+        parts, is_kept = clauses(sentence), is_kept_in_mind(every, at, cues)
+        strengths = _strengths(parts, cues, is_witnessed, is_a_brief)
+        if not (any(strengths) or is_kept):
             continue
         anchors = [n for n, part in enumerate(parts) if strengths[n] == 2 or not _is_aside(part)]
         anchor = max(anchors, key=strengths.__getitem__, default=None)
-        if anchor is None or not (strengths[anchor] or is_kept_in_mind):
+        if anchor is None or not (strengths[anchor] or is_kept):
             continue
         words = _with_its_scope(sentence, parts, anchor, cues)
         following = every[at + 1] if at + 1 < len(every) else ""
         if words and _LIMITS_THE_LAST_SENTENCE.match(plain(following)):
             words = f"{words} {following}"
-        clause = _in_its_sentence(sentence, parts[anchor])
-        is_no_rule = cues.find("no-rule", words) or cues.find("this-once", words)
-        if not words or is_no_rule or mood.is_no_order(clause):
+        if not words or cues.find("no-rule", words) or cues.find("this-once", words):
             continue
-        if is_kept_in_mind or (strengths[anchor] == 2 and _needs_no_verb(clause.text, cues)):
-            yield words, Force.PLAIN
-        else:
-            yield (
-                words,
-                mood.force_of(clause, plain(words)) if strengths[anchor] == 2 else Force.NONE,
-            )
+        around = " ".join(every[:at]), *sentence.partition(parts[anchor])
+        clause = mood.Clause(*map(plain, around))
+        if not mood.is_no_order(clause):
+            force = force_of(clause, plain(words), is_kept or _needs_no_verb(clause.text, cues))
+            yield words, force if is_kept or strengths[anchor] == 2 else Force.NONE
 
 
-def _in_its_sentence(sentence: str, clause: str) -> mood.Clause:
-    return mood.Clause(*map(plain, sentence.partition(clause)))
+def _strengths(parts: list[str], cues: Cues, is_witnessed: bool, is_a_brief: bool) -> list[int]:
+    is_an_item = bool(speech.LIST_ITEM.match(parts[0]))
+    has_a_job = any(_A_JOB.search(plain(part)) for part in parts)
+    found = (_strength(p, cues, is_witnessed, is_a_brief or is_an_item, has_a_job) for p in parts)
+    # An item in a brief is one of the things that the job's result is to say.
+    return [min(strength, 1) if is_a_brief and is_an_item else strength for strength in found]
 
 
 def _needs_no_verb(clause: str, cues: Cues) -> bool:
     """A fact to be kept in mind, or wording that is an order whatever else is in it."""
     is_our_fact = cues.find("supplies-fact", clause) and _OURS.match(_LEAD_IN.sub("", clause))
     return bool(is_our_fact or cues.heard(("asks-to-remember", "sets-manner"), clause))
-
-
-def _makes_it_last(reminder: str, sentence: str, cues: Cues) -> bool:
-    if not _only_reminds(reminder, cues) or cues.find("no-rule", reminder):
-        return False
-    text = plain(sentence)
-    says_so = cues.heard(("asks-to-remember", "standing-order"), plain(reminder))
-    is_an_order = mood.is_imperative(text) or cues.find_plain("directs", text)
-    return bool(says_so or _CALLS_IT_A_RULE.search(plain(reminder)) or is_an_order)
 
 
 def _may_bear_on_an_order(sentence: str, cues: Cues, is_witnessed: bool) -> bool:
@@ -216,7 +188,7 @@ def _strength(
         cues.heard(witnesses, whole) | (cues.heard(witnesses, text) if text != whole else {})
     ).get
     is_general = cue("standing-word")
-    has_a_verb = mood.is_imperative(text) or _AS_A_HABIT.search(text)
+    has_a_verb = is_imperative(text) or _AS_A_HABIT.search(text)
     if (
         cue("standing-order")
         or cue("asks-to-remember")
@@ -234,24 +206,6 @@ def _strength(
     return 1 if is_general or cue("supplies-fact") or is_directed else 0
 
 
-def _only_reminds(text: str, cues: Cues) -> bool:
-    """As "Remember that." and "make that a habit" do."""
-    found = (
-        cues.find(name, text) for name in ("asks-to-remember", "standing-order", "standing-word")
-    )
-    if not (cue := next(filter(None, found), "")):
-        return False
-    rest = _ABOUT_THE_RULE.sub(" ", plain(text))
-    is_about_a_rule = rest != plain(text) or cues.find("asks-to-remember", text)
-    rest = rest.replace(cue, " ") if cues.find("asks-to-remember", text) else rest
-    return bool(is_about_a_rule or len(text) < 12) and form.says_nothing(rest)
-
-
-def _opens_a_list(sentence: str, cues: Cues) -> bool:
-    is_lasting = cues.find("names-the-future", sentence) or cues.find("asks-to-remember", sentence)
-    return sentence.endswith((":", "：")) and bool(is_lasting)
-
-
 def _with_its_scope(sentence: str, parts: list[str], anchor: int, cues: Cues) -> str:
     """The anchor and its neighbours, as far as an aside. A neighbour may be where the scope is."""
 
@@ -261,7 +215,7 @@ def _with_its_scope(sentence: str, parts: list[str], anchor: int, cues: Cues) ->
         words = _LEAD_IN.sub("", sentence[first:after]).rstrip(" ,，:：;；—–-")
         return re.sub(r"([!！])[!！ ]+", r"\1", words)
 
-    reminds = _only_reminds(parts[anchor], cues)
+    reminds = only_reminds(parts[anchor], cues)
     if form.says_nothing(parts[anchor]) and not (
         reminds or cues.find("names-the-future", parts[anchor])
     ):
