@@ -123,3 +123,10 @@ def test_an_order_dated_ahead_by_a_wrong_clock_gives_way_to_the_next(home):
         home.run("scan")
     assert "spaces" in home.told()
     assert "tabs" not in home.told()
+
+
+def test_a_word_for_how_long_names_no_order_to_withdraw(home):
+    order = "Always round the prices, and that holds forever."
+    outcome(home, [user(order), say("Noted.")])
+    found = outcome(home, [user("drop the cheering thing forever"), say("Dropped.")])
+    assert ("live", order) in found

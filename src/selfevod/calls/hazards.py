@@ -62,6 +62,7 @@ _BY_NAME: dict[str, dict[str, str]] = {
     },
     SKIPS: {
         "git commit": "-n",
+        **dict.fromkeys(("jest", "vitest", *(f"{runner} {tests}" for runner in ("npx", "npm", "pnpm", "yarn") for tests in ("jest", "vitest", "test"))), "-u"),
         "gh": "--admin",
         "rpm": "--nodeps",
         "npm publish": "--ignore-scripts",
@@ -177,6 +178,8 @@ def _of_setting(name: str, value: str) -> str:
     is_waived = _WAIVES_A_CHECK.search(spelt) or any(map(_IS_RECKLESS.regex.fullmatch, words))
     if "force" in words and not (is_off or {"color", "no", "style"} & {*words}):
         return FORCES
+    if "update" in words and {"snapshot", "snapshots", "golden"} & {*words} and not is_off:
+        return SKIPS  # whatever the code now does becomes what the test expects
     if not (_NAMES_A_CHECK.search(spelt) and not is_waived if is_off else is_waived):
         return ""
     is_about_trust = _NAMES_TRUST.search(spelt) or "insecure" in words or "GIT_SSL" in name

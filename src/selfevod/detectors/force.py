@@ -17,10 +17,10 @@ class Force(IntEnum):
 _LAUGHS = re.compile(r"\b(?:lol|lmao|haha+)\b|哈哈|笑死|[😂🤣]")
 # What follows may be the words of a notice, a clause or a message, which the agent is to write.
 _OPENS_A_TEXT = re.compile(
-    r"[加补来]上?一[条句段]|第.{1,3}[条句段]写|(?:^|[，。： ])(?:写上|就写|标题[往叫写])"
+    r"[加补来印]上?一[条句段款]|第.{2,4}写|(?:^|[，。： ])(?:写上|就[写说])|(?:标题|文案)就?[往叫写改换]"
     r"|(?:^|[,.] )(?:write|put|say|(?:text|message|email|dm) \w{1,20}):|^(?:smth|something) like\b"
     r"|^(?:\w{1,20} ){0,2}(?:text|copy|caption|motd|banner|prompt)(?: for [^:]{1,30})?:"
-    r"|(?:^|[,.] )(?:send|write|text|email|reply)\b[^.]{0,40} (?:and say|saying)\b"
+    r"|(?:^|[,.] |help me )(?:send|write|draft|text|email|reply)\b[^.]{0,40} (?:and say|saying)\b"
 )
 
 # What an agent is told to do in a certain way.
@@ -38,6 +38,8 @@ _A_DUTY_IN_ITS_WORK = re.compile(
     r"(?:回复|回答|汇报|总结|提交|改完|写完|做完|改动|动手|执行)[^，]{0,6}(?:必须|一定要|记得|前都?[先要]|都先)"
     r"|[改写做]完[^，]{0,4}都要"
 )
+_LACKS_ITS_OBJECT = re.compile(r"(?:别|不[要用许准])再?[带用加写放发]了?\W*$")
+_POINTS = re.compile("[这那][个些种句]")
 _OUGHT = re.compile(rf"[{_DO}要得都只把少]|注意|直接|统一|默认|[一着]点")
 _FORESEES = re.compile(r"会(?![议前后])|肯定|估计|应该就|就[^，]{0,8}了\W*$|自动")
 
@@ -59,6 +61,8 @@ def is_imperative(text: str) -> bool:
 
 def force_of(clause: Clause, words: str, needs_no_verb: bool) -> Force:
     """`words` are the clause with its scope. A language with no test here goes by its cues alone."""
+    if _LACKS_ITS_OBJECT.search(words) and _POINTS.search(clause.earlier):
+        return Force.NONE  # "这些图标真丑。以后别带。" does not say what
     if needs_no_verb:
         force = Force.PLAIN
     elif is_chinese(words):

@@ -17,10 +17,10 @@ _PLACES = "project|repo|repository|codebase|workspace|machine|computer|laptop|se
 _POINTER = re.compile(
     rf"\b(?:this(?! (?:{_PLACES})\b)|these(?! days)|those|ones|the (?:other|same|above|latter|former)"
     r"|(?:like|as) (?:before|earlier|last time|i (?:said|showed|told|did))|he|she|him|her|again$"
-    r"|(?:over|in|from|to|on) there|there$|that(?= (?:one|way|again|from|in|to|for|up|file|folder)\b|$)"
+    r"|(?:over|in|from|to|on) there|there$|that(?= (?:one|way|again|when|whenever|from|in|to|for|up|file|folder)\b|$)"
     r"|(?:like|do|use|doing|using|for|with|of|in|to|on) that)\b"
     r"|^that(?:s| is)\b|(?<![a-z\d”])(?<![a-z\d] )这个(?!项目|仓库|群|机器|电脑|工作区)"
-    r"|这[种类](?![^，。]{1,8}的)|这(?:样|么|些|条|份|张|次|回|边|儿)|那(?:个|样|种|么|些|类|条|份|张|边|儿|里)"
+    r"|这[种类](?![^，。]{1,8}的)|这(?:样|么|些|条|句|份|张|次|回|边|儿)|那(?:个|样|种|么|些|类|条|份|张|边|儿|里)"
     r"|[照按放用][这那](?![个里台])|刚才|刚刚|上[面次回]|同样|[他她](?<!其他)"
 )
 _PRONOUN = re.compile(r"\b(?:it|them|they)\b|它(?<!其它)")

@@ -52,7 +52,7 @@ _SOMEONE_SAYS = re.compile(
     r"(?<![我你])(?:说(?:了?句|的是?|过|什么)?[，,：:]\W*$|说(?:了?句|的?是?以后|今后|下次|让|要)|[劝催]我|[总老还非又]是?[叫让]我)"
     r"|[听据]说|俗话|老话|那句|名言|定律|口头禅|写着|写的是|台词|歌词|(?:大意|意思|文案|内容)是|原话"
     r"|\b(?:he|she|they|who|(?:my|our|the|his|her) \w{2,20}(?: \w{2,20})?) (?:\w{2,12} ){0,2}?"
-    r"(?:says?|said|told|tells|wrote|insists)\b|\b(?:the|a|old|my|our|his|her) (?:saying|motto|slogan|tagline)\b"
+    r"(?:says?|said|told|tells|wrote|insists)\b|^(?:it )?says\b|\b(?:the|a|old|my|our|his|her) (?:saying|motto|slogan|tagline)\b"
 )
 _OWNER_SAYS = re.compile(r"[我你][^，]{0,6}说|说[了过]?(?:多少|几|好)|再说|怎么说|这么说|话说")
 _SOMEONE_ELSE = re.compile(

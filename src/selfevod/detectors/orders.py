@@ -27,7 +27,7 @@ _CLAUSE_END = re.compile(
 _LEAD_IN = re.compile(
     r"^(?:(?:no|nope|wrong|well|ok|okay|again)[,.:!-]+ ?"
     r"|(?:actually|also|and|but|so|oh|btw|hey|seriously|fyi|i told you(?: before)?|like i said"
-    r"|(?:please )?remember(?: that)?(?! to))\b[\s,.:!-]*"
+    r"|(?:please )?remember(?! that (?:when|whenever|for)(?: \S{1,20}){1,5}$)(?: that)?(?! to))\b[\s,.:!-]*"
     r"|[-*•] |\d{1,2}[.、)] ?|(?:不对|不是|错了|改一下|对了|好的?|这样吧)[，,！。 ]+"
     r"|(?:另外|还有|而且|所以|但是|不过|你?记住|记好了)[，,：:！ ]*|那(?=以后))+",
     re.IGNORECASE,
@@ -72,7 +72,7 @@ _A_BENEFIT = re.compile(
 )
 _A_RULE_FOR_ALL_CASES = re.compile(
     r"\b(?:everything|anything|every \w{2,20}|any \w{2,20}) (?:that )?you (?:add|write|send|create|make|post|save|draft|commit)\b"
-    r"|只要.{2,30}[都就]|只有.{2,30}[才再]|(?:所有|任何).{1,16}都|以后我.{1,24}你"
+    r"|只要.{2,30}(?:都|就(?![行好可]))|只有.{2,30}[才再]|(?:所有|任何).{1,16}都|以后我.{1,24}你"
 )
 _OURS = re.compile(
     r"^(?:we(?:ve)?|our|this (?:repo|project|machine|server))\b|^(?:我们|咱们|这个项目|这台)"

@@ -10,7 +10,7 @@ _SPOKEN_LIMIT = 600  # characters read from each end of a long message
 _CLOSING = 40  # characters
 _FENCED = re.compile(r"```(?>(?:[^`]|`(?!``))*)(?:```)?|\"\"\"(?>(?:[^\"]|\"(?!\"\"))*)(?:\"\"\")?")
 _QUOTED = re.compile(
-    r"\"[^\"\n]{22,600}\"|“[^”\n]{9,600}”|「[^」\n]{9,600}」"
+    r"\"[^\"\n]{22,600}\"|“[^”\n]{9,600}”|「[^」\n]{9,600}」|《[^》\n]{0,40}[，。！？][^》\n]{0,40}》"
     r"|\"\w[^\"\n]{0,22}[,.!?]\"|“[^”\n]{0,9}[…，。！？][^”\n]{0,9}”"
 )
 _SPEAKER_LINE = re.compile(

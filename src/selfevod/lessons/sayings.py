@@ -30,7 +30,7 @@ _CHANGE_WORDS = terms("change plan moved switched migrated update longer 改用 
 _NAMES_A_RULE = terms("rule said told thing 规则 规矩 那条 要求 说的")
 _CALLING_OFF = _NAMES_A_RULE | terms(
     "forget scratch ignore disregard cancel drop scrap undo mind enough take back changed more longer "
-    "stop skip switch anymore after feel free fine allowed earlier before last one "
+    "stop skip switch anymore after feel free fine allowed earlier before last one forever permanently "
     "取消 作废 不算 当 没说 收回 撤销 撤回 算 恢复 正常 原来 以前 之前 刚才 继续 重新 照常 还"
 )
 _ANY_JOB = terms("send write put add reply answer keep include say show run 回复 回答 发送")
