@@ -61,6 +61,48 @@ def test_a_value_that_a_step_prints_is_said_to_come_from_it(home):
     ]
 
 
+def test_no_value_comes_from_the_output_of_its_own_line(home):
+    def release(tag):
+        line = f"stamp --all notes.txt && shelver add {tag} --shelf sdk", f"added {tag}"
+        return task("Cut a release", line)
+
+    (route,) = routes(home, release("sdk/1.8.0"), release("sdk/1.9.0"))
+    assert route[2] == "2. `shelver add sdk/<version> --shelf sdk`"
+
+
+def test_no_value_comes_from_a_step_if_a_look_beside_it_may_have_printed_it(home):
+    def packing(number):
+        listed = "packer --all notes.txt && ls out", f"pack-{number}.zip"
+        return task("Pack the notes", listed, f"shelver add pack-{number}.zip --shelf notes")
+
+    (route,) = routes(home, packing(481), packing(502))
+    assert route[2] == "2. `shelver add pack-<number>.zip --shelf notes`"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "told"),
+    [
+        ("'warm[oak]'", "'warm[fir]'", "'warm[<name>]'"),
+        ("'warm[oak]'", "'move[fir]'", "'<name>'"),
+        ("-t '[4.x] Close it'", "-t '[4.x] Open a port'", "-t '<text>'"),
+    ],
+)
+def test_a_parameter_never_takes_half_of_a_bracket(home, first, second, told):
+    sessions = (task("Do it", "loader --all", f"shelver {words}") for words in (first, second))
+    (route,) = routes(home, *sessions)
+    assert route[2] == f"2. `shelver {told}`"
+
+
+def test_a_script_that_is_run_before_and_after_is_two_steps(home):
+    flash = task("Flash it", "python3 relay.py off", "flasher -w app.bin", "python3 relay.py on")
+    (route,) = routes(home, flash, flash)
+    assert [step.split("`")[1] for step in route[1:]] == [
+        "python3 relay.py off",
+        "flasher -w app.bin",
+        "python3 relay.py on",
+    ]
+
+
 def test_a_month_is_one_parameter_whatever_follows_it(home):
     def closing(month):
         total = f"booksum in/{month}.csv -o out/{month}-sum.csv"
@@ -141,6 +183,7 @@ EDIT = tool("edit", {"path": "cards.py", "newText": "x"})
 OPEN_A_SKILL = [user("newsletter"), tool("read", {"path": "skills/news/SKILL.md"}), say("Go on?")]
 NO_ROUTE = {
     "development": task("Change the layout", EDIT, "python3 cards.py --all", "preview out.html -w 80"),
+    "trying a script's subcommands": task("Change the layout", EDIT, "python3 cards.py build", "python3 cards.py deploy"),
     "set-up": task("Draw me a cat", "claw plugins enable paint", "claw gateway restart --now"),
     "an existing skill's steps": [*OPEN_A_SKILL, *task("go", "collect --all", "rank --top 5")],
     "clicking through a page": task("Find the author", "page-browser open https://a.example/x", "page-browser click e4"),

@@ -52,7 +52,16 @@ def _has(word: str, value: str) -> bool:
 
 def _bare(word: str) -> str:
     """Quoting and a parameter's number make no difference."""
-    return _PARAMETER.sub(r"<\1>", word.strip(_PUNCTUATION))
+    return _PARAMETER.sub(r"<\1>", _unwrapped(word))
+
+
+def _unwrapped(word: str) -> str:
+    """Less the quotes and the JSON round it. A bracket with its partner inside is its own."""
+    inside = word.strip(_PUNCTUATION)
+    before, _, after = word.partition(inside) if inside else ("", "", "")
+    opened = inside.count("[") - inside.count("]")
+    opening = "[" if opened < 0 and before.endswith("[") else ""
+    return opening + inside + ("]" if opened > 0 and after.startswith("]") else "")
 
 
 def _twin(step: Step, run: Sequence[Step]) -> Step | None:
@@ -96,7 +105,8 @@ def _differing_parts(word: str, other: str) -> list[str]:
     start = Prefix.similarity(mine, theirs)
     end = Postfix.similarity(mine[start:], theirs[start:])
     value = "".join(mine[start : len(mine) - end])
-    if " " in word or (len(value) < 3 and kind_of(word) == ""):  # as in a schedule, or 12:30
+    is_a_scrap = value.count("[") != value.count("]") or (len(value) < 3 and kind_of(word) == "")
+    if " " in word or is_a_scrap:  # as in a schedule, or 12:30
         value = word.partition("=")[2] if word[0] == "-" else word
     return [value] if any(map(str.isalnum, value)) else []
 
@@ -104,7 +114,7 @@ def _differing_parts(word: str, other: str) -> list[str]:
 def _value_of_this_job(step: Step, before: str, word: str, request: str) -> str:
     """What to leave out of a word that no other sighting has. A program's settings stay."""
     option, _, value = word.partition("=") if word[0] == "-" else (before, "", word)
-    value = value.strip(_PUNCTUATION)
+    value = _unwrapped(value)
     kind, name = kind_of(value), base_name(value)
     is_fixed = (
         not before

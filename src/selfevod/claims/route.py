@@ -101,7 +101,8 @@ def _feeds(step: Step, signal: Signal) -> bool:
 
 def is_development(signal: Signal, written_in_its_session: frozenset[str]) -> bool:
     """It runs what the agent has just written, or builds and tries changed source."""
-    if any(step.name.lower() in written_in_its_session for step in signal.steps):
+    programs = (step.name.lower().partition(" ")[0] for step in signal.steps)
+    if not written_in_its_session.isdisjoint(programs):
         return True
     sends = any(_SENDS_IT_OUT.search(step.call) for step in signal.steps if step.notable)
     return bool(signal.run and signal.run.wrote) and not sends

@@ -70,7 +70,7 @@ _RESOLUTION = re.compile(
 )
 _FOR_A_WHILE = re.compile(
     r"[\d一两三四五六七八九十半几]{1,3}个?(?:分钟|小时|天)(?:之?内|先)|接下来(?:这|半|[\d一两几])"
-    r"|[等待一]会|今[天晚]|这[两俩几半](?:天|个?小时)|[这本](?:周|星期|轮|版|趟)|期间"
+    r"|[等待一]会|[今明][天晚]|这[两俩几半](?:天|个?小时)|[这本](?:周|星期|轮|版|趟)|期间"
     r"|\b(?:until (?:tomorrow|\w{3,6}day)|for the (?:next|rest of|day|week(?:end)?)|tonight"
     r"|in (?:a few|two|five|ten|\d{1,2}) (?:minutes|hours)|this (?:week|afternoon|session))\b"
 )

@@ -56,6 +56,7 @@ class Move(Struct, eq=False):
     makes: list[str] = []  # the files that it wrote
     verb: str = ""  # its first plain operand, which may be a subcommand
     output: str = ""  # if a later move may have taken a value from it
+    call: str = ""  # the id of the shell call that it is a part of
 
     @property
     def files(self) -> list[str]:
@@ -64,7 +65,7 @@ class Move(Struct, eq=False):
 
 def moves_of(call: Call, cwd: str) -> Iterator[Move]:
     if call.tool == tools.SHELL:
-        yield from _of_line(call, cwd)
+        yield from _sharing_one_output(list(_of_line(call, cwd)), call)
     elif call.tool in (tools.EDIT, tools.READ):
         yield from _of_file(call.tool, call.path)
     elif (does := calls.activity_of(call)) != activity.WAIT and call.tool != tools.SKILL:
@@ -75,6 +76,14 @@ def moves_of(call: Call, cwd: str) -> Iterator[Move]:
         role = Role.AID if call.tool.lower().startswith(("message", "todo")) else role
         notable = does == activity.NOTABLE and _is_particular(name)
         yield Move(name, text, role, notable, values, output=call.output)
+
+
+def _sharing_one_output(moves: list[Move], call: Call) -> list[Move]:
+    """What a line printed may have come from a command on it that only looked."""
+    has_a_look = any(move.role is Role.LOOK and not move.output for move in moves)
+    for move in moves:
+        move.call, move.output = call.id, "" if has_a_look else move.output
+    return moves
 
 
 def _of_file(tool: str, path: str) -> Iterator[Move]:

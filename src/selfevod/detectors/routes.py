@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from selfevod.calls import activity, tools
-from selfevod.calls.command import base_name
+from selfevod.calls.command import base_name, is_a_verb
 from selfevod.detectors import calls
 from selfevod.detectors.moves import SOURCE_FILE, Move, moves_of
 from selfevod.model.signal import Role, Step
@@ -80,8 +80,14 @@ def _tell_apart(moves: list[Move]) -> None:
     """`scale tare` and `scale weigh` are two steps, though no list has those subcommands."""
     plain = [move for move in moves if move.notable and move.verb and " " not in move.name]
     verbs = Counter(name for name, _ in {(move.name, move.verb) for move in plain})
-    for move in [move for move in plain if verbs[move.name] > 1 and "." not in move.name]:
+    # A script's first word is as often its data, unless one of them is known to be a verb.
+    with_verbs = {m.name for m in plain if "." not in m.name or _is_a_subcommand(m.verb)}
+    for move in [move for move in plain if verbs[move.name] > 1 and move.name in with_verbs]:
         move.name = f"{move.name} {move.verb}"
+
+
+def _is_a_subcommand(word: str) -> bool:
+    return is_a_verb(word) or word in ("up", "down", "on", "off")
 
 
 def _job_of(move: Move) -> tuple[str, ...]:
@@ -120,6 +126,8 @@ def _share_a_file(move: Move, other: Move) -> bool:
 def _sources(move: Move, earlier: list[Move], request: str) -> dict[str, Move]:
     """Its values that first came up in an earlier move's output."""
     found = {}
+    # Its whole line was typed before any of that line's output was seen.
+    earlier = [m for m in earlier if not (move.call and m.call == move.call)]
     for value in move.words:
         if not _MAY_BE_TAKEN.fullmatch(value) or value in request or base_name(value) == move.name:
             continue
