@@ -80,7 +80,7 @@ def detect(task: Task, context: Context) -> Iterator[Signal]:
     if order and (is_dictation(order.words, task) or not _counts(order, heard, corrects, lasts)):
         order = None
     is_whole = len(words) * 2 > len(task.request)  # little of it was pasted or quoted
-    promise = restatement.promise_in(task, words) if is_whole else ""
+    promise = _promise(task, words, heard, order is not None) if is_whole else ""
     if (order or promise) and not is_in_earnest(task, words, cues):
         order, promise = None, ""
     withdrawal = _withdrawal(words, cues)
@@ -131,6 +131,17 @@ def is_in_earnest(task: Task, words: str, cues: Cues) -> bool:
         return False
     said = (done.request[:300] for done in (task, *task.earlier))
     return not (any(cues.find("plays-a-part", text) for text in said) or form.drops_limits(words))
+
+
+def _promise(task: Task, words: str, heard: dict[str, str], has_an_order: bool) -> str:
+    promise = restatement.promise_in(task, words)
+    objects = has_an_order or any(name in heard for name in (*_OF_A_CORRECTION, "says-again"))
+    yields = any(name in heard for name in _OF_A_REACTION if name != "agent-promises")
+    return (
+        promise
+        if promise and restatement.answers_the_owner(promise, words, objects, yields)
+        else ""
+    )
 
 
 def _is_accepted(heard: dict[str, str], task: Task, cues: Cues) -> bool:

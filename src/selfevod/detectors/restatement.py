@@ -10,23 +10,32 @@ from selfevod.detectors import calls, form, speech
 from selfevod.detectors.cue_tables import plain
 from selfevod.model.task import Call, Task
 from selfevod.text.lazy import Pattern
-from selfevod.text.words import terms
+from selfevod.text.words import is_chinese, terms
 
 _READ = 600  # characters at the start of the answer
 _NO_OUTPUT = 12  # characters, as in "(no output)"
 
+# Inside a clause, as in 重启以后, it means "after".
+_HENCEFORTH = r"(?:(?<![\w`\u4e00-\u9fff])(?<![\w`] )以后|(?<!从)那以后|今后|往后|从现在起)"
 _PROMISE = Pattern(
     r"\b(?:(?:from now on|going forward|from here on|in (?:the )?future),? i(?:ll| will| wont|'ll|’ll| won['’]t)"
     r"|i(?:ll| will|'ll|’ll) (?:always|never|no longer)"
     r"|i(?:ll| will| wont|'ll|’ll| won['’]t) [^.!?]{1,120}\b(?:from now on|going forward))\b"
-    r"|我(?:以后|今后|往后)|(?:以后|今后|往后|从现在起)[^。！？]{0,24}?我[^们]|(?:以后|今后|往后)[^。！？]{0,24}不再",
+    rf"|我(?:以后|今后|往后)|{_HENCEFORTH}(?:[^。！？]{{0,24}}?我[^们]|[^。！？]{{0,24}}不再)",
     "from now on|going forward|from here on|future|ll always|ll never|ll no longer|以后|今后|往后|从现在起",
 )
 _NOT_A_PROMISE = re.compile(
     r"\b(?:if you (?:like|want|prefer|need)|let me know|you can|i can|want me|shall i|next time|be able|remind you"
     r"|every (?:day|morning|night|week|hour)|at \d)|[?？]"
+    r"|\b(?:be (?:here|there|around)|the (?:remaining|rest of))\b|陪着?你|[都直也]在\W*$|剩[下余]的"
     r"|下次|可以|要不要|随时|如果你?(?:需要|想|愿意)|告诉我|跟我说|找我|叫我|就能|每天|每周|自动|定时|\d[点:：]"
 )
+# Its answer is a text in someone else's voice, whose "I" is not the agent.
+_ASKS_FOR_A_TEXT = re.compile(
+    r"^\W*(?:(?:please|pls|can you|could you|help me|now) )*(?:write|draft|compose|reply|respond|translate|reword|rewrite|polish|text|email)\b"
+    r"|\bmake [^.]{1,40} sound\b|(?:^|[，, ]|帮我|替我|请)(?:给[^，。]{1,8})?(?:写|拟|起草|回复|回一|翻译|润色)"
+)
+_ALWAYS = re.compile(r"\b(?:ill|i will) (?:always|never)\b")
 # An address, a path or a command, which only the owner may have supplied.
 _PARTICULAR = re.compile(r"[\w~.-]{0,200}[\w][/@.:_-][\w/@.:_-]{0,200}\w|`[^`]{1,200}`", re.ASCII)
 
@@ -34,7 +43,9 @@ _PARTICULAR = re.compile(r"[\w~.-]{0,200}[\w][/@.:_-][\w/@.:_-]{0,200}\w|`[^`]{1
 def promise_in(task: Task, message: str) -> str:
     """`message` is what the owner said, less anything pasted or quoted."""
     answer = task.answer[:_READ].replace("*", "")
-    for sentence in speech.sentences(answer)[:6] if _PROMISE.may_match(answer.lower()) else ():
+    if not _PROMISE.may_match(answer.lower()):
+        return ""
+    for sentence in speech.sentences(speech.without_quotations(answer))[:6]:
         found = _PROMISE.search(sentence)
         if found is None or sentence.startswith((">", "|")):
             continue
@@ -49,6 +60,19 @@ def promise_in(task: Task, message: str) -> str:
         if is_sound and not form.flaw_in(words) and _is_the_agents_own(words, task, message):
             return words
     return ""
+
+
+def answers_the_owner(promise: str, message: str, owner_objects: bool, agent_yields: bool) -> bool:
+    """Agents also say such things in a letter, in chat, and of a program that they have changed."""
+    if owner_objects:
+        return True
+    if _ASKS_FOR_A_TEXT.search(plain(message)):
+        return False
+    is_about_itself = "我" in promise or not is_chinese(promise)
+    # "I'll always…" is a figure of speech too, so it has to take up one of the owner's words.
+    is_to_the_point = not _ALWAYS.search(plain(promise)) or terms(promise) & terms(message)
+    was_asked = message.rstrip().endswith(("?", "？", "吗"))
+    return agent_yields or (is_about_itself and bool(is_to_the_point) and not was_asked)
 
 
 def _is_the_agents_own(promise: str, task: Task, message: str) -> bool:

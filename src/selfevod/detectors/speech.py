@@ -38,7 +38,7 @@ def is_owners(task: Task) -> bool:
 
 def own_words(text: str, cues: Cues) -> str:
     """The message less everything in it that is someone else's text."""
-    text = _QUOTED.sub("“”", _FENCED.sub(" ", text))
+    text = without_quotations(text)
     lines = [line for line in text.split("\n") if line.strip()]
     is_a_document = bool(lines) and lines[0].startswith("#")
     is_a_chat_log = len(_SPEAKER_LINE.findall(text[:2000])) > 1
@@ -55,6 +55,10 @@ def own_words(text: str, cues: Cues) -> str:
         last_line = lowered.rpartition("\n")[2]
         return "" if cue in last_line and "\n" in lowered else text[: max(0, lowered.find(cue))]
     return text
+
+
+def without_quotations(text: str) -> str:
+    return _QUOTED.sub("“”", _FENCED.sub(" ", text))
 
 
 def _own_lines(paragraph: str) -> list[str]:
