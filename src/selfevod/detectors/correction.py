@@ -134,23 +134,21 @@ def is_in_earnest(task: Task, words: str, cues: Cues) -> bool:
 
 
 def _promise(task: Task, words: str, heard: dict[str, str], has_an_order: bool) -> str:
-    promise = restatement.promise_in(task, words)
+    if not (promise := restatement.promise_in(task, words)):
+        return ""
     objects = has_an_order or any(name in heard for name in (*_OF_A_CORRECTION, "says-again"))
     yields = any(name in heard for name in _OF_A_REACTION if name != "agent-promises")
-    return (
-        promise
-        if promise and restatement.answers_the_owner(promise, words, objects, yields)
-        else ""
-    )
+    return promise if restatement.answers_the_owner(promise, words, objects, yields) else ""
 
 
 def _is_accepted(heard: dict[str, str], task: Task, cues: Cues) -> bool:
     """The agent took it for an order. "Got it" also meets a thing to be built or mended."""
+    if not any(name in heard for name in _ACCEPTS):
+        return False
     if "writes-memory" in heard or "writes-instructions" in heard:
         return True
     has_edited = any(c.tool == tools.EDIT and "memory" not in c.path for c in task.calls)
-    has_set_to_work = has_edited or cues.find("agent-sets-to-work", task.answer[: _SHORT * 2])
-    return any(name in heard for name in _ACCEPTS) and not has_set_to_work
+    return not (has_edited or cues.find("agent-sets-to-work", task.answer[: _SHORT * 2]))
 
 
 def _counts(order: orders.Order, heard: dict[str, str], corrects: int, lasts: int) -> bool:

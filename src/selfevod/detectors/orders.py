@@ -140,9 +140,13 @@ def _orders(message: str, cues: Cues, is_witnessed: bool) -> Iterator[tuple[str,
             continue
         around = " ".join(every[:at]), *sentence.partition(parts[anchor])
         clause = mood.Clause(*map(plain, around))
-        if not mood.is_no_order(clause):
-            force = force_of(clause, plain(words), is_kept or _needs_no_verb(clause.text, cues))
-            yield words, force if is_kept or strengths[anchor] == 2 else Force.NONE
+        if mood.is_no_order(clause):
+            continue
+        if is_kept or strengths[anchor] == 2:
+            needs_no_verb = is_kept or _needs_no_verb(clause.text, cues)
+            yield words, force_of(clause, plain(words), needs_no_verb)
+        else:
+            yield words, Force.NONE
 
 
 def _strengths(parts: list[str], cues: Cues, is_witnessed: bool, is_a_brief: bool) -> list[int]:
@@ -188,13 +192,13 @@ def _strength(
         cues.heard(witnesses, whole) | (cues.heard(witnesses, text) if text != whole else {})
     ).get
     is_general = cue("standing-word")
-    has_a_verb = is_imperative(text) or _AS_A_HABIT.search(text)
+    is_a_habit = is_general and (is_imperative(text) or _AS_A_HABIT.search(text))
     if (
         cue("standing-order")
         or cue("asks-to-remember")
         or cue("sets-manner")
         or _A_RULE_FOR_ALL_CASES.search(text)
-        or (is_general and has_a_verb and not is_beside_a_job)
+        or (is_a_habit and not is_beside_a_job)
         or (cue("supplies-fact") and _OURS.match(text) and not is_beside_a_job)
     ):
         future = cues.find_plain("names-the-future", whole)
