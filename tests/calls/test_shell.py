@@ -20,7 +20,7 @@ from selfevod.model.signal import Step
         ("timeout 60 uv run --with rich report.py", ["uv run"]),
         (
             "gh pr view 7; docker compose up -d; wxcast bergen",
-            ["gh pr view", "docker compose", "wxcast"],
+            ["gh pr view", "docker compose up", "wxcast"],
         ),
         (
             "cd D:\\资料; Get-ChildItem -Recurse | Select-Object Name",

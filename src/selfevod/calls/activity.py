@@ -24,6 +24,7 @@ _LOOKING_VERBS = names(
     "status log logs show list ls get view describe diff info inspect whoami version help ps top "
     "search find grep glob read fetch snapshot screenshot tabs profiles history blame rev-parse "
     "ls-files ls-remote reflog remote branch outdated is-active is-enabled images doctor query "
+    "devices logcat "
     "todo todos plan think recall check checks stats count measure select test lookup image"
 )
 _RUNNERS = names("uv poetry bundle pipenv")
@@ -40,6 +41,7 @@ _EVERYDAY = names(
     "git npm pnpm yarn bun pip uv make cargo go apt apt-get brew new-item copy-item move-item "
     "remove-item start-process stop-process invoke-webrequest invoke-restmethod selfevod"
 )
+_PACKAGE_MANAGERS = names("pipx conda mamba poetry gem bundle composer dnf yum winget choco scoop")
 _EVERYDAY_TOOLS = names("browser message send spawn agent task delegate question tts subagents")
 _NOTABLE_ACTIONS = frozenset(
     ("git tag", "git cherry-pick", "npm publish", "npm version", "pnpm publish", "cargo publish")
@@ -97,9 +99,14 @@ def of_command(command: Command) -> int:
         return EDIT
     if program in ("sleep", "wait", "watch", "start-sleep"):
         return WAIT
+    if program in ("npm", "pnpm", "yarn", "bun") and command.args == ["run"]:
+        return LOOK  # it lists the scripts
+    if program == "mount" and any(word[0] == "/" for word in command.args):
+        return EVERYDAY
     if command.is_incidental or program in _LOOKERS or asks_for_help(command):
         return LOOK
-    if "install" in command.args[:2] and (program in _EVERYDAY or command.is_interpreter):
+    has_packages = program in _EVERYDAY or program in _PACKAGE_MANAGERS or command.is_interpreter
+    if has_packages and "install" in command.args[:2]:
         return EVERYDAY
     if program in _TESTERS or any(_names_a_test(word) for word in (command.program, *action)):
         return TEST

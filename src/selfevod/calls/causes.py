@@ -84,8 +84,8 @@ CAUSES = (
           rf"|arguments are required: (?:-\w/)?(--?\w[\w-]{{0,60}})|(?<!\S){_Q}(--\w[\w-]{{0,60}}){_Q} is required"),
     Cause("schema", SLIP, MESSAGE, ": must |inputvalidationerror", r"^- \S{1,80}: must |^InputValidationError"),
     Cause("unknown-option", LASTING, ACTION,
-          "option|flag|argument|switch|选项|参数| --|不支持",
-          rf"(?:unknown|unrecogni[sz]ed|invalid|illegal|unexpected|unsupported|no such|bad)"
+          "option|flag|argument|switch|选项|参数| --|不支持|` instead of `",
+          rf"(?:unknown|unrecogni[sz]ed|invalid|illegal|unexpected|unsupported|no such|nonexistent|bad)"
           rf" (?:command.line |shorthand |long )?(?:option|flag|argument|switch)s?:? (?:-- )?"
           rf"(?!for\b|to\b|value\b|type\b|\()"
           rf"{_Q}(-{{0,2}}\w[\w.-]{{0,60}})"
@@ -93,7 +93,7 @@ CAUSES = (
           rf"(?:is unknown|does not exist|not recogni|is not supported|has been removed|which wasn)"
           rf"|(?:does not (?:support|accept|take)|不支持) ?{_Q}(--\w[\w-]{{0,60}})"
           rf"|(?<!\S){_Q}(--\w[\w-]{{0,60}}){_Q} is (?:not|no longer) supported"
-          rf"|flag provided but not defined: (\S{{1,60}})"
+          rf"|flag provided but not defined: (\S{{1,60}})|^Use `[\w.-]{{1,60}}` instead of `([\w.-]{{1,60}})`"
           rf"|(?:无效|未知|未识别|无法识别|不适用|不支持)的?(?:选项|参数)[:：]? ?(?:-- )?{_Q}(-{{0,2}}\w[\w-]{{0,60}})"),
     Cause("unknown-field", LASTING, ACTION, "unknown|unrecognized key",
           rf"(?:unknown (?:json )?(?:field|encoder|decoder|filter|format|primary or operator)"
@@ -115,6 +115,10 @@ CAUSES = (
     Cause("too-large", LASTING, TOOL, "exceeds|too large|too long|过大|超过",
           r"exceeds (?:the )?(?:maximum|max\b|\S{1,12} ?\w{0,9} limit|limit)|(?:file|payload|message|entity|input)"
           r" (?:is )?too (?:large|long)|文件过大|超过.{0,12}(?:上限|限制)"),
+    Cause("unsupported-scheme", LASTING, ACTION, "protocol|scheme",
+          rf"(?:unsupported|disallowed) (?:url )?(?:protocol|scheme):? {_Q}([a-z]{{2,12}}):"),
+    Cause("unsupported-type", LASTING, ACTION, "unsupported|不支持",
+          r"unsupported (?:media|file|image|audio|video|mime|content)[ -](?:type|format)|不支持的?(?:文件|图片|媒体)(?:类型|格式)"),
     Cause("outside-folders", LASTING, TOOL, "not under an allowed", r"not under an allowed"),
     Cause("blocked", GUARD, SITE, "allowed|private|ssrf|allowlist|outside|escapes",
           r"(?:blocked|resolves to).{0,60}(?:private|internal)|SSRF"
@@ -136,8 +140,9 @@ CAUSES = (
     Cause("tool-missing", OWNER, TOOL, "tool",
           r"^(?:Error: )?(?:Tool \S{1,80} (?:not found|does not exist)|No such tool|Unknown tool)"),
     Cause("no-browser", OWNER, TOOL, "no supported browser", r"No supported browser"),
-    Cause("tool-disabled", OWNER, TOOL, "disabled|not enabled|not configured|未启用|已禁用|未配置",
+    Cause("tool-disabled", OWNER, TOOL, "disabled|not enabled|configured|未启用|已禁用|未配置",
           r"^(?:Error: )?(?:The )?(?!element|button|input)[\w .-]{1,40} (?:is|are) (?:disabled|not enabled|not configured)"
+          r"|^(?:Error: )?No [\w -]{0,40}(?:model|provider|backend)s? (?:is |are )?configured"
           r"|^.{0,20}(?:未启用|已禁用|未配置)"),
     Cause("needs-root", OWNER, SUBJECT, "are you root|/var/lib/|superuser|as root",
           r"are you root\?|/var/lib/(?:apt|dpkg)/.{0,80}Permission denied|superuser privilege|must be run as root"),
@@ -177,7 +182,7 @@ CAUSES = (
     Cause("parameter-missing", LASTING, MESSAGE, "required p",
           r"^must have required property|Missing required parameter|required parameter \S{1,60} is missing"),
     Cause("test-failed", SLIP, ACTION, "assert|fail|✗|✖",
-          r"^E {2,}assert|AssertionError|^(?:--- )?(?-i:FAIL(?:ED)?)\b|\b[1-9]\d{0,5} (?:failed|failing)\b"),
+          r"^E {2,}assert|AssertionError|^(?:--- )?(?-i:FAIL(?:ED)?)\b|(?<![\w.:])(?<!port )[1-9]\d{0,5} (?:failed|failing)\b"),
     Cause("code-error", SLIP, MESSAGE, "error|undefined|panic|could not resolve \"",
           r"\b(?-i:(?:Syntax|Name|Type|Key|Index|Attribute|Value|Reference|Range|Import|Indentation"
           r"|ZeroDivision|UnboundLocal|JSONDecode)Error)\b|error TS\d|^error\[|:\d{1,7}(?::| -) (?:fatal )?error"
@@ -188,6 +193,10 @@ CAUSES = (
           r"No such file or directory|(?:File|Path) (?:not found|does not exist)|(?-i:ENOENT)|没有那个文件|file or directory not found"
           r"|找不到(?:路径|指定的)|Cannot find (?:path|module '(?:[./]|[a-z]:))|can't open file"
           r"|workdir .{1,300} (?:does not exist|is unavailable)"),
+    Cause("quota-spent", OWNER, TOOL, "quota|credit|balance|余额不足|额度|欠费",
+          r"insufficient[_ ](?:quota|credits?|balance)|exceeded your current quota|credit balance is too low"
+          r"|(?:out of|no) credits|(?:quota|credits?) (?:is |are |has been )?(?:exhausted|used up)"
+          r"|余额不足|额度(?:不足|已?用[完尽]|已?耗尽)|欠费"),
     Cause("unauthorized", OWNER, SITE,
           "401|unauthori|authenticat|publickey|not logged|invalid|expired|username|未授权|auth scheme",
           r"(?<![\d.:/])401\b(?![.:]\d)|unauthori[sz]ed|authentication (?:failed|required)|\(publickey"

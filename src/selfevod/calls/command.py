@@ -21,9 +21,16 @@ _VERBS = names(
     "migrate pack plan plugins pr publish pull push release releases remove render repo restart "
     "restore run search send serve set show skills start status stop sync tag template test "
     "update upgrade upload view whoami workflow click close edit fill open query read reply runs "
-    "save scan select submit validate verify write new rename move post reload"
+    "save scan select submit validate verify write new rename move post reload up down ps "
+    "activate amend analyze append approve archive assign attach bake book borrow bump cancel clean "
+    "clear commit compress connect decode decrypt disable disconnect drain dump enable encode encrypt "
+    "extract find flash forward ingest join leave link load lock logout merge notify pair parse pause "
+    "play preview print promote prune purge put record refresh register reject reopen replace report "
+    "reset resize resume revoke rollback rollout rotate schedule seed share sign snapshot split "
+    "summarize transcode transcribe translate trigger trim unlock unpack unschedule"
 )
 _ONE_LEVEL = names("git pip cargo go brew apt apt-get dnf yum systemctl make adb")
+_GROUPS = names("mod work submodule lfs worktree services")  # whose second word says what is done
 _RUNNERS = names("run exec dlx")
 _OPTIONS_WITH_VALUE = names("-C -c -u -n -s -k -I --prefix --filter --with --context --namespace")
 # These arrange the work or trim its output. They are never what a call is about.
@@ -156,10 +163,10 @@ def _subcommands(program: str, args: list[str]) -> list[str]:
             return [*found, base_name(word)[:60]]
         # A noun before a verb is a subcommand too, as in `plotbbs topic reply`.
         leads = plain and not found and (family in _WITH_SUBCOMMANDS or following in _VERBS)
-        if not (word in _VERBS or leads):
+        if not (word in _VERBS or leads or (plain and found and found[0] in _GROUPS)):
             break
         found.append(word)
-        if len(found) == 2 or family in _ONE_LEVEL:
+        if len(found) == 2 or (family in _ONE_LEVEL and word not in _GROUPS):
             break
     return found
 

@@ -16,6 +16,7 @@ _BOILERPLATE = (
     *("warn", "npm warn", "hint:", "usage:", "at ", "> ", "│ ", "| ", "* "),
     *(f"npm {level} {detail}" for level in ("error", "err!") for detail in _NPM_DETAILS),
 )
+_ERROR_BOXES = ("╭─ Error ", "┌─ Error ", "+- Error ")
 _POWERSHELL_FIELDS = ("+ cat", "+ ful")  # CategoryInfo and FullyQualifiedErrorId
 _NUMBERED_SOURCE = Pattern(r"^\d{1,6} {0,3}[│|]")
 _FROM_A_PROFILE = Pattern(r"^\S{0,80}/\.\w{1,9}rc:")
@@ -61,7 +62,7 @@ def find_cause(lines: list[str]) -> tuple[Cause, str, str]:
 
 @functools.lru_cache(maxsize=64)  # a failure's outcome and its key both go by its cause
 def _cause_in(printed: tuple[str, ...]) -> tuple[Cause, str, str]:
-    lines = list(printed)
+    lines = _out_of_its_box(printed)
     if any(line.startswith("Traceback (most") for line in lines):
         lines = next(([line] for line in reversed(lines) if _EXCEPTION.search(line)), lines)
     lines = [line for line in lines if not _is_boilerplate(line) or "PEP 668" in line] or lines
@@ -71,7 +72,17 @@ def _cause_in(printed: tuple[str, ...]) -> tuple[Cause, str, str]:
             subject = next((group for group in found.groups() if group), "")
             return cause, found.string, subject.rstrip(".:")
     complaints = (line for line in lines if _COMPLAINT.may_match(line.lower()))
-    return OTHER, next(complaints, lines[-1] if lines else ""), ""
+    # A line that ends in a colon may be followed by the command that it advises.
+    last = lines[-2:] if lines[1:] and lines[-2].endswith(":") and " " in lines[-2] else lines[-1:]
+    return OTHER, next(complaints, last[0] if last else ""), ""
+
+
+def _out_of_its_box(lines: tuple[str, ...]) -> list[str]:
+    """Typer and rich-click draw one round an error, whose side is also that of quoted source."""
+    at = next((at for at, line in enumerate(lines) if line.startswith(_ERROR_BOXES)), None)
+    if at is None:
+        return list(lines)
+    return [" ".join(line.strip("│| ") for line in lines[at + 1 :] if line[0] in "│|")]
 
 
 def shell_that_spoke(lines: list[str]) -> str:

@@ -17,7 +17,7 @@ TYPE_CHECKING = False  # importing `typing` would slow the hook
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-VERSION = 2
+VERSION = 3
 _COMMAND_LIMIT = 4000  # characters looked at
 _QUOTE_LIMIT = 200
 _ACTION_LIMIT = 80
@@ -115,7 +115,7 @@ def _fingerprint(
     elif cause.keyed_by == causes.SITE:
         parts = [_same_under_any_version(action), site_of(call) or site_of(line)]
     else:
-        parts = [_same_under_any_version(action), _message_slug(error, action)]
+        parts = [_same_under_any_version(action), message_slug(error, action)]
     key = key_of(area_of(tool), cause.name, *parts)
     return Fingerprint(key, cause, error, action, subject, place)
 
@@ -192,7 +192,7 @@ def _same_under_any_version(action: str) -> str:
     return f"{unversioned(program)} {rest}" if program.startswith(("python", "pip")) else action
 
 
-def _message_slug(error: str, action: str) -> str:
+def message_slug(error: str, action: str) -> str:
     skipped = _NOISE | set(slug(action).split("-"))
     words = [word for word in words_in(normalise(error)) if word not in skipped]
     readable = " ".join(words[:_SLUG_WORDS])[:50]

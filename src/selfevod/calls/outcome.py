@@ -12,9 +12,9 @@ RULES = {
         r"|(?:denied|rejected|blocked|declined|forbidden) by (?:the )?(?:user|owner|policy|plugin|hook|a )"
         r"|approval (?:is )?(?:required|timed out|policy|denied)|(?:requires?|needs?) approval"
         r"|requested permissions to|Permission to use .{1,400} denied|用户(?:已)?拒绝"
-        r"|elevated is not available|is not allowed for \w",
+        r"|elevated is not available|is not allowed for \w|tool is restricted",
         "denied|rejected|declined|doesn't want|blocked|forbidden|approval|permission|拒绝|elevated"
-        "|not allowed",
+        "|not allowed|restricted",
     ),
     "cancelled": Pattern(
         r"(?:aborted|cancell?ed|interrupted) by (?:the )?user|^(?:Command |Operation )?(?:aborted|cancell?ed)\.?$"

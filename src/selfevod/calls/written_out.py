@@ -7,7 +7,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from selfevod.calls.activity import VIEWERS
-from selfevod.calls.command import is_assignment
+from selfevod.calls.command import is_assignment, unversioned
 from selfevod.model.episode import Argument, Invocation, Sort
 
 _NEEDS_QUOTES = re.compile(
@@ -40,3 +40,9 @@ def argument_text(argument: Argument, is_kept: bool = True) -> str:
         label = argument.value.partition("=")[0] + "=" if is_assignment(argument.value) else ""
         value = f"{label}<{'value' if argument.shape in _NAMELESS else argument.shape}>"
     return f"{argument.name}={value}" if argument.name else value
+
+
+def name_as_typed(program: str, action: tuple[str, ...]) -> str:
+    """What Python runs is a module, unless it is a file."""
+    is_a_module = unversioned(program) in ("python", "py") and action and ".py" not in action[0]
+    return " ".join([program, *(["-m"] if is_a_module else []), *action])

@@ -1,7 +1,8 @@
 """Ways in which a later call differs from a failed one, which several kinds of claim look for."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
 
 from rapidfuzz.distance import OSA, Postfix
 
@@ -11,12 +12,18 @@ from selfevod.calls.written_out import argument_text
 from selfevod.claims.fix import Form, Remedy
 from selfevod.model.episode import Argument, Attempt, Episode, Invocation, Sort, Trait
 from selfevod.model.signal import Scope
+from selfevod.text import placeholders
 
 # A program that is found only by its path or in an environment is still not there by its name.
 ELSEWHERE = (Trait(Sort.SPELLING), Trait(Sort.SOURCED), Trait(Sort.VARIABLE, "PATH"))
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _RUN_A_PROJECTS_OWN = names("npm pnpm yarn bun npx bunx make just task bundle poetry pipenv uv")
 _STAND_IN_WORDS = 4
+_RULE = re.compile(
+    r"(?i)(?:\b(?:must|should) (?:be|have|match|start|end|contain)\b|\bexpected |必须|只支持|只能)"
+    r"(?:(?![,，]? ?(?:\b(?:but|got|found|received|instead)\b|实际|当前|收到)|\. )[^(（;；。]){3,}"
+)
+_LONGEST_RULE = 76  # characters
 
 
 def retries(episode: Episode, shares: int = 50) -> Iterator[tuple[Attempt, Invocation]]:
@@ -31,10 +38,9 @@ def stand_in(episode: Episode) -> Remedy | None:
     """The failed call's very arguments, given to another program, path or runner."""
     failed = episode.failed
     for attempt, call in episode.working():
-        kept = len(failed.arguments)
-        if call.is_tool or Postfix.similarity(failed.arguments, call.arguments) < kept:
+        lead = None if call.is_tool else _before_the_same_arguments(failed, call)
+        if lead is None:
             continue
-        lead = call.arguments[: len(call.arguments) - kept]
         spelling = call.named(Sort.SPELLING)
         is_plain = all(a.shape in ("", "word", "number") for a in lead[-_STAND_IN_WORDS:])
         is_changed = call.program != failed.program or spelling != failed.named(Sort.SPELLING)
@@ -44,11 +50,28 @@ def stand_in(episode: Episode) -> Remedy | None:
             and len(lead) <= _STAND_IN_WORDS
             and _can_stand_in(failed, call, lead)
         ):
+            if _is_the_same_program(failed, call, lead):
+                lead = ()  # they are options of that one task's
             words = [*(spelling or [call.program]), *map(argument_text, lead)]
             has = [Trait(Sort.SPELLING)] if spelling else []
             has += [Trait(Sort.WORD, a.value) for a in lead if a.shape == "word"]
             return Remedy(" ".join(words), Form(call.program, (), tuple(has)), call, attempt, True)
     return None
+
+
+def _before_the_same_arguments(failed: Invocation, call: Invocation) -> tuple[Argument, ...] | None:
+    """None if it lacks one of them. Among several, one more option makes no difference."""
+    given = failed.arguments
+    if Postfix.similarity(given, call.arguments) == len(given):
+        return call.arguments[: len(call.arguments) - len(given)]
+    without = tuple(a for a in call.arguments if a in given or not a.name)
+    return () if without == given and len(call.arguments) - 1 == len(given) > 1 else None
+
+
+def _is_the_same_program(failed: Invocation, call: Invocation, lead: tuple[Argument, ...]) -> bool:
+    """Under another name or path, and not as a module or a subcommand of another."""
+    has_options_first = bool(lead) and lead[0].name not in ("", "-m")
+    return has_options_first and unversioned(failed.program) in call.program
 
 
 def _can_stand_in(failed: Invocation, call: Invocation, lead: tuple[Argument, ...]) -> bool:
@@ -115,6 +138,21 @@ def names_it(error: str, name: str) -> bool:
     """The error has the option's or the key's name as a word."""
     bare = re.escape(name.lstrip("-").rpartition(".")[2].removesuffix("[]"))
     return bool(bare and re.search(rf"(?<![a-z0-9_]){bare}(?![a-z0-9_])", error, re.IGNORECASE))
+
+
+def rule_in(error: str) -> str:
+    """What the error asks of a value, less what it was given."""
+    rule = found[0].rstrip(" .,。，") if (found := _RULE.search(error)) else ""
+    if len(rule) > _LONGEST_RULE and ", " in rule[:_LONGEST_RULE]:  # a list of examples
+        rule = rule[:_LONGEST_RULE].rpartition(", ")[0] + ", …"
+    is_general = not (placeholders.one_off_values(rule) or placeholders.personal_values(rule))
+    return rule if is_general and len(rule.rstrip(", …")) <= _LONGEST_RULE else ""
+
+
+def shared_action(actions: Iterable[tuple[str, ...]]) -> tuple[str, ...]:
+    """The words that all of them start with."""
+    columns = takewhile(lambda words: len(set(words)) == 1, zip(*actions, strict=False))
+    return tuple(words[0] for words in columns)
 
 
 def added(before: Invocation, after: Invocation, *sorts: Sort) -> list[Trait]:

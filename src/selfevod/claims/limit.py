@@ -1,5 +1,11 @@
 """A tool works, within a limit: a rate, a size, a set of folders, or a kind of command."""
 
+import re
+from collections.abc import Sequence
+from typing import Self
+
+from msgspec.structs import replace
+
 from selfevod.calls import activity, tools
 from selfevod.calls.command import unversioned
 from selfevod.calls.keys import key_of
@@ -11,6 +17,8 @@ from selfevod.text.markdown import code
 from selfevod.text.phrases import listed, say
 
 RATE, SIZE, FOLDERS, PREFLIGHT = "rate-limited", "too-large", "outside-folders", "preflight"
+SCHEME = "unsupported-scheme"
+_SIZE = re.compile(r"(?i)exceeds (?:[a-z]{1,9} ){0,4}\(?(\d[\d.,]{0,9} ?(?:[KMG]i?B|bytes|tokens))")
 _COMPOUND = (Trait(Sort.SYNTAX), Trait(Sort.SPELLING), Trait(Sort.OPTION, "-c"))
 
 
@@ -20,25 +28,27 @@ class Limit(Fix, frozen=True):
 
     tool: str
     cause: str
+    bound: str = ""  # the size or the scheme that the error gives
 
     @classmethod
     def explain(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
         failed = episode.failed
         if failure.cause == PREFLIGHT:
             return cls(tools.SHELL, PREFLIGHT, remedy=_plain_script(episode))
+        if failure.cause == SCHEME and failed.is_tool:
+            return cls(failed.program, SCHEME, f"{failure.subject}:")
         if not failed.is_tool or failure.cause not in (RATE, SIZE, FOLDERS):
             return None
         if failure.cause == RATE and any(argument.shape == "url" for argument in failed.arguments):
             return Silence.PASSING  # one site's limit, not the tool's
-        return cls(
-            failed.program,
-            failure.cause,
-            remedy=_in_parts(episode) if failure.cause == SIZE else None,
-        )
+        if failure.cause != SIZE:
+            return cls(failed.program, failure.cause)
+        size = _SIZE.search(failure.error)
+        return cls(failed.program, SIZE, size[1] if size else "", remedy=_in_parts(episode))
 
     @property
     def key(self) -> str:
-        return key_of("tool", self.cause, self.tool)
+        return key_of("tool", self.cause, self.tool, self.bound if self.cause == SCHEME else "")
 
     @property
     def subject(self) -> str:
@@ -48,8 +58,13 @@ class Limit(Fix, frozen=True):
     def scope(self) -> Scope:
         return Scope.HOST
 
+    def merged(self, earlier: Sequence[Self]) -> Self:
+        """A size is told only if it has always been the same."""
+        return self if all(c.bound == self.bound for c in earlier) else replace(self, bound="")
+
     def say(self, language: str, day: str) -> str:
-        fact = self.words(language, self.cause, tool=self.tool, error=self.error)
+        phrase = "over-size" if self.cause == SIZE and self.bound else self.cause
+        fact = self.words(language, phrase, tool=self.tool, bound=self.bound)
         if self.cause != SIZE:
             return fact
         if self.remedy is None or self.remedy.form.program != self.tool:

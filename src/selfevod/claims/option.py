@@ -7,13 +7,15 @@ from rapidfuzz import fuzz
 
 from selfevod.calls import activity
 from selfevod.calls.keys import key_of
-from selfevod.claims.compare import added, is_typo, names_it, retries, scope_of
+from selfevod.calls.written_out import name_as_typed
+from selfevod.claims.compare import added, is_typo, names_it, retries, rule_in, scope_of, words_in
 from selfevod.claims.fix import IF_IT_RECURS, Fix, Form, Need, Remedy, Silence
 from selfevod.model.episode import Argument, Episode, Invocation, Sort, Trait
 from selfevod.model.signal import Failure, Scope
 from selfevod.text.phrases import say
 
 OPTION, SUBCOMMAND, FIELD, REQUIRED, PREFIX, BSD = "option", "subcommand", "field", "required", "prefix", "bsd"  # fmt: skip
+VALUE, RULE = "value", "rule"  # one that it does not know, as a codec; what it asks of an option's
 _LEFT_OUT, _AS_OPERAND = "", "<value>"  # remedies that are no word
 _NO_SUFFIX = Trait(Sort.WORD, "''")
 _PREFIXED = re.compile(r"([a-z]{1,12}[=:]|[@#])(.+)")
@@ -36,7 +38,7 @@ class Option(Fix, frozen=True):
             return None
         fault, word, remedy = found
         misspelt = (
-            fault in (OPTION, SUBCOMMAND, FIELD)
+            fault in (OPTION, SUBCOMMAND, FIELD, VALUE)
             and remedy
             and is_typo(word, remedy.use.removeprefix(f"{failed.program} "))
         )
@@ -48,7 +50,9 @@ class Option(Fix, frozen=True):
     @property
     def key(self) -> str:
         action = () if self.fault == PREFIX else self.action
-        cause = self.fault if self.fault in (REQUIRED, PREFIX, BSD) else f"unknown-{self.fault}"
+        cause = (
+            self.fault if self.fault in (REQUIRED, PREFIX, BSD, RULE) else f"unknown-{self.fault}"
+        )
         return key_of("shell", cause, " ".join([self.program, *action]), self.word.lstrip("-"))
 
     @property
@@ -61,12 +65,12 @@ class Option(Fix, frozen=True):
 
     @property
     def alone(self) -> Need | None:
-        return None if self.fault in (PREFIX, BSD) else IF_IT_RECURS
+        return None if self.fault in (PREFIX, BSD, RULE) else IF_IT_RECURS
 
     @property
     def failing(self) -> tuple[Form, ...]:
         option, asks = Trait(Sort.OPTION, self.word), Trait(Sort.HELP)
-        if self.fault == PREFIX:  # no trait shows how a value starts
+        if self.fault in (PREFIX, RULE):  # no trait shows what is wrong with a value
             return ()
         if self.fault == REQUIRED:
             return (Form(self.program, self.action, (), (option, asks)),)
@@ -91,11 +95,11 @@ class Option(Fix, frozen=True):
         fact = self.words(
             language,
             "script" if is_a_script else self.fault,
-            command=" ".join([self.program, *action]),
+            command=name_as_typed(self.program, action),
             word=self.word,
             use=use or "",
         )
-        if self.fault in (REQUIRED, PREFIX):
+        if self.fault in (REQUIRED, PREFIX, RULE):
             return say(language, "fix.alone", fact=fact)
         phrases = {_LEFT_OUT: "leave-out", _AS_OPERAND: "as-operand"}
         return self.with_remedy(language, fact, phrases.get(use or _LEFT_OUT, "use"))
@@ -114,14 +118,15 @@ def _fault_in(failure: Failure, episode: Episode) -> tuple[str, str, Remedy | No
             words = lead[: lead.index(named) + 1]
             return SUBCOMMAND, " ".join(words), _other_subcommand(words, episode)
     if cause == "unknown-field" and named in failed.named(Sort.WORD):
-        return FIELD, named, _other_field(named, episode)
+        is_a_field = not words_in(failure.error).isdisjoint(("field", "key", "keys"))
+        return FIELD if is_a_field else VALUE, named, _other_field(named, episode)
     if cause in ("option-missing", "bad-arguments") or (cause == "error" and "--" in failure.error):
         for attempt, call in retries(episode):
             for option in added(failed, call, Sort.OPTION):
                 if len(option.name) > 3 and names_it(failure.error, option.name):
                     form = Form(call.program, call.action, (option,))
                     return REQUIRED, option.name, Remedy(option.name, form, call, attempt, True)
-    return _without_prefix(failure, episode)
+    return _without_prefix(failure, episode) or _within_its_rule(failure, episode)
 
 
 def _words(words: list[str]) -> tuple[Trait, ...]:
@@ -150,15 +155,19 @@ def _other_option(option: str, episode: Episode) -> Remedy | None:
         is_the_only_change = len(new) == 1 == len(added(call, failed, Sort.OPTION))
         if call.has(gone) or call.piped != failed.piped:
             continue
+        if not same_value and _leading_words(call)[:1] != _leading_words(failed)[:1] != []:
+            continue  # it may be another subcommand, though no list has it
         if same_value or is_the_only_change:
             other = (same_value or new)[0]
-            is_sure = (
-                bool(same_value)
-                or call.shares >= 30
-                or len(call.arguments) == len(failed.arguments)
-            )
+            longer = len(call.arguments) - len(failed.arguments)
+            if longer > 1 and not same_value:
+                continue  # it took more than that one word
+            is_sure = bool(same_value) or call.shares >= 30 or not longer
             form = Form(call.program, call.action, (other,), (gone,))
-            return Remedy(other.name, form, call, attempt, proven=is_sure)
+            # As in `--format json` for `--json`.
+            its_value = _value_of(other.name, call)
+            said = [its_value.value] if its_value and its_value.value == option.lstrip("-") else []
+            return Remedy(" ".join([other.name, *said]), form, call, attempt, proven=is_sure)
         if not new and call.shares >= 50:
             moved = value in call.arguments and value and value.shape in ("id", "number", "secret")
             form = Form(call.program, call.action, (), (gone,))
@@ -215,6 +224,11 @@ def _other_field(field: str, episode: Episode) -> Remedy | None:
         if not call.has(gone) and (alike or was_in_a_list):
             form = Form(call.program, call.action, tuple(alike[:1]), (gone,))
             return Remedy(alike[0].name if alike else _LEFT_OUT, form, call, attempt, proven=True)
+        for option in failed.named(Sort.OPTION):  # nothing like it, but in its place
+            old, new = _value_of(option, failed), _value_of(option, call)
+            if old and new and old.value == field != new.value and new.shape == "word":
+                form = Form(call.program, call.action, _words([new.value]), (gone,))
+                return Remedy(new.value, form, call, attempt)
     return None
 
 
@@ -243,4 +257,17 @@ def _without_prefix(failure: Failure, episode: Episode) -> tuple[str, str, Remed
                         parts[1],
                         Remedy((options or ["<value>"])[0], form, call, attempt, True),
                     )
+    return None
+
+
+def _within_its_rule(failure: Failure, episode: Episode) -> tuple[str, str, Remedy] | None:
+    """The error says what an option's value must be, and another value works."""
+    failed, rule = episode.failed, rule_in(failure.error)
+    said = words_in(failure.error) if rule else set()
+    named = [o for o in failed.named(Sort.OPTION) if len(o) > 3 and set() < words_in(o) <= said]
+    for option in named:
+        for attempt, call in retries(episode, shares=30):
+            if _value_of(option, call) not in (None, _value_of(option, failed)):
+                form = Form(call.program, call.action, (Trait(Sort.OPTION, option),))
+                return RULE, option, Remedy(rule, form, call, attempt)
     return None

@@ -9,18 +9,20 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import Postfix
 
 from selfevod.calls import activity, causes, tools
+from selfevod.calls.command import Command
 from selfevod.calls.keys import key_of
-from selfevod.claims.compare import added, retries, scope_of
+from selfevod.calls.written_out import name_as_typed
+from selfevod.claims.compare import added, retries, scope_of, shared_action, words_in
 from selfevod.claims.fix import IF_IT_RECURS, Finding, Fix, Form, Need, Remedy, Silence
 from selfevod.model.episode import Episode, Invocation, Result, Sort, Trait, Use
 from selfevod.model.signal import Failure, Scope
 from selfevod.text.markdown import code
-from selfevod.text.phrases import say
+from selfevod.text.phrases import listed, say
 
 FOLDER, VARIABLE, PATH, REPOSITORY = "folder", "variable", "path", "repository"
 _NEED_A_REPOSITORY = ("status", "add", "commit", "log", "diff")
 _DATED = re.compile(r"\d{4}-?\d\d")
-_MOST_FILES = 12
+_MOST_FILES, _MOST_COMMANDS = 12, 3
 
 
 class Place(Fix, frozen=True):
@@ -31,6 +33,7 @@ class Place(Fix, frozen=True):
     what: str  # the variable, or the folder or path that is wrong
     wrong: Form
     where: Scope = Scope.PROJECT
+    others: tuple[tuple[str, ...], ...] = ()  # its program's other subcommands that need it
 
     @classmethod
     def explain(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
@@ -80,7 +83,11 @@ class Place(Fix, frozen=True):
     @property
     def key(self) -> str:
         what = self.what if self.fault != PATH else self.what.strip("/") or "root"
-        return key_of("shell", self.fault, "" if self.fault == PATH else self.command, what)
+        is_by_program = (
+            self.fault in (FOLDER, VARIABLE) and not Command([self.wrong.program]).is_interpreter
+        )
+        command = self.wrong.program if is_by_program else self.command
+        return key_of("shell", self.fault, "" if self.fault == PATH else command, what)
 
     @property
     def subject(self) -> str:
@@ -108,7 +115,12 @@ class Place(Fix, frozen=True):
             )
         if self.fault == PATH:
             return tuple(Form(tools.READ, has=(Trait(Sort.PATH, path),)) for path in self.only_for)
-        return (self.wrong,)
+        return (self.wrong, *(replace(self.wrong, action=action) for action in self.others))
+
+    @property
+    def working(self) -> tuple[Form, ...]:
+        forms = super().working
+        return (*forms, *(replace(f, action=action) for f in forms for action in self.others))
 
     @property
     def repairs(self) -> tuple[Form, ...]:
@@ -130,7 +142,13 @@ class Place(Fix, frozen=True):
         )
         # With and without its leading slash it is one mistake, and the shorter covers both.
         what = min((claim.what for claim in (self, *earlier)), key=len)
-        return replace(self, what=what, only_for=tuple(sorted(list(paths)[:_MOST_FILES])))
+        actions = dict.fromkeys(c.wrong.action for c in (self, *reversed(earlier)))
+        return replace(
+            self,
+            what=what,
+            only_for=tuple(sorted(list(paths)[:_MOST_FILES])),
+            others=tuple(actions)[1:_MOST_COMMANDS],
+        )
 
     def say(self, language: str, day: str) -> str:
         use = self.remedy.use if self.remedy else ""
@@ -153,7 +171,11 @@ class Place(Fix, frozen=True):
         phrase = (
             f"place.{self.fault}{'-elsewhere' if self.fault == REPOSITORY and self.remedy else ''}"
         )
-        sentence = say(language, phrase, command=code(self.command), what=here, use=there)
+        actions = [self.wrong.action, *self.others]
+        actions = [shared_action(actions)] if self.fault == VARIABLE else sorted(actions)
+        names = (name_as_typed(self.wrong.program, action) for action in actions)
+        commands = listed(language, map(code, names))
+        sentence = say(language, phrase, command=commands, what=here, use=there)
         return sentence[0].upper() + sentence[1:]
 
 
@@ -200,7 +222,10 @@ def _difference(wrong: str, right: str) -> tuple[str, str] | None:
         return None
     if folders := "".join(mine[:-same]) if same else "":
         return folders, "".join(theirs[:-same])
-    is_renamed = same or (mine[:-1] == theirs[:-1] and fuzz.ratio(mine[-1], theirs[-1]) >= 75)
+    is_respelt = mine[:-1] == theirs[:-1] and fuzz.ratio(mine[-1], theirs[-1]) >= 75
+    # As nginx/error.log is to logs/nginx_error.log.
+    has_its_words = len(mine) > 1 and set() < words_in("".join(mine[-2:])) <= words_in(theirs[-1])
+    is_renamed = same or is_respelt or has_its_words
     return (wrong, right) if is_renamed else None
 
 

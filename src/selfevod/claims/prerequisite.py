@@ -1,16 +1,31 @@
 """A failure that comes and goes has a remedy: a step first, a word added, or another program."""
 
+from collections.abc import Sequence
+from typing import Self
+
+from msgspec.structs import replace
+
 from selfevod.calls import activity, causes
 from selfevod.calls.command import Command, names
-from selfevod.calls.written_out import argument_text
-from selfevod.claims.compare import added, is_a_stranger, is_local, scope_of, stand_in, words_in
+from selfevod.calls.fingerprint import message_slug
+from selfevod.calls.keys import key_of
+from selfevod.calls.written_out import argument_text, name_as_typed
+from selfevod.claims.compare import (
+    added,
+    is_a_stranger,
+    is_local,
+    scope_of,
+    shared_action,
+    stand_in,
+    words_in,
+)
 from selfevod.claims.fix import Fix, Form, Need, Remedy, Silence
 from selfevod.model.episode import Attempt, Episode, Invocation, Sort, Trait
 from selfevod.model.signal import Failure, Scope
 from selfevod.text.markdown import code
 from selfevod.text.phrases import listed, say
 
-FIRST, ADD, SET, INSTEAD = "first", "add", "set", "instead"
+FIRST, ADD, SWAP, SET, INSTEAD = "first", "add", "swap", "set", "instead"
 _ONE_SITES_ANSWER = ("forbidden", "page-missing", "rate-limited", "server-error")
 _STARTS_A_SERVICE = names("start restart up serve")
 _REPAIRS_FOR_GOOD = names("config set login init")
@@ -18,6 +33,7 @@ _PREPARES = (
     _STARTS_A_SERVICE
     | _REPAIRS_FOR_GOOD
     | names("install sync build generate migrate activate use allow unlock auth refresh reload")
+    | names("connect mount tidy")
 )
 _WAITS_LONGER = ("timeout", "--timeout")  # which answers no error
 _LONGEST_STEPS = 80  # characters; longer ones are named, and given whole as the example
@@ -33,21 +49,26 @@ class Prerequisite(Fix, frozen=True):
     how: str
     where: Scope
     fact: str = ""  # a phrase that states the cause, so that the step is taken before the failure
+    in_place_of: str = ""  # the option that the remedy's replaces
+    under_any_action: str = ""  # its key, where the pattern keys name a subcommand
 
     @classmethod
     def explain(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
         failed, cause = episode.failed, causes.BY_NAME.get(failure.cause, causes.OTHER)
         if cause.name in _ONE_SITES_ANSWER:
             return Silence.PASSING
+        only_looks = failed.activity == activity.LOOK
         if (
             not (failure.error and failed.program)
             or episode.authored
-            or failed.activity in (activity.LOOK, activity.EDIT)
+            or failed.activity == activity.EDIT
+            or (only_looks and (failed.is_tool or not failed.action))  # `docker ps` may need a step
         ):
             return None
         found = _mended(failure, cause, episode)
         if (
             found is None
+            and not only_looks
             and cause.nature in (causes.LASTING, causes.UNKNOWN)
             and (other := stand_in(episode))
         ):
@@ -62,11 +83,21 @@ class Prerequisite(Fix, frozen=True):
         )
         is_plain_fact = how == FIRST and cause.name == "identity-unset"
         fact = cause.name if is_plain_fact else ""
-        return cls(Form(failed.program, failed.action), how, where, fact, remedy=remedy)
+        dropped = added(remedy.call, failed, Sort.OPTION) if how == ADD else []
+        return cls(
+            Form(failed.program, failed.action),
+            SWAP if len(dropped) == 1 else how,
+            where,
+            fact,
+            dropped[0].name if len(dropped) == 1 else "",
+            _key_under_any_action(failure, cause, failed),
+            remedy=remedy,
+        )
 
     @property
     def key(self) -> str:
-        return self.keys[0]  # it claims no more than that this answers that error
+        """It claims no more than that this answers that error."""
+        return self.under_any_action or self.keys[0]
 
     @property
     def subject(self) -> str:
@@ -85,6 +116,14 @@ class Prerequisite(Fix, frozen=True):
         lacks = self.remedy.form.has if self.remedy and self.how != FIRST else ()
         return (Form(self.call.program, self.call.action, lacks=lacks),)
 
+    def merged(self, earlier: Sequence[Self]) -> Self:
+        """Met under several subcommands, it is told of what they have in common."""
+        action = shared_action(claim.call.action for claim in (self, *earlier))
+        remedy = self.remedy
+        if remedy and self.how in (ADD, SWAP, SET):
+            remedy = replace(remedy, form=replace(remedy.form, action=action))
+        return replace(self, call=replace(self.call, action=action), remedy=remedy)
+
     def say(self, language: str, day: str) -> str:
         use = code(self.remedy.use if self.remedy else "")
         # What a step was given in two sessions belongs to it, as the package does to an install.
@@ -96,14 +135,23 @@ class Prerequisite(Fix, frozen=True):
             and "<value>" not in "".join(self.steps)
         ):
             use = listed(language, map(code, self.steps))
-        command = code(" ".join([self.call.program, *self.call.action]))
+        command = code(name_as_typed(self.call.program, self.call.action))
         return say(
             language,
             f"{self.name}.{self.fact or self.how}",
             command=command,
             error=code(self.error),
             use=use,
+            old=code(self.in_place_of),
         )
+
+
+def _key_under_any_action(failure: Failure, cause: causes.Cause, failed: Invocation) -> str:
+    """`restic backup` and `restic snapshots` meet one fault. Two scripts are two programs."""
+    if cause.keyed_by == causes.SUBJECT or Command([failed.program]).is_interpreter:
+        return ""
+    message = failure.subject or message_slug(failure.error, failed.name)
+    return key_of("tool" if failed.is_tool else "shell", cause.name, failed.program, message)
 
 
 def _mended(failure: Failure, cause: causes.Cause, episode: Episode) -> tuple[str, Remedy] | None:
@@ -119,9 +167,9 @@ def _mended(failure: Failure, cause: causes.Cause, episode: Episode) -> tuple[st
             if new and not steps:
                 return _with_a_word_added(cause, failed, new, attempt, call)
             is_the_same = call.arguments == failed.arguments if call.is_tool else not new
-            return (
-                _after_a_step(failure, cause, failed, steps) if is_the_same or is_general else None
-            )
+            was_down = not call.is_tool and any(_STARTS_A_SERVICE & _verbs(s) for _, s in steps)
+            is_mended = is_the_same or is_general or was_down
+            return _after_a_step(failure, cause, failed, steps) if is_mended else None
         if call.activity == activity.EDIT and not is_general:
             return None
         if _is_a_step(call) and call.name not in tried_already:
@@ -180,16 +228,20 @@ def _after_a_step(
     likely = [s for s in steps if _PREPARES & _verbs(s[1]) or not is_a_stranger(failed, s[1])]
     if not (candidates := named or kin or likely[::-1]):
         return None
-    attempt, step = candidates[0]
+    attempt, step = min(candidates, key=lambda candidate: _may_only_list(candidate[1]))
     sticks = activity.installs(step.action) or not _REPAIRS_FOR_GOOD.isdisjoint(step.action)
-    proven = (
-        bool(named) and _are_kin(failed, step) and not sticks and cause.nature == causes.UNKNOWN
-    )
-    is_a_module = bool(step.action) and [a.name for a in step.arguments[:1]] == ["-m"]
-    use = " ".join([step.program, "-m", *step.action]) if is_a_module else step.name
+    is_named = bool(named) and _are_kin(failed, step) and not _may_only_list(step)
+    proven = is_named and not sticks and cause.nature == causes.UNKNOWN
+    use = name_as_typed(step.program, step.action)
     return FIRST, Remedy(
         use, Form(step.program, step.action), step, attempt, proven, comes_first=True
     )
+
+
+def _may_only_list(call: Invocation) -> bool:
+    """`tv channels` has the noun of "no channels found" too, and mends nothing."""
+    last = call.arguments[-1].value if call.arguments else ""
+    return last.isalpha() and last.endswith("s") and _PREPARES.isdisjoint(_verbs(call))
 
 
 def _verbs(call: Invocation) -> set[str]:

@@ -3,14 +3,16 @@
 import re
 
 from selfevod.calls import activity
-from selfevod.calls.command import Command, names, unversioned
+from selfevod.calls.command import Command, names, program_name, unversioned
 from selfevod.calls.keys import key_of
+from selfevod.calls.written_out import argument_text
 from selfevod.claims.compare import ELSEWHERE, is_local, is_typo, only_speaks_of, stand_in
 from selfevod.claims.fix import Fix, Form, Remedy, Silence
-from selfevod.model.episode import Episode, Sort
+from selfevod.model.episode import Episode, Invocation, Sort
 from selfevod.model.signal import Failure, Scope
 
 _NAME = re.compile(r"[a-z0-9][\w.+-]{0,40}", re.ASCII)
+_STORE_STUB = "was not found"  # Windows' stand-in calls itself Python, by whatever name it is run
 _VIEWERS, _SHELLS = names("cat ls head tail"), names("sh bash zsh")
 
 
@@ -25,6 +27,8 @@ class ProgramAbsent(Fix, frozen=True):
         failed, program = episode.failed, failure.subject
         if failure.cause != "command-not-found":
             return None
+        if _STORE_STUB in failure.error and unversioned(failed.program) == program:
+            program = failed.program
         if program in failed.named(Sort.WRAPPER):
             remedy = _other_wrapper(program, episode)
         elif program != failed.program:  # some script called it
@@ -66,7 +70,7 @@ class ProgramAbsent(Fix, frozen=True):
     def say(self, language: str, day: str) -> str:
         if self.is_chat_command:
             return self.words(language, "chat-command", program=f"/{self.program}")
-        is_elsewhere = self.remedy and self.program in re.split(r"[/\\ ]", self.remedy.use)
+        is_elsewhere = self.remedy and self.program in map(program_name, self.remedy.use.split())
         fact = self.words(language, "off-path" if is_elsewhere else "absent", program=self.program)
         by_script = (
             self.remedy and not self.remedy.proven and _runs_scripts(self.remedy.form.program)
@@ -102,6 +106,16 @@ def _other_for_the_job(episode: Episode) -> Remedy | None:
         )
         is_a_script = _runs_scripts(call.program)
         if (is_family and call.program not in _VIEWERS) or is_special or is_a_script:
-            use = (call.named(Sort.SPELLING) or [call.program])[0]
+            program = (call.named(Sort.SPELLING) or [call.program])[0]
+            use = " ".join([program, *_words_for_its_name(failed.program, call)])
             return Remedy(use, Form(call.program), call, attempt, proven=is_family)
     return None
+
+
+def _words_for_its_name(absent: str, call: Invocation) -> list[str]:
+    """What the absent program's name said has to be spelt out, as in `shasum -a 256`."""
+    words = [argument_text(argument) for argument in call.arguments[:3]]
+    saying = [
+        at for at, word in enumerate(words) if len(word) > 2 and word.lstrip("-").lower() in absent
+    ]
+    return words[: saying[0] + 1] if saying else []

@@ -21,6 +21,8 @@ _INSTALLERS = (Form("pip", ("install",)), Form("pip3", ("install",)), *(Form(p, 
 _NOT_INTO_THE_SYSTEM = tuple(
     Trait(Sort.OPTION, name) for name in ("--break-system-packages", "--target", "-t", "--prefix")
 )
+_UV = "uv"  # which refuses for want of an environment, whatever the system's pip would do
+_SEARCH_PATH = Trait(Sort.VARIABLE, "PYTHONPATH")
 _MODULE_SESSIONS = 4
 # Those that Python documents for each fault.
 _VARIABLES = {
@@ -34,11 +36,13 @@ class PythonEnvironment(Fix, frozen=True):
     name = "python-environment"
 
     fault: str
-    what: str = ""  # the module, or the encoding
+    what: str = ""  # the module, the encoding, or an installer other than pip
     comes_and_goes: bool = False  # as a module does, where sessions get different environments
 
     @classmethod
     def explain(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
+        if failure.cause == MANAGED and episode.failed.program == _UV:
+            return cls(MANAGED, _UV)
         if failure.cause == MANAGED:
             return cls(MANAGED, remedy=_other_installer(episode))
         if failure.cause == ENCODING and "encode" in failure.error:
@@ -50,6 +54,10 @@ class PythonEnvironment(Fix, frozen=True):
         module = failure.subject
         if module in _A_PROJECTS_OWN or f"{module}." in failure.error:  # its package was found
             return None
+        if any(
+            _SEARCH_PATH in added(episode.failed, c, Sort.VARIABLE) for _, c in episode.working()
+        ):
+            return None  # it was there all along
         installed = any(_installs(call) for _, call in episode.working())
         remedy = None if installed else _other_interpreter(episode)
         return cls(MODULE, module, remedy=remedy, was_repaired=installed)
@@ -60,7 +68,7 @@ class PythonEnvironment(Fix, frozen=True):
 
     @property
     def subject(self) -> str:
-        return "pip" if self.fault == MANAGED else "python"
+        return (self.what or "pip") if self.fault == MANAGED else "python"
 
     @property
     def scope(self) -> Scope:
@@ -75,6 +83,8 @@ class PythonEnvironment(Fix, frozen=True):
 
     @property
     def failing(self) -> tuple[Form, ...]:
+        if self.fault == MANAGED and self.what:
+            return ()  # it works wherever there is an environment, as the sentence says
         if self.fault == MANAGED:
             lacks = (*ELSEWHERE, *_NOT_INTO_THE_SYSTEM, Trait(Sort.VARIABLE), Trait(Sort.HELP))
             return tuple(Form(f.program, f.action, f.has, lacks) for f in _INSTALLERS)
@@ -89,13 +99,18 @@ class PythonEnvironment(Fix, frozen=True):
         return replace(self, comes_and_goes=self.fault == MODULE)
 
     def say(self, language: str, day: str) -> str:
+        if self.fault == MANAGED and self.what:
+            return self.words(language, "no-environment")
         fault = "module-not-always" if self.comes_and_goes else self.fault
         fact = self.words(language, fault, what=self.what)
         if self.remedy is None:
             return say(language, f"{self.name}.{fault}-alone", fact=fact)
         phrase = {MANAGED: "use", MODULE: "run-with", ENCODING: "set", NO_USER: "set"}[self.fault]
-        is_a_venv = self.fault == MANAGED and "venv" in self.remedy.use
-        return self.with_remedy(language, fact, "in-a-venv" if is_a_venv else phrase)
+        if self.fault == MANAGED and "venv" in self.remedy.use:
+            phrase = "in-a-venv"
+        elif self.remedy.form.program == "pipx":  # what it installs cannot be imported
+            phrase = "for-a-program"
+        return self.with_remedy(language, fact, phrase)
 
 
 def _installs(call: Invocation) -> bool:
@@ -111,10 +126,7 @@ def _other_installer(episode: Episode) -> Remedy | None:
             continue
         spelling = call.named(Sort.SPELLING)
         if call.program in ("uv", "pipx", "conda", "poetry"):
-            use = " ".join(
-                dict.fromkeys([call.name, *(["install"] if "pip" in call.action else [])])
-            )
-            return Remedy(use, Form(call.program, call.action), call, attempt, proven=True)
+            return Remedy(call.name, Form(call.program, call.action), call, attempt, proven=True)
         if spelling and not spelling[0].startswith("/tmp/"):
             use = f"{spelling[0]} -m pip" if call.program in _PYTHONS else spelling[0]
             form = Form(call.program, call.action, (Trait(Sort.SPELLING),))

@@ -13,7 +13,7 @@ from selfevod.text import placeholders
 _LONGEST = 80  # characters
 _SPEAKER = re.compile(
     r"^(?:(?:[\w/]{0,20}sh|\(eval\)): ?(?:(?:line |行 )?\d{1,6}: )?"
-    r"|(?:(?:Error|error|fatal|hint): )+|- )"
+    r"|(?:(?:Error|error|fatal|hint): )+|- |E (?=\w{1,40}Error))"
 )
 _PATH = re.compile(r"(?<![^\s'\"`‘“(=])(?:[A-Z]:)?[\w.~-]*[/\\][^\s'\"`’”,;:)]*(?<!\.)", re.ASCII)
 # A folder there was made for one run. A file right in it, such as a socket, may stay for good.
@@ -40,7 +40,7 @@ def general_error(failure: Failure, episode: Episode) -> str:
     values = (value for value in _one_calls_values(error, episode) if value not in identifying)
     (error,) = placeholders.fill([error], values)
     if _may_be_quoted(error):
-        return error.rstrip(".。")
+        return error.rstrip(".。:：")
     return _best_part(error, failure.cause)
 
 

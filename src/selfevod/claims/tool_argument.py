@@ -8,8 +8,9 @@ from msgspec.structs import replace
 
 from selfevod.calls import causes, tools
 from selfevod.calls.keys import key_of
-from selfevod.claims.compare import added, names_it, retries
+from selfevod.claims.compare import added, is_typo, names_it, retries, rule_in, words_in
 from selfevod.claims.fix import IF_IT_RECURS, Fix, Form, Need, Remedy, Silence
+from selfevod.claims.tool_unavailable import ASKS_HOW_IT_IS
 from selfevod.model.episode import Argument, Attempt, Episode, Invocation, Sort, Trait
 from selfevod.model.signal import Failure, Scope
 from selfevod.text.markdown import code
@@ -17,7 +18,8 @@ from selfevod.text.phrases import listed, say
 
 NEEDS, REFUSES, RENAMED, OTHER_CHOICE, TYPE = "needs", "refuses", "renamed", "other", "type"
 SHORT = "short"  # a value that was given without its scheme
-_ABOUT_ARGUMENTS = ("bad-arguments", "unknown-option", "unknown-field", "option-missing", "stale-reference", "error")  # fmt: skip
+RULE = "rule"  # the error says what the value must be
+_ABOUT_ARGUMENTS = ("bad-arguments", "unknown-option", "unknown-field", "option-missing", "stale-reference", "tool-disabled", "error")  # fmt: skip
 _LISTED_BY_ITS_SCHEMA = ("schema", "parameter-missing")  # a note would tell the agent nothing new
 _SCHEME = re.compile(r"[a-z]{2,12}:(?!//)")
 _FORM = re.compile(
@@ -25,7 +27,14 @@ _FORM = re.compile(
 )
 _TYPES = {"string": "string", "number": "number", "integer": "number", "boolean": "flag"}
 _WRONG_TYPE = re.compile(rf"- ([\w.]{{1,60}}): must be ({'|'.join(_TYPES)})$")
-_MOST_FIELDS = 4
+# An error may name a key and find no fault with it, as in "give either a key or a label".
+_REFUSES_A_KEY = re.compile(
+    r"(?i)support|allowed|accept|permitted|unknown|unexpected|unrecogni|invalid|additional|\bonly\b"
+    r"|removed|deprecated|no longer|cannot be used|must not|不支持|不允许|不接受|未知|无效|仅|只"
+)
+_IS_NEEDED = re.compile(r"(?i)\brequired\b|\brequires\b|缺少|必填")
+_HAS_SEVERAL_CHOICES = re.compile(r"(?i)multiple|several|one of|多个")
+_MOST_FIELDS, _MOST_SCHEMES = 4, 3
 _MAY_NAME_A_PERSON = "target"  # of all the keys that make a choice, so its value is not told
 _Traits = tuple[Trait, ...]
 
@@ -39,7 +48,7 @@ class ToolArgument(Fix, frozen=True):
     argument: str
     wrong: Form | None  # None if no trait shows what was wrong
     choice: str = ""  # the value that it needs
-    scheme: str = ""  # what its value starts with
+    schemes: tuple[str, ...] = ()  # what its value starts with
     form: str = ""  # of its value, as the error spells it out
     fields: tuple[str, ...] = ()  # of the object that it needs
     shape: str = ""
@@ -59,11 +68,19 @@ class ToolArgument(Fix, frozen=True):
             return cls(failed.program, failed.action, TYPE, typed[1], None, shape=_TYPES[typed[2]])
         if failure.cause in _LISTED_BY_ITS_SCHEMA or (is_garbled and is_about_them):
             return Silence.SLIP
-        retry = next(retries(episode, shares=0), None)
-        if retry is None or failed.program in (tools.READ, tools.EDIT, tools.POLL):
+        if failed.program in (tools.READ, tools.EDIT, tools.POLL):
             return None
-        change = _Change(failure, failed, *retry)
-        return (change.named_by_the_error() if is_about_them else None) or change.of_one_choice()
+        if retry := next(retries(episode, shares=0), None):
+            change = _Change(failure, failed, *retry)
+            named = change.named_by_the_error() if is_about_them else None
+            return named or change.of_one_choice() or change.of_one_key()
+        # A choice, such as a browser's profile, holds for the tool's other actions too.
+        others = (
+            _Change(failure, failed, attempt, call).of_one_choice()
+            for attempt, call in episode.working()
+            if call.program == failed.program and not call.name.endswith(ASKS_HOW_IT_IS)
+        )
+        return next(others, None)
 
     @property
     def key(self) -> str:
@@ -87,18 +104,21 @@ class ToolArgument(Fix, frozen=True):
 
     def merged(self, earlier: Sequence["ToolArgument"]) -> "ToolArgument":
         """Only what held every time is told, and under any condition that an error gave."""
+        every = (self, *earlier)
+        schemes = sorted({scheme for claim in every for scheme in claim.schemes})
+        has_a_form = all(claim.schemes for claim in every) and len(schemes) <= _MOST_SCHEMES
         return replace(
             self,
-            when=next((c.when for c in (self, *earlier) if c.when and c.fault == self.fault), ""),
+            when=next((c.when for c in every if c.when and c.fault == self.fault), ""),
             action=self.action if all(c.action == self.action for c in earlier) else (),
             choice=self.choice if all(c.choice == self.choice for c in earlier) else "",
-            scheme=self.scheme if all(c.scheme == self.scheme for c in earlier) else "",
+            schemes=tuple(schemes) if has_a_form else (),
         )
 
     def say(self, language: str, day: str) -> str:
         details = {
             "choice": self.choice and code(self.choice),
-            "scheme": self.scheme and code(f"{self.scheme}…"),
+            "scheme": listed(language, (code(f"{scheme}…") for scheme in self.schemes), "either"),
             "form": self.form and code(self.form),
             "fields": listed(language, map(code, self.fields)),
             "shape": self.shape and say(language, f"{self.name}.{self.shape}"),
@@ -136,25 +156,29 @@ class _Change(Struct):
             if form and names_it(error, old.name):
                 claim = self._claim(NEEDS, old.name, old.name, (), (Trait(Sort.OPTION, old.name),))
                 return replace(claim, wrong=None, form=form[1])
-        if call.shares < 30 and len(failed.arguments) > 1:  # it is another job
-            return None
+        if renamed := self._renamed_by_the_error():
+            return renamed
         new, gone = (
             [key for key in added(*pair, Sort.OPTION) if names_it(error, key.name)]
             for pair in ((failed, call), (call, failed))
         )
+        if call.shares < 30 and len(failed.arguments) > 1:  # another job shows only what is needed
+            return self._needs(new[0]) if new and _IS_NEEDED.search(error) else None
+        if any(map(self._is_faulted_for_its_value, gone)) and not _IS_NEEDED.search(error):
+            return None
+        gone = gone if _REFUSES_A_KEY.search(error) else []
         if gone and (not new or error.startswith(gone[0].name)):
             return self._without(gone[0])
         if new:
             return self._needs(new[0])
-        named = (old for old in failed.arguments if names_it(error, old.name))
-        return next(filter(None, map(self._with_another_value, named)), None)
+        named = [old for old in failed.arguments if names_it(error, old.name)]
+        changes = (*map(self._with_another_value, named), *map(self._within_its_rule, named))
+        return next(filter(None, changes), None)
 
     def of_one_choice(self) -> ToolArgument | None:
         """The same call with one choice made. The error does not say so, so it has to recur."""
-        choices = added(self.failed, self.call, Sort.CHOICE)
-        cause = causes.BY_NAME.get(self.failure.cause, causes.OTHER)
-        is_chance = cause.nature in (causes.SLIP, causes.PASSING) or cause.keyed_by == causes.SITE
-        if len(choices) != 1 or self.call.shares < 80 or is_chance:
+        choices = [t for t in added(self.failed, self.call, Sort.CHOICE) if t.name != "action"]
+        if len(choices) != 1 or not self._may_be_no_chance():
             return None
         (choice,) = choices
         remedy = Remedy(
@@ -164,6 +188,43 @@ class _Change(Struct):
             self._claim(NEEDS, choice.name, "", (), (choice,)), choice=choice.value, remedy=remedy
         )
 
+    def of_one_key(self) -> ToolArgument | None:
+        """The same call with one more key, which the error hints at. That has to recur too."""
+        new = added(self.failed, self.call, Sort.OPTION)
+        if len(new) != 1 or not self._may_be_no_chance():
+            return None
+        hints = words_in(new[0].name) & words_in(self.failure.error)
+        claim = self._needs(new[0])
+        return (
+            replace(claim, remedy=claim.remedy and replace(claim.remedy, proven=False))
+            if hints
+            else None
+        )
+
+    def _may_be_no_chance(self) -> bool:
+        cause = causes.BY_NAME.get(self.failure.cause, causes.OTHER)
+        is_chance = cause.nature in (causes.SLIP, causes.PASSING) or cause.keyed_by == causes.SITE
+        return self.call.shares >= 80 and not is_chance
+
+    def _renamed_by_the_error(self) -> ToolArgument | None:
+        """One key has taken the place of the one that the error calls unknown."""
+        old = Trait(Sort.OPTION, self.failure.subject)
+        new = added(self.failed, self.call, Sort.OPTION)
+        if len(new) != 1 or added(self.call, self.failed, Sort.OPTION) != [old]:
+            return None
+        return self._claim(RENAMED, old.name, new[0].name, (old,), (new[0],))
+
+    def _is_faulted_for_its_value(self, key: Trait) -> bool:
+        values = (a.value for a in self.failed.arguments if a.name == key.name and len(a.value) > 2)
+        return any(names_it(self.failure.error, value) for value in values)
+
+    def _within_its_rule(self, old: Argument) -> ToolArgument | None:
+        rule, key = rule_in(self.failure.error), Trait(Sort.OPTION, old.name)
+        is_of_its_content = old.shape in ("url", "path", "file")  # as in "expected a PDF"
+        if not rule or is_of_its_content or old in self.call.arguments or not self.call.has(key):
+            return None
+        return replace(self._claim(RULE, old.name, rule, (), (key,)), wrong=None)
+
     def _needs(self, key: Trait) -> ToolArgument:
         """With all that may be told of the value that worked."""
         traits, inside = self.call.traits, f"{key.name}."
@@ -172,12 +233,16 @@ class _Change(Struct):
             for t in traits
             if t.sort is Sort.OPTION and t.name.startswith(inside)
         )
-        is_a_choice = key.name in self.call.named(Sort.CHOICE) and key.name != _MAY_NAME_A_PERSON
+        is_a_choice = (
+            key.name in self.call.named(Sort.CHOICE)
+            and key.name != _MAY_NAME_A_PERSON
+            and not _HAS_SEVERAL_CHOICES.search(self.failure.error)
+        )
         scheme = _SCHEME.match(self._value(key.name))
         return replace(
             self._claim(NEEDS, key.name, key.name, (), (key,)),
             choice=self._value(key.name) if is_a_choice else "",
-            scheme=scheme[0] if scheme else "",
+            schemes=(scheme[0],) if scheme else (),
             fields=tuple(name for name in fields if name.isascii() and name.isidentifier())[
                 :_MOST_FIELDS
             ],
@@ -189,15 +254,23 @@ class _Change(Struct):
             new = Trait(Sort.OPTION, heir.name)
             if (heir.value, heir.digest) in values and not self.failed.has(new):
                 return self._claim(RENAMED, key.name, heir.name, (key,), (new,))
-        choices = (
-            t
-            for t in self.failed.traits
-            if t.sort is Sort.CHOICE and t.name not in ("action", key.name)
+        error = self.failure.error
+        others = [t for t in self.failed.traits if t.name not in ("action", key.name)]
+        # A key that the error names beside it, and that the working call kept, is what it clashes with.
+        conditions = (
+            *(t for t in others if t.sort is Sort.CHOICE and names_it(error, t.name)),
+            *(t for t in others if t.sort is Sort.CHOICE and names_it(error, t.value)),
+            *(t for t in others if t.sort is Sort.OPTION and self._clashes(t)),
         )
-        when = next((t for t in choices if names_it(self.failure.error, t.name)), None)
+        when = next(iter(conditions), None)
         claim = self._claim(REFUSES, key.name, "", (key,), ())
         wrong = Form(self.failed.program, self.failed.action, (key, when) if when else (key,))
-        return replace(claim, wrong=wrong, when=f"{when.name}={when.value}" if when else "")
+        said = "=".join(filter(None, (when.name, when.value))) if when else ""
+        return replace(claim, wrong=wrong, when=said)
+
+    def _clashes(self, key: Trait) -> bool:
+        is_its_own_name = key.name in words_in(self.failed.name)  # as `pdf` is of the tool `pdf`
+        return self.call.has(key) and names_it(self.failure.error, key.name) and not is_its_own_name
 
     def _with_another_value(self, old: Argument) -> ToolArgument | None:
         was, key = Trait(Sort.SHAPE, old.name, old.shape), Trait(Sort.OPTION, old.name)
@@ -206,7 +279,8 @@ class _Change(Struct):
             claim = self._claim(NEEDS, old.name, old.name, (was,), ())
             return replace(claim, shape=now, fields=self._needs(key).fields)
         for choice in added(self.failed, self.call, Sort.CHOICE):
-            if choice.name == old.name and old.value in self.failure.error:
+            is_named = choice.name == old.name and names_it(self.failure.error, old.value)
+            if is_named and not is_typo(old.value, choice.value):
                 refused = Trait(Sort.CHOICE, old.name, old.value)
                 claim = self._claim(OTHER_CHOICE, old.name, choice.value, (refused,), (choice,))
                 return replace(claim, when=f"{old.name}={old.value}")

@@ -6,10 +6,10 @@ from typing import Self
 
 from msgspec.structs import replace
 
-from selfevod.calls import activity, causes, tools
+from selfevod.calls import activity, tools
 from selfevod.calls.command import Command
 from selfevod.calls.keys import key_of
-from selfevod.claims.compare import names_it, only_speaks_of
+from selfevod.claims.compare import is_typo, names_it, only_speaks_of
 from selfevod.claims.fix import AT_ONCE, IF_IT_RECURS, Finding, Fix, Form, Need, Remedy, Silence
 from selfevod.model.episode import Episode, Invocation, Sort, Trait, Use
 from selfevod.model.signal import Failure, Scope
@@ -19,11 +19,16 @@ from selfevod.text.phrases import say
 _STATED = ("key-missing", "tool-missing", "no-browser", "tool-disabled")  # by the error itself
 _RIGHTS = ("needs-password", "needs-root")
 # These could be about one call. They count only for a tool that has never once worked.
-_UNSTATED = ("unauthorized", "forbidden", "bad-arguments", "component-missing", "error")
+_REFUSALS = ("unauthorized", "forbidden")
+_MAY_BE_OF_A_RECORD = ("page-missing", "permission-denied")
+_UNSTATED = (*_REFUSALS, *_MAY_BE_OF_A_RECORD, "quota-spent", "unreachable", "bad-arguments", "component-missing", "error")  # fmt: skip
 _EVERY_HOST_HAS = (tools.READ, tools.EDIT, tools.POLL, tools.KILL, tools.SKILL)
 _TOOL_NAME = re.compile(r"[\w.:/-]{1,80}", re.ASCII)
 ASKS_HOW_IT_IS = ("status", "profiles", "tabs", "list", "help", "stop", "close")
+_UNSUPPORTED = re.compile(r"(?i)(?:not|n't) (?:support|available)|is unsupported|不支持")
 _SUBSTITUTE_WITHIN = 4  # calls
+_SHORT_NAME = 4  # letters: `readfile` is a guess at a name, and not `read` garbled
+_OUTAGE_SESSIONS = 3  # a service may well be out of reach in two
 
 
 class ToolUnavailable(Fix, frozen=True):
@@ -42,26 +47,20 @@ class ToolUnavailable(Fix, frozen=True):
             return cls(tool, cause) if cause in _RIGHTS and tool else None
         if not _TOOL_NAME.fullmatch(failed.program):
             return Silence.SLIP
-        names_a_site = any(a.shape == "url" and a.value[:5] != "file:" for a in failed.arguments)
-        quotes_the_call = any(
-            len(a.value) > 3 and a.value in failure.error
-            for a in failed.arguments
-            if a.name != "action"
-        )
-        works = any(
-            call.program == failed.program and not call.name.endswith(ASKS_HOW_IT_IS)
-            for _, call in episode.working()
-        )
-        may_be_the_tool = (
-            cause in _UNSTATED and failure.error and not (names_a_site or quotes_the_call or works)
-        )
-        if cause == "tool-disabled" and failed.action and names_it(failure.error, failed.action[0]):
+        if cause == "tool-disabled" and _names_a_choice(failure.error, failed):
+            return None  # one channel or runtime is, and the tool may work with another
+        if cause == "tool-missing" and _is_garbled(failed.program, episode):
+            return Silence.SLIP
+        names_its_action = failed.action and names_it(failure.error, failed.action[0])
+        if cause == "tool-disabled" and names_its_action:
             return cls(failed.program, cause, failed.action)  # a substitute would get round it
-        if cause in _STATED or (may_be_the_tool and failed.program not in _EVERY_HOST_HAS):
-            is_local = all(a.shape in ("path", "file", "text") for a in failed.arguments)
-            outright = is_local and causes.BY_NAME[cause].keyed_by == causes.SITE
-            return cls(failed.program, cause, (), outright, remedy=_substitute(episode))
-        return None
+        if cause in _UNSTATED and names_its_action and _UNSUPPORTED.search(failure.error):
+            return cls(failed.program, cause, failed.action)
+        if cause not in _STATED and not _may_be_the_tool(failure, episode):
+            return None
+        is_local = all(a.shape in ("path", "file", "text") for a in failed.arguments)
+        outright = is_local and cause in _REFUSALS
+        return cls(failed.program, cause, (), outright, remedy=_substitute(episode))
 
     @property
     def key(self) -> str:
@@ -77,6 +76,8 @@ class ToolUnavailable(Fix, frozen=True):
 
     @property
     def alone(self) -> Need:
+        if self.cause == "unreachable":
+            return Need(_OUTAGE_SESSIONS, never_worked=True)
         if self.cause in _UNSTATED:
             return Need(1 if self.is_refused_outright else None, never_worked=True)
         return IF_IT_RECURS if self.cause == "needs-root" else AT_ONCE
@@ -103,13 +104,46 @@ class ToolUnavailable(Fix, frozen=True):
         return replace(self, cause=stated[-1].cause) if stated else self
 
     def say(self, language: str, day: str) -> str:
-        is_refused = causes.BY_NAME[self.cause].keyed_by == causes.SITE
-        phrase = "refused" if is_refused else "fails" if self.cause in _UNSTATED else self.cause
-        phrase = "action-disabled" if self.action else phrase
+        phrase = "fails" if self.cause in _UNSTATED and self.cause != "quota-spent" else self.cause
+        phrase = "refused" if self.cause in _REFUSALS else phrase
+        if self.action:
+            phrase = "action-fails" if self.cause in _UNSTATED else "action-disabled"
         tool = " ".join([self.tool, *self.action])
         values = {"tool": code(tool), "error": code(self.error), "day": day}
         fact = say(language, f"{self.name}.{phrase}", **values)
         return self.with_remedy(language, fact, "for-text" if self.cause == "no-browser" else "use")
+
+
+def _may_be_the_tool(failure: Failure, episode: Episode) -> bool:
+    """Nothing shows the fault to be that of this one call."""
+    failed = episode.failed
+    if failure.cause not in _UNSTATED or not failure.error or failed.program in _EVERY_HOST_HAS:
+        return False
+    given = [a for a in failed.arguments if a.name != "action"]
+    names_a_site = any(a.shape == "url" and a.value[:5] != "file:" for a in given)
+    names_a_record = failure.cause in _MAY_BE_OF_A_RECORD and any(
+        a.shape not in ("text", "flag") and len(a.value + a.digest) > 3 for a in given
+    )
+    quotes_the_call = any(len(a.value) > 3 and a.value in failure.error for a in given)
+    works = any(
+        call.program == failed.program and not call.name.endswith(ASKS_HOW_IT_IS)
+        for _, call in episode.working()
+    )
+    return not (names_a_site or names_a_record or quotes_the_call or works)
+
+
+def _names_a_choice(error: str, call: Invocation) -> bool:
+    choices = (t for t in call.traits if t.sort is Sort.CHOICE and t.name != "action")
+    return any(names_it(error, choice.value) for choice in choices)
+
+
+def _is_garbled(name: str, episode: Episode) -> bool:
+    """It is another tool's name misspelt, or run together with something."""
+    others = {call.program for _, call in episode.working() if call.is_tool} - {name}
+    glued = (other for other in others if len(other) > _SHORT_NAME and name.startswith(other))
+    return any(is_typo(name, other) for other in others) or any(
+        name[len(other)].isalnum() for other in glued
+    )
 
 
 def _substitute(episode: Episode) -> Remedy | None:
