@@ -118,6 +118,94 @@ def test_subcommands_that_no_list_has_are_separate_steps(home):
     assert route[1:] == ["1. `procctl -c app.conf reread`", "2. `procctl -c app.conf refresh`"]
 
 
+def test_subcommands_of_two_words_that_no_list_has_are_separate_steps(home):
+    steps = ["shopctl item offline g1", "shopctl item reprice g1 --by 5", "shopctl item online g1"]
+    (route,) = routes(home, *[task("Raise it", *steps)] * 2)
+    assert [step.split("`")[1] for step in route[1:]] == steps
+
+
+def test_a_command_with_and_without_a_variable_is_two_steps(home):
+    steps = ["RECORD=1 tapes replay", "scrubber --all", "tapes replay"]
+    (route,) = routes(home, *[task("Record them anew", *steps)] * 2)
+    assert [step.split("`")[1] for step in route[1:]] == steps
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "told"),
+    [
+        ("python3 pack.py --all", "python pack.py --all", "python pack.py --all"),
+        ("packer --kg 1.2", "packer --kg 0.5", "packer --kg <kg>"),
+        ("packer --at 06-14T15:00", "packer --at 06-21T16:00", "packer --at <at>"),
+        ("packer --all", "packer --all 2>/dev/null", "packer --all"),
+        ("packer -b b-17", "B=$(newest); packer -b $B", "B=$(newest); packer -b $B"),
+    ],
+)
+def test_only_a_whole_value_becomes_a_parameter(home, first, second, told):
+    sessions = (task("Pack it", line, "shelver add --shelf a") for line in (first, second))
+    (route,) = routes(home, *sessions)
+    assert route[1] == f"1. `{told}`"
+
+
+@pytest.mark.parametrize(("printed", "source"), [("done\nc-{}", 2), ("c-{}", None)])
+def test_a_value_from_a_line_of_two_steps_is_credited_only_if_it_is_clear(home, printed, source):
+    def post(number):
+        both = "renderer --all; coverer --small", printed.format(number)
+        return task("Post it", both, f"poster --cover c-{number}")
+
+    (route,) = routes(home, post(481), post(502))
+    assert route[3].partition("from the output of ")[2] == (f"step {source})" if source else "")
+
+
+def test_a_route_seen_once_keeps_its_subcommands_and_not_what_was_asked_for(home):
+    steps = [
+        ("meetq recordings --today", "rec_602"),
+        ("meetq export rec_602 --month 05", "out/a602.m4a"),
+        "ls out",
+        ("minutes distil out/a602.m4a --copies 3", "out/t602.json"),
+        "mailto ferris out/t602.json",
+    ]
+    (route,) = routes(home, task("Send Ferris 3 copies of the minutes", *steps))
+    assert [step.split("`")[1] for step in route[1:]] == [
+        "meetq recordings --today",
+        "meetq export <result> --month <month>",
+        "minutes distil <result2> --copies <copies>",
+        "mailto <name> <result3>",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("requests", "name"),
+    [
+        (["今天豆豆有什么作业", "豆豆今天有什么作业"], "豆豆 有什么作业"),
+        (["把字幕加上", "字幕加一下"], "字幕"),
+    ],
+)
+def test_a_chinese_name_has_no_half_words(home, requests, name):
+    sessions = (task(request, "loader --all", "shelver add --shelf a") for request in requests)
+    (route,) = routes(home, *sessions)
+    assert route[0].partition("：")[0] == name
+
+
+@pytest.mark.parametrize(
+    ("words", "told"), [("Save this as a skill", 1), ("Don't save this as a skill", 0)]
+)
+def test_a_skill_may_be_asked_for_or_declined_with_the_job(home, words, told):
+    job = task(f"Split the score. {words}.", "scorer split a.mxl", "scorer render --tempo 85")
+    assert len(routes(home, job)) == told
+
+
+def test_two_chores_that_came_together_among_others_are_no_route(home):
+    chores = ["petfeed --now", "bankq --card"]
+    first = task("Feed the cat, and my balance?", *chores)
+    assert routes(home, first, task("Cat, permit, refund", "permits --renew", *chores)) == []
+
+
+@pytest.mark.parametrize(("settings", "told"), [("", 0), ("-f ops/night.yml ", 1)])
+def test_well_known_programs_are_a_route_only_with_something_particular(home, settings, told):
+    steps = [f"docker compose {settings}{verb}" for verb in ("build", "up -d")]
+    assert len(routes(home, *[task("Rebuild it", *steps, "docker push")] * 2)) == told
+
+
 @pytest.mark.parametrize(("times", "told"), [(2, 0), (3, 1)])
 def test_a_request_made_three_times_is_a_route_though_it_only_reads(home, times, told):
     digest = task("morning digest please", "df -h /srv", "grep -c open notes/todo.md")
@@ -190,6 +278,8 @@ NO_ROUTE = {
     "a call that did nothing": task("Run the job", ("jobs fire nightly --wait", '{"ran": false}')),
     "checks that mend nothing": task("the chat is down?", "chatctl ping -t 2", "chatctl resync --all", answer="No link."),
     "a script that is not kept": task("Chart it", "python3 - <<EOF\nprint(1)\nEOF", "plot -t bar", "upload -q"),
+    "a mailing that went to nobody": task("Send it", ("mailer send --list all", '{"sent": 0}')),
+    "a plain pull request": task("Open a PR", "git commit -am x", "git push -u origin HEAD", "gh pr create --fill"),
     "everyday commands": task("commit and push", "git add -A", "git commit -m x", "git push"),
 }  # fmt: skip
 

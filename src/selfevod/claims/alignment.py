@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 
-from selfevod.calls.command import base_name, is_a_verb
+from selfevod.calls.command import Command, base_name, is_a_verb
 from selfevod.detectors.invocations import CHOICE_FIELD
 from selfevod.model.signal import Step
 from selfevod.text.placeholders import fill, kind_of
@@ -17,6 +17,10 @@ _PARAMETER = re.compile(r"<([a-z_-]{1,30})\d{0,3}>")
 _ADDRESS = re.compile(r"""https?://([^\s/:'"]{1,200})[^\s'"]{0,2000}""")
 _SETTING = re.compile(r"[a-z\d/+][a-z\d=:.%+_-]{0,15}")
 _WELL_KNOWN = re.compile(r"[A-Z]{4,12}(?:\.md)?|Makefile|Dockerfile|package\.json|pyproject\.toml")
+_ASSIGNED = re.compile(r"(?<![\w-])(\w{1,40})=")
+_MOMENT = re.compile(r"\d[\d:T. /-]{3,30}Z?")  # if it has a colon
+_SUBCOMMAND = re.compile(r"[a-z]{2,20}(?:-[a-z]{1,20})?")
+_OF_ONE_JOB = re.compile(r"--(?:year|month|week|day|date|time|from|to|since|until|amount|price)")
 _PUNCTUATION = "'\",{}[]"
 _LONG = 80  # characters: a query or a script
 
@@ -36,9 +40,22 @@ def aligned(steps: Sequence[Step], others: Sequence[Sequence[Step]], request: st
             and not any(_has(word, value) for value in values)
             and (value := _value_of_this_job(step, before, word, request))
         )
+    calls = [step.call for step in steps]
     names = {word for step in steps for word in step.name.split()}
-    values = [value for value in values if value not in names and not _PARAMETER.search(value)]
-    return fill([step.call for step in steps], values)
+    variables = {f"${name}" for name in _ASSIGNED.findall("\n".join(calls))}
+    return fill(calls, (v for v in values if v not in names | variables and _may_be_a_parameter(v)))
+
+
+def _may_be_a_parameter(value: str) -> bool:
+    """`python` for `python3` is another way to type the step, and no other value."""
+    return not (_PARAMETER.search(value) or Command([value]).is_interpreter)
+
+
+def subcommand_of(step: Step) -> str:
+    """A plain word between a bare program and its data, as in `shelver borrow <id>`."""
+    words = _words(step.call.rpartition("&& ")[2])
+    is_bare = words[2:] and base_name(words[0]) == step.name and "." not in step.name
+    return words[1] if is_bare and step.notable and _SUBCOMMAND.fullmatch(words[1]) else ""
 
 
 def _words(call: str) -> list[str]:
@@ -96,6 +113,8 @@ def _differing_parts(word: str, other: str) -> list[str]:
     address, their_address = _ADDRESS.search(word), _ADDRESS.search(other)
     if address and their_address and address[1] != their_address[1]:
         return [address[0]]  # half a site's name is no value
+    if ":" in word and _MOMENT.fullmatch(word):
+        return [word]
     mine, theirs = _PIECE.findall(word), _PIECE.findall(other)
     if len(word) > _LONG:  # keep all that is the same
         changes = [c for c in Levenshtein.opcodes(mine, theirs) if c.tag == "replace"]
@@ -131,12 +150,15 @@ def _value_of_this_job(step: Step, before: str, word: str, request: str) -> str:
     if option.endswith('":'):  # a tool's key
         is_a_setting = word[0] != '"' or CHOICE_FIELD.search(option.strip(_PUNCTUATION + ":"))
         return "" if is_a_setting else value
+    was_asked_for = value in request.split() or value in step.asked
+    if value == subcommand_of(step) and not was_asked_for:
+        return ""
     is_an_options = option[:1] == "-" and kind in ("", "number", "path") and value.count("/") < 2
     if (
         is_an_options
         and _SETTING.fullmatch(value)
         and "/" not in value[1:]
-        and value not in request.split()
+        and not (was_asked_for or _OF_ONE_JOB.fullmatch(option))
     ) or is_a_verb(value):
         return ""
     if kind == "text" and step.name.split()[0] in ("awk", "jq", "sed"):

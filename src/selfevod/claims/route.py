@@ -4,13 +4,15 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from selfevod.calls import tools
+from selfevod.calls.command import is_a_well_known_program, names
 from selfevod.calls.shell import parse
-from selfevod.claims.alignment import aligned
+from selfevod.claims.alignment import aligned, subcommand_of
 from selfevod.detectors.moves import DRIVES_A_PAGE, SCRIPT
 from selfevod.model.signal import Role, Run, Signal, Step
 from selfevod.text.markdown import code, prose
@@ -24,6 +26,15 @@ _SAID_OF_ANY_JOB = terms(
     "done finished complete completed success successfully ready sure yes yeah pls thanks today here "
     "new same another one next implement following plan 完成 成功 搞定 已经 好 老大 今天 一下 现在"
 )
+_HOUSEHOLD_NAMES = names(
+    "ffmpeg ffprobe tar zip unzip gzip 7z magick convert pandoc pdftotext yt-dlp sqlite3 jq openssl "
+    "cp mv mkdir ls tree sync"
+)
+_CONVENTIONS = names("cd origin HEAD main master copy")
+_PARAMETER_OR_TYPE = re.compile(r"<[a-z\d_-]{1,30}>(?:\.\w{1,4})*")
+_SHARED = re.compile(r"<(?!text|message)[a-z\d_-]{1,30}>")
+# Pairs of characters take no notice of where words end, and these are seldom part of a job's name.
+_SCRAPS = re.compile(r"^(?:已|[这那].|[进还给到])|(?:[完好成加给]|(?<![签报])到.?)$")
 _SENDS_IT_OUT = re.compile(r"deploy|publish|release|upload|push|sync|\btag\b|\bscp\b")
 
 
@@ -44,7 +55,8 @@ class Route(Struct, frozen=True):
         return list(dict.fromkeys(step.name for step in chosen))
 
     def say(self, language: str, wording: str = "") -> str:
-        programs = " → ".join(map(code, self.names[:_MOST_NAMED]))
+        in_full = {s.name: f"{s.name} {subcommand_of(s)}".strip() for s in self.steps}
+        programs = " → ".join(code(in_full[name]) for name in self.names[:_MOST_NAMED])
         if wording or self.words:
             return say(language, "route.named", job=wording or prose(self.words), steps=programs)
         return say(language, "route.unnamed", steps=programs)
@@ -81,6 +93,30 @@ class Route(Struct, frozen=True):
             values = re.findall(r'": (?!"<)', re.sub(r'"action": ', "", self.steps[0].call))
             return bool(places) or len(values) + sum(word[:1] == "-" for word in fixed) > 1
         return bool(places)
+
+    @property
+    def is_common_knowledge(self) -> bool:
+        """Programs that any agent knows, given nothing that is particular to this owner."""
+        programs = {step.name.split()[0] for step in self.steps if step.name != tools.EDIT}
+        if not all(is_a_well_known_program(p) or p in _HOUSEHOLD_NAMES for p in programs):
+            return False
+        words = [word for step in self.steps for word in step.call.split()]
+        made = {word for before, word in pairwise(words) if before in ("-o", "-out", "--out")}
+        known = {*" ".join(step.name for step in self.steps).split(), *made, *_CONVENTIONS}
+        return not any(_is_particular(word) for word in words if word not in known)
+
+    @property
+    def hangs_together(self) -> bool:
+        """Some step takes up what another left, or is of the same program."""
+        programs = [step.name.split()[0].partition("_")[0] for step in self.steps]
+        parameters = [name for step in self.steps for name in set(_SHARED.findall(step.call))]
+        is_linked = len(set(programs)) < len(programs) or len(set(parameters)) < len(parameters)
+        return is_linked or any(step.follows for step in self.steps[1:])
+
+
+def _is_particular(word: str) -> bool:
+    value = word.partition("=")[2] if word[0] == "-" else word
+    return any(map(str.isalnum, _PARAMETER_OR_TYPE.sub("", value)))
 
 
 def step_of(call: str) -> Step:
@@ -135,7 +171,15 @@ def route_of(model: Signal, others: Sequence[Signal], wanted: Sequence[Step]) ->
     steps = [model.steps[at] for at in order]
     calls = aligned(steps, [other.steps for other in others], model.words)
     told = (
-        Step(step.name, call, step.notable, step.role, takes=_renumbered(step, call, order))
+        Step(
+            step.name,
+            call,
+            step.notable,
+            step.role,
+            (),
+            _renumbered(step, call, order),
+            step.follows,
+        )
         for step, call in zip(steps, calls, strict=True)
     )
     route = Route("", tuple(told))
@@ -171,7 +215,18 @@ def share_a_request(sightings: Sequence[Signal], times: int) -> bool:
 def _common(texts: list[list[str]], barred: set[str]) -> list[str]:
     counts = Counter(term for words in texts for term in terms(" ".join(words)) - barred)
     usual = {term for term, count in counts.items() if count >= max(2, math.ceil(len(texts) * 0.6))}
-    return max(([word for word in words if terms(word) & usual] for words in texts), key=len)
+    return max((_among(words, usual, barred) for words in texts), key=len)
+
+
+def _among(words: list[str], usual: set[str], barred: set[str]) -> list[str]:
+    """Less each pair of characters that has half of a barred word."""
+    halves = {
+        word
+        for one, other in pairwise(words)
+        if is_wide(one[0]) and one[-1] == other[0] and not barred.isdisjoint((one, other))
+        for word in (one, other)
+    }
+    return [word for word in words if terms(word) & usual and word not in halves]
 
 
 def _phrase(words: list[str]) -> str:
@@ -182,5 +237,5 @@ def _phrase(words: list[str]) -> str:
             parts[-1] += word[1:]
         else:
             parts.append(word)
-    trimmed = (re.sub(r"^(?:已|[这那].)|[完好]$", "", part) for part in parts[:_MOST_WORDS])
+    trimmed = (_SCRAPS.sub("", part) for part in parts[:_MOST_WORDS])
     return " ".join(part for part in trimmed if len(part) > 1)

@@ -44,6 +44,8 @@ _BODY_FIELD = re.compile(
 )
 _ID_FIELD = re.compile(r"(?:Id|_id|_token|Token|^id|^ref|^target|^to)$")
 _IS_CODE = re.compile(r"[{}()\[\]|$=*;\\/^]|\w:\w|^[\w-]{2,40}: ")
+_PLAIN_WORD = re.compile(r"[a-z]{1,20}(?:-[a-z]{1,20})?")
+_HIDES_ERRORS = re.compile(r" 2> ?(?:&1|/dev/null|\$null)")
 _SHORT_NAME = 8  # characters; a longer run of Chinese is prose
 
 
@@ -54,7 +56,7 @@ class Move(Struct, eq=False):
     notable: bool
     words: list[str]  # its values, as they were
     makes: list[str] = []  # the files that it wrote
-    verb: str = ""  # its first plain operand, which may be a subcommand
+    verbs: list[str] = []  # its first plain operands, which may be subcommands
     output: str = ""  # if a later move may have taken a value from it
     call: str = ""  # the id of the shell call that it is a part of
 
@@ -79,10 +81,15 @@ def moves_of(call: Call, cwd: str) -> Iterator[Move]:
 
 
 def _sharing_one_output(moves: list[Move], call: Call) -> list[Move]:
-    """What a line printed may have come from a command on it that only looked."""
+    """What a line printed may be from any command on it, unless each has printed one line."""
     has_a_look = any(move.role is Role.LOOK and not move.output for move in moves)
+    printing = [move for move in moves if move.output]
+    outputs = call.output.strip().split("\n") if len(printing) > 1 else [call.output]
+    is_clear = not has_a_look and len(outputs) == len(printing)
+    for at, move in enumerate(printing):
+        move.output = outputs[at] if is_clear else ""
     for move in moves:
-        move.call, move.output = call.id, "" if has_a_look else move.output
+        move.call = call.id
     return moves
 
 
@@ -151,9 +158,7 @@ def _of_pipeline(
         name, " && ".join([*set_up, *texts]), Role.ACT, False, list(filter(None, values)), made
     )
     operands = (w for before, w in itertools.pairwise(["", *lead.args]) if before[:1] != "-")
-    move.verb = next(
-        (w for w in operands if w.isalpha() and w.islower() and w not in name.split()), ""
-    )
+    move.verbs = [w for w in operands if _PLAIN_WORD.fullmatch(w) and w not in name.split()][:2]
     is_a_lookup = not _LOOKS_UP.isdisjoint(name.split()[1:])
     module = lead.args[1].partition(".")[0] if lead.args[:1] == ["-m"] and lead.args[1:] else ""
     assists = lead.program in _ASSISTS or module in sys.stdlib_module_names
@@ -201,13 +206,14 @@ def _text_of(command: Command) -> str:
     if command.document or is_inline:
         return f"{command.program} {SCRIPT}"
     keeps_patterns = command.program in activity.VIEWERS
-    words = [word for word in command.words if word != "2>&1"]
-    return " ".join(
+    words = command.words
+    text = " ".join(
         word
         if keeps_patterns or (before == "-m" and command.is_interpreter)
         else _without_body(before, word)
         for before, word in zip(["", *words], words, strict=False)
     )
+    return _HIDES_ERRORS.sub("", text)
 
 
 def _without_body(before: str, word: str) -> str:

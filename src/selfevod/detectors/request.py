@@ -20,7 +20,7 @@ def detect(task: Task, context: Context) -> Iterator[Signal]:
     ):
         return
     words = speech.own_words(task.request, cues)
-    if cues.find("asks-for-skill", words):
+    if cues.find("asks-for-skill", words) and not cues.find("wants-no-skill", words):
         worked = ((done, routes.steps_of(done)) for done in (*task.earlier, task))
         # Making a folder for the skill's file is not what the owner meant.
         did = (

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from selfevod.calls import activity, tools
-from selfevod.calls.command import base_name, is_a_verb
+from selfevod.calls.command import base_name, is_a_verb, is_a_well_known_program, is_assignment
 from selfevod.detectors import calls
 from selfevod.detectors.moves import SOURCE_FILE, Move, moves_of
 from selfevod.model.signal import Role, Step
@@ -13,8 +13,10 @@ from selfevod.text import placeholders
 
 _SHORT_TASK = 10  # calls; in a longer one, looking is not what was asked for
 _MOST_CALLS, _MOST_STEPS = 60, 30
-_DID_NOTHING = re.compile(r"\"(?:ran|ok|success)\": ?false")
+_DID_NOTHING = re.compile(r"\"(?:ran|ok|success)\": ?false|\"(?:sent|delivered)\": ?(?:0\b|false)")
 _MAY_BE_TAKEN = re.compile(r"(?=.*[\d/_-])[^\s-]\S{2,200}")
+_WORD = re.compile(r"[a-z\d]+(?:[.:-][a-z\d]+)*")
+_REQUEST_READ = 1000  # characters
 _MONTH = re.compile(r"(?<![\d.])20\d\d-[01]\d(?!-?\d)")
 
 
@@ -49,10 +51,15 @@ def steps_of(task: Task) -> list[Step]:
         steps.append(
             Step(
                 calls.shown(move.name), text, move.notable, move.role, tuple(needed),
-                tuple(taken.items()), follows, times[move.text],
+                tuple(taken.items()), follows, times[move.text], _asked(text, task.request),
             )
         )  # fmt: skip
     return steps
+
+
+def _asked(text: str, request: str) -> tuple[str, ...]:
+    said = set(_WORD.findall(request[:_REQUEST_READ].lower()))
+    return tuple(dict.fromkeys(word for word in text.split()[1:] if word.lower() in said))
 
 
 def sources_edited(task: Task) -> tuple[str, ...]:
@@ -78,23 +85,37 @@ def _edits_source(move: Move) -> bool:
 
 def _tell_apart(moves: list[Move]) -> None:
     """`scale tare` and `scale weigh` are two steps, though no list has those subcommands."""
-    plain = [move for move in moves if move.notable and move.verb and " " not in move.name]
-    verbs = Counter(name for name, _ in {(move.name, move.verb) for move in plain})
-    # A script's first word is as often its data, unless one of them is known to be a verb.
-    with_verbs = {m.name for m in plain if "." not in m.name or _is_a_subcommand(m.verb)}
-    for move in [move for move in plain if verbs[move.name] > 1 and move.name in with_verbs]:
-        move.name = f"{move.name} {move.verb}"
+    by_name: dict[str, list[Move]] = {}
+    for move in moves:
+        if move.notable and move.verbs and _may_go_on(move.name):
+            by_name.setdefault(move.name, []).append(move)
+    for name, alike in by_name.items():
+        # A script's first word is as often its data, unless one of them is known to be a verb.
+        if "." in name and not any(_is_a_subcommand(move.verbs[0]) for move in alike):
+            continue
+        ways = {tuple(move.verbs[: 1 + _may_go_on(f"{name} {move.verbs[0]}")]) for move in alike}
+        for move in alike if len(ways) > 1 else ():
+            # `shop item offline` and `shop item online` take a second word.
+            depth = 1 + (sum(way[0] == move.verbs[0] for way in ways) > 1)
+            move.name = " ".join([name, *move.verbs[:depth]])
+
+
+def _may_go_on(name: str) -> bool:
+    """After a verb comes data."""
+    program, *words = name.split()
+    return not words or not (is_a_well_known_program(program) or _is_a_subcommand(words[-1]))
 
 
 def _is_a_subcommand(word: str) -> bool:
-    return is_a_verb(word) or word in ("up", "down", "on", "off")
+    return is_a_verb(word) or word in ("on", "off")
 
 
 def _job_of(move: Move) -> tuple[str, ...]:
     """Two moves with the same are one step, done twice."""
     if move.role is Role.LOOK and not move.output:
         return (move.text,)
-    options = (word.partition("=")[0] for word in move.text.split() if word[0] == "-")
+    settings = (word for word in move.text.split() if word[0] == "-" or is_assignment(word))
+    options = (word.partition("=")[0] for word in settings)
     return move.name, *(move.makes or sorted(options))
 
 

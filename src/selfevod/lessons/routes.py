@@ -173,6 +173,8 @@ class _CleanRuns:
             fold.push(self.rejected_shapes, run.shape)
         is_messy = claims.is_development(signal, wrote) or claims.is_flailing(signal)
         is_fit = not (signal.skill or is_rejected or (is_messy and not self._is_eager))
+        before = self.by_task.get(about)
+        is_fit = is_fit and not (before and before.sighting.kind == Kind.SKILL_REQUEST)
         if signal.steps and (signal.kind is Kind.SKILL_REQUEST or is_fit):
             fold.put(self.by_task, about or signal.id, run)
 
@@ -226,7 +228,7 @@ def _route(project: str, settings: Settings, runs: list[_Run]) -> Lesson | None:
         ruling = Reason.ASKED_FOR()
     elif settings.policy == "eager" and is_complex:
         ruling = Reason.EAGER()
-    elif route.is_unwieldy or len(route.steps) < 2:
+    elif route.is_unwieldy or len(route.steps) < 2 or (recurs and _says_nothing(route, runs)):
         ruling = Reason.UNCLEAR() if is_complex else None
     elif recurs and not model.is_by_calls and any(step.notable for step in route.steps):
         ruling = Reason.TAKEN_AGAIN(len(runs))
@@ -244,6 +246,14 @@ def _route(project: str, settings: Settings, runs: list[_Run]) -> Lesson | None:
     route = replace(route, is_habit=not (is_complex or asked_for))
     key = f"{runs[0].signal.key}.{runs[0].sighting.id[:4]}"
     return replace(_lesson(route, key, project, runs, ruling, model), asked_for=bool(asked_for))
+
+
+def _says_nothing(route: Route, runs: list[_Run]) -> bool:
+    """Any agent knows it, or it is two chores that have twice come together among others."""
+    is_chance = len(runs) == 2 and len(runs[0].shape) != len(runs[1].shape)
+    return route.is_common_knowledge or (
+        is_chance and len(route.steps) == 2 and not route.hangs_together
+    )
 
 
 def _usual_steps(runs: list[_Run], with_looks: bool) -> tuple[_Run, list[Step]]:
@@ -289,7 +299,7 @@ def _habit(
 ) -> Lesson | None:
     main_step = next(step for step in reversed(runs[-1].signal.steps) if step.name == name)
     route = route_of(runs[-1].signal, _in_other_sessions(runs[-1], runs), [main_step])
-    if route.is_unwieldy or not route.has_a_detail:
+    if route.is_unwieldy or route.is_common_knowledge or not route.has_a_detail:
         return None
     sessions = len({run.sighting.session for run in runs})
     needed = 1 if settings.policy == "eager" else settings.triggers.sessions

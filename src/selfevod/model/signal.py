@@ -57,6 +57,7 @@ class Step(Struct, frozen=True, omit_defaults=True):
     takes: tuple[tuple[str, int], ...] = ()  # each parameter that an earlier step prints
     follows: bool = False  # it works on what an earlier step left
     times: int = 1
+    asked: tuple[str, ...] = ()  # the words of its call that the request has too
 
 
 class Run(Struct, frozen=True, omit_defaults=True):

@@ -79,7 +79,8 @@ def _name_for(value: str, around: list[str]) -> str:
     kind = kind_of(value)
     if around[0].endswith(("?q=", "&q=", "?wd=")):
         return "terms"
-    if kind not in ("version", "date", "url"):
+    may_be_a_decimal = kind == "version" and value.count(".") == 1
+    if kind not in ("version", "date", "url") or may_be_a_decimal:
         for before, after in itertools.pairwise(around):
             if after[:1] != "." and (label := _LABEL.search(before[-30:])):
                 name = (label[1] or label[2]).lower()
