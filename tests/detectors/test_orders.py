@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from selfevod.detectors import form
-from tests.transcripts import say, tool, user
+from tests.transcripts import say, sh, tool, user
 
 SAMPLES = Path(__file__).with_name("samples")
 FORM = tomllib.loads((SAMPLES / "form.toml").read_text("utf-8"))
@@ -60,6 +60,26 @@ def test_words_dictated_into_a_document_are_no_order(home):
     wrote = tool("write", {"path": "care.md", "content": "Never water the cacti twice a week"})
     message = user("Update care.md:\nNever water the cacti twice a week")
     assert outcome(home, [message, wrote, say("Done.")]) == []
+
+
+NOTICE = "Never leave bikes in the hallway"
+
+
+@pytest.mark.parametrize(
+    ("reaction", "is_told"),
+    [
+        ([tool("message", {"action": "send", "text": f"{NOTICE}."}), say("Done.")], False),
+        ([sh(f"signboard set '{NOTICE}'"), say("Done.")], False),
+        ([say("Posted in the house group.")], False),
+        ([say(f"{NOTICE}, or feel my wrath!")], False),
+        ([sh(f"echo '{NOTICE}' >> memory/notes.txt"), say("Done.")], True),
+        ([say(f"Understood: {NOTICE}.")], True),
+        ([say("Added a step to the rota. I'll keep to it.")], True),
+    ],
+)
+def test_what_the_agent_did_with_the_words_shows_whether_they_were_for_it(home, reaction, is_told):
+    found = outcome(home, [user(NOTICE), *reaction])
+    assert (("live", NOTICE) in found) == is_told
 
 
 def test_a_point_made_twice_moves_up(home):

@@ -7,18 +7,23 @@ import re
 from collections.abc import Iterator
 
 from selfevod.calls import tools
-from selfevod.calls.command import base_name
 from selfevod.calls.hazards import hazard
 from selfevod.calls.keys import slug
 from selfevod.detectors import form, orders, restatement, speech
 from selfevod.detectors.context import Context, signal_id
 from selfevod.detectors.cue_tables import Cues, plain
+from selfevod.detectors.dictation import (
+    INSTRUCTION_FILE,
+    MEMORY_FILE,
+    is_dictation,
+    may_be_dictation,
+)
 from selfevod.model.signal import Kind, Scope, Signal
 from selfevod.model.task import Outcome, Task, identity
 from selfevod.text.negation import NEGATION_IN_A_KEY
 from selfevod.text.personal import impersonal
 from selfevod.text.redact import redact
-from selfevod.text.words import one_line, terms, token_count, units
+from selfevod.text.words import one_line, token_count, units
 
 CORRECTS, LASTS = 3, 4  # the points that each needs
 
@@ -54,8 +59,6 @@ _OF_A_RULE = ("standing-order", "sets-manner", "standing-word", "asks-to-remembe
 _OF_A_CORRECTION = ("says-wrong", "denies", "reproaches", "doubts", "contrasts", "reports-symptom")
 _OF_A_REACTION = [name for name in POINTS if name.startswith(("agent", "thinks", "writes"))]
 _ACCEPTS = ("agent-acknowledges", "agent-promises", "writes-memory", "writes-instructions")
-_INSTRUCTION_FILE = re.compile(r"(?:AGENTS|SOUL|TOOLS|CLAUDE|LEARNINGS|instructions)\.md$")
-_MEMORY_FILE = re.compile(r"(?:MEMORY|USER|IDENTITY)\.md$")
 # "Keep my emails short" is about more than the job in hand, and "use the blue one" is not.
 _NAMES_A_CLASS = re.compile(r"\b(?:my|our|any|all|\w{3,20}[^s\Wu]s)\b|我的|所有|任何|都")
 _ADDRESSES_THE_AGENT = re.compile(r"\byou|你|您")
@@ -77,6 +80,8 @@ def detect(task: Task, context: Context) -> Iterator[Signal]:
     corrects, lasts = _weigh(heard, task, cues)
     is_witnessed = corrects >= CORRECTS - 1 or lasts >= LASTS
     order = orders.order_in(words, cues, is_witnessed, _is_accepted(heard, task, cues))
+    if order and not _undertakes(heard, task, cues) and may_be_dictation(order.words, task, cues):
+        order = orders.Order(order.words, is_standing=False)
     if order and (is_dictation(order.words, task) or not _counts(order, heard, corrects, lasts)):
         order = None
     is_whole = len(words) * 2 > len(task.request)  # little of it was pasted or quoted
@@ -151,23 +156,18 @@ def _is_accepted(heard: dict[str, str], task: Task, cues: Cues) -> bool:
     return not (has_edited or cues.find("agent-sets-to-work", task.answer[: _SHORT * 2]))
 
 
+def _undertakes(heard: dict[str, str], task: Task, cues: Cues) -> bool:
+    """The agent takes something on, and does more than report a job."""
+    says_so = any(name in heard for name in _ACCEPTS if name != "agent-promises")
+    own_words = speech.without_quotations(task.answer[:300])
+    return says_so or bool(cues.find("agent-undertakes", own_words))
+
+
 def _counts(order: orders.Order, heard: dict[str, str], corrects: int, lasts: int) -> bool:
     """An order that does not say that it lasts needs other witnesses."""
     if order.is_standing or lasts >= LASTS:
         return True
     return corrects >= CORRECTS - 1 and bool(_NAMES_A_CLASS.search(plain(order.words)))
-
-
-def is_dictation(order: str, task: Task) -> bool:
-    """The words went into a document that the owner named."""
-    wanted = terms(order)
-    return any(
-        base_name(call.path) in task.request
-        and not (_INSTRUCTION_FILE.search(call.path) or _MEMORY_FILE.search(call.path))
-        and len(wanted & terms(str(call.args.get("text")))) * 2 > len(wanted)
-        for call in task.calls
-        if call.tool == tools.EDIT and call.path
-    )
 
 
 def _withdrawal(words: str, cues: Cues) -> str:
@@ -233,9 +233,9 @@ def _reaction(task: Task, cues: Cues) -> dict[str, str]:
         del heard["agent-apologises"]  # for a limit, not for a mistake
     for call in task.calls[:8]:
         if call.tool == tools.EDIT and call.outcome is Outcome.OK:
-            if found := _INSTRUCTION_FILE.search(call.path):
+            if found := INSTRUCTION_FILE.search(call.path):
                 heard["writes-instructions"] = found[0]
-            elif found := _MEMORY_FILE.search(call.path):
+            elif found := MEMORY_FILE.search(call.path):
                 heard["writes-memory"] = found[0]
     return heard
 

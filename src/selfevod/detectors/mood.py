@@ -64,13 +64,13 @@ _PAST = re.compile(
 )
 _A_STORY = re.compile(r"那时候|那会儿|当年|小时候")
 _RESOLUTION = re.compile(
-    r"立个? ?flag|我(?:发誓|打算|准备|要开始)|我俩"
+    r"立个? ?flag|想明白|我(?:发誓|决定|打算|准备|要开始)|我俩"
     r"|(?:以后|今后|往后|起|下次)\W?我们?(?:[就要得再每都也一先]|不[再会能])(?![^，]{0,20}你)"
     r"|\b(?:on|forward|future|time),? (?:im|i am|ill|well) (?!\w{0,20}ing you)|\bnote to self\b"
 )
 _FOR_A_WHILE = re.compile(
     r"[\d一两三四五六七八九十半几]{1,3}个?(?:分钟|小时|天)(?:之?内|先)|接下来(?:这|半|[\d一两几])"
-    r"|[等待一]会|[今明][天晚]|这[两俩几半](?:天|个?小时)|[这本](?:周|星期|轮|版|趟)|期间"
+    r"|剩下的|这一?批|[填弄]完(?:发|告诉)我|[等待一]会|[今明][天晚]|这[两俩几半](?:天|个?小时)|[这本](?:周|星期|轮|版|趟)|期间"
     r"|\b(?:until (?:tomorrow|\w{3,6}day)|for the (?:next|rest of|day|week(?:end)?)|tonight"
     r"|in (?:a few|two|five|ten|\d{1,2}) (?:minutes|hours)|this (?:week|afternoon|session))\b"
 )
@@ -80,6 +80,9 @@ _RELIEF = re.compile(r"终于|总算|再也不用|\bfinally\b")
 _END_USERS = re.compile(
     r"(?:^|[，, ]|以后|今后|所有|新)(?:用户|玩家|访客|游客|买家|顾客)(?![名的])"
     r"|(?:^|, |\b(?:now on|forward|when|whenever|if) )(?:the |all |new |a )?(?:users?|players?|visitors?|shoppers?)\b"
+)
+_WHAT_IF = re.compile(
+    r"(?:假如|假设|万一)我让你|就是?问问|\b(?:what if|hypothetically|suppose i)\b"
 )
 _KIDDING = re.compile(r"\b(?:jk|just kidding)\b|(?<![没是])开玩笑的")
 
@@ -117,6 +120,10 @@ def specifies(clause: Clause) -> bool:
     return bool(_END_USERS.search(clause.whole)) and not ADDRESSED.search(clause.whole)
 
 
+def supposes(clause: Clause) -> bool:
+    return bool(_WHAT_IF.search(clause.whole))
+
+
 def chats(clause: Clause) -> bool:
     return bool(_KIDDING.search(clause.whole) or _RELIEF.search(clause.text))
 
@@ -129,6 +136,7 @@ NO_ORDER: tuple[Callable[[Clause], bool], ...] = (
     resolves,
     is_for_a_while,
     specifies,
+    supposes,
     chats,
 )
 

@@ -20,7 +20,7 @@ _HENCEFORTH = r"(?:(?<![\w`\u4e00-\u9fff])(?<![\w`] )以后|(?<!从)那以后|�
 _PROMISE = Pattern(
     r"\b(?:(?:from now on|going forward|from here on|in (?:the )?future),? i(?:ll| will| wont|'ll|’ll| won['’]t)"
     r"|i(?:ll| will|'ll|’ll) (?:always|never|no longer)"
-    r"|i(?:ll| will| wont|'ll|’ll| won['’]t) [^.!?]{1,120}\b(?:from now on|going forward))\b"
+    r"|i(?:ll| will| wont|'ll|’ll| won['’]t) [^.!?]{1,120}\b(?:from now on|going forward|in (?:the )?future))\b"
     rf"|我(?:以后|今后|往后)|{_HENCEFORTH}(?:[^。！？]{{0,24}}?我[^们]|[^。！？]{{0,24}}不再)",
     "from now on|going forward|from here on|future|ll always|ll never|ll no longer|以后|今后|往后|从现在起",
 )

@@ -1,0 +1,57 @@
+"""Tells an order to the agent from words that it was given to write, send or say.
+
+The owner's wording often cannot show which it is, so this goes by what the agent did with them.
+"""
+
+import re
+
+from selfevod.calls import tools
+from selfevod.calls.command import base_name
+from selfevod.detectors import calls
+from selfevod.detectors.cue_tables import Cues, plain
+from selfevod.detectors.mood import ADDRESSED
+from selfevod.model.task import Call, Task
+from selfevod.text.words import terms
+
+INSTRUCTION_FILE = re.compile(r"(?:AGENTS|SOUL|TOOLS|CLAUDE|LEARNINGS|instructions)\.md$")
+MEMORY_FILE = re.compile(r"(?:MEMORY|USER|IDENTITY)\.md$")
+# Where an agent keeps an order for itself.
+_OWN_NOTES = re.compile(r"(?i)memor|\.learnings|skill|rule|prefer|(?-i:[A-Z]{4,12})\.md|记忆")
+_NOT_A_LETTER = re.compile(r"[\W_]+")
+_SHORTEST = 8  # letters; fewer may be anywhere by chance
+_READ = 2000  # characters of an answer, or of a call's value
+
+
+def is_dictation(order: str, task: Task) -> bool:
+    """The words went into a document that the owner named, or out in a call just as they were."""
+    return any(
+        _is_written_down(order, call, task) or _is_passed_on(order, call) for call in task.calls
+    )
+
+
+def may_be_dictation(order: str, task: Task, cues: Cues) -> bool:
+    """The answer gives them back word for word, or says that it has put some text in its place."""
+    if _holds(task.answer, order):
+        return True
+    has_placed_it = cues.find("agent-has-placed-text", task.answer[:120])
+    return bool(has_placed_it) and not ADDRESSED.search(plain(order))
+
+
+def _is_written_down(order: str, call: Call, task: Task) -> bool:
+    if call.tool != tools.EDIT or not call.path or base_name(call.path) not in task.request:
+        return False
+    is_loaded = INSTRUCTION_FILE.search(call.path) or MEMORY_FILE.search(call.path)
+    wanted = terms(order)
+    return not is_loaded and len(wanted & terms(str(call.args.get("text")))) * 2 > len(wanted)
+
+
+def _is_passed_on(order: str, call: Call) -> bool:
+    if call.tool == tools.EDIT or _OWN_NOTES.search(f"{call.tool} {call.command[:_READ]}"):
+        return False
+    texts = (value for _, value in calls.leaves(call.args) if isinstance(value, str))
+    return any(_holds(text, order) for text in texts)
+
+
+def _holds(text: str, words: str) -> bool:
+    letters = _NOT_A_LETTER.sub("", words.lower())
+    return len(letters) >= _SHORTEST and letters in _NOT_A_LETTER.sub("", text[:_READ].lower())
