@@ -220,8 +220,10 @@ class _Change(Struct):
 
     def _within_its_rule(self, old: Argument) -> ToolArgument | None:
         rule, key = rule_in(self.failure.error), Trait(Sort.OPTION, old.name)
-        is_of_its_content = old.shape in ("url", "path", "file")  # as in "expected a PDF"
-        if not rule or is_of_its_content or old in self.call.arguments or not self.call.has(key):
+        shapes = {a.shape for a in (old, *self.call.arguments) if a.name == old.name}
+        # An address or a file that breaks a rule was mistyped, or holds the wrong thing.
+        is_a_place = not shapes.isdisjoint(("url", "path", "file"))
+        if not rule or is_a_place or old in self.call.arguments or not self.call.has(key):
             return None
         return replace(self._claim(RULE, old.name, rule, (), (key,)), wrong=None)
 
