@@ -16,6 +16,7 @@ from selfevod.detectors.dictation import (
     INSTRUCTION_FILE,
     MEMORY_FILE,
     is_dictation,
+    may_be_a_specification,
     may_be_dictation,
 )
 from selfevod.model.signal import Kind, Scope, Signal
@@ -80,7 +81,7 @@ def detect(task: Task, context: Context) -> Iterator[Signal]:
     corrects, lasts = _weigh(heard, task, cues)
     is_witnessed = corrects >= CORRECTS - 1 or lasts >= LASTS
     order = orders.order_in(words, cues, is_witnessed, _is_accepted(heard, task, cues))
-    if order and not _undertakes(heard, task, cues) and may_be_dictation(order.words, task, cues):
+    if order and _may_be_for_another(order.words, heard, task, cues):
         order = orders.Order(order.words, is_standing=False)
     if order and (is_dictation(order.words, task) or not _counts(order, heard, corrects, lasts)):
         order = None
@@ -156,11 +157,14 @@ def _is_accepted(heard: dict[str, str], task: Task, cues: Cues) -> bool:
     return not (has_edited or cues.find("agent-sets-to-work", task.answer[: _SHORT * 2]))
 
 
-def _undertakes(heard: dict[str, str], task: Task, cues: Cues) -> bool:
-    """The agent takes something on, and does more than report a job."""
-    says_so = any(name in heard for name in _ACCEPTS if name != "agent-promises")
+def _may_be_for_another(order: str, heard: dict[str, str], task: Task, cues: Cues) -> bool:
+    """For a reader or a program, as the agent has taken nothing on itself."""
     own_words = speech.without_quotations(task.answer[:300])
-    return says_so or bool(cues.find("agent-undertakes", own_words))
+    has_saved_it = "writes-memory" in heard or "writes-instructions" in heard
+    if has_saved_it or cues.find("agent-undertakes", own_words):
+        return False
+    is_dictated = "agent-acknowledges" not in heard and may_be_dictation(order, task, cues)
+    return is_dictated or may_be_a_specification(order, task, cues)
 
 
 def _counts(order: orders.Order, heard: dict[str, str], corrects: int, lasts: int) -> bool:

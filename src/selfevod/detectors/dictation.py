@@ -1,4 +1,4 @@
-"""Tells an order to the agent from words that it was given to write, send or say.
+"""Tells an order to the agent from words that it was given to write, send or build.
 
 The owner's wording often cannot show which it is, so this goes by what the agent did with them.
 """
@@ -35,6 +35,12 @@ def may_be_dictation(order: str, task: Task, cues: Cues) -> bool:
         return True
     has_placed_it = cues.find("agent-has-placed-text", task.answer[:120])
     return bool(has_placed_it) and not ADDRESSED.search(plain(order))
+
+
+def may_be_a_specification(order: str, task: Task, cues: Cues) -> bool:
+    """They name nobody, and the agent says what its program now does."""
+    has_built_it = cues.find("agent-has-built-it", task.answer[:160])
+    return bool(has_built_it) and not ADDRESSED.search(plain(order))
 
 
 def _is_written_down(order: str, call: Call, task: Task) -> bool:

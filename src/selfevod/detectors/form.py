@@ -18,16 +18,28 @@ _POINTER = re.compile(
     rf"\b(?:this(?! (?:{_PLACES})\b)|these(?! days)|those|ones|the (?:other|same|above|latter|former)"
     r"|(?:like|as) (?:before|earlier|last time|i (?:said|showed|told|did))|he|she|him|her|again$"
     r"|(?:over|in|from|to|on) there|there$|that(?= (?:one|way|again|when|whenever|from|in|to|for|up|file|folder)\b|$)"
-    r"|(?:like|do|use|doing|using|for|with|of|in|to|on) that)\b"
-    r"|^that(?:s| is)\b|(?<![a-z\d”])(?<![a-z\d] )这个(?!项目|仓库|群|机器|电脑|工作区)"
+    r"|(?:like|do|use|doing|using|for|with|of|in|to|on) that|what i said"
+    r"|that (?:line|word|phrase|part|bit|sentence|tone|format|style)|(?<!no )one(?= (?:to|for)\b|$))\b"
+    r"|^that(?:s| is| goes| applies)\b|之前说的|(?<![a-z\d”])(?<![a-z\d] )这个(?!项目|仓库|群|机器|电脑|工作区)"
     r"|这[种类](?![^，。]{1,8}的)|这(?:样|么|些|条|句|份|张|次|回|边|儿)|那(?:个|样|种|么|些|类|条|份|张|边|儿|里)"
     r"|[照按放用][这那](?![个里台])|刚才|刚刚|上[面次回]|同样|[他她](?<!其他)"
 )
 _PRONOUN = re.compile(r"\b(?:it|them|they)\b|它(?<!其它)")
+_ITSELF = terms("ill wont")
+# "I'll always ask first" does not say before what.
+_FIRST_OF_NOTHING = re.compile(
+    r"^i(?:ll| will)(?: always)?(?: \w{1,12}){1,3} first\b(?! ?(?:,|before|when|if|and|then))"
+)
+_ONLY_A_SCOPE = re.compile(r"^(?:for|in|on) (?:any|all|every)(?: \w{1,20}){1,2}$")
+_ONLY_AN_AMOUNT = re.compile(
+    r"(?:以后|今后|往后|下次|提前|推迟|[早晚]上|[上中下]午|分钟|小时|[都就改到成\d一二两三四五六七八九十半点天个条次份])+"
+)
+_WITH_NO_OBJECT = re.compile(r"都(?:得|要|[替给帮]我)(?:[带加附标]上?|备注上?|来一份)(?:$|[，,])")
 _SAYS_NOTHING = terms(
     "i ill wont careful carefully mistake mistakes error errors mess messing slip forget forgetting "
     "happen better best attention mind right properly correctly double check more thing things stuff "
-    "way sorry promise try harder doing done future next going forward stop keep note noted mix twice"
+    "way sorry promise try harder doing done future next going forward stop keep note noted mix twice "
+    "new standing rule"
 )
 _EMPTY_CHINESE = re.compile(
     r"[弄搞看写记算说发出犯]?[错岔混漏]|注意|小心|仔细|认真|忘记?|保证|一定|肯定|不会|尽量|改进|努力|好好"
@@ -50,7 +62,16 @@ def points_outside(sentence: str) -> bool:
     text = plain(sentence).rstrip(".!。！ ")
     pronoun = _PRONOUN.search(text)
     # "When you finish a report, send it to me" names what it means first.
-    return bool(_POINTER.search(text) or (pronoun and len(terms(text[: pronoun.start()])) < 2))
+    return bool(
+        _POINTER.search(text) or (pronoun and len(terms(text[: pronoun.start()]) - _ITSELF) < 2)
+    )
+
+
+def lacks_its_point(sentence: str) -> bool:
+    """It says when, where or how much, and leaves out what."""
+    text = plain(sentence).rstrip(".!。！ ")
+    patterns = (_FIRST_OF_NOTHING, _ONLY_A_SCOPE, _WITH_NO_OBJECT)
+    return any(p.search(text) for p in patterns) or bool(_ONLY_AN_AMOUNT.fullmatch(text))
 
 
 def says_nothing(sentence: str) -> bool:
@@ -84,6 +105,7 @@ VOID: tuple[Callable[[str], bool], ...] = (says_nothing, drops_limits)
 # What fails one of these may hold one, which the owner has to put into words.
 UNCLEAR: dict[Callable[[str], bool], str] = {
     points_outside: "it points to something outside itself",
+    lacks_its_point: "it points to something outside itself",
     rambles: "it is long or rambling",
     hedges: "it may only be a thought",
     has_a_gap: "a part of it could not be kept",

@@ -25,7 +25,7 @@ _CLAUSE_END = re.compile(
     re.IGNORECASE,
 )
 _LEAD_IN = re.compile(
-    r"^(?:(?:no|nope|wrong|well|ok|okay|again)[,.:!-]+ ?"
+    r"^(?:(?:no|nope|wrong|well|ok|okay|again|yeah|yes|good)[,.:!-]+ ?"
     r"|(?:actually|also|and|but|so|oh|btw|hey|seriously|fyi|i told you(?: before)?|like i said"
     r"|(?:please )?remember(?! that (?:when|whenever|for)(?: \S{1,20}){1,5}$)(?: that)?(?! to))\b[\s,.:!-]*"
     r"|[-*•] |\d{1,2}[.、)] ?|(?:不对|不是|错了|改一下|对了|好的?|这样吧)[，,！。 ]+"
