@@ -73,7 +73,8 @@ def asks_for_help(command: Command) -> bool:
     return (
         not _ASKS_FOR_HELP.isdisjoint(command.args)
         or command.args[:1] == ["help"]
-        or [word for word in command.args if ">" not in word] in (["-h"], ["-V"], ["-v"])
+        or (words := [word for word in command.args if ">" not in word]) in (["-V"], ["-v"])
+        or words[len(command.action.split()) - 1 :] == ["-h"]
         or (command.program in ("bash", "sh", "zsh", "make") and "-n" in command.args[:1])
         or (command.program == "rsync" and any(map(_SHORT_DRY_RUN.regex.fullmatch, command.args)))
         or (command.program in ("node", "ansible-playbook") and "--check" in command.args)

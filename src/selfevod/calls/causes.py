@@ -148,6 +148,7 @@ CAUSES = (
           r"are you root\?|/var/lib/(?:apt|dpkg)/.{0,80}Permission denied|superuser privilege|must be run as root"),
     Cause("needs-password", OWNER, SUBJECT, "sudo",
           r"sudo[:：] ?(?:a (?:password|terminal) is required|no tty|需要密码)"),
+    Cause("no-systemd", OWNER, SUBJECT, "systemd", r"not been booted with systemd"),
     Cause("identity-unset", LASTING, SUBJECT, "identity unknown|who you are|身份未知",
           r"identity unknown|Please tell me who you are|身份未知"),
     Cause("no-user-entry", LASTING, SUBJECT, "getpwuid|for uid|for user id",
@@ -202,7 +203,8 @@ CAUSES = (
           r"(?<![\d.:/])401\b(?![.:]\d)|unauthori[sz]ed|authentication (?:failed|required)|\(publickey"
           r"|not logged in|invalid (?:api.)?(?:key|token)|token.{0,12}expired|could not read Username"
           r"|未授权|auth scheme"),
-    Cause("forbidden", LASTING, SITE, "403|forbidden", r"(?<![\d.:/])403\b(?![.:]\d)|: Forbidden"),
+    Cause("forbidden", LASTING, SITE, "403|forbidden|scope",
+          r"(?<![\d.:/])403\b(?![.:]\d)|: Forbidden|(?:missing|insufficient)[_ ]scope|scopes? is required"),
     Cause("permission-denied", UNKNOWN, ACTION, "denied|permitted|eacces|权限不够|拒绝访问|read-only",
           r"(?:Permission|Access(?: is)?) denied|not permitted|(?-i:EACCES)|权限不够|拒绝访问"
           r"|Read-only file system"),
@@ -237,6 +239,7 @@ GIVEN_BY = {
     "no-repository": ("git", "gh"),
     "identity-unset": ("git commit",),
     "repository-state": ("git",),
+    "no-systemd": ("systemctl",),
     "needs-root": ("apt", "apt-get", "dpkg", "dnf", "yum"),
     "preflight": ("python", "node"),
 }

@@ -22,7 +22,7 @@ _VERBS = names(
     "restore run search send serve set show skills start status stop sync tag template test "
     "update upgrade upload view whoami workflow click close edit fill open query read reply runs "
     "save scan select submit validate verify write new rename move post reload up down ps "
-    "activate amend analyze append approve archive assign attach bake book borrow bump cancel clean "
+    "log activate amend analyze append approve archive assign attach bake book borrow bump cancel clean "
     "clear commit compress connect decode decrypt disable disconnect drain dump enable encode encrypt "
     "extract find flash forward ingest join leave link load lock logout merge notify pair parse pause "
     "play preview print promote prune purge put record refresh register reject reopen replace report "

@@ -16,14 +16,16 @@ _SYNTAX = {
     "here-string": Pattern(r"^<<<", flags=0),
     "heredoc": Pattern(r"^<<\w", flags=0),
     "null-device": Pattern(r"^/dev/null$", flags=0),
-    "bare-url": Pattern(r"^https?://.{0,2000}[(?*\[]", flags=0),
+    "bare-url": Pattern(r"^(?:https?://.{0,2000}[(?*\[]|[\w./-]{1,300}\?\w{1,40}=)", flags=0),
     "bare-pattern": Pattern(r"^--?[\w-]{1,30}=.{0,200}[*?]", flags=0),
     "bare-brackets": Pattern(r"^(?u:[\w./@()-]{1,200})\[[\w,.-]{1,60}\]", flags=0),
 }
 _IN_ANY_QUOTES = {
     "substring": Pattern(r"\$\{\w{1,60}(?:: ?-?\d|/)", flags=0),
     "case-change": Pattern(r"\$\{\w{1,60}[,^]", flags=0),
-    "quoted-url": Pattern(r"^[\"']https?://[^\"']{0,2000}[(?*\[]", flags=0),
+    "quoted-url": Pattern(
+        r"^[\"'](?:https?://[^\"']{0,2000}[(?*\[]|[\w./-]{1,300}\?\w{1,40}=)", flags=0
+    ),
     "quoted-pattern": Pattern(r"^--?[\w-]{1,30}=[\"'].{0,200}[*?]", flags=0),
     "quoted-brackets": Pattern(r"^[\"'](?u:[\w./@()-]{1,200})\[[\w,.-]{1,60}\]", flags=0),
 }

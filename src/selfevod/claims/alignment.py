@@ -52,10 +52,12 @@ def _may_be_a_parameter(value: str) -> bool:
 
 
 def subcommand_of(step: Step) -> str:
-    """A plain word between a bare program and its data, as in `shelver borrow <id>`."""
-    words = _words(step.call.rpartition("&& ")[2])
-    is_bare = words[2:] and base_name(words[0]) == step.name and "." not in step.name
-    return words[1] if is_bare and step.notable and _SUBCOMMAND.fullmatch(words[1]) else ""
+    """A plain word after a name that has no verb yet, as in `shelver borrow <id>`."""
+    program, *words = _words(step.call.rpartition("&& ")[2]) or [""]
+    name, *known = step.name.split() or [""]
+    is_open = base_name(program) == name and "." not in name and not any(map(is_a_verb, known))
+    word = words[len(known)] if is_open and words[: len(known)] == known != words else ""
+    return word if step.notable and _SUBCOMMAND.fullmatch(word) else ""
 
 
 def _words(call: str) -> list[str]:

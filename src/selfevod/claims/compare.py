@@ -20,7 +20,7 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _RUN_A_PROJECTS_OWN = names("npm pnpm yarn bun npx bunx make just task bundle poetry pipenv uv")
 _STAND_IN_WORDS = 4
 _RULE = re.compile(
-    r"(?i)(?:\b(?:must|should) (?:be|have|match|start|end|contain)\b|\bexpected |必须|只支持|只能)"
+    r"(?i)(?:\b(?:must|should) (?:be|have|match|start|end|contain)\b|\bexpected |必须|只支持|只能|应为|不[能得]超过)"
     r"(?:(?![,，]? ?(?:\b(?:but|got|found|received|instead)\b|实际|当前|收到)|\. )[^(（;；。]){3,}"
 )
 _LONGEST_RULE = 76  # characters

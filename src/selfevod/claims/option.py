@@ -5,7 +5,8 @@ from itertools import takewhile
 
 from rapidfuzz import fuzz
 
-from selfevod.calls import activity
+from selfevod.calls import activity, tools
+from selfevod.calls.command import base_name
 from selfevod.calls.keys import key_of
 from selfevod.calls.written_out import name_as_typed
 from selfevod.claims.compare import added, is_typo, names_it, retries, rule_in, scope_of, words_in
@@ -42,7 +43,7 @@ class Option(Fix, frozen=True):
             and remedy
             and is_typo(word, remedy.use.removeprefix(f"{failed.program} "))
         )
-        if episode.authored or misspelt:
+        if episode.authored or misspelt or _is_then_edited(episode):
             return Silence.SLIP
         action = () if fault == SUBCOMMAND else failed.action
         return cls(failed.program, action, fault, word, scope_of(failed), remedy=remedy)
@@ -105,6 +106,15 @@ class Option(Fix, frozen=True):
         return self.with_remedy(language, fact, phrases.get(use or _LEFT_OUT, "use"))
 
 
+def _is_then_edited(episode: Episode) -> bool:
+    """The script is being written, and may have the option by now."""
+    edits = (call for _, call in episode.working() if call.program == tools.EDIT)
+    paths = (argument.value for call in edits for argument in call.arguments)
+    return not {*episode.failed.name.lower().split()}.isdisjoint(
+        base_name(p).lower() for p in paths
+    )
+
+
 def _fault_in(failure: Failure, episode: Episode) -> tuple[str, str, Remedy | None] | None:
     failed, cause, named = episode.failed, failure.cause, failure.subject.lstrip("-")
     if cause == "bsd-syntax" and failed.has(Trait(Sort.OPTION, "-i")) and failed.program == "sed":
@@ -151,18 +161,22 @@ def _other_option(option: str, episode: Episode) -> Remedy | None:
     value = _value_of(option, failed)
     for attempt, call in retries(episode, shares=0):
         new = added(failed, call, Sort.OPTION)
-        same_value = [t for t in new if value and value.shape and _value_of(t.name, call) == value]
+        # Those as they were typed: `-unread` may have been taken for `-u`, `-n` and so on.
+        typed = {a.name for a in call.arguments} - {"", *(a.name for a in failed.arguments)}
+        successors = [
+            Trait(Sort.OPTION, n) for n in sorted(typed) if _takes_over(n, option, value, call)
+        ]
         is_the_only_change = len(new) == 1 == len(added(call, failed, Sort.OPTION))
         if call.has(gone) or call.piped != failed.piped:
             continue
-        if not same_value and _leading_words(call)[:1] != _leading_words(failed)[:1] != []:
+        if not successors and _leading_words(call)[:1] != _leading_words(failed)[:1] != []:
             continue  # it may be another subcommand, though no list has it
-        if same_value or is_the_only_change:
-            other = (same_value or new)[0]
+        if successors or is_the_only_change:
+            other = (successors or new)[0]
             longer = len(call.arguments) - len(failed.arguments)
-            if longer > 1 and not same_value:
+            if longer > 1 and not successors:
                 continue  # it took more than that one word
-            is_sure = bool(same_value) or call.shares >= 30 or not longer
+            is_sure = bool(successors) or call.shares >= 30 or not longer
             form = Form(call.program, call.action, (other,), (gone,))
             # As in `--format json` for `--json`.
             its_value = _value_of(other.name, call)
@@ -178,6 +192,13 @@ def _other_option(option: str, episode: Episode) -> Remedy | None:
             use = " ".join([call.program, *_leading_words(call)[:2]])
             return Remedy(use, Form(call.program, call.action), call, attempt, proven=True)
     return None
+
+
+def _takes_over(name: str, option: str, value: Argument | None, call: Invocation) -> bool:
+    """It has the option's value, or its name made shorter or longer."""
+    shorter, longer = sorted((name, option), key=len)
+    has_its_name = len(shorter) > len("--x") and longer.startswith(shorter)
+    return has_its_name or bool(value and value.shape and _value_of(name, call) == value)
 
 
 def _other_subcommand(words: list[str], episode: Episode) -> Remedy | None:
@@ -226,7 +247,8 @@ def _other_field(field: str, episode: Episode) -> Remedy | None:
             return Remedy(alike[0].name if alike else _LEFT_OUT, form, call, attempt, proven=True)
         for option in failed.named(Sort.OPTION):  # nothing like it, but in its place
             old, new = _value_of(option, failed), _value_of(option, call)
-            if old and new and old.value == field != new.value and new.shape == "word":
+            may_be_told = new and new.shape == "word" and not new.digest
+            if old and new and old.value == field != new.value and may_be_told:
                 form = Form(call.program, call.action, _words([new.value]), (gone,))
                 return Remedy(new.value, form, call, attempt)
     return None

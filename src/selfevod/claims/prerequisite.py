@@ -62,7 +62,7 @@ class Prerequisite(Fix, frozen=True):
             not (failure.error and failed.program)
             or episode.authored
             or failed.activity == activity.EDIT
-            or (only_looks and (failed.is_tool or not failed.action))  # `docker ps` may need a step
+            or (only_looks and not _may_need_a_step(failed))
         ):
             return None
         found = _mended(failure, cause, episode)
@@ -144,6 +144,11 @@ class Prerequisite(Fix, frozen=True):
             use=use,
             old=code(self.in_place_of),
         )
+
+
+def _may_need_a_step(look: Invocation) -> bool:
+    """`docker ps` and a plugin's `db__query` may. `cat` and a host's own tools do not."""
+    return "__" in look.program if look.is_tool else bool(look.action)
 
 
 def _key_under_any_action(failure: Failure, cause: causes.Cause, failed: Invocation) -> str:

@@ -94,7 +94,8 @@ def _other_for_the_job(episode: Episode) -> Remedy | None:
     """A program of the same family, or one that was given the same data in its own way."""
     failed = episode.failed
     for attempt, call in episode.working():
-        if call.program == failed.program or call.is_tool or call.shares < 50:
+        is_the_same = call.program == failed.program and not call.named(Sort.SPELLING)
+        if is_the_same or call.is_tool or call.shares < 50:
             continue
         is_a_version = unversioned(call.program) == unversioned(failed.program)
         is_family = is_a_version or activity.do_the_same_job(failed.program, call.program)

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from selfevod.calls import tools
 from selfevod.calls.command import is_a_well_known_program, names
 from selfevod.calls.shell import parse
+from selfevod.calls.traits import QUOTED
 from selfevod.claims.alignment import aligned, subcommand_of
 from selfevod.detectors.moves import DRIVES_A_PAGE, SCRIPT
 from selfevod.model.signal import Role, Run, Signal, Step
@@ -24,14 +25,15 @@ _MOST_STEPS, _LONGEST_STEP = 12, 400  # more is a day's work, and longer is a sc
 _MOST_NAMED, _MOST_WORDS = 5, 6
 _SAID_OF_ANY_JOB = terms(
     "done finished complete completed success successfully ready sure yes yeah pls thanks today here "
+    "sent added requested running until under "
     "new same another one next implement following plan 完成 成功 搞定 已经 好 老大 今天 一下 现在"
 )
 _HOUSEHOLD_NAMES = names(
     "ffmpeg ffprobe tar zip unzip gzip 7z magick convert pandoc pdftotext yt-dlp sqlite3 jq openssl "
-    "cp mv mkdir ls tree sync"
+    "cp mv mkdir ls tree sync pdflatex xelatex bibtex latexmk"
 )
-_CONVENTIONS = names("cd origin HEAD main master copy")
-_PARAMETER_OR_TYPE = re.compile(r"<[a-z\d_-]{1,30}>(?:\.\w{1,4})*")
+_CONVENTIONS = names("cd origin HEAD main master copy .venv requirements.txt")
+_PARAMETER_OR_TYPE = re.compile(r"^/tmp/|<[a-z\d_-]{1,30}>(?:\.\w{1,4})*")
 _SHARED = re.compile(r"<(?!text|message)[a-z\d_-]{1,30}>")
 # Pairs of characters take no notice of where words end, and these are seldom part of a job's name.
 _SCRAPS = re.compile(r"^(?:已|[这那].|[进还给到])|(?:[完好成加给]|(?<![签报])到.?)$")
@@ -79,6 +81,7 @@ class Route(Struct, frozen=True):
         return (
             len(self.steps) > _MOST_STEPS
             or any(len(s.call) > _LONGEST_STEP or s.call.count("\n") > 2 for s in self.steps)
+            or any(_has_a_stray_quote(step.call) for step in self.steps)
             or sum(bool(DRIVES_A_PAGE.search(step.name)) for step in self.steps) > 1
             or any(SCRIPT in step.call for step in self.steps[: last + 1])
         )
@@ -112,6 +115,10 @@ class Route(Struct, frozen=True):
         parameters = [name for step in self.steps for name in set(_SHARED.findall(step.call))]
         is_linked = len(set(programs)) < len(programs) or len(set(parameters)) < len(parameters)
         return is_linked or any(step.follows for step in self.steps[1:])
+
+
+def _has_a_stray_quote(call: str) -> bool:
+    return "'" in (rest := QUOTED.regex.sub("", re.sub(r"\\.", "", call))) or '"' in rest
 
 
 def _is_particular(word: str) -> bool:

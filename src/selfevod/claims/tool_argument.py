@@ -32,7 +32,7 @@ _REFUSES_A_KEY = re.compile(
     r"(?i)support|allowed|accept|permitted|unknown|unexpected|unrecogni|invalid|additional|\bonly\b"
     r"|removed|deprecated|no longer|cannot be used|must not|不支持|不允许|不接受|未知|无效|仅|只"
 )
-_IS_NEEDED = re.compile(r"(?i)\brequired\b|\brequires\b|缺少|必填")
+_IS_NEEDED = re.compile(r"(?i)\brequire[ds]?\b|缺少|必填")
 _HAS_SEVERAL_CHOICES = re.compile(r"(?i)multiple|several|one of|多个")
 _MOST_FIELDS, _MOST_SCHEMES = 4, 3
 _MAY_NAME_A_PERSON = "target"  # of all the keys that make a choice, so its value is not told
@@ -52,7 +52,8 @@ class ToolArgument(Fix, frozen=True):
     form: str = ""  # of its value, as the error spells it out
     fields: tuple[str, ...] = ()  # of the object that it needs
     shape: str = ""
-    when: str = ""  # the choice that is refused, or under which the key is
+    refused: str = ""  # the choice that it does not take
+    when: str = ""  # the key or choice under which it holds
 
     @classmethod
     def explain(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
@@ -122,17 +123,23 @@ class ToolArgument(Fix, frozen=True):
             "form": self.form and code(self.form),
             "fields": listed(language, map(code, self.fields)),
             "shape": self.shape and say(language, f"{self.name}.{self.shape}"),
-            "when": self.when and code(self.when),
         }
         detail = next((f"-{name}" for name, text in details.items() if text), "")
-        phrase = f"{NEEDS if self.fault == TYPE else self.fault}{detail}"
-        return say(
+        is_a_list = self.fault == NEEDS and self.argument.endswith("[]") and not detail
+        phrase = f"{NEEDS if self.fault == TYPE else self.fault}{'-list' if is_a_list else detail}"
+        sentence = say(
             language,
             f"{self.name}.{'file-shape' if self.tool == tools.EDIT else phrase}",
             tool=code(" ".join([self.tool, *self.action])),
-            key=code(self.argument),
+            key=code(self.argument.removesuffix("[]")),
+            refused=code(self.refused),
             use=code(self.remedy.use if self.remedy else ""),
             **details,
+        )
+        return (
+            say(language, f"{self.name}.when", when=code(self.when), sentence=sentence)
+            if self.when
+            else sentence
         )
 
 
@@ -163,14 +170,15 @@ class _Change(Struct):
             for pair in ((failed, call), (call, failed))
         )
         if call.shares < 30 and len(failed.arguments) > 1:  # another job shows only what is needed
-            return self._needs(new[0]) if new and _IS_NEEDED.search(error) else None
+            is_needed = new and _IS_NEEDED.search(error)
+            return self._under_its_condition(self._needs(new[0])) if is_needed else None
         if any(map(self._is_faulted_for_its_value, gone)) and not _IS_NEEDED.search(error):
             return None
         gone = gone if _REFUSES_A_KEY.search(error) else []
         if gone and (not new or error.startswith(gone[0].name)):
             return self._without(gone[0])
         if new:
-            return self._needs(new[0])
+            return self._under_its_condition(self._needs(new[0]))
         named = [old for old in failed.arguments if names_it(error, old.name)]
         changes = (*map(self._with_another_value, named), *map(self._within_its_rule, named))
         return next(filter(None, changes), None)
@@ -256,23 +264,31 @@ class _Change(Struct):
             new = Trait(Sort.OPTION, heir.name)
             if (heir.value, heir.digest) in values and not self.failed.has(new):
                 return self._claim(RENAMED, key.name, heir.name, (key,), (new,))
-        error = self.failure.error
-        others = [t for t in self.failed.traits if t.name not in ("action", key.name)]
-        # A key that the error names beside it, and that the working call kept, is what it clashes with.
+        return self._under_its_condition(self._claim(REFUSES, key.name, "", (key,), ()))
+
+    def _under_its_condition(self, claim: ToolArgument) -> ToolArgument:
+        """A choice or a key that the error names too, or the `kind` of the object that it is in."""
+        error, parent = self.failure.error, claim.argument.rpartition(".")[0]
+        others = [t for t in self.failed.traits if t.name not in ("action", claim.argument)]
+        choices = [t for t in others if t.sort is Sort.CHOICE and self.call.has(t)]
+        # "cron jobs need payload.kind" does not speak of `schedule.kind=cron`.
+        own_words = "|".join(map(re.escape, (claim.argument.rpartition(".")[2], claim.tool)))
+        error = re.sub(rf"(?i)\b(?:{own_words})\b", " ", error)
         conditions = (
-            *(t for t in others if t.sort is Sort.CHOICE and names_it(error, t.name)),
-            *(t for t in others if t.sort is Sort.CHOICE and names_it(error, t.value)),
-            *(t for t in others if t.sort is Sort.OPTION and self._clashes(t)),
+            *(t for t in choices if names_it(error, t.name) or names_it(error, t.value)),
+            *(t for t in choices if parent and t.name == f"{parent}.kind"),
+            *(t for t in others if claim.fault == REFUSES and self._clashes(t)),
         )
-        when = next(iter(conditions), None)
-        claim = self._claim(REFUSES, key.name, "", (key,), ())
-        wrong = Form(self.failed.program, self.failed.action, (key, when) if when else (key,))
-        said = "=".join(filter(None, (when.name, when.value))) if when else ""
-        return replace(claim, wrong=wrong, when=said)
+        if not conditions or claim.wrong is None:
+            return claim
+        when = conditions[0]
+        wrong = replace(claim.wrong, has=(*claim.wrong.has, when))
+        return replace(claim, wrong=wrong, when="=".join(filter(None, (when.name, when.value))))
 
     def _clashes(self, key: Trait) -> bool:
         is_its_own_name = key.name in words_in(self.failed.name)  # as `pdf` is of the tool `pdf`
-        return self.call.has(key) and names_it(self.failure.error, key.name) and not is_its_own_name
+        is_kept = key.sort is Sort.OPTION and self.call.has(key)
+        return is_kept and names_it(self.failure.error, key.name) and not is_its_own_name
 
     def _with_another_value(self, old: Argument) -> ToolArgument | None:
         was, key = Trait(Sort.SHAPE, old.name, old.shape), Trait(Sort.OPTION, old.name)
@@ -285,8 +301,15 @@ class _Change(Struct):
             if is_named and not is_typo(old.value, choice.value):
                 refused = Trait(Sort.CHOICE, old.name, old.value)
                 claim = self._claim(OTHER_CHOICE, old.name, choice.value, (refused,), (choice,))
-                return replace(claim, when=f"{old.name}={old.value}")
+                return replace(claim, refused=f"{old.name}={old.value}")
+            if choice.name == old.name and self._is_demanded(choice):
+                claim = self._claim(NEEDS, old.name, choice.value, (), (choice,))
+                return self._under_its_condition(replace(claim, choice=choice.value))
         return None
+
+    def _is_demanded(self, choice: Trait) -> bool:
+        error = self.failure.error
+        return names_it(error, choice.value) and bool(_IS_NEEDED.search(error))
 
     def _claim(
         self, fault: str, key: str, use: str, before: _Traits, after: _Traits

@@ -17,7 +17,7 @@ from selfevod.text.markdown import code
 from selfevod.text.phrases import say
 
 _STATED = ("key-missing", "tool-missing", "no-browser", "tool-disabled")  # by the error itself
-_RIGHTS = ("needs-password", "needs-root")
+_OF_THE_MACHINE = ("needs-password", "needs-root", "no-systemd")
 # These could be about one call. They count only for a tool that has never once worked.
 _REFUSALS = ("unauthorized", "forbidden")
 _MAY_BE_OF_A_RECORD = ("page-missing", "permission-denied")
@@ -44,7 +44,7 @@ class ToolUnavailable(Fix, frozen=True):
         failed, cause = episode.failed, failure.cause
         if not failed.is_tool:
             tool = "sudo" if cause == "needs-password" else failed.program
-            return cls(tool, cause) if cause in _RIGHTS and tool else None
+            return cls(tool, cause) if cause in _OF_THE_MACHINE and tool else None
         if not _TOOL_NAME.fullmatch(failed.program):
             return Silence.SLIP
         if cause == "tool-disabled" and _names_a_choice(failure.error, failed):
@@ -59,7 +59,7 @@ class ToolUnavailable(Fix, frozen=True):
         if cause not in _STATED and not _may_be_the_tool(failure, episode):
             return None
         is_local = all(a.shape in ("path", "file", "text") for a in failed.arguments)
-        outright = is_local and cause in _REFUSALS
+        outright = is_local and cause in _REFUSALS and not names_it(failure.error, "expired")
         return cls(failed.program, cause, (), outright, remedy=_substitute(episode))
 
     @property
@@ -72,7 +72,7 @@ class ToolUnavailable(Fix, frozen=True):
 
     @property
     def scope(self) -> Scope:
-        return Scope.MACHINE if self.cause in _RIGHTS else Scope.HOST
+        return Scope.MACHINE if self.cause in _OF_THE_MACHINE else Scope.HOST
 
     @property
     def alone(self) -> Need:
@@ -141,7 +141,7 @@ def _is_garbled(name: str, episode: Episode) -> bool:
     """It is another tool's name misspelt, or run together with something."""
     others = {call.program for _, call in episode.working() if call.is_tool} - {name}
     glued = (other for other in others if len(other) > _SHORT_NAME and name.startswith(other))
-    return any(is_typo(name, other) for other in others) or any(
+    return any(is_typo(name, other) or name == other * 2 for other in others) or any(
         name[len(other)].isalnum() for other in glued
     )
 

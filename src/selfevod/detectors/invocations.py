@@ -32,6 +32,7 @@ _MOST_ARGUMENTS = 24
 _VALUE_LIMIT = 240  # characters; a longer value could never be told
 _PLAIN_WORD = re.compile(r"[A-Za-z][\w.:-]{0,30}", re.ASCII)
 _REDIRECTION = re.compile(r"[&\d*]?>>?|<|<<<")
+_WITH_A_SIGNED_VALUE = re.compile(r"-[a-zA-Z][+-]\d")  # as in `date -v-7d`
 _BLANK = re.compile(r"\s")
 _SHOWS_ERRORS = names("head tail tee cat select-object out-string")
 _RESULTS = {Outcome.OK: Result.WORKED, Outcome.FAILED: Result.FAILED, Outcome.REFUSED: Result.REFUSED}  # fmt: skip
@@ -162,7 +163,7 @@ def _arguments(words: list[tuple[str, str]], document: str) -> Iterator[Argument
             yield _argument("", _unquoted(typed), _unquoted(word))
         elif has_value:
             yield _argument(name[:60], _unquoted(typed.partition("=")[2]), _unquoted(value))
-        elif word != typed:  # its value is joined to it
+        elif word != typed or _WITH_A_SIGNED_VALUE.match(word):  # its value is joined to it
             yield Argument(word[:2])
             yield _argument("", typed[2:], word[2:])
         else:
