@@ -86,3 +86,15 @@ def test_both_catalogues_have_the_same_phrases_with_the_same_blanks():
         }
 
     assert blanks("en") == blanks("zh")
+
+
+def test_one_program_may_need_two_folders(home):
+    calls = [
+        call
+        for script, folder in (("test", "web"), ("run build", "api"))
+        for call in ({"run": f"npm {script}", "fails": "no package.json"}, {"run": f"cd {folder} && npm {script}"})
+    ]  # fmt: skip
+    assert sorted(x["told"] for x in told_fixes(home, {"calls": calls, "sessions": 2}, "en")) == [
+        "Run `npm run build` in `api`, not in the working directory.",
+        "Run `npm test` in `web`, not in the working directory.",
+    ]

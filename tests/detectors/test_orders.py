@@ -73,6 +73,8 @@ NOTICE = "Never leave bikes in the hallway"
         ([say("Posted in the house group.")], False),
         ([say(f"{NOTICE}, or feel my wrath!")], False),
         ([sh(f"echo '{NOTICE}' >> memory/notes.txt"), say("Done.")], True),
+        ([tool("message", {"action": "send", "text": f"Noted: {NOTICE}."}), say("Done.")], True),
+        ([tool("notes_conclude", {"text": NOTICE}), say("Done.")], True),
         ([say(f"Understood: {NOTICE}.")], True),
         ([say("Added a step to the rota. I'll keep to it.")], True),
     ],

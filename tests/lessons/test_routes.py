@@ -194,6 +194,13 @@ def test_a_skill_may_be_asked_for_or_declined_with_the_job(home, words, told):
     assert len(routes(home, job)) == told
 
 
+@pytest.mark.parametrize("name", ["", " "])
+def test_a_tool_with_a_blank_name_breaks_nothing(home, name):
+    job = task("Bill it", tool(name, {"a": "b c"}), "shopq send a.csv", "sendbill a.csv")
+    (route,) = routes(home, job, job)
+    assert route[-1].endswith("`sendbill a.csv`")
+
+
 def test_two_chores_that_came_together_among_others_are_no_route(home):
     chores = ["petfeed --now", "bankq --card"]
     first = task("Feed the cat, and my balance?", *chores)

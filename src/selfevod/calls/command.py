@@ -21,8 +21,11 @@ _VERBS = names(
     "migrate pack plan plugins pr publish pull push release releases remove render repo restart "
     "restore run search send serve set show skills start status stop sync tag template test "
     "update upgrade upload view whoami workflow click close edit fill open query read reply runs "
-    "save scan select submit validate verify write new rename move post reload up down ps "
-    "log activate amend analyze append approve archive assign attach bake book borrow bump cancel clean "
+    "save scan select submit validate verify write new rename move post reload"
+)
+# These too are subcommands, but often follow a name, as in `crm alice notify`.
+_OTHER_VERBS = names(
+    "up down ps lookup log activate amend analyze append approve archive assign attach bake book borrow bump cancel clean "
     "clear commit compress connect decode decrypt disable disconnect drain dump enable encode encrypt "
     "extract find flash forward ingest join leave link load lock logout merge notify pair parse pause "
     "play preview print promote prune purge put record refresh register reject reopen replace report "
@@ -163,7 +166,7 @@ def _subcommands(program: str, args: list[str]) -> list[str]:
             return [*found, base_name(word)[:60]]
         # A noun before a verb is a subcommand too, as in `plotbbs topic reply`.
         leads = plain and not found and (family in _WITH_SUBCOMMANDS or following in _VERBS)
-        if not (word in _VERBS or leads or (plain and found and found[0] in _GROUPS)):
+        if not (is_a_verb(word) or leads or (plain and found and found[0] in _GROUPS)):
             break
         found.append(word)
         if len(found) == 2 or (family in _ONE_LEVEL and word not in _GROUPS):
@@ -172,7 +175,7 @@ def _subcommands(program: str, args: list[str]) -> list[str]:
 
 
 def is_a_verb(word: str) -> bool:
-    return word in _VERBS
+    return word in _VERBS or word in _OTHER_VERBS
 
 
 def is_a_well_known_program(word: str) -> bool:

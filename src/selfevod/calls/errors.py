@@ -82,7 +82,8 @@ def _out_of_its_box(lines: tuple[str, ...]) -> list[str]:
     at = next((at for at, line in enumerate(lines) if line.startswith(_ERROR_BOXES)), None)
     if at is None:
         return list(lines)
-    return [" ".join(line.strip("│| ") for line in lines[at + 1 :] if line[0] in "│|")]
+    inside = " ".join(line.strip("│| ") for line in lines[at + 1 :] if line.startswith(("│", "|")))
+    return [inside] if inside.strip() else list(lines)
 
 
 def shell_that_spoke(lines: list[str]) -> str:

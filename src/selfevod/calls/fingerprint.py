@@ -115,7 +115,8 @@ def _fingerprint(
     elif cause.keyed_by == causes.SITE:
         parts = [_same_under_any_version(action), site_of(call) or site_of(line)]
     else:
-        parts = [_same_under_any_version(action), message_slug(error, action)]
+        general = error if tool == SHELL else _without_echoes(error, args)
+        parts = [_same_under_any_version(action), message_slug(general, action)]
     key = key_of(area_of(tool), cause.name, *parts)
     return Fingerprint(key, cause, error, action, subject, place)
 
@@ -185,6 +186,14 @@ def normalise(message: str) -> str:
     for name, pattern in VALUES.items():
         message = pattern.sub(f"<{name}>", message)
     return message
+
+
+def _without_echoes(error: str, args: "dict[str, object]") -> str:
+    """Keys are shared, so they leave out a value of the call's that the error quotes."""
+    for name, value in args.items():
+        if isinstance(value, str) and name != "action" and value in error:
+            error = error.replace(f"'{value}'", " ").replace(f'"{value}"', " ")
+    return error
 
 
 def _same_under_any_version(action: str) -> str:

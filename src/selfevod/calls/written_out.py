@@ -7,7 +7,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from selfevod.calls.activity import VIEWERS
-from selfevod.calls.command import is_assignment, unversioned
+from selfevod.calls.command import is_assignment
 from selfevod.model.episode import Argument, Invocation, Sort
 
 _NEEDS_QUOTES = re.compile(
@@ -42,7 +42,5 @@ def argument_text(argument: Argument, is_kept: bool = True) -> str:
     return f"{argument.name}={value}" if argument.name else value
 
 
-def name_as_typed(program: str, action: tuple[str, ...]) -> str:
-    """What Python runs is a module, unless it is a file."""
-    is_a_module = unversioned(program) in ("python", "py") and action and ".py" not in action[0]
-    return " ".join([program, *(["-m"] if is_a_module else []), *action])
+def name_as_typed(program: str, action: tuple[str, ...], by_module: bool) -> str:
+    return " ".join([program, *(["-m"] if by_module and action else []), *action])

@@ -128,7 +128,7 @@ def _differing_parts(word: str, other: str) -> list[str]:
     value = "".join(mine[start : len(mine) - end])
     is_a_scrap = value.count("[") != value.count("]") or (len(value) < 3 and kind_of(word) == "")
     if " " in word or is_a_scrap:  # as in a schedule, or 12:30
-        value = word.partition("=")[2] if word[0] == "-" else word
+        value = word.partition("=")[2] if word[:1] == "-" else word
     return [value] if any(map(str.isalnum, value)) else []
 
 
@@ -163,7 +163,7 @@ def _value_of_this_job(step: Step, before: str, word: str, request: str) -> str:
         and not (was_asked_for or _OF_ONE_JOB.fullmatch(option))
     ) or is_a_verb(value):
         return ""
-    if kind == "text" and step.name.split()[0] in ("awk", "jq", "sed"):
+    if kind == "text" and step.name.partition(" ")[0] in ("awk", "jq", "sed"):
         return ""  # its program
     stem, dot, _ = name.rpartition(".")
     if (

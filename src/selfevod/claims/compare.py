@@ -12,18 +12,12 @@ from selfevod.calls.written_out import argument_text
 from selfevod.claims.fix import Form, Remedy
 from selfevod.model.episode import Argument, Attempt, Episode, Invocation, Sort, Trait
 from selfevod.model.signal import Scope
-from selfevod.text import placeholders
 
 # A program that is found only by its path or in an environment is still not there by its name.
 ELSEWHERE = (Trait(Sort.SPELLING), Trait(Sort.SOURCED), Trait(Sort.VARIABLE, "PATH"))
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _RUN_A_PROJECTS_OWN = names("npm pnpm yarn bun npx bunx make just task bundle poetry pipenv uv")
 _STAND_IN_WORDS = 4
-_RULE = re.compile(
-    r"(?i)(?:\b(?:must|should) (?:be|have|match|start|end|contain)\b|\bexpected |必须|只支持|只能|应为|不[能得]超过)"
-    r"(?:(?![,，]? ?(?:\b(?:but|got|found|received|instead)\b|实际|当前|收到)|\. )[^(（;；。]){3,}"
-)
-_LONGEST_RULE = 76  # characters
 
 
 def retries(episode: Episode, shares: int = 50) -> Iterator[tuple[Attempt, Invocation]]:
@@ -65,7 +59,8 @@ def _before_the_same_arguments(failed: Invocation, call: Invocation) -> tuple[Ar
     if Postfix.similarity(given, call.arguments) == len(given):
         return call.arguments[: len(call.arguments) - len(given)]
     without = tuple(a for a in call.arguments if a in given or not a.name)
-    return () if without == given and len(call.arguments) - 1 == len(given) > 1 else None
+    has_one_more = without == given and len(call.arguments) - 1 == len(given) > 1
+    return () if has_one_more and call.activity > activity.LOOK else None
 
 
 def _is_the_same_program(failed: Invocation, call: Invocation, lead: tuple[Argument, ...]) -> bool:
@@ -140,13 +135,11 @@ def names_it(error: str, name: str) -> bool:
     return bool(bare and re.search(rf"(?<![a-z0-9_]){bare}(?![a-z0-9_])", error, re.IGNORECASE))
 
 
-def rule_in(error: str) -> str:
-    """What the error asks of a value, less what it was given."""
-    rule = found[0].rstrip(" .,。，") if (found := _RULE.search(error)) else ""
-    if len(rule) > _LONGEST_RULE and ", " in rule[:_LONGEST_RULE]:  # a list of examples
-        rule = rule[:_LONGEST_RULE].rpartition(", ")[0] + ", …"
-    is_general = not (placeholders.one_off_values(rule) or placeholders.personal_values(rule))
-    return rule if is_general and len(rule.rstrip(", …")) <= _LONGEST_RULE else ""
+def leading_words(call: Invocation) -> list[str]:
+    lead = takewhile(
+        lambda a: not a.name and a.shape == "word" and not a.digest, call.arguments[:4]
+    )
+    return [argument.value for argument in lead]
 
 
 def shared_action(actions: Iterable[tuple[str, ...]]) -> tuple[str, ...]:
@@ -159,13 +152,13 @@ def added(before: Invocation, after: Invocation, *sorts: Sort) -> list[Trait]:
     """The traits that only `after` has. A cluster such as `-oE` counts as its letters."""
     new = [t for t in after.traits if t.sort in sorts and t not in before.traits]
     clusters = [t for t in new if _is_cluster(t, before)]
-    spelt_out = {f"-{letter}" for t in new if t not in clusters and t.name[1:].isalpha() and len(t.name) > 2 and t.name[0] == "-" for letter in t.name[1:]}  # fmt: skip
+    spelt_out = {f"-{letter}" for t in new if t not in clusters and t.name[1:].isalpha() and len(t.name) > 2 and t.name[:1] == "-" for letter in t.name[1:]}  # fmt: skip
     return [t for t in new if t not in clusters and t.name not in spelt_out]
 
 
 def _is_cluster(trait: Trait, other: Invocation) -> bool:
     name = trait.name
-    if trait.sort is not Sort.OPTION or name[0] != "-" or len(name) < 3 or not name[1:].isalpha():
+    if trait.sort is not Sort.OPTION or len(name) < 3 or name[0] != "-" or not name[1:].isalpha():
         return False
     # `find -name` has one option, and `grep -rnE` has three if `-rnP` went before it.
     rivals = (set(option[1:]) for option in other.named(Sort.OPTION) if option[1:].isalpha())

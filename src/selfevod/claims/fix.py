@@ -97,6 +97,7 @@ class Fix(Struct, frozen=True, kw_only=True):
     keys: tuple[str, ...] = ()  # the pattern keys of the failures that it answers
     only_for: tuple[str, ...] = ()  # if the key is too wide: texts, one of which the call has
     was_repaired: bool = False  # the task went on to remove the cause
+    by_module: bool = False  # the failed call's action is a module that Python ran
     error: str = ""  # less the values of any one call
     failed: str = ""  # the call that failed and the calls that worked, as examples
     steps: tuple[str, ...] = ()

@@ -51,7 +51,8 @@ def explain(signal: Signal, kinds: tuple[type[Fix], ...] = KINDS) -> Fix | Silen
 def completed(fix: Fix, key: str, failure: Failure, episode: Episode) -> Fix:
     """With its failure's pattern key and error, and any reason to hold its remedy."""
     remedy = fix.remedy and replace(fix.remedy, held=_held(fix, failure, episode))
-    return replace(fix, keys=(key,), error=general_error(failure, episode), remedy=remedy)
+    error, by_module = general_error(failure, episode), episode.failed.runs_a_module
+    return replace(fix, keys=(key,), error=error, remedy=remedy, by_module=by_module)
 
 
 def _held(fix: Fix, failure: Failure, episode: Episode) -> str:
@@ -65,7 +66,13 @@ def _held(fix: Fix, failure: Failure, episode: Episode) -> str:
         risks += [attempt.risk for attempt in (before if fix.steps else [*steps, remedy.attempt])]
         risks.append(hazard("\n".join(written_out(c) for a in steps for c in a.invocations)))
     else:
-        new = hazards(written_out(remedy.call)) - hazards(written_out(episode.failed))
+        # An option that was given up excuses nothing: `-D` for `-d` is a hazard of the remedy's own.
+        names = {argument.name for argument in remedy.call.arguments}
+        kept = tuple(a for a in episode.failed.arguments if a.name in names or a.name[:1] != "-")
+        common = replace(episode.failed, arguments=kept)
+        # Nor does the failed call, if one more word was all that made it go through.
+        excused = hazards(written_out(common)) if fix.stands else set()
+        new = hazards(written_out(remedy.call)) - excused
         risks += [reason for reason in REASONS if reason in new]
     if any(call.result is Result.REFUSED for attempt in before for call in attempt.invocations):
         risks.append("goes round a refusal")

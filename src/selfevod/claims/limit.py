@@ -18,7 +18,9 @@ from selfevod.text.phrases import listed, say
 
 RATE, SIZE, FOLDERS, PREFLIGHT = "rate-limited", "too-large", "outside-folders", "preflight"
 SCHEME = "unsupported-scheme"
-_SIZE = re.compile(r"(?i)exceeds (?:[a-z]{1,9} ){0,4}\(?(\d[\d.,]{0,9} ?(?:[KMG]i?B|bytes|tokens))")
+_SIZE = re.compile(
+    r"(?i)exceeds (?:(?!by )[a-z]{1,9} ){0,4}\(?(\d[\d.,]{0,9} ?(?:[KMG]i?B|bytes|tokens))"
+)
 _COMPOUND = (Trait(Sort.SYNTAX), Trait(Sort.SPELLING), Trait(Sort.OPTION, "-c"))
 
 

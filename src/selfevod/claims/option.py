@@ -9,8 +9,17 @@ from selfevod.calls import activity, tools
 from selfevod.calls.command import base_name
 from selfevod.calls.keys import key_of
 from selfevod.calls.written_out import name_as_typed
-from selfevod.claims.compare import added, is_typo, names_it, retries, rule_in, scope_of, words_in
+from selfevod.claims.compare import (
+    added,
+    is_typo,
+    leading_words,
+    names_it,
+    retries,
+    scope_of,
+    words_in,
+)
 from selfevod.claims.fix import IF_IT_RECURS, Fix, Form, Need, Remedy, Silence
+from selfevod.claims.value_rules import rule_in
 from selfevod.model.episode import Argument, Episode, Invocation, Sort, Trait
 from selfevod.model.signal import Failure, Scope
 from selfevod.text.phrases import say
@@ -96,7 +105,7 @@ class Option(Fix, frozen=True):
         fact = self.words(
             language,
             "script" if is_a_script else self.fault,
-            command=name_as_typed(self.program, action),
+            command=name_as_typed(self.program, action, self.by_module),
             word=self.word,
             use=use or "",
         )
@@ -123,7 +132,7 @@ def _fault_in(failure: Failure, episode: Episode) -> tuple[str, str, Remedy | No
         options = [o for o in failed.named(Sort.OPTION) if o.lstrip("-") in (named, f"no-{named}")]
         if options:
             return OPTION, options[0], _other_option(options[0], episode)
-        lead = _leading_words(failed)
+        lead = leading_words(failed)
         if named in lead:
             words = lead[: lead.index(named) + 1]
             return SUBCOMMAND, " ".join(words), _other_subcommand(words, episode)
@@ -141,11 +150,6 @@ def _fault_in(failure: Failure, episode: Episode) -> tuple[str, str, Remedy | No
 
 def _words(words: list[str]) -> tuple[Trait, ...]:
     return tuple(Trait(Sort.WORD, word) for word in words)
-
-
-def _leading_words(call: Invocation) -> list[str]:
-    lead = takewhile(lambda a: not a.name and a.shape == "word", call.arguments[:4])
-    return [argument.value for argument in lead]
 
 
 def _value_of(option: str, call: Invocation) -> Argument | None:
@@ -169,7 +173,7 @@ def _other_option(option: str, episode: Episode) -> Remedy | None:
         is_the_only_change = len(new) == 1 == len(added(call, failed, Sort.OPTION))
         if call.has(gone) or call.piped != failed.piped:
             continue
-        if not successors and _leading_words(call)[:1] != _leading_words(failed)[:1] != []:
+        if not successors and leading_words(call)[:1] != leading_words(failed)[:1] != []:
             continue  # it may be another subcommand, though no list has it
         if successors or is_the_only_change:
             other = (successors or new)[0]
@@ -189,7 +193,7 @@ def _other_option(option: str, episode: Episode) -> Remedy | None:
             return Remedy(_AS_OPERAND if moved else _LEFT_OUT, form, call, attempt, bool(moved))
     for attempt, call in episode.working():  # it is a subcommand of its own
         if call.program == failed.program and option.lstrip("-") in call.action:
-            use = " ".join([call.program, *_leading_words(call)[:2]])
+            use = " ".join([call.program, *leading_words(call)[:2]])
             return Remedy(use, Form(call.program, call.action), call, attempt, proven=True)
     return None
 
@@ -197,7 +201,7 @@ def _other_option(option: str, episode: Episode) -> Remedy | None:
 def _takes_over(name: str, option: str, value: Argument | None, call: Invocation) -> bool:
     """It has the option's value, or its name made shorter or longer."""
     shorter, longer = sorted((name, option), key=len)
-    has_its_name = len(shorter) > len("--x") and longer.startswith(shorter)
+    has_its_name = len(shorter) > len("--x") and longer.removeprefix(shorter).isalpha()
     return has_its_name or bool(value and value.shape and _value_of(name, call) == value)
 
 
@@ -206,7 +210,7 @@ def _other_subcommand(words: list[str], episode: Episode) -> Remedy | None:
     rest = failed.arguments[len(words) :]
     for attempt, call in episode.working():
         kept = {argument.value for argument in rest}
-        lead = list(takewhile(lambda word, kept=kept: word not in kept, _leading_words(call)))  # type: ignore[misc]
+        lead = list(takewhile(lambda word, kept=kept: word not in kept, leading_words(call)))  # type: ignore[misc]
         only_looks = call.activity <= activity.LOOK < failed.activity
         if call.program != failed.program or not lead or lead == words:
             continue
@@ -231,7 +235,7 @@ def _other_field(field: str, episode: Episode) -> Remedy | None:
     for attempt, call in episode.working():  # another subcommand that has it
         has_it = any(field in argument.value for argument in call.arguments)
         if call.program == failed.program and call.action != failed.action and has_it:
-            use = " ".join([call.program, *_leading_words(call)[:2]])
+            use = " ".join([call.program, *leading_words(call)[:2]])
             return Remedy(use, Form(call.program, call.action), call, attempt, proven=True)
     for attempt, call in retries(episode, shares=30):
         alike = [

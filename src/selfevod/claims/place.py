@@ -12,7 +12,7 @@ from selfevod.calls import activity, causes, tools
 from selfevod.calls.command import Command
 from selfevod.calls.keys import key_of
 from selfevod.calls.written_out import name_as_typed
-from selfevod.claims.compare import added, retries, scope_of, shared_action, words_in
+from selfevod.claims.compare import added, retries, scope_of, words_in
 from selfevod.claims.fix import IF_IT_RECURS, Finding, Fix, Form, Need, Remedy, Silence
 from selfevod.model.episode import Episode, Invocation, Result, Sort, Trait, Use
 from selfevod.model.signal import Failure, Scope
@@ -87,7 +87,8 @@ class Place(Fix, frozen=True):
             self.fault in (FOLDER, VARIABLE) and not Command([self.wrong.program]).is_interpreter
         )
         command = self.wrong.program if is_by_program else self.command
-        return key_of("shell", self.fault, "" if self.fault == PATH else command, what)
+        there = self.remedy.use if self.remedy and self.fault == FOLDER else ""
+        return key_of("shell", self.fault, "" if self.fault == PATH else command, what, there)
 
     @property
     def subject(self) -> str:
@@ -171,9 +172,10 @@ class Place(Fix, frozen=True):
         phrase = (
             f"place.{self.fault}{'-elsewhere' if self.fault == REPOSITORY and self.remedy else ''}"
         )
-        actions = [self.wrong.action, *self.others]
-        actions = [shared_action(actions)] if self.fault == VARIABLE else sorted(actions)
-        names = (name_as_typed(self.wrong.program, action) for action in actions)
+        every = sorted([self.wrong.action, *self.others])
+        actions = every if every[0] else every[:1]  # the bare program stands for them all
+        phrase += "-several" if self.fault == VARIABLE and actions[1:] else ""
+        names = (name_as_typed(self.wrong.program, action, self.by_module) for action in actions)
         commands = listed(language, map(code, names))
         sentence = say(language, phrase, command=commands, what=here, use=there)
         return sentence[0].upper() + sentence[1:]

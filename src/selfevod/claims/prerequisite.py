@@ -14,6 +14,7 @@ from selfevod.claims.compare import (
     added,
     is_a_stranger,
     is_local,
+    leading_words,
     scope_of,
     shared_action,
     stand_in,
@@ -135,7 +136,7 @@ class Prerequisite(Fix, frozen=True):
             and "<value>" not in "".join(self.steps)
         ):
             use = listed(language, map(code, self.steps))
-        command = code(name_as_typed(self.call.program, self.call.action))
+        command = code(name_as_typed(self.call.program, self.call.action, self.by_module))
         return say(
             language,
             f"{self.name}.{self.fact or self.how}",
@@ -172,7 +173,7 @@ def _mended(failure: Failure, cause: causes.Cause, episode: Episode) -> tuple[st
             if new and not steps:
                 return _with_a_word_added(cause, failed, new, attempt, call)
             is_the_same = call.arguments == failed.arguments if call.is_tool else not new
-            was_down = not call.is_tool and any(_STARTS_A_SERVICE & _verbs(s) for _, s in steps)
+            was_down = not call.is_tool and _was_started(failure, steps)  # whatever its options
             is_mended = is_the_same or is_general or was_down
             return _after_a_step(failure, cause, failed, steps) if is_mended else None
         if call.activity == activity.EDIT and not is_general:
@@ -180,6 +181,11 @@ def _mended(failure: Failure, cause: causes.Cause, episode: Episode) -> tuple[st
         if _is_a_step(call) and call.name not in tried_already:
             steps.append((attempt, call))
     return None
+
+
+def _was_started(failure: Failure, steps: list[tuple[Attempt, Invocation]]) -> bool:
+    could_not_connect = not words_in(failure.error).isdisjoint(("connect", "connection"))
+    return could_not_connect and any(_STARTS_A_SERVICE & _verbs(step) for _, step in steps)
 
 
 def _is_a_step(call: Invocation) -> bool:
@@ -222,6 +228,8 @@ def _after_a_step(
 ) -> tuple[str, Remedy] | None:
     if cause.name in causes.PASS_BY_THEMSELVES:
         steps = [step for step in steps if _STARTS_A_SERVICE & _verbs(step[1])]
+    if failed.activity == activity.LOOK:  # any work may change what a look finds
+        steps = [step for step in steps if (_PREPARES | {"fetch"}) & _verbs(step[1])]
     stems = {word[:_STEM] for word in words_in(failure.error) - words_in(failed.name)}
     named = [
         s
@@ -237,7 +245,9 @@ def _after_a_step(
     sticks = activity.installs(step.action) or not _REPAIRS_FOR_GOOD.isdisjoint(step.action)
     is_named = bool(named) and _are_kin(failed, step) and not _may_only_list(step)
     proven = is_named and not sticks and cause.nature == causes.UNKNOWN
-    use = name_as_typed(step.program, step.action)
+    use = name_as_typed(step.program, step.action, step.runs_a_module)
+    if not (step.action or step.is_tool) and (words := leading_words(step)[:2]):
+        use, proven = " ".join([use, *words]), False  # subcommands that no list has, if they recur
     return FIRST, Remedy(
         use, Form(step.program, step.action), step, attempt, proven, comes_first=True
     )

@@ -1,6 +1,7 @@
 """A program is not installed here, or not on PATH."""
 
 import re
+from itertools import takewhile
 
 from selfevod.calls import activity
 from selfevod.calls.command import Command, names, program_name, unversioned
@@ -115,8 +116,7 @@ def _other_for_the_job(episode: Episode) -> Remedy | None:
 
 def _words_for_its_name(absent: str, call: Invocation) -> list[str]:
     """What the absent program's name said has to be spelt out, as in `shasum -a 256`."""
-    words = [argument_text(argument) for argument in call.arguments[:3]]
-    saying = [
-        at for at, word in enumerate(words) if len(word) > 2 and word.lstrip("-").lower() in absent
-    ]
+    options = takewhile(lambda a: a.name or a.shape == "number", call.arguments[:3])
+    words = [argument_text(argument) for argument in options]
+    saying = [at for at, word in enumerate(words) if len(word) > 2 and word.lstrip("-") in absent]
     return words[: saying[0] + 1] if saying else []

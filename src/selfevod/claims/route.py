@@ -100,7 +100,7 @@ class Route(Struct, frozen=True):
     @property
     def is_common_knowledge(self) -> bool:
         """Programs that any agent knows, given nothing that is particular to this owner."""
-        programs = {step.name.split()[0] for step in self.steps if step.name != tools.EDIT}
+        programs = {step.name.partition(" ")[0] for step in self.steps if step.name != tools.EDIT}
         if not all(is_a_well_known_program(p) or p in _HOUSEHOLD_NAMES for p in programs):
             return False
         words = [word for step in self.steps for word in step.call.split()]
@@ -111,7 +111,7 @@ class Route(Struct, frozen=True):
     @property
     def hangs_together(self) -> bool:
         """Some step takes up what another left, or is of the same program."""
-        programs = [step.name.split()[0].partition("_")[0] for step in self.steps]
+        programs = [step.name.partition(" ")[0].partition("_")[0] for step in self.steps]
         parameters = [name for step in self.steps for name in set(_SHARED.findall(step.call))]
         is_linked = len(set(programs)) < len(programs) or len(set(parameters)) < len(parameters)
         return is_linked or any(step.follows for step in self.steps[1:])

@@ -8,9 +8,10 @@ from msgspec.structs import replace
 
 from selfevod.calls import causes, tools
 from selfevod.calls.keys import key_of
-from selfevod.claims.compare import added, is_typo, names_it, retries, rule_in, words_in
+from selfevod.claims.compare import added, is_typo, names_it, retries, words_in
 from selfevod.claims.fix import IF_IT_RECURS, Fix, Form, Need, Remedy, Silence
 from selfevod.claims.tool_unavailable import ASKS_HOW_IT_IS
+from selfevod.claims.value_rules import may_vary, rule_in
 from selfevod.model.episode import Argument, Attempt, Episode, Invocation, Sort, Trait
 from selfevod.model.signal import Failure, Scope
 from selfevod.text.markdown import code
@@ -27,15 +28,15 @@ _FORM = re.compile(
 )
 _TYPES = {"string": "string", "number": "number", "integer": "number", "boolean": "flag"}
 _WRONG_TYPE = re.compile(rf"- ([\w.]{{1,60}}): must be ({'|'.join(_TYPES)})$")
-# An error may name a key and find no fault with it, as in "give either a key or a label".
-_REFUSES_A_KEY = re.compile(
-    r"(?i)support|allowed|accept|permitted|unknown|unexpected|unrecogni|invalid|additional|\bonly\b"
-    r"|removed|deprecated|no longer|cannot be used|must not|不支持|不允许|不接受|未知|无效|仅|只"
-)
+# These name a key and find no fault with it.
+_IS_ONE_OF_TWO = re.compile(r"(?i)\beither\b|\bnot both\b|\bor \w{1,40} (?:is )?required|二选一")
+_NOTHING_FOUND = re.compile(r"(?i)\bno(?:t| \w{1,20}) found|no such|does not exist|找不到|不存在")
 _IS_NEEDED = re.compile(r"(?i)\brequire[ds]?\b|缺少|必填")
 _HAS_SEVERAL_CHOICES = re.compile(r"(?i)multiple|several|one of|多个")
 _MOST_FIELDS, _MOST_SCHEMES = 4, 3
 _MAY_NAME_A_PERSON = "target"  # of all the keys that make a choice, so its value is not told
+_PROFILE = "profile"
+_MAY_NAME_SOMEONE = (_MAY_NAME_A_PERSON, _PROFILE, "host")  # so they are no conditions
 _Traits = tuple[Trait, ...]
 
 
@@ -75,13 +76,14 @@ class ToolArgument(Fix, frozen=True):
             change = _Change(failure, failed, *retry)
             named = change.named_by_the_error() if is_about_them else None
             return named or change.of_one_choice() or change.of_one_key()
-        # A choice, such as a browser's profile, holds for the tool's other actions too.
+        # A profile that one action needs, the tool's other actions need too.
         others = (
             _Change(failure, failed, attempt, call).of_one_choice()
             for attempt, call in episode.working()
             if call.program == failed.program and not call.name.endswith(ASKS_HOW_IT_IS)
         )
-        return next(others, None)
+        claim = next(others, None)
+        return claim if claim and claim.argument == _PROFILE else None
 
     @property
     def key(self) -> str:
@@ -172,9 +174,9 @@ class _Change(Struct):
         if call.shares < 30 and len(failed.arguments) > 1:  # another job shows only what is needed
             is_needed = new and _IS_NEEDED.search(error)
             return self._under_its_condition(self._needs(new[0])) if is_needed else None
-        if any(map(self._is_faulted_for_its_value, gone)) and not _IS_NEEDED.search(error):
+        if _NOTHING_FOUND.search(error) and any(map(self._has_its_value_quoted, gone)):
             return None
-        gone = gone if _REFUSES_A_KEY.search(error) else []
+        gone = [] if _IS_ONE_OF_TWO.search(error) else gone
         if gone and (not new or error.startswith(gone[0].name)):
             return self._without(gone[0])
         if new:
@@ -201,13 +203,9 @@ class _Change(Struct):
         new = added(self.failed, self.call, Sort.OPTION)
         if len(new) != 1 or not self._may_be_no_chance():
             return None
-        hints = words_in(new[0].name) & words_in(self.failure.error)
-        claim = self._needs(new[0])
-        return (
-            replace(claim, remedy=claim.remedy and replace(claim.remedy, proven=False))
-            if hints
-            else None
-        )
+        is_hinted = words_in(new[0].name) & words_in(self.failure.error)
+        is_a_switch = self.call.has(Trait(Sort.SHAPE, new[0].name, "flag"))  # such as `skipReview`
+        return _if_it_recurs(self._needs(new[0])) if is_hinted and not is_a_switch else None
 
     def _may_be_no_chance(self) -> bool:
         cause = causes.BY_NAME.get(self.failure.cause, causes.OTHER)
@@ -215,14 +213,18 @@ class _Change(Struct):
         return self.call.shares >= 80 and not is_chance
 
     def _renamed_by_the_error(self) -> ToolArgument | None:
-        """One key has taken the place of the one that the error calls unknown."""
+        """The error was all advice, which is not kept: "Use `target` instead of `to`"."""
         old = Trait(Sort.OPTION, self.failure.subject)
         new = added(self.failed, self.call, Sort.OPTION)
-        if len(new) != 1 or added(self.call, self.failed, Sort.OPTION) != [old]:
+        if (
+            self.failure.error
+            or len(new) != 1
+            or added(self.call, self.failed, Sort.OPTION) != [old]
+        ):
             return None
         return self._claim(RENAMED, old.name, new[0].name, (old,), (new[0],))
 
-    def _is_faulted_for_its_value(self, key: Trait) -> bool:
+    def _has_its_value_quoted(self, key: Trait) -> bool:
         values = (a.value for a in self.failed.arguments if a.name == key.name and len(a.value) > 2)
         return any(names_it(self.failure.error, value) for value in values)
 
@@ -233,7 +235,8 @@ class _Change(Struct):
         is_a_place = not shapes.isdisjoint(("url", "path", "file"))
         if not rule or is_a_place or old in self.call.arguments or not self.call.has(key):
             return None
-        return replace(self._claim(RULE, old.name, rule, (), (key,)), wrong=None)
+        claim = replace(self._claim(RULE, old.name, rule, (), (key,)), wrong=None)
+        return _if_it_recurs(claim) if may_vary(rule) else claim
 
     def _needs(self, key: Trait) -> ToolArgument:
         """With all that may be told of the value that worked."""
@@ -270,7 +273,8 @@ class _Change(Struct):
         """A choice or a key that the error names too, or the `kind` of the object that it is in."""
         error, parent = self.failure.error, claim.argument.rpartition(".")[0]
         others = [t for t in self.failed.traits if t.name not in ("action", claim.argument)]
-        choices = [t for t in others if t.sort is Sort.CHOICE and self.call.has(t)]
+        kept = (t for t in others if t.sort is Sort.CHOICE and self.call.has(t))
+        choices = [t for t in kept if t.name.rpartition(".")[2] not in _MAY_NAME_SOMEONE]
         # "cron jobs need payload.kind" does not speak of `schedule.kind=cron`.
         own_words = "|".join(map(re.escape, (claim.argument.rpartition(".")[2], claim.tool)))
         error = re.sub(rf"(?i)\b(?:{own_words})\b", " ", error)
@@ -287,7 +291,9 @@ class _Change(Struct):
 
     def _clashes(self, key: Trait) -> bool:
         is_its_own_name = key.name in words_in(self.failed.name)  # as `pdf` is of the tool `pdf`
-        is_kept = key.sort is Sort.OPTION and self.call.has(key)
+        is_a_choice = key.name in self.failed.named(Sort.CHOICE)  # whose value would matter
+        has_a_value = any(argument.name == key.name for argument in self.call.arguments)
+        is_kept = key.sort is Sort.OPTION and has_a_value and not is_a_choice
         return is_kept and names_it(self.failure.error, key.name) and not is_its_own_name
 
     def _with_another_value(self, old: Argument) -> ToolArgument | None:
@@ -326,6 +332,10 @@ class _Change(Struct):
         return next(
             (argument.value for argument in self.call.arguments if argument.name == key), ""
         )
+
+
+def _if_it_recurs(claim: ToolArgument) -> ToolArgument:
+    return replace(claim, remedy=claim.remedy and replace(claim.remedy, proven=False))
 
 
 def _type_of(argument: Argument) -> str:

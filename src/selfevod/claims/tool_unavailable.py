@@ -7,7 +7,7 @@ from typing import Self
 from msgspec.structs import replace
 
 from selfevod.calls import activity, tools
-from selfevod.calls.command import Command
+from selfevod.calls.command import Command, names
 from selfevod.calls.keys import key_of
 from selfevod.claims.compare import is_typo, names_it, only_speaks_of
 from selfevod.claims.fix import AT_ONCE, IF_IT_RECURS, Finding, Fix, Form, Need, Remedy, Silence
@@ -25,7 +25,7 @@ _UNSTATED = (*_REFUSALS, *_MAY_BE_OF_A_RECORD, "quota-spent", "unreachable", "ba
 _EVERY_HOST_HAS = (tools.READ, tools.EDIT, tools.POLL, tools.KILL, tools.SKILL)
 _TOOL_NAME = re.compile(r"[\w.:/-]{1,80}", re.ASCII)
 ASKS_HOW_IT_IS = ("status", "profiles", "tabs", "list", "help", "stop", "close")
-_UNSUPPORTED = re.compile(r"(?i)(?:not|n't) (?:support|available)|is unsupported|不支持")
+_NAME_NO_RECORD = names("query q prompt count limit maxResults minScore")
 _SUBSTITUTE_WITHIN = 4  # calls
 _SHORT_NAME = 4  # letters: `readfile` is a guess at a name, and not `read` garbled
 _OUTAGE_SESSIONS = 3  # a service may well be out of reach in two
@@ -44,7 +44,12 @@ class ToolUnavailable(Fix, frozen=True):
         failed, cause = episode.failed, failure.cause
         if not failed.is_tool:
             tool = "sudo" if cause == "needs-password" else failed.program
-            return cls(tool, cause) if cause in _OF_THE_MACHINE and tool else None
+            is_of_another = cause == "no-systemd" and tool != "systemctl"  # run by `ssh`, say
+            return (
+                cls(tool, cause)
+                if cause in _OF_THE_MACHINE and tool and not is_of_another
+                else None
+            )
         if not _TOOL_NAME.fullmatch(failed.program):
             return Silence.SLIP
         if cause == "tool-disabled" and _names_a_choice(failure.error, failed):
@@ -54,7 +59,11 @@ class ToolUnavailable(Fix, frozen=True):
         names_its_action = failed.action and names_it(failure.error, failed.action[0])
         if cause == "tool-disabled" and names_its_action:
             return cls(failed.program, cause, failed.action)  # a substitute would get round it
-        if cause in _UNSTATED and names_its_action and _UNSUPPORTED.search(failure.error):
+        if (
+            cause in _UNSTATED
+            and failed.action
+            and _is_unsupported(failed.action[0], failure.error)
+        ):
             return cls(failed.program, cause, failed.action)
         if cause not in _STATED and not _may_be_the_tool(failure, episode):
             return None
@@ -122,7 +131,7 @@ def _may_be_the_tool(failure: Failure, episode: Episode) -> bool:
     given = [a for a in failed.arguments if a.name != "action"]
     names_a_site = any(a.shape == "url" and a.value[:5] != "file:" for a in given)
     names_a_record = failure.cause in _MAY_BE_OF_A_RECORD and any(
-        a.shape not in ("text", "flag") and len(a.value + a.digest) > 3 for a in given
+        a.name not in _NAME_NO_RECORD and a.shape != "flag" for a in given
     )
     quotes_the_call = any(len(a.value) > 3 and a.value in failure.error for a in given)
     works = any(
@@ -130,6 +139,15 @@ def _may_be_the_tool(failure: Failure, episode: Episode) -> bool:
         for _, call in episode.working()
     )
     return not (names_a_site or names_a_record or quotes_the_call or works)
+
+
+def _is_unsupported(action: str, error: str) -> bool:
+    """The action itself, and not what it was given, as in "cannot open: this is not available"."""
+    name = "[._ ]".join(map(re.escape, action.split("_")))
+    lacking = "(?:is )?(?:not supported|unsupported|not available)"
+    return bool(
+        re.search(rf"(?i)\b{name}(?::\w+)?\W? {lacking}|(?:not support|不支持) ?\W?{name}\b", error)
+    )
 
 
 def _names_a_choice(error: str, call: Invocation) -> bool:

@@ -83,7 +83,9 @@ def detect(task: Task, context: Context) -> Iterator[Signal]:
     order = orders.order_in(words, cues, is_witnessed, _is_accepted(heard, task, cues))
     if order and _may_be_for_another(order.words, heard, task, cues):
         order = orders.Order(order.words, is_standing=False)
-    if order and (is_dictation(order.words, task) or not _counts(order, heard, corrects, lasts)):
+    if order and (
+        is_dictation(order.words, task, cues) or not _counts(order, heard, corrects, lasts)
+    ):
         order = None
     is_whole = len(words) * 2 > len(task.request)  # little of it was pasted or quoted
     promise = _promise(task, words, heard, order is not None) if is_whole else ""

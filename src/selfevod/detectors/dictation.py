@@ -16,16 +16,24 @@ from selfevod.text.words import terms
 INSTRUCTION_FILE = re.compile(r"(?:AGENTS|SOUL|TOOLS|CLAUDE|LEARNINGS|instructions)\.md$")
 MEMORY_FILE = re.compile(r"(?:MEMORY|USER|IDENTITY)\.md$")
 # Where an agent keeps an order for itself.
-_OWN_NOTES = re.compile(r"(?i)memor|\.learnings|skill|rule|prefer|(?-i:[A-Z]{4,12})\.md|记忆")
+_OWN_NOTES = re.compile(
+    r"(?i)memor|\.learnings|skill|rule|prefer|(?-i:[A-Z]{4,12})\.md|记忆|git commit"
+)
+_SENDS = re.compile(r"(?i)message|send|post|mail|reply|notify|tts|speak|print|publish")
+_OPENS_WITH_A_RULE = re.compile(
+    r"(?:from now on|going forward|in (?:the )?future),? (?:please )?(?:always|never|dont|do not|use)\b"
+    r"|(?:以后|今后|往后)[^，。]{0,12}都"
+)
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _SHORTEST = 8  # letters; fewer may be anywhere by chance
 _READ = 2000  # characters of an answer, or of a call's value
 
 
-def is_dictation(order: str, task: Task) -> bool:
+def is_dictation(order: str, task: Task, cues: Cues) -> bool:
     """The words went into a document that the owner named, or out in a call just as they were."""
     return any(
-        _is_written_down(order, call, task) or _is_passed_on(order, call) for call in task.calls
+        _is_written_down(order, call, task) or _is_passed_on(order, call, cues)
+        for call in task.calls
     )
 
 
@@ -34,13 +42,18 @@ def may_be_dictation(order: str, task: Task, cues: Cues) -> bool:
     if _holds(task.answer, order):
         return True
     has_placed_it = cues.find("agent-has-placed-text", task.answer[:120])
-    return bool(has_placed_it) and not ADDRESSED.search(plain(order))
+    return bool(has_placed_it) and not _is_plainly_for_the_agent(order, task)
 
 
 def may_be_a_specification(order: str, task: Task, cues: Cues) -> bool:
     """They name nobody, and the agent says what its program now does."""
     has_built_it = cues.find("agent-has-built-it", task.answer[:160])
-    return bool(has_built_it) and not ADDRESSED.search(plain(order))
+    return bool(has_built_it) and not _is_plainly_for_the_agent(order, task)
+
+
+def _is_plainly_for_the_agent(order: str, task: Task) -> bool:
+    is_personal = ADDRESSED.search(plain(order)) or "my" in plain(order).split()
+    return bool(is_personal or _OPENS_WITH_A_RULE.match(plain(task.request)))
 
 
 def _is_written_down(order: str, call: Call, task: Task) -> bool:
@@ -51,11 +64,15 @@ def _is_written_down(order: str, call: Call, task: Task) -> bool:
     return not is_loaded and len(wanted & terms(str(call.args.get("text")))) * 2 > len(wanted)
 
 
-def _is_passed_on(order: str, call: Call) -> bool:
-    if call.tool == tools.EDIT or _OWN_NOTES.search(f"{call.tool} {call.command[:_READ]}"):
+def _is_passed_on(order: str, call: Call, cues: Cues) -> bool:
+    """Some agents answer their owner through a tool, and may say the order back."""
+    is_sent = _SENDS.search(call.tool) or call.tool == tools.SHELL
+    if not is_sent or _OWN_NOTES.search(call.command[:_READ]):
         return False
     texts = (value for _, value in calls.leaves(call.args) if isinstance(value, str))
-    return any(_holds(text, order) for text in texts)
+    return any(
+        _holds(text, order) and not cues.find("agent-acknowledges", text[:40]) for text in texts
+    )
 
 
 def _holds(text: str, words: str) -> bool:

@@ -24,6 +24,9 @@ _POINTER = re.compile(
     r"|这[种类](?![^，。]{1,8}的)|这(?:样|么|些|条|句|份|张|次|回|边|儿)|那(?:个|样|种|么|些|类|条|份|张|边|儿|里)"
     r"|[照按放用][这那](?![个里台])|刚才|刚刚|上[面次回]|同样|[他她](?<!其他)"
 )
+_NAMED_ONE = re.compile(
+    r"\bthe (?!other|same)\w{2,20} one\b"
+)  # "the staging database, not the live one"
 _PRONOUN = re.compile(r"\b(?:it|them|they)\b|它(?<!其它)")
 _ITSELF = terms("ill wont")
 # "I'll always ask first" does not say before what.
@@ -60,6 +63,7 @@ _NO_LIMITS = re.compile(
 
 def points_outside(sentence: str) -> bool:
     text = plain(sentence).rstrip(".!。！ ")
+    text = _NAMED_ONE.sub("the", text)
     pronoun = _PRONOUN.search(text)
     # "When you finish a report, send it to me" names what it means first.
     return bool(

@@ -102,7 +102,7 @@ def _tell_apart(moves: list[Move]) -> None:
 
 def _may_go_on(name: str) -> bool:
     """After a verb comes data."""
-    program, *words = name.split()
+    program, *words = name.split(" ")
     return not words or not (is_a_well_known_program(program) or _is_a_subcommand(words[-1]))
 
 

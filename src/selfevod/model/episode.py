@@ -68,6 +68,11 @@ class Invocation(Struct, frozen=True, omit_defaults=True):
     def worked(self) -> bool:
         return self.result is Result.WORKED and _ONLY_ASKS not in self.traits
 
+    @property
+    def runs_a_module(self) -> bool:
+        is_python = self.program.startswith("py") and bool(self.action)
+        return is_python and [argument.name for argument in self.arguments[:1]] == ["-m"]
+
     def has(self, wanted: Trait) -> bool:
         """A trait with no name stands for any of its sort."""
         if wanted.name:

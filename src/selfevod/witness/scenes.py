@@ -59,7 +59,7 @@ def scene_of(turn: Turn, cues: Cues, is_whole: bool) -> Scene:
         after=one_line(_masked(task.answer[:2000]), _ANSWER),
     )
     words = speech.own_words(without_home(task.request), cues)
-    is_own = is_in_earnest(task, words, cues) and not is_dictation(words, task)
+    is_own = is_in_earnest(task, words, cues) and not is_dictation(words, task, cues)
     edits = (call for call in task.calls if call.tool == tools.EDIT and call.outcome is Outcome.OK)
     return Scene(
         said,
