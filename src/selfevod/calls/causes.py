@@ -142,6 +142,7 @@ CAUSES = (
     Cause("no-browser", OWNER, TOOL, "no supported browser", r"No supported browser"),
     Cause("tool-disabled", OWNER, TOOL, "disabled|not enabled|configured|未启用|已禁用|未配置",
           r"^(?:Error: )?(?:The )?(?!element|button|input)[\w .-]{1,40} (?:is|are) (?:disabled|not enabled|not configured)"
+          r"(?! (?:during|until|while|temporarily|for this (?!agent|account|session|user|workspace)))"
           r"|^(?:Error: )?No [\w -]{0,40}(?:model|provider|backend)s? (?:is |are )?configured"
           r"|^.{0,20}(?:未启用|已禁用|未配置)"),
     Cause("needs-root", OWNER, SUBJECT, "are you root|/var/lib/|superuser|as root",
@@ -169,9 +170,9 @@ CAUSES = (
           r"|requires (?:a different )?(?:node|python|java|go)\b"),
     Cause("port-in-use", PASSING, ACTION, "in use|已被占用|已在使用",
           r"address already in use|port \d{1,5} is (?:already )?in use|端口.{0,9}已被占用|地址已在使用"),
-    Cause("busy", PASSING, ACTION, "is locked|busy|try again|could not get lock|稍后",
+    Cause("busy", PASSING, ACTION, "is locked|busy|try again|could not get lock|稍后|获得锁|overloaded|temporarily|maintenance",
           r"database is locked|(?:resource|file|device|server) (?:is )?busy|try again later"
-          r"|Could not get lock|稍后[再重]试"),
+          r"|Could not get lock|无法获得锁|稍后[再重]试|overloaded|temporarily (?:un|dis)|(?:for|during|under)(?: \w{1,12})? maintenance"),
     Cause("no-repository", PASSING, SUBJECT, "not a git|不是 git|不是一个 git", r"not a git repository|不是(?:一个)? git 仓库"),
     Cause("no-project", PASSING, ACTION, "no rule to make|no makefile|could not find|no configuration file|go.mod|没有规则",
           r"No rule to make target|no makefile found|could not find \W?(?:Cargo|pyproject)\.toml"

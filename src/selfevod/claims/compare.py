@@ -135,6 +135,11 @@ def names_it(error: str, name: str) -> bool:
     return bool(bare and re.search(rf"(?<![a-z0-9_]){bare}(?![a-z0-9_])", error, re.IGNORECASE))
 
 
+def calls_it_invalid(error: str, key: str) -> bool:
+    """As "invalid replyTo" does, which is said of the key's value."""
+    return bool(key) and bool(re.search(rf"(?i)\b(?:invalid|bad) \W?{re.escape(key)}\b", error))
+
+
 def leading_words(call: Invocation) -> list[str]:
     lead = takewhile(
         lambda a: not a.name and a.shape == "word" and not a.digest, call.arguments[:4]

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from selfevod.calls import causes, tools
 from selfevod.calls.keys import key_of
-from selfevod.claims.compare import added, is_typo, names_it, retries, words_in
+from selfevod.claims.compare import added, calls_it_invalid, is_typo, names_it, retries, words_in
 from selfevod.claims.fix import IF_IT_RECURS, Fix, Form, Need, Remedy, Silence
 from selfevod.claims.tool_unavailable import ASKS_HOW_IT_IS
 from selfevod.claims.value_rules import may_vary, rule_in
@@ -176,7 +176,11 @@ class _Change(Struct):
             return self._under_its_condition(self._needs(new[0])) if is_needed else None
         if _NOTHING_FOUND.search(error) and any(map(self._has_its_value_quoted, gone)):
             return None
-        gone = [] if _IS_ONE_OF_TWO.search(error) else gone
+        gone = (
+            []
+            if _IS_ONE_OF_TWO.search(error)
+            else [k for k in gone if not calls_it_invalid(error, k.name)]
+        )
         if gone and (not new or error.startswith(gone[0].name)):
             return self._without(gone[0])
         if new:

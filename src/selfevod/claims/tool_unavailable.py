@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from selfevod.calls import activity, tools
 from selfevod.calls.command import Command, names
 from selfevod.calls.keys import key_of
-from selfevod.claims.compare import is_typo, names_it, only_speaks_of
+from selfevod.claims.compare import calls_it_invalid, is_typo, names_it, only_speaks_of, words_in
 from selfevod.claims.fix import AT_ONCE, IF_IT_RECURS, Finding, Fix, Form, Need, Remedy, Silence
 from selfevod.model.episode import Episode, Invocation, Sort, Trait, Use
 from selfevod.model.signal import Failure, Scope
@@ -134,11 +134,20 @@ def _may_be_the_tool(failure: Failure, episode: Episode) -> bool:
         a.name not in _NAME_NO_RECORD and a.shape != "flag" for a in given
     )
     quotes_the_call = any(len(a.value) > 3 and a.value in failure.error for a in given)
+    faults_a_value = any(
+        calls_it_invalid(failure.error, a.name) or _is_of_this_one(failure.error, a.name)
+        for a in given
+    )
     works = any(
         call.program == failed.program and not call.name.endswith(ASKS_HOW_IT_IS)
         for _, call in episode.working()
     )
-    return not (names_a_site or names_a_record or quotes_the_call or works)
+    return not (names_a_site or names_a_record or quotes_the_call or faults_a_value or works)
+
+
+def _is_of_this_one(error: str, key: str) -> bool:
+    """As "disabled for this video" is, where the call gives a `video_id`."""
+    return any(f"this {word}" in error.lower() for word in words_in(key))
 
 
 def _is_unsupported(action: str, error: str) -> bool:

@@ -18,7 +18,7 @@ _LAUGHS = re.compile(r"\b(?:lol|lmao|haha+)\b|哈哈|笑死|[😂🤣]")
 # What follows may be the words of a notice, a clause or a message, which the agent is to write.
 _OPENS_A_TEXT = re.compile(
     r"[加补来印]上?一[条句段款]|第.{2,4}写|(?:^|[，。： ])(?:写上|就[写说])|(?:标题|文案)就?[往叫写改换]"
-    r"|(?:正文|结尾|开头|后面|末尾|签名|公告)[写用接加]|[说讲]一句|接着写|下一[条句段]|^next (?:bit|line|part)\b|\b(?:sub)?title:|(?:更新|换|改)成[ ：]"
+    r"|(?:正文|结尾|开头|后面|末尾|签名|公告)[写用接加]|[说讲]一句|(?:就回|文案|[正背]面)：|替.{1,4}写上|接着写|下一[条句段]|^next (?:bit|line|part)\b|\b(?:sub)?title:|(?:更新|换|改)成[ ：]"
     r"|^(?:add|slack|tell|text|post|top line)\b[^:.]{0,30}:|\bshould (?:read|say|start)\b"
     r"|(?:^|[,.] )(?:write|put|say|(?:text|message|email|dm) \w{1,20}):|^(?:smth|something) like\b"
     r"|^(?:\w{1,20} ){0,2}(?:text|copy|caption|motd|banner|prompt)(?: for [^:]{1,30})?:"

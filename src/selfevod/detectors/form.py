@@ -20,7 +20,7 @@ _POINTER = re.compile(
     r"|(?:over|in|from|to|on) there|there$|that(?= (?:one|way|again|when|whenever|from|in|to|for|up|file|folder)\b|$)"
     r"|(?:like|do|use|doing|using|for|with|of|in|to|on) that|what i said"
     r"|that (?:line|word|phrase|part|bit|sentence|tone|format|style)|(?<!no )one(?= (?:to|for)\b|$))\b"
-    r"|^that(?:s| is| goes| applies)\b|之前说的|(?<![a-z\d”])(?<![a-z\d] )这个(?!项目|仓库|群|机器|电脑|工作区)"
+    r"|^that(?:s| is| goes| applies)\b|^like \w{1,12}$|^(?:以后|今后|往后)也是|之前说的|(?<![a-z\d”])(?<![a-z\d] )这个(?!项目|仓库|群|机器|电脑|工作区)"
     r"|这[种类](?![^，。]{1,8}的)|这(?:样|么|些|条|句|份|张|次|回|边|儿)|那(?:个|样|种|么|些|类|条|份|张|边|儿|里)"
     r"|[照按放用][这那](?![个里台])|刚才|刚刚|上[面次回]|同样|[他她](?<!其他)"
 )
