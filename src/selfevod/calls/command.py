@@ -25,12 +25,13 @@ _VERBS = names(
 )
 # These too are subcommands, but often follow a name, as in `crm alice notify`.
 _OTHER_VERBS = names(
-    "up down ps lookup log activate amend analyze append approve archive assign attach bake book borrow bump cancel clean "
-    "clear commit compress connect decode decrypt disable disconnect drain dump enable encode encrypt "
-    "extract find flash forward ingest join leave link load lock logout merge notify pair parse pause "
-    "play preview print promote prune purge put record refresh register reject reopen replace report "
-    "reset resize resume revoke rollback rollout rotate schedule seed share sign snapshot split "
-    "summarize transcode transcribe translate trigger trim unlock unpack unschedule"
+    "up down ps lookup log activate amend analyze append approve archive assign attach bake book "
+    "borrow bump cancel clean clear commit compress connect decode decrypt disable disconnect "
+    "drain dump enable encode encrypt extract find flash forward ingest join leave link load lock "
+    "logout merge notify pair parse pause play preview print promote prune purge put record "
+    "refresh register reject reopen replace report reset resize resume revoke rollback rollout "
+    "rotate schedule seed share sign snapshot split summarize transcode transcribe translate "
+    "trigger trim unlock unpack unschedule"
 )
 _ONE_LEVEL = names("git pip cargo go brew apt apt-get dnf yum systemctl make adb")
 _GROUPS = names("mod work submodule lfs worktree services")  # whose second word says what is done

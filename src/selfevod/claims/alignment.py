@@ -42,8 +42,8 @@ def aligned(steps: Sequence[Step], others: Sequence[Sequence[Step]], request: st
         )
     calls = [step.call for step in steps]
     names = {word for step in steps for word in step.name.split()}
-    variables = {f"${name}" for name in _ASSIGNED.findall("\n".join(calls))}
-    return fill(calls, (v for v in values if v not in names | variables and _may_be_a_parameter(v)))
+    names |= {f"${name}" for name in _ASSIGNED.findall("\n".join(calls))}
+    return fill(calls, (v for v in values if v not in names and _may_be_a_parameter(v)))
 
 
 def _may_be_a_parameter(value: str) -> bool:

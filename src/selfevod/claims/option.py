@@ -25,7 +25,8 @@ from selfevod.model.signal import Failure, Scope
 from selfevod.text.phrases import say
 
 OPTION, SUBCOMMAND, FIELD, REQUIRED, PREFIX, BSD = "option", "subcommand", "field", "required", "prefix", "bsd"  # fmt: skip
-VALUE, RULE = "value", "rule"  # one that it does not know, as a codec; what it asks of an option's
+VALUE = "value"  # one that it does not know, such as a codec
+RULE = "rule"  # the error says what an option's value must be
 _LEFT_OUT, _AS_OPERAND = "", "<value>"  # remedies that are no word
 _NO_SUFFIX = Trait(Sort.WORD, "''")
 _PREFIXED = re.compile(r"([a-z]{1,12}[=:]|[@#])(.+)")

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from selfevod.calls import activity, causes
 from selfevod.calls.command import Command, names
 from selfevod.calls.fingerprint import message_slug
-from selfevod.calls.keys import key_of
+from selfevod.calls.keys import area_of, key_of
 from selfevod.calls.written_out import argument_text, name_as_typed
 from selfevod.claims.compare import (
     added,
@@ -26,7 +26,7 @@ from selfevod.model.signal import Failure, Scope
 from selfevod.text.markdown import code
 from selfevod.text.phrases import listed, say
 
-FIRST, ADD, SWAP, SET, INSTEAD = "first", "add", "swap", "set", "instead"
+FIRST, ADD, SET, INSTEAD = "first", "add", "set", "instead"
 _ONE_SITES_ANSWER = ("forbidden", "page-missing", "rate-limited", "server-error")
 _STARTS_A_SERVICE = names("start restart up serve")
 _REPAIRS_FOR_GOOD = names("config set login init")
@@ -87,7 +87,7 @@ class Prerequisite(Fix, frozen=True):
         dropped = added(remedy.call, failed, Sort.OPTION) if how == ADD else []
         return cls(
             Form(failed.program, failed.action),
-            SWAP if len(dropped) == 1 else how,
+            how,
             where,
             fact,
             dropped[0].name if len(dropped) == 1 else "",
@@ -121,7 +121,7 @@ class Prerequisite(Fix, frozen=True):
         """Met under several subcommands, it is told of what they have in common."""
         action = shared_action(claim.call.action for claim in (self, *earlier))
         remedy = self.remedy
-        if remedy and self.how in (ADD, SWAP, SET):
+        if remedy and self.how in (ADD, SET):
             remedy = replace(remedy, form=replace(remedy.form, action=action))
         return replace(self, call=replace(self.call, action=action), remedy=remedy)
 
@@ -137,9 +137,10 @@ class Prerequisite(Fix, frozen=True):
         ):
             use = listed(language, map(code, self.steps))
         command = code(name_as_typed(self.call.program, self.call.action, self.by_module))
+        phrase = "swap" if self.in_place_of else self.fact or self.how
         return say(
             language,
-            f"{self.name}.{self.fact or self.how}",
+            f"{self.name}.{phrase}",
             command=command,
             error=code(self.error),
             use=use,
@@ -157,7 +158,7 @@ def _key_under_any_action(failure: Failure, cause: causes.Cause, failed: Invocat
     if cause.keyed_by == causes.SUBJECT or Command([failed.program]).is_interpreter:
         return ""
     message = failure.subject or message_slug(failure.error, failed.name)
-    return key_of("tool" if failed.is_tool else "shell", cause.name, failed.program, message)
+    return key_of(area_of(failure.tool), cause.name, failed.program, message)
 
 
 def _mended(failure: Failure, cause: causes.Cause, episode: Episode) -> tuple[str, Remedy] | None:

@@ -178,16 +178,8 @@ def route_of(model: Signal, others: Sequence[Signal], wanted: Sequence[Step]) ->
     steps = [model.steps[at] for at in order]
     calls = aligned(steps, [other.steps for other in others], model.words)
     told = (
-        Step(
-            step.name,
-            call,
-            step.notable,
-            step.role,
-            (),
-            _renumbered(step, call, order),
-            step.follows,
-        )
-        for step, call in zip(steps, calls, strict=True)
+        Step(s.name, call, s.notable, s.role, takes=_renumbered(s, call, order), follows=s.follows)
+        for s, call in zip(steps, calls, strict=True)
     )
     route = Route("", tuple(told))
     left_out = terms(" ".join(step.call for step in steps)) - terms(" ".join(calls))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -186,7 +187,7 @@ class _Change(Struct):
         if new:
             return self._under_its_condition(self._needs(new[0]))
         named = [old for old in failed.arguments if names_it(error, old.name)]
-        changes = (*map(self._with_another_value, named), *map(self._within_its_rule, named))
+        changes = chain(map(self._with_another_value, named), map(self._within_its_rule, named))
         return next(filter(None, changes), None)
 
     def of_one_choice(self) -> ToolArgument | None:

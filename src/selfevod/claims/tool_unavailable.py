@@ -18,9 +18,9 @@ from selfevod.text.phrases import say
 
 _STATED = ("key-missing", "tool-missing", "no-browser", "tool-disabled")  # by the error itself
 _OF_THE_MACHINE = ("needs-password", "needs-root", "no-systemd")
-# These could be about one call. They count only for a tool that has never once worked.
 _REFUSALS = ("unauthorized", "forbidden")
 _MAY_BE_OF_A_RECORD = ("page-missing", "permission-denied")
+# These could be about one call. They count only for a tool that has never once worked.
 _UNSTATED = (*_REFUSALS, *_MAY_BE_OF_A_RECORD, "quota-spent", "unreachable", "bad-arguments", "component-missing", "error")  # fmt: skip
 _EVERY_HOST_HAS = (tools.READ, tools.EDIT, tools.POLL, tools.KILL, tools.SKILL)
 _TOOL_NAME = re.compile(r"[\w.:/-]{1,80}", re.ASCII)

@@ -16,8 +16,7 @@ from selfevod.detectors.dictation import (
     INSTRUCTION_FILE,
     MEMORY_FILE,
     is_dictation,
-    may_be_a_specification,
-    may_be_dictation,
+    may_be_for_another,
 )
 from selfevod.model.signal import Kind, Scope, Signal
 from selfevod.model.task import Outcome, Task, identity
@@ -81,7 +80,9 @@ def detect(task: Task, context: Context) -> Iterator[Signal]:
     corrects, lasts = _weigh(heard, task, cues)
     is_witnessed = corrects >= CORRECTS - 1 or lasts >= LASTS
     order = orders.order_in(words, cues, is_witnessed, _is_accepted(heard, task, cues))
-    if order and _may_be_for_another(order.words, heard, task, cues):
+    saved_in = heard.get("writes-instructions") or heard.get("writes-memory", "")
+    was_acknowledged = "agent-acknowledges" in heard
+    if order and not saved_in and may_be_for_another(order.words, task, cues, was_acknowledged):
         order = orders.Order(order.words, is_standing=False)
     if order and (
         is_dictation(order.words, task, cues) or not _counts(order, heard, corrects, lasts)
@@ -122,7 +123,7 @@ def detect(task: Task, context: Context) -> Iterator[Signal]:
         withdraws=bool(withdrawal),
         only_withdraws=not lasting and corrects < CORRECTS,
         said_of=_said_of(words, cues) if lasting else None,
-        saved_in=heard.get("writes-instructions") or heard.get("writes-memory", ""),
+        saved_in=saved_in,
         about=task.previous.id if task.previous and (corrects >= CORRECTS or withdrawal) else "",
     )
 
@@ -157,16 +158,6 @@ def _is_accepted(heard: dict[str, str], task: Task, cues: Cues) -> bool:
         return True
     has_edited = any(c.tool == tools.EDIT and "memory" not in c.path for c in task.calls)
     return not (has_edited or cues.find("agent-sets-to-work", task.answer[: _SHORT * 2]))
-
-
-def _may_be_for_another(order: str, heard: dict[str, str], task: Task, cues: Cues) -> bool:
-    """For a reader or a program, as the agent has taken nothing on itself."""
-    own_words = speech.without_quotations(task.answer[:300])
-    has_saved_it = "writes-memory" in heard or "writes-instructions" in heard
-    if has_saved_it or cues.find("agent-undertakes", own_words):
-        return False
-    is_dictated = "agent-acknowledges" not in heard and may_be_dictation(order, task, cues)
-    return is_dictated or may_be_a_specification(order, task, cues)
 
 
 def _counts(order: orders.Order, heard: dict[str, str], corrects: int, lasts: int) -> bool:

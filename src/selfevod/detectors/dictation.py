@@ -7,7 +7,7 @@ import re
 
 from selfevod.calls import tools
 from selfevod.calls.command import base_name
-from selfevod.detectors import calls
+from selfevod.detectors import calls, speech
 from selfevod.detectors.cue_tables import Cues, plain
 from selfevod.detectors.mood import ADDRESSED
 from selfevod.model.task import Call, Task
@@ -37,22 +37,20 @@ def is_dictation(order: str, task: Task, cues: Cues) -> bool:
     )
 
 
-def may_be_dictation(order: str, task: Task, cues: Cues) -> bool:
-    """The answer gives them back word for word, or says that it has put some text in its place."""
-    if _holds(task.answer, order):
+def may_be_for_another(order: str, task: Task, cues: Cues, was_acknowledged: bool) -> bool:
+    """For a reader or a program: the answer repeats them, or reports a text placed or a thing built."""
+    if cues.find("agent-undertakes", speech.without_quotations(task.answer[:300])):
+        return False
+    if not was_acknowledged and _holds(task.answer, order):
         return True
-    has_placed_it = cues.find("agent-has-placed-text", task.answer[:120])
-    return bool(has_placed_it) and not _is_plainly_for_the_agent(order, task)
-
-
-def may_be_a_specification(order: str, task: Task, cues: Cues) -> bool:
-    """They name nobody, and the agent says what its program now does."""
-    has_built_it = cues.find("agent-has-built-it", task.answer[:160])
-    return bool(has_built_it) and not _is_plainly_for_the_agent(order, task)
+    has_placed_it = not was_acknowledged and cues.find("agent-has-placed-text", task.answer[:120])
+    has_used_it = has_placed_it or cues.find("agent-has-built-it", task.answer[:160])
+    return bool(has_used_it) and not _is_plainly_for_the_agent(order, task)
 
 
 def _is_plainly_for_the_agent(order: str, task: Task) -> bool:
-    is_personal = ADDRESSED.search(plain(order)) or "my" in plain(order).split()
+    text = plain(order)
+    is_personal = ADDRESSED.search(text) or "my" in text.split()
     return bool(is_personal or _OPENS_WITH_A_RULE.match(plain(task.request)))
 
 

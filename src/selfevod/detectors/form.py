@@ -24,9 +24,8 @@ _POINTER = re.compile(
     r"|这[种类](?![^，。]{1,8}的)|这(?:样|么|些|条|句|份|张|次|回|边|儿)|那(?:个|样|种|么|些|类|条|份|张|边|儿|里)"
     r"|[照按放用][这那](?![个里台])|刚才|刚刚|上[面次回]|同样|[他她](?<!其他)"
 )
-_NAMED_ONE = re.compile(
-    r"\bthe (?!other|same)\w{2,20} one\b"
-)  # "the staging database, not the live one"
+# As in "use the staging database, not the live one".
+_NAMED_ONE = re.compile(r"\bthe (?!other|same)\w{2,20} one\b")
 _PRONOUN = re.compile(r"\b(?:it|them|they)\b|它(?<!其它)")
 _ITSELF = terms("ill wont")
 # "I'll always ask first" does not say before what.

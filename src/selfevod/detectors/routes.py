@@ -43,23 +43,20 @@ def steps_of(task: Task) -> list[Step]:
     place = {move: at for at, move in enumerate(ordered)}
     texts, labels = _with_parameters(ordered, takes, task.cwd)
     times = Counter(move.text for move in moves)
+    said = set(_WORD.findall(task.request[:_REQUEST_READ].lower()))
     steps = []
     for at, (move, text) in enumerate(zip(ordered, texts, strict=True)):
         taken = {labels[v]: place[source] for v, source in takes[move].items() if source in place}
         needed = sorted({*taken.values(), *(place[m] for m in needs[move] if m in place)})
         follows = bool(needed) or any(_share_a_file(move, other) for other in ordered[:at])
+        asked = dict.fromkeys(word for word in text.split()[1:] if word.lower() in said)
         steps.append(
             Step(
                 calls.shown(move.name), text, move.notable, move.role, tuple(needed),
-                tuple(taken.items()), follows, times[move.text], _asked(text, task.request),
+                tuple(taken.items()), follows, times[move.text], tuple(asked),
             )
         )  # fmt: skip
     return steps
-
-
-def _asked(text: str, request: str) -> tuple[str, ...]:
-    said = set(_WORD.findall(request[:_REQUEST_READ].lower()))
-    return tuple(dict.fromkeys(word for word in text.split()[1:] if word.lower() in said))
 
 
 def sources_edited(task: Task) -> tuple[str, ...]:
