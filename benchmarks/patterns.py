@@ -11,6 +11,7 @@ from functools import partial
 
 from selfevod.calls.fingerprint import fingerprint
 from selfevod.calls.hazards import hazard
+from selfevod.calls.pitfalls import pitfalls_in
 from selfevod.detectors.cue_tables import Cues
 from selfevod.text import placeholders
 from selfevod.text.redact import redact
@@ -21,7 +22,7 @@ NOISE = 0.02  # seconds; below this a ratio means nothing
 UNITS = [
     "a", " ", "/", "a/", "a.", "-", "'", '"', "\n", "1", "=", "密码", "以后都", "password ", "token=",
     "://a:", "bearer ", "-----BEGIN PRIVATE KEY-----", "error: ", "curl ", "git push ", "rm -",
-    "always ", "no, ", "you ", "a: not found", "a@", "$(", "key", "--a ",
+    "always ", "no, ", "you ", "a: not found", "a@", "$(", "key", "--a ", ";foreach (a) {",
 ]  # fmt: skip
 
 
@@ -30,6 +31,7 @@ def subjects() -> dict[str, Callable[[str], object]]:
     return {
         "redact": redact,
         "hazard": hazard,
+        "pitfalls": pitfalls_in,
         "placeholders": placeholders.one_off_values,
         "fingerprint of an output": lambda text: fingerprint("shell", {"command": "a"}, text),
         "fingerprint of a command": lambda text: fingerprint("shell", {"command": text}, "error"),

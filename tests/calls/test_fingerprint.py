@@ -10,6 +10,7 @@ from selfevod.calls.errors import find_cause, is_complaint
 from selfevod.calls.fingerprint import VALUES, fingerprint, unmasked_fingerprint
 from selfevod.calls.keys import key_by_subject
 from selfevod.calls.output import output_lines
+from selfevod.calls.remote import may_run_remotely
 
 SAMPLES = tomllib.loads((Path(__file__).parent / "samples" / "causes.toml").read_text("utf-8"))
 
@@ -86,7 +87,8 @@ def test_a_key_that_needs_no_masking_is_the_same_without(name):
     for command, output, key in SAMPLES[name]["match"]:
         cause, _, subject = find_cause(output_lines(output))
         assert unmasked_fingerprint("shell", {"command": command}, output).key == key
-        assert key_by_subject("shell", cause, subject) == (key if cause.keyed_by == SUBJECT else "")
+        is_by_subject = cause.keyed_by == SUBJECT and not may_run_remotely(command)
+        assert key_by_subject("shell", command, cause, subject) == (key if is_by_subject else "")
 
 
 @pytest.mark.parametrize(

@@ -84,3 +84,9 @@ def test_nesting_without_end_is_no_fault():
 def test_what_varied_becomes_a_named_placeholder(newest, other, general):
     name = newest.split()[0]
     assert aligned([Step(name, newest)], [[Step(name, other)]], "") == [general]
+
+
+def test_a_package_keeps_its_scope_and_loses_its_version():
+    lines = "npx @harbour/cli@latest sync", "npx -y prettier@3 .", "node tools/sync.js"
+    actions = [parse(line)[0].action for line in lines]
+    assert actions == ["npx @harbour/cli", "npx prettier", "node sync.js"]

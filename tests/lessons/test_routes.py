@@ -302,3 +302,51 @@ def test_a_whim_and_its_undoing_in_one_session_are_no_route(home):
         for name in ("lamp", "moth")
     ]
     assert routes(home, [*rename[0], *rename[1]]) == []
+
+
+def job_that_times_out(name, mistake=True):
+    run = {"action": "run", "jobId": name}
+    failing = [tool_error("cron", run, "job execution timed out")] * mistake
+    return task(
+        f"Schedule the {name}",
+        tool("cron", {"action": "add", "job": {"name": name, "limit": 120}}, "ok"),
+        *failing,
+        tool("cron", {"action": "update", "jobId": name, "patch": {"limit": 900}}, "ok"),
+        tool("cron", run, "ok"),
+    )
+
+
+def test_a_mistake_and_its_repair_are_no_route(home):
+    assert routes(home, job_that_times_out("digest"), job_that_times_out("survey")) == []
+
+
+def test_one_run_with_no_failure_shows_the_step_to_be_a_part_of_the_job(home):
+    (route,) = routes(home, job_that_times_out("digest"), job_that_times_out("survey", False))
+    assert len(route[1:]) == 3
+
+
+def test_what_got_a_look_going_again_is_no_route(home):
+    def check(name):
+        look = f"relay status --channel {name}"
+        mending = f"relay plugins update {name}", "systemctl --user restart relay.service"
+        return task(f"Is {name} connected?", (look, "Error: no plugin", 9), *mending, look)
+
+    assert routes(home, check("matrix"), check("signal")) == []
+
+
+def test_a_list_of_stashes_is_no_step(home):
+    def picture(name):
+        return task(f"Draw a {name}", f"painter --out {name}.png", "git stash list")
+
+    assert routes(home, picture("cat"), picture("boat")) == []
+
+
+def test_scripts_given_to_tools_are_no_route(home):
+    def check(panel):
+        return task(
+            f"Check the {panel}",
+            tool("desktop", {"code": f"await app.open('{panel}')"}, "ok"),
+            tool("studio_execute", {"code": f"return require({panel}).run()"}, "ok"),
+        )
+
+    assert routes(home, check("ledger"), check("palette")) == []

@@ -100,6 +100,11 @@ def test_an_unknown_failure_a_success_and_an_interruption_get_no_answer(learned,
     assert not hook(failure(is_interrupt=True))
 
 
+def test_a_failure_on_another_machine_is_not_answered_with_a_fact_about_this_one(learned, hook):
+    assert not hook(failure(tool_input={"command": "cd app; ssh vault 'python a.py'"}))
+    assert "python3" in hook(failure(tool_input={"command": "docker ps | python a.py"}))
+
+
 def test_a_failure_that_a_pipe_hides_is_answered(learned, hook):
     piped = {
         "tool_input": {"command": "python a.py 2>&1 | tail"},

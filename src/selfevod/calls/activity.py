@@ -24,7 +24,7 @@ _LOOKING_VERBS = names(
     "status log logs show list ls get view describe diff info inspect whoami version help ps top "
     "search find grep glob read fetch snapshot screenshot tabs profiles history blame rev-parse "
     "ls-files ls-remote reflog remote branch outdated is-active is-enabled images doctor query "
-    "devices logcat "
+    "devices logcat runs "
     "todo todos plan think recall check checks stats count measure select test lookup image"
 )
 _RUNNERS = names("uv poetry bundle pipenv")
@@ -65,6 +65,7 @@ _SAME_JOB = (
     tools.FETCHERS,
     names("md5sum md5 sha1sum sha256sum shasum openssl get-filehash"),
 )
+_CHANGE_A_SETTING = names("--unset --unset-all --remove-section --edit -e")
 _SHORT_DRY_RUN = Pattern(r"-[a-zA-Z]{0,9}n[a-zA-Z]{0,9}", flags=0)
 
 
@@ -106,6 +107,8 @@ def of_command(command: Command) -> int:
         return EVERYDAY
     if command.is_incidental or program in _LOOKERS or asks_for_help(command):
         return LOOK
+    if program == "git" and _only_lists(command):
+        return LOOK
     has_packages = program in _EVERYDAY or program in _PACKAGE_MANAGERS or command.is_interpreter
     if has_packages and "install" in command.args[:2]:
         return EVERYDAY
@@ -146,6 +149,18 @@ def _of_action(name: str) -> int:
     if words & _LOOKING_VERBS:
         return LOOK
     return EVERYDAY if words & _EVERYDAY_TOOLS else NOTABLE
+
+
+def _only_lists(git: Command) -> bool:
+    """Its subcommand changes things when it is given more, or other words."""
+    verb = git.action.partition(" ")[2]
+    rest = (
+        [word for word in git.args[git.args.index(verb) + 1 :] if ">" not in word] if verb else []
+    )
+    if verb == "config":
+        return sum(word[0] != "-" for word in rest) < 2 and not _CHANGE_A_SETTING.intersection(rest)
+    is_listed = rest[:1] in (["list"], ["show"], ["-l"], ["--list"])
+    return (verb in ("stash", "tag") and is_listed) or (verb == "tag" and not rest)
 
 
 def _names_a_test(word: str) -> bool:

@@ -55,6 +55,13 @@ CAUSES = (
           r"not a valid statement separator|有效语句分隔符|InvalidEndOfLine"),
     Cause("script-policy", GUARD, SUBJECT, "scripts is disabled|禁止运行脚本",
           r"running scripts is disabled|禁止运行脚本"),
+    Cause("reserved-variable", LASTING, SUBJECT, "overwrite variable|覆盖变量",
+          r"(?:Cannot overwrite variable|无法覆盖变量) ?(?a:(\w{1,40}))"),
+    Cause("read-only-variable", LASTING, SUBJECT, "read-only variable",
+          r"^(?:zsh|\(eval\)):.{0,9} read-only variable: (status|history|modules|options|pipestatus)\b"),
+    Cause("equals-expansion", LASTING, SUBJECT, "= not found", r"^(?:zsh|\(eval\)):.{0,9} ={1,80} not found"),
+    Cause("unexpanded-wildcard", LASTING, SUBJECT, "os error 123", r"^rg: [^*]{0,300}\*.{0,600}os error 123\b"),
+    Cause("not-an-executable", LASTING, ACTION, "win32", r"not a valid Win32|不是有效的 ?Win32"),
     Cause("powershell-syntax", LASTING, ACTION,
           "parameter|参数|dev\\null|dev\\\\null|fileopenfailure|parsererror",
           r"parameter cannot be found|找不到与参数名称|找不到接受实际参数|无法绑定参数|Cannot bind parameter"
@@ -129,10 +136,11 @@ CAUSES = (
     Cause("certificate", GUARD, SITE, "certificate|host key",
           r"SSL certificate|certificate[ _](?:verify|has expired|signed by)|self.signed cert"
           r"|Host key verification failed"),
-    Cause("variable-unset", LASTING, ACTION, "unbound variable|not set|未绑定|未设置|environment variable|环境变量",
+    Cause("variable-unset", LASTING, ACTION, "unbound variable|not set|未绑定|未设置|environment variable|环境变量|keyerror",
           r"\b((?-i:[A-Z][A-Z0-9_]{2,60}))\W{0,2}(?: unbound variable|(?:env\w{0,8} var\w{0,5} )?(?:is )?not set| 未绑定|未设置"
           r"|environment variable(?: is (?:required|missing)|\W{0,2}$))"
-          r"|(?:environment variable|环境变量)[:： ]{0,2}\W?((?-i:[A-Z][A-Z0-9_]{2,60}))"),
+          r"|(?:environment variable|环境变量)[:： ]{0,2}\W?((?-i:[A-Z][A-Z0-9_]{2,60}))"
+          r"|^KeyError: '((?-i:[A-Z][A-Z0-9_]{1,50}_(?:KEY|TOKEN|SECRET|PASSWORD|URL|DSN|HOME)))'"),
     Cause("key-missing", OWNER, TOOL, "key|token|credential|密钥",
           r"missing_\w{1,40}_key|(?:needs|requires|missing|no) (?:an? )?[\w ]{0,30}api.key"
           r"|(?:api.key|token|credentials?) (?:is |are )?(?:not set|not configured|missing|required)"
@@ -241,6 +249,6 @@ GIVEN_BY = {
     "identity-unset": ("git commit",),
     "repository-state": ("git",),
     "no-systemd": ("systemctl",),
-    "needs-root": ("apt", "apt-get", "dpkg", "dnf", "yum"),
+    "needs-root": ("apt", "apt-get", "dpkg", "dnf", "yum", "pacman", "zypper", "apk"),
     "preflight": ("python", "node"),
 }

@@ -102,6 +102,12 @@ class Command:
         )
 
     @property
+    def is_an_expression(self) -> bool:
+        """Of PowerShell's, such as `(…).Count`, which stands where a program's name would."""
+        is_a_member = self.program[:1] == "." and self.program[1:2].isalpha()
+        return is_a_member or "::" in self.program or self.args[:1] == ["="]
+
+    @property
     def is_interpreter(self) -> bool:
         return unversioned(self.program) in _INTERPRETERS
 
@@ -150,7 +156,7 @@ def _subcommands(program: str, args: list[str]) -> list[str]:
             if word in ("-c", "-e", "-", "-lc", "-Command") or word[:1] in "<>":
                 return []
             if word[:1] != "-":
-                return [base_name(word)[:60]] if " " not in word else []
+                return [_script_or_package(word)] if " " not in word else []
         return []
     if family in _NO_SUBCOMMANDS:
         return []
@@ -173,6 +179,13 @@ def _subcommands(program: str, args: list[str]) -> list[str]:
         if len(found) == 2 or (family in _ONE_LEVEL and word not in _GROUPS):
             break
     return found
+
+
+def _script_or_package(word: str) -> str:
+    """A package's scope is a part of its name, and its version is not."""
+    scope, slash, _ = word.partition("/") if word[0] == "@" else ("", "", "")
+    name = base_name(word)
+    return f"{scope}{slash}{name[:1]}{name[1:].partition('@')[0]}"[:60]
 
 
 def is_a_verb(word: str) -> bool:

@@ -3,7 +3,7 @@
 from selfevod.calls import activity, causes, tools
 from selfevod.calls.branches import Branched
 from selfevod.calls.command import Command, names, program_name
-from selfevod.calls.errors import find_cause, is_complaint
+from selfevod.calls.errors import find_cause, is_complaint, shell_that_spoke
 from selfevod.calls.output import BRIEF_OUTPUT, output_lines
 from selfevod.calls.shell import parse
 
@@ -70,7 +70,8 @@ def is_probe(line: str, lines: list[str], exit_code: int | None) -> bool:
         return bool(ran) and all(map(activity.asks_for_help, ran))
     if last.program in tools.FETCHERS and exit_code == _NOTHING_LISTENS:
         return not lines and ("localhost" in line or "127.0.0.1" in line)
-    if (exit_code or 1) > _HIGHEST_ANSWER:
+    was_never_run = cause.name in causes.IN_THE_SYNTAX and shell_that_spoke(lines)
+    if was_never_run or (exit_code or 1) > _HIGHEST_ANSWER:
         return False
     if cause.nature == causes.LASTING and len(lines) <= 3:  # it never got to ask its question
         return False

@@ -9,6 +9,7 @@ from selfevod.calls.command import Command, program_name, unquote, unversioned
 from selfevod.calls.errors import before_any_order, find_cause
 from selfevod.calls.keys import area_of, key_of, plain_subject, slug, words_in
 from selfevod.calls.output import output_lines
+from selfevod.calls.remote import runs_remotely
 from selfevod.calls.shell import parse
 from selfevod.calls.tools import SHELL
 from selfevod.text.lazy import Pattern
@@ -17,7 +18,7 @@ TYPE_CHECKING = False  # importing `typing` would slow the hook
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-VERSION = 3
+VERSION = 4
 _COMMAND_LIMIT = 4000  # characters looked at
 _QUOTE_LIMIT = 200
 _ACTION_LIMIT = 80
@@ -107,7 +108,8 @@ def _fingerprint(
     if cause.name == "unknown-subcommand":  # the unknown word is the subject, not the action
         action = action.removesuffix(" " + subject)
     if cause.keyed_by == causes.SUBJECT:
-        parts = [subject]
+        runner = action.partition(" ")[0]
+        parts = [runner, subject] if runs_remotely(action) and runner != subject else [subject]
     elif cause.keyed_by == causes.TOOL:
         parts = [action.partition(" ")[0]]
     elif cause.keyed_by == causes.ACTION:

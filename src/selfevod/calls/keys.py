@@ -2,6 +2,7 @@
 
 from selfevod.calls import causes
 from selfevod.calls.command import program_name
+from selfevod.calls.remote import may_run_remotely
 from selfevod.calls.tools import SHELL
 
 
@@ -26,8 +27,8 @@ def plain_subject(cause: causes.Cause, subject: str) -> str:
     return program_name(subject) if cause.name == "command-not-found" else subject
 
 
-def key_by_subject(tool: str, cause: causes.Cause, subject: str) -> str:
-    """The key of a cause that is the same whatever was being run. Any other cause has none."""
-    if cause.keyed_by != causes.SUBJECT:
+def key_by_subject(tool: str, command: str, cause: causes.Cause, subject: str) -> str:
+    """The key of a cause that is the same whatever was being run here. Any other has none."""
+    if cause.keyed_by != causes.SUBJECT or may_run_remotely(command):
         return ""
     return key_of(area_of(tool), cause.name, plain_subject(cause, subject))

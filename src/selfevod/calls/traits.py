@@ -58,6 +58,12 @@ def variables_in(words: list[str]) -> list[str]:
     return [word.partition("=")[0][:60] for word in assigned]
 
 
+def put_on_path(words: list[str]) -> list[str]:
+    """The folders that are added to those that PATH has."""
+    values = (unquote(word[5:400]) for word in words if word.startswith("PATH=") and "$" in word)
+    return [part for value in values for part in value.split(":") if "/" in part][:3]
+
+
 def spelling_of(command: Command) -> str:
     """The path by which its program was given, if it was."""
     word = unquote(command.words[len(command.prefix)]) if command.program else ""

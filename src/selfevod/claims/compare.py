@@ -17,6 +17,7 @@ from selfevod.model.signal import Scope
 ELSEWHERE = (Trait(Sort.SPELLING), Trait(Sort.SOURCED), Trait(Sort.VARIABLE, "PATH"))
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _RUN_A_PROJECTS_OWN = names("npm pnpm yarn bun npx bunx make just task bundle poetry pipenv uv")
+_LASTING_PATH = re.compile(r"(?!(?:/private)?/tmp/)(?:\$HOME/|\w:)?[\w./\\~@+ -]{1,120}")
 _STAND_IN_WORDS = 4
 
 
@@ -159,6 +160,19 @@ def added(before: Invocation, after: Invocation, *sorts: Sort) -> list[Trait]:
     clusters = [t for t in new if _is_cluster(t, before)]
     spelt_out = {f"-{letter}" for t in new if t not in clusters and t.name[1:].isalpha() and len(t.name) > 2 and t.name[:1] == "-" for letter in t.name[1:]}  # fmt: skip
     return [t for t in new if t not in clusters and t.name not in spelt_out]
+
+
+def set_up_for(failed: Invocation, call: Invocation, *sorts: Sort) -> Trait | None:
+    """The one script or folder that only the later call was given, if it can be named."""
+    new = added(failed, call, *sorts)
+    is_lasting = len(new) == 1 and _LASTING_PATH.fullmatch(new[0].name)
+    return new[0] if is_lasting else None
+
+
+def is_local_path(remedy: Remedy) -> bool:
+    """What it sources, or puts on PATH, is in this project."""
+    paths = (t.name for t in remedy.form.has if t.sort in (Sort.SOURCED, Sort.SEARCHED))
+    return any(path[0] not in "/~$" and ":" not in path for path in paths)
 
 
 def _is_cluster(trait: Trait, other: Invocation) -> bool:

@@ -14,6 +14,7 @@ from selfevod.claims.program_absent import ProgramAbsent
 from selfevod.claims.python_environment import PythonEnvironment
 from selfevod.claims.quoted_error import general_error
 from selfevod.claims.shell_dialect import ShellDialect
+from selfevod.claims.shell_pitfall import ShellPitfall
 from selfevod.claims.tool_argument import ToolArgument
 from selfevod.claims.tool_unavailable import ToolUnavailable
 from selfevod.model.episode import Episode, Result
@@ -22,6 +23,7 @@ from selfevod.model.signal import Failure, Signal
 # The first that has anything to say of a failure decides, so the most general comes last.
 KINDS: tuple[type[Fix], ...] = (
     ShellDialect,
+    ShellPitfall,
     ProgramAbsent,
     PythonEnvironment,
     Limit,

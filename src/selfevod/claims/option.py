@@ -9,6 +9,7 @@ from selfevod.calls import activity, tools
 from selfevod.calls.command import base_name
 from selfevod.calls.keys import key_of
 from selfevod.calls.written_out import name_as_typed
+from selfevod.claims.attribution import is_passed_on
 from selfevod.claims.compare import (
     added,
     is_typo,
@@ -44,7 +45,8 @@ class Option(Fix, frozen=True):
     @classmethod
     def explain(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
         failed = episode.failed
-        found = None if failed.is_tool else _fault_in(failure, episode)
+        is_anothers = failed.is_tool or is_passed_on(failure, failed)
+        found = None if is_anothers else _fault_in(failure, episode)
         if found is None:
             return None
         fault, word, remedy = found

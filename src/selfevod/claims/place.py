@@ -12,7 +12,8 @@ from selfevod.calls import activity, causes, tools
 from selfevod.calls.command import Command
 from selfevod.calls.keys import key_of
 from selfevod.calls.written_out import name_as_typed
-from selfevod.claims.compare import added, retries, scope_of, words_in
+from selfevod.claims.attribution import may_be_remote
+from selfevod.claims.compare import added, is_local_path, retries, scope_of, set_up_for, words_in
 from selfevod.claims.fix import IF_IT_RECURS, Finding, Fix, Form, Need, Remedy, Silence
 from selfevod.model.episode import Episode, Invocation, Result, Sort, Trait, Use
 from selfevod.model.signal import Failure, Scope
@@ -21,6 +22,11 @@ from selfevod.text.phrases import listed, say
 
 FOLDER, VARIABLE, PATH, REPOSITORY = "folder", "variable", "path", "repository"
 _NEED_A_REPOSITORY = ("status", "add", "commit", "log", "diff")
+_ANOTHER_REPOSITORY = (
+    Trait(Sort.OPTION, "-C"),
+    Trait(Sort.OPTION, "--git-dir"),
+    Trait(Sort.VARIABLE, "GIT_DIR"),
+)
 _DATED = re.compile(r"\d{4}-?\d\d")
 _MOST_FILES, _MOST_COMMANDS = 12, 3
 
@@ -38,6 +44,8 @@ class Place(Fix, frozen=True):
     @classmethod
     def explain(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
         failed = episode.failed
+        if failure.cause in ("variable-unset", "no-repository") and may_be_remote(episode):
+            return None
         here = "".join(failed.named(Sort.FOLDER))
         if failure.cause == "variable-unset" and not failed.is_tool and not episode.authored:
             variable = Trait(Sort.VARIABLE, failure.subject)
@@ -46,18 +54,19 @@ class Place(Fix, frozen=True):
                 failed.action,
                 lacks=(variable, Trait(Sort.SOURCED), Trait(Sort.HELP)),
             )
+            remedy = _with_variable(variable, episode)
             return cls(
                 VARIABLE,
                 failed.name,
                 variable.name,
                 wrong,
-                scope_of(failed),
-                remedy=_with_variable(variable, episode),
+                Scope.PROJECT if remedy and is_local_path(remedy) else scope_of(failed),
+                remedy=remedy,
             )
         at_home = (Trait(Sort.FOLDER, here),) if here else ()
         wrong = Form(failed.program, failed.action, at_home, () if here else (Trait(Sort.FOLDER),))
         remedy = None if failed.is_tool else _in_another_folder(failure, episode)
-        if failure.cause == "no-repository":
+        if failure.cause == "no-repository" and _looks_in_its_folder(failed):
             made = any(call.name == "git init" for _, call in episode.working())
             return cls(
                 REPOSITORY, "git", here, wrong, remedy=None if made else remedy, was_repaired=made
@@ -83,12 +92,17 @@ class Place(Fix, frozen=True):
     @property
     def key(self) -> str:
         what = self.what if self.fault != PATH else self.what.strip("/") or "root"
-        is_by_program = (
+        # Two scripts are two programs, unless one file gives both what they need.
+        is_by_program = self._is_sourced or (
             self.fault in (FOLDER, VARIABLE) and not Command([self.wrong.program]).is_interpreter
         )
         command = self.wrong.program if is_by_program else self.command
         there = self.remedy.use if self.remedy and self.fault == FOLDER else ""
         return key_of("shell", self.fault, "" if self.fault == PATH else command, what, there)
+
+    @property
+    def _is_sourced(self) -> bool:
+        return self.fault == VARIABLE and self.remedy is not None and self.remedy.use != self.what
 
     @property
     def subject(self) -> str:
@@ -110,7 +124,7 @@ class Place(Fix, frozen=True):
     @property
     def failing(self) -> tuple[Form, ...]:
         if self.fault == REPOSITORY:
-            elsewhere = (*self.wrong.lacks, Trait(Sort.OPTION, "-C"))
+            elsewhere = (*self.wrong.lacks, *_ANOTHER_REPOSITORY)
             return tuple(
                 Form("git", (verb,), self.wrong.has, elsewhere) for verb in _NEED_A_REPOSITORY
             )
@@ -174,11 +188,17 @@ class Place(Fix, frozen=True):
         )
         every = sorted([self.wrong.action, *self.others])
         actions = every if every[0] else every[:1]  # the bare program stands for them all
+        phrase += "-sourced" if self._is_sourced else ""
         phrase += "-several" if self.fault == VARIABLE and actions[1:] else ""
         names = (name_as_typed(self.wrong.program, action, self.by_module) for action in actions)
         commands = listed(language, map(code, names))
         sentence = say(language, phrase, command=commands, what=here, use=there)
         return sentence[0].upper() + sentence[1:]
+
+
+def _looks_in_its_folder(call: Invocation) -> bool:
+    is_sent_elsewhere = any(map(call.has, _ANOTHER_REPOSITORY))
+    return call.program in causes.GIVEN_BY["no-repository"] and not is_sent_elsewhere
 
 
 def _with_variable(variable: Trait, episode: Episode) -> Remedy | None:
@@ -187,6 +207,8 @@ def _with_variable(variable: Trait, episode: Episode) -> Remedy | None:
             return Remedy(
                 variable.name, Form(call.program, call.action, (variable,)), call, attempt
             )
+        if script := set_up_for(episode.failed, call, Sort.SOURCED):
+            return Remedy(script.name, Form(call.program, call.action, (script,)), call, attempt)
     return None
 
 

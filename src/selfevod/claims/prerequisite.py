@@ -38,6 +38,7 @@ _PREPARES = (
 )
 _WAITS_LONGER = ("timeout", "--timeout")  # which answers no error
 _LONGEST_STEPS = 80  # characters; longer ones are named, and given whole as the example
+_MOST_VARIABLES = 4  # as a proxy takes
 _STEM = 6  # letters, so that "dependency" meets "dependencies"
 _SAYS_NOTHING = names("create build update make run get send add list error failed file")
 
@@ -138,6 +139,8 @@ class Prerequisite(Fix, frozen=True):
             use = listed(language, map(code, self.steps))
         command = code(name_as_typed(self.call.program, self.call.action, self.by_module))
         phrase = "swap" if self.in_place_of else self.fact or self.how
+        if self.how == SET and self.remedy and " " in self.remedy.use:
+            phrase, use = "set-several", listed(language, map(code, self.remedy.use.split()))
         return say(
             language,
             f"{self.name}.{phrase}",
@@ -190,7 +193,8 @@ def _was_started(failure: Failure, steps: list[tuple[Attempt, Invocation]]) -> b
 
 
 def _is_a_step(call: Invocation) -> bool:
-    is_a_throwaway = Command([call.program]).is_interpreter and not call.action
+    command = Command([call.program, *(argument.value or "-" for argument in call.arguments[:1])])
+    is_a_throwaway = command.is_an_expression or (command.is_interpreter and not call.action)
     is_chore = call.program in activity.HOUSEKEEPING - {"git", "chmod"} or call.program in (
         "curl",
         "wget",
@@ -204,17 +208,18 @@ def _with_a_word_added(
     cause: causes.Cause, failed: Invocation, new: list[Trait], attempt: Attempt, call: Invocation
 ) -> tuple[str, Remedy] | None:
     is_a_mistake = cause.nature == causes.SLIP and new[0].sort is not Sort.VARIABLE
+    are_variables = all(trait.sort is Sort.VARIABLE for trait in new)
     if (
-        len(new) > 1
+        len(new) > (_MOST_VARIABLES if are_variables else 1)
         or call.is_tool
         or is_a_mistake
         or new[0].name in _WAITS_LONGER
         or cause.name == "busy"
     ):
         return None
-    form = Form(call.program, call.action, (new[0],))
-    if new[0].sort is Sort.VARIABLE:
-        return SET, Remedy(new[0].name, form, call, attempt)
+    form = Form(call.program, call.action, tuple(new))
+    if are_variables:
+        return SET, Remedy(" ".join(sorted(trait.name for trait in new)), form, call, attempt)
     # An option's value, such as a mirror, is part of the remedy, and so has to recur with it.
     words = [argument_text(a) for a in call.arguments if a not in failed.arguments]
     use = " ".join(words) if len(words) == 2 or (words and "=" in words[0]) else new[0].name

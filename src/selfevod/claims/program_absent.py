@@ -1,19 +1,32 @@
 """A program is not installed here, or not on PATH."""
 
 import re
+from collections.abc import Sequence
 from itertools import takewhile
+from typing import Self
+
+from msgspec.structs import replace
 
 from selfevod.calls import activity
 from selfevod.calls.command import Command, names, program_name, unversioned
 from selfevod.calls.keys import key_of
 from selfevod.calls.written_out import argument_text
-from selfevod.claims.compare import ELSEWHERE, is_local, is_typo, only_speaks_of, stand_in
+from selfevod.claims.compare import (
+    ELSEWHERE,
+    is_local,
+    is_local_path,
+    is_typo,
+    only_speaks_of,
+    set_up_for,
+    stand_in,
+)
 from selfevod.claims.fix import Fix, Form, Remedy, Silence
-from selfevod.model.episode import Episode, Invocation, Sort
+from selfevod.model.episode import Episode, Invocation, Sort, Trait
 from selfevod.model.signal import Failure, Scope
 
 _NAME = re.compile(r"[a-z0-9][\w.+-]{0,40}", re.ASCII)
 _STORE_STUB = "was not found"  # Windows' stand-in calls itself Python, by whatever name it is run
+_PUT_IT_ON_PATH = (Sort.SOURCED, Sort.SEARCHED)  # each is also a phrase
 _VIEWERS, _SHELLS = names("cat ls head tail"), names("sh bash zsh")
 
 
@@ -22,6 +35,7 @@ class ProgramAbsent(Fix, frozen=True):
 
     program: str
     is_chat_command: bool = False  # such as /approve, which the agent took for a program
+    is_off_path: bool = False  # it has been seen to work, by some other way than its bare name
 
     @classmethod
     def explain(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
@@ -36,8 +50,10 @@ class ProgramAbsent(Fix, frozen=True):
             return None
         elif spelling := failed.named(Sort.SPELLING):
             return cls(program, True) if spelling == [f"/{program}"] else None
+        elif _had_another_path(failed):
+            return None
         else:
-            remedy = stand_in(episode) or _other_for_the_job(episode)
+            remedy = _once_on_path(episode) or stand_in(episode) or _other_for_the_job(episode)
         later = [call for _, call in episode.working()]
         by_name = (call for call in later if not call.named(Sort.SPELLING))  # ./mvnw is no typo
         is_mistyped = any(is_typo(program, c.program) and c.shares >= 50 for c in by_name)
@@ -46,7 +62,8 @@ class ProgramAbsent(Fix, frozen=True):
         installed = any(
             activity.installs(c.action) and program in c.named(Sort.WORD) for c in later
         )
-        return cls(program, remedy=remedy, was_repaired=installed)
+        is_off_path = not installed and _is_there(program, later)
+        return cls(program, is_off_path=is_off_path, remedy=remedy, was_repaired=installed)
 
     @property
     def key(self) -> str:
@@ -58,7 +75,15 @@ class ProgramAbsent(Fix, frozen=True):
 
     @property
     def scope(self) -> Scope:
-        return Scope.PROJECT if self.remedy and is_local(self.remedy.use) else Scope.MACHINE
+        remedy = self.remedy
+        is_own = remedy and (is_local_path(remedy) if self._set_up else is_local(remedy.use))
+        return Scope.PROJECT if is_own else Scope.MACHINE
+
+    @property
+    def _set_up(self) -> Sort | None:
+        """How its remedy puts it on PATH, if it does."""
+        sorts = (trait.sort for trait in self.remedy.form.has) if self.remedy else ()
+        return next((sort for sort in sorts if sort in _PUT_IT_ON_PATH), None)
 
     @property
     def failing(self) -> tuple[Form, ...]:
@@ -68,19 +93,50 @@ class ProgramAbsent(Fix, frozen=True):
     def swap(self) -> tuple[str, str] | None:
         return (self.program, self.remedy.use) if self.remedy and self.remedy.proven else None
 
+    def merged(self, earlier: Sequence[Self]) -> Self:
+        return replace(self, is_off_path=any(claim.is_off_path for claim in (self, *earlier)))
+
     def say(self, language: str, day: str) -> str:
         if self.is_chat_command:
             return self.words(language, "chat-command", program=f"/{self.program}")
-        is_elsewhere = self.remedy and self.program in map(program_name, self.remedy.use.split())
-        fact = self.words(language, "off-path" if is_elsewhere else "absent", program=self.program)
+        names_it = self.remedy and self.program in map(program_name, self.remedy.use.split())
+        # Where another program stands in, it does not matter that some environment has this one.
+        is_off_path = (self._set_up or names_it) if self.remedy else self.is_off_path
+        phrase = "off-path" if is_off_path else "absent"
+        fact = self.words(language, phrase, program=self.program)
         by_script = (
             self.remedy and not self.remedy.proven and _runs_scripts(self.remedy.form.program)
         )
-        return self.with_remedy(language, fact, "by-script" if by_script else "use")
+        return self.with_remedy(
+            language, fact, self._set_up or ("by-script" if by_script else "use")
+        )
 
 
 def _runs_scripts(program: str) -> bool:
     return Command([program]).is_interpreter and program not in _SHELLS
+
+
+def _had_another_path(failed: Invocation) -> bool:
+    """`sudo` has a PATH of its own, so what it does not find may well be there."""
+    is_wrapped = not {"sudo", "doas"}.isdisjoint(failed.named(Sort.WRAPPER))
+    has_lost_it = failed.has(Trait(Sort.VARIABLE, "PATH")) and not failed.has(Trait(Sort.SEARCHED))
+    return is_wrapped or has_lost_it
+
+
+def _is_there(program: str, later: list[Invocation]) -> bool:
+    by_login_shell = (c for c in later if c.program in _SHELLS and c.has(Trait(Sort.OPTION, "-l")))
+    by_name = (c for c in later if c.program == program and any(map(c.has, ELSEWHERE)))
+    return any(by_name) or any(call.shares >= 50 for call in by_login_shell)
+
+
+def _once_on_path(episode: Episode) -> Remedy | None:
+    """It has to recur, as an installer's own script is needed only in the shell that ran it."""
+    failed = episode.failed
+    for attempt, call in episode.working():
+        is_by_name = call.program == failed.program and not call.named(Sort.SPELLING)
+        if is_by_name and (set_up := set_up_for(failed, call, *_PUT_IT_ON_PATH)):
+            return Remedy(set_up.name, Form(call.program, has=(set_up,)), call, attempt)
+    return None
 
 
 def _other_wrapper(wrapper: str, episode: Episode) -> Remedy | None:

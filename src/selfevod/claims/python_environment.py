@@ -8,6 +8,7 @@ from selfevod.calls import activity
 from selfevod.calls.command import names, unversioned
 from selfevod.calls.keys import key_of
 from selfevod.calls.written_out import argument_text
+from selfevod.claims.attribution import may_be_remote
 from selfevod.claims.compare import ELSEWHERE, added, is_local
 from selfevod.claims.fix import AT_ONCE, IF_IT_RECURS, Fix, Form, Need, Remedy, Silence
 from selfevod.model.episode import Episode, Invocation, Sort, Trait
@@ -41,9 +42,12 @@ class PythonEnvironment(Fix, frozen=True):
 
     @classmethod
     def explain(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
-        if failure.cause == MANAGED and episode.failed.program == _UV:
+        failed = episode.failed
+        if may_be_remote(episode):
+            return None
+        if failure.cause == MANAGED and failed.program == _UV:
             return cls(MANAGED, _UV)
-        if failure.cause == MANAGED:
+        if failure.cause == MANAGED and unversioned(failed.program) in ("pip", *_PYTHONS):
             return cls(MANAGED, remedy=_other_installer(episode))
         if failure.cause == ENCODING and "encode" in failure.error:
             return cls(ENCODING, failure.subject, remedy=_with_variable(ENCODING, episode))
@@ -54,9 +58,9 @@ class PythonEnvironment(Fix, frozen=True):
         module = failure.subject
         if module in _A_PROJECTS_OWN or f"{module}." in failure.error:  # its package was found
             return None
-        if any(
-            _SEARCH_PATH in added(episode.failed, c, Sort.VARIABLE) for _, c in episode.working()
-        ):
+        if not _is_the_default_python(failed):
+            return None
+        if any(_SEARCH_PATH in added(failed, c, Sort.VARIABLE) for _, c in episode.working()):
             return None  # it was there all along
         installed = any(_installs(call) for _, call in episode.working())
         remedy = None if installed else _other_interpreter(episode)
@@ -111,6 +115,13 @@ class PythonEnvironment(Fix, frozen=True):
         elif self.remedy.form.program == "pipx":  # what it installs cannot be imported
             phrase = "for-a-program"
         return self.with_remedy(language, fact, phrase)
+
+
+def _is_the_default_python(call: Invocation) -> bool:
+    """Not one of an environment, nor one that a program has brought along."""
+    is_a_script = call.program.endswith(".py")
+    chosen = (t for t in ELSEWHERE if not (is_a_script and t.sort is Sort.SPELLING))
+    return (is_a_script or call.program in (*_PYTHONS, "pytest")) and not any(map(call.has, chosen))
 
 
 def _installs(call: Invocation) -> bool:

@@ -26,7 +26,7 @@ _MOST_NAMED, _MOST_WORDS = 5, 6
 _SAID_OF_ANY_JOB = terms(
     "done finished complete completed success successfully ready sure yes yeah pls thanks today here "
     "sent added requested running until under "
-    "new same another one next implement following plan 完成 成功 搞定 已经 好 老大 今天 一下 现在"
+    "new same another one next implement following plan 完成 成功 搞定 已经 好 老大 今天 一下 现在 一次 通过 最近"
 )
 _HOUSEHOLD_NAMES = names(
     "ffmpeg ffprobe tar zip unzip gzip 7z magick convert pandoc pdftotext yt-dlp sqlite3 jq openssl "

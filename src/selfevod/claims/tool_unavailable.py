@@ -6,9 +6,10 @@ from typing import Self
 
 from msgspec.structs import replace
 
-from selfevod.calls import activity, tools
+from selfevod.calls import activity, causes, tools
 from selfevod.calls.command import Command, names
 from selfevod.calls.keys import key_of
+from selfevod.claims.attribution import may_be_remote, was_typed
 from selfevod.claims.compare import calls_it_invalid, is_typo, names_it, only_speaks_of, words_in
 from selfevod.claims.fix import AT_ONCE, IF_IT_RECURS, Finding, Fix, Form, Need, Remedy, Silence
 from selfevod.model.episode import Episode, Invocation, Sort, Trait, Use
@@ -17,7 +18,11 @@ from selfevod.text.markdown import code
 from selfevod.text.phrases import say
 
 _STATED = ("key-missing", "tool-missing", "no-browser", "tool-disabled")  # by the error itself
-_OF_THE_MACHINE = ("needs-password", "needs-root", "no-systemd")
+_OF_THE_MACHINE = {
+    "needs-password": ("sudo",),
+    "needs-root": causes.GIVEN_BY["needs-root"],
+    "no-systemd": causes.GIVEN_BY["no-systemd"],
+}
 _REFUSALS = ("unauthorized", "forbidden")
 _MAY_BE_OF_A_RECORD = ("page-missing", "permission-denied")
 # These could be about one call. They count only for a tool that has never once worked.
@@ -44,12 +49,8 @@ class ToolUnavailable(Fix, frozen=True):
         failed, cause = episode.failed, failure.cause
         if not failed.is_tool:
             tool = "sudo" if cause == "needs-password" else failed.program
-            is_of_another = cause == "no-systemd" and tool != "systemctl"  # run by `ssh`, say
-            return (
-                cls(tool, cause)
-                if cause in _OF_THE_MACHINE and tool and not is_of_another
-                else None
-            )
+            is_its_own = tool in _OF_THE_MACHINE.get(cause, ()) and was_typed(tool, episode)
+            return cls(tool, cause) if is_its_own and not may_be_remote(episode) else None
         if not _TOOL_NAME.fullmatch(failed.program):
             return Silence.SLIP
         if cause == "tool-disabled" and _names_a_choice(failure.error, failed):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from selfevod.calls import activity
+from selfevod.calls import activity, tools
 from selfevod.calls.hazards import hazard
 from selfevod.calls.keys import slug
 from selfevod.detectors import calls, routes
@@ -16,6 +16,8 @@ from selfevod.text.words import keywords
 
 _OWN_SKILLS = ("auto-", "selfevod")
 _SETS_A_VARIABLE = re.compile(r"(?:export|setx?) |\$env:", re.IGNORECASE)
+_ANY_FILES = activity.VIEWERS | {tools.READ, tools.EDIT, "ls"}  # the next may be of another file
+_PUTS_RIGHT = re.compile(r"[ _](?:restart|update|edit|patch)\b")
 _TWO_LINES = re.compile(r".+\s*.*")
 _IN_A_SKILL = re.compile(r"(?<![\w-])skills[/\\]([\w.-]{1,80})[/\\]")
 
@@ -46,12 +48,14 @@ def route_signal(task: Task, done: Task, steps: list[Step], kind: Kind) -> Signa
         why += f"; it followed the skill {followed}, so it teaches nothing new"
     if kind is Kind.REPETITION and not notable:
         key += f".{identity(*(step.call for step in steps))[:6]}"
+    shows_its_order = _a_failure_showed_its_order(done, steps)
     run = Run(
         calls=len(done.calls),
         failures=sum(call.outcome is Outcome.FAILED for call in done.calls),
         wrote=routes.sources_edited(done),
         answer=_keywords_of(done.answer),
-        shows_its_order=_a_failure_showed_its_order(done, steps),
+        shows_its_order=shows_its_order,
+        repairs=() if shows_its_order else _repairs(done, steps),
     )
     was_refused = any(call.outcome is Outcome.REFUSED for call in done.calls[:-1])
     return Signal(
@@ -104,9 +108,33 @@ def _a_failure_showed_its_order(task: Task, steps: list[Step]) -> bool:
     later = task.calls[at + 1 :]
     same = (n for n, c in enumerate(later) if (c.tool, c.args) == (call.tool, call.args))
     between = later[: next(same, 0)]
-    names = {move.name for c in between for move in moves_of(c, task.cwd) if move.notable}
-    is_a_repair = any(activity.installs(name.split()) for name in names)
+    moves = [move for c in between for move in moves_of(c, task.cwd)]
+    names = {move.name for move in moves if move.notable}
+    is_a_repair = any(activity.installs(name.split()) for name in names) or any(
+        _PUTS_RIGHT.search(move.name) for move in moves
+    )
     return not is_a_repair and any(step.name in names for step in steps)
+
+
+def _repairs(task: Task, steps: list[Step]) -> tuple[str, ...]:
+    """The steps that were first done between a failure and the success of what had failed."""
+    if all(call.outcome is not Outcome.FAILED for call in task.calls):
+        return ()
+    failed: dict[str, int] = {}  # with the number of steps that had been done by then
+    done: list[str] = []
+    found: set[str] = set()
+    for call in task.calls[-routes.MOST_CALLS :]:
+        for move in moves_of(call, task.cwd):
+            if call.outcome is Outcome.FAILED:
+                if move.name not in _ANY_FILES:
+                    failed.setdefault(move.name, len(done))
+            elif call.outcome is Outcome.OK:
+                since = failed.pop(move.name, len(done))
+                found |= set(done[since:]) - {*done[:since], *failed}
+                done += [move.name] if move.role is not Role.LOOK else []
+    # What a job needs installed is a part of the job.
+    names = (step.name for step in steps if not activity.installs(step.name.split()))
+    return tuple(name for name in names if name in found)
 
 
 def _ended_well(task: Task, context: Context) -> bool:

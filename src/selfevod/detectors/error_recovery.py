@@ -15,6 +15,7 @@ from selfevod.calls.errors import shell_that_spoke
 from selfevod.calls.fingerprint import Fingerprint, fingerprint
 from selfevod.calls.hazards import hazard
 from selfevod.calls.output import output_lines
+from selfevod.calls.pitfalls import pitfalls_in
 from selfevod.calls.written_out import written_out
 from selfevod.detectors import aims, calls, invocations
 from selfevod.detectors.context import Context
@@ -133,6 +134,7 @@ def _episode(current: Seen, found: Fingerprint, later: list[Seen], written: set[
         (*judged, *attempts[way_out:]),
         reached,
         shell_that_spoke(output_lines(current.call.output)) if not failed.is_tool else "",
+        pitfalls_in(current.call.command),
         authored=not written.isdisjoint(failed.name.lower().split()),
     )
 

@@ -15,6 +15,7 @@ from selfevod.calls.traits import (
     QUOTED,
     imports_of,
     letters_of,
+    put_on_path,
     spelling_of,
     syntax_of,
     variables_in,
@@ -210,7 +211,8 @@ def _traits(command: Command, arguments: tuple[Argument, ...]) -> Iterator[Trait
 
 
 def _variables(words: list[str]) -> list[Trait]:
-    return [Trait(Sort.VARIABLE, name) for name in variables_in(words)]
+    variables = [Trait(Sort.VARIABLE, name) for name in variables_in(words)]
+    return variables + [Trait(Sort.SEARCHED, folder) for folder in put_on_path(words)]
 
 
 def _imports(command: Command) -> list[Trait]:

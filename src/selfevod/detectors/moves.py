@@ -20,7 +20,8 @@ from selfevod.text.placeholders import kind_of
 
 SCRIPT = "<script>"  # in place of one that was written for the occasion
 SOURCE_FILE = re.compile(
-    r"\.(?:py|sh|[cm]?[jt]sx?|rb|go|rs|java|kt|swift|c|cc|cpp|h|hpp|cs|php|ps1|vue|svelte|css|scss)$"
+    r"\.(?:py|sh|[cm]?[jt]sx?|rb|go|rs|java|kt|swift|c|cc|cpp|h|hpp|cs|php|ps1|vue|svelte|css|scss"
+    r"|dart|lua|scala|zig|exs?|gradle|kts|cmake|(?:cs|vcx|pbx)proj)$"
 )
 _NOTES = re.compile(r"memory/|\.learnings/|(?:^|/)(?!README|CHANGELOG)[A-Z]{4,12}\.md$")
 _CONTROL = Pattern(
@@ -42,6 +43,7 @@ _BODY_FIELD = re.compile(
     r"(?i)(?:^-m|^-am|message|msg|body|text|subject|title|content|prompt|description|summary|caption"
     r"|comment|note|task|query|bio)$"
 )
+_HOLDS_A_SCRIPT = names("code script expression function fn")
 _ID_FIELD = re.compile(r"(?:Id|_id|_token|Token|^id|^ref|^target|^to)$")
 _IS_CODE = re.compile(r"[{}()\[\]|$=*;\\/^]|\w:\w|^[\w-]{2,40}: ")
 _PLAIN_WORD = re.compile(r"[a-z]{1,20}(?:-[a-z]{1,20})?")
@@ -109,6 +111,8 @@ def _without_prose(key: str, value: object, depth: int = 0) -> object:
         return {name: _without_prose(str(name), v, depth + 1) for name, v in value.items()}
     if isinstance(value, list):
         return [_without_prose(key, item, depth + 1) for item in value[:1]]
+    if key in _HOLDS_A_SCRIPT and isinstance(value, str) and "(" in value:
+        return SCRIPT
     is_prose = isinstance(value, str) and (" " in value or not value.isascii() or len(value) > 200)
     return label if is_prose or _BODY_FIELD.search(key) or _ID_FIELD.search(key) else value
 
@@ -118,7 +122,8 @@ def _of_line(call: Call, cwd: str) -> Iterator[Move]:
     workdir = str(call.args.get("workdir") or cwd)
     set_up = [] if workdir.rstrip("/") == cwd else [f"cd {workdir}"]
     if len(commands) > 1 and _CONTROL.search(call.command):  # its parts mean nothing alone
-        lead = max(commands, key=activity.of_command)
+        programs = [command for command in commands if not command.is_an_expression]
+        lead = max(programs or commands, key=activity.of_command)
         whole = [] if any(command.document for command in commands) else [call.command]
         yield from _of_pipeline([lead], set_up, call.output, whole or [f"{lead.program} {SCRIPT}"])
         return
@@ -150,6 +155,9 @@ def _of_pipeline(
     made = [path for path in written if kind_of(path) in ("file", "path") and "/dev/" not in path]
     if does == activity.EDIT:
         yield from _of_file(tools.EDIT, (made or values or [""])[-1])
+        return
+    if lead.is_an_expression:
+        yield Move(SCRIPT, SCRIPT, Role.AID, False, [])
         return
     if does == activity.WAIT or activity.asks_for_help(lead) or (lead.is_incidental and not made):
         return

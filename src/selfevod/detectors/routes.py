@@ -12,7 +12,7 @@ from selfevod.model.task import Call, Outcome, Task
 from selfevod.text import placeholders
 
 _SHORT_TASK = 10  # calls; in a longer one, looking is not what was asked for
-_MOST_CALLS, _MOST_STEPS = 60, 30
+MOST_CALLS, _MOST_STEPS = 60, 30
 _DID_NOTHING = re.compile(r"\"(?:ran|ok|success)\": ?false|\"(?:sent|delivered)\": ?(?:0\b|false)")
 _MAY_BE_TAKEN = re.compile(r"(?=.*[\d/_-])[^\s-]\S{2,200}")
 _WORD = re.compile(r"[a-z\d]+(?:[.:-][a-z\d]+)*")
@@ -24,7 +24,7 @@ def steps_of(task: Task) -> list[Step]:
     """In the order in which each was last done, so that a false start does not count."""
     moves = [
         move
-        for call in task.calls[-_MOST_CALLS:]
+        for call in task.calls[-MOST_CALLS:]
         if _worked(call)
         for move in moves_of(call, task.cwd)
     ]

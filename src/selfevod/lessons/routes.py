@@ -223,12 +223,13 @@ def _route(project: str, settings: Settings, runs: list[_Run]) -> Lesson | None:
     model, wanted = _usual_steps([asked_for] if asked_for else recent, is_asked_again)
     others = _in_other_sessions(model, runs)
     route = route_of(model.signal, others, wanted)
+    is_unfit = route.is_unwieldy or _is_a_repair(route, runs)
     ruling: Ruling | None
     if asked_for:
         ruling = Reason.ASKED_FOR()
     elif settings.policy == "eager" and is_complex:
         ruling = Reason.EAGER()
-    elif route.is_unwieldy or len(route.steps) < 2 or (recurs and _says_nothing(route, runs)):
+    elif is_unfit or len(route.steps) < 2 or (recurs and _says_nothing(route, runs)):
         ruling = Reason.UNCLEAR() if is_complex else None
     elif recurs and not model.is_by_calls and any(step.notable for step in route.steps):
         ruling = Reason.TAKEN_AGAIN(len(runs))
@@ -246,6 +247,12 @@ def _route(project: str, settings: Settings, runs: list[_Run]) -> Lesson | None:
     route = replace(route, is_habit=not (is_complex or asked_for))
     key = f"{runs[0].signal.key}.{runs[0].sighting.id[:4]}"
     return replace(_lesson(route, key, project, runs, ruling, model), asked_for=bool(asked_for))
+
+
+def _is_a_repair(route: Route, runs: list[_Run]) -> bool:
+    """No run has gone through without one of its steps mending a failure. That is for a fix."""
+    names = {step.name for step in route.steps}
+    return all(run.signal.run and names.intersection(run.signal.run.repairs) for run in runs)
 
 
 def _says_nothing(route: Route, runs: list[_Run]) -> bool:
@@ -299,7 +306,8 @@ def _habit(
 ) -> Lesson | None:
     main_step = next(step for step in reversed(runs[-1].signal.steps) if step.name == name)
     route = route_of(runs[-1].signal, _in_other_sessions(runs[-1], runs), [main_step])
-    if route.is_unwieldy or route.is_common_knowledge or not route.has_a_detail:
+    is_unfit = route.is_unwieldy or _is_a_repair(route, runs)
+    if is_unfit or route.is_common_knowledge or not route.has_a_detail:
         return None
     sessions = len({run.sighting.session for run in runs})
     needed = 1 if settings.policy == "eager" else settings.triggers.sessions

@@ -18,6 +18,7 @@ class Sort(StrEnum):
     WRAPPER = "wrapper"  # it ran under this, as under `timeout`
     VARIABLE = "variable"  # this was set for it
     SOURCED = "sourced"  # this script was sourced before it
+    SEARCHED = "searched"  # this folder was put on PATH for it
     FOLDER = "folder"  # it ran here, not in the session's own folder
     SYNTAX = "syntax"  # its line has this, which not every shell takes
     IMPORT = "import"  # its script imports this
@@ -103,6 +104,7 @@ class Episode(Struct, frozen=True, omit_defaults=True):
     following: tuple[Attempt, ...] = ()
     reached: int = 0  # the line of the later call that got what the failed one was after
     shell: str = ""  # that gave the error
+    pitfalls: tuple[str, ...] = ()  # on its line, for some shell
     authored: bool = False  # it ran a script that this task had written
 
     def working(self) -> Iterator[tuple[Attempt, Invocation]]:

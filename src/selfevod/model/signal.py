@@ -68,6 +68,7 @@ class Run(Struct, frozen=True, omit_defaults=True):
     wrote: tuple[str, ...] = ()  # the names of the source files that it edited
     answer: str = ""  # its keywords
     shows_its_order: bool = False  # a step failed until another had been done
+    repairs: tuple[str, ...] = ()  # the names of the steps that only got a failed one going again
 
 
 class Candidate(Struct, frozen=True, omit_defaults=True):

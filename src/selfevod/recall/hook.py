@@ -167,7 +167,8 @@ def lessons_for_result(index: "Index", project: str, event: HookEvent) -> "list[
     cause, line, subject = find_cause(lines)
     if not index.has_a_key_from(key_of(area_of(event.tool), cause.name)):
         return []
-    if lessons := known(key_by_subject(event.tool, cause, subject), line):
+    command = str(event.args.get("command") or "")
+    if lessons := known(key_by_subject(event.tool, command, cause, subject), line):
         return lessons
     # A fact about the machine holds whatever the call was after, even if it only asked. And a key
     # that holds the message is found only if that message has been a failure before.

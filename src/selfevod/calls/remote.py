@@ -1,0 +1,20 @@
+"""Commands that run others on another machine or in a container. Their errors are not about this one."""
+
+_ALWAYS = ("ssh", "sshpass", "plink", "mosh", "wsl", "chroot", "ansible", "ansible-playbook", "act")
+_BY_A_VERB = (
+    "docker", "docker-compose", "podman", "nerdctl", "kubectl", "oc", "lxc", "incus", "vagrant",
+    "multipass", "limactl", "adb", "gcloud", "fly",
+)  # fmt: skip
+_VERBS = ("exec", "run", "build", "buildx", "shell", "ssh", "compute")
+
+
+def runs_remotely(name: str) -> bool:
+    """`name` is a program with its subcommands."""
+    program, *action = name.split(" ")
+    return program in _ALWAYS or (program in _BY_A_VERB and any(verb in _VERBS for verb in action))
+
+
+def may_run_remotely(line: str) -> bool:
+    """Without parsing it, which the hook mostly need not do."""
+    words = line.lower().replace(".exe", "").replace("/", " ").replace(";", " ").split()
+    return any(word in _ALWAYS or word in _BY_A_VERB for word in words)

@@ -1,0 +1,78 @@
+"""The shell reads something in another way than bash does. Each fact is well known, and has a phrase.
+
+One sighting may be a slip, so a pitfall is told only when the agent has fallen into it again.
+"""
+
+from msgspec import Struct
+
+from selfevod.calls import tools
+from selfevod.calls.command import names
+from selfevod.calls.keys import key_of
+from selfevod.calls.pitfalls import IN_THE_LINE
+from selfevod.claims.attribution import may_be_remote
+from selfevod.claims.fix import Fix, Silence
+from selfevod.model.episode import Episode, Sort
+from selfevod.model.signal import Failure
+
+
+class Pitfall(Struct, frozen=True):
+    shell: str
+    causes: tuple[str, ...]  # of the errors that it gives
+
+
+_PARSE, _LOST = ("powershell-syntax",), ("command-not-found",)
+_PITFALLS = {
+    "expanded-pipeline-variable": Pitfall("powershell", (*_PARSE, *_LOST)),
+    "loop-into-pipe": Pitfall("powershell", _PARSE),
+    "variable-before-colon": Pitfall("powershell", _PARSE),
+    "escaped-quote": Pitfall("powershell", _PARSE),
+    "bare-parentheses": Pitfall("powershell", _LOST),
+    "reserved-variable": Pitfall("powershell", ("reserved-variable",)),
+    "unexpanded-wildcard": Pitfall("powershell", ("unexpanded-wildcard",)),
+    "not-an-executable": Pitfall("powershell", ("not-an-executable",)),
+    "read-only-variable": Pitfall("zsh", ("read-only-variable",)),
+    "path-variable": Pitfall("zsh", _LOST),
+    "equals-expansion": Pitfall("zsh", ("equals-expansion",)),
+}
+_NODES_SCRIPTS = names("npm npx pnpm yarn")
+
+
+class ShellPitfall(Fix, frozen=True):
+    name = "shell-pitfall"
+
+    pitfall: str
+    variable: str = ""  # that may not be set
+
+    @classmethod
+    def explain(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
+        if failure.tool != tools.SHELL or may_be_remote(episode):
+            return None
+        for name, pitfall in _PITFALLS.items():
+            if failure.cause in pitfall.causes and _is_met(name, pitfall, episode):
+                return cls(name, "" if name in IN_THE_LINE else failure.subject)
+        return None
+
+    @property
+    def key(self) -> str:
+        return key_of("shell", "pitfall", self.pitfall, self.variable)
+
+    @property
+    def subject(self) -> str:
+        return _PITFALLS[self.pitfall].shell
+
+    @property
+    def applies_when(self) -> str:
+        return "in-the-shell"
+
+    def say(self, language: str, day: str) -> str:
+        return self.words(language, self.pitfall, variable=self.variable)
+
+
+def _is_met(name: str, pitfall: Pitfall, episode: Episode) -> bool:
+    """For most of those that no line shows, the cause is enough."""
+    if name in IN_THE_LINE:
+        return name in episode.pitfalls and episode.shell == pitfall.shell
+    if name == "not-an-executable":
+        starts_a_script = not _NODES_SCRIPTS.isdisjoint(episode.failed.named(Sort.WORD))
+        return episode.failed.program == "start-process" and starts_a_script
+    return True
