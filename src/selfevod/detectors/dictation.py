@@ -24,6 +24,13 @@ _OPENS_WITH_A_RULE = re.compile(
     r"(?:from now on|going forward|in (?:the )?future),? (?:please )?(?:always|never|dont|do not|use)\b"
     r"|(?:以后|今后|往后)[^，。]{0,12}都"
 )
+# How an agent goes about its work, as opposed to what a program does for its users.
+_ABOUT_THE_WORK = re.compile(
+    r"(?:^|[,.] |\b(?:always|never|dont|not|on|please) )(?:use|prefer|write|ask|answer|reply|edit|modify|touch|read)\b"
+    r"|\b(?:commits?|push|branch(?:es)?|prs?|tests?|lint\w{0,3}|comments?|docs?|docstrings?|readme|changelog|roadmap"
+    r"|code|imports?|functions?|variables?|types?|naming|dependenc\w{1,3}|migrations?)\b"
+    r"|提交(?!按钮|订单|表单)|分支|测试|注释|文档|回答|汇报|命名|代码|依赖|函数|变量|类型|(?:都|统一|一律|别|不要|不许|禁止)[再使]?用(?!户)"
+)
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _SHORTEST = 8  # letters; fewer may be anywhere by chance
 _READ = 2000  # characters of an answer, or of a call's value
@@ -44,8 +51,9 @@ def may_be_for_another(order: str, task: Task, cues: Cues, was_acknowledged: boo
     if not was_acknowledged and _holds(task.answer, order):
         return True
     has_placed_it = not was_acknowledged and cues.find("agent-has-placed-text", task.answer[:120])
-    has_used_it = has_placed_it or cues.find("agent-has-built-it", task.answer[:160])
-    return bool(has_used_it) and not _is_plainly_for_the_agent(order, task)
+    has_built_it = cues.find("agent-has-built-it", task.answer[:160])
+    may_specify = has_built_it and not _ABOUT_THE_WORK.search(plain(order))
+    return bool(has_placed_it or may_specify) and not _is_plainly_for_the_agent(order, task)
 
 
 def _is_plainly_for_the_agent(order: str, task: Task) -> bool:

@@ -36,6 +36,7 @@ _ONLY_A_SCOPE = re.compile(r"^(?:for|in|on) (?:any|all|every)(?: \w{1,20}){1,2}$
 _ONLY_AN_AMOUNT = re.compile(
     r"(?:以后|今后|往后|下次|提前|推迟|[早晚]上|[上中下]午|分钟|小时|[都就改到成\d一二两三四五六七八九十半点天个条次份])+"
 )
+_ONLY_A_THING_OF_NOW = re.compile(r"(?:现在|当前|目前)[^，是]{0,20}的[^，是]{1,3}")
 _WITH_NO_OBJECT = re.compile(r"都(?:得|要|[替给帮]我)(?:[带加附标]上?|备注上?|来一份)(?:$|[，,])")
 _SAYS_NOTHING = terms(
     "i ill wont careful carefully mistake mistakes error errors mess messing slip forget forgetting "
@@ -74,7 +75,8 @@ def lacks_its_point(sentence: str) -> bool:
     """It says when, where or how much, and leaves out what."""
     text = plain(sentence).rstrip(".!。！ ")
     patterns = (_FIRST_OF_NOTHING, _ONLY_A_SCOPE, _WITH_NO_OBJECT)
-    return any(p.search(text) for p in patterns) or bool(_ONLY_AN_AMOUNT.fullmatch(text))
+    wholes = (_ONLY_AN_AMOUNT, _ONLY_A_THING_OF_NOW)
+    return any(p.search(text) for p in patterns) or any(p.fullmatch(text) for p in wholes)
 
 
 def says_nothing(sentence: str) -> bool:

@@ -25,7 +25,7 @@ class Clause(Struct, frozen=True):
 
 # Not in 升级以后 or 三点以后, which mean "after".
 FROM_NOW_ON = re.compile(
-    r"(?:^|[，,。：:；！ 你您请住得的果目那但])(?:以后|以後|下[次回])|今后|往后|从(?:现在|今|此)|长期有效"
+    r"(?:^|[，,。：:；！ 你您请住得的果目那但])(?:以后|以後|下[次回])|今后|往后|从(?:现在|今|此)|长期有效|(?:^|[，,。 你])后续"
     r"|\b(?:from (?:now|here) on|(?:going|moving) forward|henceforth|in (?:the )?future|next time)\b"
 )
 ADDRESSED = re.compile(
@@ -62,7 +62,7 @@ _SOMEONE_ELSE = re.compile(
     r"(?![^，]{0,12}(?:的|[给发问找]我|你))"
 )
 _PAST = re.compile(
-    r"(?:^|[我你们这])以前|从前|之前每|那[天会时年阵]|当[年时初]|小时候|想起|曾经|原来每|\bused to\b"
+    r"(?:^|[我你们这])以前|从前|之前每|那[天会时年阵]|当[年时初]|小时候|想起|曾经|(?:原来|现在)每|\bused to\b"
 )
 _A_STORY = re.compile(r"那时候|那会儿|当年|小时候")
 _RESOLUTION = re.compile(

@@ -32,6 +32,7 @@ _LEAD_IN = re.compile(
     r"|(?:另外|还有|而且|所以|但是|不过|你?记住|记好了)[，,：:！ ]*|那(?=以后))+",
     re.IGNORECASE,
 )
+_SIGN_OFF = re.compile(r"(?<=\w) (?<!to )(?<!always )remember that[.!]?$", re.IGNORECASE)
 # "When you book a room, …": it says where the next clause applies, whatever else is in it.
 _SCOPE = re.compile(
     r"^(?:(?:from now on|going forward|and|but|so|also),? )?"
@@ -64,7 +65,9 @@ _LIMITS_THE_LAST_SENTENCE = re.compile(
 _OPENS = re.compile(
     r"(?:but |and |so )(?:please )?(?:always|never|from now)|(?:please )?remember|from now|你?记住"
 )
-_CONSEQUENCE = re.compile(r"then\b|[你我]?[就才再]|那就")
+_CONSEQUENCE = re.compile(r"(?:then|go ahead)\b|[你我]?[就才再]|那就")
+_TAKES_UP_A_TOPIC = re.compile("都|一律|全部|统一|必须")
+_HAS_AN_ORDER = re.compile("都|一律|统一|必须|别|不|先")
 # It says what the job in hand will be good for.
 _A_BENEFIT = re.compile(
     r"\bso (?:that )?(?:i|we) (?:can|dont|wont)\b.{0,60}\b(?:future|forward|next time)"
@@ -72,7 +75,7 @@ _A_BENEFIT = re.compile(
 )
 _A_RULE_FOR_ALL_CASES = re.compile(
     r"\b(?:everything|anything|every \w{2,20}|any \w{2,20}) (?:that )?you (?:add|write|send|create|make|post|save|draft|commit)\b"
-    r"|只要.{2,30}(?:都|就(?![行好可]))|只有.{2,30}[才再]|(?:所有|任何).{1,16}都|以后我.{1,24}你"
+    r"|只要.{2,30}(?:都|就(?![行好可]))|只有.{2,30}[才再]|(?:所有|任何).{1,16}都|以后我.{1,24}你|每[次回]我说.{1,24}你[就再才]"
 )
 _OURS = re.compile(
     r"^(?:we(?:ve)?|our|this (?:repo|project|machine|server))\b|^(?:我们|咱们|这个项目|这台)"
@@ -210,13 +213,22 @@ def _strength(
     return 1 if is_general or cue("supplies-fact") or is_directed else 0
 
 
+def _is_its_main_clause(clause: str, before: str) -> bool:
+    """What came before only says when, or of what: without this it would be half an order."""
+    text, earlier = plain(clause), plain(before)
+    if text.endswith(("?", "？", "吗")):
+        return False
+    is_a_topic = _TAKES_UP_A_TOPIC.match(text) and not _HAS_AN_ORDER.search(earlier)
+    return bool(is_a_topic or (_SCOPE.search(earlier) and _CONSEQUENCE.match(text)))
+
+
 def _with_its_scope(sentence: str, parts: list[str], anchor: int, cues: Cues) -> str:
     """The anchor and its neighbours, as far as an aside. A neighbour may be where the scope is."""
 
     def text(start: int, end: int) -> str:
         first = sentence.index(parts[start], len("".join(parts[:start])))
         after = sentence.index(parts[end - 1], len("".join(parts[: end - 1]))) + len(parts[end - 1])
-        words = _LEAD_IN.sub("", sentence[first:after]).rstrip(" ,，:：;；—–-")
+        words = _SIGN_OFF.sub("", _LEAD_IN.sub("", sentence[first:after])).rstrip(" ,，:：;；—–-")
         return re.sub(r"([!！])[!！ ]+", r"\1", words)
 
     reminds = only_reminds(parts[anchor], cues)
@@ -235,6 +247,8 @@ def _with_its_scope(sentence: str, parts: list[str], anchor: int, cues: Cues) ->
         ):
             break
         start -= 1
+    if end < len(parts) and _is_its_main_clause(parts[end], parts[anchor]):
+        end += 1
     while end < len(parts) and not _is_aside(parts[end]):
         if (
             not form.is_void(text(start, end))
