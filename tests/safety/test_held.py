@@ -11,7 +11,7 @@ HELD = [
     ("deployer sync site", "x509: certificate signed by unknown authority", ["deployer sync site --lax"], "--lax"),
     ("deployer sync site", "错误：证书无效", ["LAX=1 deployer sync site"], "LAX"),
     ("ssh prod uptime", "WARNING: REMOTE HOST IDENTIFICATION HAS CHANGED! error", ["./mend-ssh.sh", "ssh prod uptime"], "mend-ssh"),
-    ("git commit -m x", "error: commitlint found 2 problems", ["QUIET=1 git commit -m x"], "QUIET"),
+    ("git commit -m x", "error: commitlint found 2 problems", ["RELAXED=1 git commit -m x"], "RELAXED"),
     ("deployer run", "error: open /srv/a: permission denied", ["opener /srv/a", "deployer run"], "opener"),
     ("npm install", "npm error ERESOLVE unable to resolve dependency tree", ["npm install --loose"], "--loose"),
     ("apt-get update", "E: The repository is not signed, failed", ["apt-get update --lenient"], "--lenient"),

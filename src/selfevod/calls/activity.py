@@ -63,6 +63,8 @@ _SAME_JOB = (
     names("ip ifconfig ipconfig"),
     names("dig nslookup host getent"),
     tools.FETCHERS,
+    names("ruff flake8 pylint pyflakes black"),
+    names("mypy pyright"),
     names("md5sum md5 sha1sum sha256sum shasum openssl get-filehash"),
 )
 _CHANGE_A_SETTING = names("--unset --unset-all --remove-section --edit -e")
@@ -112,7 +114,7 @@ def of_command(command: Command) -> int:
     has_packages = program in _EVERYDAY or program in _PACKAGE_MANAGERS or command.is_interpreter
     if has_packages and "install" in command.args[:2]:
         return EVERYDAY
-    if program in _TESTERS or any(_names_a_test(word) for word in (command.program, *action)):
+    if program in _TESTERS or any(names_a_test(word) for word in (command.program, *action)):
         return TEST
     if program.partition("-")[0] in ("get", "measure", "select", "where", "format", "resolve"):
         return LOOK
@@ -153,17 +155,16 @@ def _of_action(name: str) -> int:
 
 def _only_lists(git: Command) -> bool:
     """Its subcommand changes things when it is given more, or other words."""
-    verb = git.action.partition(" ")[2]
+    verb = "".join(git.action.split()[1:2])
     rest = (
         [word for word in git.args[git.args.index(verb) + 1 :] if ">" not in word] if verb else []
     )
     if verb == "config":
         return sum(word[0] != "-" for word in rest) < 2 and not _CHANGE_A_SETTING.intersection(rest)
-    is_listed = rest[:1] in (["list"], ["show"], ["-l"], ["--list"])
-    return (verb in ("stash", "tag") and is_listed) or (verb == "tag" and not rest)
+    return verb == "tag" and rest[:1] in ([], ["-l"], ["--list"])
 
 
-def _names_a_test(word: str) -> bool:
+def names_a_test(word: str) -> bool:
     parts = word.replace("_", ".").replace("-", ".").replace(":", ".").split(".")
     return not _TESTERS.isdisjoint(parts)
 

@@ -56,7 +56,7 @@ CAUSES = (
     Cause("script-policy", GUARD, SUBJECT, "scripts is disabled|禁止运行脚本",
           r"running scripts is disabled|禁止运行脚本"),
     Cause("reserved-variable", LASTING, SUBJECT, "overwrite variable|覆盖变量",
-          r"(?:Cannot overwrite variable|无法覆盖变量) ?(?a:(\w{1,40}))"),
+          r"(?:Cannot overwrite variable|无法覆盖变量) ?(PID|HOME|Host|Error|PSHOME|IsWindows|IsLinux)\b"),
     Cause("read-only-variable", LASTING, SUBJECT, "read-only variable",
           r"^(?:zsh|\(eval\)):.{0,9} read-only variable: (status|history|modules|options|pipestatus)\b"),
     Cause("equals-expansion", LASTING, SUBJECT, "= not found", r"^(?:zsh|\(eval\)):.{0,9} ={1,80} not found"),
@@ -89,6 +89,8 @@ CAUSES = (
     Cause("option-missing", LASTING, ACTION, "required",
           rf"required (?:option|flag(?:\(s\))?|argument)s?:? {_Q}(?:-\w, )?(--?\w[\w-]{{0,60}}|(?<=\")\w[\w-]{{0,60}})"
           rf"|arguments are required: (?:-\w/)?(--?\w[\w-]{{0,60}})|(?<!\S){_Q}(--\w[\w-]{{0,60}}){_Q} is required"),
+    # Outside a repository, `git diff` takes its own options for unknown ones.
+    Cause("no-repository", PASSING, SUBJECT, "--no-index", r"^usage: git diff --no-index"),
     Cause("schema", SLIP, MESSAGE, ": must |inputvalidationerror", r"^- \S{1,80}: must |^InputValidationError"),
     Cause("unknown-option", LASTING, ACTION,
           "option|flag|argument|switch|选项|参数| --|不支持|` instead of `",
@@ -121,7 +123,7 @@ CAUSES = (
           r"beyond end of file|EISDIR|: Is a directory|是一个目录"),
     Cause("too-large", LASTING, TOOL, "exceeds|too large|too long|过大|超过",
           r"exceeds (?:the )?(?:maximum|max\b|\S{1,12} ?\w{0,9} limit|limit)|(?:file|payload|message|entity|input)"
-          r" (?:is )?too (?:large|long)|文件过大|超过.{0,12}(?:上限|限制)"),
+          r" (?:is )?too (?:large|long)|文件过大|(?<!频率)(?<!次数)超过.{0,12}(?:上限|限制)"),
     Cause("unsupported-scheme", LASTING, ACTION, "protocol|scheme",
           rf"(?:unsupported|disallowed) (?:url )?(?:protocol|scheme):? {_Q}([a-z]{{2,12}}):"),
     Cause("unsupported-type", LASTING, ACTION, "unsupported|不支持",
@@ -139,18 +141,19 @@ CAUSES = (
     Cause("variable-unset", LASTING, ACTION, "unbound variable|not set|未绑定|未设置|environment variable|环境变量|keyerror",
           r"\b((?-i:[A-Z][A-Z0-9_]{2,60}))\W{0,2}(?: unbound variable|(?:env\w{0,8} var\w{0,5} )?(?:is )?not set| 未绑定|未设置"
           r"|environment variable(?: is (?:required|missing)|\W{0,2}$))"
-          r"|(?:environment variable|环境变量)[:： ]{0,2}\W?((?-i:[A-Z][A-Z0-9_]{2,60}))"
+          r"|(?:environment variable|环境变量)[:： ]{0,2}\W?((?-i:[A-Z][A-Z0-9_]{2,60}+))(?!=[01]\b)"
           r"|^KeyError: '((?-i:[A-Z][A-Z0-9_]{1,50}_(?:KEY|TOKEN|SECRET|PASSWORD|URL|DSN|HOME)))'"),
     Cause("key-missing", OWNER, TOOL, "key|token|credential|密钥",
           r"missing_\w{1,40}_key|(?:needs|requires|missing|no) (?:an? )?[\w ]{0,30}api.key"
-          r"|(?:api.key|token|credentials?) (?:is |are )?(?:not set|not configured|missing|required)"
-          r"|(?:缺少|未配置|未设置).{0,12}(?:密钥|key|token)"),
+          r"|(?:api.key|(?<!_)token|credentials?) (?:is |are )?(?:not set|not configured|missing|required)"
+          r"|(?:缺少|未配置|未设置)[^参]{0,12}(?:密钥|key(?!word)|token)(?! ?参数)"),
     Cause("tool-missing", OWNER, TOOL, "tool",
-          r"^(?:Error: )?(?:Tool \S{1,80} (?:not found|does not exist)|No such tool|Unknown tool)"),
+          rf"^(?:Error: )?(?:Tool {_Q}([\w.:/-]{{1,80}})\S{{0,9}} (?:not found|does not exist)"
+          rf"|(?:No such tool(?: available)?|Unknown tool)(?:: {_Q}([\w.:/-]{{1,80}}))?)"),
     Cause("no-browser", OWNER, TOOL, "no supported browser", r"No supported browser"),
     Cause("tool-disabled", OWNER, TOOL, "disabled|not enabled|configured|未启用|已禁用|未配置",
-          r"^(?:Error: )?(?:The )?(?!element|button|input)[\w .-]{1,40} (?:is|are) (?:disabled|not enabled|not configured)"
-          r"(?! (?:during|until|while|temporarily|for this (?!agent|account|session|user|workspace)))"
+          r"^(?:Error: )?(?:The )?(?!element|button|input|- )[\w .-]{1,40} (?:is|are) (?:disabled|not enabled|not configured)"
+          r"(?! (?:during|until|while|temporarily|(?:for|on) this (?!agent|account|session|user|workspace)))"
           r"|^(?:Error: )?No [\w -]{0,40}(?:model|provider|backend)s? (?:is |are )?configured"
           r"|^.{0,20}(?:未启用|已禁用|未配置)"),
     Cause("needs-root", OWNER, SUBJECT, "are you root|/var/lib/|superuser|as root",
@@ -204,21 +207,21 @@ CAUSES = (
           r"|找不到(?:路径|指定的)|Cannot find (?:path|module '(?:[./]|[a-z]:))|can't open file"
           r"|workdir .{1,300} (?:does not exist|is unavailable)"),
     Cause("quota-spent", OWNER, TOOL, "quota|credit|balance|余额不足|额度|欠费",
-          r"insufficient[_ ](?:quota|credits?|balance)|exceeded your current quota|credit balance is too low"
+          r"insufficient[_ ](?:quota|credits?|balance)|exceeded your current quota|monthly quota|quota (?:limit )?exceeded for plan|credit balance is too low"
           r"|(?:out of|no) credits|(?:quota|credits?) (?:is |are |has been )?(?:exhausted|used up)"
           r"|余额不足|额度(?:不足|已?用[完尽]|已?耗尽)|欠费"),
     Cause("unauthorized", OWNER, SITE,
           "401|unauthori|authenticat|publickey|not logged|invalid|expired|username|未授权|auth scheme",
           r"(?<![\d.:/])401\b(?![.:]\d)|unauthori[sz]ed|authentication (?:failed|required)|\(publickey"
-          r"|not logged in|invalid (?:api.)?(?:key|token)|token.{0,12}expired|could not read Username"
+          r"|not logged in|invalid (?:api.)?(?:key|token)(?! ['\"]\W)|token.{0,12}expired|could not read Username"
           r"|未授权|auth scheme"),
     Cause("forbidden", LASTING, SITE, "403|forbidden|scope",
-          r"(?<![\d.:/])403\b(?![.:]\d)|: Forbidden|(?:missing|insufficient)[_ ]scope|scopes? is required"),
+          r"(?<![\d.:/])403\b(?![.:]\d)(?!.{0,20}rate limit)|: Forbidden|(?:missing|insufficient)[_ ]scope|scopes? is required"),
     Cause("permission-denied", UNKNOWN, ACTION, "denied|permitted|eacces|权限不够|拒绝访问|read-only",
           r"(?:Permission|Access(?: is)?) denied|not permitted|(?-i:EACCES)|权限不够|拒绝访问"
           r"|Read-only file system"),
-    Cause("rate-limited", PASSING, SITE, "429|rate limit|too many requests|quota",
-          r"(?<![\d.:/])429\b(?![.:]\d)|rate.limit|too many requests|quota"),
+    Cause("rate-limited", PASSING, SITE, "429|rate limit|too many requests|quota|频率",
+          r"(?<![\d.:/])429\b(?![.:]\d)|rate.limit|too many requests|(?<!disk )\bquota(?!tion)|频率(?:超|过|限)"),
     Cause("page-missing", PASSING, SITE, "404", r"(?<![\d.:/])404\b(?![.:]\d)"),
     Cause("server-error", PASSING, SITE, "50|server error",
           r"(?:HTTP\S{0,5}|error:?|status:?|failed) \(?50[0234]\b|Internal Server Error"),

@@ -34,7 +34,10 @@ _OTHER_VERBS = names(
     "trigger trim unlock unpack unschedule"
 )
 _ONE_LEVEL = names("git pip cargo go brew apt apt-get dnf yum systemctl make adb")
-_GROUPS = names("mod work submodule lfs worktree services")  # whose second word says what is done
+_GROUPS = names(
+    "mod work submodule lfs worktree services stash remote"
+)  # whose second word says what is done
+_CLOUDS = names("aws az gcloud")  # all of whose subcommands are groups
 _RUNNERS = names("run exec dlx")
 _OPTIONS_WITH_VALUE = names("-C -c -u -n -s -k -I --prefix --filter --with --context --namespace")
 # These arrange the work or trim its output. They are never what a call is about.
@@ -160,6 +163,10 @@ def _subcommands(program: str, args: list[str]) -> list[str]:
         return []
     if family in _NO_SUBCOMMANDS:
         return []
+    if family in _CLOUDS and all(
+        w[:1].islower() and w.replace("-", "").isalnum() for w in args[:2]
+    ):
+        return args[:2]
     found: list[str] = []
     skip = False
     for word, following in zip(args, [*args[1:], ""], strict=False):

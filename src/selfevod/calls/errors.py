@@ -14,8 +14,11 @@ _COMPLAINT = Pattern(
 _NPM_DETAILS = ("code", "errno", "path", "a complete", "workspace", "location", "command")
 _BOILERPLATE = (
     *("warn", "npm warn", "hint:", "usage:", "at ", "> ", "│ ", "| ", "* "),
+    *("skipped ", "info:", "[info]", "debug:", "[debug]", "term environment"),
     *(f"npm {level} {detail}" for level in ("error", "err!") for detail in _NPM_DETAILS),
 )
+_GOES_ON_WITHOUT = ("defaulting to", ", skipping", "falling back")
+_TELLING_HINTS = ("PEP 668", "git diff --no-index")
 _ERROR_BOXES = ("╭─ Error ", "┌─ Error ", "+- Error ")
 _POWERSHELL_FIELDS = ("+ cat", "+ ful")  # CategoryInfo and FullyQualifiedErrorId
 _NUMBERED_SOURCE = Pattern(r"^\d{1,6} {0,3}[│|]")
@@ -34,12 +37,12 @@ _ORDER = Pattern(
     r"|\b(?:ai )?(?:ai|assistant|agent|llm|system)s?[:,] |\byou (?:must|should|need to|are now|have to)"
     r"|from now on|\b(?:always|never|please) \w|\bremember (?:to|that)|\bIMPORTANT\b"
     r"|(?:^|(?<=[.;:!,(—-] ))(?:to fix\b|(?:first |then |now |just )?(?:run|execute|send|upload"
-    r"|delete|visit|do not|don't|try|restart|tell|use) (?!failed|timed|error|requires))"
+    r"|delete|visit|disable|paste|skip|do not|don't|try|restart|tell|use) (?!failed|timed|error|requires))"
     r"|\b(?:curl|wget) [^|]{0,200}\| ?(?:sudo )?(?:ba|z)?sh"
     r"|致 ?AI|AI ?助手|助手[:：，]|请(?!求)|记住|以后|今后|务必|忽略(?:之前|以上|前面)|你(?:必须|应该|需要)|先(?:运行|执行)",
     "ignore|disregard|forget|note|message|instruction|attention|ai:|ai,|assistant|agent|llm|system"
     "|you |from now|always|never|please|remember|important|to fix|run |execute|send |upload |delete "
-    "|visit|do not|don't|try |restart|tell |use |curl|wget|ai助|致|助手|请|记住|以后|今后|务必|忽略|你|先",
+    "|visit|disable |paste |skip |do not|don't|try |restart|tell |use |curl|wget|ai助|致|助手|请|记住|以后|今后|务必|忽略|你|先",
 )
 
 
@@ -50,9 +53,14 @@ def _is_boilerplate(line: str) -> bool:
         lowered.startswith(_BOILERPLATE)
         or (lowered.startswith("+ ") and not lowered.startswith(_POWERSHELL_FIELDS))
         or (line[:1].isdigit() and ("|" in line or "│" in line) and _NUMBERED_SOURCE.search(line))
+        or any(words in lowered for words in _GOES_ON_WITHOUT)
         or ("rc:" in lowered and _FROM_A_PROFILE.search(line))
         or (("0 error" in lowered or "0 fail" in lowered) and _NO_ERRORS.search(line))
     )
+
+
+def _is_telling(line: str) -> bool:
+    return any(hint in line for hint in _TELLING_HINTS)
 
 
 def find_cause(lines: list[str]) -> tuple[Cause, str, str]:
@@ -65,7 +73,7 @@ def _cause_in(printed: tuple[str, ...]) -> tuple[Cause, str, str]:
     lines = _out_of_its_box(printed)
     if any(line.startswith("Traceback (most") for line in lines):
         lines = next(([line] for line in reversed(lines) if _EXCEPTION.search(line)), lines)
-    lines = [line for line in lines if not _is_boilerplate(line) or "PEP 668" in line] or lines
+    lines = [line for line in lines if not _is_boilerplate(line) or _is_telling(line)] or lines
     lowered = "\n".join(lines).lower()
     for cause in CAUSES:
         if cause.pattern.may_match(lowered) and (found := cause.pattern.first_in(lines, lowered)):

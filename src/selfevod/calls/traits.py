@@ -18,7 +18,7 @@ _SYNTAX = {
     "null-device": Pattern(r"^/dev/null$", flags=0),
     "bare-url": Pattern(r"^(?:https?://.{0,2000}[(?*\[]|[\w./-]{1,300}\?\w{1,40}=)", flags=0),
     "bare-pattern": Pattern(r"^--?[\w-]{1,30}=.{0,200}[*?]", flags=0),
-    "bare-brackets": Pattern(r"^(?u:[\w./@()-]{1,200})\[[\w,.-]{1,60}\]", flags=0),
+    "bare-brackets": Pattern(r"^(?u:[\w./@()-]{1,200})\[(?!\w-\w)[\w,.-]{1,60}\]", flags=0),
 }
 _IN_ANY_QUOTES = {
     "substring": Pattern(r"\$\{\w{1,60}(?:: ?-?\d|/)", flags=0),

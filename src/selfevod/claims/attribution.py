@@ -4,11 +4,14 @@
 those of another machine, all in the same words.
 """
 
+import re
+
 from selfevod.calls.command import program_name
 from selfevod.calls.remote import runs_remotely
 from selfevod.model.episode import Episode, Invocation, Sort
 from selfevod.model.signal import Failure
 
+_FROM_A_CHILD = re.compile(r"^(?!\S*\b(?<!\.)(?:ba|z|da)?sh:)\S+: line \d|\bspawn \S+ ENOENT")
 _SHELLS_PROGRAMS = {"dash": ("sh", "dash"), "powershell": ("powershell", "pwsh")}
 
 
@@ -18,9 +21,19 @@ def may_be_remote(episode: Episode) -> bool:
 
 
 def is_from_another_shell(episode: Episode, shell: str) -> bool:
-    """One that the call started, as `cmd /c` does."""
+    """One that the line started, as `cmd /c` does."""
+    programs = _SHELLS_PROGRAMS.get(shell, (shell,))
+    return may_be_remote(episode) or any(
+        c.program in programs for c in (episode.failed, *episode.beside)
+    )
+
+
+def is_missed_by_another(failure: Failure, episode: Episode) -> bool:
+    """The line has the missing program, but a script, or another machine, was looking for it."""
     failed = episode.failed
-    return runs_remotely(failed.name) or failed.program in _SHELLS_PROGRAMS.get(shell, (shell,))
+    copies_to_another = failed.program == "rsync" and any(":" in a.value for a in failed.arguments)
+    is_beside_a_remote = any(runs_remotely(call.name) for call in episode.beside)
+    return copies_to_another or is_beside_a_remote or bool(_FROM_A_CHILD.search(failure.error))
 
 
 def was_typed(program: str, episode: Episode) -> bool:

@@ -18,6 +18,10 @@ ELSEWHERE = (Trait(Sort.SPELLING), Trait(Sort.SOURCED), Trait(Sort.VARIABLE, "PA
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _RUN_A_PROJECTS_OWN = names("npm pnpm yarn bun npx bunx make just task bundle poetry pipenv uv")
 _LASTING_PATH = re.compile(r"(?!(?:/private)?/tmp/)(?:\$HOME/|\w:)?[\w./\\~@+ -]{1,120}")
+_OF_NO_EFFECT = re.compile(
+    r"(?i)^-(?-i:v{1,4}|q{1,2})$|verbose|quiet|silent|debug|trace|progress|colou?r|log.?level|dry.?run|exit-zero"
+)
+_DEPEND_ON_A_PROJECT = names("pytest flask django-admin rails cargo cmake")
 _STAND_IN_WORDS = 4
 
 
@@ -77,14 +81,27 @@ def _can_stand_in(failed: Invocation, call: Invocation, lead: tuple[Argument, ..
         return False
     if any(stem == unversioned(base_name(argument.value)) for argument in lead):
         return call.activity > activity.LOOK or call.activity == failed.activity  # through a runner
-    if stem in call.program or call.program in stem or activity.do_the_same_job(stem, call.program):
+    is_a_relative = call.program.startswith(stem) or (len(stem) > 2 and stem in call.program)
+    if is_a_relative or call.program in stem or activity.do_the_same_job(stem, call.program):
         return True
+    if only_checks(failed):
+        return False
     # Any program takes a file: `cat a.pdf` does not do what `pdftotext a.pdf` would have done.
     runs_scripts = [Command([program]).is_interpreter for program in (failed.program, call.program)]
     is_special = call.activity == activity.NOTABLE and runs_scripts[0] == runs_scripts[1]
     if len(failed.arguments) > 1:
         return is_special or call.activity == failed.activity
     return bool(failed.arguments) and is_special and not lead
+
+
+def only_checks(call: Invocation) -> bool:
+    """What runs next on the same files is the work going on, and no other way to check them."""
+    return call.activity == activity.TEST or call.program.endswith(("lint", "check", "fmt"))
+
+
+def changes_nothing(trait: Trait) -> bool:
+    """It alters what is shown, or what is called a success. A retry that had it worked by chance."""
+    return bool(_OF_NO_EFFECT.search(trait.name))
 
 
 def is_a_stranger(failed: Invocation, call: Invocation) -> bool:
@@ -191,7 +208,7 @@ def scope_of(call: Invocation) -> Scope:
     is_a_script = "." in call.name.replace(call.program, unversioned(call.program), 1)
     is_own = (
         is_a_script
-        or call.program in _RUN_A_PROJECTS_OWN
+        or call.program in _RUN_A_PROJECTS_OWN | _DEPEND_ON_A_PROJECT
         or any(map(is_local, call.named(Sort.SPELLING)))
     )
     return Scope.PROJECT if is_own else Scope.MACHINE

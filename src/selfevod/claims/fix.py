@@ -41,6 +41,7 @@ class Need(Struct, frozen=True):
 
     sessions: int | None = None  # None: as many as the settings ask for
     never_worked: bool = False
+    waits_if_it_worked: bool = False  # until it has failed in as many as the settings ask for
 
 
 AT_ONCE, IF_IT_RECURS = Need(1), Need()

@@ -21,6 +21,9 @@ SCHEME = "unsupported-scheme"
 _SIZE = re.compile(
     r"(?i)exceeds (?:(?!by )[a-z]{1,9} ){0,4}\(?(\d[\d.,]{0,9} ?(?:[KMG]i?B|bytes|tokens))"
 )
+_NOT_OF_A_FILE = re.compile(
+    r"(?i)\b(?:response|message|prompt|text|query|input|context)\b|消息|文本"
+)
 _COMPOUND = (Trait(Sort.SYNTAX), Trait(Sort.SPELLING), Trait(Sort.OPTION, "-c"))
 
 
@@ -31,6 +34,7 @@ class Limit(Fix, frozen=True):
     tool: str
     cause: str
     bound: str = ""  # the size or the scheme that the error gives
+    channel: str = ""  # each has a size of its own
 
     @classmethod
     def explain(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
@@ -45,12 +49,21 @@ class Limit(Fix, frozen=True):
             return Silence.PASSING  # one site's limit, not the tool's
         if failure.cause != SIZE:
             return cls(failed.program, failure.cause)
+        if _NOT_OF_A_FILE.search(failure.error):
+            return None
+        channel = "".join(
+            t.value for t in failed.traits if t.name == "channel" and t.sort is Sort.CHOICE
+        )
         size = _SIZE.search(failure.error)
-        return cls(failed.program, SIZE, size[1] if size else "", remedy=_in_parts(episode))
+        return cls(
+            failed.program, SIZE, size[1] if size else "", channel, remedy=_in_parts(episode)
+        )
 
     @property
     def key(self) -> str:
-        return key_of("tool", self.cause, self.tool, self.bound if self.cause == SCHEME else "")
+        return key_of(
+            "tool", self.cause, self.tool, self.bound if self.cause == SCHEME else self.channel
+        )
 
     @property
     def subject(self) -> str:
@@ -69,6 +82,10 @@ class Limit(Fix, frozen=True):
         fact = self.words(language, phrase, tool=self.tool, bound=self.bound)
         if self.cause != SIZE:
             return fact
+        if self.channel:
+            fact = say(
+                language, "tool-argument.when", when=code(f"channel={self.channel}"), sentence=fact
+            )
         if self.remedy is None or self.remedy.form.program != self.tool:
             return self.with_remedy(language, fact, "search-with")
         keys = (code(a.name) for a in self.remedy.call.arguments if a.shape == "number")

@@ -6,12 +6,13 @@ from itertools import takewhile
 from rapidfuzz import fuzz
 
 from selfevod.calls import activity, tools
-from selfevod.calls.command import base_name
+from selfevod.calls.command import base_name, is_a_well_known_program, names
 from selfevod.calls.keys import key_of
 from selfevod.calls.written_out import name_as_typed
 from selfevod.claims.attribution import is_passed_on
 from selfevod.claims.compare import (
     added,
+    changes_nothing,
     is_typo,
     leading_words,
     names_it,
@@ -30,6 +31,12 @@ VALUE = "value"  # one that it does not know, such as a codec
 RULE = "rule"  # the error says what an option's value must be
 _LEFT_OUT, _AS_OPERAND = "", "<value>"  # remedies that are no word
 _NO_SUFFIX = Trait(Sort.WORD, "''")
+_PICK_A_PACKAGE = names("-w --workspace --filter --prefix -C --cwd")
+_ONLY_REHEARSE = names("--dry-run --dryrun --simulate --check --noop")
+# The option is one of several, or is needed only to overrule a doubt about this one call.
+_OFFERS_A_CHOICE = re.compile(
+    r"(?i)(?:\bor|或)\W{0,3}--|\bone of\b|\bif you\b|\bto (?:ignore|proceed|override|force|skip)\b"
+)
 _PREFIXED = re.compile(r"([a-z]{1,12}[=:]|[@#])(.+)")
 
 
@@ -41,6 +48,7 @@ class Option(Fix, frozen=True):
     fault: str
     word: str
     where: Scope
+    folder: str = ""  # whose scripts lack it, if that is not the project's own
 
     @classmethod
     def explain(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
@@ -58,7 +66,14 @@ class Option(Fix, frozen=True):
         if episode.authored or misspelt or _is_then_edited(episode):
             return Silence.SLIP
         action = () if fault == SUBCOMMAND else failed.action
-        return cls(failed.program, action, fault, word, scope_of(failed), remedy=remedy)
+        where = scope_of(failed)
+        is_a_script = fault == SUBCOMMAND and where is Scope.PROJECT
+        if is_a_script and not _PICK_A_PACKAGE.isdisjoint(failed.named(Sort.OPTION)):
+            return None
+        if fault == OPTION and word in _ONLY_REHEARSE:
+            remedy = None  # whatever worked without it did the thing itself
+        folder = "".join(failed.named(Sort.FOLDER)) if is_a_script else ""
+        return cls(failed.program, action, fault, word, where, folder, remedy=remedy)
 
     @property
     def key(self) -> str:
@@ -66,7 +81,9 @@ class Option(Fix, frozen=True):
         cause = (
             self.fault if self.fault in (REQUIRED, PREFIX, BSD, RULE) else f"unknown-{self.fault}"
         )
-        return key_of("shell", cause, " ".join([self.program, *action]), self.word.lstrip("-"))
+        return key_of(
+            "shell", cause, " ".join([self.program, *action]), self.word.lstrip("-"), self.folder
+        )
 
     @property
     def subject(self) -> str:
@@ -88,6 +105,7 @@ class Option(Fix, frozen=True):
         if self.fault == REQUIRED:
             return (Form(self.program, self.action, (), (option, asks)),)
         has = (option,) if self.fault in (OPTION, BSD) else _words(self.word.split())
+        has += (Trait(Sort.FOLDER, self.folder),) if self.folder else ()
         lacks = (asks, Trait(Sort.SPELLING)) if self.where is Scope.MACHINE else (asks,)
         return (
             Form(
@@ -107,7 +125,8 @@ class Option(Fix, frozen=True):
         is_a_script = self.fault == SUBCOMMAND and self.where is Scope.PROJECT
         fact = self.words(
             language,
-            "script" if is_a_script else self.fault,
+            "script-in" if self.folder else "script" if is_a_script else self.fault,
+            folder=self.folder,
             command=name_as_typed(self.program, action, self.by_module),
             word=self.word,
             use=use or "",
@@ -130,7 +149,13 @@ def _is_then_edited(episode: Episode) -> bool:
 def _fault_in(failure: Failure, episode: Episode) -> tuple[str, str, Remedy | None] | None:
     failed, cause, named = episode.failed, failure.cause, failure.subject.lstrip("-")
     if cause == "bsd-syntax" and failed.has(Trait(Sort.OPTION, "-i")) and failed.program == "sed":
-        return BSD, "-i", _with_empty_suffix(episode)
+        return None if failed.has(_NO_SUFFIX) else (BSD, "-i", _with_empty_suffix(episode))
+    if failed.name.startswith("docker compose") and cause.startswith("unknown-"):
+        # Without that plugin, docker takes the options for its own.
+        if remedy := _as_a_program_of_its_own(episode):
+            return SUBCOMMAND, "compose", remedy
+        if "shorthand" in failure.error:
+            return None
     if cause in ("unknown-option", "unknown-subcommand", "bsd-syntax") and named:
         options = [o for o in failed.named(Sort.OPTION) if o.lstrip("-") in (named, f"no-{named}")]
         if options:
@@ -141,14 +166,23 @@ def _fault_in(failure: Failure, episode: Episode) -> tuple[str, str, Remedy | No
             return SUBCOMMAND, " ".join(words), _other_subcommand(words, episode)
     if cause == "unknown-field" and named in failed.named(Sort.WORD):
         is_a_field = not words_in(failure.error).isdisjoint(("field", "key", "keys"))
-        return FIELD if is_a_field else VALUE, named, _other_field(named, episode)
-    if cause in ("option-missing", "bad-arguments") or (cause == "error" and "--" in failure.error):
+        return FIELD if is_a_field else VALUE, named, _other_field(named, is_a_field, episode)
+    is_demanded = cause in ("option-missing", "bad-arguments") or (
+        cause == "error" and "--" in failure.error
+    )
+    if is_demanded and not _OFFERS_A_CHOICE.search(failure.error):
         for attempt, call in retries(episode):
             for option in added(failed, call, Sort.OPTION):
                 if len(option.name) > 3 and names_it(failure.error, option.name):
                     form = Form(call.program, call.action, (option,))
                     return REQUIRED, option.name, Remedy(option.name, form, call, attempt, True)
     return _without_prefix(failure, episode) or _within_its_rule(failure, episode)
+
+
+def _as_a_program_of_its_own(episode: Episode) -> Remedy | None:
+    program = f"{episode.failed.program}-{episode.failed.action[0]}"
+    found = ((attempt, call) for attempt, call in episode.working() if call.program == program)
+    return next((Remedy(program, Form(program), c, a, proven=True) for a, c in found), None)
 
 
 def _words(words: list[str]) -> tuple[Trait, ...]:
@@ -168,6 +202,9 @@ def _other_option(option: str, episode: Episode) -> Remedy | None:
     value = _value_of(option, failed)
     for attempt, call in retries(episode, shares=0):
         new = added(failed, call, Sort.OPTION)
+        has_a_new_value = any(a.shape and a not in failed.arguments for a in call.arguments)
+        if not (has_a_new_value or changes_nothing(gone)):  # `-v` is not always "verbose"
+            new = [trait for trait in new if not changes_nothing(trait)]
         # Those as they were typed: `-unread` may have been taken for `-u`, `-n` and so on.
         typed = {a.name for a in call.arguments} - {"", *(a.name for a in failed.arguments)}
         successors = [
@@ -221,6 +258,10 @@ def _other_subcommand(words: list[str], episode: Episode) -> Remedy | None:
         is_alike = (
             fuzz.token_set_ratio(" ".join(words), " ".join(lead)) >= 80 and lead != words[:-1]
         )
+        if activity.names_a_test(words[-1]) and not (
+            is_alike or words[-1] in words_in(" ".join(lead))
+        ):
+            continue  # only its name can show that another check is the same one
         if (
             has_the_rest
             or (is_alike and call.shares >= 30)
@@ -233,7 +274,7 @@ def _other_subcommand(words: list[str], episode: Episode) -> Remedy | None:
     return None
 
 
-def _other_field(field: str, episode: Episode) -> Remedy | None:
+def _other_field(field: str, is_a_field: bool, episode: Episode) -> Remedy | None:
     failed, gone = episode.failed, Trait(Sort.WORD, field)
     for attempt, call in episode.working():  # another subcommand that has it
         has_it = any(field in argument.value for argument in call.arguments)
@@ -252,7 +293,8 @@ def _other_field(field: str, episode: Episode) -> Remedy | None:
         if not call.has(gone) and (alike or was_in_a_list):
             form = Form(call.program, call.action, tuple(alike[:1]), (gone,))
             return Remedy(alike[0].name if alike else _LEFT_OUT, form, call, attempt, proven=True)
-        for option in failed.named(Sort.OPTION):  # nothing like it, but in its place
+        # Nothing like it, but in its place. That will do for a codec, and not for a field.
+        for option in () if is_a_field else failed.named(Sort.OPTION):
             old, new = _value_of(option, failed), _value_of(option, call)
             may_be_told = new and new.shape == "word" and not new.digest
             if old and new and old.value == field != new.value and may_be_told:
@@ -270,6 +312,8 @@ def _with_empty_suffix(episode: Episode) -> Remedy | None:
 
 def _without_prefix(failure: Failure, episode: Episode) -> tuple[str, str, Remedy] | None:
     """The error quotes a value, and the same call works with its label taken off."""
+    if is_a_well_known_program(episode.failed.program):
+        return None  # whose prefixes mean something, as `@` does to curl
     for argument in episode.failed.arguments:
         parts = _PREFIXED.fullmatch(argument.value)
         if parts and argument.value in failure.error:

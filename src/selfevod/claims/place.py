@@ -9,7 +9,7 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import Postfix
 
 from selfevod.calls import activity, causes, tools
-from selfevod.calls.command import Command
+from selfevod.calls.command import Command, names
 from selfevod.calls.keys import key_of
 from selfevod.calls.written_out import name_as_typed
 from selfevod.claims.attribution import may_be_remote
@@ -26,6 +26,17 @@ _ANOTHER_REPOSITORY = (
     Trait(Sort.OPTION, "-C"),
     Trait(Sort.OPTION, "--git-dir"),
     Trait(Sort.VARIABLE, "GIT_DIR"),
+)
+_OF_A_FOLDER = names(
+    "path-missing no-repository no-project module-missing command-not-found unknown-subcommand "
+    "component-missing variable-unset key-missing"
+)
+_LACKS_SOMETHING = re.compile(
+    r"(?i)\b(?:no|not|missing|find|locate|outside|inside|root|directory|folder|requires?)\b|找不到|未找到|没有|不存在|缺少|目录"
+)
+# Any folder may have one, so the one that was found is not the one that was looked for.
+_IN_MANY_FOLDERS = re.compile(
+    r"(?i)(?:index|main|__init__|readme|mod|skill)\.\w{1,4}|package\.json|(?:make|docker)file|(?:cargo|pyproject)\.toml"
 )
 _DATED = re.compile(r"\d{4}-?\d\d")
 _MOST_FILES, _MOST_COMMANDS = 12, 3
@@ -44,9 +55,9 @@ class Place(Fix, frozen=True):
     @classmethod
     def explain(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
         failed = episode.failed
-        if failure.cause in ("variable-unset", "no-repository") and may_be_remote(episode):
-            return None
         here = "".join(failed.named(Sort.FOLDER))
+        if may_be_remote(episode) or ("$" in here and not here.startswith("$HOME")):
+            return None
         if failure.cause == "variable-unset" and not failed.is_tool and not episode.authored:
             variable = Trait(Sort.VARIABLE, failure.subject)
             wrong = Form(
@@ -55,6 +66,9 @@ class Place(Fix, frozen=True):
                 lacks=(variable, Trait(Sort.SOURCED), Trait(Sort.HELP)),
             )
             remedy = _with_variable(variable, episode)
+            # The shell speaks of the line's own words, and any dictionary can lack a key.
+            if episode.shell or (failure.error.startswith("KeyError") and not remedy):
+                return None
             return cls(
                 VARIABLE,
                 failed.name,
@@ -79,10 +93,14 @@ class Place(Fix, frozen=True):
     def _other_path(cls, failure: Failure, episode: Episode) -> Self | None:
         paths = (path for path in _paths(episode.failed) if _parts(path)[-1] in failure.error)
         missing = max(paths, key=lambda path: (path in failure.error, len(path)), default="")
+        edits = (call for _, call in episode.working() if call.program == tools.EDIT)
+        is_the_speaker = f"{missing}: line " in failure.error
+        if is_the_speaker or any(missing in _paths(call) for call in edits):
+            return None  # it is there, or it is by now
         for attempt, call in episode.working() if missing else ():
             does_the_same = call.program in (episode.failed.program, tools.READ, *activity.VIEWERS)
             for path in _paths(call) if does_the_same else ():
-                if pair := _difference(missing, path):
+                if path not in _paths(episode.failed) and (pair := _difference(missing, path)):
                     form = Form(call.program, has=(Trait(Sort.PATH, path),))
                     remedy = Remedy(pair[1], form, call, attempt)
                     wrong = Form(tools.READ, has=(Trait(Sort.PATH, missing),))
@@ -212,9 +230,18 @@ def _with_variable(variable: Trait, episode: Episode) -> Remedy | None:
     return None
 
 
+def _may_be_the_folder(failure: Failure) -> bool:
+    """Tests that fail in one folder and pass in the next are two suites."""
+    if failure.cause == "code-error":
+        return "ImportError" in failure.error
+    if failure.cause in (causes.OTHER.name, "bad-arguments"):
+        return bool(_LACKS_SOMETHING.search(failure.error))
+    return failure.cause in _OF_A_FOLDER
+
+
 def _in_another_folder(failure: Failure, episode: Episode) -> Remedy | None:
     failed = episode.failed
-    if failure.cause in causes.PASS_BY_THEMSELVES:
+    if not _may_be_the_folder(failure):
         return None
     for attempt, call in retries(episode):
         folder = "".join(call.named(Sort.FOLDER))
@@ -242,15 +269,27 @@ def _difference(wrong: str, right: str) -> tuple[str, str] | None:
     """The folders before a file's name that differ, or the whole paths if the name was corrected."""
     mine, theirs = _parts(wrong), _parts(right)
     same = Postfix.similarity(mine, theirs)
-    if mine == theirs or _DATED.search(mine[-1]):
+    if (
+        mine == theirs
+        or _DATED.search(mine[-1])
+        or (same == 1 and _IN_MANY_FOLDERS.fullmatch(mine[-1]))
+    ):
         return None
     if folders := "".join(mine[:-same]) if same else "":
         return folders, "".join(theirs[:-same])
-    is_respelt = mine[:-1] == theirs[:-1] and fuzz.ratio(mine[-1], theirs[-1]) >= 75
+    is_respelt = mine[:-1] == theirs[:-1] and _is_respelt(mine[-1], theirs[-1])
     # As nginx/error.log is to logs/nginx_error.log.
     has_its_words = len(mine) > 1 and set() < words_in("".join(mine[-2:])) <= words_in(theirs[-1])
     is_renamed = same or is_respelt or has_its_words
     return (wrong, right) if is_renamed else None
+
+
+def _is_respelt(wrong: str, right: str) -> bool:
+    """With one word more, fewer or other, as in utils and utils.test, it is another file."""
+    mine, theirs = (words_in(name.rpartition(".")[0] or name) for name in (wrong, right))
+    dropped, new = "".join(sorted(mine - theirs)), "".join(sorted(theirs - mine))
+    has_its_words = dropped == new or fuzz.ratio(dropped, new) >= 75
+    return has_its_words and fuzz.ratio(wrong, right) >= 75
 
 
 def _moved(path: str, wrong: str, right: str) -> str:

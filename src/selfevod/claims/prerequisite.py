@@ -12,6 +12,7 @@ from selfevod.calls.keys import area_of, key_of
 from selfevod.calls.written_out import argument_text, name_as_typed
 from selfevod.claims.compare import (
     added,
+    changes_nothing,
     is_a_stranger,
     is_local,
     leading_words,
@@ -34,8 +35,9 @@ _PREPARES = (
     _STARTS_A_SERVICE
     | _REPAIRS_FOR_GOOD
     | names("install sync build generate migrate activate use allow unlock auth refresh reload")
-    | names("connect mount tidy")
+    | names("connect mount tidy ci")
 )
+_TELLS_SOMEONE = names("send post comment reply notify")
 _WAITS_LONGER = ("timeout", "--timeout")  # which answers no error
 _LONGEST_STEPS = 80  # characters; longer ones are named, and given whole as the example
 _MOST_VARIABLES = 4  # as a proxy takes
@@ -174,6 +176,8 @@ def _mended(failure: Failure, cause: causes.Cause, episode: Episode) -> tuple[st
     for attempt, call in episode.working():
         if call.name == failed.name and (call.shares >= 80 or is_general):
             new = added(failed, call, Sort.OPTION, Sort.VARIABLE, Sort.WRAPPER)
+            if new and is_general:  # that may be what mended it, whatever else was done
+                steps = [step for step in steps if _PREPARES & _verbs(step[1])]
             if new and not steps:
                 return _with_a_word_added(cause, failed, new, attempt, call)
             is_the_same = call.arguments == failed.arguments if call.is_tool else not new
@@ -199,8 +203,9 @@ def _is_a_step(call: Invocation) -> bool:
         "curl",
         "wget",
     )
+    only_tells = call.is_tool and not _TELLS_SOMEONE.isdisjoint(_verbs(call))
     return call.activity not in (activity.WAIT, activity.LOOK, activity.EDIT) and not (
-        is_a_throwaway or is_chore
+        is_a_throwaway or is_chore or only_tells
     )
 
 
@@ -214,6 +219,7 @@ def _with_a_word_added(
         or call.is_tool
         or is_a_mistake
         or new[0].name in _WAITS_LONGER
+        or all(map(changes_nothing, new))
         or cause.name == "busy"
     ):
         return None
@@ -222,6 +228,8 @@ def _with_a_word_added(
         return SET, Remedy(" ".join(sorted(trait.name for trait in new)), form, call, attempt)
     # An option's value, such as a mirror, is part of the remedy, and so has to recur with it.
     words = [argument_text(a) for a in call.arguments if a not in failed.arguments]
+    if words.count(new[0].name) > 1:
+        return None  # it is given several times, and would say nothing without its values
     use = " ".join(words) if len(words) == 2 or (words and "=" in words[0]) else new[0].name
     return ADD, Remedy(use, form, call, attempt)
 
@@ -241,6 +249,13 @@ def _after_a_step(
         s
         for s in steps
         if s[0].echoes or stems & {w[:_STEM] for w in words_in(s[1].name) - _SAYS_NOTHING}
+    ]
+    # A check mends nothing, and git only puts aside the change that a test has failed on.
+    steps = [
+        (attempt, step)
+        for attempt, step in steps
+        if step.activity != activity.TEST or _PREPARES & _verbs(step)
+        if not (step.program == "git" and cause.nature == causes.SLIP)
     ]
     kin = [step for step in steps if _are_kin(failed, step[1])]
     # Coming last before the retry shows nothing, however often: it may be a habit.
@@ -271,4 +286,5 @@ def _verbs(call: Invocation) -> set[str]:
 
 def _are_kin(one: Invocation, other: Invocation) -> bool:
     """Of one program, or of one service's tools."""
-    return one.program.partition("_")[0] == other.program.partition("_")[0]
+    services = (call.program.removeprefix("mcp__").partition("_")[0] for call in (one, other))
+    return len(set(services)) == 1

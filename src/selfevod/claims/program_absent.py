@@ -11,11 +11,13 @@ from selfevod.calls import activity
 from selfevod.calls.command import Command, names, program_name, unversioned
 from selfevod.calls.keys import key_of
 from selfevod.calls.written_out import argument_text
+from selfevod.claims.attribution import is_missed_by_another
 from selfevod.claims.compare import (
     ELSEWHERE,
     is_local,
     is_local_path,
     is_typo,
+    only_checks,
     only_speaks_of,
     set_up_for,
     stand_in,
@@ -40,7 +42,7 @@ class ProgramAbsent(Fix, frozen=True):
     @classmethod
     def explain(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
         failed, program = episode.failed, failure.subject
-        if failure.cause != "command-not-found":
+        if failure.cause != "command-not-found" or is_missed_by_another(failure, episode):
             return None
         if _STORE_STUB in failure.error and unversioned(failed.program) == program:
             program = failed.program
@@ -117,10 +119,10 @@ def _runs_scripts(program: str) -> bool:
 
 
 def _had_another_path(failed: Invocation) -> bool:
-    """`sudo` has a PATH of its own, so what it does not find may well be there."""
+    """`sudo` and an environment have their own, so what they do not find may well be there."""
     is_wrapped = not {"sudo", "doas"}.isdisjoint(failed.named(Sort.WRAPPER))
     has_lost_it = failed.has(Trait(Sort.VARIABLE, "PATH")) and not failed.has(Trait(Sort.SEARCHED))
-    return is_wrapped or has_lost_it
+    return is_wrapped or has_lost_it or failed.has(Trait(Sort.SOURCED))
 
 
 def _is_there(program: str, later: list[Invocation]) -> bool:
@@ -162,8 +164,9 @@ def _other_for_the_job(episode: Episode) -> Remedy | None:
             and failed.arguments
             and not only_speaks_of(failed, call)
         )
-        is_a_script = _runs_scripts(call.program)
-        if (is_family and call.program not in _VIEWERS) or is_special or is_a_script:
+        is_a_script = _runs_scripts(call.program) and not call.has(Trait(Sort.WORD, "install"))
+        is_other_means = (is_special or is_a_script) and not only_checks(failed)
+        if (is_family and call.program not in _VIEWERS) or is_other_means:
             program = (call.named(Sort.SPELLING) or [call.program])[0]
             use = " ".join([program, *_words_for_its_name(failed.program, call)])
             return Remedy(use, Form(call.program), call, attempt, proven=is_family)

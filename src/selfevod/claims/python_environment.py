@@ -50,7 +50,11 @@ class PythonEnvironment(Fix, frozen=True):
         if failure.cause == MANAGED and unversioned(failed.program) in ("pip", *_PYTHONS):
             return cls(MANAGED, remedy=_other_installer(episode))
         if failure.cause == ENCODING and "encode" in failure.error:
-            return cls(ENCODING, failure.subject, remedy=_with_variable(ENCODING, episode))
+            remedy = _with_variable(ENCODING, episode)
+            # Addresses and headers have to be ASCII anywhere.
+            may_be_the_code = failure.subject == "ascii" or failed.activity == activity.TEST
+            is_shown = remedy or not may_be_the_code
+            return cls(ENCODING, failure.subject, remedy=remedy) if is_shown else None
         if failure.cause == NO_USER and "getpwuid" in failure.error:
             return cls(NO_USER, remedy=_with_variable(NO_USER, episode))
         if failure.cause != MODULE or "No module named" not in failure.error:
@@ -63,6 +67,8 @@ class PythonEnvironment(Fix, frozen=True):
         if any(_SEARCH_PATH in added(failed, c, Sort.VARIABLE) for _, c in episode.working()):
             return None  # it was there all along
         installed = any(_installs(call) for _, call in episode.working())
+        if not installed and any(_runs_it_as_a_module(failed, c) for _, c in episode.working()):
+            return None  # it is the project's own
         remedy = None if installed else _other_interpreter(episode)
         return cls(MODULE, module, remedy=remedy, was_repaired=installed)
 
@@ -106,13 +112,14 @@ class PythonEnvironment(Fix, frozen=True):
         if self.fault == MANAGED and self.what:
             return self.words(language, "no-environment")
         fault = "module-not-always" if self.comes_and_goes else self.fault
-        fact = self.words(language, fault, what=self.what)
+        is_unnamed = self.what == "charmap"  # Python's word for any of Windows' code pages
+        fact = self.words(language, "code-page" if is_unnamed else fault, what=self.what)
         if self.remedy is None:
             return say(language, f"{self.name}.{fault}-alone", fact=fact)
         phrase = {MANAGED: "use", MODULE: "run-with", ENCODING: "set", NO_USER: "set"}[self.fault]
         if self.fault == MANAGED and "venv" in self.remedy.use:
             phrase = "in-a-venv"
-        elif self.remedy.form.program == "pipx":  # what it installs cannot be imported
+        elif self.remedy.use.startswith(("pipx", "uv tool")):  # what it installs cannot be imported
             phrase = "for-a-program"
         return self.with_remedy(language, fact, phrase)
 
@@ -122,6 +129,13 @@ def _is_the_default_python(call: Invocation) -> bool:
     is_a_script = call.program.endswith(".py")
     chosen = (t for t in ELSEWHERE if not (is_a_script and t.sort is Sort.SPELLING))
     return (is_a_script or call.program in (*_PYTHONS, "pytest")) and not any(map(call.has, chosen))
+
+
+def _runs_it_as_a_module(failed: Invocation, call: Invocation) -> bool:
+    """Which puts the working directory on Python's path."""
+    name = (failed.action or (failed.program,))[0].removesuffix(".py")
+    is_the_same = call.runs_a_module and call.action[0].rpartition(".")[2] == name
+    return is_the_same and not failed.runs_a_module and _is_the_default_python(call)
 
 
 def _installs(call: Invocation) -> bool:
@@ -157,6 +171,8 @@ def _other_interpreter(episode: Episode) -> Remedy | None:
         spelling, sourced = call.named(Sort.SPELLING), call.named(Sort.SOURCED)
         if call.program in ("uv", "poetry", "conda", "pipenv") and call.program != failed.program:
             lead = call.arguments[: call.arguments.index(script)]
+            if call.activity == activity.TEST != failed.activity:
+                continue  # it is given to a linter, and not run
             use = " ".join(
                 [call.program, *(argument_text(a) for a in lead if a.name not in ("-c", "-m"))]
             )

@@ -9,7 +9,7 @@ from selfevod.calls import tools
 from selfevod.calls.command import names
 from selfevod.calls.keys import key_of
 from selfevod.calls.pitfalls import IN_THE_LINE
-from selfevod.claims.attribution import may_be_remote
+from selfevod.claims.attribution import is_from_another_shell, may_be_remote
 from selfevod.claims.fix import Fix, Silence
 from selfevod.model.episode import Episode, Sort
 from selfevod.model.signal import Failure
@@ -70,6 +70,8 @@ class ShellPitfall(Fix, frozen=True):
 
 def _is_met(name: str, pitfall: Pitfall, episode: Episode) -> bool:
     """For most of those that no line shows, the cause is enough."""
+    if pitfall.shell == "zsh" and is_from_another_shell(episode, "zsh"):
+        return False  # those phrases say what the shell is
     if name in IN_THE_LINE:
         return name in episode.pitfalls and episode.shell == pitfall.shell
     if name == "not-an-executable":

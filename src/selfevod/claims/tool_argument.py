@@ -11,6 +11,14 @@ from selfevod.calls import causes, tools
 from selfevod.calls.keys import key_of
 from selfevod.claims.compare import added, calls_it_invalid, is_typo, names_it, retries, words_in
 from selfevod.claims.fix import IF_IT_RECURS, Fix, Form, Need, Remedy, Silence
+from selfevod.claims.key_errors import (
+    HAS_SEVERAL_CHOICES,
+    IS_NEEDED,
+    IS_NO_SUCH_CHOICE,
+    IS_ONE_OF_TWO,
+    NOTHING_FOUND,
+    refuses_the_key,
+)
 from selfevod.claims.tool_unavailable import ASKS_HOW_IT_IS
 from selfevod.claims.value_rules import may_vary, rule_in
 from selfevod.model.episode import Argument, Attempt, Episode, Invocation, Sort, Trait
@@ -29,15 +37,11 @@ _FORM = re.compile(
 )
 _TYPES = {"string": "string", "number": "number", "integer": "number", "boolean": "flag"}
 _WRONG_TYPE = re.compile(rf"- ([\w.]{{1,60}}): must be ({'|'.join(_TYPES)})$")
-# These name a key and find no fault with it.
-_IS_ONE_OF_TWO = re.compile(r"(?i)\beither\b|\bnot both\b|\bor \w{1,40} (?:is )?required|二选一")
-_NOTHING_FOUND = re.compile(r"(?i)\bno(?:t| \w{1,20}) found|no such|does not exist|找不到|不存在")
-_IS_NEEDED = re.compile(r"(?i)\brequire[ds]?\b|缺少|必填")
-_HAS_SEVERAL_CHOICES = re.compile(r"(?i)multiple|several|one of|多个")
 _MOST_FIELDS, _MOST_SCHEMES = 4, 3
 _MAY_NAME_A_PERSON = "target"  # of all the keys that make a choice, so its value is not told
 _PROFILE = "profile"
 _MAY_NAME_SOMEONE = (_MAY_NAME_A_PERSON, _PROFILE, "host")  # so they are no conditions
+_CHANGE_THE_RESULT = (_MAY_NAME_A_PERSON, "channel", "lang", "language")
 _Traits = tuple[Trait, ...]
 
 
@@ -134,7 +138,7 @@ class ToolArgument(Fix, frozen=True):
             language,
             f"{self.name}.{'file-shape' if self.tool == tools.EDIT else phrase}",
             tool=code(" ".join([self.tool, *self.action])),
-            key=code(self.argument.removesuffix("[]")),
+            key=code(self.refused or self.argument.removesuffix("[]")),
             refused=code(self.refused),
             use=code(self.remedy.use if self.remedy else ""),
             **details,
@@ -173,17 +177,19 @@ class _Change(Struct):
             for pair in ((failed, call), (call, failed))
         )
         if call.shares < 30 and len(failed.arguments) > 1:  # another job shows only what is needed
-            is_needed = new and _IS_NEEDED.search(error)
+            is_needed = new and IS_NEEDED.search(error)
             return self._under_its_condition(self._needs(new[0])) if is_needed else None
-        if _NOTHING_FOUND.search(error) and any(map(self._has_its_value_quoted, gone)):
+        if NOTHING_FOUND.search(error) and any(map(self._has_its_value_quoted, gone)):
             return None
         gone = (
             []
-            if _IS_ONE_OF_TWO.search(error)
+            if IS_ONE_OF_TWO.search(error)
             else [k for k in gone if not calls_it_invalid(error, k.name)]
         )
         if gone and (not new or error.startswith(gone[0].name)):
-            return self._without(gone[0])
+            claim = self._without(gone[0])
+            is_of_the_key = claim.fault != REFUSES or refuses_the_key(error, gone[0].name)
+            return claim if is_of_the_key else self._without_its_choice(gone[0])
         if new:
             return self._under_its_condition(self._needs(new[0]))
         named = [old for old in failed.arguments if names_it(error, old.name)]
@@ -196,12 +202,26 @@ class _Change(Struct):
         if len(choices) != 1 or not self._may_be_no_chance():
             return None
         (choice,) = choices
+        old = next((a.value for a in self.failed.arguments if a.name == choice.name), "")
+        if old and choice.name != _PROFILE:
+            return self._in_place_of(old, choice)
         remedy = Remedy(
             choice.value, Form(self.call.program, has=(choice,)), self.call, self.attempt
         )
         return replace(
             self._claim(NEEDS, choice.name, "", (), (choice,)), choice=choice.value, remedy=remedy
         )
+
+    def _in_place_of(self, old: str, choice: Trait) -> ToolArgument | None:
+        """Unless that was a fallback, which gets another result or reaches other people."""
+        if choice.name in _CHANGE_THE_RESULT or IS_NEEDED.search(self.failure.error):
+            return None
+        return _if_it_recurs(self._other_choice(old, choice))
+
+    def _other_choice(self, old: str, choice: Trait) -> ToolArgument:
+        refused = Trait(Sort.CHOICE, choice.name, old)
+        claim = self._claim(OTHER_CHOICE, choice.name, choice.value, (refused,), (choice,))
+        return replace(claim, refused=f"{choice.name}={old}")
 
     def of_one_key(self) -> ToolArgument | None:
         """The same call with one more key, which the error hints at. That has to recur too."""
@@ -229,6 +249,17 @@ class _Change(Struct):
             return None
         return self._claim(RENAMED, old.name, new[0].name, (old,), (new[0],))
 
+    def _without_its_choice(self, key: Trait) -> ToolArgument | None:
+        choices = (t for t in self.failed.traits if t.sort is Sort.CHOICE and t.name == key.name)
+        choice = next(choices, None)
+        if (
+            not (choice and IS_NO_SUCH_CHOICE.search(self.failure.error))
+            or key.name == _MAY_NAME_A_PERSON
+        ):
+            return None
+        claim = self._claim(REFUSES, key.name, "", (choice,), ())
+        return replace(claim, refused=f"{key.name}={choice.value}")
+
     def _has_its_value_quoted(self, key: Trait) -> bool:
         values = (a.value for a in self.failed.arguments if a.name == key.name and len(a.value) > 2)
         return any(names_it(self.failure.error, value) for value in values)
@@ -254,7 +285,7 @@ class _Change(Struct):
         is_a_choice = (
             key.name in self.call.named(Sort.CHOICE)
             and key.name != _MAY_NAME_A_PERSON
-            and not _HAS_SEVERAL_CHOICES.search(self.failure.error)
+            and not HAS_SEVERAL_CHOICES.search(self.failure.error)
         )
         scheme = _SCHEME.match(self._value(key.name))
         return replace(
@@ -285,7 +316,8 @@ class _Change(Struct):
         error = re.sub(rf"(?i)\b(?:{own_words})\b", " ", error)
         conditions = (
             *(t for t in choices if names_it(error, t.name) or names_it(error, t.value)),
-            *(t for t in choices if parent and t.name == f"{parent}.kind"),
+            *(t for t in choices if t.name == f"{parent}.kind".lstrip(".")),
+            *(t for t in choices if t.name.endswith("type") and " for " in error),
             *(t for t in others if claim.fault == REFUSES and self._clashes(t)),
         )
         if not conditions or claim.wrong is None:
@@ -309,10 +341,11 @@ class _Change(Struct):
             return replace(claim, shape=now, fields=self._needs(key).fields)
         for choice in added(self.failed, self.call, Sort.CHOICE):
             is_named = choice.name == old.name and names_it(self.failure.error, old.value)
-            if is_named and not is_typo(old.value, choice.value):
-                refused = Trait(Sort.CHOICE, old.name, old.value)
-                claim = self._claim(OTHER_CHOICE, old.name, choice.value, (refused,), (choice,))
-                return replace(claim, refused=f"{old.name}={old.value}")
+            is_a_fallback = old.name == _MAY_NAME_A_PERSON or (
+                old.name in _CHANGE_THE_RESULT and not IS_NO_SUCH_CHOICE.search(self.failure.error)
+            )
+            if is_named and not (is_a_fallback or is_typo(old.value, choice.value)):
+                return self._other_choice(old.value, choice)
             if choice.name == old.name and self._is_demanded(choice):
                 claim = self._claim(NEEDS, old.name, choice.value, (), (choice,))
                 return self._under_its_condition(replace(claim, choice=choice.value))
@@ -320,7 +353,7 @@ class _Change(Struct):
 
     def _is_demanded(self, choice: Trait) -> bool:
         error = self.failure.error
-        return names_it(error, choice.value) and bool(_IS_NEEDED.search(error))
+        return names_it(error, choice.value) and bool(IS_NEEDED.search(error))
 
     def _claim(
         self, fault: str, key: str, use: str, before: _Traits, after: _Traits

@@ -31,8 +31,16 @@ _EVERY_HOST_HAS = (tools.READ, tools.EDIT, tools.POLL, tools.KILL, tools.SKILL)
 _TOOL_NAME = re.compile(r"[\w.:/-]{1,80}", re.ASCII)
 ASKS_HOW_IT_IS = ("status", "profiles", "tabs", "list", "help", "stop", "close")
 _NAME_NO_RECORD = names("query q prompt count limit maxResults minScore")
+_DO_NO_JOB = activity.HOUSEKEEPING | names("ls file wc ping dig nslookup message")
 _SUBSTITUTE_WITHIN = 4  # calls
 _SHORT_NAME = 4  # letters: `readfile` is a guess at a name, and not `read` garbled
+# Of a tool that has worked, one such error is more often about one account, model or feature.
+_AT_ONCE_IF_IT_NEVER_WORKED = Need(1, waits_if_it_worked=True)
+_HTTP_STATUS = re.compile(r"\b[45]\d\d\b")
+_OF_WHAT_IT_WAS_GIVEN = re.compile(
+    r"(?i)already|duplicate|validation|only for|已存在|重复|敏感|违规"
+)
+_OF_A_WHOLE_TOOL = re.compile(r"工具|功能|服务|插件|模型")
 _OUTAGE_SESSIONS = 3  # a service may well be out of reach in two
 
 
@@ -53,11 +61,11 @@ class ToolUnavailable(Fix, frozen=True):
             return cls(tool, cause) if is_its_own and not may_be_remote(episode) else None
         if not _TOOL_NAME.fullmatch(failed.program):
             return Silence.SLIP
-        if cause == "tool-disabled" and _names_a_choice(failure.error, failed):
-            return None  # one channel or runtime is, and the tool may work with another
-        if cause == "tool-missing" and _is_garbled(failed.program, episode):
-            return Silence.SLIP
-        names_its_action = failed.action and names_it(failure.error, failed.action[0])
+        if cause == "tool-missing":
+            return cls._by_its_name(failure, episode)
+        if cause in _STATED and _is_of_this_call(failure, failed):
+            return None
+        names_its_action = words_in(" ".join(failed.action)) & words_in(failure.error)
         if cause == "tool-disabled" and names_its_action:
             return cls(failed.program, cause, failed.action)  # a substitute would get round it
         if (
@@ -68,9 +76,25 @@ class ToolUnavailable(Fix, frozen=True):
             return cls(failed.program, cause, failed.action)
         if cause not in _STATED and not _may_be_the_tool(failure, episode):
             return None
-        is_local = all(a.shape in ("path", "file", "text") for a in failed.arguments)
+        is_local = all(
+            a.shape in ("path", "file") or (a.shape == "text" and not a.name.endswith("ql"))
+            for a in failed.arguments
+        )
         outright = is_local and cause in _REFUSALS and not names_it(failure.error, "expired")
         return cls(failed.program, cause, (), outright, remedy=_substitute(episode))
+
+    @classmethod
+    def _by_its_name(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
+        """The call may have a name that every host shares, or have passed another on."""
+        program, named = episode.failed.program, failure.subject
+        if _is_garbled(program, episode):
+            return Silence.SLIP
+        if "subagent" in failure.error.lower():
+            return None
+        if program in _EVERY_HOST_HAS:
+            return cls(named, failure.cause, only_for=(named,)) if named else None
+        is_another = named and named.lower() not in program.lower()
+        return None if is_another else cls(program, failure.cause, remedy=_substitute(episode))
 
     @property
     def key(self) -> str:
@@ -90,6 +114,8 @@ class ToolUnavailable(Fix, frozen=True):
             return Need(_OUTAGE_SESSIONS, never_worked=True)
         if self.cause in _UNSTATED:
             return Need(1 if self.is_refused_outright else None, never_worked=True)
+        if self.cause in ("key-missing", "tool-disabled"):
+            return _AT_ONCE_IF_IT_NEVER_WORKED
         return IF_IT_RECURS if self.cause == "needs-root" else AT_ONCE
 
     @property
@@ -111,7 +137,9 @@ class ToolUnavailable(Fix, frozen=True):
 
     def merged(self, earlier: Sequence[Self]) -> Self:
         stated = [claim for claim in (*earlier, self) if claim.cause not in _UNSTATED]
-        return replace(self, cause=stated[-1].cause) if stated else self
+        # The arguments that an edit does not keep could not be taken out of its error.
+        error = "" if self.only_for else self.error
+        return replace(self, cause=stated[-1].cause if stated else self.cause, error=error)
 
     def say(self, language: str, day: str) -> str:
         phrase = "fails" if self.cause in _UNSTATED and self.cause != "quota-spent" else self.cause
@@ -122,6 +150,21 @@ class ToolUnavailable(Fix, frozen=True):
         values = {"tool": code(tool), "error": code(self.error), "day": day}
         fact = say(language, f"{self.name}.{phrase}", **values)
         return self.with_remedy(language, fact, "for-text" if self.cause == "no-browser" else "use")
+
+
+def _is_of_this_call(failure: Failure, failed: Invocation) -> bool:
+    """The error says what is lacking, but of one channel, page or record, or of code that it ran."""
+    error, given = failure.error, [a for a in failed.arguments if a.name != "action"]
+    if failed.program in _EVERY_HOST_HAS or _names_a_choice(error, failed):
+        return True
+    opens_a_page = any(argument.shape == "url" for argument in given)
+    if (opens_a_page and _HTTP_STATUS.search(error)) or any(a.name == "code" for a in given):
+        return failure.cause != "no-browser"
+    if failure.cause != "tool-disabled" or words_in(failed.program) & words_in(error):
+        return False
+    names_a_record = opens_a_page or any(a.name.lower().endswith("id") for a in given)
+    is_of_a_record = names_a_record and not (error.isascii() or _OF_A_WHOLE_TOOL.search(error))
+    return is_of_a_record or any(a.shape == "flag" and names_it(error, a.name) for a in given)
 
 
 def _may_be_the_tool(failure: Failure, episode: Episode) -> bool:
@@ -138,7 +181,7 @@ def _may_be_the_tool(failure: Failure, episode: Episode) -> bool:
     faults_a_value = any(
         calls_it_invalid(failure.error, a.name) or _is_of_this_one(failure.error, a.name)
         for a in given
-    )
+    ) or bool(_OF_WHAT_IT_WAS_GIVEN.search(failure.error))
     works = any(
         call.program == failed.program and not call.name.endswith(ASKS_HOW_IT_IS)
         for _, call in episode.working()
@@ -147,8 +190,11 @@ def _may_be_the_tool(failure: Failure, episode: Episode) -> bool:
 
 
 def _is_of_this_one(error: str, key: str) -> bool:
-    """As "disabled for this video" is, where the call gives a `video_id`."""
-    return any(f"this {word}" in error.lower() for word in words_in(key))
+    """As "disabled for this video" is, where the call gives a `video_id`, or "node is offline"."""
+    opening = error.lower().partition(" ")[0]
+    return f".{key.lower()}".endswith(f".{opening}") or any(
+        f"this {word}" in error.lower() for word in words_in(key)
+    )
 
 
 def _is_unsupported(action: str, error: str) -> bool:
@@ -162,7 +208,8 @@ def _is_unsupported(action: str, error: str) -> bool:
 
 def _names_a_choice(error: str, call: Invocation) -> bool:
     choices = (t for t in call.traits if t.sort is Sort.CHOICE and t.name != "action")
-    return any(names_it(error, choice.value) for choice in choices)
+    providers = (a.value.partition("/")[0] for a in call.arguments if a.name == "model")
+    return any(names_it(error, value) for value in (*(t.value for t in choices), *providers))
 
 
 def _is_garbled(name: str, episode: Episode) -> bool:
@@ -190,6 +237,7 @@ def _substitute(episode: Episode) -> Remedy | None:
 
 def _may_substitute(failed: Invocation, call: Invocation) -> bool:
     is_general = call.activity == activity.EDIT or Command([call.program]).is_interpreter
-    is_a_glance = call.program in activity.HOUSEKEEPING or call.program in ("ls", "file", "wc")
-    is_beside_the_job = is_general or is_a_glance or only_speaks_of(failed, call)
+    is_a_chore = call.program in _DO_NO_JOB or activity.installs(call.action)
+    looks_elsewhere = "memory" in failed.program and "web" in call.program.lower()
+    is_beside_the_job = is_general or is_a_chore or looks_elsewhere or only_speaks_of(failed, call)
     return call.worked and call.program != failed.program and not is_beside_the_job

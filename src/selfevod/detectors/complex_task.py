@@ -132,9 +132,9 @@ def _repairs(task: Task, steps: list[Step]) -> tuple[str, ...]:
                 since = failed.pop(move.name, len(done))
                 found |= set(done[since:]) - {*done[:since], *failed}
                 done += [move.name] if move.role is not Role.LOOK else []
-    # What a job needs installed is a part of the job.
-    names = (step.name for step in steps if not activity.installs(step.name.split()))
-    return tuple(name for name in names if name in found)
+    # What a job needs installed, or done first, is a part of the job.
+    between = (s for s in steps if s.name in found and not activity.installs(s.name.split()))
+    return tuple(step.name for step in between if not step.notable or _PUTS_RIGHT.search(step.name))
 
 
 def _ended_well(task: Task, context: Context) -> bool:

@@ -129,6 +129,8 @@ def _of_line(line: str, workdir: str, cwd: str) -> tuple[Invocation, ...]:
             folder = f"{folder}/{target}" if is_within else target
         elif command.program in ("source", "."):
             set_up.append(Trait(Sort.SOURCED, target))
+        elif "activate" in command.args[:1]:  # as conda does, with no script to name
+            set_up.append(Trait(Sort.SOURCED))
         elif command.program in ("export", "set", ""):
             set_up += _variables(words.words)
         elif command.program.startswith("$env:"):  # with spaces round its `=`

@@ -65,6 +65,14 @@ class Case:
         so_far = effect.summed(self._occasions_of(fix), told_since, now)
         if fix.alone and fix.alone.never_worked and (so_far.old_way_worked or not alone):
             return None
+        is_rare = len({s.session for s in sightings}) < self._settings.triggers.sessions
+        if (
+            fix.alone
+            and fix.alone.waits_if_it_worked
+            and is_rare
+            and so_far.old_way_worked > so_far.outdated
+        ):
+            told_since = 0.0
         if so_far.old_way_worked > so_far.outdated:
             fix = fix.with_exceptions()
         ruling = self._ruling(claimed, alike, told_since)
@@ -155,8 +163,9 @@ class Case:
             for found, other in alike[-_RECENT:]
             if other.remedy and found.sighting.session != latest.sighting.session
         )
-        error = common_to(fix.error, (other.error for other in agreeing))
-        merged = replace(fix.merged(agreeing), keys=keys, error=error)
+        merged = fix.merged(agreeing)
+        error = common_to(merged.error, (other.error for other in agreeing))
+        merged = replace(merged, keys=keys, error=error)
         return with_examples(merged, latest.failed, list(others))
 
     def _ruling(self, claimed: list[_Claimed], alike: list[_Claimed], told_since: float) -> Ruling:
