@@ -171,6 +171,8 @@ CAUSES = (
           r"out of memory|heap limit|OutOfMemory"),
     Cause("text-encoding", LASTING, SUBJECT, "codec can't",
           r"'(gbk|cp\d{3,4}|charmap|ascii)' codec can't"),
+    Cause("old-python", LASTING, SUBJECT, "unsupported operand",
+          r"^(?:E +)?TypeError: unsupported operand type\(s\) for \|: '(?:type|types\.GenericAlias)' and '(?:type|NoneType|types\.GenericAlias)'"),
     Cause("component-missing", LASTING, MESSAGE,
           "install|executable|shared librar|no match for platform|requires|exec format|glibc"
           "|command '|.h: no such|.h' file|visual c++|linker",

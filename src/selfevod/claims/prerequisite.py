@@ -73,7 +73,7 @@ class Prerequisite(Fix, frozen=True):
         if (
             found is None
             and not only_looks
-            and cause.nature in (causes.LASTING, causes.UNKNOWN)
+            and (cause.nature in (causes.LASTING, causes.UNKNOWN) or cause.name == "script-policy")
             and (other := stand_in(episode))
         ):
             found = INSTEAD, Remedy(other.use, other.form, other.call, other.attempt)

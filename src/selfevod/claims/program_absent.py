@@ -8,7 +8,7 @@ from typing import Self
 from msgspec.structs import replace
 
 from selfevod.calls import activity
-from selfevod.calls.command import Command, names, program_name, unversioned
+from selfevod.calls.command import names, program_name, unversioned
 from selfevod.calls.keys import key_of
 from selfevod.calls.written_out import argument_text
 from selfevod.claims.attribution import is_missed_by_another
@@ -29,6 +29,7 @@ from selfevod.model.signal import Failure, Scope
 _NAME = re.compile(r"[a-z0-9][\w.+-]{0,40}", re.ASCII)
 _STORE_STUB = "was not found"  # Windows' stand-in calls itself Python, by whatever name it is run
 _PUT_IT_ON_PATH = (Sort.SOURCED, Sort.SEARCHED)  # each is also a phrase
+_FOR_SHORT_SCRIPTS = names("python py node ruby perl pwsh powershell")
 _VIEWERS, _SHELLS = names("cat ls head tail"), names("sh bash zsh")
 
 
@@ -115,7 +116,7 @@ class ProgramAbsent(Fix, frozen=True):
 
 
 def _runs_scripts(program: str) -> bool:
-    return Command([program]).is_interpreter and program not in _SHELLS
+    return unversioned(program) in _FOR_SHORT_SCRIPTS
 
 
 def _had_another_path(failed: Invocation) -> bool:

@@ -1,4 +1,4 @@
-"""Facts about Python here: pip refuses installs, a module is not there, or a variable is needed."""
+"""Facts about Python here: pip refuses, a module is lacking, it is old, or it needs a variable."""
 
 from typing import Self
 
@@ -16,7 +16,7 @@ from selfevod.model.signal import Failure, Scope
 from selfevod.text.phrases import say
 
 MANAGED, MODULE, ENCODING = "managed-environment", "module-missing", "text-encoding"
-NO_USER = "no-user-entry"
+NO_USER, OLD = "no-user-entry", "old-python"
 _PYTHONS = ("python", "python3", "py")
 _INSTALLERS = (Form("pip", ("install",)), Form("pip3", ("install",)), *(Form(p, ("pip",), (Trait(Sort.WORD, "install"),)) for p in _PYTHONS))  # fmt: skip
 _NOT_INTO_THE_SYSTEM = tuple(
@@ -57,6 +57,8 @@ class PythonEnvironment(Fix, frozen=True):
             return cls(ENCODING, failure.subject, remedy=remedy) if is_shown else None
         if failure.cause == NO_USER and "getpwuid" in failure.error:
             return cls(NO_USER, remedy=_with_variable(NO_USER, episode))
+        if failure.cause == OLD and _is_the_default_python(failed):
+            return cls(OLD, remedy=_other_interpreter(episode))
         if failure.cause != MODULE or "No module named" not in failure.error:
             return None
         module = failure.subject
@@ -89,7 +91,7 @@ class PythonEnvironment(Fix, frozen=True):
     def alone(self) -> Need:
         if self.fault == MODULE:  # two sessions are often one job, and its error says it all
             return Need(_MODULE_SESSIONS)
-        return IF_IT_RECURS if self.fault == NO_USER else AT_ONCE
+        return IF_IT_RECURS if self.fault in (NO_USER, OLD) else AT_ONCE
 
     @property
     def failing(self) -> tuple[Form, ...]:
@@ -116,7 +118,7 @@ class PythonEnvironment(Fix, frozen=True):
         fact = self.words(language, "code-page" if is_unnamed else fault, what=self.what)
         if self.remedy is None:
             return say(language, f"{self.name}.{fault}-alone", fact=fact)
-        phrase = {MANAGED: "use", MODULE: "run-with", ENCODING: "set", NO_USER: "set"}[self.fault]
+        phrase = {MANAGED: "use", MODULE: "run-with", OLD: "run-with"}.get(self.fault, "set")
         if self.fault == MANAGED and "venv" in self.remedy.use:
             phrase = "in-a-venv"
         elif self.remedy.use.startswith(("pipx", "uv tool")):  # what it installs cannot be imported

@@ -28,6 +28,7 @@ from selfevod.text.phrases import listed, say
 
 NEEDS, REFUSES, RENAMED, OTHER_CHOICE, TYPE = "needs", "refuses", "renamed", "other", "type"
 SHORT = "short"  # a value that was given without its scheme
+EXCLUSIVE = "exclusive"  # it takes either of two keys
 RULE = "rule"  # the error says what the value must be
 _ABOUT_ARGUMENTS = ("bad-arguments", "unknown-option", "unknown-field", "option-missing", "stale-reference", "tool-disabled", "error")  # fmt: skip
 _LISTED_BY_ITS_SCHEMA = ("schema", "parameter-missing")  # a note would tell the agent nothing new
@@ -181,6 +182,8 @@ class _Change(Struct):
             return self._under_its_condition(self._needs(new[0])) if is_needed else None
         if NOTHING_FOUND.search(error) and any(map(self._has_its_value_quoted, gone)):
             return None
+        if clash := gone and IS_ONE_OF_TWO.search(error) and self._one_of_two(gone[0]):
+            return clash
         gone = (
             []
             if IS_ONE_OF_TWO.search(error)
@@ -248,6 +251,18 @@ class _Change(Struct):
         ):
             return None
         return self._claim(RENAMED, old.name, new[0].name, (old,), (new[0],))
+
+    def _one_of_two(self, dropped: Trait) -> ToolArgument | None:
+        """The error says it all, so it is worth a note only if it recurs."""
+        kept = [key for key in self.failed.traits if key != dropped and self._clashes(key)]
+        if len(kept) != 1:
+            return None
+        first, second = sorted((dropped.name, kept[0].name))
+        claim = self._claim(EXCLUSIVE, first, second, (dropped, *kept), ())
+        remedy = Remedy(
+            second, Form(claim.tool, claim.action, (*kept,), (dropped,)), self.call, self.attempt
+        )
+        return replace(claim, remedy=remedy)
 
     def _without_its_choice(self, key: Trait) -> ToolArgument | None:
         choices = (t for t in self.failed.traits if t.sort is Sort.CHOICE and t.name == key.name)
