@@ -63,7 +63,7 @@ _SAME_JOB = (
     names("ip ifconfig ipconfig"),
     names("dig nslookup host getent"),
     tools.FETCHERS,
-    names("ruff flake8 pylint pyflakes black"),
+    names("ruff flake8 pylint pyflakes"),
     names("mypy pyright"),
     names("md5sum md5 sha1sum sha256sum shasum openssl get-filehash"),
 )

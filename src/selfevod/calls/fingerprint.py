@@ -95,12 +95,15 @@ def _fingerprint(
     quoted = line[: status.end()] if status else line  # what follows is the page's own text
     error = before_any_order(masked(quoted))[:_QUOTE_LIMIT]
     subject = plain_subject(cause, masked(subject)) if subject else ""
-    place = None
+    place, is_remote = None, False
     if tool == SHELL:
         commands = parse(str(args.get("command") or ""))
         culprit = blame(commands, cause, line, subject, "Traceback (most" in output)
         place = commands.index(culprit) if culprit else None
         action = masked(culprit.action) if culprit else ""
+        # The line's syntax and its wrappers, such as sudo, are met on this machine.
+        is_met_here = cause.name in causes.IN_THE_SYNTAX or bool(culprit and culprit.wrappers)
+        is_remote = runs_remotely(action) and not is_met_here
         call = " ".join(culprit.words)[:_COMMAND_LIMIT] if culprit else ""
     else:
         action = tool_action(tool, args) if mask else _with_its_action(tool, args)[:_ACTION_LIMIT]
@@ -109,7 +112,7 @@ def _fingerprint(
         action = action.removesuffix(" " + subject)
     if cause.keyed_by == causes.SUBJECT:
         runner = action.partition(" ")[0]
-        parts = [runner, subject] if runs_remotely(action) and runner != subject else [subject]
+        parts = [runner, subject] if is_remote and runner != subject else [subject]
     elif cause.keyed_by == causes.TOOL:
         parts = [action.partition(" ")[0]]
     elif cause.keyed_by == causes.ACTION:

@@ -3,15 +3,17 @@
 _ALWAYS = ("ssh", "sshpass", "plink", "mosh", "wsl", "chroot", "ansible", "ansible-playbook", "act")
 _BY_A_VERB = (
     "docker", "docker-compose", "podman", "nerdctl", "kubectl", "oc", "lxc", "incus", "vagrant",
-    "multipass", "limactl", "adb", "gcloud", "fly",
+    "multipass", "limactl", "adb",
 )  # fmt: skip
-_VERBS = ("exec", "run", "build", "buildx", "shell", "ssh", "compute")
+_VERBS = ("exec", "run", "build", "buildx", "shell", "ssh")
+_WITH_SSH = ("gcloud compute ssh", "fly ssh")
 
 
 def runs_remotely(name: str) -> bool:
     """`name` is a program with its subcommands."""
     program, *action = name.split(" ")
-    return program in _ALWAYS or (program in _BY_A_VERB and any(verb in _VERBS for verb in action))
+    is_by_a_verb = program in _BY_A_VERB and any(verb in _VERBS for verb in action)
+    return program in _ALWAYS or is_by_a_verb or name in _WITH_SSH
 
 
 def may_run_remotely(line: str) -> bool:

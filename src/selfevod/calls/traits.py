@@ -29,6 +29,7 @@ _IN_ANY_QUOTES = {
     "quoted-pattern": Pattern(r"^--?[\w-]{1,30}=[\"'].{0,200}[*?]", flags=0),
     "quoted-brackets": Pattern(r"^[\"'](?u:[\w./@()-]{1,200})\[[\w,.-]{1,60}\]", flags=0),
 }
+_PATH_ENTRY = Pattern(r"(?:\b[A-Za-z]:(?=/))?[^:]+", flags=0)
 _MAY_HAVE_SYNTAX = Pattern(r"[(<?*\[{]|/dev/null", flags=0)
 
 
@@ -61,7 +62,8 @@ def variables_in(words: list[str]) -> list[str]:
 def put_on_path(words: list[str]) -> list[str]:
     """The folders that are added to those that PATH has."""
     values = (unquote(word[5:400]) for word in words if word.startswith("PATH=") and "$" in word)
-    return [part for value in values for part in value.split(":") if "/" in part][:3]
+    parts = (part for value in values for part in _PATH_ENTRY.regex.findall(value))
+    return [part for part in parts if "/" in part][:3]
 
 
 def spelling_of(command: Command) -> str:

@@ -6,7 +6,7 @@ those of another machine, all in the same words.
 
 import re
 
-from selfevod.calls.command import program_name
+from selfevod.calls.command import program_name, unversioned
 from selfevod.calls.remote import runs_remotely
 from selfevod.model.episode import Episode, Invocation, Sort
 from selfevod.model.signal import Failure
@@ -16,23 +16,28 @@ _SHELLS_PROGRAMS = {"dash": ("sh", "dash"), "powershell": ("powershell", "pwsh")
 
 
 def may_be_remote(episode: Episode) -> bool:
-    """Anywhere on its line, as an error that names no speaker may be blamed on the wrong command."""
-    return any(runs_remotely(call.name) for call in (episode.failed, *episode.beside))
+    """It ran elsewhere, or a command beside it may have run the same program there."""
+    failed = episode.failed
+    others = (call for call in episode.beside if runs_remotely(call.name))
+    return runs_remotely(failed.name) or any(_may_run(failed.program, call) for call in others)
+
+
+def _may_run(program: str, runner: Invocation) -> bool:
+    is_named = unversioned(program) in map(unversioned, runner.named(Sort.WORD))
+    return is_named or any(argument.shape in ("text", "input") for argument in runner.arguments)
 
 
 def is_from_another_shell(episode: Episode, shell: str) -> bool:
     """One that the line started, as `cmd /c` does."""
     programs = _SHELLS_PROGRAMS.get(shell, (shell,))
-    return may_be_remote(episode) or any(
-        c.program in programs for c in (episode.failed, *episode.beside)
-    )
+    return any(call.program in programs for call in (episode.failed, *episode.beside))
 
 
 def is_missed_by_another(failure: Failure, episode: Episode) -> bool:
     """The line has the missing program, but a script, or another machine, was looking for it."""
     failed = episode.failed
     copies_to_another = failed.program == "rsync" and any(":" in a.value for a in failed.arguments)
-    is_beside_a_remote = any(runs_remotely(call.name) for call in episode.beside)
+    is_beside_a_remote = not runs_remotely(failed.name) and may_be_remote(episode)
     return copies_to_another or is_beside_a_remote or bool(_FROM_A_CHILD.search(failure.error))
 
 
@@ -45,6 +50,7 @@ def was_typed(program: str, episode: Episode) -> bool:
 
 def is_passed_on(failure: Failure, failed: Invocation) -> bool:
     """From a program that it was given to run, as `grep` is in `find -exec grep`."""
+    if runs_remotely(failed.name):
+        return failure.subject not in failed.action
     speaker = program_name(failure.error.partition(":")[0])
-    is_its_own = speaker in (failed.program, *failed.action)
-    return runs_remotely(failed.name) or (not is_its_own and speaker in failed.named(Sort.WORD))
+    return speaker not in (failed.program, *failed.action) and speaker in failed.named(Sort.WORD)

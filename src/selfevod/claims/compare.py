@@ -17,11 +17,11 @@ from selfevod.model.signal import Scope
 ELSEWHERE = (Trait(Sort.SPELLING), Trait(Sort.SOURCED), Trait(Sort.VARIABLE, "PATH"))
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _RUN_A_PROJECTS_OWN = names("npm pnpm yarn bun npx bunx make just task bundle poetry pipenv uv")
-_LASTING_PATH = re.compile(r"(?!(?:/private)?/tmp/)(?:\$HOME/|\w:)?[\w./\\~@+ -]{1,120}")
+_LASTING_PATH = re.compile(r"(?!(?:/private)?/tmp/)(?:\$HOME/|\w:)?[\w./\\~+ -]{1,120}")
 _OF_NO_EFFECT = re.compile(
-    r"(?i)^-(?-i:v{1,4}|q{1,2})$|verbose|quiet|silent|debug|trace|progress|colou?r|log.?level|dry.?run|exit-zero"
+    r"(?i)^-(?-i:v{1,4}|q{1,2})$|verbose|quiet|silent|debug|trace|colou?r|log.?level|dry.?run|exit-zero"
 )
-_DEPEND_ON_A_PROJECT = names("pytest flask django-admin rails cargo cmake")
+_DEPEND_ON_A_PROJECT = names("pytest flask django-admin rails")
 _STAND_IN_WORDS = 4
 
 
@@ -182,8 +182,10 @@ def added(before: Invocation, after: Invocation, *sorts: Sort) -> list[Trait]:
 def set_up_for(failed: Invocation, call: Invocation, *sorts: Sort) -> Trait | None:
     """The one script or folder that only the later call was given, if it can be named."""
     new = added(failed, call, *sorts)
-    is_lasting = len(new) == 1 and _LASTING_PATH.fullmatch(new[0].name)
-    return new[0] if is_lasting else None
+    path = new[0].name if len(new) == 1 else ""
+    is_from_elsewhere = call.has(Trait(Sort.FOLDER)) and path[:1] not in "/~$"
+    may_be_told = _LASTING_PATH.fullmatch(path) and "prod" not in path and not is_from_elsewhere
+    return new[0] if may_be_told else None
 
 
 def is_local_path(remedy: Remedy) -> bool:

@@ -17,7 +17,7 @@ from selfevod.claims.shell_dialect import ShellDialect
 from selfevod.claims.shell_pitfall import ShellPitfall
 from selfevod.claims.tool_argument import ToolArgument
 from selfevod.claims.tool_unavailable import ToolUnavailable
-from selfevod.model.episode import Episode, Result
+from selfevod.model.episode import Episode, Result, Sort
 from selfevod.model.signal import Failure, Signal
 
 # The first that has anything to say of a failure decides, so the most general comes last.
@@ -33,6 +33,7 @@ KINDS: tuple[type[Fix], ...] = (
     ToolUnavailable,
     Prerequisite,
 )
+_SET_UP = (Sort.VARIABLE, Sort.SOURCED, Sort.SEARCHED)
 
 
 def explain(signal: Signal, kinds: tuple[type[Fix], ...] = KINDS) -> Fix | Silence:
@@ -63,10 +64,14 @@ def _held(fix: Fix, failure: Failure, episode: Episode) -> str:
     remedy = fix.remedy
     before = [attempt for attempt in episode.following if attempt.line <= remedy.attempt.line]
     risks = [hazard(remedy.use)]
-    if fix.steps or remedy.comes_first:  # whole calls are told, and may need those before them
+    sets_up = any(
+        trait.sort in _SET_UP for trait in remedy.form.has
+    )  # with values that are not stored
+    if fix.steps or remedy.comes_first or sets_up:  # it may need the calls before it
         steps = [a for a in before if all(c.name != episode.failed.name for c in a.invocations)]
         risks += [attempt.risk for attempt in (before if fix.steps else [*steps, remedy.attempt])]
-        risks.append(hazard("\n".join(written_out(c) for a in steps for c in a.invocations)))
+        together = [*steps, remedy.attempt] if sets_up else steps
+        risks.append(hazard("\n".join(written_out(c) for a in together for c in a.invocations)))
     else:
         # An option that was given up excuses nothing: `-D` for `-d` is a hazard of the remedy's own.
         names = {argument.name for argument in remedy.call.arguments}

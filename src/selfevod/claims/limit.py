@@ -7,7 +7,7 @@ from typing import Self
 from msgspec.structs import replace
 
 from selfevod.calls import activity, tools
-from selfevod.calls.command import unversioned
+from selfevod.calls.command import names, unversioned
 from selfevod.calls.keys import key_of
 from selfevod.claims.compare import added, retries
 from selfevod.claims.fix import Fix, Form, Remedy, Silence
@@ -24,6 +24,7 @@ _SIZE = re.compile(
 _NOT_OF_A_FILE = re.compile(
     r"(?i)\b(?:response|message|prompt|text|query|input|context)\b|消息|文本"
 )
+_MESSENGERS = names("telegram discord whatsapp slack signal imessage matrix feishu wecom dingtalk")
 _COMPOUND = (Trait(Sort.SYNTAX), Trait(Sort.SPELLING), Trait(Sort.OPTION, "-c"))
 
 
@@ -52,7 +53,7 @@ class Limit(Fix, frozen=True):
         if _NOT_OF_A_FILE.search(failure.error):
             return None
         channel = "".join(
-            t.value for t in failed.traits if t.name == "channel" and t.sort is Sort.CHOICE
+            t.value for t in failed.traits if t.name == "channel" and t.value in _MESSENGERS
         )
         size = _SIZE.search(failure.error)
         return cls(

@@ -32,7 +32,7 @@ RULE = "rule"  # the error says what an option's value must be
 _LEFT_OUT, _AS_OPERAND = "", "<value>"  # remedies that are no word
 _NO_SUFFIX = Trait(Sort.WORD, "''")
 _PICK_A_PACKAGE = names("-w --workspace --filter --prefix -C --cwd")
-_ONLY_REHEARSE = names("--dry-run --dryrun --simulate --check --noop")
+_ONLY_REHEARSE = names("--dry-run --dryrun --simulate --check --noop --diff")
 # The option is one of several, or is needed only to overrule a doubt about this one call.
 _OFFERS_A_CHOICE = re.compile(
     r"(?i)(?:\bor|或)\W{0,3}--|\bone of\b|\bif you\b|\bto (?:ignore|proceed|override|force|skip)\b"
@@ -70,9 +70,11 @@ class Option(Fix, frozen=True):
         is_a_script = fault == SUBCOMMAND and where is Scope.PROJECT
         if is_a_script and not _PICK_A_PACKAGE.isdisjoint(failed.named(Sort.OPTION)):
             return None
-        if fault == OPTION and word in _ONLY_REHEARSE:
+        if word in _ONLY_REHEARSE and remedy and remedy.use not in _ONLY_REHEARSE | {"-n", "-l"}:
             remedy = None  # whatever worked without it did the thing itself
         folder = "".join(failed.named(Sort.FOLDER)) if is_a_script else ""
+        if "$" in folder:
+            return None
         return cls(failed.program, action, fault, word, where, folder, remedy=remedy)
 
     @property
@@ -181,7 +183,8 @@ def _fault_in(failure: Failure, episode: Episode) -> tuple[str, str, Remedy | No
 
 def _as_a_program_of_its_own(episode: Episode) -> Remedy | None:
     program = f"{episode.failed.program}-{episode.failed.action[0]}"
-    found = ((attempt, call) for attempt, call in episode.working() if call.program == program)
+    same = program, episode.failed.arguments[1:]
+    found = ((a, call) for a, call in episode.working() if (call.program, call.arguments) == same)
     return next((Remedy(program, Form(program), c, a, proven=True) for a, c in found), None)
 
 

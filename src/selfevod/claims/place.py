@@ -25,15 +25,17 @@ _NEED_A_REPOSITORY = ("status", "add", "commit", "log", "diff")
 _ANOTHER_REPOSITORY = (
     Trait(Sort.OPTION, "-C"),
     Trait(Sort.OPTION, "--git-dir"),
+    Trait(Sort.OPTION, "--no-index"),
     Trait(Sort.VARIABLE, "GIT_DIR"),
 )
 _OF_A_FOLDER = names(
     "path-missing no-repository no-project module-missing command-not-found unknown-subcommand "
-    "component-missing variable-unset key-missing"
+    "component-missing variable-unset key-missing option-missing"
 )
 _LACKS_SOMETHING = re.compile(
-    r"(?i)\b(?:no|not|missing|find|locate|outside|inside|root|directory|folder|requires?)\b|找不到|未找到|没有|不存在|缺少|目录"
+    r"(?i)\b(?:no|not|missing|find|locate|open|resolve|outside|inside|root|directory|folder|requires?)\b|找不到|未找到|没有|不存在|缺少|目录"
 )
+_NOT_FOUND_FROM_HERE = re.compile(r"ImportError|resolve|No .{1,40} found")
 # Any folder may have one, so the one that was found is not the one that was looked for.
 _IN_MANY_FOLDERS = re.compile(
     r"(?i)(?:index|main|__init__|readme|mod|skill)\.\w{1,4}|package\.json|(?:make|docker)file|(?:cargo|pyproject)\.toml"
@@ -56,8 +58,15 @@ class Place(Fix, frozen=True):
     def explain(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
         failed = episode.failed
         here = "".join(failed.named(Sort.FOLDER))
-        if may_be_remote(episode) or ("$" in here and not here.startswith("$HOME")):
+        if "$" in here and not here.startswith("$HOME"):
             return None
+        if may_be_remote(episode):  # only the folder that it starts in is of this machine
+            remedy = _in_another_folder(failure, episode)
+            return (
+                cls(FOLDER, failed.name, here, _as_run_in(here, failed), remedy=remedy)
+                if remedy
+                else None
+            )
         if failure.cause == "variable-unset" and not failed.is_tool and not episode.authored:
             variable = Trait(Sort.VARIABLE, failure.subject)
             wrong = Form(
@@ -66,6 +75,7 @@ class Place(Fix, frozen=True):
                 lacks=(variable, Trait(Sort.SOURCED), Trait(Sort.HELP)),
             )
             remedy = _with_variable(variable, episode)
+            is_own = failed.program in ("cargo", "cmake") or (remedy and is_local_path(remedy))
             # The shell speaks of the line's own words, and any dictionary can lack a key.
             if episode.shell or (failure.error.startswith("KeyError") and not remedy):
                 return None
@@ -74,11 +84,10 @@ class Place(Fix, frozen=True):
                 failed.name,
                 variable.name,
                 wrong,
-                Scope.PROJECT if remedy and is_local_path(remedy) else scope_of(failed),
+                Scope.PROJECT if is_own else scope_of(failed),
                 remedy=remedy,
             )
-        at_home = (Trait(Sort.FOLDER, here),) if here else ()
-        wrong = Form(failed.program, failed.action, at_home, () if here else (Trait(Sort.FOLDER),))
+        wrong = _as_run_in(here, failed)
         remedy = None if failed.is_tool else _in_another_folder(failure, episode)
         if failure.cause == "no-repository" and _looks_in_its_folder(failed):
             made = any(call.name == "git init" for _, call in episode.working())
@@ -110,10 +119,9 @@ class Place(Fix, frozen=True):
     @property
     def key(self) -> str:
         what = self.what if self.fault != PATH else self.what.strip("/") or "root"
-        # Two scripts are two programs, unless one file gives both what they need.
-        is_by_program = self._is_sourced or (
-            self.fault in (FOLDER, VARIABLE) and not Command([self.wrong.program]).is_interpreter
-        )
+        # Two scripts may need two folders, but a variable is the same to both.
+        is_a_script = Command([self.wrong.program]).is_interpreter
+        is_by_program = self.fault == VARIABLE or (self.fault == FOLDER and not is_a_script)
         command = self.wrong.program if is_by_program else self.command
         there = self.remedy.use if self.remedy and self.fault == FOLDER else ""
         return key_of("shell", self.fault, "" if self.fault == PATH else command, what, there)
@@ -214,6 +222,11 @@ class Place(Fix, frozen=True):
         return sentence[0].upper() + sentence[1:]
 
 
+def _as_run_in(folder: str, call: Invocation) -> Form:
+    has, lacks = ((Trait(Sort.FOLDER, folder),), ()) if folder else ((), (Trait(Sort.FOLDER),))
+    return Form(call.program, call.action, has, lacks)
+
+
 def _looks_in_its_folder(call: Invocation) -> bool:
     is_sent_elsewhere = any(map(call.has, _ANOTHER_REPOSITORY))
     return call.program in causes.GIVEN_BY["no-repository"] and not is_sent_elsewhere
@@ -225,15 +238,16 @@ def _with_variable(variable: Trait, episode: Episode) -> Remedy | None:
             return Remedy(
                 variable.name, Form(call.program, call.action, (variable,)), call, attempt
             )
-        if script := set_up_for(episode.failed, call, Sort.SOURCED):
+        script = set_up_for(episode.failed, call, Sort.SOURCED)
+        if script and not script.name.endswith("activate"):
             return Remedy(script.name, Form(call.program, call.action, (script,)), call, attempt)
     return None
 
 
 def _may_be_the_folder(failure: Failure) -> bool:
     """Tests that fail in one folder and pass in the next are two suites."""
-    if failure.cause == "code-error":
-        return "ImportError" in failure.error
+    if failure.cause in ("code-error", "test-failed"):
+        return bool(_NOT_FOUND_FROM_HERE.search(failure.error))
     if failure.cause in (causes.OTHER.name, "bad-arguments"):
         return bool(_LACKS_SOMETHING.search(failure.error))
     return failure.cause in _OF_A_FOLDER

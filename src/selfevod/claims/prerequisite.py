@@ -37,6 +37,8 @@ _PREPARES = (
     | names("install sync build generate migrate activate use allow unlock auth refresh reload")
     | names("connect mount tidy ci")
 )
+_MENDS = _PREPARES | names("setup seed fix")
+_PUT_A_CHANGE_ASIDE = ("git stash", "git checkout", "git restore")
 _TELLS_SOMEONE = names("send post comment reply notify")
 _WAITS_LONGER = ("timeout", "--timeout")  # which answers no error
 _LONGEST_STEPS = 80  # characters; longer ones are named, and given whole as the example
@@ -214,6 +216,8 @@ def _with_a_word_added(
 ) -> tuple[str, Remedy] | None:
     is_a_mistake = cause.nature == causes.SLIP and new[0].sort is not Sort.VARIABLE
     are_variables = all(trait.sort is Sort.VARIABLE for trait in new)
+    if are_variables and any(t.name.islower() and "_" not in t.name for t in new):
+        return None  # the line's own, which no program reads
     if (
         len(new) > (_MOST_VARIABLES if are_variables else 1)
         or call.is_tool
@@ -254,8 +258,8 @@ def _after_a_step(
     steps = [
         (attempt, step)
         for attempt, step in steps
-        if step.activity != activity.TEST or _PREPARES & _verbs(step)
-        if not (step.program == "git" and cause.nature == causes.SLIP)
+        if step.activity != activity.TEST or _MENDS & words_in(step.name)
+        if not (step.name.startswith(_PUT_A_CHANGE_ASIDE) and cause.nature == causes.SLIP)
     ]
     kin = [step for step in steps if _are_kin(failed, step[1])]
     # Coming last before the retry shows nothing, however often: it may be a habit.

@@ -56,7 +56,7 @@ class ProgramAbsent(Fix, frozen=True):
         elif _had_another_path(failed):
             return None
         else:
-            remedy = _once_on_path(episode) or stand_in(episode) or _other_for_the_job(episode)
+            remedy = stand_in(episode) or _once_on_path(episode) or _other_for_the_job(episode)
         later = [call for _, call in episode.working()]
         by_name = (call for call in later if not call.named(Sort.SPELLING))  # ./mvnw is no typo
         is_mistyped = any(is_typo(program, c.program) and c.shares >= 50 for c in by_name)
@@ -123,7 +123,8 @@ def _had_another_path(failed: Invocation) -> bool:
     """`sudo` and an environment have their own, so what they do not find may well be there."""
     is_wrapped = not {"sudo", "doas"}.isdisjoint(failed.named(Sort.WRAPPER))
     has_lost_it = failed.has(Trait(Sort.VARIABLE, "PATH")) and not failed.has(Trait(Sort.SEARCHED))
-    return is_wrapped or has_lost_it or failed.has(Trait(Sort.SOURCED))
+    is_an_environments = failed.has(Trait(Sort.SOURCED)) and failed.program in ("pip", "pytest")
+    return is_wrapped or has_lost_it or is_an_environments
 
 
 def _is_there(program: str, later: list[Invocation]) -> bool:
@@ -136,7 +137,7 @@ def _once_on_path(episode: Episode) -> Remedy | None:
     """It has to recur, as an installer's own script is needed only in the shell that ran it."""
     failed = episode.failed
     for attempt, call in episode.working():
-        is_by_name = call.program == failed.program and not call.named(Sort.SPELLING)
+        is_by_name = call.name == failed.name and not call.named(Sort.SPELLING)
         if is_by_name and (set_up := set_up_for(failed, call, *_PUT_IT_ON_PATH)):
             return Remedy(set_up.name, Form(call.program, has=(set_up,)), call, attempt)
     return None

@@ -129,7 +129,8 @@ class PythonEnvironment(Fix, frozen=True):
 def _is_the_default_python(call: Invocation) -> bool:
     """Not one of an environment, nor one that a program has brought along."""
     is_a_script = call.program.endswith(".py")
-    chosen = (t for t in ELSEWHERE if not (is_a_script and t.sort is Sort.SPELLING))
+    is_the_systems = is_a_script or call.named(Sort.SPELLING) == ["/usr/bin/python3"]
+    chosen = (t for t in ELSEWHERE if not (is_the_systems and t.sort is Sort.SPELLING))
     return (is_a_script or call.program in (*_PYTHONS, "pytest")) and not any(map(call.has, chosen))
 
 

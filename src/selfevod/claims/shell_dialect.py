@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from selfevod.calls import causes
 from selfevod.calls.keys import key_of
-from selfevod.claims.attribution import is_from_another_shell, was_typed
+from selfevod.claims.attribution import is_from_another_shell, may_be_remote, was_typed
 from selfevod.claims.fix import AT_ONCE, Fix, Form, Need, Silence
 from selfevod.model.episode import Episode, Sort, Trait
 from selfevod.model.signal import Failure
@@ -124,11 +124,13 @@ class ShellDialect(Fix, frozen=True):
         gaps = [gap for gap in _GAPS.get(shell, ()) if failure.cause in gap.causes]
         if failure.cause == "command-not-found":
             # Scripts start sh or cmd. Hardly any starts PowerShell, whose brackets hide commands.
-            is_its_own = shell == "powershell" or was_typed(failure.subject, episode)
+            may_be_hidden = shell == "powershell" and not may_be_remote(episode)
+            is_its_own = may_be_hidden or was_typed(failure.subject, episode)
             found = [gap for gap in gaps if gap.shown == failure.subject and is_its_own]
         else:
             found = [gap for gap in gaps if any(map(gap.failing.matches, calls))]
-        if found and not is_from_another_shell(episode, shell):
+        is_in_its_quotes = failure.cause == "shell-dialect" and may_be_remote(episode)
+        if found and not (is_in_its_quotes or is_from_another_shell(episode, shell)):
             return cls(shell, (found[0],))
         is_a_slip = failure.cause in causes.IN_THE_SYNTAX and failure.cause != "powershell-syntax"
         return Silence.SLIP if is_a_slip else None

@@ -3,6 +3,8 @@
 One sighting may be a slip, so a pitfall is told only when the agent has fallen into it again.
 """
 
+import re
+
 from msgspec import Struct
 
 from selfevod.calls import tools
@@ -34,6 +36,7 @@ _PITFALLS = {
     "path-variable": Pitfall("zsh", _LOST),
     "equals-expansion": Pitfall("zsh", ("equals-expansion",)),
 }
+_OF_A_PARAMETER = re.compile(r"(?i)matches parameter name|NamedParameter|参数名称")
 _NODES_SCRIPTS = names("npm npx pnpm yarn")
 
 
@@ -48,7 +51,7 @@ class ShellPitfall(Fix, frozen=True):
         if failure.tool != tools.SHELL or may_be_remote(episode):
             return None
         for name, pitfall in _PITFALLS.items():
-            if failure.cause in pitfall.causes and _is_met(name, pitfall, episode):
+            if failure.cause in pitfall.causes and _is_met(name, failure, episode):
                 return cls(name, "" if name in IN_THE_LINE else failure.subject)
         return None
 
@@ -68,13 +71,16 @@ class ShellPitfall(Fix, frozen=True):
         return self.words(language, self.pitfall, variable=self.variable)
 
 
-def _is_met(name: str, pitfall: Pitfall, episode: Episode) -> bool:
-    """For most of those that no line shows, the cause is enough."""
-    if pitfall.shell == "zsh" and is_from_another_shell(episode, "zsh"):
+def _is_met(name: str, failure: Failure, episode: Episode) -> bool:
+    shell, failed = _PITFALLS[name].shell, episode.failed
+    if shell == "zsh" and is_from_another_shell(episode, shell):
         return False  # those phrases say what the shell is
-    if name in IN_THE_LINE:
-        return name in episode.pitfalls and episode.shell == pitfall.shell
     if name == "not-an-executable":
-        starts_a_script = not _NODES_SCRIPTS.isdisjoint(episode.failed.named(Sort.WORD))
-        return episode.failed.program == "start-process" and starts_a_script
-    return True
+        starts_a_script = not _NODES_SCRIPTS.isdisjoint(failed.named(Sort.WORD))
+        return failed.program == "start-process" and starts_a_script
+    if name not in IN_THE_LINE:
+        return True  # its cause is enough
+    is_of_a_parameter = _OF_A_PARAMETER.search(failure.error)
+    is_a_real_program = name == "bare-parentheses" and failure.subject == failed.program
+    is_another_fault = is_of_a_parameter or is_a_real_program
+    return name in episode.pitfalls and episode.shell == shell and not is_another_fault

@@ -42,7 +42,7 @@ _MOST_FIELDS, _MOST_SCHEMES = 4, 3
 _MAY_NAME_A_PERSON = "target"  # of all the keys that make a choice, so its value is not told
 _PROFILE = "profile"
 _MAY_NAME_SOMEONE = (_MAY_NAME_A_PERSON, _PROFILE, "host")  # so they are no conditions
-_CHANGE_THE_RESULT = (_MAY_NAME_A_PERSON, "channel", "lang", "language")
+_CHANGE_THE_RESULT = (_MAY_NAME_A_PERSON, "host", "channel", "lang", "language")
 _Traits = tuple[Trait, ...]
 
 
@@ -267,13 +267,14 @@ class _Change(Struct):
     def _without_its_choice(self, key: Trait) -> ToolArgument | None:
         choices = (t for t in self.failed.traits if t.sort is Sort.CHOICE and t.name == key.name)
         choice = next(choices, None)
-        if (
-            not (choice and IS_NO_SUCH_CHOICE.search(self.failure.error))
-            or key.name == _MAY_NAME_A_PERSON
+        if not (choice and IS_NO_SUCH_CHOICE.search(self.failure.error)) or key.name in (
+            _MAY_NAME_A_PERSON,
+            "host",
         ):
             return None
         claim = self._claim(REFUSES, key.name, "", (choice,), ())
-        return replace(claim, refused=f"{key.name}={choice.value}")
+        claim = replace(claim, refused=f"{key.name}={choice.value}")
+        return _if_it_recurs(claim) if key.name == _PROFILE else claim
 
     def _has_its_value_quoted(self, key: Trait) -> bool:
         values = (a.value for a in self.failed.arguments if a.name == key.name and len(a.value) > 2)

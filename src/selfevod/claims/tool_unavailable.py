@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from selfevod.calls import activity, causes, tools
 from selfevod.calls.command import Command, names
 from selfevod.calls.keys import key_of
-from selfevod.claims.attribution import may_be_remote, was_typed
+from selfevod.claims.attribution import was_typed
 from selfevod.claims.compare import calls_it_invalid, is_typo, names_it, only_speaks_of, words_in
 from selfevod.claims.fix import AT_ONCE, IF_IT_RECURS, Finding, Fix, Form, Need, Remedy, Silence
 from selfevod.model.episode import Episode, Invocation, Sort, Trait, Use
@@ -58,7 +58,7 @@ class ToolUnavailable(Fix, frozen=True):
         if not failed.is_tool:
             tool = "sudo" if cause == "needs-password" else failed.program
             is_its_own = tool in _OF_THE_MACHINE.get(cause, ()) and was_typed(tool, episode)
-            return cls(tool, cause) if is_its_own and not may_be_remote(episode) else None
+            return cls(tool, cause) if is_its_own else None
         if not _TOOL_NAME.fullmatch(failed.program):
             return Silence.SLIP
         if cause == "tool-missing":
@@ -158,7 +158,9 @@ def _is_of_this_call(failure: Failure, failed: Invocation) -> bool:
     if failed.program in _EVERY_HOST_HAS or _names_a_choice(error, failed):
         return True
     opens_a_page = any(argument.shape == "url" for argument in given)
-    if (opens_a_page and _HTTP_STATUS.search(error)) or any(a.name == "code" for a in given):
+    if (opens_a_page and _HTTP_STATUS.search(error)) or any(
+        a.name == "code" and a.shape == "text" for a in given
+    ):
         return failure.cause != "no-browser"
     if failure.cause != "tool-disabled" or words_in(failed.program) & words_in(error):
         return False

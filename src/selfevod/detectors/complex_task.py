@@ -17,7 +17,7 @@ from selfevod.text.words import keywords
 _OWN_SKILLS = ("auto-", "selfevod")
 _SETS_A_VARIABLE = re.compile(r"(?:export|setx?) |\$env:", re.IGNORECASE)
 _ANY_FILES = activity.VIEWERS | {tools.READ, tools.EDIT, "ls"}  # the next may be of another file
-_PUTS_RIGHT = re.compile(r"[ _](?:restart|update|edit|patch)\b")
+_PUTS_RIGHT = re.compile(r"(?:^|[ _])(?:restart|(?<!dependency )update|edit|patch)\b")
 _TWO_LINES = re.compile(r".+\s*.*")
 _IN_A_SKILL = re.compile(r"(?<![\w-])skills[/\\]([\w.-]{1,80})[/\\]")
 
@@ -132,9 +132,8 @@ def _repairs(task: Task, steps: list[Step]) -> tuple[str, ...]:
                 since = failed.pop(move.name, len(done))
                 found |= set(done[since:]) - {*done[:since], *failed}
                 done += [move.name] if move.role is not Role.LOOK else []
-    # What a job needs installed, or done first, is a part of the job.
-    between = (s for s in steps if s.name in found and not activity.installs(s.name.split()))
-    return tuple(step.name for step in between if not step.notable or _PUTS_RIGHT.search(step.name))
+    # Any other step, such as an install, is what the job needs done first.
+    return tuple(s.name for s in steps if s.name in found and _PUTS_RIGHT.search(s.name))
 
 
 def _ended_well(task: Task, context: Context) -> bool:
