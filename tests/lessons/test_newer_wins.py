@@ -36,6 +36,10 @@ def states_after(home, *messages):
         ("以后周报都用表格", "以后周报不要用表格，改用列表"),
         ("以后日报都在早上发给我", "以后日报都在晚上发给我"),
         ("以后叫我老板", "以后叫我阿岚"),
+        ("Always reply in English.", "以后都用中文回复"),
+        ("Always ask before committing.", "From now on just commit without asking."),
+        ("Always use jest for tests.", "From now on use vitest for tests."),
+        ("今后每周五下午把周报发给我", "今后周报改成周一早上发"),
     ],
 )
 def test_a_later_word_on_the_same_point_retires_the_earlier(home, older, newer):
@@ -53,6 +57,9 @@ def test_a_later_word_on_the_same_point_retires_the_earlier(home, older, newer):
         ("Always reply in English.", "Always write code comments in Chinese."),
         ("不对，这个项目以后一律用 pnpm 装依赖", "不对，这个项目以后一律用简体中文写注释"),
         ("以后会议纪要都发到语雀", "以后周报都发到语雀"),
+        ("Always ask me before pushing.", "Always ask me before merging."),
+        ("Always send the weekly report to Alice.", "Always send the weekly report as PDF."),
+        ("以后写代码都要加注释", "以后写代码都要加类型标注"),
         ("以后提交前都要跑测试", "以后提交前都要更新文档"),
     ],
 )

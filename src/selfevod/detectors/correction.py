@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from selfevod.calls import tools
 from selfevod.calls.hazards import hazard
 from selfevod.calls.keys import slug
-from selfevod.detectors import form, orders, restatement, speech
+from selfevod.detectors import afterthoughts, form, orders, restatement, speech
 from selfevod.detectors.context import Context, signal_id
 from selfevod.detectors.cue_tables import Cues, plain
 from selfevod.detectors.dictation import (
@@ -62,6 +62,11 @@ _ACCEPTS = ("agent-acknowledges", "agent-promises", "writes-memory", "writes-ins
 # "Keep my emails short" is about more than the job in hand, and "use the blue one" is not.
 _NAMES_A_CLASS = re.compile(r"\b(?:my|our|any|all|\w{3,20}[^s\Wu]s)\b|我的|所有|任何|都")
 _ADDRESSES_THE_AGENT = re.compile(r"\byou|你|您")
+_NOT_EVERYWHERE = re.compile(
+    r"\bnot (?:in|for) (?:all|every)\b|\bother (?:projects|repos)\b(?!,? (?:too|as well))"
+)
+_THAT_RULE = re.compile(r"(?i)\bthat (?:rule|requirement|restriction|instruction)")
+_PLEADS = re.compile(r"(?:can|could|would) you (?:please )?stop\b|你?能不能别")
 _STORY_TOKENS = 45  # a longer message is more often about someone else
 BRIEF = 400  # characters; a longer message sets out a job, and is full of its musts and nevers
 _SHORT = 70  # characters
@@ -88,11 +93,18 @@ def detect(task: Task, context: Context) -> Iterator[Signal]:
         is_dictation(order.words, task, cues) or not _counts(order, heard, corrects, lasts)
     ):
         order = None
-    is_whole = len(words) * 2 > len(task.request)  # little of it was pasted or quoted
+    order = order and afterthoughts.within_its_limits(order, words, cues)
+    amendment = (
+        None if order and order.is_standing else afterthoughts.amendment_in(task, words, cues)
+    )
+    order = amendment.order if amendment else order
+    is_whole = not amendment and len(words) * 2 > len(
+        task.request
+    )  # little of it was pasted or quoted
     promise = _promise(task, words, heard, order is not None) if is_whole else ""
     if (order or promise) and not is_in_earnest(task, words, cues):
         order, promise = None, ""
-    withdrawal = _withdrawal(words, cues)
+    withdrawal = words.strip() if amendment else _withdrawal(words, cues)
     if not (order or promise or withdrawal or corrects >= CORRECTS):
         return
     is_refused = bool(cues.find("agent-gives-up", task.answer[:120]))
@@ -121,6 +133,8 @@ def detect(task: Task, context: Context) -> Iterator[Signal]:
         is_likely=lasting and not (is_sure or by_agent),
         by_agent=by_agent,
         withdraws=bool(withdrawal),
+        lifts_a_rule=bool(withdrawal and cues.find("lifts-a-rule", withdrawal)),
+        amends=bool(amendment),
         only_withdraws=not lasting and corrects < CORRECTS,
         said_of=_said_of(words, cues) if lasting else None,
         saved_in=saved_in,
@@ -129,7 +143,7 @@ def detect(task: Task, context: Context) -> Iterator[Signal]:
 
 
 def _said_of(words: str, cues: Cues) -> Scope | None:
-    if cues.find("for-every-project", words):
+    if cues.find("for-every-project", words) and not _NOT_EVERYWHERE.search(plain(words)):
         return Scope.OWNER
     return Scope.PROJECT if cues.find("for-this-project", words) else None
 
@@ -168,8 +182,19 @@ def _counts(order: orders.Order, heard: dict[str, str], corrects: int, lasts: in
 
 
 def _withdrawal(words: str, cues: Cues) -> str:
-    found = (s for s in speech.sentences(words)[:6] if cues.find("withdraws", s))
-    return next((s for s in found if len(s) <= form.LONGEST and not s.endswith(("?", "？"))), "")
+    sentences = speech.sentences(words)[:6]
+    for at, sentence in enumerate(sentences):
+        heard = cues.heard(("withdraws", "lifts-a-rule"), plain(sentence))
+        is_a_question = sentence.endswith(("?", "？")) and not _PLEADS.match(plain(sentence))
+        if not heard or is_a_question or len(sentence) > form.LONGEST:
+            continue
+        if cues.find("this-once", words[:BRIEF]) or cues.find("for-one-job", sentence):
+            return ""
+        # In "I am done with keto. Drop that rule", the sentence before says which.
+        is_unnamed = form.points_outside(sentence) or _THAT_RULE.search(sentence)
+        needs_more = at and "lifts-a-rule" in heard and is_unnamed
+        return " ".join(sentences[at - 1 : at + 1]) if needs_more else sentence
+    return ""
 
 
 def key_of(sentence: str) -> str:

@@ -26,7 +26,7 @@ _OPENS_WITH_A_RULE = re.compile(
 )
 # How an agent goes about its work, as opposed to what a program does for its users.
 _ABOUT_THE_WORK = re.compile(
-    r"(?:^|[,.] |\b(?:always|never|dont|not|on|please) )(?:use|prefer|write|answer|reply|edit|modify|touch)\b(?!.*\busers\b)"
+    r"(?:^|[,.] |\b(?:always|never|dont|not|on|please) )(?:use|prefer|write|ask(?! for)|answer|reply|edit|modify|touch)\b(?!.*\busers\b)"
     r"|\b(?:commits?|push|branch(?:es)?|prs?|tests?|lint\w{0,3}|comments?|docs?|docstrings?|readme|changelog|roadmap"
     r"|imports?|functions?|variables?|types?|naming|dependenc\w{1,3}|migrations?)\b"
     r"|提交(?!按钮|订单|表单)|分支|测试|注释|文档|回[答复]|汇报|命名|代码|依赖|函数|变量|类型|(?:都|统一|一律|别|不要|不许|禁止)[再使]?用(?!户)"

@@ -63,6 +63,7 @@ _SOMEONE_ELSE = re.compile(
 )
 _PAST = re.compile(
     r"(?:^|[我你们这])以前|从前|之前每|那[天会时年阵]|当[年时初]|小时候|想起|曾经|(?:原来|现在)每|\bused to\b"
+    r"|^you always (?!need|have to|must|should)"
 )
 _A_STORY = re.compile(r"那时候|那会儿|当年|小时候")
 _RESOLUTION = re.compile(

@@ -36,7 +36,7 @@ _SIGN_OFF = re.compile(r"(?<=\w) (?<!to )(?<!always )remember that[.!]?$", re.IG
 # "When you book a room, …": it says where the next clause applies, whatever else is in it.
 _SCOPE = re.compile(
     r"^(?:(?:from now on|going forward|and|but|so|also),? )?"
-    r"(?:when|whenever|if|for|before|after|unless|every time|each time|any ?time)\b"
+    r"(?:when|whenever|while|if|for|before|after|unless|every time|each time|any ?time)\b"
     r"|^(?:以后|今后)?(?:如果|要是|凡是|每当|只要|只有|对于|关于|涉及|遇到)|(?:时|时候|的话)[，, ]?$"
 )
 # A clause that is no part of any rule.

@@ -11,15 +11,17 @@ from selfevod.ledger.evidence import Evidence
 from selfevod.lessons import history
 from selfevod.lessons.fold import Fold, first
 from selfevod.lessons.lesson import Lesson, Reason, lesson_of
-from selfevod.lessons.sayings import Relation, Saying, is_bare_withdrawal, relate, withdraws
+from selfevod.lessons.sayings import Relation, Saying, relate
 from selfevod.lessons.table import Table, differing
 from selfevod.lessons.verdicts import author_of, judged_key, with_models_sightings
+from selfevod.lessons.withdrawals import is_bare_withdrawal, withdraws
 from selfevod.messages import as_message, msg
 from selfevod.model.lesson import Sighting, day_of
 from selfevod.model.signal import Kind, Signal
 from selfevod.model.verdict import Verdict
 
 _COMPARED = 50  # earlier lessons that a new sentence is compared with
+_JUST_GIVEN = 20  # lessons; other sessions may have gone on meanwhile
 _RARE = 2  # a word in more lessons than this does not pick one out
 _saying = functools.lru_cache(maxsize=1024)(Saying)  # each takes 1.4 KB, so not all are kept
 
@@ -99,7 +101,8 @@ class Points:
         if verdict.replaces and verdict.replaces not in self._by_key:
             fold.put(self._at_odds, verdict.replaces, at)
         relations |= {self._at_odds[k]: Relation.OVERRULES for k in keys if k in self._at_odds}
-        fold.drop(self._overruled, at)  # said again, so it is the newer word now
+        if signal.lasting or verdict.restates:
+            fold.drop(self._overruled, at)  # said again, so it is the newer word now
         is_final = signal.lasting or bool(verdict.replaces)
         for old, relation in relations.items():
             if relation is Relation.OVERRULES and old != at and (is_final or old in taken_back):
@@ -125,12 +128,22 @@ def _taken_back(
     groups: list[list[tuple[Sighting, Signal]]],
     by_term: dict[str, list[int]],
 ) -> list[int]:
-    """The orders that a withdrawal names. If it names none, it means the one just given."""
-    named = sorted({at for term in new.terms for at in by_term.get(term, ())[-_COMPARED:]})
+    """The orders that a withdrawal names best. If it names none, it means the one just given."""
+    latest = [
+        at for at in range(len(groups))[-_JUST_GIVEN:] if groups[at][-1][0].task == signal.about
+    ]
+    if signal.amends:
+        return latest
+    named = sorted({at for term in new.topics for at in by_term.get(term, ())[-_COMPARED:]})
     rare = {term for term in new.terms if len(by_term.get(term, ())) <= _RARE}
-    found = [at for at in named if withdraws(_saying(groups[at][0][1].words), new, rare)]
-    latest = [len(groups) - 1] if groups and groups[-1][-1][0].task == signal.about else []
-    return found or (latest if is_bare_withdrawal(new) and groups[-1:] else [])
+    sayings = {at: _saying(groups[at][0][1].words) for at in named}
+    found = {
+        at: len(old.terms & new.terms)
+        for at, old in sayings.items()
+        if withdraws(old, new, rare, signal.lifts_a_rule)
+    }
+    best = [at for at, shared in found.items() if shared == max(found.values())]
+    return best or (latest if is_bare_withdrawal(new) else [])
 
 
 def _lesson(

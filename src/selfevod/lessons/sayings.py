@@ -21,19 +21,44 @@ _RIVALS = [
         "tabs spaces",
         "celsius fahrenheit",
         "metric imperial",
-        "english chinese 中文 英文",
+        "english chinese spanish french german japanese",
+        "jest vitest mocha",
+        "camelcase snake kebab",
+        "single double",
+        "short brief concise detailed 简短 详细",
+        "formal casual 正式 随意",
+        "aisle window 靠窗 过道",
+        "squash rebase",
+        "飞书 钉钉 企微",
         "json yaml toml xml",
         "docx pdf markdown",
     )
 ]
+# So that an order in one language can overrule one in the other, and "running" meets "run".
+_SAME_WORDS = {
+    "english": re.compile("英[文语]"),
+    "chinese": re.compile("中文|汉语"),
+    "reply": re.compile(r"回[复答]|\b(?:answer|respond)\b"),
+}
+_DOUBLED = re.compile(r"([bgmnpt])\1(?=(?:ing|ed)\b)")
+_PLURAL = re.compile(r"(?<=[a-z]{3})ies\b")
+_REPLACES = re.compile(r"\binstead\b(?! of)|改[成为用到]|换成")
+_ADDS = re.compile(r"\b(?:also|too|as well)\b|也|还要")
+_COUNT = re.compile(
+    r"(\d+|[一二两三四五六七八九十]{1,3}(?=[个点天秒分条次行])) ?([a-z]{1,12}|[^\W\d])"
+)
+# What follows one of these is one case among many, and no value that excludes another.
+_OPEN_A_CASE = terms("before after whenever allergic")
+_LEADS = re.compile(r"\b(?:to|as|on|at|in|from|with|by|for)\b")
+_ONE_OF_MANY = "加跑带附查"
 _CHANGE_WORDS = terms("change plan moved switched migrated update longer 改用 换成 改成")
-_NAMES_A_RULE = terms("rule said told thing 规则 规矩 那条 要求 说的")
-_CALLING_OFF = _NAMES_A_RULE | terms(
+CALLING_OFF = terms(
+    "rule said told thing 规则 规矩 那条 要求 说的 "
     "forget scratch ignore disregard cancel drop scrap undo mind enough take back changed more longer "
     "stop skip switch anymore after feel free fine allowed earlier before last one forever permanently "
     "取消 作废 不算 当 没说 收回 撤销 撤回 算 恢复 正常 原来 以前 之前 刚才 继续 重新 照常 还"
 )
-_ANY_JOB = terms("send write put add reply answer keep include say show run 回复 回答 发送")
+ANY_JOB = terms("send write put add reply answer keep include say show run 发送")
 _NAMING = frozenset(("call", "address", "叫", "称"))
 
 
@@ -47,7 +72,12 @@ class Saying:
     """A sentence, split into what it asks for and what it forbids."""
 
     def __init__(self, words: str) -> None:
-        clauses = _CLAUSE.split(_OPENING.sub("", words.lower()))
+        self.text = words.lower()
+        text = _PLURAL.sub("y", _DOUBLED.sub(r"\1", _OPENING.sub("", self.text)))
+        for word, others in _SAME_WORDS.items():
+            text = others.sub(f" {word} ", text)
+        self.counts = {unit: number for number, unit in _COUNT.findall(text)}
+        clauses = _CLAUSE.split(text)
         wanted, forbidden = zip(*map(wanted_and_unwanted, clauses), strict=True)
         self.wanted = terms(" ".join(wanted)) - _CHANGE_WORDS
         self.forbidden = terms(" ".join(forbidden)) - _CHANGE_WORDS
@@ -60,25 +90,12 @@ class Saying:
 
 def relate(old: Saying, new: Saying, loosely: bool = False) -> Relation:
     """`loosely` suits a point that was only implied, as it is seldom made twice in the same words."""
-    if _picks_a_rival(old, new) or _reverses(old, new) or _changes_the_value(old.order, new.order):
+    has_another_value = _changes_the_value(old.order, new.order) and not _adds_a_case(old, new)
+    if _picks_a_rival(old, new) or _reverses(old, new) or has_another_value or _replaces(old, new):
         return Relation.OVERRULES
     agreed = (old.wanted & new.wanted) | (old.forbidden & new.forbidden)
     is_close = loosely and len(agreed) >= max(2, 0.7 * min(len(old.terms), len(new.terms)))
     return Relation.RESTATES if is_close or _says_the_same(old, new) else Relation.UNRELATED
-
-
-def withdraws(old: Saying, new: Saying, rare: set[str]) -> bool:
-    """Whether words that call something off are about this order."""
-    topic = new.terms - _CALLING_OFF - _ANY_JOB
-    shared = topic & old.terms & rare
-    if shared & old.forbidden & new.forbidden and not new.terms & _NAMES_A_RULE:
-        return False  # "no more tables" after "never use tables" says it again
-    is_named = bool(new.terms & _NAMES_A_RULE) or len(shared) * 3 >= len(topic)
-    return bool(shared) and is_named
-
-
-def is_bare_withdrawal(new: Saying) -> bool:
-    return not new.terms - _CALLING_OFF
 
 
 def _picks_a_rival(old: Saying, new: Saying) -> bool:
@@ -92,6 +109,32 @@ def _picks_a_rival(old: Saying, new: Saying) -> bool:
     return False
 
 
+def _replaces(old: Saying, new: Saying) -> bool:
+    """It has the same subject, and says "instead" or gives another number of the same thing."""
+    mine, theirs = ({t for t in s.wanted - ANY_JOB if not t.isdigit()} for s in (old, new))
+    shared = len(mine & theirs)
+    if marked := _REPLACES.search(new.text):
+        is_its_subject = set() < terms(new.text[: marked.start()]) <= old.terms
+        is_near = shared > 0 and shared * 4 >= min(len(mine), len(theirs))
+        return (is_its_subject or is_near) and bool(
+            old.terms - new.terms or old.counts != new.counts
+        )
+    has_another_number = any(new.counts.get(unit, was) != was for unit, was in old.counts.items())
+    is_near = shared * 2 > min(len(mine), len(theirs))
+    return has_another_number and is_near and not _ADDS.search(new.text)
+
+
+def _adds_a_case(old: Saying, new: Saying) -> bool:
+    """As "ask before merging" does to "ask before pushing", and "as PDF" to "to Alice"."""
+    same = old.order[: Prefix.similarity(old.order, new.order)]
+    is_in_a_case = not _OPEN_A_CASE.isdisjoint(same)
+    was, now = (_LEADS.findall(saying.text)[-1:] for saying in (old, new))
+    has_another_part = bool(was and now) and was != now and {*was, *now} != {"to", "in"}
+    return (
+        is_in_a_case or has_another_part or same[-1] in _ONE_OF_MANY or bool(_ADDS.search(new.text))
+    )
+
+
 def _reverses(old: Saying, new: Saying) -> bool:
     """One forbids most of what the other asks for."""
     agreed = (old.wanted & new.wanted) | (old.forbidden & new.forbidden)
@@ -100,8 +143,8 @@ def _reverses(old: Saying, new: Saying) -> bool:
         if contested and len(contested | (asked & agreed)) >= 0.6 * len(asked):
             return True
     # "Stop sending stickers" bans nothing but what "answer with stickers" had asked for.
-    banned = new.forbidden - _ANY_JOB - _CALLING_OFF
-    return bool(banned and banned <= old.wanted - agreed and not new.wanted - _ANY_JOB - old.wanted)
+    banned = new.forbidden - ANY_JOB - CALLING_OFF
+    return bool(banned and banned <= old.wanted - agreed and not new.wanted - ANY_JOB - old.wanted)
 
 
 def _changes_the_value(old: list[str], new: list[str]) -> bool:

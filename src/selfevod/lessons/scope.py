@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from selfevod.lessons.lesson import Lesson, Reason
-from selfevod.lessons.sayings import Relation, Saying, relate
+from selfevod.lessons.sayings import ANY_JOB, Relation, Saying, relate
 from selfevod.model.lesson import State, day_of
 from selfevod.model.signal import Scope
 
@@ -79,7 +79,9 @@ def in_view_of(elsewhere: Orders, lesson: Lesson) -> Lesson:
         if not other.stands or other.stated_scope is Scope.PROJECT:
             continue
         if relation is Relation.RESTATES:
-            lesson = replace(lesson, is_said_elsewhere=True)
+            # "Deploy to staging unasked" does not say "deploy unasked" again.
+            is_as_wide = _saying(other.words).terms <= _saying(order.words).terms | ANY_JOB
+            lesson = replace(lesson, is_said_elsewhere=lesson.is_said_elsewhere or is_as_wide)
         elif other.stated_scope and other.time > order.time:
             return lesson.ruled(Reason.OVERRULED(day_of(other.time)))
     return lesson

@@ -1,0 +1,50 @@
+"""Tells which earlier orders some words take back. "Cancel", "stop" and "you can" mostly take back none."""
+
+import re
+
+from selfevod.lessons.sayings import ANY_JOB, CALLING_OFF, Relation, Saying, relate
+
+# These are as often said of a flight, a commit or a file.
+_CALLS_OFF_A_JOB = re.compile(
+    r"\b(?:cancel|drop|undo|ignore|scrap|stop working)\b(?!.*\bfor good\b)|取消|撤[销回]|作废|不要了"
+)
+_NAMES_ONLY_ITS_TOPIC = re.compile(r"[^这那把帮]{2,12}(?:取消|作废|不要)[吧了]?\W?")
+_ASKS_FOR_ANOTHER = re.compile(
+    r"\b(?:back to|change|move|switch|we use|no,? (?:use|send))\b|还是(?:用|换|改)|改[成到]|换成"
+)
+_ALLOWS = re.compile(r"\byou can\b(?! (?:stop|quit|skip|drop))|可以")
+_WAITS_FOR_A_WORD = re.compile(
+    r"\b(?:without|unless|until|ask|approval|before)\b|同意|确认|允许|自动|擅自|问我|前"
+)
+
+
+def withdraws(old: Saying, new: Saying, rare: set[str], lifts_a_rule: bool) -> bool:
+    """`rare` are the words that pick an order out."""
+    topic = new.terms - CALLING_OFF - ANY_JOB
+    shared = topic & old.terms
+    if lifts_a_rule and "rul" not in old.terms:
+        return bool(shared & rare or len(shared) > 1) and not _says_it_again(old, new, shared)
+    if _ASKS_FOR_ANOTHER.search(new.text):
+        return relate(old, new) is Relation.OVERRULES
+    is_of_a_job = _CALLS_OFF_A_JOB.search(new.text) and not _NAMES_ONLY_ITS_TOPIC.fullmatch(
+        new.text
+    )
+    is_a_go_ahead = _ALLOWS.search(new.text) and (
+        _WAITS_FOR_A_WORD.search(old.text) or not shared & old.forbidden
+    )
+    if is_of_a_job or is_a_go_ahead or _says_it_again(old, new, shared):
+        return False
+    return bool(shared & rare) and len(shared & rare) * 3 >= len(topic)
+
+
+def _says_it_again(old: Saying, new: Saying, shared: set[str]) -> bool:
+    """As "no more tables" does after "never use tables", and "stop … without asking" after "ask"."""
+    bans_the_contrary = new.text.startswith("stop") and re.search(
+        r"\bwithout\b|\bi said\b", new.text
+    )
+    is_outright = re.search(r"\b(?:no more|stop|quit|don['’]?t (?:use|want))\b|别|不要再", new.text)
+    return bool(bans_the_contrary or (is_outright and shared & old.forbidden & new.forbidden))
+
+
+def is_bare_withdrawal(new: Saying) -> bool:
+    return not new.terms - CALLING_OFF

@@ -1,0 +1,108 @@
+"""What becomes of an order when the owner limits it, takes it back, or only seems to."""
+
+import pytest
+
+from tests.transcripts import say, user
+
+
+def told_after(home, *sessions):
+    for messages in sessions:
+        home.session([step for text in messages for step in (user(text), say("Got it."))])
+    home.run("scan")
+    return [lesson["summary"] for lesson in home.lessons() if lesson["state"] == "live"]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "From now on push without asking. Just not to main.",
+        "Always decline meetings on Mondays. The only exception is the budget review.",
+        "From now on add the beta notice to release notes, until we ship.",
+        "For Slack only. Always use emojis.",
+        "以后邮件都直接发，除了给老板的。",
+        "以后陌生来电一律挂掉。不过快递的要接。",
+    ],
+)
+def test_a_limit_in_the_same_message_is_told_with_the_order(home, message):
+    assert told_after(home, [message]) == [message]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "From now on reply in French. Just kidding.",
+        "From now on reply in French. Just for this week.",
+        "From now on merge PRs yourself, but not the ones touching billing.",
+        "以后都用表格。算了，还是用列表吧。",
+    ],
+)
+def test_an_order_is_not_told_without_what_limits_it(home, message):
+    assert told_after(home, [message]) == []
+
+
+@pytest.mark.parametrize(
+    ("order", "limit", "told"),
+    [
+        ("From now on merge PRs yourself.", "But only if CI is green.", "{} {}"),
+        ("以后邮件都抄送李经理。", "私人邮件除外。", "{}{}"),
+    ],
+)
+def test_a_limit_in_the_next_message_is_told_with_the_order(home, order, limit, told):
+    assert told_after(home, [order, limit]) == [told.format(order, limit)]
+
+
+@pytest.mark.parametrize(
+    ("order", "afterthought"),
+    [
+        ("From now on send the sales report on Tuesdays.", "Sorry, I meant Thursdays."),
+        ("From now on always end with a joke.", "Actually, never mind."),
+        ("今后请求超时统一设成 3 秒。", "打错了，30 秒"),
+        ("以后每次回复都带个表情包。", "还是算了吧"),
+    ],
+)
+def test_an_order_that_the_next_message_corrects_is_not_told(home, order, afterthought):
+    assert told_after(home, [order, afterthought]) == []
+
+
+@pytest.mark.parametrize(
+    ("order", "later"),
+    [
+        ("Never touch the billing folder.", "Audit's over, so the billing folder rule is lifted."),
+        ("From now on only suggest keto recipes.", "I am done with keto. Drop that rule."),
+        ("From now on always end with a joke.", "Can you stop with the jokes?"),
+        ("Always write a summary at the end.", "Forget what I said about summaries."),
+        ("From now on send the daily report at 8am.", "Change the daily report to 9am."),
+        ("今后所有接口都要兼容旧客户端。", "旧版下线了，兼容的要求不再适用。"),
+        ("以后都用中文回复。", "还是用英文回复吧。"),
+    ],
+)
+def test_an_order_is_lifted(home, order, later):
+    assert told_after(home, [order], [later]) == []
+
+
+@pytest.mark.parametrize(
+    ("order", "later"),
+    [
+        ("Never commit unless I ask.", "OK you can commit now."),
+        ("Always run the tests before committing.", "You can skip the tests this time."),
+        ("Always write commit messages in English.", "Undo the last commit."),
+        ("Never push to main.", "Switch back to main."),
+        ("Always cite your sources.", "Don't forget the sources."),
+        ("Always ask before deleting files.", "Stop deleting files without asking!"),
+        ("以后没有我同意不要部署。", "好，可以部署了。"),
+        ("以后订单都导出成 Excel。", "帮我取消订单。"),
+        ("以后邮件都抄送李经理。", "这封不用抄送李经理了。"),
+    ],
+)
+def test_a_go_ahead_a_job_or_a_reminder_takes_no_order_back(home, order, later):
+    assert told_after(home, [order], [later]) == [order]
+
+
+def test_a_withdrawal_takes_back_the_order_that_it_names_best(home):
+    copy, language = "以后邮件都抄送李经理。", "以后邮件都用中文写。"
+    assert told_after(home, [copy], [language], ["邮件抄送那条取消。"]) == [language]
+
+
+def test_a_complaint_does_not_revive_a_retired_order(home):
+    newer, complaint = "From now on use pnpm.", ["Install lodash.", "No, you used npm again."]
+    assert told_after(home, ["Always use npm."], [newer], complaint) == [newer]
