@@ -106,3 +106,16 @@ def test_a_withdrawal_takes_back_the_order_that_it_names_best(home):
 def test_a_complaint_does_not_revive_a_retired_order(home):
     newer, complaint = "From now on use pnpm.", ["Install lodash.", "No, you used npm again."]
     assert told_after(home, ["Always use npm."], [newer], complaint) == [newer]
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [
+        ["以后脚本开头都加 set -e。", "不过现在先把注册页修一下"],
+        ["以后新建的表都要有更新时间字段。但是今天最急的是导出乱码。"],
+        ["Never accept invites for me.", "never mind the dry cleaning, I fetched it"],
+    ],
+)
+def test_what_turns_to_another_job_is_no_limit(home, messages):
+    (told,) = told_after(home, messages)
+    assert told == messages[0].partition("但是")[0]
