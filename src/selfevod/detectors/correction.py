@@ -93,7 +93,6 @@ def detect(task: Task, context: Context) -> Iterator[Signal]:
         is_dictation(order.words, task, cues) or not _counts(order, heard, corrects, lasts)
     ):
         order = None
-    order = order and afterthoughts.within_its_limits(order, words, cues)
     amendment = (
         None if order and order.is_standing else afterthoughts.amendment_in(task, words, cues)
     )

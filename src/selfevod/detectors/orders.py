@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from selfevod.detectors import form, mood, speech
+from selfevod.detectors import form, limits, mood, speech
 from selfevod.detectors.cue_tables import Cues, plain
 from selfevod.detectors.force import Force, force_of, is_imperative
 from selfevod.detectors.reminders import is_kept_in_mind, only_reminds, opens_a_list
@@ -58,8 +58,8 @@ _ASIDE = re.compile("|".join(_ASIDES.values()))
 _ORDERS = re.compile(
     r"^(?:not|never|nor|unless|except|only|instead|always|dont|do not)\b|^(?:除非|否则)"
 )
-_LIMITS_THE_LAST_SENTENCE = re.compile(
-    r"^(?:except|unless|but (?:not|only)|only|otherwise)\b|^(?:that(?:s| is)|(?:that )?(?:goes|applies))\b.{0,30}\b(?:for|to|in|when)\b|^(?:除非|除了|否则|但)"
+_COMPLETES_THE_LAST_SENTENCE = re.compile(
+    r"^(?:otherwise\b|否则)|^(?:that(?:s| is)|(?:that )?(?:goes|applies))\b.{0,30}\b(?:for|to|in|when)\b"
     r"|^(?:in|for) (?:every|any)thing you [\w ]{2,20}(?:, \w{2,12})?\W?$"
 )
 _OPENS = re.compile(
@@ -137,7 +137,12 @@ def _orders(message: str, cues: Cues, is_witnessed: bool) -> Iterator[tuple[str,
             continue
         words = _with_its_scope(sentence, parts, anchor, cues)
         following = every[at + 1] if at + 1 < len(every) else ""
-        if words and _LIMITS_THE_LAST_SENTENCE.match(plain(following)):
+        words = words and limits.with_limits(words, message, cues)
+        if (
+            words
+            and _COMPLETES_THE_LAST_SENTENCE.match(plain(following))
+            and following not in words
+        ):
             words = f"{words} {following}"
         if not words or cues.find("no-rule", words) or cues.find("this-once", words):
             continue
