@@ -5,16 +5,15 @@ from collections.abc import Sequence
 from typing import Self
 
 from msgspec.structs import replace
-from rapidfuzz import fuzz
-from rapidfuzz.distance import Postfix
 
 from selfevod.calls import activity, causes, tools
 from selfevod.calls.command import Command, names
 from selfevod.calls.keys import key_of
 from selfevod.calls.written_out import name_as_typed
 from selfevod.claims.attribution import may_be_remote
-from selfevod.claims.compare import added, is_local_path, retries, scope_of, set_up_for, words_in
+from selfevod.claims.compare import added, is_local_path, retries, scope_of, set_up_for
 from selfevod.claims.fix import IF_IT_RECURS, Finding, Fix, Form, Need, Remedy, Silence
+from selfevod.claims.paths import difference, moved, parts_of, paths_of
 from selfevod.model.episode import Episode, Invocation, Result, Sort, Trait, Use
 from selfevod.model.signal import Failure, Scope
 from selfevod.text.markdown import code
@@ -36,11 +35,6 @@ _LACKS_SOMETHING = re.compile(
     r"(?i)\b(?:no|not|missing|find|locate|open|resolve|outside|inside|root|directory|folder|requires?)\b|找不到|未找到|没有|不存在|缺少|目录"
 )
 _NOT_FOUND_FROM_HERE = re.compile(r"ImportError|resolve|No .{1,40} found")
-# Any folder may have one, so the one that was found is not the one that was looked for.
-_IN_MANY_FOLDERS = re.compile(
-    r"(?i)(?:index|main|__init__|readme|mod|skill)\.\w{1,4}|package\.json|(?:make|docker)file|(?:cargo|pyproject)\.toml"
-)
-_DATED = re.compile(r"\d{4}-?\d\d")
 _MOST_FILES, _MOST_COMMANDS = 12, 3
 
 
@@ -100,16 +94,16 @@ class Place(Fix, frozen=True):
 
     @classmethod
     def _other_path(cls, failure: Failure, episode: Episode) -> Self | None:
-        paths = (path for path in _paths(episode.failed) if _parts(path)[-1] in failure.error)
+        paths = (path for path in paths_of(episode.failed) if parts_of(path)[-1] in failure.error)
         missing = max(paths, key=lambda path: (path in failure.error, len(path)), default="")
         edits = (call for _, call in episode.working() if call.program == tools.EDIT)
         is_the_speaker = f"{missing}: line " in failure.error
-        if is_the_speaker or any(missing in _paths(call) for call in edits):
+        if is_the_speaker or any(missing in paths_of(call) for call in edits):
             return None  # it is there, or it is by now
         for attempt, call in episode.working() if missing else ():
             does_the_same = call.program in (episode.failed.program, tools.READ, *activity.VIEWERS)
-            for path in _paths(call) if does_the_same else ():
-                if path not in _paths(episode.failed) and (pair := _difference(missing, path)):
+            for path in paths_of(call) if does_the_same else ():
+                if path not in paths_of(episode.failed) and (pair := difference(missing, path)):
                     form = Form(call.program, has=(Trait(Sort.PATH, path),))
                     remedy = Remedy(pair[1], form, call, attempt)
                     wrong = Form(tools.READ, has=(Trait(Sort.PATH, missing),))
@@ -170,7 +164,7 @@ class Place(Fix, frozen=True):
     def check(self, use: Use) -> Finding:
         if self.fault != PATH or self.remedy is None or not use.call.has(Trait(Sort.PATH)):
             return super().check(use)
-        mended = (_moved(path, self.what, self.remedy.use) for path in self.only_for)
+        mended = (moved(path, self.what, self.remedy.use) for path in self.only_for)
         if use.call.result is Result.WORKED and any(
             use.call.has(Trait(Sort.PATH, p)) for p in mended
         ):
@@ -195,7 +189,7 @@ class Place(Fix, frozen=True):
         use = self.remedy.use if self.remedy else ""
         if self.fault == PATH and len(self.only_for) == 1:
             (path,) = self.only_for
-            return self.words(language, "file", what=path, use=_moved(path, self.what, use))
+            return self.words(language, "file", what=path, use=moved(path, self.what, use))
         if self.fault == PATH:
             phrase = "moved" if use else "prefix"
             example = min(self.only_for, key=len)
@@ -205,7 +199,7 @@ class Place(Fix, frozen=True):
                 what=self.what,
                 use=use,
                 wrong=example,
-                right=_moved(example, self.what, use),
+                right=moved(example, self.what, use),
             )
         here = code(self.what) if self.what else say(language, "place.here")
         there = code(use) if use else say(language, "place.here")
@@ -269,42 +263,3 @@ def _in_another_folder(failure: Failure, episode: Episode) -> Remedy | None:
             attempt,
         )
     return None
-
-
-def _paths(call: Invocation) -> list[str]:
-    return [a.value for a in call.arguments if a.shape in ("path", "file") and _parts(a.value)]
-
-
-def _parts(path: str) -> list[str]:
-    return [part for part in re.findall(r"[^/\\]*[/\\]|[^/\\]+", path) if part != "./"]
-
-
-def _difference(wrong: str, right: str) -> tuple[str, str] | None:
-    """The folders before a file's name that differ, or the whole paths if the name was corrected."""
-    mine, theirs = _parts(wrong), _parts(right)
-    same = Postfix.similarity(mine, theirs)
-    if (
-        mine == theirs
-        or _DATED.search(mine[-1])
-        or (same == 1 and _IN_MANY_FOLDERS.fullmatch(mine[-1]))
-    ):
-        return None
-    if folders := "".join(mine[:-same]) if same else "":
-        return folders, "".join(theirs[:-same])
-    is_respelt = mine[:-1] == theirs[:-1] and _is_respelt(mine[-1], theirs[-1])
-    # As nginx/error.log is to logs/nginx_error.log.
-    has_its_words = len(mine) > 1 and set() < words_in("".join(mine[-2:])) <= words_in(theirs[-1])
-    is_renamed = same or is_respelt or has_its_words
-    return (wrong, right) if is_renamed else None
-
-
-def _is_respelt(wrong: str, right: str) -> bool:
-    """With one word more, fewer or other, as in utils and utils.test, it is another file."""
-    mine, theirs = (words_in(name.rpartition(".")[0] or name) for name in (wrong, right))
-    dropped, new = "".join(sorted(mine - theirs)), "".join(sorted(theirs - mine))
-    has_its_words = dropped == new or fuzz.ratio(dropped, new) >= 75
-    return has_its_words and fuzz.ratio(wrong, right) >= 75
-
-
-def _moved(path: str, wrong: str, right: str) -> str:
-    return right + path.lstrip("./").removeprefix(wrong.lstrip("./"))

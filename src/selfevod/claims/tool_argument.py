@@ -273,8 +273,7 @@ class _Change(Struct):
         ):
             return None
         claim = self._claim(REFUSES, key.name, "", (choice,), ())
-        claim = replace(claim, refused=f"{key.name}={choice.value}")
-        return _if_it_recurs(claim) if key.name == _PROFILE else claim
+        return replace(claim, refused=f"{key.name}={choice.value}")
 
     def _has_its_value_quoted(self, key: Trait) -> bool:
         values = (a.value for a in self.failed.arguments if a.name == key.name and len(a.value) > 2)

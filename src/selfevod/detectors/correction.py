@@ -65,8 +65,7 @@ _ADDRESSES_THE_AGENT = re.compile(r"\byou|你|您")
 _NOT_EVERYWHERE = re.compile(
     r"\bnot (?:in|for) (?:all|every)\b|\bother (?:projects|repos)\b(?!,? (?:too|as well))"
 )
-_THAT_RULE = re.compile(r"(?i)\bthat (?:rule|requirement|restriction|instruction)")
-_PLEADS = re.compile(r"(?:can|could|would) you (?:please )?stop\b|你?能不能别")
+_BUT = re.compile(r"(?i),? (?=but |except |just not |without )|，(?=但|不过|除)")
 _STORY_TOKENS = 45  # a longer message is more often about someone else
 BRIEF = 400  # characters; a longer message sets out a job, and is full of its musts and nevers
 _SHORT = 70  # characters
@@ -84,26 +83,16 @@ def detect(task: Task, context: Context) -> Iterator[Signal]:
     heard = _wording(words, task, cues) | _reaction(task, cues)
     corrects, lasts = _weigh(heard, task, cues)
     is_witnessed = corrects >= CORRECTS - 1 or lasts >= LASTS
-    order = orders.order_in(words, cues, is_witnessed, _is_accepted(heard, task, cues))
-    saved_in = heard.get("writes-instructions") or heard.get("writes-memory", "")
-    was_acknowledged = "agent-acknowledges" in heard
-    if order and not saved_in and may_be_for_another(order.words, task, cues, was_acknowledged):
-        order = orders.Order(order.words, is_standing=False)
-    if order and (
-        is_dictation(order.words, task, cues) or not _counts(order, heard, corrects, lasts)
-    ):
-        order = None
-    amendment = (
-        None if order and order.is_standing else afterthoughts.amendment_in(task, words, cues)
-    )
+    order = _order(task, words, heard, cues, is_witnessed)
+    order = order if order and _counts(order, heard, corrects, lasts) else None
+    is_new = order and order.is_standing
+    amendment = None if is_new else afterthoughts.amendment_in(task, words, cues)
     order = amendment.order if amendment else order
-    is_whole = not amendment and len(words) * 2 > len(
-        task.request
-    )  # little of it was pasted or quoted
-    promise = _promise(task, words, heard, order is not None) if is_whole else ""
+    is_mostly_pasted = len(words) * 2 <= len(task.request)
+    promise = "" if amendment or is_mostly_pasted else _promise(task, words, heard, bool(order))
     if (order or promise) and not is_in_earnest(task, words, cues):
         order, promise = None, ""
-    withdrawal = words.strip() if amendment else _withdrawal(words, cues)
+    withdrawal = words.strip() if amendment else afterthoughts.withdrawal_in(words, cues)
     if not (order or promise or withdrawal or corrects >= CORRECTS):
         return
     is_refused = bool(cues.find("agent-gives-up", task.answer[:120]))
@@ -127,7 +116,7 @@ def detect(task: Task, context: Context) -> Iterator[Signal]:
         why="; ".join(why) or ("it takes an order back" if withdrawal else "it has a rule's form"),
         lasting=lasting,
         words=sentence,
-        held=hazard(sentence) if lasting and not cues.find("forbids", sentence) else "",
+        held=_hazard_in(sentence, cues) if lasting else "",
         standing=is_outright and any(name in heard for name in _ACCEPTS),
         is_likely=lasting and not (is_sure or by_agent),
         by_agent=by_agent,
@@ -136,9 +125,30 @@ def detect(task: Task, context: Context) -> Iterator[Signal]:
         amends=bool(amendment),
         only_withdraws=not lasting and corrects < CORRECTS,
         said_of=_said_of(words, cues) if lasting else None,
-        saved_in=saved_in,
+        saved_in=_saved_in(heard),
         about=task.previous.id if task.previous and (corrects >= CORRECTS or withdrawal) else "",
     )
+
+
+def _order(
+    task: Task, words: str, heard: dict[str, str], cues: Cues, is_witnessed: bool
+) -> orders.Order | None:
+    """If it is for the agent, and is no text that the agent was given to write or send."""
+    order = orders.order_in(words, cues, is_witnessed, _is_accepted(heard, task, cues))
+    if order is None or is_dictation(order.words, task, cues):
+        return None
+    is_doubtful = may_be_for_another(order.words, task, cues, "agent-acknowledges" in heard)
+    return orders.Order(order.words, False) if is_doubtful and not _saved_in(heard) else order
+
+
+def _saved_in(heard: dict[str, str]) -> str:
+    return heard.get("writes-instructions") or heard.get("writes-memory", "")
+
+
+def _hazard_in(order: str, cues: Cues) -> str:
+    """To forbid a hazard is none. To forbid something else, as a limit may, excuses none."""
+    parts = (part for text in speech.sentences(order) for part in _BUT.split(text))
+    return hazard("\n".join(part for part in parts if not cues.find("forbids", part)))
 
 
 def _said_of(words: str, cues: Cues) -> Scope | None:
@@ -178,22 +188,6 @@ def _counts(order: orders.Order, heard: dict[str, str], corrects: int, lasts: in
     if order.is_standing or lasts >= LASTS:
         return True
     return corrects >= CORRECTS - 1 and bool(_NAMES_A_CLASS.search(plain(order.words)))
-
-
-def _withdrawal(words: str, cues: Cues) -> str:
-    sentences = speech.sentences(words)[:6]
-    for at, sentence in enumerate(sentences):
-        heard = cues.heard(("withdraws", "lifts-a-rule"), plain(sentence))
-        is_a_question = sentence.endswith(("?", "？")) and not _PLEADS.match(plain(sentence))
-        if not heard or is_a_question or len(sentence) > form.LONGEST:
-            continue
-        if cues.find("this-once", words[:BRIEF]) or cues.find("for-one-job", sentence):
-            return ""
-        # In "I am done with keto. Drop that rule", the sentence before says which.
-        is_unnamed = form.points_outside(sentence) or _THAT_RULE.search(sentence)
-        needs_more = at and "lifts-a-rule" in heard and is_unnamed
-        return " ".join(sentences[at - 1 : at + 1]) if needs_more else sentence
-    return ""
 
 
 def key_of(sentence: str) -> str:
