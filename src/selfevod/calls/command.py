@@ -34,9 +34,8 @@ _OTHER_VERBS = names(
     "trigger trim unlock unpack unschedule"
 )
 _ONE_LEVEL = names("git pip cargo go brew apt apt-get dnf yum systemctl make adb")
-_GROUPS = names(
-    "mod work submodule lfs worktree services stash remote"
-)  # whose second word says what is done
+# Their second word says what is done.
+_GROUPS = names("mod work submodule lfs worktree services stash remote")
 _CLOUDS = names("aws az gcloud")  # all of whose subcommands are groups
 _RUNNERS = names("run exec dlx")
 _OPTIONS_WITH_VALUE = names("-C -c -u -n -s -k -I --prefix --filter --with --context --namespace")

@@ -15,13 +15,14 @@ from selfevod.model.signal import Scope
 
 # A program that is found only by its path or in an environment is still not there by its name.
 ELSEWHERE = (Trait(Sort.SPELLING), Trait(Sort.SOURCED), Trait(Sort.VARIABLE, "PATH"))
+PUT_IT_ON_PATH = (Sort.SOURCED, Sort.SEARCHED)  # each is also a phrase
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _RUN_A_PROJECTS_OWN = names("npm pnpm yarn bun npx bunx make just task bundle poetry pipenv uv")
 _LASTING_PATH = re.compile(r"(?!(?:/private)?/tmp/)(?:\$HOME/|\w:)?[\w./\\~+ -]{1,120}")
 _OF_NO_EFFECT = re.compile(
     r"(?i)^-(?-i:v{1,4}|q{1,2})$|verbose|quiet|silent|debug|trace|colou?r|log.?level|dry.?run|exit-zero"
 )
-_DEPEND_ON_A_PROJECT = names("pytest flask django-admin rails")
+_DEPEND_ON_A_PROJECT = _RUN_A_PROJECTS_OWN | names("pytest flask django-admin rails")
 _STAND_IN_WORDS = 4
 
 
@@ -190,7 +191,7 @@ def set_up_for(failed: Invocation, call: Invocation, *sorts: Sort) -> Trait | No
 
 def is_local_path(remedy: Remedy) -> bool:
     """What it sources, or puts on PATH, is in this project."""
-    paths = (t.name for t in remedy.form.has if t.sort in (Sort.SOURCED, Sort.SEARCHED))
+    paths = (t.name for t in remedy.form.has if t.sort in PUT_IT_ON_PATH)
     return any(path[0] not in "/~$" and ":" not in path for path in paths)
 
 
@@ -210,7 +211,7 @@ def scope_of(call: Invocation) -> Scope:
     is_a_script = "." in call.name.replace(call.program, unversioned(call.program), 1)
     is_own = (
         is_a_script
-        or call.program in _RUN_A_PROJECTS_OWN | _DEPEND_ON_A_PROJECT
+        or call.program in _DEPEND_ON_A_PROJECT
         or any(map(is_local, call.named(Sort.SPELLING)))
     )
     return Scope.PROJECT if is_own else Scope.MACHINE

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from selfevod.calls import causes, safety_checks
 from selfevod.calls.hazards import REASONS, hazard, hazards
 from selfevod.calls.written_out import written_out
+from selfevod.claims.compare import PUT_IT_ON_PATH
 from selfevod.claims.fix import Fix, Silence
 from selfevod.claims.limit import Limit
 from selfevod.claims.option import Option
@@ -33,7 +34,7 @@ KINDS: tuple[type[Fix], ...] = (
     ToolUnavailable,
     Prerequisite,
 )
-_SET_UP = (Sort.VARIABLE, Sort.SOURCED, Sort.SEARCHED)
+_SET_UP = (Sort.VARIABLE, *PUT_IT_ON_PATH)  # with values that are not stored
 
 
 def explain(signal: Signal, kinds: tuple[type[Fix], ...] = KINDS) -> Fix | Silence:
@@ -64,9 +65,7 @@ def _held(fix: Fix, failure: Failure, episode: Episode) -> str:
     remedy = fix.remedy
     before = [attempt for attempt in episode.following if attempt.line <= remedy.attempt.line]
     risks = [hazard(remedy.use)]
-    sets_up = any(
-        trait.sort in _SET_UP for trait in remedy.form.has
-    )  # with values that are not stored
+    sets_up = any(trait.sort in _SET_UP for trait in remedy.form.has)
     if fix.steps or remedy.comes_first or sets_up:  # it may need the calls before it
         steps = [a for a in before if all(c.name != episode.failed.name for c in a.invocations)]
         risks += [attempt.risk for attempt in (before if fix.steps else [*steps, remedy.attempt])]

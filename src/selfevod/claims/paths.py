@@ -46,7 +46,7 @@ def _is_respelt(wrong: str, right: str) -> bool:
     """With one word more, fewer or other, as in utils and utils.test, it is another file."""
     mine, theirs = (words_in(name.rpartition(".")[0] or name) for name in (wrong, right))
     dropped, new = "".join(sorted(mine - theirs)), "".join(sorted(theirs - mine))
-    has_its_words = dropped == new or fuzz.ratio(dropped, new) >= 75
+    has_its_words = fuzz.ratio(dropped, new) >= 75  # 100 if both are empty
     return has_its_words and fuzz.ratio(wrong, right) >= 75
 
 

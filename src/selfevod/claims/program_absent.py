@@ -14,6 +14,7 @@ from selfevod.calls.written_out import argument_text
 from selfevod.claims.attribution import is_missed_by_another
 from selfevod.claims.compare import (
     ELSEWHERE,
+    PUT_IT_ON_PATH,
     is_local,
     is_local_path,
     is_typo,
@@ -28,7 +29,6 @@ from selfevod.model.signal import Failure, Scope
 
 _NAME = re.compile(r"[a-z0-9][\w.+-]{0,40}", re.ASCII)
 _STORE_STUB = "was not found"  # Windows' stand-in calls itself Python, by whatever name it is run
-_PUT_IT_ON_PATH = (Sort.SOURCED, Sort.SEARCHED)  # each is also a phrase
 _FOR_SHORT_SCRIPTS = names("python py node ruby perl pwsh powershell")
 _VIEWERS, _SHELLS = names("cat ls head tail"), names("sh bash zsh")
 
@@ -86,7 +86,7 @@ class ProgramAbsent(Fix, frozen=True):
     def _set_up(self) -> Sort | None:
         """How its remedy puts it on PATH, if it does."""
         sorts = (trait.sort for trait in self.remedy.form.has) if self.remedy else ()
-        return next((sort for sort in sorts if sort in _PUT_IT_ON_PATH), None)
+        return next((sort for sort in sorts if sort in PUT_IT_ON_PATH), None)
 
     @property
     def failing(self) -> tuple[Form, ...]:
@@ -138,7 +138,7 @@ def _once_on_path(episode: Episode) -> Remedy | None:
     failed = episode.failed
     for attempt, call in episode.working():
         is_by_name = call.name == failed.name and not call.named(Sort.SPELLING)
-        if is_by_name and (set_up := set_up_for(failed, call, *_PUT_IT_ON_PATH)):
+        if is_by_name and (set_up := set_up_for(failed, call, *PUT_IT_ON_PATH)):
             return Remedy(set_up.name, Form(call.program, has=(set_up,)), call, attempt)
     return None
 

@@ -173,9 +173,9 @@ def _other_interpreter(episode: Episode) -> Remedy | None:
             continue
         spelling, sourced = call.named(Sort.SPELLING), call.named(Sort.SOURCED)
         if call.program in ("uv", "poetry", "conda", "pipenv") and call.program != failed.program:
-            lead = call.arguments[: call.arguments.index(script)]
             if call.activity == activity.TEST != failed.activity:
                 continue  # it is given to a linter, and not run
+            lead = call.arguments[: call.arguments.index(script)]
             use = " ".join(
                 [call.program, *(argument_text(a) for a in lead if a.name not in ("-c", "-m"))]
             )

@@ -182,13 +182,11 @@ class _Change(Struct):
             return self._under_its_condition(self._needs(new[0])) if is_needed else None
         if NOTHING_FOUND.search(error) and any(map(self._has_its_value_quoted, gone)):
             return None
-        if clash := gone and IS_ONE_OF_TWO.search(error) and self._one_of_two(gone[0]):
-            return clash
-        gone = (
-            []
-            if IS_ONE_OF_TWO.search(error)
-            else [k for k in gone if not calls_it_invalid(error, k.name)]
-        )
+        if IS_ONE_OF_TWO.search(error):
+            if clash := gone and self._one_of_two(gone[0]):
+                return clash
+            gone = []
+        gone = [key for key in gone if not calls_it_invalid(error, key.name)]
         if gone and (not new or error.startswith(gone[0].name)):
             claim = self._without(gone[0])
             is_of_the_key = claim.fault != REFUSES or refuses_the_key(error, gone[0].name)

@@ -118,7 +118,9 @@ def _a_failure_showed_its_order(task: Task, steps: list[Step]) -> bool:
 
 def _repairs(task: Task, steps: list[Step]) -> tuple[str, ...]:
     """The steps that were first done between a failure and the success of what had failed."""
-    if all(call.outcome is not Outcome.FAILED for call in task.calls):
+    # Any other step, such as an install, is what the job needs done first.
+    candidates = [step.name for step in steps if _PUTS_RIGHT.search(step.name)]
+    if not candidates or all(call.outcome is not Outcome.FAILED for call in task.calls):
         return ()
     failed: dict[str, int] = {}  # with the number of steps that had been done by then
     done: list[str] = []
@@ -132,8 +134,7 @@ def _repairs(task: Task, steps: list[Step]) -> tuple[str, ...]:
                 since = failed.pop(move.name, len(done))
                 found |= set(done[since:]) - {*done[:since], *failed}
                 done += [move.name] if move.role is not Role.LOOK else []
-    # Any other step, such as an install, is what the job needs done first.
-    return tuple(s.name for s in steps if s.name in found and _PUTS_RIGHT.search(s.name))
+    return tuple(name for name in candidates if name in found)
 
 
 def _ended_well(task: Task, context: Context) -> bool:

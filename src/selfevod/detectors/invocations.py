@@ -128,9 +128,8 @@ def _of_line(line: str, workdir: str, cwd: str) -> tuple[Invocation, ...]:
             is_within = folder not in ("", ".") and target[:1] not in "/~." and ":" not in target
             folder = f"{folder}/{target}" if is_within else target
         elif command.program in ("source", "."):
-            set_up.append(
-                Trait(Sort.SOURCED, "" if arguments[1:] else target)
-            )  # alone, it may do less
+            # A script that was given arguments is not named: alone, it may do less.
+            set_up.append(Trait(Sort.SOURCED, "" if arguments[1:] else target))
         elif "activate" in command.args[:1]:  # as conda does, with no script to name
             set_up.append(Trait(Sort.SOURCED))
         elif command.program in ("export", "set", ""):

@@ -65,15 +65,10 @@ class Case:
         so_far = effect.summed(self._occasions_of(fix), told_since, now)
         if fix.alone and fix.alone.never_worked and (so_far.old_way_worked or not alone):
             return None
-        is_rare = len({s.session for s in sightings}) < self._settings.triggers.sessions
-        if (
-            fix.alone
-            and fix.alone.waits_if_it_worked
-            and is_rare
-            and so_far.old_way_worked > so_far.outdated
-        ):
-            told_since = 0.0
         if so_far.old_way_worked > so_far.outdated:
+            if fix.alone and fix.alone.waits_if_it_worked:
+                sessions = len({sighting.session for sighting in sightings})
+                told_since = told_since if sessions >= self._settings.triggers.sessions else 0.0
             fix = fix.with_exceptions()
         ruling = self._ruling(claimed, alike, told_since)
         fix = replace(fix, remedy=fix.remedy and fix.remedy.as_told())

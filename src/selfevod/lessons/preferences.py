@@ -142,7 +142,8 @@ def _taken_back(
         for at, old in sayings.items()
         if withdraws(old, new, rare, signal.lifts_a_rule)
     }
-    best = [at for at, shared in found.items() if shared == max(found.values())]
+    most = max(found.values(), default=0)
+    best = [at for at, shared in found.items() if shared == most]
     return best or (latest if is_bare_withdrawal(new) else [])
 
 
