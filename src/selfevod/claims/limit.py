@@ -21,6 +21,9 @@ SCHEME = "unsupported-scheme"
 _SIZE = re.compile(
     r"(?i)exceeds (?:(?!by )[a-z]{1,9} ){0,4}\(?(\d[\d.,]{0,9} ?(?:[KMG]i?B|bytes|tokens))"
 )
+_UNIT_THEN_SIZE = re.compile(
+    r"(?i)exceeds (?:[a-z]{1,9} ){0,4}(bytes|tokens|lines|pages) \((\d[\d,]{0,11})\)"
+)
 _NOT_OF_A_FILE = re.compile(
     r"(?i)\b(?:response|message|prompt|text|query|input|context)\b|消息|文本"
 )
@@ -55,10 +58,8 @@ class Limit(Fix, frozen=True):
         channel = "".join(
             t.value for t in failed.traits if t.name == "channel" and t.value in _MESSENGERS
         )
-        size = _SIZE.search(failure.error)
-        return cls(
-            failed.program, SIZE, size[1] if size else "", channel, remedy=_in_parts(episode)
-        )
+        size = _size_in(failure.error)
+        return cls(failed.program, SIZE, size, channel, remedy=_in_parts(episode))
 
     @property
     def key(self) -> str:
@@ -93,6 +94,12 @@ class Limit(Fix, frozen=True):
         return say(
             language, "fix.in-parts", fact=fact, use=listed(language, keys) or code(self.remedy.use)
         )
+
+
+def _size_in(error: str) -> str:
+    if found := _UNIT_THEN_SIZE.search(error):
+        return f"{found[2]} {found[1]}"
+    return found[1] if (found := _SIZE.search(error)) else ""
 
 
 def _plain_script(episode: Episode) -> Remedy | None:
