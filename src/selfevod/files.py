@@ -148,6 +148,11 @@ def edit(path: Path, change: Callable[[bytes | None], bytes | None]) -> None:
     raise UserError(msg("{path} keeps changing, so it was left alone. Try again.", path=path))
 
 
+def require_writable(path: Path) -> None:
+    if not path.stat().st_mode & stat.S_IWUSR:
+        raise PermissionError(msg("{path} is read-only", path=path))
+
+
 def remove_empty_folders(folder: Path, stop: Path) -> None:
     """Remove `folder` and its parents below `stop`, as far as they are empty."""
     with contextlib.suppress(OSError):
@@ -224,10 +229,8 @@ def _create(path: Path, content: bytes) -> None:
 
 
 def _swap(path: Path, before: bytes, after: bytes) -> None:
-    mode = stat.S_IMODE(path.stat().st_mode)
-    if not mode & stat.S_IWUSR:
-        raise PermissionError(msg("{path} is read-only", path=path))
-    staged = _stage(path, [after], mode)
+    require_writable(path)
+    staged = _stage(path, [after], stat.S_IMODE(path.stat().st_mode))
     try:
         if not _can_stand_in(staged, path):
             _overwrite(path, before, after)

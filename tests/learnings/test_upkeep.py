@@ -58,6 +58,14 @@ def test_an_archived_entry_moves_whole_to_its_month_in_that_files_encoding(home,
     assert closed.decode("gbk").strip() in (learnings / "archive" / "2025-03.md").read_text("utf-8")
 
 
+def test_an_entry_in_a_read_only_file_is_not_copied_to_the_archive(home, learnings):
+    write(learnings, "ERRORS.md", entry("ERR-001", "x", "resolved", logged="2025-03-09")).chmod(
+        0o444
+    )
+    assert b"read-only" in home.spawn("learnings", "tidy", "--dir", learnings).stderr
+    assert not (learnings / "archive").exists()
+
+
 def test_equal_pattern_keys_merge(home, learnings):
     write(
         learnings,

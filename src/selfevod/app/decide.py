@@ -72,17 +72,19 @@ def approve(learner: Learner, name: str) -> Synced:
     with learner.writing():
         lesson, found = find(learner, name)
         own = found.written  # what the user had removed may be written again now
-        own.pieces = [
-            _with_its_present_status(piece, found) if lesson.id in piece.lessons else piece
-            for piece in own.pieces
-            if not (lesson.id in piece.lessons and found.presence(piece) is Presence.REMOVED)
-        ]
+        pieces = (
+            _as_approved(p, lesson, found) if lesson.id in p.lessons else p for p in own.pieces
+        )
+        own.pieces = list(filter(None, pieces))
         written.save(learner.state, own)
         released = lesson.held or (REVIVES if lesson.state is State.RETIRED else "")
         return decide(learner, lesson, Action.APPROVE, released)
 
 
-def _with_its_present_status(piece: Piece, found: Survey) -> Piece:
+def _as_approved(piece: Piece, lesson: Lesson, found: Survey) -> Piece | None:
+    if found.presence(piece) is Presence.REMOVED:  # the other lessons of a skill stay paused
+        others = tuple(id_ for id_ in piece.lessons if id_ != lesson.id)
+        return replace(piece, lessons=others) if others else None
     entry = found.seen.entries.entry(piece.name)
     return replace(piece, status=entry.status or "") if entry else piece
 

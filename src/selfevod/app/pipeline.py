@@ -18,6 +18,7 @@ from selfevod.lessons.lesson import Lesson
 from selfevod.lessons.names import Named
 from selfevod.lessons.scope import Orders
 from selfevod.lessons.table import Table
+from selfevod.skillgen import strays
 from selfevod.skillgen import written as records
 from selfevod.skillgen.known import Known
 from selfevod.skillgen.layout import Layout
@@ -93,6 +94,7 @@ class _Stages:
         around = surroundings(written, seen)
         around.documents = [document for document in known.documents if document.text.strip()]
         self._keeper.update(decisions, around, elsewhere)
+        strays.reclaim(project, written, seen, self._keeper.lessons.rows)
         by_id = {self.named.id_at(lesson.key): entry for lesson, entry in notes}
         found = Survey(
             project, self._language, written, seen, known, self._evidence, by_id,

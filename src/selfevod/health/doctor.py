@@ -22,6 +22,7 @@ from selfevod.learnings import upkeep
 from selfevod.learnings.dates import calendar_age
 from selfevod.messages import Mendable, Trouble, as_message, msg, series, trouble_of
 from selfevod.model.lesson import State, day_of
+from selfevod.skillgen import housekeeping
 from selfevod.skillgen.survey import Survey
 from selfevod.text.encodings import Saved
 
@@ -227,9 +228,12 @@ def _of_entries(learner: Learner, found: Survey) -> Iterator[Finding]:
         if entry and entry.id and entry.status == "pending" and lesson.state is State.KNOWN:
             fault = msg("{id} is still pending, though {why}.", id=entry.id, why=lesson.why)
             yield _advice(fault, command(f"set {entry.id} --status promoted"))
-    age = calendar_age(day_of(time.time()))
+    today = day_of(time.time())
+    age = calendar_age(today)
     for reason in upkeep.reasons_to_tidy(entries, age, learner.settings.upkeep):
-        yield _advice(msg("{path}: {error}.", path=folder.path, error=reason), command("tidy"))
+        chores = housekeeping.chores_for_others(entries, found, learner.settings, today)
+        cure = "tidy" if chores else "list --status pending"  # only a person can close those
+        yield _advice(msg("{path}: {error}.", path=folder.path, error=reason), command(cure))
     if entries and _is_ignored_yet_tracked(folder.path):
         fault = msg("{path} is in .gitignore, but git still tracks it.", path=folder.path)
         yield _advice(fault, f"git -C {quoted} rm -r --cached .")

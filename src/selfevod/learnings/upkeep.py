@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from selfevod import files
 from selfevod.config import Upkeep
 from selfevod.learnings import logbook, vocabulary
 from selfevod.learnings.dates import Age, date_in
@@ -125,6 +126,7 @@ def carry_out(folder: Folder, chores: list[Chore], today: str) -> None:
                 changes[kept.where] = kept, _merged(parse_one(so_far, file), entry, today)
             changes[entry.where] = entry, b""
             leaving.append(entry)
+        files.require_writable(folder.path / file)
         _archive(folder, leaving, today)
         folder.rewrite(file, list(changes.values()))
 

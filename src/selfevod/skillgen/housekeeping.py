@@ -23,7 +23,7 @@ from selfevod.skillgen import forgetting, written
 from selfevod.skillgen.project import Project
 from selfevod.skillgen.rule_places import not_the_teams
 from selfevod.skillgen.survey import Survey
-from selfevod.skillgen.written import Sort, Written, mark_of
+from selfevod.skillgen.written import Sort, Written
 
 # A log that has reached its size keeps its later half: about 5,000 writes, and 25,000 deliveries.
 LOG_BYTES = {written.JOURNAL: 4 * 2**20, "deliveries.jsonl": 8 * 2**20}
@@ -195,8 +195,8 @@ def withdraw_from_aggregate(project: Project) -> None:
 
 
 def _as_we_wrote_them(entries: list[Entry], record: Written) -> list[Entry]:
-    marks = {piece.name: piece.marks for piece in record.pieces if piece.sort is Sort.ENTRY}
-    return [e for e in entries if e.id in marks and mark_of(e.raw) in marks[e.id]]
+    pieces = {piece.name: piece for piece in record.of_sort(Sort.ENTRY)}
+    return [e for e in entries if e.id in pieces and pieces[e.id].is_in(e.raw)]
 
 
 def _promotion_fields(lesson: Lesson, entry: Entry, found: Survey) -> dict[str, str]:

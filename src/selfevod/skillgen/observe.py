@@ -12,7 +12,7 @@ from selfevod.messages import msg
 from selfevod.skillgen import rules_block
 from selfevod.skillgen.own_entries import OwnEntries
 from selfevod.skillgen.project import Project
-from selfevod.skillgen.written import Piece, Presence, Sort, Written, mark_of
+from selfevod.skillgen.written import Piece, Presence, Sort, Written
 from selfevod.text.encodings import Saved
 
 _STILL_THE_SAME_RULE = 60  # of 100: a line this much like ours is ours, edited
@@ -44,8 +44,7 @@ class Observed:
         blocks = _rule_lines(self._project, self)
         for piece in self.pieces:
             if piece.sort is Sort.FILE:
-                text = files.read(self._project.root / piece.path)
-                presence = piece.presence_of(None if text is None else mark_of(text))
+                presence = piece.presence_in(files.read(self._project.root / piece.path))
             else:
                 presence = _rule_presence(piece, blocks.get(piece.path), self.pieces)
             self._presence[piece.key] = presence
@@ -124,4 +123,4 @@ def _rule_presence(piece: Piece, lines: list[str] | None, pieces: list[Piece]) -
         likeness = {rule.key: fuzz.ratio(line, rule.marks[-1]) for rule in absent}
         if likeness[piece.key] >= max(_STILL_THE_SAME_RULE, *likeness.values()):
             return Presence.EDITED
-    return piece.presence_of(None)
+    return piece.presence_in(None)

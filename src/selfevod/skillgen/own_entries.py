@@ -10,7 +10,7 @@ from selfevod.learnings.vocabulary import CLOSED, FILES
 from selfevod.lessons.fold import first
 from selfevod.lessons.table import Place, Table
 from selfevod.skillgen.entry_file import EntryFile
-from selfevod.skillgen.written import Piece, Presence, Sort, mark_of
+from selfevod.skillgen.written import Piece, Presence, Sort
 
 
 class OwnEntries:
@@ -27,6 +27,7 @@ class OwnEntries:
         self._parsed: dict[str, Entry] = {}
         self._archives: dict[str, tuple[str, EntryFile]] = {}  # each with its stamp
         self._archived: set[str] = set()
+        self._given_up: dict[str, Entry] = {}  # in the archive, and no less so for being there
 
     def update(self, recorded: list[Piece]) -> None:
         self._follow(recorded)
@@ -71,7 +72,8 @@ class OwnEntries:
 
     def entry(self, id_: str) -> Entry | None:
         holders = (file for file in self.files.values() if id_ in file.unparsed)
-        return self._parsed.get(id_) or next((file.read(id_) for file in holders), None)
+        read = (file.read(id_) for file in holders)
+        return self._parsed.get(id_) or next(read, None) or self._given_up.get(id_)
 
     def _follow(self, recorded: list[Piece]) -> None:
         """A record's pieces are never changed in place, so those that are the same objects stand."""
@@ -96,13 +98,15 @@ class OwnEntries:
 
     def _presence(self, piece: Piece) -> Presence:
         if entry := self._parsed.get(piece.name):
-            return piece.presence_of(mark_of(entry.raw))
+            return piece.presence_in(entry.raw)
         if self._is_there(piece.name):
             return Presence.OURS
-        return Presence.ARCHIVED if piece.name in self._archived else piece.presence_of(None)
+        if (entry := self._given_up.get(piece.name)) and entry.status != piece.status:
+            return Presence.EDITED
+        return Presence.ARCHIVED if piece.name in self._archived else piece.presence_in(None)
 
     def _read_archives(self) -> set[str]:
-        """Gives the ids that have come or gone."""
+        """Gives the ids that have come, gone or been given up."""
         stamps = {
             path.name: files.stamp(path) for path in self._folder.path.glob(f"{ARCHIVE}/*.md")
         }
@@ -120,13 +124,16 @@ class OwnEntries:
                 file.read_again()
             self._archives[name] = stamp, file
             self._archived.update(file.unparsed, (entry.id for entry in file.parsed if entry.id))
-        return before ^ self._archived
+        edited = (entry for _, file in self._archives.values() for entry in file.parsed)
+        were_given_up = self._given_up
+        self._given_up = {e.id: e for e in edited if e.id and e.status in ("wont_fix", "abandoned")}
+        return (before ^ self._archived) | (were_given_up.keys() ^ self._given_up.keys())
 
 
 def _is_in(pieces: Table[Piece], file: str, id_: str, text: bytes) -> bool:
     """Whether this is an entry that was written to that file, or to any if none is named."""
     piece = pieces.rows.get(id_)
-    return piece is not None and piece.path.endswith(file) and mark_of(text) in piece.marks
+    return piece is not None and piece.path.endswith(file) and piece.is_in(text)
 
 
 def _by_lesson(piece: Piece) -> Place:

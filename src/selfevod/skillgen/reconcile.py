@@ -19,7 +19,7 @@ from selfevod.skillgen import rules_block, written
 from selfevod.skillgen.entry_file import EntryFile
 from selfevod.skillgen.observe import Key, Observed
 from selfevod.skillgen.project import Project
-from selfevod.skillgen.written import Block, JournalLine, Piece, Presence, Sort, Written, mark_of
+from selfevod.skillgen.written import Block, JournalLine, Piece, Presence, Sort, Written
 from selfevod.text.encodings import Saved
 
 
@@ -126,6 +126,8 @@ def apply(
             continue
         for step in change.steps:
             del pieces[step.piece.key]
+            if step.old:
+                record.note_as_former(step.old)
             if step.new:
                 pieces[step.new.key] = replace(step.new, time=now)
         if (after := files.stamp(change.path)) != before:
@@ -189,9 +191,9 @@ def _write(change: Change) -> None:
 
 def _file_edit(step: Step) -> Callable[[bytes | None], bytes | None]:
     def edit(data: bytes | None) -> bytes | None:
-        if data is not None and mark_of(data) not in (step.old.marks if step.old else ()):
+        if data is not None and not (step.old and step.old.is_in(data)):
             return data  # someone else's
-        if data is not None and step.new and mark_of(data) in step.new.marks:
+        if data is not None and step.new and step.new.is_in(data):
             return data
         return step.text.encode() if step.new else None
 
@@ -214,7 +216,7 @@ def _entries_edit(
             entry = file.located(id_) if id_ in file.unparsed else parsed.get(id_)
             if entry is None:
                 added += [step.text] if step.new else []
-            elif step.old and mark_of(entry.raw) in step.old.marks:
+            elif step.old and step.old.is_in(entry.raw):
                 spliced.append((entry, step.text.encode().replace(b"\n", newline)))
 
         def ending(data: bytes) -> bytes:

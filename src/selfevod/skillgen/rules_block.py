@@ -1,11 +1,12 @@
 """The marked block of rules in an instruction file. No byte outside it ever changes."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 from selfevod.learnings.markup import fenced_spans, newline_of
 from selfevod.messages import msg
-from selfevod.skillgen.written import Block
+from selfevod.skillgen.written import Block, unformatted
 from selfevod.text.encodings import BOM
 
 BEGIN = b"<!-- selfevod:begin -->"
@@ -14,17 +15,14 @@ HEADINGS = {"en": "## Learned rules", "zh": "## 已学到的规则"}
 _MARKER = re.compile(
     rb"^(?:\xef\xbb\xbf)?[ \t]{0,8}(<!-- selfevod:(?:begin|end) -->)[ \t]{0,8}(?:\r?\n|\Z)", re.M
 )
+_LINE = re.compile(
+    r"^((?:[^\S\n]*\n)*+)([-*+] .*(?:\n[ \t]++(?![-*+] |\d{1,3}\. ).+)*|.*\S.*)\n", re.M
+)
+_CONFLICT = re.compile(rb"^<{7} ", re.M)
 
 
 class BrokenMarkersError(ValueError):
-    def __init__(self) -> None:
-        super().__init__(
-            msg(
-                "it should have one {begin} line and, after it, one {end} line. Mend them or remove both; until then its rules are not updated",
-                begin=BEGIN.decode(),
-                end=END.decode(),
-            )
-        )
+    """Nobody can say which lines are the block's."""
 
 
 def span(data: bytes) -> tuple[int, int] | None:
@@ -33,17 +31,31 @@ def span(data: bytes) -> tuple[int, int] | None:
     if not markers:
         return None
     if [marker[1] for marker in markers] != [BEGIN, END]:
-        raise BrokenMarkersError
+        raise BrokenMarkersError(
+            msg(
+                "it should have one {begin} line and, after it, one {end} line. Mend them or remove both; until then its rules are not updated",
+                begin=BEGIN.decode(),
+                end=END.decode(),
+            )
+        )
+    if _CONFLICT.search(data, markers[0].end(), markers[1].start()):
+        raise BrokenMarkersError(
+            msg("its rules have a merge conflict. Until that is resolved, they are not updated")
+        )
     return markers[0].start(1), markers[1].end()
 
 
 def lines_in(data: bytes) -> list[str]:
+    """A list item that has been wrapped counts as one line."""
+    return [line for _, line in _spaced_lines_in(data)]
+
+
+def _spaced_lines_in(data: bytes) -> list[tuple[str, str]]:
+    """Each with the blank lines before it."""
     start, end = span(data) or (0, 0)
-    lines = data[start:end].decode(errors="surrogateescape").replace("\r\n", "\n").split("\n")
-    inner = lines[
-        1 : next((at for at, line in enumerate(lines) if END.decode() == line.strip()), 0)
-    ]
-    return [line for line in inner if line.strip() and line not in HEADINGS.values()]
+    text = data[start:end].decode(errors="surrogateescape").replace("\r\n", "\n")
+    inner = text.partition("\n")[2].rpartition(END.decode())[0]
+    return [(space, line) for space, line in _LINE.findall(inner) if line not in HEADINGS.values()]
 
 
 def lines_if_whole(data: bytes) -> list[str]:
@@ -58,8 +70,8 @@ def is_one_of(line: str, ours: Sequence[str]) -> bool:
     return line in ours or _bare(line) in map(_bare, ours)
 
 
-def _bare(line: str) -> str:
-    return " ".join(line.replace("\\", "").split()).lstrip("-*+")
+def _bare(line: str) -> bytes:
+    return unformatted(line.replace("\\", "").encode(errors="surrogateescape")).lstrip(b"-*+")
 
 
 def outside(data: bytes) -> bytes:
@@ -79,8 +91,8 @@ def with_lines(
         return _without(data, *found, block.padding) if found else data
     if found and lines == lines_in(data):
         return data
-    inner = (line.encode(errors="surrogateescape") for line in (HEADINGS[language], *lines))
-    text = newline.join([BEGIN, *inner, END, b""])
+    inner = "\n".join([HEADINGS[language], *_spaced_as_in(data, lines)])
+    text = newline.join([BEGIN, *inner.encode(errors="surrogateescape").split(b"\n"), END, b""])
     if found:
         return data[: found[0]] + text + data[found[1] :]
     bom = BOM if data.startswith(BOM) else b""
@@ -89,6 +101,14 @@ def with_lines(
         return bom + text + newline + data[len(bom) :]
     block.padding = 0 if data == bom else 1 if data.endswith(b"\n") else 2
     return data + newline * block.padding + text
+
+
+def _spaced_as_in(data: bytes, lines: list[str]) -> Iterator[str]:
+    """The user may have written in the block too."""
+    spaces: defaultdict[str, list[str]] = defaultdict(list)
+    for space, line in _spaced_lines_in(data):
+        spaces[line].append(space)
+    return (spaces[line].pop(0) + line if spaces[line] else line for line in lines)
 
 
 def _without(data: bytes, start: int, end: int, padding: int) -> bytes:

@@ -20,6 +20,7 @@ FOLDER = "written"
 JOURNAL = "journal.jsonl"
 FORMAT = 1
 _BATCH = 100
+_FORMER_OF_A_SORT = 100
 
 
 class Sort(StrEnum):
@@ -58,11 +59,15 @@ class Piece(Struct, frozen=True, omit_defaults=True, gc=False):
     def key(self) -> tuple[Sort, str, str]:
         return self.sort, self.name, self.path if self.sort is Sort.RULE else ""
 
-    def presence_of(self, mark: str | None) -> Presence:
+    def is_in(self, text: bytes) -> bool:
+        """Whether this is the text of the file or the entry."""
+        return mark_of(text) in self.marks or _mark_of_version_1(text) in self.marks
+
+    def presence_in(self, text: bytes | None) -> Presence:
         """With None, it is not there."""
-        if mark is None:
+        if text is None:
             return Presence.REMOVED if self.settled else Presence.UNWRITTEN
-        return Presence.OURS if mark in self.marks else Presence.EDITED
+        return Presence.OURS if self.is_in(text) else Presence.EDITED
 
 
 class SkillName(Struct, frozen=True):
@@ -90,6 +95,7 @@ class Written(Struct, dict=True):
     created: list[str] = []  # `.learnings` files that did not exist before
     ingested: list[str] = []  # the feed's signals
     has_aggregate: bool = False
+    former: list[Piece] = []  # skills and rule lines as they once were, which git can bring back
 
     def __post_init__(self) -> None:
         self.last_seen: tuple[str, Written] | None = None  # its file's stamp, and what was in it
@@ -97,6 +103,12 @@ class Written(Struct, dict=True):
 
     def of_sort(self, sort: Sort) -> list[Piece]:
         return [piece for piece in self.pieces if piece.sort is sort]
+
+    def note_as_former(self, piece: Piece) -> None:
+        if piece.sort is not Sort.ENTRY and piece.lessons:
+            alike = [p for p in self.former if p.sort is piece.sort and p.marks != piece.marks]
+            others = [p for p in self.former if p.sort is not piece.sort]
+            self.former = [*others, *alike[1 - _FORMER_OF_A_SORT :], piece]
 
 
 class JournalLine(Struct):
@@ -108,7 +120,21 @@ class JournalLine(Struct):
 
 
 def mark_of(text: bytes) -> str:
-    """An editor or git may change line endings or the encoding, and that is no edit."""
+    """An editor or git may change the encoding, and a formatter the layout. Neither is an edit."""
+    view = Saved(text).view.removeprefix(BOM).lstrip()
+    if view.startswith(b"---"):
+        front_matter, rule, body = view.partition(b"\n---")
+        view = front_matter.replace(b"'", b'"') + rule + body
+    return files.digest(unformatted(view))
+
+
+def unformatted(markdown: bytes) -> bytes:
+    """Less what a formatter changes: spacing, line breaks, and how emphasis is written or escaped."""
+    alike = markdown.replace(b"_", b"*").replace(b"\\*", b"*")
+    return b" ".join(alike.split())
+
+
+def _mark_of_version_1(text: bytes) -> str:
     return files.digest(Saved(text).view.replace(b"\r\n", b"\n").removeprefix(BOM).strip())
 
 

@@ -15,7 +15,7 @@ _TITLES = {"gb18030": "GB18030", "cp1252": "Windows-1252", "utf_16_le": "UTF-16"
 
 
 class Saved:
-    """Each program appends in its own encoding, so each line may have another."""
+    """Each program appends in its own encoding, so only some lines may be in UTF-8."""
 
     def __init__(self, raw: bytes) -> None:
         self._raw, self._codecs = raw, _codecs_of(raw)
@@ -60,21 +60,24 @@ def _codecs_of(raw: bytes) -> tuple[str, ...]:
     """One for the whole file, or one for each line."""
     if _decodes(raw, codec := _BY_MARK.get(raw[:2], UTF_8)):
         return (codec,)
-    return tuple(
-        UTF_8 if _decodes(line, UTF_8) else _detected(line)
-        for line in raw.splitlines(keepends=True)
-    )
+    lines = raw.splitlines(keepends=True)
+    foreign = dict.fromkeys(line for line in lines if not _decodes(line, UTF_8))
+    codec = _detected(b"".join(foreign))
+    # A line that is in neither is left as it is.
+    return tuple(codec if line in foreign and _decodes(line, codec) else UTF_8 for line in lines)
 
 
-def _detected(line: bytes) -> str:
-    """A line that is in none of them is left as it is."""
+def _detected(text: bytes) -> str:
     import chardet  # slow to import, and seldom needed
 
-    # Offered every encoding, it garbles short lines.
+    # English words would speak for Windows-1252. Offered every encoding, it garbles short lines.
     found = chardet.detect(
-        line, include_encodings=("gb18030", "cp1252"), compat_names=False, no_match_encoding=None
+        b" ".join(dict.fromkeys(word for word in text.split() if not word.isascii())),
+        include_encodings=("gb18030", "cp1252"),
+        compat_names=False,
+        no_match_encoding="gb18030",
     )["encoding"]
-    return found if found in _TITLES and _decodes(line, found) else UTF_8
+    return found if found in _TITLES else UTF_8
 
 
 def _decodes(raw: bytes, codec: str) -> bool:
