@@ -104,7 +104,7 @@ class Learner(StateFolder):
                 before = self.travelling()
                 self._sync_each(affected, synced)
                 synced.unsettled = self.travelling().affected_since(before)
-            linked = [p for p in map(self.project, self.repositories()) if p.has_links]
+            linked = list(self._projects_with_links())
             faults = links.refresh(self.state, self.settings, self.travelling(), linked)
             self.update_index(self._by_project(synced.surveys))
             _give_memory_back(synced)
@@ -115,6 +115,12 @@ class Learner(StateFolder):
                     faults += project_files.keep_house(self.state, found, self.settings)
             decisions.keep_a_copy(self.state)
         return synced
+
+    def _projects_with_links(self) -> Iterator[Project]:
+        for path in self.repositories():
+            with contextlib.suppress(OSError):  # its own pass has reported that
+                if (project := self.project(path)).has_links:
+                    yield project
 
     def update_index(self, surveys: dict[str, Survey | None]) -> None:
         if not self.ledger.note("salt"):

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from selfevod import files
 from selfevod.config import Settings
-from selfevod.connect import git_exclude
 from selfevod.errors import UserError
 from selfevod.messages import cause_of, message_of, msg
 from selfevod.skillgen import housekeeping, reconcile, written
@@ -13,8 +12,6 @@ from selfevod.skillgen.observe import observe
 from selfevod.skillgen.project import PRIVATE, Project, private_root
 from selfevod.skillgen.survey import Survey
 from selfevod.skillgen.written import JournalLine, Written
-
-_AGGREGATE = "aggregate"
 
 
 def write(
@@ -40,11 +37,7 @@ def keep_house(state: Path, found: Survey, settings: Settings) -> list[str]:
     if found.notes:
         housekeeping.write_back(found, settings)
     housekeeping.tidy(found, settings)
-    project, had_aggregate = found.project, found.written.has_aggregate
     _, unread = housekeeping.reflect(found, [])
-    if project.is_repository and found.written.has_aggregate and not had_aggregate:
-        # It changes with every task and sums one machine's, so in git it would always conflict.
-        git_exclude.hide_as(_AGGREGATE, project.root, [housekeeping.aggregate_file(project)])
     written.save(state, found.written)
     return unread
 
@@ -64,8 +57,6 @@ def take_back(state: Path, project: Project) -> tuple[list[JournalLine], list[st
     housekeeping.withdraw_from_archive(project, own)
     if own.has_aggregate:
         housekeeping.withdraw_from_aggregate(project)
-        if (project.root / ".git").exists():
-            git_exclude.hide_as(_AGGREGATE, project.root, [])
     if not faults and not unread:
         written.forget(state, own)
     files.remove_empty_folders(project.root, state)

@@ -88,8 +88,6 @@ def _sharing(learner: Learner, found: Survey) -> dict[Path, Edit]:
         edits[root / _KEEPER] = lambda data: data or b""
     if housekeeping.own_reflection(found).items:
         edits[housekeeping.aggregate_file(found.project)] = lambda data: data or b""
-        if not found.written.has_aggregate and (exclude := git_exclude.file_of(root)):
-            edits[exclude] = lambda data: (data or b"") + b"\n"  # it will hide the aggregate
     return edits
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from selfevod import files
-from selfevod.app import receipt, withdrawn
+from selfevod.app import receipt, relocation, withdrawn
 from selfevod.app.learner import Learner, Synced
 from selfevod.config import Settings
 from selfevod.ledger import database, decisions
@@ -80,6 +80,7 @@ def scan(
             ]
             summary = receipt.summary_of(learner, synced)
             return _outcome(learner, found, synced, summary, list(filter(None, diffs)))
+        relocation.follow(learner)
         deliveries.drop_old_sessions(str(learner.state))
         if learner.settings.model.is_set:
             _ask_the_model(learner)

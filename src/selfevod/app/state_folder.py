@@ -1,6 +1,7 @@
 """selfevod's own folder, opened: the ledger, the settings, and the projects that they know of."""
 
 import contextlib
+import dataclasses
 import sqlite3
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -34,8 +35,9 @@ _PROJECTS_IN_MEMORY = 6
 
 class StateFolder:
     def __init__(self, state: Path, settings: Settings, ledger: Ledger) -> None:
-        self.state, self.settings, self.ledger = state, exclusions.spelt_out(settings), ledger
-        self.workspaces = discovery.in_hosts([], with_stores=False).workspaces
+        self.state, self.ledger = state, ledger
+        self.workspaces: dict[str, tuple[str, str]] = {}  # each with its host and agent
+        self.take_settings(settings)
         self.set_aside: Path | None = None  # a corrupt ledger
         self.projects_in_memory = _PROJECTS_IN_MEMORY
         self.planned_inits: dict[str, str] = {}  # for a dry run
@@ -70,6 +72,18 @@ class StateFolder:
         home = Path(places.state_folder())
         connection = database.scratch_copy((state or home) if with_history else None)
         return cls(state or home, load_settings(config_file(home)), Ledger(connection))
+
+    def take_settings(self, settings: Settings) -> None:
+        self.settings, self._exclude_as_written = settings, settings.exclude
+        self.look_for_agents()
+
+    def look_for_agents(self) -> None:
+        """A name in `exclude` may be that of a new one."""
+        as_written = dataclasses.replace(self.settings, exclude=self._exclude_as_written)
+        self.settings = exclusions.spelt_out(as_written)
+        found = discovery.in_hosts([], with_stores=False)
+        # With a half-saved host config, keep writing where we were.
+        self.workspaces = found.workspaces | (self.workspaces if found.faults else {})
 
     def rebuilding_if_corrupt(self, work: Callable[[], Result]) -> Result:
         try:

@@ -1,4 +1,4 @@
-"""Hides files from git in a repository's own exclude file, which is never committed."""
+"""Hides links from git in a repository's own exclude file, which is never committed."""
 
 import re
 import subprocess
@@ -22,18 +22,14 @@ def file_of(repository: Path) -> Path | None:
 def hide(connection: Connection, links: dict[str, list[Path]]) -> None:
     """Of this host's links, git is to overlook these and no others. They are by repository."""
     for repository in sorted({*connection.hidden_in, *links}):
-        hide_as(connection.host, Path(repository), links.get(repository, []))
+        if Path(repository).is_dir() and (file := file_of(Path(repository))):
+            paths = [link.relative_to(repository).as_posix() for link in links.get(repository, ())]
+            _set_block(file, connection.host, paths)
     connection.hidden_in = sorted(links)
 
 
-def hide_as(name: str, repository: Path, paths: list[Path]) -> None:
-    """These take the place of any that were hidden under that name."""
-    if repository.is_dir() and (file := file_of(repository)):
-        _set_block(file, name, [path.relative_to(repository).as_posix() for path in paths])
-
-
-def _set_block(file: Path, name: str, paths: list[str]) -> None:
-    begin, end = (f"# selfevod:{mark} {name}" for mark in ("begin", "end"))
+def _set_block(file: Path, host: str, paths: list[str]) -> None:
+    begin, end = (f"# selfevod:{mark} {host}" for mark in ("begin", "end"))
     # It brings its own line break, so that the file is as it was once the block has gone.
     block = "".join(f"\n{line}" for line in (begin, *(f"/{path}" for path in paths), f"{end}\n"))
     old = re.compile(rf"\n{begin}\n.*?\n{end}\n".encode(), re.DOTALL)

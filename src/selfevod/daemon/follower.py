@@ -69,6 +69,7 @@ class Follower:
 
     def _sweep(self) -> None:
         learner, ledger = self._learner, self._learner.ledger
+        learner.look_for_agents()
         self._watcher.watch(self._hosts())
         began = time.thread_time()
         found = discovery.Found()
@@ -88,11 +89,12 @@ class Follower:
         newest = heapq.nlargest(_HOT_STORES, stores, key=looked_at)
         cost = time.thread_time() - began
         self.faults = found.faults
-        # With a half-saved host config, keep writing where we were.
-        learner.workspaces = found.workspaces | (learner.workspaces if found.faults else {})
         self.roots = _roots_of(found)
-        learner.read(unread, self._progress)
-        self._hot = {store: ledger.stamp_of(store.path) for store in reversed(newest)}
+        if unread:  # an excluded agent may have been made meanwhile
+            learner.look_for_agents()
+        exclude = learner.settings.exclude
+        learner.read(discovery.wanted(unread, exclude), self._progress)
+        self._hot = {s: ledger.stamp_of(s.path) for s in discovery.wanted(newest[::-1], exclude)}
         if unlisted:
             paths = (path for path, _ in ledger.stamps() if hash(path) in unlisted)
             ledger.drop_cursors([path for path in paths if not os.path.exists(path)])

@@ -12,6 +12,7 @@ from pathlib import Path
 import filelock
 
 from selfevod import files, memory
+from selfevod.app import relocation
 from selfevod.app.learner import Learner
 from selfevod.config import config_file, load_settings
 from selfevod.daemon import instance
@@ -19,11 +20,11 @@ from selfevod.daemon.asker import Asker
 from selfevod.daemon.follower import Follower
 from selfevod.daemon.log import open_log
 from selfevod.errors import UserError
+from selfevod.hosts import registry
 from selfevod.learnings import vocabulary
 from selfevod.learnings.reflecting import reflections
 from selfevod.ledger import database, decisions
 from selfevod.messages import Trouble, message_of, msg, packed
-from selfevod.reading import exclusions
 from selfevod.reading.settings import Reading
 from selfevod.recall import deliveries, lookup
 from selfevod.skillgen import recent
@@ -149,13 +150,18 @@ class Daemon:
             self._every_project_is_due = True
         if swept := self._follower.catch_up():
             self._faults["hosts"] = self._follower.faults
+            relocation.follow(learner)
             self._every_project_is_due |= self._has_changed("roots", self._follower.roots)
             deliveries.drop_old_sessions(str(self._state))
             self._has_memory_to_give = True
         revisions = learner.ledger.revisions()
         has_news = self._every_project_is_due or revisions != self._revisions
+        for path in self._revisions.keys() - revisions.keys():  # it was purged, or has moved
+            self._faults.pop(path, None)
+            self._surroundings.pop(path, None)
         due = self._projects_due(revisions, swept)
-        if has_news or due or not (self._state / lookup.FILE_NAME).exists():
+        retries_links = swept and self._faults.get("links")
+        if has_news or due or retries_links or not (self._state / lookup.FILE_NAME).exists():
             self._sync(None if self._every_project_is_due else due)
             self._revisions, self._every_project_is_due = revisions, False
             self._last_work, self._has_memory_to_give = time.monotonic(), True
@@ -193,15 +199,17 @@ class Daemon:
         self._start_over()
 
     def _reload_config(self) -> None:
-        if not self._has_changed("config", files.stamp(self._config)):
+        has_changed = self._has_changed("config", files.stamp(self._config))
+        if not (has_changed or "config" in self._faults):  # a file that it names may be mended
             return
         try:
-            settings = exclusions.spelt_out(load_settings(self._config))
+            settings = load_settings(self._config)
             Reading(settings, "").context()  # checks the cue files
         except UserError as error:
             self._faults["config"] = [msg("the old settings stay in force: {error}", error=error)]
             return
-        self._learner.settings, self._faults = settings, {}
+        self._learner.take_settings(settings)
+        self._faults = {}
         self._start_over()
         self._log.info("the config was reloaded")
 
@@ -268,6 +276,8 @@ def _files_that_matter(found: Survey) -> list[str]:
     paths = {root / path for path in {piece.path for piece in found.written.pieces}}
     paths |= {found.project.learnings.path / name for name in vocabulary.FILES.values()}
     paths |= {root / reflections.FOLDER, root / "skills", *found.project.instruction_files("work")}
+    if os.path.isabs(found.project.path):  # they may say a lesson already
+        paths |= {Path(found.project.path, name) for name in registry.INSTRUCTION_FILES}
     # A reflection that is finished or rewritten in place does not change its folder's stamp.
     paths |= set(sorted((root / reflections.FOLDER).glob("[!_]*.json"))[-_HOT_REFLECTIONS:])
     return sorted(map(str, paths))

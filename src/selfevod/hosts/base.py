@@ -16,6 +16,11 @@ from selfevod.model.events import Event
 # What a parser remembers between entries: `session`, `cwd`, and details of its dialect. It is
 # stored with the cursor, so it holds plain values and none of the conversation's text.
 State = dict[str, Any]
+OnError = Callable[[OSError], None]
+
+
+def overlook(error: OSError) -> None:
+    """For a caller that only wants what can be found."""
 
 
 class Store(Struct, frozen=True):
@@ -100,7 +105,8 @@ class Host(ABC):
         """Its own folder, whether or not that exists."""
 
     @abstractmethod
-    def stores(self) -> Iterator[Store]: ...
+    def stores(self, on_error: OnError = overlook) -> Iterator[Store]:
+        """`on_error` hears of each folder that cannot be listed."""
 
     @abstractmethod
     def parser(self, store: Store, state: State, owners: Sequence[str]) -> Parser: ...
@@ -178,17 +184,31 @@ def folder_from(variable: str, default: str) -> Path:
     return Path(os.path.abspath(os.path.expanduser(os.environ.get(variable) or default)))
 
 
-def files_under(folder: Path | str, depth: int) -> Iterator[str]:
+def files_under(folder: Path | str, depth: int, on_error: OnError) -> Iterator[str]:
     """Paths of the files in `folder` and up to `depth` levels below, with one folder open."""
     below = []
-    with contextlib.suppress(OSError), os.scandir(folder) as scan:
+    with _reporting(on_error), os.scandir(folder) as scan:
         for entry in scan:
-            if entry.is_file():
-                yield entry.path
-            elif depth and entry.is_dir():
-                below.append(entry.path)
+            try:
+                if entry.is_file():
+                    yield entry.path
+                elif depth and entry.is_dir():
+                    below.append(entry.path)
+            except OSError as error:  # a link that cannot be followed
+                on_error(error)
     for path in below:
-        yield from files_under(path, depth - 1)
+        yield from files_under(path, depth - 1, on_error)
+
+
+@contextlib.contextmanager
+def _reporting(on_error: OnError) -> Iterator[None]:
+    """A folder that is not there has nothing in it."""
+    try:
+        yield
+    except (FileNotFoundError, NotADirectoryError):
+        pass
+    except OSError as error:
+        on_error(error)
 
 
 class FolderHost(Host):
@@ -197,9 +217,9 @@ class FolderHost(Host):
     @abstractmethod
     def is_transcript(self, name: str) -> bool: ...
 
-    def stores(self) -> Iterator[Store]:
+    def stores(self, on_error: OnError = overlook) -> Iterator[Store]:
         for folder in self.watched_folders():
-            yield from filter(None, map(self.store_at, files_under(folder, depth=5)))
+            yield from filter(None, map(self.store_at, files_under(folder, 5, on_error)))
 
     def store_at(self, path: str) -> Store | None:
         return Store(self.name, path) if self.is_transcript(os.path.basename(path)) else None

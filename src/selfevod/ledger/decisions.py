@@ -9,6 +9,7 @@ from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from selfevod import files
 from selfevod.messages import Trouble, msg, series
@@ -44,6 +45,7 @@ class Decision(Struct, omit_defaults=True):
     key: str = ""
     evidence: list[str] = []  # signal ids: a better fingerprint changes keys, but not these
     text: str = ""  # the wording, skill's name, scope, approved hazard or enforced words
+    everywhere: bool = False  # it is on a fact about the machine, which many projects may have met
 
 
 def undoing(decision: Decision, time: float) -> Decision:
@@ -105,9 +107,18 @@ def damage(state: Path) -> list[str]:
 
 
 def forget_project(state: Path, project: str) -> None:
-    kept = [d for d in standing_decisions(state) if d.project != project]
+    _write_all(state, [d for d in standing_decisions(state) if d.project != project])
+
+
+def move_project(state: Path, old: str, new: str) -> None:
+    standing = standing_decisions(state)
+    if any(decision.project == old for decision in standing):
+        _write_all(state, [replace(d, project=new) if d.project == old else d for d in standing])
+
+
+def _write_all(state: Path, standing: list[Decision]) -> None:
     for name in (COPY_NAME, FILE_NAME):
-        files.write(state / name, msgspec.json.Encoder().encode_lines(kept))
+        files.write(state / name, msgspec.json.Encoder().encode_lines(standing))
 
 
 def rename_keys(state: Path, keys: dict[str, str]) -> None:

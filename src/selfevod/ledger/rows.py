@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from selfevod.model.record import Cursor, TaskRecord
+from selfevod.model.task import Origin
 
 Row = tuple[object, ...]
 _encode = msgspec.json.Encoder().encode
@@ -23,6 +24,8 @@ class Copy(NamedTuple):
     session: str
     skipped: bool
     project: str
+    source: str
+    origin: str
 
     def replaces(self, known: "Copy") -> bool:
         """A shorter copy never does, and between equal ones the order of reading must not matter."""
@@ -30,6 +33,10 @@ class Copy(NamedTuple):
             return False
         if self.size != known.size:
             return self.size > known.size
+        is_a_twin = self.session == known.session and self.source != known.source
+        # A file that its host has set aside may have lost the mark of a group chat or a schedule.
+        if is_a_twin and (self.origin == Origin.OWNER) != (known.origin == Origin.OWNER):
+            return known.origin == Origin.OWNER and not known.skipped
         return self.session <= known.session and not known.skipped
 
 
@@ -68,7 +75,14 @@ def _rows_of(record: TaskRecord) -> TaskRows:
     )  # fmt: skip
     return TaskRows(
         record.id,
-        Copy(record.size, record.session, record.skipped, record.project),
+        Copy(
+            record.size,
+            record.session,
+            record.skipped,
+            record.project,
+            record.source,
+            record.origin,
+        ),
         task,
         [(record.id, *call) for call in record.calls],
         [

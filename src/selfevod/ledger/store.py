@@ -101,7 +101,7 @@ class Ledger:
     def _make_way_for(self, tasks: list[TaskRows]) -> list[TaskRows]:
         """Gives those that are the best copy so far, and removes the copies that they replace."""
         found = self.query(
-            "SELECT id, size, session, skipped, project FROM tasks"
+            "SELECT id, size, session, skipped, project, source, origin FROM tasks"
             " WHERE id IN (SELECT value FROM json_each(?))",
             json.dumps([task.id for task in tasks]),
         )
@@ -154,6 +154,14 @@ class Ledger:
             )
             self.query("DELETE FROM projects WHERE path = ?", project)
         self.query("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def move_project(self, old: str, new: str) -> None:
+        """Into `new`, which may have evidence of its own."""
+        with transaction(self.connection):
+            for table in ("tasks", "signals", "uses", "names", "reflections", "kept", "verdicts"):
+                self.query(f"UPDATE OR REPLACE {table} SET project = ? WHERE project = ?", new, old)
+            self.query("DELETE FROM projects WHERE path = ?", old)
+            self.touch(new)
 
     def stamps(self) -> Iterator[tuple[str, str]]:
         """Each store's path, with its stamp when it was read."""

@@ -10,9 +10,9 @@ from msgspec import Struct
 
 from selfevod.errors import UserError
 from selfevod.hosts import registry
-from selfevod.hosts.base import Store, files_under
+from selfevod.hosts.base import OnError, Store, files_under
 from selfevod.hosts.databases import for_a_look, tables_in
-from selfevod.messages import Trouble, msg
+from selfevod.messages import Trouble, cause_of, msg
 from selfevod.places import is_excluded
 from selfevod.reading import lines
 
@@ -27,6 +27,10 @@ class Found(Struct):
 
     def add(self, stores: Iterable[Store], exclude: list[str]) -> None:
         self.stores += self._readable(stores, exclude)
+
+    def note_unreadable(self, error: OSError) -> None:
+        fault = msg("{path} cannot be read: {cause}", path=error.filename, cause=cause_of(error))
+        self.faults.append(fault.about(Trouble.UNREADABLE))
 
     def _readable(self, stores: Iterable[Store], exclude: list[str]) -> Iterator[Store]:
         for store in stores:
@@ -50,7 +54,7 @@ class Found(Struct):
                     path: (host.name, agent) for path, agent in host.workspaces().items()
                 }
                 if with_stores:
-                    yield from self._readable(host.stores(), exclude)
+                    yield from self._readable(host.stores(self.note_unreadable), exclude)
             except (OSError, ValueError) as error:
                 self.faults.append(
                     msg("{host}: {error}", host=host.title, error=error).about(Trouble.UNREADABLE)
@@ -77,7 +81,7 @@ def at_paths(paths: Iterable[Path], exclude: list[str]) -> Found:
     for path in paths:
         if not path.exists():
             raise UserError(msg("{path}: there is no such file or folder.", path=path))
-        for file in _candidates(path):
+        for file in _candidates(path, found.note_unreadable):
             try:
                 store = own.get(os.path.realpath(file)) or _by_content(file)
             except (OSError, sqlite3.Error, zstandard.ZstdError) as error:
@@ -95,12 +99,12 @@ def at_paths(paths: Iterable[Path], exclude: list[str]) -> Found:
     return found
 
 
-def _candidates(path: Path) -> Iterator[str]:
+def _candidates(path: Path, on_error: OnError) -> Iterator[str]:
     if not path.is_dir():
         yield str(path.absolute())
         return
     hosts = registry.every_host()
-    for file in sorted(files_under(path.absolute(), _DEPTH)):
+    for file in sorted(files_under(path.absolute(), _DEPTH, on_error)):
         likely = ".jsonl" in os.path.basename(file) or file.endswith(_DATABASE_ENDINGS)
         if likely and not any(host.is_copy_or_log(file) for host in hosts):
             yield file

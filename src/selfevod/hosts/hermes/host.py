@@ -13,12 +13,14 @@ from selfevod.hosts.base import (
     FileEdit,
     GuardWiring,
     Host,
+    OnError,
     Parser,
     State,
     Store,
     Wiring,
     first_existing,
     folder_from,
+    overlook,
 )
 from selfevod.hosts.hermes import loader
 from selfevod.hosts.hermes.parser import HermesDatabase, HermesParser
@@ -48,7 +50,7 @@ class Hermes(Host):
         name = (files.read(self.home() / "active_profile") or b"").decode(errors="replace").strip()
         return next((path for path in self._profiles()[1:] if path.name == name), self.home())
 
-    def stores(self) -> Iterator[Store]:
+    def stores(self, on_error: OnError = overlook) -> Iterator[Store]:
         for path in (profile / "state.db" for profile in self._profiles()):
             if path.is_file():
                 yield Store(self.name, str(path), is_database=True)

@@ -15,7 +15,9 @@ class OpenClawDatabase:
     def conversations(self, connection: sqlite3.Connection) -> list[Conversation]:
         generations = _by_session(connection, "transcript_rewrite_watermarks", "generation")
         keys = _by_session(connection, "session_windows", "session_key")
-        rows = connection.execute("SELECT session_id, max(seq) FROM transcript_events GROUP BY 1")
+        rows = connection.execute(
+            "SELECT session_id, max(seq) FROM transcript_events WHERE session_id != '' GROUP BY 1"
+        )
         return [
             Conversation(
                 session,

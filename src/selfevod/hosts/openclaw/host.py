@@ -14,7 +14,17 @@ import msgspec
 from selfevod import files
 from selfevod.errors import UserError
 from selfevod.hosts import commands
-from selfevod.hosts.base import GuardWiring, Host, Parser, State, Store, Wiring, files_under
+from selfevod.hosts.base import (
+    GuardWiring,
+    Host,
+    OnError,
+    Parser,
+    State,
+    Store,
+    Wiring,
+    files_under,
+    overlook,
+)
 from selfevod.hosts.databases import for_a_look, tables_in
 from selfevod.hosts.entries import Entry, mapping
 from selfevod.hosts.openclaw import layout, runtimes
@@ -51,11 +61,11 @@ class OpenClaw(Host):
             for folder in (*agent.session_folders, agent.database.parent)
         ]
 
-    def stores(self) -> Iterator[Store]:
+    def stores(self, on_error: OnError = overlook) -> Iterator[Store]:
         for agent in _agents():
             workspace = str(agent.workspace)
             for folder in agent.session_folders:
-                for path in files_under(folder, depth=1):  # cold storage is one level down
+                for path in files_under(folder, 1, on_error):  # cold storage is one level down
                     if ".jsonl" in os.path.basename(path) and not self.is_copy_or_log(path):
                         yield Store(self.name, path, False, workspace, agent.id)
             if agent.database.is_file():
