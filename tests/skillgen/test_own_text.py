@@ -151,9 +151,10 @@ def test_a_block_with_a_merge_conflict_is_left_and_reported(home):
 def test_git_does_not_see_the_aggregate_and_purge_leaves_no_trace_of_that(home):
     words = order("From now on, always use pnpm in this repo.")
     root = repository(home, words, words)
+    home.run("scan")
     status = subprocess.check_output(["git", "status", "--porcelain", "-uall"], cwd=root, text=True)
     assert (root / "memory/reflections/_aggregate.json").exists()
     assert "SKILL.md" in status
     assert "_aggregate" not in status
     home.run("purge", root, "--yes")
-    assert "selfevod" not in (root / ".git/info/exclude").read_text()
+    assert not (root / "memory").exists()

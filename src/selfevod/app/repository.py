@@ -88,6 +88,8 @@ def _sharing(learner: Learner, found: Survey) -> dict[Path, Edit]:
         edits[root / _KEEPER] = lambda data: data or b""
     if housekeeping.own_reflection(found).items:
         edits[housekeeping.aggregate_file(found.project)] = lambda data: data or b""
+        if not found.written.has_aggregate:
+            edits[housekeeping.gitignore_file(found.project)] = lambda data: data or b""
     return edits
 
 
@@ -99,6 +101,7 @@ def _taking_back(learner: Learner, path: str) -> dict[Path, Edit]:
     edits = {change.path: change.edit for change in changes}
     if own.has_aggregate:
         edits[housekeeping.aggregate_file(project)] = housekeeping.without_our_reflection
+        edits[housekeeping.gitignore_file(project)] = housekeeping.without_our_gitignore
     return edits
 
 

@@ -27,6 +27,8 @@ from selfevod.skillgen.written import Sort, Written
 
 # A log that has reached its size keeps its later half: about 5,000 writes, and 25,000 deliveries.
 LOG_BYTES = {written.JOURNAL: 4 * 2**20, "deliveries.jsonl": 8 * 2**20}
+# The aggregate sums one machine's tasks and changes with each, so in git it would always conflict.
+_OUT_OF_GIT = f"/{reflections.AGGREGATE}\n/.gitignore\n".encode()
 
 
 def take_in_feed(project: Project, evidence: Evidence, record: Written, settings: Settings) -> bool:
@@ -135,6 +137,10 @@ def aggregate_file(project: Project) -> Path:
     return project.root / reflections.FOLDER / reflections.AGGREGATE
 
 
+def gitignore_file(project: Project) -> Path:
+    return aggregate_file(project).with_name(".gitignore")
+
+
 def own_reflection(found: Survey) -> reflections.Reflection:
     return found.keeper(task_reflections.Summing).summed(
         found.evidence, found.table, found.language, lambda x: not not_the_teams(found.project, x)
@@ -157,6 +163,8 @@ def reflect(found: Survey, extra: list[Path]) -> tuple[int, list[str]]:
             return raw
         new.difference_update(aggregate.summed_by_others(current, summed))
         merged = aggregate.merge(current, summed)
+        if found.project.is_repository and not found.written.has_aggregate:
+            files.edit(gitignore_file(found.project), lambda data: data or _OUT_OF_GIT)
         found.written.has_aggregate = True
         return raw if merged == current else aggregate.encode(merged)
 
@@ -188,9 +196,14 @@ def without_our_reflection(raw: bytes | None) -> bytes | None:
     return aggregate.encode(rest) if rest else None
 
 
+def without_our_gitignore(raw: bytes | None) -> bytes | None:
+    return None if raw == _OUT_OF_GIT else raw
+
+
 def withdraw_from_aggregate(project: Project) -> None:
     path = aggregate_file(project)
     files.edit(path, without_our_reflection)
+    files.edit(gitignore_file(project), without_our_gitignore)
     files.remove_empty_folders(path.parent, project.root)
 
 

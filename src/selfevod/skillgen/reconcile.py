@@ -15,7 +15,7 @@ from selfevod.learnings import editing
 from selfevod.learnings.entry import Entry
 from selfevod.learnings.folder import prefix_of
 from selfevod.messages import cause_of, message_of, msg
-from selfevod.skillgen import rules_block, written
+from selfevod.skillgen import rules_block, strays, written
 from selfevod.skillgen.entry_file import EntryFile
 from selfevod.skillgen.observe import Key, Observed
 from selfevod.skillgen.project import Project
@@ -127,7 +127,7 @@ def apply(
         for step in change.steps:
             del pieces[step.piece.key]
             if step.old:
-                record.note_as_former(step.old)
+                record.note_as_former(strays.as_former(step.old))
             if step.new:
                 pieces[step.new.key] = replace(step.new, time=now)
         if (after := files.stamp(change.path)) != before:

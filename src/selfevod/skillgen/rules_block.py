@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from selfevod import files
 from selfevod.learnings.markup import fenced_spans, newline_of
 from selfevod.messages import msg
 from selfevod.skillgen.written import Block, unformatted
@@ -16,7 +17,7 @@ _MARKER = re.compile(
     rb"^(?:\xef\xbb\xbf)?[ \t]{0,8}(<!-- selfevod:(?:begin|end) -->)[ \t]{0,8}(?:\r?\n|\Z)", re.M
 )
 _LINE = re.compile(
-    r"^((?:[^\S\n]*\n)*+)([-*+] .*(?:\n[ \t]++(?![-*+] |\d{1,3}\. ).+)*|.*\S.*)\n", re.M
+    r"^((?>(?:[^\S\n]*\n)*))([-*+] .*(?:\n[ \t]++(?![-*+] |\d{1,3}\. ).+)*|.*\S.*)\n", re.M
 )
 _CONFLICT = re.compile(rb"^<{7} ", re.M)
 
@@ -68,6 +69,10 @@ def lines_if_whole(data: bytes) -> list[str]:
 def is_one_of(line: str, ours: Sequence[str]) -> bool:
     """A formatter may change a bullet, its spacing and its escapes, and that is no edit."""
     return line in ours or _bare(line) in map(_bare, ours)
+
+
+def mark_of_line(line: str) -> str:
+    return files.digest(_bare(line))
 
 
 def _bare(line: str) -> bytes:

@@ -12,11 +12,17 @@ from selfevod import files
 from selfevod.hosts import registry
 from selfevod.lessons.lesson import Lesson
 from selfevod.model.lesson import State
-from selfevod.skillgen import rules_block
 from selfevod.skillgen.observe import Observed
 from selfevod.skillgen.project import Project
+from selfevod.skillgen.rules_block import lines_if_whole, mark_of_line
 from selfevod.skillgen.written import Piece, Presence, Sort, Written
 from selfevod.text.encodings import Saved
+
+
+def as_former(piece: Piece) -> Piece:
+    """A rule's mark is its very line, which may have been taken back for a secret in it."""
+    is_a_rule = piece.sort is Sort.RULE
+    return replace(piece, marks=tuple(map(mark_of_line, piece.marks))) if is_a_rule else piece
 
 
 def reclaim(
@@ -27,7 +33,7 @@ def reclaim(
     def is_over(id_: str) -> bool:
         return id_ in lessons and lessons[id_].state in (State.RETIRED, State.REJECTED)
 
-    lost = (piece for piece in seen.pieces if seen.presence(piece) is Presence.REMOVED)
+    lost = (as_former(piece) for piece in seen.pieces if seen.presence(piece) is Presence.REMOVED)
     outdated = [piece for piece in (*record.former, *lost) if any(map(is_over, piece.lessons))]
     on_disk = (*_skills_on_disk(project, outdated), *_rules_on_disk(project, outdated))
     strays = {piece.key: piece for piece in on_disk if seen.presence(piece) is not Presence.OURS}
@@ -48,8 +54,6 @@ def _rules_on_disk(project: Project, pieces: list[Piece]) -> Iterator[Piece]:
     # Of several names for one file, the one that rules are written under is to be left.
     names = [*registry.INSTRUCTION_FILES, *(rule.path for rule in rules)] if rules else []
     for name in {(project.root / name).resolve(): name for name in names}.values():
-        path = project.root / name
-        lines = rules_block.lines_if_whole(Saved(files.read(path) or b"").view)
-        for rule in rules if lines else ():
-            if any(rules_block.is_one_of(line, rule.marks) for line in lines):
-                yield replace(rule, path=name)
+        for line in lines_if_whole(Saved(files.read(project.root / name) or b"").view):
+            mark = mark_of_line(line)
+            yield from (replace(r, path=name, marks=(line,)) for r in rules if mark in r.marks)

@@ -95,7 +95,7 @@ class Written(Struct, dict=True):
     created: list[str] = []  # `.learnings` files that did not exist before
     ingested: list[str] = []  # the feed's signals
     has_aggregate: bool = False
-    former: list[Piece] = []  # skills and rule lines as they once were, which git can bring back
+    former: list[Piece] = []  # earlier skills and rule lines, which git can bring back, by hashes
 
     def __post_init__(self) -> None:
         self.last_seen: tuple[str, Written] | None = None  # its file's stamp, and what was in it
