@@ -207,3 +207,39 @@ def test_the_name_of_a_home_folder_is_in_no_pattern_key(home, place):
     entries = (home.workspace / ".learnings/LEARNINGS.md").read_text()
     assert "Pattern-Key" in entries
     assert "samantha" not in entries.lower()
+
+
+@pytest.mark.parametrize(
+    ("request_", "lines"),
+    [
+        ("Sync it.", ["syncer push -p marigold east", "syncer push -p $PASS west"]),
+        ("Remind me.", ['remindctl add "Call about the marigold at 10:30" --list Home']),
+        ("Commit.", ['if make test; then git commit -m "Add the marigold"; fi', "lintr go"]),
+        ("Text Ana that the marigold is here", ['imsg send --text "the marigold is here"']),
+    ],
+)
+def test_no_part_of_a_route_keeps_a_secret_or_a_message(home, request_, lines):
+    for _ in range(3):
+        steps = [sh(line, "ok") for line in ("python3 agenda.py --today", *lines)]
+        home.session([user(request_), *steps, say("Done.")])
+    assert survivors(home, ["«marigold»"]) == {}
+    assert home.lessons()
+
+
+def test_a_message_that_an_error_has_cut_short_is_still_withheld(home):
+    send, error = 'imsg send --text "Hi, the marigold is on Friday"', 'Error: cannot send "Hi, the marigold is…"'  # fmt: skip
+    for _ in range(2):
+        home.session(mended(send, error, f"{send} --sms"))
+    assert survivors(home, ["«marigold»"]) == {}
+    assert "cannot send" in home.told()
+
+
+@pytest.mark.parametrize(
+    "request_", ["Deploy the login page", "统计 token 用量", "修一下登录页再发布"]
+)
+def test_a_request_that_only_sounds_like_a_secret_leaves_a_route_whole(home, request_):
+    steps = [sh("shipper roll --strategy gradual", "ok"), sh("noter mark --org acme", "ok")]
+    for _ in range(3):
+        home.session([user(request_), *steps, say("Done.")])
+    home.run("scan")
+    assert "--strategy gradual" in home.told()

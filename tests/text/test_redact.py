@@ -111,6 +111,8 @@ def test_every_pattern_masks_its_samples_and_leaves_its_counterexample(name):
     ("text", "shown"),
     [
         ("mail kim@example.org or 123456@qq.com", "mail <email> or <email>"),
+        ("cal/kim%40mail.com/events, pkg/pad@next.beta", "cal/<email>/events, pkg/pad@next.beta"),
+        ("sky?latitude=51.50735&lon=-0.12776", "sky?latitude=<number>&lon=<number>"),
         ("call +44 20 7946 0958, (415) 555-0132 or 13812345678", "call <number>, <number> or <number>"),
         ("rsync a deploy@web1:/srv; ssh pi@192.168.1.4", "rsync a <account>:/srv; ssh <account>"),
         ("see https://wiki.corp.example/x and http://10.0.0.2:8080/a.", "see <url> and <url>."),

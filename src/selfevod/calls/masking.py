@@ -26,6 +26,7 @@ _DEPTH_LIMIT = 6
 _MOST_COMMANDS = 20
 _SHORTEST_PHRASE = 8
 _SHORTEST_ECHO = 4  # a shorter value is in an error by chance
+_CUT_ECHO = 12  # characters, at least, of one that the error has cut short
 _MOST_LINES = 12  # of a query; more is a document or a script
 _VALUE_LIMIT = 2000  # characters looked at
 
@@ -34,6 +35,16 @@ _LABELLED = Pattern(r"(([\w.-]{1,60})(?:: |:?=|/(?=[^\s/@]{1,80}@[a-z]))(?:Beare
 _MASKS = Pattern(r"<(?:secret|text|id|account)>")
 _PIECE = Pattern(r"(?<![^\s\"'=:,/@%&{}])(?:-[a-z](?=\S{4}))?([^\s\"'=:,/@%&{}]+)")
 _TOOL_CALL = Pattern(r"[\w.:/-]{1,80} (?=\{\")")
+# What is sent or stored, inside a request's body, a script or a query.
+_SET_TO_PROSE = Pattern(
+    r"(?P<lead>\\?\"(?P<key>[\w.-]{1,40})\\?\" ?: ?\\?\")(?P<value>(?:[^\"\\]|\\[^\"]){1,2000})"
+    r"|^(?P<form>(?P<name>[\w.-]{1,40})=)(?P<text>[^&]{1,2000})"
+)
+_SENT = Pattern(
+    r"(?P<lead>\b(?:send|keystroke|notification|say) \\?\")[^\"\\]{1,2000}"
+    r"|(?P<rows>\bvalues ?\()[^;]{1,2000}(?=\))",
+    "send|keystroke|notification|say|values",
+)
 _FIELD = Pattern(r"\"([^\"]{1,80})\": \[?\"((?:[^\"\\]|\\.)*)\"?")
 
 
@@ -116,14 +127,26 @@ def masked_field(name: str, value: str) -> str:
         return value
     if name == "command":
         return masked_line(value)
-    return roles.by_name(name, value) or (TEXT if roles.is_typed(name) else _plain(value, 0))
+    is_typed = roles.is_typed(name) and not (name == "input" and _is_a_path(value))
+    return roles.by_name(name, value) or (TEXT if is_typed else _plain(value, 0))
+
+
+def _is_a_path(value: str) -> bool:
+    return "/" in value and "://" not in value and codes.is_location(value)
 
 
 def masked_error(line: str, withheld: dict[str, str]) -> str:
     """An error's own words all stay, but it may echo a value of its call's that is withheld."""
     for value in sorted(withheld, key=len, reverse=True):
-        line = strike_out(line, [value], withheld[value])
+        line = strike_out(line, [value, _cut_echo(value, line)], withheld[value])
     return impersonal(mask_patterns(line))
+
+
+def _cut_echo(value: str, line: str) -> str:
+    """The start of a long value, if the error has that before an ellipsis."""
+    start = line.find(value[:_CUT_ECHO])
+    echo = line[start:].replace("…", "...").partition("...")[0] if start >= 0 else ""
+    return echo if value.startswith(echo) else ""
 
 
 def withheld_from(tool: str, args: "dict[str, object]") -> dict[str, str]:
@@ -202,6 +225,8 @@ def _named(word: str, command: Command, depth: int) -> str:
     mask = (
         roles.by_word_before(name, bare, command) if word[0] == "-" else roles.by_name(name, bare)
     )
+    if not mask and roles.holds_prose(name, bare):
+        mask = f'"{TEXT}"'
     return f"{name}={mask or _value(value, depth)}"
 
 
@@ -227,6 +252,8 @@ def _sifted(value: str, depth: int = 0) -> str:
         mask = roles.by_name(labelled[2], labelled[3]) or MASK * labelled[1].endswith("/")
         if mask:
             return labelled[1] + mask
+    if "=" in value or '"' in value or "(" in value:
+        value = _without_what_is_sent(value)
     if " " in value.strip():  # a sentence, a query, or a command for another shell
         value = redact(value)
         is_a_command = value[0].isalpha() and " -" in value
@@ -236,6 +263,14 @@ def _sifted(value: str, depth: int = 0) -> str:
         return value
     is_one_word = value[0] not in "{[" and not ("=" in value or ":" in value)
     return "<id>" if is_one_word and codes.looks_like_a_password(value) else _without_codes(value)
+
+
+def _without_what_is_sent(value: str) -> str:
+    def masked(found: re.Match[str]) -> str:
+        is_sent = roles.holds_prose(found["key"] or found["name"], found["value"] or found["text"])
+        return (found["lead"] or found["form"]) + TEXT if is_sent else found[0]
+
+    return _SENT.sub(rf"\g<lead>\g<rows>{TEXT}", _SET_TO_PROSE.regex.sub(masked, value))
 
 
 _sifted_at_the_top = once_for_short_texts(_sifted)

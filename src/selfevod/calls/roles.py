@@ -13,7 +13,7 @@ TEXT, SCRIPT, ACCOUNT = "<text>", "<script>", "<account>"
 # The names of options, variables and keys, by what their values are.
 _PASSWORD_NAME = Pattern(
     r"(?:(?<!by)(?<!com)pass(?:word|wd|phrase|code)?|pwd|psk|secret|(?:^|[^a-z])(?:[uo]?pw|pin|otp|cvv)"
-    r"|pass(?:in|out)|pincode|(?:open|unlock|(?:de|en)crypt)[-_]?with|密码|口令)(?:[-_.]?(?:\d|new|old|value|string|confirm\w{0,6}))?$"
+    r"|pass(?:in|out)|(?:pin|auth|access|door|alarm|security)[-_]?code|(?:open|unlock|(?:de|en)crypt)[-_]?with|密码|口令)(?:[-_.]?(?:\d|new|old|value|string|confirm\w{0,6}))?$"
 )
 _KEY_NAME = Pattern(
     r"(?:token|(?:api|access|secret|private|app|auth|license|master|account|encryption|signing)[-_.]?key(?:[-_]?id)?"
@@ -40,7 +40,10 @@ _TAKES_A_PASSWORD = Pattern(
     r"passw|passphrase|(?:add|create|new|authenticate)[-_]?user|user[-_]?(?:add|create)|log-?in$|sign-?in$"
     r"|securestring|airportnetwork|authtoken|^unlock|^unseal|^auth$|^(?:net|alias|secrets?)$"
 )
-_NEED_NO_USER, _NEEDS_NO_USER = names("vault bw redis-cli"), Pattern(r"(?:string|token|unseal)$")
+_NEED_NO_USER, _NEEDS_NO_USER = (
+    names("vault bw redis-cli source ."),
+    Pattern(r"(?:string|token|unseal)$"),
+)
 _TYPES = names(
     "type fill send-keys sendkeys keystroke sendline send_keys type-text type_text paste"
 )
@@ -94,7 +97,10 @@ def by_place(command: Command, following: tuple[Command, ...]) -> Iterator[tuple
     typing = next((at for at in operands[:4] if args[at] in _TYPES), None)
     if typing is not None or args[1:3] == ["input", "text"]:
         typed = [at for at in operands if at > (typing or 0) and args[at] not in ("Enter", "C-m")]
-        yield from ((at, TEXT) for at in typed[-1:])
+        # The last may only be the value of an option that comes after the text.
+        texts = [at for at in typed if args[at - 1][:2] != "--" or is_typed(args[at - 1])]
+        is_whole = len(texts) > 1 or (texts and " " in args[texts[-1]])
+        yield from ((at, TEXT) for at in {*texts[-1:], *(() if is_whole else typed[-1:])})
     yield from ((at, MASK) for at in _password_given_last(command, operands))
 
 
@@ -167,10 +173,17 @@ def by_name(name: str, value: str) -> str:
     if names_a_password:
         return MASK
     # A plain `key` is as often a key of the keyboard, or of a table.
-    is_a_key = name.lower().endswith("key") and value.isalnum() and not value[3:].isalpha()
+    is_a_key = name.lower().endswith("key") and value.isalnum() and not _is_a_word(value[3:])
     if names_a_key or (is_a_key and len(value) > 5):
         return "" if codes.is_location(value) and "://" not in value else MASK
     return ACCOUNT if names_an_account else ""
+
+
+def _is_a_word(text: str) -> bool:
+    """Or several, as in camelCase. Thirteen letters of one case are seldom either."""
+    return text.isalpha() and not (
+        len(text) >= 13 and text.isascii() and text in (text.lower(), text.upper())
+    )
 
 
 @once_for_short_texts
@@ -201,3 +214,8 @@ def is_familiar(command: Command) -> bool:
 def is_typed(key: str) -> bool:
     """Whether a tool's key holds text that is typed or sent."""
     return bool(_TYPED_NAME.search(key))
+
+
+def holds_prose(key: str, value: str) -> bool:
+    """In a command, the same key with one plain word is as often a setting."""
+    return (" " in value.strip() or not value.isascii()) and is_typed(key.lstrip("-"))

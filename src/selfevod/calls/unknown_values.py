@@ -12,6 +12,7 @@ from selfevod.calls import roles
 from selfevod.calls.command import Command, is_a_verb, names, unquote
 from selfevod.calls.shell import parse
 from selfevod.text import codes
+from selfevod.text.lazy import Pattern
 from selfevod.text.redact import redact
 from selfevod.text.spoken_secrets import speaks_of_a_secret
 
@@ -19,17 +20,22 @@ VALUE = "<value>"
 _HEARD = 300  # characters of a request or an output. What speaks of a secret later is data
 _SHORTEST = 4
 _PLAIN = re.compile(r"[^\s=:{}<>|$`]+|[\w ]+")  # anything else has parts that say what it is
+# To work on one is not to use it.
+_A_FEATURE = Pattern(
+    r"(?:log ?in|sign[ -]?in|auth|account|password[ -]reset) (?:page|form|screen|flow|button|module|service|tests?|bug)s?\b"
+    r"|(?:登[录陆]|[账帐][号户])(?:页|界面|按钮|功能|模块|接口|流程)"
+)
 _STAGES = names("prod production staging stage local main master origin default latest true false")
 
 
 def in_calls(request: str, calls: Sequence[tuple[str, str]]) -> set[str]:
     """`calls` are a task's shell lines, each with its output."""
     ran = [(command, output[:_HEARD]) for line, output in calls for command in parse(line)]
+    is_about_one = bool(ran) and speaks_of_a_secret(_A_FEATURE.sub("", request[:_HEARD]))
     suspects = {
         command.action
         for command, heard in ran
-        if not roles.is_familiar(command)
-        and (speaks_of_a_secret(request[:_HEARD]) or speaks_of_a_secret(heard))
+        if not roles.is_familiar(command) and (is_about_one or speaks_of_a_secret(heard))
     }
     ran = [(command, heard) for command, heard in ran if command.action in suspects]
     found = {value for command, _ in ran for value in _values(command)}

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from selfevod.calls import activity, tools
+from selfevod.calls import activity, roles, tools
 from selfevod.calls.hazards import hazard
 from selfevod.calls.keys import slug
 from selfevod.detectors import calls, routes
@@ -24,6 +24,7 @@ _SETS_A_VARIABLE = re.compile(
 )
 _ANY_FILES = activity.VIEWERS | {tools.READ, tools.EDIT, "ls"}  # the next may be of another file
 _PUTS_RIGHT = re.compile(r"(?:^|[ _])(?:restart|(?<!dependency )update|edit|patch)\b")
+_OPTION = Pattern(r"--([a-z]{1,20})[= ][\"']([^\"']{4,400})")
 _TWO_LINES = re.compile(r".+\s*.*")
 _CLAUSE_END = re.compile(r"[,;，；。]|\. ")
 _GREETING = Pattern(r"^(?:hey|hi|hello)(?: \w{1,20})?[,!]\s*")
@@ -82,7 +83,7 @@ def route_signal(task: Task, done: Task, steps: list[Step], kind: Kind) -> Signa
         line=done.calls[-1].line if kind is Kind.REPETITION else task.line,
         time=task.time,
         why=why,
-        words="" if is_a_go_ahead else _keywords_of(done.request),
+        words="" if is_a_go_ahead else _keywords_of(_without_dictation(done)),
         steps=tuple(steps),
         count=max((step.times for step in steps if step.notable), default=1),
         run=run,
@@ -110,6 +111,19 @@ def _hazard_in_settings(task: Task) -> str:
     given = (call.variables.items() for call in task.calls)
     lines += [f"export {name}={value}" for pairs in given for name, value in pairs]
     return hazard("\n".join(lines))
+
+
+def _without_dictation(task: Task) -> str:
+    """Its request, less what the owner gave to be sent: that is private, and names no job."""
+    request = task.request[:2000]
+    for call in task.calls[-routes.MOST_CALLS :]:
+        is_a_line = call.tool == tools.SHELL
+        for key, value in (
+            _OPTION.regex.findall(call.command) if is_a_line else calls.leaves(call.args)
+        ):
+            if isinstance(value, str) and value in request and roles.holds_prose(key, value):
+                request = request.replace(value, " ")
+    return request
 
 
 def _keywords_of(text: str) -> str:

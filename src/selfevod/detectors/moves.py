@@ -12,7 +12,7 @@ from selfevod.calls.command import Command, base_name, names, unquote
 from selfevod.calls.fingerprint import site_of, tool_action
 from selfevod.detectors import calls
 from selfevod.detectors.shell_state import CONTROL, set_up_before, sets_up_the_line, with_set_up
-from selfevod.detectors.step_text import SCRIPT, of_command, of_tool
+from selfevod.detectors.step_text import SCRIPT, of_command, of_line, of_tool
 from selfevod.model.signal import Role
 from selfevod.model.task import Call
 from selfevod.text.lazy import Pattern
@@ -104,7 +104,7 @@ def _of_line(call: Call, cwd: str, earlier: Sequence[str]) -> Iterator[Move]:
     if len(commands) > 1 and CONTROL.search(call.command):  # its parts mean nothing alone
         programs = [command for command in commands if not command.is_an_expression]
         lead = max(programs or commands, key=activity.of_command)
-        whole = [] if any(command.document for command in commands) else [call.command]
+        whole = [] if any(command.document for command in commands) else [of_line(call.command)]
         yield from _of_pipeline([lead], set_up, call.output, whole or [f"{lead.program} {SCRIPT}"])
         return
     pipelines: list[list[Command]] = []

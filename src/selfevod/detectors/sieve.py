@@ -94,7 +94,7 @@ def sifted(signal: Signal, key: bytes) -> Signal:
             return _keyed(text, key)
         if field in _AS_THEY_ARE or _OWN_ID.fullmatch(text):
             return text
-        if field == "call":
+        if field in ("call", "variants"):
             return masked_call(text)
         # An address can be the very point of an order: "send the invoices to…".
         return without_home(redact(text)) if is_an_order else impersonal(redact(text))

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 
 from selfevod.calls import activity
 from selfevod.calls.command import Command, is_assignment, names, unquote
@@ -25,7 +26,7 @@ _MOST_SETTINGS = 6
 _LONGEST_NAME = 32  # characters
 _HOLDS_A_SCRIPT = names("code script expression function fn")
 _ID_FIELD = re.compile(r"(?:Id|_id|_token|Token|^id|^ref|^target|^to)$")
-_IS_CODE = re.compile(r"[{}()\[\]|$=*;\\/^]|\w:\w|^[\w-]{2,40}: ")
+_IS_CODE = re.compile(r"[{}()\[\]|$=*;\\/^]|[^\W\d]:\w|\w:[^\W\d]|^[\w-]{2,40}: ")
 _STATEMENT = Pattern(
     r"^(?:refresh materialized view|vacuum|analyze|reindex|truncate|drop (?:table|schema|database)"
     r"|delete from) [\w .]{1,80}$"
@@ -83,16 +84,27 @@ def of_command(command: Command) -> str:
     is_inline = command.is_interpreter and command.action == command.program and command.args
     if command.document or is_inline:
         return f"{command.program} {SCRIPT}"
+    return _HIDES_ERRORS.sub("", " ".join(_words_of(command)))
+
+
+def of_line(line: str) -> str:
+    """One whose parts mean nothing alone, such as a loop."""
+    for command in parse(line):
+        for word, shown in zip(command.words, _words_of(command), strict=True):
+            line = line if word == shown or command.is_incidental else line.replace(word, shown)
+    return line
+
+
+def _words_of(command: Command) -> Iterator[str]:
     keeps_patterns = command.program in activity.VIEWERS
     has_a_message = not (command.is_interpreter or command.program in _M_IS_A_SETTING)
     words = command.words
-    text = " ".join(
+    return (
         word
         if keeps_patterns or (before == "-m" and not has_a_message) or _is_run_by(command, word)
         else _without_body(before, word)
         for before, word in zip(["", *words], words, strict=False)
     )
-    return _HIDES_ERRORS.sub("", text)
 
 
 def _is_run_by(command: Command, word: str) -> bool:

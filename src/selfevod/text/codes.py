@@ -16,7 +16,8 @@ _NUMBERED = Pattern(
     r"|ubuntu|debian|centos|alpine|windows|win|macos|android|iphone|ipad|bootstrap|angular|vue|react"
     r"|beautifulsoup|jinja|pdf|qt|urllib|boto|oauth|https?|ipv|tls|sha|base|utf|iso|rfc|pep|gb|cp|int"
     r"|float|amd|arm|aarch|ed|rsa|ec|gpt|claude|gemini|qwen|llama|glm|deepseek|resnet|yolov?|rtx|cuda"
-    r"|office|tty[a-z]{1,3}|utf8mb|v)[-_.]?\d{1,5}(?:[-_.][\w.-]{1,30}|[a-z]{0,9})"
+    r"|argon|pbkdf|office|tty[a-z]{1,3}|utf8mb|v)[-_.]?\d{1,5}(?:[-_.][\w.-]{1,30}|[a-z]{0,9})"
+    r"|(?:claude|gpt|gemini|qwen|deepseek|glm)(?:-[a-z]{1,12}){1,2}-\d[\w.-]{0,20}"
     r"|[a-z]{1,9}2(?:pdf|csv|json|html|text|txt|docx?|xml|md|png|svg|img|image|mp3|vec|ban)[a-z]{0,4}"
     r"|\d{1,5}(?:x\d{1,5}|[a-z]{1,4}|password|dpi|fps)|\d{8}T\d{4,6}Z?"
 )
@@ -35,6 +36,11 @@ _SYMBOL_INSIDE = Pattern(r"[a-z\d][!#$%^&*@?]{1,3}[a-z]|[a-z][!$%^&*]{1,3}\d|\d[
 _MEETS_A_POLICY = Pattern(r"[A-Z][A-Za-z]{3,40}[_#+=~.-]\d{2,8}\W?", flags=0)
 # A backup code, which is printed in groups.
 _IN_GROUPS = Pattern(r"(?=.{0,50}\d[a-z]{1,3}\d)[a-z\d]{4,6}(?:-[a-z\d]{4,6}){1,7}")
+# Such as `S3Client` or `BaseE2ETest`, where the digit is a part of a known name.
+_IDENTIFIER = Pattern(
+    r"(?:[a-z]{2,20})?(?:[A-Z][a-z]{2,20}|S3|EC2|E2E|K8s|I18n|OAuth2|X509|Base64|Utf8|V\d|[23]D){2,8}",
+    flags=0,
+)
 _CAPITAL_AFTER_SMALL = Pattern(r"[a-z][A-Z]", flags=0)
 
 
@@ -75,4 +81,4 @@ def _is_code(run: str) -> bool:
     if run.isalpha():  # camelCase has a capital in every five letters or so
         is_mixed = len(run) >= 12 and not run.islower()
         return is_mixed and len(_CAPITAL_AFTER_SMALL.regex.findall(run)) * 4 >= len(run)
-    return not run.isdigit() and not is_numbered_name(run)
+    return not (run.isdigit() or is_numbered_name(run) or _IDENTIFIER.regex.fullmatch(run))

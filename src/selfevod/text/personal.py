@@ -28,8 +28,10 @@ _QUERY_VALUE = Pattern(r"(?<==)(?![$<{])[^&#]*[%@+][^&#]*", "=")
 # Each is replaced by its name.
 DETAILS = {
     "email": Pattern(
-        r"(?<![\w.+/-])(?!git@)[\w.+-]{1,64}@(?:[a-z][\w-]{0,60}\.|\d{2,6}\.(?=com|net)){1,5}[a-z]{2,20}\b",
-        "@",
+        r"(?<![\w.+/-])(?!git@)[\w.+-]{1,64}@(?:[a-z][\w-]{0,60}\.|\d{2,6}\.(?=com|net)){1,5}[a-z]{2,20}\b"
+        # In a path, `name@version` is as common.
+        r"|(?<=/)[\w.+-]{1,64}(?:@|%40)(?:[a-z\d][\w-]{0,60}\.){1,5}(?:com|net|org|edu|cn)\b",
+        "@|%40",
     ),
     "account": Pattern(
         rf"(?:(?<![\w.+/-])(?!git@)[\w.-]{{1,64}}@(?:{_ADDRESS}|[a-z][\w-]{{1,60}}(?=:[~/]))"
@@ -38,7 +40,8 @@ DETAILS = {
     "host": Pattern(rf"(?<![\w.=-])(?:{_PRIVATE_NAME}|{_ADDRESS})(?![\w-]|\.\w)", "."),
     "number": Pattern(
         r"(?<![\w.+])(?:\+\d{1,3}(?:[ -]?\(?\d{1,4}\)?){2,5}(?<=\d\d)|\(\d{3}\) ?\d{3}[ -]\d{4}"
-        r"|\d{3,4}[ .-]\d{3,4}[ .-]\d{4}|0\d{2,4}[ -]\d{6,8}|\d{9,19}(?<!0000)x?)(?![\w]|\.\d)"
+        r"|\d{3,4}[ .-]\d{3,4}[ .-]\d{4}|0\d{2,4}[ -]\d{6,8}|\d{3}-\d\d-\d{4}|\d{9,19}(?<!0000)x?)(?![\w]|\.\d)"
+        r"|(?:(?<=\blat=)|(?<=\bl[on][ng]=)|(?<=itude=))-?\d{1,3}\.\d{3,15}"
     ),
     "address": Pattern(
         r"(?-i:\b\d{1,5}[A-Za-z]? (?:[A-Z][a-z]{1,20} ){1,3}(?:Street|St|Road|Rd|Avenue|Ave|Lane|Drive|Blvd|Way|Court)\b)"

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from selfevod.text import codes, spoken_secrets
 from selfevod.text.codes import MASK
+from selfevod.text.lazy import Pattern
 from selfevod.text.memo import once_for_short_texts
 from selfevod.text.secret_patterns import mask_patterns
 from selfevod.text.spoken_secrets import Span
@@ -18,6 +19,12 @@ __all__ = [
     "strike_out",
 ]
 _ASKED = "The password is: "  # stands for the question that a bare answer replies to
+# By their shapes: a bank card, a Chinese or American identity number, a keypad's code, a login.
+_UNLABELLED = Pattern(
+    r"(?<![\w.-])(?:[3-6]\d{3}(?:[ -]\d{4}){3}(?:[ -]?\d{1,3})?|(?:4\d|5[1-5]|62)\d{14,17}"
+    r"|\d{6}(?:19|20)\d\d[01]\d[0-3]\d{4}[\dx]|\d{3}-\d\d-\d{4}|\d{4,8}#)(?![\w-])"
+    r"|\b(?:admin|root) ?(?:and|和) ?([a-z]{1,20}\d{2,20})\b"
+)
 _BARE_ANSWER = 3  # words
 _ONE_SUBJECT = 400  # characters; a longer message can name a password and be about much else
 
@@ -80,6 +87,8 @@ def _in_message(text: str, question: str, answer: str) -> list[Span]:
 def _given(text: str, question: str, answer: str) -> list[Span]:
     """The agent's question before a message, and its answer, can show what the message gives."""
     spans = list(spoken_secrets.spans_in(text))
+    if _UNLABELLED.search(text):
+        spans += (found.span(found.lastindex or 0) for found in _UNLABELLED.regex.finditer(text))
     odd = list(spoken_secrets.all_but_plain_words(text)) if len(text) <= _ONE_SUBJECT else []
     if odd and any(map(spoken_secrets.names_a_secret, (text, answer[:_ONE_SUBJECT]))):
         spans += odd

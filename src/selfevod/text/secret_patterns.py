@@ -39,7 +39,8 @@ RULES = {
     ),
     "url-token": Pattern(r"(?P<keep>://)[\w-]{20,200}(?=@)", "@"),
     "webhook": Pattern(
-        r"(?P<keep>/(?:services|webhooks?|hooks?)/)[\w/-]{16,300}", "hook|/services/"
+        r"(?P<keep>/(?:services(?=[\w/-]{0,60}\d)|webhooks?|hooks?)/)[\w/-]{16,300}",
+        "hook|/services/",
     ),
     "authorization": Pattern(
         r"(?P<keep>\bbearer\s{1,3}|authorization[\"']?\s{0,3}[:=]\s{0,3}[\"']?"

@@ -39,7 +39,7 @@ _SECRET = Pattern(
 # These have other meanings too, so only a code is taken for their value.
 _MAYBE_SECRET = Pattern(
     _ALONE.format(
-        r"(?:api|access|app|auth)[ -]?(?:key|token|secret)s?|key|token|secrets?|credentials?|creds"
+        r"(?:api|access|app|auth)[ -]?(?:key|token|secret)s?|key|token(?! ?(?:usage|costs?|counts?|budget|用量|消耗|成本|费用))|secrets?|credentials?|creds"
         r"|log ?[io]ns?|log(?:ging)? in(?:to)?|sign(?:ing)?[ -]?in(?:to)?|auth(?:enticate)?|account"
         r"|user ?name|cookie|bearer|(?:un)?lock(?:s|ed)?|unzip|(?:de|en)crypt(?:s|ed)?|wi-?fi|vpn|sudo|ak|sk|pat|2fa|mfa"
         r"|(?:the|my|our|this|new) code(?= is| for|:)"
@@ -97,7 +97,7 @@ _NO_VALUE = _words(
     "checks validation protection rotation generator entry variable variables env environment first "
     "to again anywhere anymore yourself myself please thanks etc log logs chat code git anyone disk "
     "version versions dependencies deps packages keychain keyring bitwarden 1password keepass lastpass "
-    "keepassxc secret secrets key keys token tokens password passwords"
+    "keepassxc bcrypt scrypt argon2 argon2id pbkdf2 md5 secret secrets key keys token tokens password passwords"
 )
 _ENDS_A_VALUE = _words(
     "and so but for from when if then use please remember which now not or on in with to going because"
