@@ -76,9 +76,10 @@ def log_entry(
     details: str = "",
     pattern_key: str = "",
     cwd: str = "",
+    action: str = "",
 ) -> str:
-    """Log a correction, a fact or a better way, as one line that says what to do next time."""
-    note = NewEntry(kind, summary, details, pattern_key=pattern_key)
+    """Log a correction, a fact or a better way, as one line that says what to do next time. An error needs its remedy in action."""
+    note = NewEntry(kind, summary, details, action, pattern_key=pattern_key)
     with _learner(writing=True) as learner:
         id_, is_new = notes.log(learner, Path(cwd).absolute(), note)
     return f"Logged {id_}." if is_new else f"{id_} says this already, and was counted again."

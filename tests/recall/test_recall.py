@@ -4,6 +4,7 @@ import pytest
 
 from selfevod.errors import UserError
 from selfevod.text.words import token_count
+from tests.safety.histories import mended, order
 from tests.transcripts import missing, say, sh, user
 
 
@@ -115,3 +116,24 @@ def test_a_lesson_cannot_close_the_tag_around_it(home):
 def test_a_wrong_call_says_what_is_wanted(home, arguments):
     with pytest.raises(UserError, match="--input"):
         home.run("recall", *arguments)
+
+
+def test_an_error_without_its_call_finds_the_fix_of_a_command_that_it_names(home):
+    no_script = 'npm error Missing script: "test"'
+    no_rule = "make: *** No rule to make target '{}'.  Stop.".format
+    for _ in range(2):
+        home.session(mended("npm test", no_script, "npm run test:unit"))
+        home.session(mended("make build", no_rule("build"), "cd backend && make build"))
+    home.run("scan")
+    assert "test:unit" in home.run("recall", "--error", no_script)
+    assert "backend" in home.run("recall", "--error", no_rule("build"))
+    for another in (no_rule("docs"), 'npm error Missing script: "lint"'):
+        assert "Known failure" not in home.run("recall", "--error", another)
+
+
+def test_a_search_finds_a_rule_that_the_hook_need_not_repeat(home, hook):
+    home.session(order("From now on, never push to main."))
+    home.run("scan")
+    assert "never push to main" in home.run("recall", "push to main")
+    request = {"hook_event_name": "UserPromptSubmit", "prompt": "push to main"}
+    assert hook(request | {"session_id": "a", "cwd": str(home.workspace)}) == ""

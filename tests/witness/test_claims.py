@@ -252,3 +252,17 @@ def test_a_packet_has_the_next_message_from_each_hosts_own_store(home, model, ho
     home.run("scan")
     (packet,) = (packet for packet in model.packets if packet["message"] == UNCUED)
     assert (packet["asked_before"], packet["next_message"]) == ("Export the table.", "lovely")
+
+
+def test_a_lesson_that_the_owner_has_reworded_is_not_put_to_the_model(home, model):
+    config = home.state / "config.toml"
+    with_a_model = config.read_text()
+    config.write_text("")
+    for _ in range(2):
+        home.session(wrong_path("Rota.md", "rota.md"))
+    home.run("scan")
+    home.run("edit", home.lesson("rota")["id"], "The rota is in `rota.md`.")
+    model.verdicts["There is no `Rota.md`: the file is `rota.md`."] = {"veto": "one-off"}
+    config.write_text(with_a_model)
+    home.run("scan")
+    assert home.lesson("rota")["state"] == "live"

@@ -4,6 +4,7 @@ from datetime import datetime
 
 import pytest
 
+from selfevod.witness.questions import answers_in
 from tests.transcripts import say, user
 from tests.witness.loopback import RULE, UNCUED, completion, exchange, model_status, subjects_in
 
@@ -144,3 +145,15 @@ def test_a_cap_of_nothing_sends_nothing(home, model):
     home.session(exchange(UNCUED))
     home.run("scan")
     assert model.requests == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Thinking of [{"id": "M9"}], and done.\n[{"id": "M1"}, {"id": "M2"}]',
+        '{"id": "M1"}\n{"id": "M2"}',
+        '```json\n{"answers": [{"id": "M1"}, {"id": "M2"}]}\n```\nAsk {me} again.',
+    ],
+)
+def test_the_answer_is_found_among_whatever_else_a_model_prints(text):
+    assert answers_in(text) == [{"id": "M1"}, {"id": "M2"}]

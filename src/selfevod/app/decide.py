@@ -12,6 +12,7 @@ from selfevod.claims.others import Unfixed, Wish
 from selfevod.errors import UserError
 from selfevod.ledger import decisions, names
 from selfevod.ledger.decisions import Action
+from selfevod.lessons import rewording
 from selfevod.lessons.derive import decision_on
 from selfevod.lessons.gate import REVIVES
 from selfevod.lessons.lesson import Lesson
@@ -141,6 +142,9 @@ def reword(learner: Learner, name: str, text: str, by_owner: bool = True) -> Syn
         raise UserError(
             msg("The wording adds something that the evidence lacks ({added}).", added=added)
         )
+    is_an_order = lesson.is_preference and not by_owner
+    if is_an_order and (flaw := rewording.flaw_in(wording, lesson.wording or lesson.words)):
+        raise UserError(msg("The wording {flaw}, so nothing was changed.", flaw=flaw))
     return decide(learner, lesson, Action.REWORD, wording)
 
 
@@ -169,5 +173,6 @@ def require_tellable(lesson: Lesson) -> None:
 
 def decide(learner: Learner, lesson: Lesson, action: Action, text: str = "") -> Synced:
     with learner.writing():
-        decisions.record(learner.state, decision_on(lesson, action, text))
-        return learner.sync([lesson.project])
+        decision = decision_on(lesson, action, text)
+        decisions.record(learner.state, decision)
+        return learner.sync(None if decision.everywhere else [lesson.project])

@@ -87,11 +87,12 @@ def _take_back(learner: Learner, records: list[written.Written]) -> Synced:
 
 def import_lessons(learner: Learner, file: Path, cwd: Path) -> int:
     """Each goes to the one project here whose folder has its project's name, or else to this one."""
-    shared, known = sharing.read_export(file), learner.projects()
+    shared, here = sharing.read_export(file), learner.project_at(cwd).path
+    known = {*learner.projects(), here}
 
     def project_for(lesson: sharing.Shared) -> str:
-        same_name = [path for path in known if Path(path).name == lesson.project]
-        return same_name[0] if len(same_name) == 1 else learner.project_at(cwd).path
+        same_name = list(filter(lesson.is_named_after, known))
+        return same_name[0] if len(same_name) == 1 else here
 
     with learner.writing():
         new = sharing.take_in(learner.state, [(project_for(lesson), lesson) for lesson in shared])

@@ -58,7 +58,8 @@ def carry_out(learner: Learner, undoing: Undoing) -> Synced:
     with learner.writing():
         if undone := undoing.decision:
             decisions.record(learner.state, decisions.undoing(undone, time.time()))
-            return learner.sync(None if undone.action is Action.LOST else [undone.project])
+            is_wide = undone.everywhere or undone.action is Action.LOST
+            return learner.sync(None if is_wide else [undone.project])
         for lesson, _ in undoing.lessons:
             decisions.record(learner.state, decision_on(lesson, Action.WITHDRAW))
         return learner.sync({lesson.project for lesson, _ in undoing.lessons})
@@ -77,7 +78,7 @@ def last_decision_on(learner: Learner, name: str) -> Synced:
 def _decisions_on(learner: Learner, lesson: Lesson) -> Iterator[Decision]:
     """Those that stand, the latest first."""
     standing = reversed(decisions.standing_decisions(learner.state))
-    return (decision for decision in standing if decision.lesson == lesson.id)
+    return (d for d in standing if d.lesson == lesson.id or (d.everywhere and d.key == lesson.key))
 
 
 def _named(learner: Learner, project: str, ids: list[str]) -> list[tuple[Lesson, Survey]]:

@@ -14,7 +14,8 @@ from selfevod.lessons.preferences import Points
 from selfevod.lessons.routes import Routes
 from selfevod.lessons.scope import Orders
 from selfevod.lessons.table import Place, Table
-from selfevod.model.signal import Kind
+from selfevod.model.lesson import State
+from selfevod.model.signal import Kind, Scope
 from selfevod.model.verdict import Verdict
 
 
@@ -82,4 +83,14 @@ def as_decided(evidence: Evidence, settings: Settings, decisions: list[Decision]
 def decision_on(lesson: Lesson, action: Action, text: str = "") -> Decision:
     key = "" if lesson.source == IMPORT else lesson.key
     evidence = ids_of(lesson)[:EVIDENCE_KEPT]
-    return Decision(action, time.time(), lesson.project, lesson.id, key, evidence, text)
+    everywhere = _is_for_every_copy(lesson, action)
+    return Decision(action, time.time(), lesson.project, lesson.id, key, evidence, text, everywhere)
+
+
+def _is_for_every_copy(lesson: Lesson, action: Action) -> bool:
+    """Otherwise the same sentence would go on being told, under another project's id."""
+    if lesson.fix is None or lesson.source or lesson.fix.scope is Scope.PROJECT:
+        return False
+    revives = action is Action.APPROVE and lesson.state is State.REJECTED
+    changes_it = revives or action in (Action.REJECT, Action.REWORD)
+    return action is Action.MOVE or (lesson.travels and changes_it)

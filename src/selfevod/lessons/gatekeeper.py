@@ -69,7 +69,11 @@ class Gatekeeper:
             yield from self._due_on.pop(count, ())
 
     def _under(self, decisions: list[Decision]) -> list[str]:
-        own = [decision for decision in decisions if decision.project == self._evidence.project]
+        project = self._evidence.project
+        enforced = {d.key for d in decisions if d.project == project and d.action is Action.ENFORCE}
+        own = [
+            d for d in decisions if d.project == project or (d.everywhere and d.key not in enforced)
+        ]
         if self._settings.policy != "review":
             own = with_kept_wordings(self._evidence.ledger.note(WORDINGS), own)
         if own == self._decided.decisions:

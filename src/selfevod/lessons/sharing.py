@@ -73,6 +73,17 @@ class Shared(Struct, omit_defaults=True):
         ]
         return identity(msgspec.json.encode(told).decode())
 
+    @property
+    def sentence(self) -> str:
+        """A digest of the advice, less a fix's example, which changes with each failure."""
+        if not (self.fix and self.told):
+            return self.advice
+        programs = [step.partition(" ")[0] for step in self.fix.steps]
+        return identity(self.key, self.told, self.fix.only_for, _held(self), *programs)
+
+    def is_named_after(self, project: str) -> bool:
+        return Path(project).name == self.project
+
 
 class Export(Struct):
     selfevod_export: int
@@ -134,15 +145,27 @@ def read_export(path: Path) -> list[Shared]:
 def take_in(state: Path, placed: list[tuple[str, Shared]]) -> int:
     """Keep each lesson for its project, in place of an older copy. Gives how many are news."""
     kept = {item.lesson.origin: item for item in _read_imported(state)}
+    said = {(item.project, item.lesson.sentence) for item in kept.values()}
     machine, news = _machine_name(state), 0
-    for project, lesson in placed:
+    # Of two with one sentence, the project's own is the one to keep.
+    for project, lesson in sorted(placed, key=lambda pair: not pair[1].is_named_after(pair[0])):
         old = kept.get(lesson.origin)
         if lesson.machine == machine or (old and old.lesson.last_seen > lesson.last_seen):
             continue
-        if old and old.lesson.advice == lesson.advice:
-            old.lesson = lesson
-        else:
-            kept[lesson.origin] = _Imported(old.project if old else project, lesson, time.time())
+        # It moves only from where it was put for want of a project with its name.
+        if old and (lesson.is_named_after(old.project) or not lesson.is_named_after(project)):
+            project = old.project
+        if old and (old.project, old.lesson.sentence) == (project, lesson.sentence):
+            # Its example stays the one that was approved, and with that its id.
+            old.lesson = replace(
+                old.lesson,
+                occurrences=lesson.occurrences,
+                sessions=lesson.sessions,
+                last_seen=lesson.last_seen,
+            )
+        elif old or (project, lesson.sentence) not in said:
+            kept[lesson.origin] = _Imported(project, lesson, time.time())
+            said.add((project, lesson.sentence))
             news += 1
     _write_imported(state, list(kept.values()))
     return news

@@ -2,10 +2,15 @@
 
 import importlib
 import json
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from selfevod import hosts
-from selfevod.calls import tools
+from selfevod.calls import causes, tools
+from selfevod.calls.errors import find_cause
+from selfevod.calls.keys import key_of, words_in
+from selfevod.calls.output import output_lines
 from selfevod.errors import UserError
 from selfevod.hosts.payload import RESULT, Args, HookEvent, neutral_call
 from selfevod.messages import msg
@@ -13,11 +18,13 @@ from selfevod.recall.by_request import for_request
 from selfevod.recall.hook import lessons_for_result
 from selfevod.recall.lookup import Index, Json, within_budget
 
+_MOST_GUESSES = 200
+
 
 def recall(
     state: Path, cwd: str, text: str = "", tool: str = "", call: str = "", error: str = ""
 ) -> list[Json]:
-    event = HookEvent(RESULT, "", cwd).with_result(_neutral(tool or tools.SHELL, call), error, True)
+    given = _neutral(tool or tools.SHELL, call)
     try:
         index = Index(str(state))
     except (OSError, ValueError, IndexError):
@@ -25,9 +32,27 @@ def recall(
     if index.is_excluded(cwd):
         return []
     project = index.project_of(cwd)
-    found = lessons_for_result(index, project, event) if error else []
+    calls = chain(
+        [given], () if any(given[1].values()) else _likely_calls(index, [tool, text], error)
+    )
+    events = (HookEvent(RESULT, "", cwd).with_result(each, error, True) for each in calls)
+    answers = (lessons_for_result(index, project, event) for event in events if error)
+    found = next(filter(None, answers), [])
     found += for_request(index, project, text, is_a_search=True) if text else []
     return within_budget(found)
+
+
+def _likely_calls(index: Index, hints: list[str], error: str) -> Iterator[tuple[str, Args]]:
+    """For an error that comes without its call: the hints, and known commands that it names."""
+    cause, _, subject = find_cause(output_lines(error))
+    beginning, words = key_of(tools.SHELL, cause.name) + ".", set(words_in(error))
+    actions = (key.removeprefix(beginning).partition(".")[0] for key in index.keys_from(beginning))
+    commands = [action.replace("-", " ") for action in dict.fromkeys(actions)]
+    if cause.keyed_by != causes.MESSAGE:
+        # Of `make build` and `make docs` it has to say which, unless it has a subject to go by.
+        commands = [c for c in commands if words.issuperset(c.split()[: 1 if subject else None])]
+    for command in filter(None, [*hints, *commands[:_MOST_GUESSES]]):
+        yield tools.SHELL, {"command": command}
 
 
 def _neutral(tool: str, call: str) -> tuple[str, Args]:

@@ -12,7 +12,7 @@ _UNDOES = "undo revert rollback restore cancel delete 撤销 撤回 回滚 恢�
 
 
 def for_request(index: Index, project: str, text: str, is_a_search: bool = False) -> list[Json]:
-    """A search also finds fixes, looser routes, and what a session would be told at its start."""
+    """A search also finds fixes, looser routes, and what a session has from its start."""
     if len(text) > _REQUEST_LIMIT:  # what is asked comes before a paste, or after it
         text = f"{text[: _REQUEST_LIMIT // 2]}\n{text[-_REQUEST_LIMIT // 2 :]}"
     asked, from_afar = terms(text), _travelling(index, project) if is_a_search else set()
@@ -25,7 +25,7 @@ def for_request(index: Index, project: str, text: str, is_a_search: bool = False
     scored = []
     for id_ in sorted(shared, key=lambda id_: (-len(shared[id_]), id_))[:_CANDIDATES]:
         lesson = index.find(LESSON, id_, None if id_ in from_afar else project)[0][1]
-        is_wanted = is_a_search or not lesson["fix"]
+        is_wanted = is_a_search or not (lesson["fix"] or "in_a_file" in lesson)
         if lesson["route"] and not is_a_search:
             is_wanted = any(_asks_for(c, set(shared[id_]), lesson["words"]) for c in _clauses(text))
         if is_wanted and index.is_for_this_host(lesson) and _is_sure(shared[id_], lesson, asked):

@@ -80,7 +80,7 @@ class Lines:
             return [found.keeper(ProjectOpening).encoded(found)]
         if kind == lookup.LESSON:
             words = self._listings.rows.get(name, _NOWHERE).terms
-            return [_for_request(rows[name], found, words)] if words else []
+            return [_for_request(rows[name], found, words, name in self._in_files)] if words else []
         ids = (place[-1] for place in self._listings.places(_by_name, kind, name))
         if kind == lookup.FAILURE:
             return sorted(_for_failure(rows[id_], found) for id_ in ids)
@@ -96,7 +96,7 @@ class Lines:
         before = {id_: self._listings.rows.get(id_, _NOWHERE) for id_ in due}
         for id_ in due:
             lesson = found.table.rows.get(id_)
-            listing = _listing(lesson, found, id_ in in_files) if lesson else _NOWHERE
+            listing = _listing(lesson, found) if lesson else _NOWHERE
             self._listings.put(id_, None if listing == _NOWHERE else listing)
         return before
 
@@ -110,7 +110,7 @@ def _if_enforced(lesson: Lesson) -> Place | None:
     return (lesson.id,) if lesson.enforced_as else None
 
 
-def _listing(lesson: Lesson, found: Survey, is_in_a_file: bool) -> _Listing:
+def _listing(lesson: Lesson, found: Survey) -> _Listing:
     keys = lesson.fix.keys if lesson.fix else ()
     if lesson.id in found.notes:
         keys = tuple(dict.fromkeys(failure_keys(found.notes[lesson.id])))
@@ -119,7 +119,7 @@ def _listing(lesson: Lesson, found: Survey, is_in_a_file: bool) -> _Listing:
     has_a_word = is_answered or (lesson.fix and lesson.state in _SILENCED)
     return _Listing(
         keys if has_a_word else (),
-        tuple(map(sys.intern, _terms(lesson))) if lesson.is_told and not is_in_a_file else (),
+        tuple(map(sys.intern, _terms(lesson))) if lesson.is_told else (),
     )
 
 
@@ -137,10 +137,11 @@ def _for_failure(lesson: Lesson, found: Survey) -> bytes:
     return json.dumps(_body(lesson, found) | scope | fit | is_bare).encode()
 
 
-def _for_request(lesson: Lesson, found: Survey, words: tuple[str, ...]) -> bytes:
+def _for_request(lesson: Lesson, found: Survey, words: tuple[str, ...], is_filed: bool) -> bytes:
     size = word_count(set(words))
     shape = {"words": size, "fix": bool(lesson.fix), "route": bool(lesson.steps)}
-    return json.dumps(_body(lesson, found) | shape).encode()
+    in_a_file = {"in_a_file": True} if is_filed else {}
+    return json.dumps(_body(lesson, found) | shape | in_a_file).encode()
 
 
 def guards_of(found: Survey) -> list[lookup.Json]:

@@ -56,6 +56,11 @@ class Index:
         """Whether any project knows a failure whose key begins so."""
         return self._has_a_line(line_start(FAILURE, beginning).removesuffix(b'"\t'))
 
+    def keys_from(self, beginning: str) -> list[str]:
+        start, end = span_of(self._data, line_start(FAILURE, beginning).removesuffix(b'"\t'))
+        names = {line.split(b"\t", 2)[1] for line in self._data[start:end].splitlines()}
+        return sorted(map(quick_json.loads, names))
+
     def is_for_this_host(self, lesson: Json) -> bool:
         return not (self.host and lesson.get("hosts")) or self.host in lesson["hosts"]
 

@@ -75,7 +75,7 @@ def _ask_one(docket: Docket, question: Question, spend: Spend) -> int:
         estimate = token_count(question.prompt + answer.text) + models.overhead(model)
         spend.tokens = before + (answer.tokens or estimate)
         if answer.is_cut_off:
-            spend.cut_offs, spend.batch = spend.cut_offs + 1, half
+            spend.cut_offs += 1
             first = next(iter(question.packets.values())).subject.id
             spend.put_off = [*(id_ for id_ in spend.put_off[-_PUT_OFF:] if id_ != first), first]
             raise ModelError("its answer was cut off", was_spent=True)
@@ -85,7 +85,10 @@ def _ask_one(docket: Docket, question: Question, spend: Spend) -> int:
         if answered < len(question.packets):  # what it skipped comes next
             spend.batch = max(answered, half)
     except ModelError as error:
-        spend.tokens = spend.tokens if error.was_spent else before
+        if error.was_spent:  # as at a timeout, which the same question would meet again
+            spend.batch = half
+        else:
+            spend.tokens = before
         spend.back_off(str(error), error.retry_after)
     except ValueError as error:
         spend.back_off(f"its answer was malformed: {error}")

@@ -1,7 +1,9 @@
 """Puts packets into a prompt, and finds the answers in what comes back."""
 
+import contextlib
 import json
 import re
+from collections.abc import Iterator
 
 from msgspec import Struct
 
@@ -16,6 +18,7 @@ from selfevod.witness.packets import Packet
 from selfevod.witness.subjects import Subject
 
 _TOKENS_A_PACKET, _TOKENS_AROUND = 90, 60  # of the answer: each object, and a fence or a preamble
+_JSON_OPENING = re.compile(r"\[\s*\{|\{")
 _LESSONS_SHOWN = 20
 
 _MESSAGE = """Each packet has a message from an AI agent's owner. Give:
@@ -139,15 +142,26 @@ def _in_brief(lesson: Lesson) -> str:
 
 def answers_in(text: str) -> list[object]:
     """Models wrap their JSON in thoughts, a code fence or an object, or leave out the array."""
-    text = text.rpartition("</think>")[2]
-    opening = re.search(r"\[\s*\{|\{", text)
-    try:
-        found, _ = json.JSONDecoder().raw_decode(text[opening.start() :] if opening else "")
-    except (ValueError, RecursionError):
-        raise ValueError("not the JSON that was asked for") from None
-    if isinstance(found, list) or "id" in found:
-        return found if isinstance(found, list) else [found]
-    return next((value for value in found.values() if isinstance(value, list)), [])
+    values = list(_values_in(text.rpartition("</think>")[2]))
+    if not values:
+        raise ValueError("not the JSON that was asked for")
+    answers: list[object] = []
+    for value in values:
+        if isinstance(value, dict) and "id" in value:
+            answers.append(value)
+        else:  # what came before it was a thought, or the sample from the question
+            lists = value.values() if isinstance(value, dict) else [value]
+            answers = next((found for found in lists if isinstance(found, list)), answers)
+    return answers
+
+
+def _values_in(text: str) -> Iterator[object]:
+    """Up to the first that is broken, as its parts would pass for whole ones."""
+    end = 0
+    with contextlib.suppress(ValueError, RecursionError):
+        while opening := _JSON_OPENING.search(text, end):
+            value, end = json.JSONDecoder().raw_decode(text, opening.start())
+            yield value
 
 
 def _json(value: object) -> str:

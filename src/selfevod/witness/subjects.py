@@ -67,11 +67,7 @@ def history_of(state: Path, evidence: Evidence, settings: Settings) -> History:
         lessons = derive.from_evidence(evidence, settings)
         gated = derive.as_decided(evidence, settings, decisions.standing_decisions(state))
         messages = stored.messages(evidence.ledger, evidence.project)
-    free = {
-        x.key
-        for x in gated
-        if not (x.held or x.state in _CLOSED or x.ruling.reason is Reason.APPROVED)
-    }
+    free = {x.key for x in gated if not (x.held or x.state in _CLOSED or x.is_reviewed)}
     return History(evidence, lessons, {x.key for x in lessons} - free, messages)
 
 

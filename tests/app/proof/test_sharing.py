@@ -209,3 +209,21 @@ def test_a_file_that_is_no_export_is_refused_with_its_cause(home, content, cause
 def test_an_export_redirected_by_powershell_is_read(there, here):
     (here.path / "wide.json").write_bytes(b"\xff\xfe" + there.run("export").encode("utf-16-le"))
     assert here.json("import", here.path / "wide.json") == {"new": 1}
+
+
+def test_an_approval_outlives_another_example_of_the_same_fix(there, here):
+    here.run("import", there.export())
+    here.run("approve", here.lesson("python3")["id"])
+    live_through(there, missing("python", "python3", "-m http.server"))
+    here.run("import", there.export())
+    assert [here.lesson("python3")[name] for name in ("state", "occurrences")] == ["live", 3]
+
+
+def test_importing_again_moves_a_lesson_to_a_project_with_its_name(there, here):
+    file = changed(there.export(), lambda lesson: lesson.update(project="shop"))
+    here.run("import", file)
+    shop = here.path / "shop"
+    (shop / ".git").mkdir(parents=True)
+    assert here.spawn("import", file, cwd=shop).returncode == 0
+    here.run("import", file)
+    assert here.lesson("python3")["project"] == str(shop)

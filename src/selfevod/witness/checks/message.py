@@ -3,16 +3,19 @@
 from selfevod.calls.hazards import hazard
 from selfevod.detectors import form
 from selfevod.detectors.correction import BRIEF
-from selfevod.lessons.sayings import Saying
+from selfevod.lessons import rewording
 from selfevod.text.redact import redact_message
-from selfevod.text.words import one_line, terms, units
+from selfevod.text.words import one_line, units
 from selfevod.witness.checks import grounds
 from selfevod.witness.checks.check import Check, InventedError, UnfitError
 
 _OF_THE_OWNER = 0.25  # the least share of a rule's content that the owner said
 _MOST = 0.6
 _OF_A_RULE = ("standing-order", "standing-word", "sets-manner", "asks-to-remember", "says-again", "supplies-fact")  # fmt: skip
-_DENIES_AGAIN = terms("forget without unless until before skip 忘记 忘了")  # as in "don't forget"
+_CHANGED: dict[str, str] = {
+    rewording.OPPOSITE: "the model's wording says the opposite",
+    rewording.WIDER: "the model's wording leaves out a condition",
+}
 
 
 class OnAMessage(Check):
@@ -77,8 +80,9 @@ class OnAMessage(Check):
             raise UnfitError(f"only the agent spoke of {name}")
         if self._is_the_request_again(rule):
             raise InventedError("nothing shows that the request was meant to last")
-        if self._reverses(quote, rule):
-            raise UnfitError("the model's wording says the opposite")
+        is_an_order = any(self.cues.find(cue, quote) for cue in ("directs", "standing-order"))
+        if change := rewording.flaw_in(rule, quote, is_an_order):
+            raise UnfitError(_CHANGED[change])
         # "Never use sudo" could come back as "use sudo", so no hazard is ever reworded.
         flaw = (
             hazard(rule) or form.flaw_in(rule) or ("it says nothing" if form.is_void(rule) else "")
@@ -99,14 +103,3 @@ class OnAMessage(Check):
             and grounds.share_in(words, rule) >= _MOST
             and not is_cued
         )
-
-    def _reverses(self, quote: str, rule: str) -> bool:
-        """A complaint about a habit may become a ban on it. An order may not."""
-        said, ruled = Saying(quote), Saying(rule)
-        banned = said.forbidden - said.wanted
-        is_asked_for = len(banned & ruled.wanted) >= _MOST * len(banned) > 0
-        if is_asked_for and not (banned & ruled.forbidden or banned & _DENIES_AGAIN):
-            return True
-        is_an_order = any(self.cues.find(cue, quote) for cue in ("directs", "standing-order"))
-        bans_it = bool(ruled.forbidden) and ruled.forbidden <= said.wanted - said.forbidden
-        return bans_it and is_an_order and not ruled.wanted - said.wanted and not said.forbidden
