@@ -80,7 +80,6 @@ def test_an_excluded_agent_that_is_made_later_is_not_read(home):
         (sessions / "a.jsonl").write_bytes(jsonl(entries("a", order(PNPM))))
         (home.path / ".openclaw/workspace-family").mkdir()
         home.session(missing("pip", "pip3"))
-        wait_for(lambda: "family" in (home.state / "recall.index").read_text())
         wait_for(lambda: "pip3" in home.told())
     assert home.lessons("pnpm") == []
 
@@ -166,3 +165,23 @@ def test_a_repository_that_cannot_be_reached_does_not_silence_the_others(home, o
     home.spawn("scan", preexec_fn=obey_permissions)
     shop.parent.chmod(0o700)
     assert "python3" in opening(blog)
+
+
+def test_a_repository_round_several_projects_does_not_merge_them(home):
+    folders = [worked_in(home, home.path / "code" / name, order(f"Always sign as {name}.")) for name in ("ana", "bob")]  # fmt: skip
+    home.run("scan")
+    (home.path / "code" / ".git").mkdir()
+    home.run("scan")
+    assert sorted(lesson["project"] for lesson in home.lessons()) == list(map(str, folders))
+
+
+def test_a_half_saved_host_config_moves_nothing(home):
+    home.session(order(PNPM))
+    (home.path / ".openclaw" / ".git").mkdir()
+    home.run("scan")
+    (home.path / ".openclaw/openclaw.json").write_text('{"agents": ')
+    home.spawn("scan")
+    set_workspace(home, home.workspace)
+    home.run("scan")
+    assert home.lesson("pnpm")["project"] == str(home.workspace)
+    assert PNPM in home.told()

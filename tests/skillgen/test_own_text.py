@@ -158,3 +158,11 @@ def test_git_does_not_see_the_aggregate_and_purge_leaves_no_trace_of_that(home):
     assert "_aggregate" not in status
     home.run("purge", root, "--yes")
     assert not (root / "memory").exists()
+
+
+def test_a_note_below_a_rule_is_no_part_of_it(home):
+    agents, note = learn(home, PNPM), "  (see the wiki)\n"
+    agents.write_text(agents.read_text().replace("<!-- selfevod:end", f"{note}<!-- selfevod:end"))
+    home.run("reject", home.lesson("pnpm")["id"])
+    assert "pnpm" not in agents.read_text()
+    assert note in agents.read_text()

@@ -151,6 +151,7 @@ def test_a_cap_of_nothing_sends_nothing(home, model):
     "text",
     [
         'Thinking of [{"id": "M9"}], and done.\n[{"id": "M1"}, {"id": "M2"}]',
+        '[{"id": "M1"}, {"id": "M2"}] and no more: {"skipped": []}',
         '{"id": "M1"}\n{"id": "M2"}',
         '```json\n{"answers": [{"id": "M1"}, {"id": "M2"}]}\n```\nAsk {me} again.',
     ],

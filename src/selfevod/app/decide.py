@@ -11,7 +11,7 @@ from selfevod.calls.masking import masked_call
 from selfevod.claims.others import Unfixed, Wish
 from selfevod.errors import UserError
 from selfevod.ledger import decisions, names
-from selfevod.ledger.decisions import Action
+from selfevod.ledger.decisions import Action, Decision
 from selfevod.lessons import rewording
 from selfevod.lessons.derive import decision_on
 from selfevod.lessons.gate import REVIVES
@@ -145,7 +145,9 @@ def reword(learner: Learner, name: str, text: str, by_owner: bool = True) -> Syn
     is_an_order = lesson.is_preference and not by_owner
     if is_an_order and (flaw := rewording.flaw_in(wording, lesson.wording or lesson.words)):
         raise UserError(msg("The wording {flaw}, so nothing was changed.", flaw=flaw))
-    return decide(learner, lesson, Action.REWORD, wording)
+    decision = decision_on(lesson, Action.REWORD, wording)
+    decision.everywhere &= by_owner  # an agent speaks for its own project
+    return _carry_out(learner, decision)
 
 
 def restore_wording(learner: Learner, name: str) -> Synced:
@@ -172,7 +174,10 @@ def require_tellable(lesson: Lesson) -> None:
 
 
 def decide(learner: Learner, lesson: Lesson, action: Action, text: str = "") -> Synced:
+    return _carry_out(learner, decision_on(lesson, action, text))
+
+
+def _carry_out(learner: Learner, decision: Decision) -> Synced:
     with learner.writing():
-        decision = decision_on(lesson, action, text)
         decisions.record(learner.state, decision)
-        return learner.sync(None if decision.everywhere else [lesson.project])
+        return learner.sync(None if decision.everywhere else [decision.project])

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections import Counter
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -11,6 +11,7 @@ from selfevod import places
 from selfevod.app import project_files
 from selfevod.app.learner import Learner
 from selfevod.ledger import decisions
+from selfevod.lessons import sharing
 from selfevod.skillgen import written
 from selfevod.skillgen.observe import observe
 from selfevod.skillgen.project import Project, private_root
@@ -24,32 +25,36 @@ def follow(learner: Learner) -> None:
         return
     before = dict(json.loads(learner.ledger.note(_NOTE) or "{}"))
     now = {" ".join(agent): p for p, agent in learner.workspaces.items() if os.path.isdir(p)}
-    moved = {before[agent]: path for agent, path in now.items() if agent in before}
-    for old, new in _moves(learner, moved):
+    # A folder that is still there may be another agent's project too, or be gone back to.
+    moved = {
+        old: now[agent] for agent, old in before.items() if agent in now and not os.path.exists(old)
+    }
+    staying = {*learner.workspaces, *learner.repositories()}
+    movable = [
+        p for p in learner.ledger.revisions() if not (p in staying or learner.is_excluded(p))
+    ]
+    moved |= _into_repositories([path for path in movable if path not in before.values()])
+    for old in filter(moved.__contains__, movable):
         with learner.writing():
-            _move(learner, old, new)
+            _move(learner, old, moved[old])
     learner.ledger.set_note(_NOTE, json.dumps(before | now, sort_keys=True))
 
 
-def _moves(learner: Learner, workspaces: dict[str, str]) -> Iterator[tuple[str, str]]:
-    """A folder that the owner has run `init` in stays a project."""
-    staying = {*learner.workspaces, *learner.repositories()}
-    for old in sorted(learner.ledger.revisions().keys() - staying):
-        if learner.is_excluded(old):
-            continue
-        if old in workspaces:
-            yield old, workspaces[old]
-        elif os.path.isabs(old) and os.path.isdir(old):
-            new = places.project_of(old)
-            if new not in (places.NO_PROJECT, old) and places.is_within(old, new):
-                yield old, new
+def _into_repositories(paths: list[str]) -> dict[str, str]:
+    """One that takes in several projects may be a slip, and they could not be parted again."""
+    holders = {p: places.project_of(p) for p in paths if os.path.isabs(p) and os.path.isdir(p)}
+    joined = {old: new for old, new in holders.items() if Path(new) in Path(old).parents}
+    count = Counter(joined.values())
+    return {old: new for old, new in joined.items() if count[new] == 1}
 
 
 def _move(learner: Learner, old: str, new: str) -> None:
     """The ledger comes last, so that a move that is cut short is made again."""
     project_files.take_back(learner.state, Project(old, private_root(learner.state, old)))
-    _move_the_record(learner.state, Project(old, Path(old)), learner.project(new))
+    if new in learner.workspaces:
+        _move_the_record(learner.state, Project(old, Path(old)), learner.project(new))
     decisions.move_project(learner.state, old, new)
+    sharing.move_project(learner.state, old, new)
     learner.ledger.move_project(old, new)
     for path in (old, new):
         learner.forget_what_was_derived(path)
@@ -62,5 +67,4 @@ def _move_the_record(state: Path, old: Project, new: Project) -> None:
     have_come = any(seen.presence(piece) is Presence.OURS for piece in record.pieces)
     if have_come and not written.load(state, new.root, new.path).pieces:
         written.save(state, replace(record, root=str(new.root), project=new.path))
-        if not old.root.exists():  # a copy is left for `purge --all` to take back
-            written.forget(state, record)
+        written.forget(state, record)

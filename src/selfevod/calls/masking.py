@@ -40,11 +40,8 @@ _SET_TO_PROSE = Pattern(
     r"(?P<lead>\\?\"(?P<key>[\w.-]{1,40})\\?\" ?: ?\\?\")(?P<value>(?:[^\"\\]|\\[^\"]){1,2000})"
     r"|^(?P<form>(?P<name>[\w.-]{1,40})=)(?P<text>[^&]{1,2000})"
 )
-_SENT = Pattern(
-    r"(?P<lead>\b(?:send|keystroke|notification|say) \\?\")[^\"\\]{1,2000}"
-    r"|(?P<rows>\bvalues ?\()[^;]{1,2000}(?=\))",
-    "send|keystroke|notification|say|values",
-)
+_SENT = Pattern(r"(\b(?:send|keystroke|notification|say) \\?\")[^\"\\]{1,2000}", '"')
+_ADDS_ROWS, _SQL_TEXT = Pattern(r"\binsert into\b", "insert"), Pattern(r"'[^']{0,2000}'")
 _FIELD = Pattern(r"\"([^\"]{1,80})\": \[?\"((?:[^\"\\]|\\.)*)\"?")
 
 
@@ -270,7 +267,8 @@ def _without_what_is_sent(value: str) -> str:
         is_sent = roles.holds_prose(found["key"] or found["name"], found["value"] or found["text"])
         return (found["lead"] or found["form"]) + TEXT if is_sent else found[0]
 
-    return _SENT.sub(rf"\g<lead>\g<rows>{TEXT}", _SET_TO_PROSE.regex.sub(masked, value))
+    value = _SQL_TEXT.sub(f"'{TEXT}'", value) if _ADDS_ROWS.search(value) else value
+    return _SENT.sub(rf"\1{TEXT}", _SET_TO_PROSE.regex.sub(masked, value))
 
 
 _sifted_at_the_top = once_for_short_texts(_sifted)

@@ -65,6 +65,8 @@ _USE_P_OTHERWISE = names(
 )
 _FAMILIAR = _USE_P_OTHERWISE | FILTERS | SCAFFOLDING | names("curl jq rm which systemctl apt brew")
 _SUBCOMMANDS_TOO = names("secret token auth pass credentials account mail email")
+_LETTERS_OF_ONE_CASE = Pattern(r"[a-z]{16,}|[A-Z]{16,}", flags=0)
+_A_FILE = Pattern(r"(?u:\S{1,200}|[\w ./~-]{1,200}/[\w .-]{1,100})\.[a-z][a-z\d]{1,4}", flags=0)
 _PORT = Pattern(r"\d{1,5}(?::\d{1,5}){0,2}")
 _INLINE_SCRIPT = names("-c -e --eval -Command -command -r")
 _SHELLS = names("bash sh zsh")
@@ -98,9 +100,8 @@ def by_place(command: Command, following: tuple[Command, ...]) -> Iterator[tuple
     if typing is not None or args[1:3] == ["input", "text"]:
         typed = [at for at in operands if at > (typing or 0) and args[at] not in ("Enter", "C-m")]
         # The last may only be the value of an option that comes after the text.
-        texts = [at for at in typed if args[at - 1][:2] != "--" or is_typed(args[at - 1])]
-        is_whole = len(texts) > 1 or (texts and " " in args[texts[-1]])
-        yield from ((at, TEXT) for at in {*texts[-1:], *(() if is_whole else typed[-1:])})
+        texts = [at for at in typed if args[at - 1][:2] != "--"]
+        yield from ((at, TEXT) for at in {*texts[-1:], *typed[-1:]})
     yield from ((at, MASK) for at in _password_given_last(command, operands))
 
 
@@ -173,17 +174,11 @@ def by_name(name: str, value: str) -> str:
     if names_a_password:
         return MASK
     # A plain `key` is as often a key of the keyboard, or of a table.
-    is_a_key = name.lower().endswith("key") and value.isalnum() and not _is_a_word(value[3:])
+    is_a_key = name.lower().endswith("key") and value.isalnum() and not value[3:].isalpha()
+    is_a_key |= name == "key" and bool(_LETTERS_OF_ONE_CASE.regex.fullmatch(value))
     if names_a_key or (is_a_key and len(value) > 5):
         return "" if codes.is_location(value) and "://" not in value else MASK
     return ACCOUNT if names_an_account else ""
-
-
-def _is_a_word(text: str) -> bool:
-    """Or several, as in camelCase. Thirteen letters of one case are seldom either."""
-    return text.isalpha() and not (
-        len(text) >= 13 and text.isascii() and text in (text.lower(), text.upper())
-    )
 
 
 @once_for_short_texts
@@ -218,4 +213,5 @@ def is_typed(key: str) -> bool:
 
 def holds_prose(key: str, value: str) -> bool:
     """In a command, the same key with one plain word is as often a setting."""
-    return (" " in value.strip() or not value.isascii()) and is_typed(key.lstrip("-"))
+    is_prose = " " in value.strip() or not value.isascii()
+    return is_prose and is_typed(key.lstrip("-")) and not _A_FILE.regex.fullmatch(value)

@@ -71,6 +71,7 @@ class Daemon:
         self._has_memory_to_give = False
         self._faults: dict[str, list[str]] = {}  # by project, or by the part that failed
         self._config = config_file(self._state)
+        self._cue_files: list[str] = []  # of a config that waits for them to be mended
         self._seen: dict[str, object] = {"config": files.stamp(self._config)}
         self._ledger_is_checked, self._every_project_is_due = False, True
         self._revisions: dict[str, int] = {}
@@ -199,17 +200,18 @@ class Daemon:
         self._start_over()
 
     def _reload_config(self) -> None:
-        has_changed = self._has_changed("config", files.stamp(self._config))
-        if not (has_changed or "config" in self._faults):  # a file that it names may be mended
+        are_mended = self._cue_files and self._has_changed("cues", files.stamp(*self._cue_files))
+        if not (self._has_changed("config", files.stamp(self._config)) or are_mended):
             return
         try:
             settings = load_settings(self._config)
+            self._cue_files = list(map(os.path.expanduser, settings.cue_files))
             Reading(settings, "").context()  # checks the cue files
         except UserError as error:
             self._faults["config"] = [msg("the old settings stay in force: {error}", error=error)]
             return
         self._learner.take_settings(settings)
-        self._faults = {}
+        self._faults, self._cue_files = {}, []
         self._start_over()
         self._log.info("the config was reloaded")
 

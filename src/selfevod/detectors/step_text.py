@@ -89,10 +89,14 @@ def of_command(command: Command) -> str:
 
 def of_line(line: str) -> str:
     """One whose parts mean nothing alone, such as a loop."""
+    parts = []
     for command in parse(line):
         for word, shown in zip(command.words, _words_of(command), strict=True):
-            line = line if word == shown or command.is_incidental else line.replace(word, shown)
-    return line
+            before, found, rest = line.partition(word)
+            if found:
+                parts += [before, word if command.is_incidental else shown]
+                line = rest
+    return "".join([*parts, line])
 
 
 def _words_of(command: Command) -> Iterator[str]:

@@ -88,7 +88,7 @@ def decision_on(lesson: Lesson, action: Action, text: str = "") -> Decision:
 
 
 def _is_for_every_copy(lesson: Lesson, action: Action) -> bool:
-    """Otherwise the same sentence would go on being told, under another project's id."""
+    """What ends or changes a sentence must, or it would still be told under another project's id."""
     if lesson.fix is None or lesson.source or lesson.fix.scope is Scope.PROJECT:
         return False
     revives = action is Action.APPROVE and lesson.state is State.REJECTED

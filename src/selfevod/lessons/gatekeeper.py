@@ -69,11 +69,7 @@ class Gatekeeper:
             yield from self._due_on.pop(count, ())
 
     def _under(self, decisions: list[Decision]) -> list[str]:
-        project = self._evidence.project
-        enforced = {d.key for d in decisions if d.project == project and d.action is Action.ENFORCE}
-        own = [
-            d for d in decisions if d.project == project or (d.everywhere and d.key not in enforced)
-        ]
+        own = _holding_in(self._evidence.project, decisions)
         if self._settings.policy != "review":
             own = with_kept_wordings(self._evidence.ledger.note(WORDINGS), own)
         if own == self._decided.decisions:
@@ -157,6 +153,17 @@ class _Decided:
             found.update(self._by_key.get(lesson.key, ()))
             found.update(at for id_ in ids_of(lesson) for at in self._by_evidence.get(id_, ()))
         return [self.decisions[at] for at in sorted(found)]
+
+
+def _holding_in(project: str, decisions: list[Decision]) -> list[Decision]:
+    """Its own, and those for every copy of a lesson, unless its copy has been set apart."""
+    apart: set[str] = set()
+    for decision in (d for d in decisions if d.project == project and not d.everywhere):
+        if decision.action in (Action.ENFORCE, Action.MOVE):
+            apart.add(decision.key)
+        elif decision.action is Action.STOP_ENFORCING:
+            apart.discard(decision.key)
+    return [d for d in decisions if d.project == project or (d.everywhere and d.key not in apart)]
 
 
 def ids_of(lesson: Lesson) -> list[str]:

@@ -94,6 +94,7 @@ class _Imported(Struct):
     project: str
     lesson: Shared
     time: float = 0.0  # when this advice arrived
+    named_in: str = ""  # the project that its id was made for, if that has moved
 
 
 def export(state: Path, lessons: list[Lesson]) -> bytes:
@@ -249,6 +250,15 @@ def forget_project(state: Path, project: str) -> None:
     _write_imported(state, [item for item in _read_imported(state) if item.project != project])
 
 
+def move_project(state: Path, old: str, new: str) -> None:
+    """Each keeps its id, and so its approval."""
+    items = _read_imported(state)
+    if moving := [item for item in items if item.project == old]:
+        for item in moving:
+            item.project, item.named_in = new, item.named_in or old
+        _write_imported(state, items)
+
+
 def _machine_name(state: Path) -> str:
     path = state / "machine"
     if not files.read(path):
@@ -344,7 +354,7 @@ def _held(shared: Shared) -> str:
 def _as_lesson(item: _Imported) -> Lesson:
     shared = _masked(item.lesson)
     # The id is made from the advice, so that an approval never passes to a changed command.
-    suffix = identity(item.project, item.lesson.advice)[:6].upper()
+    suffix = identity(item.named_in or item.project, item.lesson.advice)[:6].upper()
     return Lesson(
         id=f"{PREFIX}-{day_of(_midnight(shared.first_seen)).replace('-', '')}-{suffix}",
         claim=_claim_in(shared),

@@ -44,8 +44,8 @@ def recall(
 
 def _likely_calls(index: Index, hints: list[str], error: str) -> Iterator[tuple[str, Args]]:
     """For an error that comes without its call: the hints, and known commands that it names."""
-    cause, _, subject = find_cause(output_lines(error))
-    beginning, words = key_of(tools.SHELL, cause.name) + ".", set(words_in(error))
+    cause, line, subject = find_cause(output_lines(error))
+    beginning, words = key_of(tools.SHELL, cause.name) + ".", set(words_in(line))
     actions = (key.removeprefix(beginning).partition(".")[0] for key in index.keys_from(beginning))
     commands = [action.replace("-", " ") for action in dict.fromkeys(actions)]
     if cause.keyed_by != causes.MESSAGE:

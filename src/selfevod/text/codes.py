@@ -70,6 +70,8 @@ def looks_like_a_password(word: str) -> bool:
     """Whatever is said around it."""
     if len(word) < SHORTEST_PASSWORD or is_location(word) or is_reference(word):
         return False
+    if not word.isalpha() and _IDENTIFIER.regex.fullmatch(word):
+        return False
     if _IN_GROUPS.regex.fullmatch(word) and len({*map(len, word.split("-"))}) == 1:
         return True
     if _MEETS_A_POLICY.regex.fullmatch(word):
@@ -81,4 +83,4 @@ def _is_code(run: str) -> bool:
     if run.isalpha():  # camelCase has a capital in every five letters or so
         is_mixed = len(run) >= 12 and not run.islower()
         return is_mixed and len(_CAPITAL_AFTER_SMALL.regex.findall(run)) * 4 >= len(run)
-    return not (run.isdigit() or is_numbered_name(run) or _IDENTIFIER.regex.fullmatch(run))
+    return not (run.isdigit() or is_numbered_name(run))

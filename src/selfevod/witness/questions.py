@@ -147,12 +147,17 @@ def answers_in(text: str) -> list[object]:
         raise ValueError("not the JSON that was asked for")
     answers: list[object] = []
     for value in values:
-        if isinstance(value, dict) and "id" in value:
+        if _is_an_answer(value):
             answers.append(value)
-        else:  # what came before it was a thought, or the sample from the question
-            lists = value.values() if isinstance(value, dict) else [value]
-            answers = next((found for found in lists if isinstance(found, list)), answers)
+        else:  # what came before a list of them was a thought, or the sample from the question
+            inside = value.values() if isinstance(value, dict) else [value]
+            lists = (x for x in inside if isinstance(x, list) and any(map(_is_an_answer, x)))
+            answers = next(lists, answers)
     return answers
+
+
+def _is_an_answer(value: object) -> bool:
+    return isinstance(value, dict) and "id" in value
 
 
 def _values_in(text: str) -> Iterator[object]:
