@@ -87,6 +87,7 @@ def _codex_call(step, call, dialect):
         "status": "failed" if code else "completed",
         "exit_code": code,
         "aggregated_output": output,
+        "cwd": f"file://{step['args'].get('workdir', CWD)}",
     }
     if dialect == "code-mode":
         item["id"] = f"exec-{call}"

@@ -255,3 +255,35 @@ def test_claude_code_stops_a_job_under_either_name(name, key):
     parser = registry.named("claude-code").parser(None, {}, [])
     _, made = parser.parse({"type": "assistant", "message": {"content": [stop]}})
     assert (made.tool, made.args) == ("kill", {"job": "b1"})
+
+
+def test_the_folder_of_a_codex_command_is_read(home):
+    in_blog = sh("make site", "built")
+    in_blog["args"]["workdir"] = f"{stores.CWD}/blog"
+    failed = sh("make site", "make: *** No rule to make target 'site'.  Stop.", 2)
+    for day in range(2):
+        steps = [user("Build it."), failed, sh("git pull", "Updating"), in_blog, say("Built.")]
+        stores.codex(home.path / ".codex", f"s{day}", steps, day)
+    home.run("scan")
+    assert "in `blog`" in home.lesson("blog")["told"]
+
+
+def test_claude_codes_task_output_gives_a_background_command_its_outcome(home):
+    def call(id_, name, args, details):
+        made = {"type": "tool_use", "id": id_, "name": name, "input": args}
+        ended = {"type": "tool_result", "tool_use_id": id_, "content": "…"}
+        return [
+            {"row": {"type": "assistant", "message": {"content": [made]}}},
+            {"row": {"type": "user", "message": {"content": [ended]}, "toolUseResult": details}},
+        ]
+
+    def in_the_background(program, status, output):
+        look = {"retrieval_status": "success", "task": {"status": status, "output": output}}
+        start = call(program, "Bash", {"command": f"{program} a.py"}, {"backgroundTaskId": program})
+        return start + call(f"{program}-look", "TaskOutput", {"task_id": program}, look)
+
+    failed = in_the_background("python", "failed", "bash: python: command not found")
+    steps = [user("Run it."), *failed, *in_the_background("python3", "completed", "ok")]
+    stores.claude_code(home.path / ".claude", "one", [*steps, say("Done.")])
+    home.run("scan")
+    assert "use `python3`" in home.lesson("python")["told"]

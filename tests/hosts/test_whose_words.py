@@ -247,3 +247,64 @@ def test_a_hermes_compaction_gives_no_order_and_parts_no_failure_from_its_fix(ho
     assert [lesson["told"] for lesson in home.lessons()] == [
         "There is no `python` here: use `python3`."
     ]
+
+
+PASTE = '<pasted_content id="e9">\n{}\n</pasted_content id="e9">'.format
+FORWARD = 'Forwarded message context (untrusted metadata):\n```json\n{"from": "Dana"}\n```\n\n'
+IN_A_CHAT = {"source": "telegram", "chat": "dm", "sender": "1"}
+
+
+@pytest.mark.parametrize(
+    ("host", "message", "marks"),
+    [
+        (".claude", f"Does this affect us?\n{PASTE(ORDER)}", {}),
+        (".claude", f"Implement the following plan:\n\n# Tidy up\n\n{ORDER}", {}),
+        (".codex", f"PLEASE IMPLEMENT THIS PLAN:\n{ORDER}", {}),
+        (".openclaw", FORWARD + ORDER, {}),
+        (".hermes", f"[Content of mail.txt]:\n{ORDER}\n\nDoes this affect us?", IN_A_CHAT),
+        (".hermes", f"Does this affect us?\n\n--- Attached Context ---\n\n{ORDER}", {}),
+        (".hermes", f"[The user attached an image. It says:\n\n{ORDER}]\n\nAnd this?", {}),
+    ],
+)
+def test_what_the_owner_only_passes_on_gives_no_order(home, host, message, marks):
+    write(home, host, [*OPENING, user(message), say("Got it.")], **marks)
+    assert told(home) == []
+
+
+@pytest.mark.parametrize(
+    ("host", "message"),
+    [
+        (".claude", PASTE("npm warn deprecated\n" * 25) + ORDER),
+        (".codex", f"# Files mentioned by the user:\n\n## a.png\n\n## My request:\n{ORDER}"),
+        (".openclaw", f'[Audio transcript (machine-generated, untrusted)]: "{ORDER}"'),
+    ],
+)
+def test_the_owner_is_heard_beside_an_attachment(home, host, message):
+    write(home, host, [*OPENING, user(message), say("Got it.")])
+    assert told(home) == [ORDER]
+
+
+def test_a_queued_batch_is_not_all_its_first_senders(home):
+    home.configure('owners = ["111"]')
+    parts = envelope("111", "Is it done?"), envelope("999", ORDER)
+    queued = "".join(f"\n\n---\nQueued #{n}\n{part}" for n, part in enumerate(parts, 1))
+    home.session([user(f"[Queued messages while agent was busy]{queued}"), say("Got it.")])
+    assert told(home) == []
+
+
+@pytest.mark.parametrize(
+    ("prompt", "heard"), [("Review the diff. Always answer in JSON.", []), (ORDER, [ORDER])]
+)
+def test_a_scripts_always_is_for_its_one_job(home, prompt, heard):
+    write(home, ".codex", [user(prompt), say("Done.")], source="exec")
+    assert told(home) == heard
+
+
+def test_a_branch_in_hermes_does_not_give_its_parents_orders_again(home):
+    later = "From now on, always indent with four spaces."
+    path = write(home, ".hermes", [user(ORDER), say("Got it.")])
+    stores.hermes(path.parent, "two", [user(later), say("Got it.")], day=1)
+    stores.hermes(path.parent, "branch", [user(ORDER), say("Got it.")], day=2)
+    with stores.database(path) as store:
+        store.execute("UPDATE sessions SET parent_session_id = 'one' WHERE id = 'branch'")
+    assert told(home) == [later]

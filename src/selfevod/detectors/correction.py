@@ -18,6 +18,7 @@ from selfevod.detectors.dictation import (
     is_dictation,
     may_be_for_another,
 )
+from selfevod.detectors.mood import FROM_NOW_ON
 from selfevod.model.signal import Kind, Scope, Signal
 from selfevod.model.task import Outcome, Task, identity
 from selfevod.text.negation import NEGATION_IN_A_KEY
@@ -138,7 +139,14 @@ def _order(
     if order is None or is_dictation(order.words, task, cues):
         return None
     is_doubtful = may_be_for_another(order.words, task, cues, "agent-acknowledges" in heard)
+    is_doubtful = is_doubtful or _is_a_scripts_brief(task, words, heard)
     return orders.Order(order.words, False) if is_doubtful and not _saved_in(heard) else order
+
+
+def _is_a_scripts_brief(task: Task, words: str, heard: dict[str, str]) -> bool:
+    """Its "always answer in JSON" is about the one job that it starts the agent for."""
+    looks_ahead = FROM_NOW_ON.search(plain(words)) or "agent-promises" in heard
+    return task.scripted and task.previous is None and not looks_ahead
 
 
 def _saved_in(heard: dict[str, str]) -> str:

@@ -72,3 +72,9 @@ def seconds(value: object) -> float:
     if not isinstance(value, int | float) or not 0 < value < _LAST_TIME * 1000:
         return 0.0
     return value / 1000 if value >= _LAST_TIME else float(value)
+
+
+def is_a_subfolder(folder: str, start: str) -> bool:
+    """A worktree that the session has entered is the project over again."""
+    below = folder.removeprefix(start).replace("\\", "/") if start and folder != start else ""
+    return folder.startswith(start) and below[:1] == "/" and "worktrees/" not in below

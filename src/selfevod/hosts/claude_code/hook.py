@@ -24,6 +24,7 @@ TOOLS = {
     "Write": tools.EDIT,
     "Skill": tools.SKILL,
     "BashOutput": tools.POLL,
+    "TaskOutput": tools.POLL,
     "TaskStop": tools.KILL,
     "KillShell": tools.KILL,
     "KillBash": tools.KILL,

@@ -7,7 +7,7 @@ from selfevod.calls.output import TAG
 from selfevod.calls.tools import SHELL
 from selfevod.hosts.base import Parser
 from selfevod.hosts.claude_code.hook import TOOLS, untagged
-from selfevod.hosts.entries import Entry, mapping, seconds, string, total
+from selfevod.hosts.entries import Entry, is_a_subfolder, mapping, seconds, string, total
 from selfevod.hosts.payload import neutral_call, number_after, text_of, without_blocks
 from selfevod.hosts.rewinds import note_prompt
 from selfevod.model.events import CallEnded, CallMade, Event, Reply, Request
@@ -27,7 +27,11 @@ _REFUSAL = re.compile(
 )
 _REASON = re.compile(r"The user doesn't want to [^\n]{0,400}the user said:\s(.+)", re.DOTALL)
 _FROM_AN_AGENT = ("<task-notification>", "<teammate-message", "Another Claude session sent")
+_PASTED = re.compile(r"<pasted_content\b.*?(?:</pasted_content[^>]{0,80}>|\Z)", re.DOTALL)
+_ONLY_A_PASTE = "…"  # it is the owner's turn all the same
+_ACCEPTS_A_PLAN = "Implement the following plan:"
 _TYPED = ("typed", "queued", "sdk")
+_JOB_STATES = {"running": Outcome.RUNNING, "failed": Outcome.FAILED, "killed": Outcome.CANCELLED}
 _USAGE = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 
 
@@ -71,19 +75,13 @@ class ClaudeCodeParser(Parser):
             if block.get("type") == "tool_use":
                 name, given = string(block.get("name")), mapping(block.get("input"))
                 tool, args = neutral_call(name, given, TOOLS)
-                if tool == SHELL and _is_a_subfolder(folder, self.state["cwd"]):
+                if tool == SHELL and is_a_subfolder(folder, self.state["cwd"]):
                     args["workdir"] = folder
                 events.append(CallMade(time, string(block.get("id")), tool, args))
             elif block.get("type") == "thinking":
                 reply.thinking = string(block.get("thinking"))
         reply.final = bool(reply.text) and message.get("stop_reason") != "tool_use"
         return events
-
-
-def _is_a_subfolder(folder: str, start: str) -> bool:
-    """A worktree that the session has entered is the project over again."""
-    below = folder.removeprefix(start).replace("\\", "/") if start and folder != start else ""
-    return folder.startswith(start) and below[:1] == "/" and "worktrees/" not in below
 
 
 def _user_row(row: Entry, time: float) -> list[Event]:
@@ -119,7 +117,15 @@ def _request(row: Entry, stored: str, time: float) -> list[Event]:
     if text.startswith("<command-"):
         name = text.partition("<command-name>")[2].partition("<")[0].lstrip("/")
         return [Request(time, f"/{name}", Origin.OWNER, skill=name)]
-    return [Request(time, text, Origin.OWNER, scripted=string(row.get("entrypoint"))[:3] == "sdk")]
+    is_scripted = string(row.get("entrypoint"))[:3] == "sdk"
+    return [Request(time, text, Origin.OWNER, scripted=is_scripted, words=_typed_part(row, text))]
+
+
+def _typed_part(row: Entry, text: str) -> str:
+    """Less what was pasted, and less the agent's own plan, which accepting it sends back."""
+    if "planContent" in row or text.startswith(_ACCEPTS_A_PLAN):
+        return text.partition("\n")[0]
+    return _PASTED.sub("\n", text).strip() or _ONLY_A_PASTE
 
 
 def _result(row: Entry, block: Entry, time: float) -> CallEnded:
@@ -137,8 +143,9 @@ def _result(row: Entry, block: Entry, time: float) -> CallEnded:
         ended.outcome, ended.job = Outcome.RUNNING, job
     elif details.get("exitMeaning") == "no_match":
         ended.outcome = Outcome.PROBE
-    elif "shellId" in details:  # a look at a background job
-        states = {"running": Outcome.RUNNING, "failed": Outcome.FAILED, "killed": Outcome.CANCELLED}
-        ended.outcome = states.get(string(details.get("status")), Outcome.OK)
-        ended.output = f"{string(details.get('stdout'))}\n{string(details.get('stderr'))}"
+    elif "shellId" in details or "retrieval_status" in details:  # a look at a background job
+        look = mapping(details.get("task")) or details
+        ended.outcome = _JOB_STATES.get(string(look.get("status")), Outcome.OK)
+        streams = (string(look.get(name)) for name in ("stdout", "stderr"))
+        ended.output = string(look.get("output")) or "\n".join(streams)
     return ended

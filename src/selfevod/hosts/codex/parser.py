@@ -3,12 +3,22 @@
 import contextlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from urllib.parse import unquote
 
 from selfevod.calls import tools
 from selfevod.calls.output import TAG
 from selfevod.hosts.base import Parser, State
 from selfevod.hosts.codex.hook import TOOLS
-from selfevod.hosts.entries import Entry, decode, integer, mapping, seconds, string, total
+from selfevod.hosts.entries import (
+    Entry,
+    decode,
+    integer,
+    is_a_subfolder,
+    mapping,
+    seconds,
+    string,
+    total,
+)
 from selfevod.hosts.payload import neutral_call, number_after, text_of, without_blocks
 from selfevod.hosts.rewinds import note_prompt, parent_of_last
 from selfevod.model.events import CallEnded, CallMade, Event, Reply, Request
@@ -97,7 +107,8 @@ class CodexParser(Parser):
         named = [word[1:] for word in words.split()[:50] if word[0] == "$" and word[1:2].islower()]
         scripted = bool(self.state.get("scripted"))
         skill = named[0] if named else ""
-        return [Request(time, words, origin, skill, scripted, rewinds_to=dropped)]
+        typed = _typed_part(words)
+        return [Request(time, words, origin, skill, scripted, words=typed, rewinds_to=dropped)]
 
     def _event(self, payload: Entry, time: float) -> list[Event]:
         kind = payload.get("type")
@@ -121,6 +132,8 @@ class CodexParser(Parser):
             ended.outcome = Outcome.REFUSED if item.get("status") == "declined" else Outcome.FAILED
         if kind == "CommandExecution" and item.get("source") != "user_shell":
             call = neutral_call("shell", item, TOOLS)
+            if is_a_subfolder(folder := _folder_of(item), string(self.state.get("cwd"))):
+                call[1]["workdir"] = folder
             ended.output = string(item.get("aggregated_output"))
             ended.exit_code = integer(item.get("exit_code"))
             if ended.outcome is Outcome.FAILED and ended.exit_code in (None, -1):
@@ -156,6 +169,18 @@ class CodexParser(Parser):
         if self.state.get("has_items") and output.startswith("Chunk ID"):
             return []  # still running, or a poll: the item comes when the command ends
         return [ended]
+
+
+def _typed_part(text: str) -> str:
+    """Less the editor's context, and less the agent's own plan, which accepting it sends back."""
+    typed = text.rpartition("\n## My request:")[2].strip()
+    return typed.partition("\n")[0] if typed.startswith("PLEASE IMPLEMENT THIS PLAN:") else typed
+
+
+def _folder_of(item: Entry) -> str:
+    """It is a path, or a `file:` address."""
+    folder = string(item.get("cwd"))
+    return unquote(folder.removeprefix("file://")) if folder.startswith("file://") else folder
 
 
 def _origin_of(meta: Entry) -> Origin:

@@ -9,6 +9,7 @@ _SPEAKER = re.compile(
     r"(?:^|(?<=\n\n)|(?<=\[New message\]\n))"
     r"\[(?:([^\]\n:]{1,60})\] |[^\]\n]{1,130}\|(\w{1,40})\]\n)"
 )
+_FILE_IN_THE_MESSAGE = re.compile(r"\[Content of [^\]\n]{1,200}\]:\n")
 _NOTES = ("[Replying to", "[Triggering message id", "[The user sent", "[Thread context")
 
 
@@ -35,4 +36,12 @@ def unwrap(text: str, is_direct: bool) -> Said:
 def _less_context(text: str) -> str:
     """Each cut is at the last place it could be, so no one else's words are left."""
     text = text.rpartition("\n\n[New message]\n")[2]
-    return text.rpartition("]\n\n")[2] if text.startswith(_NOTES) else text
+    if _FILE_IN_THE_MESSAGE.search(text):  # nothing shows where it ends and its caption begins
+        return ""
+    return without_attachments(text.rpartition("]\n\n")[2] if text.startswith(_NOTES) else text)
+
+
+def without_attachments(text: str) -> str:
+    """What a reference such as `@url:` has fetched, and a model's account of an image."""
+    text = text.partition("\n\n--- Attached Context ---")[0]
+    return text.rpartition("]\n\n")[2] if text.startswith("[The user attached") else text

@@ -3,6 +3,8 @@
 import json
 import sqlite3
 from collections.abc import Sequence
+from contextlib import closing
+from itertools import takewhile
 
 from selfevod.calls.output import TAG
 from selfevod.hosts.base import Conversation, Parser, columns_of
@@ -73,8 +75,9 @@ class HermesDatabase:
         undone = (
             _UNDONE_SINCE if {"active", "compacted"} <= columns_of(connection, "messages") else "0"
         )
+        inherited = _last_inherited_row(connection, conversation)
         rows = connection.execute(
-            f"SELECT id, {is_copy}, {undone}, {', '.join(_FIELDS)} FROM messages m"
+            f"SELECT id, id <= {inherited} OR {is_copy}, {undone}, {', '.join(_FIELDS)} FROM messages m"
             " WHERE session_id = ? AND id >= ? ORDER BY id LIMIT ?",
             (conversation, first, limit),
         )
@@ -85,6 +88,20 @@ def _opener(origin: object) -> dict[str, str]:
     """The name of the session's user. Where it is not stored, the first speaker's stands for it."""
     name = " ".join(string(mapping(origin).get("user_name")).split())
     return {"opener": identity(name)} if name else {}
+
+
+def _last_inherited_row(connection: sqlite3.Connection, conversation: str) -> int:
+    """`/branch` copies the parent's messages, under new times. One alike may be chance."""
+    said = "SELECT id, role, content, tool_calls FROM messages WHERE role != 'session_meta'"
+    parent = "(SELECT parent_session_id FROM sessions WHERE id = ?)"
+    own, parents = (
+        connection.execute(f"{said} AND session_id = {session} ORDER BY id", (conversation,))
+        for session in ("?", parent)
+    )
+    with closing(own), closing(parents):
+        alike = takewhile(lambda pair: pair[0][1:] == pair[1][1:], zip(own, parents, strict=False))
+        ids = [row[0] for row, _ in alike]
+    return int(ids[-1]) if len(ids) > 1 else -1
 
 
 def _was_compacted(connection: sqlite3.Connection, conversation: str) -> bool:
@@ -140,7 +157,10 @@ class HermesParser(Parser):
             content = content.partition("]")[2].partition("[/OUT-OF-BAND")[0]
         text, sender = without_blocks(content, (TAG,)), string(self.state.get("sender"))
         is_alone = source in _AT_A_KEYBOARD or self.state.get("chat") == "dm"
-        said = chat.Said(text) if source in _AT_A_KEYBOARD else chat.unwrap(text, is_alone)
+        is_typed = source in _AT_A_KEYBOARD
+        said = (
+            chat.Said(chat.without_attachments(text)) if is_typed else chat.unwrap(text, is_alone)
+        )
         names = self._names_of(said, sender)
         if any(name in self.owners for name in names) if self.owners and any(names) else is_alone:
             return Request(time, text, Origin.OWNER, words=said.words)

@@ -24,6 +24,7 @@ _AGENT_OPENINGS = (
     "Agent-to-agent", "[Queued announce", "You are a subagent",
 )  # fmt: skip
 _SCHEDULE_MARKS = ("HEARTBEAT_OK", "| Job ID: ", "\nCurrent time: ", "<<<EXTERNAL_UNTRUSTED")
+_FORWARDED = "Forwarded message context"
 
 _PLUGIN_TAG = Pattern(
     r"<([\w-]{0,30}(?:memor|remind|context|recall|system|instruction|profile)[\w-]{0,30}|file)[ >]",
@@ -70,10 +71,13 @@ _SENDER = Pattern(
 
 
 class Message:
-    __slots__ = ("in_group", "machine", "senders", "words")
+    __slots__ = ("in_group", "is_the_senders", "machine", "senders", "words")
 
-    def __init__(self, words: str, machine: str, in_group: bool, senders: list[str]) -> None:
+    def __init__(
+        self, words: str, machine: str, in_group: bool, senders: list[str], is_the_senders: bool
+    ) -> None:
         self.words = words
+        self.is_the_senders = is_the_senders  # not forwarded, nor a batch from several people
         self.machine = machine  # "schedule", "agent", or "" for a person
         self.in_group = in_group
         self.senders = senders  # every id and name that the envelope gives the sender
@@ -95,6 +99,7 @@ def unwrap(stored: str) -> Message:
     in_group = bool(_GROUP.search(head))
     text = text.rpartition("[Current message - respond to this]")[2]
     senders = _senders(text[:3000])
+    is_the_senders = _FORWARDED not in text and not _has_several_senders(text)
     text = _LABELLED_BLOCK.sub("", text)
     for wrapper in _WRAPPERS:
         text = wrapper.sub("", text)
@@ -110,7 +115,12 @@ def unwrap(stored: str) -> Message:
         or (not text and head.startswith("System"))
     ):
         machine = "schedule"
-    return Message(text, machine, in_group, senders)
+    return Message(text, machine, in_group, senders, is_the_senders)
+
+
+def _has_several_senders(text: str) -> bool:
+    queued = text.split("\nQueued #")[1:]
+    return len({tuple(_senders(part.partition("\n")[2][:3000])[:1]) for part in queued} - {()}) > 1
 
 
 def _senders(text: str) -> list[str]:

@@ -17,6 +17,7 @@ _BOOKKEEPING = frozenset(
 )
 _NOT_A_MODEL = ("delivery-mirror", "gateway-injected")
 _SLASH_COMMAND = re.compile(r"/([\w-]{1,60})(?:@\w{1,60})?(?:\s|$)")
+_VOICE_NOTE = re.compile(r'\[Audio transcript[^\]\n]{0,80}\]: "(.*)"', re.DOTALL)
 _SHARED_CHAT = re.compile(r":(?:group|channel|room):")
 
 
@@ -47,6 +48,8 @@ class OpenClawParser(Parser):
             return () if message.get("model") in _NOT_A_MODEL else _reply(message, time)
         if role == "user":
             request = request_in(message, string(self.state.get("key")), self.owners, time)
+            if spoken := _VOICE_NOTE.fullmatch(request.text):
+                request.words = spoken[1]
             request.rewinds_to = note_prompt(self.state, string(entry.get("parentId")), time)
             return [request]
         # A nested tool's entry repeats what the outer result holds.
@@ -63,6 +66,8 @@ def request_in(message: Entry, key: str, owners: Sequence[str], time: float) -> 
         return Request(time, words, Origin.AGENT)
     if provenance not in (None, "external_user") or unwrapped.machine:
         return Request(time, words, Origin.SCHEDULE)
+    if not unwrapped.is_the_senders:
+        return Request(time, words, Origin.PERSON)
     if command := _SLASH_COMMAND.match(words):  # what follows is the command's own text
         return Request(time, command[0], Origin.OWNER, skill=command[1].replace("_", "-"))
     if isinstance(is_owner := marks.get("senderIsOwner"), bool):
