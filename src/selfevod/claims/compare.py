@@ -95,6 +95,13 @@ def _can_stand_in(failed: Invocation, call: Invocation, lead: tuple[Argument, ..
     return bool(failed.arguments) and is_special and not lead
 
 
+def runs_it_as_a_module(failed: Invocation, call: Invocation) -> bool:
+    """Which puts the working directory on Python's path."""
+    name = (failed.action or (failed.program,))[0].removesuffix(".py")
+    is_the_same = call.runs_a_module and call.action[0].rpartition(".")[2] == name
+    return is_the_same and not failed.runs_a_module
+
+
 def only_checks(call: Invocation) -> bool:
     """What runs next on the same files is the work going on, and no other way to check them."""
     return call.activity == activity.TEST or call.program.endswith(("lint", "check", "fmt"))

@@ -38,6 +38,8 @@ OPTION, SUBCOMMAND, FIELD, REQUIRED, PREFIX, BSD = "option", "subcommand", "fiel
 VALUE = "value"  # one that it does not know, such as a codec
 RULE = "rule"  # the error says what an option's value must be
 _PICK_A_PACKAGE = names("-w --workspace --filter --prefix -C --cwd")
+_PASS_OPTIONS_ON = ("cargo test", "cargo run", "cargo bench")
+_NEED_NO_RUN = {("npm", "test"): "run test", ("npm", "start"): "run start"}
 _ONLY_REHEARSE = names("--dry-run --dryrun --simulate --check --noop --diff")
 # The option is one of several, or is needed only to overrule a doubt about this one call.
 _OFFERS_A_CHOICE = re.compile(
@@ -89,9 +91,8 @@ class Option(Fix, frozen=True):
         cause = (
             self.fault if self.fault in (REQUIRED, PREFIX, BSD, RULE) else f"unknown-{self.fault}"
         )
-        return key_of(
-            "shell", cause, " ".join([self.program, *action]), self.word.lstrip("-"), self.folder
-        )
+        word = _NEED_NO_RUN.get((self.program, self.word), self.word.lstrip("-"))
+        return key_of("shell", cause, " ".join([self.program, *action]), word, self.folder)
 
     @property
     def subject(self) -> str:
@@ -166,12 +167,17 @@ def _fault_in(failure: Failure, episode: Episode) -> tuple[str, str, Remedy | No
             return None
     if cause in ("unknown-option", "unknown-subcommand", "bsd-syntax") and named:
         options = [o for o in failed.named(Sort.OPTION) if o.lstrip("-") in (named, f"no-{named}")]
+        if options and _is_misplaced(options[0], episode):
+            return None
         if options:
             return OPTION, options[0], other_option(options[0], episode)
         lead = leading_words(failed)
         if named in lead:
             words = lead[: lead.index(named) + 1]
             return SUBCOMMAND, " ".join(words), other_subcommand(words, episode)
+    if cause == "no-project" and _lacks_the_target(failure, episode):
+        words = leading_words(failed)[:1]
+        return SUBCOMMAND, words[0], other_subcommand(words, episode)
     if cause == "unknown-field" and named in failed.named(Sort.WORD):
         is_a_field = not words_in(failure.error).isdisjoint(("field", "key", "keys"))
         return FIELD if is_a_field else VALUE, named, other_field(named, is_a_field, episode)
@@ -185,6 +191,27 @@ def _fault_in(failure: Failure, episode: Episode) -> tuple[str, str, Remedy | No
                     form = Form(call.program, call.action, (option,))
                     return REQUIRED, option.name, Remedy(option.name, form, call, attempt, True)
     return _without_prefix(failure, episode) or _within_its_rule(failure, episode)
+
+
+def _is_misplaced(option: str, episode: Episode) -> bool:
+    """It belongs before the subcommand, or after the `--` of a program that runs another."""
+    failed = episode.failed
+    has_worked = (
+        call.name == failed.name and any(a.name == option for a in call.arguments)
+        for _, call in episode.working()
+    )
+    return failed.name in _PASS_OPTIONS_ON or any(has_worked)
+
+
+def _lacks_the_target(failure: Failure, episode: Episode) -> bool:
+    """`make` says the same where there is no makefile, so another target has to work there."""
+    failed, lead = episode.failed, leading_words(episode.failed)
+    if not (lead and f"target '{lead[0]}'." in failure.error.replace("`", "'")):
+        return False
+    made = [call for _, call in episode.working() if call.program == failed.program]
+    is_found_later = any(lead[0] in call.named(Sort.WORD) for call in made)
+    here = (c for c in made if c.named(Sort.FOLDER) == failed.named(Sort.FOLDER))
+    return not is_found_later and any(not call.has(Trait(Sort.OPTION)) for call in here)
 
 
 def _without_prefix(failure: Failure, episode: Episode) -> tuple[str, str, Remedy] | None:

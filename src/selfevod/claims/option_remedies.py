@@ -5,6 +5,7 @@ from itertools import takewhile
 from rapidfuzz import fuzz
 
 from selfevod.calls import activity
+from selfevod.calls.command import Command, is_a_well_known_program
 from selfevod.claims.compare import (
     added,
     changes_nothing,
@@ -61,12 +62,15 @@ def other_option(option: str, episode: Episode) -> Remedy | None:
             longer = len(call.arguments) - len(failed.arguments)
             if longer > 1 and not successors:
                 continue  # it took more than that one word
-            is_sure = bool(successors) or call.shares >= 30 or not longer
+            is_alike = (call.shares >= 30 or not longer) and not _may_ask_anything(failed)
+            is_sure = bool(successors) or is_alike
             form = Form(call.program, call.action, (other,), (gone,))
             # As in `--format json` for `--json`.
             its_value = value_of(other.name, call)
             said = [its_value.value] if its_value and its_value.value == option.lstrip("-") else []
-            return Remedy(" ".join([other.name, *said]), form, call, attempt, proven=is_sure)
+            return Remedy(
+                " ".join([other.name, *said]), form, call, attempt, proven=is_sure or bool(said)
+            )
         if not new and call.shares >= 50:
             moved = value in call.arguments and value and value.shape in ("id", "number", "secret")
             form = Form(call.program, call.action, (), (gone,))
@@ -77,6 +81,15 @@ def other_option(option: str, episode: Episode) -> Remedy | None:
             use = " ".join([call.program, *leading_words(call)[:2]])
             return Remedy(use, Form(call.program, call.action), call, attempt, proven=True)
     return None
+
+
+def _may_ask_anything(call: Invocation) -> bool:
+    """`git diff` is run with no data for many ends, so its next option may serve another."""
+    has_data = any(a.shape not in ("", "flag") for a in call.arguments[len(call.action) :])
+    is_everyday = (
+        is_a_well_known_program(call.program) and not Command([call.program]).is_interpreter
+    )
+    return is_everyday and not has_data
 
 
 def _takes_over(name: str, option: str, value: Argument | None, call: Invocation) -> bool:

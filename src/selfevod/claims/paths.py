@@ -5,12 +5,16 @@ import re
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Postfix
 
+from selfevod.calls.command import names
 from selfevod.claims.compare import words_in
 from selfevod.model.episode import Invocation
 
 # Any folder may have one, so the one that was found is not the one that was looked for.
 _IN_MANY_FOLDERS = re.compile(
     r"(?i)(?:index|main|__init__|readme|mod|skill)\.\w{1,4}|package\.json|(?:make|docker)file|(?:cargo|pyproject)\.toml"
+)
+_HOLD_MEMBERS = names(
+    "services packages apps modules crates plugins projects envs environments overlays locales"
 )
 _DATED = re.compile(r"\d{4}-?\d\d")
 
@@ -31,6 +35,7 @@ def difference(wrong: str, right: str) -> tuple[str, str] | None:
         mine == theirs
         or _DATED.search(mine[-1])
         or (same == 1 and _IN_MANY_FOLDERS.fullmatch(mine[-1]))
+        or (same and _are_of_two_members(mine[:-same], theirs[:-same]))
     ):
         return None
     if folders := "".join(mine[:-same]) if same else "":
@@ -40,6 +45,14 @@ def difference(wrong: str, right: str) -> tuple[str, str] | None:
     has_its_words = len(mine) > 1 and set() < words_in("".join(mine[-2:])) <= words_in(theirs[-1])
     is_renamed = same or is_respelt or has_its_words
     return (wrong, right) if is_renamed else None
+
+
+def _are_of_two_members(mine: list[str], theirs: list[str]) -> bool:
+    """Each service or package has its own file of that name."""
+    is_a_set = (
+        len(mine) > 1 and mine[:-1] == theirs[:-1] and mine[-2].rstrip("/\\") in _HOLD_MEMBERS
+    )
+    return is_a_set and not _is_respelt(mine[-1], theirs[-1])
 
 
 def _is_respelt(wrong: str, right: str) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import PurePosixPath
 from typing import Self
 
 from msgspec.structs import replace
@@ -35,6 +36,7 @@ _LACKS_SOMETHING = re.compile(
     r"(?i)\b(?:no|not|missing|find|locate|open|resolve|outside|inside|root|directory|folder|requires?)\b|找不到|未找到|没有|不存在|缺少|目录"
 )
 _NOT_FOUND_FROM_HERE = re.compile(r"ImportError|resolve|No .{1,40} found")
+_GOT_UNDER_WAY = re.compile(r"ImportError|No module named|Cannot find module|resolve|needed by")
 _MOST_FILES, _MOST_COMMANDS = 12, 3
 
 
@@ -251,6 +253,13 @@ def _may_be_the_folder(failure: Failure) -> bool:
     return failure.cause in _OF_A_FOLDER
 
 
+def _is_another_package(failure: Failure, first: str, second: str) -> bool:
+    """Of two side by side, the first may only be broken. Its error shows that it got under way."""
+    one, other = PurePosixPath(first), PurePosixPath(second)
+    are_siblings = not (one.is_relative_to(other) or other.is_relative_to(one))
+    return are_siblings and bool(first and second and _GOT_UNDER_WAY.search(failure.error))
+
+
 def _in_another_folder(failure: Failure, episode: Episode) -> Remedy | None:
     failed = episode.failed
     if not _may_be_the_folder(failure):
@@ -258,6 +267,8 @@ def _in_another_folder(failure: Failure, episode: Episode) -> Remedy | None:
     for attempt, call in retries(episode):
         folder = "".join(call.named(Sort.FOLDER))
         if folder == "".join(failed.named(Sort.FOLDER)) or call.arguments != failed.arguments:
+            return None
+        if _is_another_package(failure, "".join(failed.named(Sort.FOLDER)), folder):
             return None
         has = tuple(added(failed, call, Sort.FOLDER))
         before = (other for done, other in episode.working() if done.line < attempt.line)

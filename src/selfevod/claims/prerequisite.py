@@ -17,6 +17,8 @@ from selfevod.claims.compare import (
     is_a_stranger,
     is_local,
     leading_words,
+    only_checks,
+    runs_it_as_a_module,
     scope_of,
     shared_action,
     stand_in,
@@ -41,7 +43,12 @@ _PREPARES = (
 _MENDS = _PREPARES | names("setup seed fix")
 _PUT_A_CHANGE_ASIDE = ("git stash", "git checkout", "git restore")
 _TELLS_SOMEONE = names("send post comment reply notify")
-_WAITS_LONGER = ("timeout", "--timeout")  # which answers no error
+# They wait longer, give up, or leave out what was complained of.
+_ANSWER_NO_ERROR = names(
+    "timeout --timeout --abort --quit --skip --ignore --exclude --disable --deselect"
+)
+_BUILD_A_PROJECT = names("cargo go mvn gradle dotnet cmake tsc")
+_IMPORT_FAILED = ("attempted relative import", "No module named")
 _LONGEST_STEPS = 80  # characters; longer ones are named, and given whole as the example
 _MOST_VARIABLES = 4  # as a proxy takes
 _PORT = re.compile(r"(?:\bport |(?:localhost|\.\d{1,3}|>):)(\d{2,5})\b")
@@ -81,14 +88,10 @@ class Prerequisite(Fix, frozen=True):
             and (other := stand_in(episode))
         ):
             found = INSTEAD, Remedy(other.use, other.form, other.call, other.attempt)
-        if found is None:
+        if not (found := found or _as_a_module(failure, episode)):
             return None
         how, remedy = found
-        where = (
-            Scope.PROJECT
-            if (how == FIRST and not failed.is_tool) or is_local(remedy.use)
-            else scope_of(failed)
-        )
+        where = Scope.PROJECT if _is_the_projects(failed, how, remedy) else scope_of(failed)
         is_plain_fact = how == FIRST and cause.name == "identity-unset"
         fact = cause.name if is_plain_fact else ""
         dropped = added(remedy.call, failed, Sort.OPTION) if how == ADD else []
@@ -162,6 +165,25 @@ class Prerequisite(Fix, frozen=True):
         )
 
 
+def _is_the_projects(failed: Invocation, how: str, remedy: Remedy) -> bool:
+    """What a build or a check has to be given depends on the code that it is run on."""
+    works_on_code = failed.program in _BUILD_A_PROJECT or only_checks(failed)
+    is_a_step = how == FIRST and not failed.is_tool
+    return is_a_step or is_local(remedy.use) or (how == ADD and works_on_code)
+
+
+def _as_a_module(failure: Failure, episode: Episode) -> tuple[str, Remedy] | None:
+    """A script inside a package finds its own imports only when it is run with `-m`."""
+    is_of_an_import = any(words in failure.error for words in _IMPORT_FAILED)
+    for attempt, call in episode.working() if is_of_an_import else ():
+        if call.activity == activity.EDIT or activity.installs(call.action):
+            return None
+        if runs_it_as_a_module(episode.failed, call):
+            use = name_as_typed(call.program, call.action, True)
+            return INSTEAD, Remedy(use, Form(call.program, call.action), call, attempt)
+    return None
+
+
 def _may_need_a_step(look: Invocation) -> bool:
     """`docker ps` and a plugin's `db__query` may. `cat` and a host's own tools do not."""
     return "__" in look.program if look.is_tool else bool(look.action)
@@ -229,7 +251,8 @@ def _with_a_word_added(
         len(new) > (_MOST_VARIABLES if are_variables else 1)
         or call.is_tool
         or is_a_mistake
-        or new[0].name in _WAITS_LONGER
+        or new[0].name in _ANSWER_NO_ERROR
+        or (call.program, new[0].name) == ("make", "-n")  # its dry run
         or all(map(changes_nothing, new))
         or cause.name == "busy"
     ):

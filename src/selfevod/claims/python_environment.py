@@ -1,5 +1,6 @@
 """Facts about Python here: pip refuses, a module is lacking, it is old, or it needs a variable."""
 
+from collections.abc import Sequence
 from typing import Self
 
 from msgspec.structs import replace
@@ -9,7 +10,7 @@ from selfevod.calls.command import names, unversioned
 from selfevod.calls.keys import key_of
 from selfevod.calls.written_out import argument_text
 from selfevod.claims.attribution import may_be_remote
-from selfevod.claims.compare import ELSEWHERE, added, is_local
+from selfevod.claims.compare import ELSEWHERE, added, is_local, runs_it_as_a_module
 from selfevod.claims.fix import AT_ONCE, IF_IT_RECURS, Fit, Fix, Form, Need, Remedy, Silence
 from selfevod.model.episode import Episode, Invocation, Sort, Trait
 from selfevod.model.signal import Failure, Scope
@@ -39,6 +40,7 @@ class PythonEnvironment(Fix, frozen=True):
     fault: str
     what: str = ""  # the module, the encoding, or an installer other than pip
     comes_and_goes: bool = False  # as a module does, where sessions get different environments
+    is_installable: bool = False  # or it may be the project's own, and a stranger's in the index
 
     @classmethod
     def explain(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
@@ -69,7 +71,8 @@ class PythonEnvironment(Fix, frozen=True):
         if any(_SEARCH_PATH in added(failed, c, Sort.VARIABLE) for _, c in episode.working()):
             return None  # it was there all along
         installed = any(_installs(call) for _, call in episode.working())
-        if not installed and any(_runs_it_as_a_module(failed, c) for _, c in episode.working()):
+        as_a_module = (call for _, call in episode.working() if runs_it_as_a_module(failed, call))
+        if not installed and any(map(_is_the_default_python, as_a_module)):
             return None  # it is the project's own
         remedy = None if installed else _other_interpreter(episode)
         return cls(MODULE, module, remedy=remedy, was_repaired=installed)
@@ -116,6 +119,9 @@ class PythonEnvironment(Fix, frozen=True):
     def repairs(self) -> tuple[Form, ...]:
         return _INSTALLERS if self.fault == MODULE else ()
 
+    def merged(self, earlier: Sequence[Self]) -> Self:
+        return replace(self, is_installable=any(c.was_repaired for c in (self, *earlier)))
+
     def with_exceptions(self) -> Self:
         return replace(self, comes_and_goes=self.fault == MODULE)
 
@@ -126,7 +132,10 @@ class PythonEnvironment(Fix, frozen=True):
         is_unnamed = self.what == "charmap"  # Python's word for any of Windows' code pages
         fact = self.words(language, "code-page" if is_unnamed else fault, what=self.what)
         if self.remedy is None:
-            return say(language, f"{self.name}.{fault}-alone", fact=fact)
+            is_a_guess = self.fault == MODULE and not self.is_installable
+            return say(
+                language, "fix.alone" if is_a_guess else f"{self.name}.{fault}-alone", fact=fact
+            )
         phrase = {MANAGED: "use", MODULE: "run-with", OLD: "run-with"}.get(self.fault, "set")
         if self.fault == MANAGED and "venv" in self.remedy.use:
             phrase = "in-a-venv"
@@ -141,13 +150,6 @@ def _is_the_default_python(call: Invocation) -> bool:
     is_the_systems = is_a_script or call.named(Sort.SPELLING) == ["/usr/bin/python3"]
     chosen = (t for t in ELSEWHERE if not (is_the_systems and t.sort is Sort.SPELLING))
     return (is_a_script or call.program in (*_PYTHONS, "pytest")) and not any(map(call.has, chosen))
-
-
-def _runs_it_as_a_module(failed: Invocation, call: Invocation) -> bool:
-    """Which puts the working directory on Python's path."""
-    name = (failed.action or (failed.program,))[0].removesuffix(".py")
-    is_the_same = call.runs_a_module and call.action[0].rpartition(".")[2] == name
-    return is_the_same and not failed.runs_a_module and _is_the_default_python(call)
 
 
 def _installs(call: Invocation) -> bool:

@@ -138,6 +138,8 @@ class ShellDialect(Fix, frozen=True):
         is_in_its_quotes = failure.cause == "shell-dialect" and may_be_remote(episode)
         if found and not (is_in_its_quotes or is_from_another_shell(episode, shell)):
             return cls(shell, (found[0],))
+        if failure.cause == "shell-dialect" and episode.failed.program in ("sh", "dash"):
+            return None  # the script may be sound, and want another shell
         is_a_slip = failure.cause in causes.IN_THE_SYNTAX and failure.cause != "powershell-syntax"
         return Silence.SLIP if is_a_slip else None
 
