@@ -24,6 +24,7 @@ def test_the_example_explains_every_setting():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ('[model]\nexclude = ["a"]', "exclude is in no table: move it above the first one"),
         ('polcy = "eager"', r"unknown setting polcy \(did you mean policy\?\)"),
         ("[skills]\nmax_skills = -1", "skills.max_skills: .* greater than or equal to 0"),
         ('policy = "keen"', "policy: .*'evidence'"),

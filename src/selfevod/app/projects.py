@@ -8,7 +8,7 @@ from pathlib import Path
 
 from selfevod.app import receipt
 from selfevod.app.learner import Learner, Synced
-from selfevod.connect import record, wiring
+from selfevod.connect import wiring
 from selfevod.errors import UserError
 from selfevod.hosts import registry
 from selfevod.ledger import database, decisions
@@ -60,8 +60,8 @@ def purge_everything(learner: Learner) -> Synced:
     """The daemon must have stopped. The config is the user's own, and stays."""
     state = learner.state
     with learner.writing():
-        for connection in record.connected(state):
-            wiring.disconnect(state, registry.named(connection.host))
+        for host in registry.every_host():  # one whose connection did not finish has files too
+            wiring.disconnect(state, host)
         done = _take_back(learner, written.load_all(state))
     if not done.all_faults:
         learner.ledger.close()

@@ -56,6 +56,8 @@ def _describe(fault: ErrorDetails, defaults: Any) -> str:
         for section, values in dataclasses.asdict(defaults).items()
         for key in (values if isinstance(values, dict) else [""])
     ]
+    if (key := str(fault["loc"][-1])) in known:
+        return msg("{name} is in no table: move it above the first one", name=key)
     close = difflib.get_close_matches(name, known, n=1)
     if close:
         return msg("unknown setting {name} (did you mean {close}?)", name=name, close=close[0])

@@ -20,7 +20,7 @@ from selfevod.skillgen.observe import observe
 from selfevod.skillgen.project import PRIVATE, SKILLS, Project
 from selfevod.skillgen.rule_places import rule_line
 from selfevod.skillgen.travelling import Projects, Traveller
-from selfevod.skillgen.written import Piece, Sort, Written
+from selfevod.skillgen.written import Piece, Presence, Sort, Written
 from selfevod.text.personal import is_personal
 
 
@@ -33,7 +33,7 @@ def refresh(
     travelling = {card.skill for project in known.known.values() for card in project.cards}
     for connection in connections:
         host = registry.named(connection.host)
-        travellers = known.travellers(host.name)
+        travellers = [one for one in known.travellers(host.name) if not one.has_worked_since]
         wanted = dict(_at_the_users_level(host, travellers, settings.skills.max_skills))
         hidden: dict[str, list[Path]] = {}
         for project, own in zip(repositories, records, strict=True):
@@ -135,8 +135,33 @@ def rule_owner(connection: Connection) -> str:
     return f"host:{connection.host}"
 
 
+def has_lost_its_rules(state: Path, connection: Connection) -> bool:
+    """All at once, as when the file is replaced. One that has gone alone was taken out."""
+    place = Project("", Path(connection.rule_file).parent)
+    own = written.load(state, place.root, rule_owner(connection))
+    seen = observe(place, own)
+    return {seen.presence(piece) for piece in own.pieces} == {Presence.REMOVED}
+
+
+def forget_rules(state: Path, connection: Connection) -> None:
+    for found in written.load_all(state):
+        if found.project == rule_owner(connection):
+            written.forget(state, found)
+    connection.rule_file = ""
+
+
+def _loads_another_file(host: Host, connection: Connection) -> bool:
+    """As after a change of profile. Outside its folder, only this process's variables may differ."""
+    was, now = Path(connection.rule_file), host.user_instruction_file()
+    return now is not None and was != now and was.is_relative_to(host.home())
+
+
 def set_rules(state: Path, connection: Connection, rules: dict[str, str]) -> list[str]:
     host = registry.named(connection.host)
+    if rules and _loads_another_file(host, connection):
+        if faults := set_rules(state, connection, {}):
+            return faults
+        forget_rules(state, connection)
     file = Path(connection.rule_file) if connection.rule_file else host.user_instruction_file()
     if file is None or not (rules or connection.rule_file):
         return []

@@ -17,7 +17,6 @@ from selfevod.hosts.base import FileEdit, Host
 from selfevod.hosts.commands import command_line
 from selfevod.messages import as_message, msg, series
 from selfevod.recall.lookup import Index
-from selfevod.skillgen import written
 from selfevod.text.encodings import Saved
 
 _BACKUP = ".before-selfevod"
@@ -144,7 +143,9 @@ class Plan(_Changes):
         super().__init__(state, host, record.load(state, host.name) or Connection(host.name), hook)
         self.wiring = host.wiring(self.hook, _plugin_folder(state, host))
         skill = _bundled_skill(host, [*own_command(), *home_option])
-        self._want(self.wiring.own_files | skill, self.wiring.edits)
+        self._every_file = self.wiring.own_files | skill
+        self._want(self._every_file, self.wiring.edits)
+        self._restores_rules = links.has_lost_its_rules(state, self.connection)
         is_installed = self.connection.is_complete and not host.hook_fault()
         self.commands = [] if is_installed else self.wiring.commands
 
@@ -162,7 +163,7 @@ class Plan(_Changes):
                 host=self.host.title,
                 path=path,
             )
-        if not self.connection.is_complete and self.host.follows_links:
+        if (self._restores_rules or not self.connection.is_complete) and self.host.follows_links:
             yield msg(
                 "link skills about this machine into {folder}", folder=self.host.skill_folder(None)
             )
@@ -181,10 +182,32 @@ class Plan(_Changes):
         for known in (connection.own_files, connection.configs):
             for name in [name for name in known if not os.path.isdir(os.path.dirname(name))]:
                 del known[name]
+        connection.links = [x for x in connection.links if os.path.isdir(os.path.dirname(x))]
+        if self._restores_rules:
+            links.forget_rules(self.state, connection)
+        self._adopt()
         self._make(self.commands, self._changed_by_host())
+
+    def _adopt(self) -> None:
+        """What an earlier connection has left, if its record was lost, so that it can be undone."""
+        for path, text in self._every_file.items():
+            if files.read(path) == text.encode():
+                self.connection.own_files.setdefault(str(path), _digest(path))
+        for edit in self.wiring.edits:
+            if edit.path.exists() and not _changes_its_file(edit):
+                self.connection.configs.setdefault(str(edit.path), Touched(existed=True))
 
     def _changed_by_host(self) -> list[Path]:
         return self.wiring.changed_by_commands if self.commands else []
+
+
+def lacks_a_part(state: Path, host: Host, connection: Connection) -> bool:
+    """Some hook that it put into the host's settings is no longer there as it was."""
+    edits = host.wiring(connection.hook, _plugin_folder(state, host)).edits
+    try:
+        return any(_changes_its_file(e) for e in edits if str(e.path) in connection.configs)
+    except UserError:
+        return True
 
 
 def disconnect(state: Path, host: Host) -> list[str]:
@@ -216,13 +239,15 @@ def _undo_configs(state: Path, host: Host, connection: Connection) -> Iterator[s
             if unchanged != set(configs) and not host.hook_fault():
                 raise  # or the host would be left loading a plugin that is gone
     wiring = host.wiring(connection.hook, _plugin_folder(state, host))
-    removals = {edit.path: edit.remove for edit in wiring.edits}
+    # By name, as the host's folder may have been another one when it was connected.
+    removals = {edit.path.name: edit.remove for edit in wiring.edits}
     for path in configs:
         if path in unchanged:
-            files.replace(path, files.read(path), files.read(_backup(path)))
+            if (now := files.read(path)) != (before := files.read(_backup(path))):
+                files.replace(path, now, before)
             yield msg("restored {path}", path=path)
-        elif path in removals and path.exists():
-            _rewrite(path, removals[path])
+        elif path.name in removals and path.exists():
+            _rewrite(path, removals[path.name])
             yield msg("took selfevod out of {path}", path=path)
         _backup(path).unlink(missing_ok=True)
 
@@ -241,9 +266,7 @@ def _undo_links_and_rules(state: Path, connection: Connection) -> Iterator[str]:
     git_exclude.hide(connection, {})
     if faults := links.set_rules(state, connection, {}):
         raise UserError(series(faults, as_message("\n")))
-    for found in written.load_all(state):
-        if found.project == links.rule_owner(connection):
-            written.forget(state, found)
+    links.forget_rules(state, connection)
 
 
 def _remove_own_files(connection: Connection) -> Iterator[str]:

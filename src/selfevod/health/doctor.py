@@ -14,13 +14,14 @@ from selfevod import files
 from selfevod.app.learner import Learner
 from selfevod.app.state_folder import paused_notices
 from selfevod.config import config_file
-from selfevod.connect import guards, record
+from selfevod.connect import guards, links, record, wiring
+from selfevod.errors import UserError
 from selfevod.health.status import HostStatus, Status, check
 from selfevod.hosts import registry
 from selfevod.hosts.base import Host
 from selfevod.learnings import upkeep
 from selfevod.learnings.dates import calendar_age
-from selfevod.messages import Mendable, Trouble, as_message, msg, series, trouble_of
+from selfevod.messages import Mendable, Trouble, as_message, message_of, msg, series, trouble_of
 from selfevod.model.lesson import State, day_of
 from selfevod.skillgen import housekeeping
 from selfevod.skillgen.survey import Survey
@@ -60,6 +61,10 @@ def examine() -> list[Finding]:
             _advice(notice, msg("selfevod approve {id}   # or: selfevod reject {id}", id=id_))
         )
     edit = msg("edit {path}", path=config_file(learner.state))
+    try:
+        learner.reading().context()
+    except UserError as error:  # in a cue file
+        findings.append(Finding(message_of(error), edit))
     findings += [_advice(notice, edit) for notice in learner.idle_exclusions()]
     for found in surveys:
         findings += _of_project(learner, found)
@@ -122,6 +127,12 @@ def _of_host(learner: Learner, status: HostStatus) -> Iterator[Finding]:
     elif fault := host.hook_fault() or guards.fault(learner.state, connection):
         problem, cure = (fault.problem, fault.mend) if isinstance(fault, Mendable) else (fault, "")
         yield Finding(msg("{host}: {problem}.", host=host.title, problem=problem), cure)
+    elif wiring.lacks_a_part(learner.state, host, connection):
+        fault = msg("A part of selfevod is gone from {host}'s settings.", host=host.title)
+        yield Finding(fault, connect)
+    elif links.has_lost_its_rules(learner.state, connection):
+        fault = msg("The rules are gone from {path}, and are not told.", path=connection.rule_file)
+        yield _advice(fault, connect)
     elif status.last_hook_call is None:
         mend = msg("selfevod status   # after restarting {host}", host=host.title)
         yield _advice(msg("{host} has not called the hook yet.", host=host.title), mend)

@@ -1,5 +1,6 @@
 """Finds the live lessons that have no way to an agent that works in their project."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -44,7 +45,7 @@ def find(learner: Learner, surveys: list[Survey]) -> Iterator[Undelivered]:
 
 def _why_no_hook(state: Path, host: Host) -> str:
     connection = record.load(state, host.name)
-    if connection is None or not connection.is_complete:
+    if not (connection and connection.is_complete and os.access(connection.hook[0], os.X_OK)):
         return msg("it is not connected: selfevod connect {host}", host=host.name)
     return host.hook_fault()
 

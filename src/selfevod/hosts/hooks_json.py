@@ -89,7 +89,8 @@ def hooks_fault(path: Path, host: str) -> str:
             msg("mend it, then run selfevod connect {host}", host=host),
         )
     if settings.get("disableAllHooks"):
-        return msg("disableAllHooks is set in {path}", path=path)
+        fault = msg("disableAllHooks is set in {path}", path=path)
+        return Mendable(fault, msg("edit {path}", path=path))
     is_there = _find_ours(text, lambda event: event != GUARD_EVENT)
     return (
         ""

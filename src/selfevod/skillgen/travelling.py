@@ -69,6 +69,7 @@ class Traveller(Struct):
 
     cards: list[Card]  # the best attested first
     not_in: list[str]  # the projects that have a word of their own on it
+    has_worked_since: bool  # in one of those, so it is unfit for a file that they all load
 
     @property
     def best(self) -> Card:
@@ -106,19 +107,19 @@ class Projects:
             for other, relation in self.orders.bearing_on(card.order) if card.order else ():
                 if relation is Relation.RESTATES:
                     same_as.setdefault(other.lesson, key)
-        found = [Traveller(group, self._not_in(group)) for group in groups.values()]
+        found = list(map(self._traveller, groups.values()))
         return sorted(found, key=lambda one: (not one.best.order, -one.sessions, -one.best.time))
 
-    def _not_in(self, cards: list[Card]) -> list[str]:
+    def _traveller(self, cards: list[Card]) -> Traveller:
         card, failed = cards[0], max(card.time for card in cards)
-        projects = {path for path, known in self.known.items() if known.has_settled(card.key)}
-        if card.absent:  # it may be one project's environment that has the program
-            program = card.absent.program
-            projects |= {path for path, x in self.known.items() if x.ran.get(program, 0) > failed}
+        # It may be one project's environment that has the program.
+        program = card.absent.program if card.absent else ""
+        ran_in = {path for path, known in self.known.items() if known.ran.get(program, 0) > failed}
+        projects = ran_in | {path for path, x in self.known.items() if x.has_settled(card.key)}
         for other, relation in self.orders.bearing_on(card.order) if card.order else ():
             if other.stands and relation is Relation.OVERRULES:
                 projects.add(other.project)
-        return sorted(projects)
+        return Traveller(cards, sorted(projects), bool(ran_in))
 
     def affected_since(self, before: "Projects") -> set[str]:
         """The projects with an order that one given, or ended, since then bears on."""
