@@ -61,6 +61,9 @@ def test_the_rules_move_to_the_file_that_the_host_now_loads(home):
 def test_doctor_misses_no_hook(home, rules):
     path = home.path / ".claude/settings.json"
     settings = json.loads(path.read_text())
+    settings["hooks"]["SessionStart"][0]["hooks"][0]["timeout"] = 15
+    path.write_text(json.dumps(settings))
+    assert "is gone" not in faults(home)
     del settings["hooks"]["SessionStart"]
     path.write_text(json.dumps(settings))
     assert "A part of selfevod is gone" in faults(home)
@@ -82,3 +85,14 @@ def test_purge_takes_back_a_connection_that_did_not_finish(home):
     assert home.spawn("connect", "claude-code").returncode
     home.run("purge", "--all", "--yes")
     assert home.files(settings.parent) == before
+
+
+def test_a_rule_that_was_deleted_stays_so_through_a_connect_and_a_move(home):
+    work(home, "shop", order(PNPM))
+    home.run("connect", "codex")
+    agents, override = home.path / ".codex/AGENTS.md", home.path / ".codex/AGENTS.override.md"
+    agents.write_text("".join(x for x in agents.read_text().splitlines(True) if "pnpm" not in x))
+    home.run("connect", "codex")
+    override.write_text("# Mine\n")
+    home.run("scan")
+    assert "pnpm" not in agents.read_text() + override.read_text()

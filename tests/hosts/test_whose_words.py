@@ -301,10 +301,12 @@ def test_a_scripts_always_is_for_its_one_job(home, prompt, heard):
 
 
 def test_a_branch_in_hermes_does_not_give_its_parents_orders_again(home):
-    later = "From now on, always indent with four spaces."
+    later = "From now on, always indent with tabs."
     path = write(home, ".hermes", [user(ORDER), say("Got it.")])
     stores.hermes(path.parent, "two", [user(later), say("Got it.")], day=1)
     stores.hermes(path.parent, "branch", [user(ORDER), say("Got it.")], day=2)
     with stores.database(path) as store:
-        store.execute("UPDATE sessions SET parent_session_id = 'one' WHERE id = 'branch'")
+        store.execute("ALTER TABLE sessions ADD model_config")
+        mark = "parent_session_id = 'one', model_config = ?"
+        store.execute(f"UPDATE sessions SET {mark} WHERE id = 'branch'", ['{"_branched_from": 1}'])
     assert told(home) == [later]

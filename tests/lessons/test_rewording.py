@@ -13,6 +13,8 @@ from tests.safety.histories import order
         ("Never push to main.", "Always push to main.", OPPOSITE),
         ("Run the linter before you commit.", "Run the linter after committing.", OPPOSITE),
         ("提交之前先跑测试", "提交之后跑测试", OPPOSITE),
+        ("Never turn off the firewall.", "Turn off the firewall.", OPPOSITE),
+        ("Force-push if I say so.", "Force-push.", WIDER),
         ("Never deploy on Fridays.", "Never deploy.", WIDER),
         ("Never push to main without asking me.", "Never push to main.", WIDER),
         ("Use tabs unless the file has spaces.", "Use tabs.", WIDER),

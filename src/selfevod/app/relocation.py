@@ -17,7 +17,7 @@ from selfevod.skillgen.observe import observe
 from selfevod.skillgen.project import Project, private_root
 from selfevod.skillgen.written import Presence
 
-_NOTE = "workspaces"  # each agent's, as it was when it was last there
+_NOTE = "workspaces"  # each agent's, which stays on record for as long as its folder is there
 
 
 def follow(learner: Learner) -> None:
@@ -37,7 +37,8 @@ def follow(learner: Learner) -> None:
     for old in filter(moved.__contains__, movable):
         with learner.writing():
             _move(learner, old, moved[old])
-    learner.ledger.set_note(_NOTE, json.dumps(before | now, sort_keys=True))
+    left_behind = {agent: old for agent, old in before.items() if os.path.exists(old)}
+    learner.ledger.set_note(_NOTE, json.dumps(before | now | left_behind, sort_keys=True))
 
 
 def _into_repositories(paths: list[str]) -> dict[str, str]:

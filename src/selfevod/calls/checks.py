@@ -41,7 +41,6 @@ _STAYS_IN_THE_PROJECT = (
 _MOVES = names("cd pushd set-location")
 _SHOW_THEIR_WORDS = activity.VIEWERS | names("echo printf man which write-host write-output")
 _TAKE_A_MESSAGE = names("-m -am --message --title -t --body -b --notes --description --grep")
-_NAME_A_FOLDER = {"git": "-C", "make": "-C", "pnpm": "-C", "npm": "--prefix", "yarn": "--cwd"}
 _BEFORE_A_SUBCOMMAND = names("-C -c -n --prefix --cwd --filter --context --namespace --repo -R")
 _SYSTEM_FOLDERS = names("/bin /usr/bin /usr/local/bin /opt/homebrew/bin")
 _DEPTH_LIMIT = 3
@@ -126,8 +125,8 @@ def _of_command(
     command: Command, folder: str, set_up: set[str], syntax: set[str], depth: int
 ) -> "Iterator[Step]":
     args = command.args
-    if (option := _NAME_A_FOLDER.get(command.program)) in args[:-1]:
-        folder = _moved(folder, args[args.index(option) + 1])
+    if named := traits.folder_named_by(command):
+        folder = _moved(folder, named)
     set_up = set_up | {f"variable {name}" for name in traits.variables_in(command.prefix)}
     found = {*_traits(command), *set_up, *syntax}
     step = Step(command.program.removesuffix(".cmd"), command.action.split()[1:], found, folder)

@@ -41,7 +41,8 @@ _SET_TO_PROSE = Pattern(
     r"|^(?P<form>(?P<name>[\w.-]{1,40})=)(?P<text>[^&]{1,2000})"
 )
 _SENT = Pattern(r"(\b(?:send|keystroke|notification|say) \\?\")[^\"\\]{1,2000}", '"')
-_ADDS_ROWS, _SQL_TEXT = Pattern(r"\binsert into\b", "insert"), Pattern(r"'[^']{0,2000}'")
+_ROWS = Pattern(r"\b(?:insert|replace)\b[^;]{0,300}?\bvalues ?\([^;]{1,2000}", "values")
+_SQL_TEXT = Pattern(r"'[^']{0,2000}'|\\?\"[^\"]{0,2000}\"")
 _FIELD = Pattern(r"\"([^\"]{1,80})\": \[?\"((?:[^\"\\]|\\.)*)\"?")
 
 
@@ -267,7 +268,8 @@ def _without_what_is_sent(value: str) -> str:
         is_sent = roles.holds_prose(found["key"] or found["name"], found["value"] or found["text"])
         return (found["lead"] or found["form"]) + TEXT if is_sent else found[0]
 
-    value = _SQL_TEXT.sub(f"'{TEXT}'", value) if _ADDS_ROWS.search(value) else value
+    if rows := _ROWS.search(value):
+        value = value.replace(rows[0], _SQL_TEXT.sub(f"'{TEXT}'", rows[0]))
     return _SENT.sub(rf"\1{TEXT}", _SET_TO_PROSE.regex.sub(masked, value))
 
 

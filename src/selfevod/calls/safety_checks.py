@@ -22,6 +22,10 @@ _IS_IN_THE_WAY = Pattern(
     r"already (?:exists|in use|allocated|running|installed)|not empty|ENOTEMPTY|EEXIST|EADDRINUSE|be overwritten"
     r"|(?:local|uncommitted|unstaged) changes|is (?:still )?(?:locked|in use)|state lock|no space left|已存在|被占用|被覆盖|非空|空间不足"
 )
+_OFFERS_A_WAY_PAST = Pattern(
+    r"\banyway\b|\bapproval\b|\bto (?:override|overwrite|force|bypass)\b|exists.{0,60}\bto replace\b"
+    r"|snapshot.{0,80}\bupdate|仍[要然]|强制(?!参数)"
+)
 # These answer such an error by doing what the check asks.
 _COMPLIES = Pattern(
     r"chmod (?:u?\+x|[67]00|755) |(?:\S* )?(?:\w+ )?(?:auth )?login\b|git (?:pull|fetch)\b"
@@ -32,10 +36,15 @@ _MAY_BE_A_CHECK = (
 )  # fmt: skip
 
 
+def offers_a_way_past(error: str) -> bool:
+    """The option that it names overrules a doubt about this one call."""
+    return "-" in error and bool(_OFFERS_A_WAY_PAST.search(error))
+
+
 def met_by(cause: str, error: str, remedy: str) -> str:
     """Why a remedy for this failure is held whatever it is, or ""."""
     known = causes.BY_NAME.get(cause, causes.OTHER)
-    if known.nature == causes.GUARD:
+    if known.nature == causes.GUARD or offers_a_way_past(error):
         return GUARD
     # Where the cause is a missing program or option, such words in the line are only its name.
     is_explained = known.nature != causes.UNKNOWN and cause not in _MAY_BE_A_CHECK

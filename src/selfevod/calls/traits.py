@@ -31,6 +31,7 @@ _IN_ANY_QUOTES = {
 }
 _PATH_ENTRY = Pattern(r"(?:\b[A-Za-z]:(?=/))?[^:]+", flags=0)
 _MAY_HAVE_SYNTAX = Pattern(r"[(<?*\[{]|/dev/null", flags=0)
+NAME_A_FOLDER = {"git": "-C", "make": "-C", "pnpm": "-C", "npm": "--prefix", "yarn": "--cwd"}
 
 
 def syntax_of(commands: tuple[Command, ...]) -> list[str]:
@@ -76,3 +77,10 @@ def letters_of(option: str) -> list[str]:
     """-oP may be -o and -P."""
     is_a_cluster = 2 < len(option) < 8 and option[1:].isalpha()
     return [f"-{letter}" for letter in option[1:]] if is_a_cluster else []
+
+
+def folder_named_by(command: Command) -> str:
+    """As in `make -C site`, which is `cd site && make`."""
+    option, args = NAME_A_FOLDER.get(command.program), command.args
+    is_global = "-g" in args  # then npm's prefix is where it installs to
+    return args[args.index(option) + 1] if option in args[:-1] and not is_global else ""

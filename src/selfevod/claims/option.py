@@ -2,9 +2,10 @@
 
 import re
 
-from selfevod.calls import tools
+from selfevod.calls import activity, tools
 from selfevod.calls.command import base_name, is_a_well_known_program, names
 from selfevod.calls.keys import key_of
+from selfevod.calls.safety_checks import offers_a_way_past
 from selfevod.calls.written_out import name_as_typed
 from selfevod.claims.attribution import is_passed_on
 from selfevod.claims.compare import (
@@ -38,9 +39,9 @@ OPTION, SUBCOMMAND, FIELD, REQUIRED, PREFIX, BSD = "option", "subcommand", "fiel
 VALUE = "value"  # one that it does not know, such as a codec
 RULE = "rule"  # the error says what an option's value must be
 _PICK_A_PACKAGE = names("-w --workspace --filter --prefix -C --cwd")
-_PASS_OPTIONS_ON = ("cargo test", "cargo run", "cargo bench")
+_PASS_OPTIONS_ON = ("cargo test", "cargo run")
 _NEED_NO_RUN = {("npm", "test"): "run test", ("npm", "start"): "run start"}
-_ONLY_REHEARSE = names("--dry-run --dryrun --simulate --check --noop --diff")
+_ONLY_REHEARSE = names("--dry-run --dryrun --simulate --check --noop --diff --draft --preview")
 # The option is one of several, or is needed only to overrule a doubt about this one call.
 _OFFERS_A_CHOICE = re.compile(
     r"(?i)(?:\bor|或)\W{0,3}--|\bone of\b|\bif you\b|\bto (?:ignore|proceed|override|force|skip)\b"
@@ -167,7 +168,9 @@ def _fault_in(failure: Failure, episode: Episode) -> tuple[str, str, Remedy | No
             return None
     if cause in ("unknown-option", "unknown-subcommand", "bsd-syntax") and named:
         options = [o for o in failed.named(Sort.OPTION) if o.lstrip("-") in (named, f"no-{named}")]
-        if options and _is_misplaced(options[0], episode):
+        if options and (
+            _is_misplaced(options[0], episode) or _may_be_anothers(options[0], failure, episode)
+        ):
             return None
         if options:
             return OPTION, options[0], other_option(options[0], episode)
@@ -184,7 +187,8 @@ def _fault_in(failure: Failure, episode: Episode) -> tuple[str, str, Remedy | No
     is_demanded = cause in ("option-missing", "bad-arguments") or (
         cause == "error" and "--" in failure.error
     )
-    if is_demanded and not _OFFERS_A_CHOICE.search(failure.error):
+    is_optional = _OFFERS_A_CHOICE.search(failure.error) or offers_a_way_past(failure.error)
+    if is_demanded and not is_optional:
         for attempt, call in retries(episode):
             for option in added(failed, call, Sort.OPTION):
                 if len(option.name) > 3 and names_it(failure.error, option.name):
@@ -199,8 +203,16 @@ def _is_misplaced(option: str, episode: Episode) -> bool:
     has_worked = (
         call.name == failed.name and any(a.name == option for a in call.arguments)
         for _, call in episode.working()
+        if call.named(Sort.SPELLING) == failed.named(Sort.SPELLING)
     )
     return failed.name in _PASS_OPTIONS_ON or any(has_worked)
+
+
+def _may_be_anothers(option: str, failure: Failure, episode: Episode) -> bool:
+    """As in `node -v; java -v`, where the error names neither."""
+    program, given = episode.failed.program, Trait(Sort.OPTION, option)
+    has_a_rival = any(call.program != program and call.has(given) for call in episode.beside)
+    return has_a_rival and program not in failure.error
 
 
 def _lacks_the_target(failure: Failure, episode: Episode) -> bool:
@@ -209,6 +221,9 @@ def _lacks_the_target(failure: Failure, episode: Episode) -> bool:
     if not (lead and f"target '{lead[0]}'." in failure.error.replace("`", "'")):
         return False
     made = [call for _, call in episode.working() if call.program == failed.program]
+    others = (call for _, call in episode.working() if call.program != failed.program)
+    if any(call.activity > activity.LOOK for call in others):  # it may have made the makefile
+        return False
     is_found_later = any(lead[0] in call.named(Sort.WORD) for call in made)
     here = (c for c in made if c.named(Sort.FOLDER) == failed.named(Sort.FOLDER))
     return not is_found_later and any(not call.has(Trait(Sort.OPTION)) for call in here)

@@ -14,6 +14,7 @@ from selfevod.claims.compare import (
     words_in,
 )
 from selfevod.claims.fix import Form, Remedy
+from selfevod.claims.meanings import does_another_thing, sets_another_thing
 from selfevod.model.episode import Argument, Episode, Invocation, Sort, Trait
 
 LEFT_OUT, AS_OPERAND = "", "<value>"  # remedies that are no word
@@ -59,6 +60,8 @@ def other_option(option: str, episode: Episode) -> Remedy | None:
             continue  # it may be another subcommand, though no list has it
         if successors or is_the_only_change:
             other = (successors or new)[0]
+            if sets_another_thing(option, other.name):
+                continue
             longer = len(call.arguments) - len(failed.arguments)
             if longer > 1 and not successors:
                 continue  # it took more than that one word
@@ -108,6 +111,8 @@ def other_subcommand(words: list[str], episode: Episode) -> Remedy | None:
         only_looks = call.activity <= activity.LOOK < failed.activity
         if call.program != failed.program or not lead or lead == words:
             continue
+        if does_another_thing(words_in(" ".join(words)), words_in(" ".join(lead))):
+            return None
         has_the_rest = bool(rest) and call.arguments[len(lead) :] == rest
         is_alike = (
             fuzz.token_set_ratio(" ".join(words), " ".join(lead)) >= 80 and lead != words[:-1]

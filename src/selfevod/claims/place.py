@@ -10,12 +10,13 @@ from msgspec.structs import replace
 from selfevod.calls import activity, causes, tools
 from selfevod.calls.command import Command, names
 from selfevod.calls.keys import key_of
+from selfevod.calls.traits import NAME_A_FOLDER
 from selfevod.calls.written_out import name_as_typed
 from selfevod.claims.attribution import may_be_remote
 from selfevod.claims.compare import added, is_local_path, retries, scope_of, set_up_for
 from selfevod.claims.fix import IF_IT_RECURS, Finding, Fit, Fix, Form, Need, Remedy, Silence
 from selfevod.claims.paths import difference, moved, parts_of, paths_of
-from selfevod.model.episode import Episode, Invocation, Result, Sort, Trait, Use
+from selfevod.model.episode import Argument, Episode, Invocation, Result, Sort, Trait, Use
 from selfevod.model.signal import Failure, Scope
 from selfevod.text.markdown import code
 from selfevod.text.phrases import listed, say
@@ -253,11 +254,19 @@ def _may_be_the_folder(failure: Failure) -> bool:
     return failure.cause in _OF_A_FOLDER
 
 
-def _is_another_package(failure: Failure, first: str, second: str) -> bool:
+def _is_another_package(failure: Failure, failed: Invocation, folder: str) -> bool:
     """Of two side by side, the first may only be broken. Its error shows that it got under way."""
-    one, other = PurePosixPath(first), PurePosixPath(second)
+    one, other = PurePosixPath("".join(failed.named(Sort.FOLDER))), PurePosixPath(folder)
     are_siblings = not (one.is_relative_to(other) or other.is_relative_to(one))
-    return are_siblings and bool(first and second and _GOT_UNDER_WAY.search(failure.error))
+    lacks_its_script = any(parts_of(path)[-1] in failure.error for path in paths_of(failed))
+    return are_siblings and not lacks_its_script and bool(_GOT_UNDER_WAY.search(failure.error))
+
+
+def _less_folder(call: Invocation) -> tuple[Argument, ...]:
+    """Its arguments, less an option such as `-C site`."""
+    option, arguments = NAME_A_FOLDER.get(call.program), call.arguments
+    at = next((at for at, argument in enumerate(arguments) if argument.name == option), None)
+    return arguments if at is None else arguments[:at] + arguments[at + 2 :]
 
 
 def _in_another_folder(failure: Failure, episode: Episode) -> Remedy | None:
@@ -266,9 +275,9 @@ def _in_another_folder(failure: Failure, episode: Episode) -> Remedy | None:
         return None
     for attempt, call in retries(episode):
         folder = "".join(call.named(Sort.FOLDER))
-        if folder == "".join(failed.named(Sort.FOLDER)) or call.arguments != failed.arguments:
+        if folder == "".join(failed.named(Sort.FOLDER)) or _less_folder(call) != failed.arguments:
             return None
-        if _is_another_package(failure, "".join(failed.named(Sort.FOLDER)), folder):
+        if _is_another_package(failure, failed, folder):
             return None
         has = tuple(added(failed, call, Sort.FOLDER))
         before = (other for done, other in episode.working() if done.line < attempt.line)

@@ -25,6 +25,7 @@ from selfevod.claims.compare import (
     words_in,
 )
 from selfevod.claims.fix import Fit, Fix, Form, Need, Remedy, Silence
+from selfevod.claims.paths import paths_of
 from selfevod.model.episode import Attempt, Episode, Invocation, Sort, Trait
 from selfevod.model.signal import Failure, Scope
 from selfevod.text.markdown import code
@@ -174,11 +175,15 @@ def _is_the_projects(failed: Invocation, how: str, remedy: Remedy) -> bool:
 
 def _as_a_module(failure: Failure, episode: Episode) -> tuple[str, Remedy] | None:
     """A script inside a package finds its own imports only when it is run with `-m`."""
+    failed = episode.failed
     is_of_an_import = any(words in failure.error for words in _IMPORT_FAILED)
     for attempt, call in episode.working() if is_of_an_import else ():
         if call.activity == activity.EDIT or activity.installs(call.action):
             return None
-        if runs_it_as_a_module(episode.failed, call):
+        if runs_it_as_a_module(failed, call):
+            is_the_script = f"{call.action[0].replace('.', '/')}.py" in paths_of(failed)
+            if not is_the_script or added(failed, call, Sort.FOLDER, Sort.VARIABLE, Sort.SOURCED):
+                return None
             use = name_as_typed(call.program, call.action, True)
             return INSTEAD, Remedy(use, Form(call.program, call.action), call, attempt)
     return None
@@ -265,7 +270,8 @@ def _with_a_word_added(
     if words.count(new[0].name) > 1:
         return None  # it is given several times, and would say nothing without its values
     use = " ".join(words) if len(words) == 2 or (words and "=" in words[0]) else new[0].name
-    return ADD, Remedy(use, form, call, attempt)
+    lacks_its_value = use.endswith(("<text>", "<value>"))
+    return None if lacks_its_value else (ADD, Remedy(use, form, call, attempt))
 
 
 def _after_a_step(
@@ -277,7 +283,7 @@ def _after_a_step(
     if cause.name in causes.PASS_BY_THEMSELVES:
         steps = [step for step in steps if _STARTS_A_SERVICE & _verbs(step[1])]
     if failed.activity == activity.LOOK:  # any work may change what a look finds
-        steps = [step for step in steps if (_PREPARES | {"fetch"}) & _verbs(step[1])]
+        steps = [s for s in steps if s[0].echoes or (_PREPARES | {"fetch"}) & _verbs(s[1])]
     stems = {word[:_STEM] for word in words_in(failure.error) - words_in(failed.name)}
     named = [
         s

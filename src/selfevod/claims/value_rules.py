@@ -17,7 +17,7 @@ _TOKEN = re.compile(r"[A-Za-z\d][A-Za-z\d.:-]*(?<![.:-])|\S")
 _KINDS = names(
     "string number integer int boolean array list object json uuid url date time datetime timestamp "
     "duration iso iso-8601 iso8601 rfc3339 utc offset zone timezone milliseconds seconds epoch unix "
-    "lowercase uppercase positive non-empty absolute base64 language code fields characters bytes items"
+    "yyyy-mm-dd yyyy-mm hh:mm lowercase uppercase positive non-empty absolute base64 language code fields characters bytes items"
 )
 _BOUNDS = names("most least less more fewer greater between exactly one ≤ ≥ < > 超 于 支")
 _LINKS = names("must should be have contain expected a an the at of or and than equal to in with valid format long , ` = '")  # fmt: skip

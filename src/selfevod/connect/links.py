@@ -8,6 +8,8 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from selfevod import files
 from selfevod.config import Settings
 from selfevod.connect import folder_links, git_exclude, record
@@ -15,12 +17,13 @@ from selfevod.connect.record import Connection
 from selfevod.hosts import registry
 from selfevod.hosts.base import Host
 from selfevod.messages import msg
-from selfevod.skillgen import reconcile, written
+from selfevod.skillgen import reconcile, rules_block, written
 from selfevod.skillgen.observe import observe
 from selfevod.skillgen.project import PRIVATE, SKILLS, Project
 from selfevod.skillgen.rule_places import rule_line
 from selfevod.skillgen.travelling import Projects, Traveller
-from selfevod.skillgen.written import Piece, Presence, Sort, Written
+from selfevod.skillgen.written import Piece, Sort, Written
+from selfevod.text.encodings import Saved
 from selfevod.text.personal import is_personal
 
 
@@ -136,11 +139,12 @@ def rule_owner(connection: Connection) -> str:
 
 
 def has_lost_its_rules(state: Path, connection: Connection) -> bool:
-    """All at once, as when the file is replaced. One that has gone alone was taken out."""
-    place = Project("", Path(connection.rule_file).parent)
-    own = written.load(state, place.root, rule_owner(connection))
-    seen = observe(place, own)
-    return {seen.presence(piece) for piece in own.pieces} == {Presence.REMOVED}
+    """With their block, as when the file is replaced. A line that has gone alone was taken out."""
+    if not connection.rule_file:
+        return False
+    file = Path(connection.rule_file)
+    has_a_block = rules_block.BEGIN in Saved(files.read(file) or b"").view
+    return not has_a_block and bool(written.load(state, file.parent, rule_owner(connection)).pieces)
 
 
 def forget_rules(state: Path, connection: Connection) -> None:
@@ -150,18 +154,27 @@ def forget_rules(state: Path, connection: Connection) -> None:
     connection.rule_file = ""
 
 
-def _loads_another_file(host: Host, connection: Connection) -> bool:
-    """As after a change of profile. Outside its folder, only this process's variables may differ."""
-    was, now = Path(connection.rule_file), host.user_instruction_file()
-    return now is not None and was != now and was.is_relative_to(host.home())
+def _move_rules(state: Path, connection: Connection, file: Path) -> list[str]:
+    """Takes them out of the old file. What the user had removed or edited stays theirs."""
+    owner = rule_owner(connection)
+    if faults := set_rules(state, connection, {}):
+        return faults
+    theirs = written.load(state, Path(connection.rule_file).parent, owner).pieces
+    forget_rules(state, connection)
+    pieces = [replace(piece, path=file.name) for piece in theirs]
+    written.save(state, Written(str(file.parent), owner, pieces=pieces))
+    connection.rule_file = str(file)
+    return []
 
 
 def set_rules(state: Path, connection: Connection, rules: dict[str, str]) -> list[str]:
     host = registry.named(connection.host)
-    if rules and _loads_another_file(host, connection):
-        if faults := set_rules(state, connection, {}):
-            return faults
-        forget_rules(state, connection)
+    now = host.user_instruction_file()
+    # As after a change of profile. Outside its folder, only this process's variables may differ.
+    was = Path(connection.rule_file)
+    is_elsewhere = rules and now and now != was and was.is_relative_to(host.home())
+    if now and is_elsewhere and (faults := _move_rules(state, connection, now)):
+        return faults
     file = Path(connection.rule_file) if connection.rule_file else host.user_instruction_file()
     if file is None or not (rules or connection.rule_file):
         return []

@@ -202,10 +202,11 @@ class Plan(_Changes):
 
 
 def lacks_a_part(state: Path, host: Host, connection: Connection) -> bool:
-    """Some hook that it put into the host's settings is no longer there as it was."""
+    """Some hook that it put into the host's settings has gone. One that was adjusted is there."""
     edits = host.wiring(connection.hook, _plugin_folder(state, host)).edits
+    texts = ((edit, _text(edit.path)) for edit in edits if str(edit.path) in connection.configs)
     try:
-        return any(_changes_its_file(e) for e in edits if str(e.path) in connection.configs)
+        return any(e.add(text).count("selfevod") > text.count("selfevod") for e, text in texts)
     except UserError:
         return True
 

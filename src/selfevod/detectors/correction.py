@@ -139,14 +139,15 @@ def _order(
     if order is None or is_dictation(order.words, task, cues):
         return None
     is_doubtful = may_be_for_another(order.words, task, cues, "agent-acknowledges" in heard)
-    is_doubtful = is_doubtful or _is_a_scripts_brief(task, words, heard)
+    is_doubtful = is_doubtful or _is_a_scripts_brief(task, words, heard, cues)
     return orders.Order(order.words, False) if is_doubtful and not _saved_in(heard) else order
 
 
-def _is_a_scripts_brief(task: Task, words: str, heard: dict[str, str]) -> bool:
+def _is_a_scripts_brief(task: Task, words: str, heard: dict[str, str], cues: Cues) -> bool:
     """Its "always answer in JSON" is about the one job that it starts the agent for."""
-    looks_ahead = FROM_NOW_ON.search(plain(words)) or "agent-promises" in heard
-    return task.scripted and task.previous is None and not looks_ahead
+    if not task.scripted or task.previous or heard.keys() & {"agent-promises", "asks-to-remember"}:
+        return False
+    return not (FROM_NOW_ON.search(plain(words)) or _said_of(words, cues))
 
 
 def _saved_in(heard: dict[str, str]) -> str:

@@ -13,6 +13,7 @@ from selfevod.calls.output import output_lines
 from selfevod.calls.shell import parse
 from selfevod.calls.traits import (
     QUOTED,
+    folder_named_by,
     imports_of,
     letters_of,
     put_on_path,
@@ -110,7 +111,9 @@ def _of_line(line: str, workdir: str, cwd: str) -> tuple[Invocation, ...]:
         arguments = (
             tuple(_arguments(pairs, command.document))[:_MOST_ARGUMENTS] if words.args else ()
         )
-        place = [Trait(Sort.FOLDER, folder)] if folder not in ("", ".") else []
+        named = unquote(folder_named_by(words))
+        runs_in = _moved(folder, folder_named_by(command), _value(named, cwd)) if named else folder
+        place = [Trait(Sort.FOLDER, runs_in)] if runs_in not in ("", ".") else []
         traits = [*_traits(words, arguments), *_imports(command), *set_up, *place, *syntax]
         found.append(
             Invocation(
@@ -125,9 +128,7 @@ def _of_line(line: str, workdir: str, cwd: str) -> tuple[Invocation, ...]:
         )
         target = arguments[0].value if arguments else ""
         if command.program in ("cd", "pushd", "set-location"):
-            path = unquote("".join(command.args[:1]))  # before it was made relative
-            is_within = folder not in ("", ".") and path[:1] not in "/~." and ":" not in path
-            folder = f"{folder}/{target}" if is_within else target
+            folder = _moved(folder, "".join(command.args[:1]), target)
         elif command.program in ("source", "."):
             # A script that was given arguments is not named: alone, it may do less.
             set_up.append(Trait(Sort.SOURCED, "" if arguments[1:] else target))
@@ -138,6 +139,13 @@ def _of_line(line: str, workdir: str, cwd: str) -> tuple[Invocation, ...]:
         elif command.program.startswith("$env:"):  # with spaces round its `=`
             set_up.append(Trait(Sort.VARIABLE, command.words[0].removeprefix("$env:")))
     return tuple(found)
+
+
+def _moved(folder: str, typed: str, target: str) -> str:
+    """`target` is what was typed, made relative to the project."""
+    path = unquote(typed)
+    is_within = folder not in ("", ".") and path[:1] not in "/~." and ":" not in path
+    return f"{folder}/{target}" if is_within else target
 
 
 def _relative(text: str, cwd: str) -> str:

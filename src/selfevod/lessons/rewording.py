@@ -10,15 +10,17 @@ OPPOSITE, WIDER = msg("says the opposite"), msg("leaves out a condition")
 _MOST = 0.6
 _DENIES_AGAIN = terms("forget without unless until before skip 忘记 忘了")  # as in "don't forget"
 _REST = r"([^,.;，。；]{1,60})"
-_EXCEPTION = re.compile(rf"\b(?:unless|except) {_REST}|(?:除非|除了){_REST}")
+_EXCEPTION = re.compile(
+    rf"\b(?<!even )(?:unless|except|if|until) {_REST}|(?:除非|除了|如果){_REST}"
+)
 # These narrow a ban. In any other order they as often say only what goes without saying.
 _CONDITION = re.compile(
-    rf"\b(?<!even )(?:without|until|if|when(?:ever)?|while|during|before|after) {_REST}"
+    rf"\b(?<!even )(?:without|when(?:ever)?|while|during|before|after) {_REST}"
     r"|\b((?:on|at) (?:\w{3,6}days?|weekends?|night))\b"
-    rf"|(?:如果|未经){_REST}|{_REST}(?:的时候|之前|之后|的话)|(周[一二三四五六日末]|晚上|夜里)"
+    rf"|未经{_REST}|{_REST}(?:的时候|之前|之后|的话)|(周[一二三四五六日末]|晚上|夜里)"
 )
 _BANS_OTHERWISE = re.compile(
-    r"\b(?:out of|off|away from|forbid\w*|bann?\w*|prohibit\w*|refrain|exclude\w*|omit|skip)\b"
+    r"\b(?:out of|off|away from|forbid\w*|ban(?:s|ned)?|prohibit\w*|refrain|exclude\w*|omit|skip)\b"
     r"|禁|避免|停[止用]|弃用"
 )
 _SOUNDS_LIKE_ONE = re.compile(r"\b(?:only|first|once|where|for|ask\w*)\b|[先才时前后若]")
@@ -40,7 +42,7 @@ def _reverses(said: Saying, worded: Saying, is_an_order: bool) -> bool:
     banned = said.forbidden - said.wanted
     is_asked_for = len(banned & worded.wanted) >= _MOST * len(banned) > 0
     if is_asked_for and not (banned & worded.forbidden or banned & _DENIES_AGAIN):
-        return not _BANS_OTHERWISE.search(worded.text)
+        return {*_BANS_OTHERWISE.findall(worded.text)} <= {*_BANS_OTHERWISE.findall(said.text)}
     bans_it = bool(worded.forbidden) and worded.forbidden <= said.wanted - said.forbidden
     return bans_it and is_an_order and not worded.wanted - said.wanted and not said.forbidden
 

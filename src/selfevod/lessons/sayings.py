@@ -45,7 +45,7 @@ _PLURAL = re.compile(r"(?<=[a-z]{3})ies\b")
 _REPLACES = re.compile(r"\binstead\b(?! of)|改[成为用到]|换成")
 _ADDS = re.compile(r"\b(?:also|too|as well)\b|也|还要")
 _COUNT = re.compile(
-    r"(\d+|\b(?:one|two|three|four|five|six|seven|eight|nine|ten)(?= )|[一二两三四五六七八九十]{1,3}(?=[个点天秒分条次行])) ?([a-z]{1,12}|[^\W\d])"
+    r"(\d+|[一二两三四五六七八九十]{1,3}(?=[个点天秒分条次行])) ?([a-z]{1,12}|[^\W\d])"
 )
 # What follows one of these is one case among many, and no value that excludes another.
 _OPEN_A_CASE = terms("before after whenever allergic")

@@ -17,7 +17,7 @@ _MARKER = re.compile(
     rb"^(?:\xef\xbb\xbf)?[ \t]{0,8}(<!-- selfevod:(?:begin|end) -->)[ \t]{0,8}(?:\r?\n|\Z)", re.M
 )
 # An item goes on in the next line only in mid-sentence. Below a whole one is a note of the user's.
-_GOES_ON = r"(?<![.。”)）])\n[ \t]++(?![-*+] |\d{1,3}\. ).++"
+_GOES_ON = r"(?:(?<![.。”)）])|(?<=\))(?=\s+[a-z]))\n[ \t]++(?![-*+] |\d{1,3}\. ).++"
 _LINE = re.compile(rf"^((?>(?:[^\S\n]*\n)*))([-*+] .*+(?:{_GOES_ON})*|.*\S.*)\n", re.M)
 _CONFLICT = re.compile(rb"^<{7} ", re.M)
 

@@ -39,7 +39,7 @@ RULES = {
     ),
     "url-token": Pattern(r"(?P<keep>://)[\w-]{20,200}(?=@)", "@"),
     "webhook": Pattern(
-        r"(?P<keep>/(?:services(?!/[a-z_]{1,30}/[a-z_]{1,40}(?![\w/-]))|webhooks?|hooks?)/)[\w/-]{16,300}",
+        r"(?P<keep>/(?:services(?=/(?-i:T[A-Z\d]{2,20}/)|/[a-z\d]{24})|webhooks?|hooks?)/)[\w/-]{16,300}",
         "hook|/services/",
     ),
     "authorization": Pattern(

@@ -91,7 +91,12 @@ def _opener(origin: object) -> dict[str, str]:
 
 
 def _last_inherited_row(connection: sqlite3.Connection, conversation: str) -> int:
-    """`/branch` copies the parent's messages, under new times. One alike may be chance."""
+    """`/branch` copies the parent's messages, under new times. The last answer stays as context."""
+    is_a_branch = "SELECT 1 FROM sessions WHERE id = ? AND instr(model_config, '_branched_from')"
+    if "model_config" not in columns_of(connection, "sessions"):
+        return -1
+    if not connection.execute(is_a_branch, (conversation,)).fetchall():
+        return -1
     said = "SELECT id, role, content, tool_calls FROM messages WHERE role != 'session_meta'"
     parent = "(SELECT parent_session_id FROM sessions WHERE id = ?)"
     own, parents = (
@@ -101,7 +106,7 @@ def _last_inherited_row(connection: sqlite3.Connection, conversation: str) -> in
     with closing(own), closing(parents):
         alike = takewhile(lambda pair: pair[0][1:] == pair[1][1:], zip(own, parents, strict=False))
         ids = [row[0] for row, _ in alike]
-    return int(ids[-1]) if len(ids) > 1 else -1
+    return int(ids[-2]) if len(ids) > 1 else -1
 
 
 def _was_compacted(connection: sqlite3.Connection, conversation: str) -> bool:
