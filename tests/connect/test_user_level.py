@@ -56,6 +56,9 @@ def test_the_rules_move_to_the_file_that_the_host_now_loads(home):
     home.run("scan")
     assert PNPM in override.read_text()
     assert not override.with_name("AGENTS.md").exists()
+    override.unlink()
+    home.run("scan")
+    assert PNPM in override.with_name("AGENTS.md").read_text()
 
 
 def test_doctor_misses_no_hook(home, rules):

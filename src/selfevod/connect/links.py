@@ -144,7 +144,8 @@ def has_lost_its_rules(state: Path, connection: Connection) -> bool:
         return False
     file = Path(connection.rule_file)
     has_a_block = rules_block.BEGIN in Saved(files.read(file) or b"").view
-    return not has_a_block and bool(written.load(state, file.parent, rule_owner(connection)).pieces)
+    pieces = written.load(state, file.parent, rule_owner(connection)).pieces
+    return not has_a_block and any(piece.time for piece in pieces)
 
 
 def forget_rules(state: Path, connection: Connection) -> None:
@@ -156,12 +157,13 @@ def forget_rules(state: Path, connection: Connection) -> None:
 
 def _move_rules(state: Path, connection: Connection, file: Path) -> list[str]:
     """Takes them out of the old file. What the user had removed or edited stays theirs."""
-    owner = rule_owner(connection)
+    owner, is_lost = rule_owner(connection), has_lost_its_rules(state, connection)
     if faults := set_rules(state, connection, {}):
         return faults
     theirs = written.load(state, Path(connection.rule_file).parent, owner).pieces
     forget_rules(state, connection)
-    pieces = [replace(piece, path=file.name) for piece in theirs]
+    # With no time, a rule was never in that file, so it was not lost along with it.
+    pieces = [replace(p, path=file.name, time=0.0) for p in theirs if not (is_lost and p.time)]
     written.save(state, Written(str(file.parent), owner, pieces=pieces))
     connection.rule_file = str(file)
     return []
