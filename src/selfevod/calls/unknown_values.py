@@ -31,11 +31,12 @@ _STAGES = names("prod production staging stage local main master origin default 
 def in_calls(request: str, calls: Sequence[tuple[str, str]]) -> set[str]:
     """`calls` are a task's shell lines, each with its output."""
     ran = [(command, output[:_HEARD]) for line, output in calls for command in parse(line)]
-    is_about_one = bool(ran) and speaks_of_a_secret(_A_FEATURE.sub("", request[:_HEARD]))
+    ran_unfamiliar = [(command, heard) for command, heard in ran if not roles.is_familiar(command)]
+    if not ran_unfamiliar:
+        return set()
+    is_about_one = speaks_of_a_secret(_A_FEATURE.sub("", request[:_HEARD]))
     suspects = {
-        command.action
-        for command, heard in ran
-        if not roles.is_familiar(command) and (is_about_one or speaks_of_a_secret(heard))
+        c.action for c, heard in ran_unfamiliar if is_about_one or speaks_of_a_secret(heard)
     }
     ran = [(command, heard) for command, heard in ran if command.action in suspects]
     found = {value for command, _ in ran for value in _values(command)}

@@ -187,8 +187,9 @@ def _fault_in(failure: Failure, episode: Episode) -> tuple[str, str, Remedy | No
     is_demanded = cause in ("option-missing", "bad-arguments") or (
         cause == "error" and "--" in failure.error
     )
-    is_optional = _OFFERS_A_CHOICE.search(failure.error) or offers_a_way_past(failure.error)
-    if is_demanded and not is_optional:
+    if is_demanded and not (
+        _OFFERS_A_CHOICE.search(failure.error) or offers_a_way_past(failure.error)
+    ):
         for attempt, call in retries(episode):
             for option in added(failed, call, Sort.OPTION):
                 if len(option.name) > 3 and names_it(failure.error, option.name):

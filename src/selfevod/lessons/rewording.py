@@ -33,7 +33,7 @@ _SEQUENCE = re.compile(
 def flaw_in(wording: str, order: str, is_an_order: bool = True) -> str:
     """Empty if it has none. A complaint about a habit, which is no order, may become a ban on it."""
     said, worded = Saying(order), Saying(wording)
-    if _reverses(said, worded, is_an_order) or _swaps_the_sequence(said.text, worded.text):
+    if _reverses(said, worded, is_an_order) or _swaps_the_sequence(said, worded):
         return OPPOSITE
     return WIDER if is_an_order and _drops_a_condition(said, worded) else ""
 
@@ -47,14 +47,14 @@ def _reverses(said: Saying, worded: Saying, is_an_order: bool) -> bool:
     return bans_it and is_an_order and not worded.wanted - said.wanted and not said.forbidden
 
 
-def _swaps_the_sequence(said: str, worded: str) -> bool:
+def _swaps_the_sequence(said: Saying, worded: Saying) -> bool:
     """Under a ban, "not before the tests" is "only after the tests"."""
     was, now = (
         {m["event"] or m["event_zh"]: m["word"] or m["word_zh"] for m in _SEQUENCE.finditer(text)}
-        for text in (said, worded)
+        for text in (said.text, worded.text)
     )
     is_swapped = any(now.get(event, word) != word for event, word in was.items())
-    return is_swapped and bool(Saying(said).forbidden) == bool(Saying(worded).forbidden)
+    return is_swapped and bool(said.forbidden) == bool(worded.forbidden)
 
 
 def _drops_a_condition(said: Saying, worded: Saying) -> bool:

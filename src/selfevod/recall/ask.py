@@ -32,12 +32,13 @@ def recall(
     if index.is_excluded(cwd):
         return []
     project = index.project_of(cwd)
-    calls = chain(
-        [given], () if any(given[1].values()) else _likely_calls(index, [tool, text], error)
-    )
-    events = (HookEvent(RESULT, "", cwd).with_result(each, error, True) for each in calls)
-    answers = (lessons_for_result(index, project, event) for event in events if error)
-    found = next(filter(None, answers), [])
+    found: list[Json] = []
+    if error:
+        guesses = () if any(given[1].values()) else _likely_calls(index, [tool, text], error)
+        for each in chain([given], guesses):
+            event = HookEvent(RESULT, "", cwd).with_result(each, error, True)
+            if found := lessons_for_result(index, project, event):
+                break
     found += for_request(index, project, text, is_a_search=True) if text else []
     return within_budget(found)
 

@@ -54,10 +54,10 @@ class Index:
 
     def has_a_key_from(self, beginning: str) -> bool:
         """Whether any project knows a failure whose key begins so."""
-        return self._has_a_line(line_start(FAILURE, beginning).removesuffix(b'"\t'))
+        return self._has_a_line(_start_of_keys(beginning))
 
     def keys_from(self, beginning: str) -> list[str]:
-        start, end = span_of(self._data, line_start(FAILURE, beginning).removesuffix(b'"\t'))
+        start, end = span_of(self._data, _start_of_keys(beginning))
         names = {line.split(b"\t", 2)[1] for line in self._data[start:end].splitlines()}
         return sorted(map(quick_json.loads, names))
 
@@ -84,6 +84,10 @@ class Index:
 def line_start(kind: str, name: str, project: str | None = None) -> bytes:
     owner = "" if project is None else quick_json.dumps(project) + "\t"
     return f"{kind}\t{quick_json.dumps(name)}\t{owner}".encode()
+
+
+def _start_of_keys(beginning: str) -> bytes:
+    return line_start(FAILURE, beginning).removesuffix(b'"\t')
 
 
 def span_of(data: mmap.mmap, prefix: bytes) -> tuple[int, int]:

@@ -83,4 +83,4 @@ def _is_code(run: str) -> bool:
     if run.isalpha():  # camelCase has a capital in every five letters or so
         is_mixed = len(run) >= 12 and not run.islower()
         return is_mixed and len(_CAPITAL_AFTER_SMALL.regex.findall(run)) * 4 >= len(run)
-    return not (run.isdigit() or is_numbered_name(run))
+    return not run.isdigit() and not is_numbered_name(run)

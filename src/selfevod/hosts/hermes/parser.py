@@ -161,8 +161,8 @@ class HermesParser(Parser):
         if content.startswith("[OUT-OF-BAND USER MESSAGE"):
             content = content.partition("]")[2].partition("[/OUT-OF-BAND")[0]
         text, sender = without_blocks(content, (TAG,)), string(self.state.get("sender"))
-        is_alone = source in _AT_A_KEYBOARD or self.state.get("chat") == "dm"
         is_typed = source in _AT_A_KEYBOARD
+        is_alone = is_typed or self.state.get("chat") == "dm"
         said = (
             chat.Said(chat.without_attachments(text)) if is_typed else chat.unwrap(text, is_alone)
         )
