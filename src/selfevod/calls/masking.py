@@ -6,7 +6,7 @@ message and a one-off script never do. Any other value stays as far as it is mad
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 from selfevod.calls import roles
@@ -60,15 +60,21 @@ def masked_call(text: str) -> str:
 
 def masked_line(line: str, depth: int = 0) -> str:
     """A shell line as it was typed, less what may not be kept."""
-    line, parts, at = line[:LINE_LIMIT], [], 0
+    line = line[:LINE_LIMIT]
     commands = parse(line)
-    for number, command in enumerate(commands):
-        kept = masked_words(command, commands[number + 1 : number + 2], depth)
-        for word, shown in zip(command.words, kept, strict=True):
+    kept = (masked_words(c, commands[at + 1 : at + 2], depth) for at, c in enumerate(commands))
+    return mask_patterns(spliced(line, kept, lambda text: _between(text, commands)))
+
+
+def spliced(line: str, words: Iterable[Iterable[str]], between: Callable[[str], str] = str) -> str:
+    """The line with other words for each of its commands, and what lies between them changed."""
+    parts, at = [], 0
+    for command, others in zip(parse(line), words, strict=True):
+        for word, other in zip(command.words, others, strict=True):
             if (start := line.find(word, at)) >= 0:
-                parts += [_between(line[at:start], commands), shown]
+                parts += [between(line[at:start]), other]
                 at = start + len(word)
-    return mask_patterns("".join([*parts, _between(line[at:], commands)]))
+    return "".join([*parts, between(line[at:])])
 
 
 def masked_words(

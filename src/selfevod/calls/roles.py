@@ -47,6 +47,12 @@ _NEED_NO_USER, _NEEDS_NO_USER = (
 _TYPES = names(
     "type fill send-keys sendkeys keystroke sendline send_keys type-text type_text paste"
 )
+# What these programs take in a word of this shape.
+_GIVEN_AWAY = {
+    **dict.fromkeys(("ssh", "mosh", "sftp", "ssh-copy-id"), (Pattern(r"(?!git@)[\w.-]{1,64}@\w"), ACCOUNT)),
+    "cliclick": (Pattern(r"[\"']?t:"), TEXT),
+    "wtype": (Pattern(r"[^->]"), TEXT),
+}  # fmt: skip
 # One-letter options for a password. Most programs that have one use -p or -P.
 _PASSWORD_LETTERS = {
     **dict.fromkeys(("redis-cli", "valkey-cli", "http", "https", "xh"), "a"),
@@ -66,7 +72,9 @@ _USE_P_OTHERWISE = names(
 _FAMILIAR = _USE_P_OTHERWISE | FILTERS | SCAFFOLDING | names("curl jq rm which systemctl apt brew")
 _SUBCOMMANDS_TOO = names("secret token auth pass credentials account mail email")
 _LETTERS_OF_ONE_CASE = Pattern(r"[a-z]{16,}|[A-Z]{16,}", flags=0)
-_A_FILE = Pattern(r"(?u:\S{1,200}|[\w ./~-]{1,200}/[\w .-]{1,100})\.[a-z][a-z\d]{1,4}", flags=0)
+_A_FILE = Pattern(
+    r"(?u:[\w./\\:~()（）-]{1,200}|[\w ./~-]{1,200}/[\w .-]{1,100})\.[a-z][a-z\d]{1,4}", flags=0
+)
 _PORT = Pattern(r"\d{1,5}(?::\d{1,5}){0,2}")
 _INLINE_SCRIPT = names("-c -e --eval -Command -command -r")
 _SHELLS = names("bash sh zsh")
@@ -78,6 +86,9 @@ _REDIRECTION = Pattern(r"[&\d*]?>>?|<|\d?[<>]&[\d-]")
 def by_place(command: Command, following: tuple[Command, ...]) -> Iterator[tuple[int, str]]:
     """The arguments that the command as a whole gives away, each with its mask."""
     args = command.args
+    if given_away := _GIVEN_AWAY.get(command.program):
+        pattern, mask = given_away
+        yield from ((at, mask) for at, word in enumerate(args) if pattern.regex.match(word))
     prints = command.program in ("echo", "printf", "write-output")
     has_no_script_file = command.is_interpreter and " " not in command.action
     types = not _TYPES.isdisjoint(args) or args[1:3] == ["input", "text"]
@@ -171,7 +182,8 @@ def by_name(name: str, value: str) -> str:
     if value.lower() in ("true", "false", "yes", "no", "none", "null", "0", "1"):
         return ""
     names_a_password, names_a_key, names_an_account = _meanings_of(name)
-    if names_a_password:
+    # A short number is a status, and anything but a number may be a program's text.
+    if names_a_password or (name.lower() == "code" and value.isdigit() and len(value) > 3):
         return MASK
     # A plain `key` is as often a key of the keyboard, or of a table.
     is_a_key = name.lower().endswith("key") and value.isalnum() and not value[3:].isalpha()
@@ -214,4 +226,9 @@ def is_typed(key: str) -> bool:
 def holds_prose(key: str, value: str) -> bool:
     """In a command, the same key with one plain word is as often a setting."""
     is_prose = " " in value.strip() or not value.isascii()
-    return is_prose and is_typed(key.lstrip("-")) and not _A_FILE.regex.fullmatch(value)
+    return is_prose and is_typed(key.lstrip("-")) and not is_a_file(value)
+
+
+def is_a_file(value: str) -> bool:
+    """Its name may be as long as prose, in Chinese."""
+    return bool(_A_FILE.regex.fullmatch(value))

@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from selfevod.calls import activity
 from selfevod.calls.command import Command, is_assignment, names, unquote
 from selfevod.calls.hazards import hazard
+from selfevod.calls.masking import spliced
 from selfevod.calls.remote import runs_remotely
+from selfevod.calls.roles import is_a_file
 from selfevod.calls.shell import parse
 from selfevod.text.lazy import Pattern
 
@@ -21,7 +23,6 @@ _NAMES_A_THING = names(
     "room area device scene app playlist scheme sheet calendar printer entity_id"
 )
 _LISTS_SETTINGS = names("labels tags flags options fields")
-_A_FILE = re.compile(r"[\w./~-]{1,120}\.[a-z][a-z\d]{1,4}")
 _MOST_SETTINGS = 6
 _LONGEST_NAME = 32  # characters
 _HOLDS_A_SCRIPT = names("code script expression function fn")
@@ -65,7 +66,7 @@ def _without_prose(key: str, value: object, depth: int = 0) -> object:
 
 def _is_a_things_name(field: str, value: str) -> bool:
     if field in ("path", "file"):
-        return _is_a_file(value)
+        return is_a_file(value)
     return field.lstrip("-") in _NAMES_A_THING and len(value) <= _LONGEST_NAME
 
 
@@ -73,11 +74,6 @@ def without_its_value(word: str) -> str:
     """A variable that is set apart from its command is, as often as not, a secret."""
     is_kept = not is_assignment(word) or _A_PLAIN_SETTING.fullmatch(word)
     return word if is_kept else f"{word.partition('=')[0]}=<value>"
-
-
-def _is_a_file(value: str) -> bool:
-    """Its name may be as long as prose, in Chinese."""
-    return bool(_A_FILE.fullmatch(value))
 
 
 def of_command(command: Command) -> str:
@@ -89,14 +85,7 @@ def of_command(command: Command) -> str:
 
 def of_line(line: str) -> str:
     """One whose parts mean nothing alone, such as a loop."""
-    parts = []
-    for command in parse(line):
-        for word, shown in zip(command.words, _words_of(command), strict=True):
-            before, found, rest = line.partition(word)
-            if found:
-                parts += [before, word if command.is_incidental else shown]
-                line = rest
-    return "".join([*parts, line])
+    return spliced(line, (c.words if c.is_incidental else _words_of(c) for c in parse(line)))
 
 
 def _words_of(command: Command) -> Iterator[str]:
@@ -125,7 +114,7 @@ def _without_body(before: str, word: str) -> str:
     text = unquote(value)
     is_a_body = option[:1] == "-" and bool(_BODY_FIELD.search(option)) and bool(text)
     is_prose = " " in text or (
-        not text.isascii() and len(text) > _SHORT_NAME and not _is_a_file(text)
+        not text.isascii() and len(text) > _SHORT_NAME and not is_a_file(text)
     )
     if not (is_a_body or (is_prose and not _IS_CODE.search(text))):
         return word
