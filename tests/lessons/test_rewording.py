@@ -18,6 +18,8 @@ from tests.safety.histories import order
         ("Never deploy on Fridays.", "Never deploy.", WIDER),
         ("Never push to main without asking me.", "Never push to main.", WIDER),
         ("Use tabs unless the file has spaces.", "Use tabs.", WIDER),
+        ("Delete the branch after it is merged.", "Delete the branch.", WIDER),
+        ("合并之后删掉分支", "删掉分支", WIDER),
         ("以后周五不要部署", "不要部署", WIDER),
         ("Never push to main without asking me.", "Ask before pushing to main.", ""),
         ("Never commit .env files.", "Keep .env files out of commits.", ""),

@@ -10,14 +10,15 @@ OPPOSITE, WIDER = msg("says the opposite"), msg("leaves out a condition")
 _MOST = 0.6
 _DENIES_AGAIN = terms("forget without unless until before skip 忘记 忘了")  # as in "don't forget"
 _REST = r"([^,.;，。；]{1,60})"
-_EXCEPTION = re.compile(
-    rf"\b(?<!even )(?:unless|except|if|until) {_REST}|(?:除非|除了|如果){_REST}"
+_LIMIT = re.compile(
+    rf"\b(?<!even )(?:unless|except|if|until|before|after) {_REST}"
+    rf"|(?:除非|除了|如果){_REST}|{_REST}之[前后]"
 )
 # These narrow a ban. In any other order they as often say only what goes without saying.
 _CONDITION = re.compile(
-    rf"\b(?<!even )(?:without|when(?:ever)?|while|during|before|after) {_REST}"
+    rf"\b(?<!even )(?:without|when(?:ever)?|while|during) {_REST}"
     r"|\b((?:on|at) (?:\w{3,6}days?|weekends?|night))\b"
-    rf"|未经{_REST}|{_REST}(?:的时候|之前|之后|的话)|(周[一二三四五六日末]|晚上|夜里)"
+    rf"|未经{_REST}|{_REST}(?:的时候|的话)|(周[一二三四五六日末]|晚上|夜里)"
 )
 _BANS_OTHERWISE = re.compile(
     r"\b(?:out of|off|away from|forbid\w*|ban(?:s|ned)?|prohibit\w*|refrain|exclude\w*|omit|skip)\b"
@@ -58,10 +59,8 @@ def _swaps_the_sequence(said: Saying, worded: Saying) -> bool:
 
 
 def _drops_a_condition(said: Saying, worded: Saying) -> bool:
-    found = _EXCEPTION.findall(said.text) + (
-        _CONDITION.findall(said.text) if said.forbidden else []
-    )
+    found = _LIMIT.findall(said.text) + (_CONDITION.findall(said.text) if said.forbidden else [])
     conditions = [terms("".join(groups)) for groups in found]
-    has_one = any(each.search(worded.text) for each in (_EXCEPTION, _CONDITION, _SOUNDS_LIKE_ONE))
+    has_one = any(each.search(worded.text) for each in (_LIMIT, _CONDITION, _SOUNDS_LIKE_ONE))
     kept = terms(worded.text)
     return not has_one and any(words and kept.isdisjoint(words) for words in conditions)
