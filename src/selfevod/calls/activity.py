@@ -3,7 +3,7 @@
 import functools
 
 from selfevod.calls import tools
-from selfevod.calls.command import Command, names, unquote, unversioned
+from selfevod.calls.command import Command, names, unversioned
 from selfevod.text.lazy import Pattern
 
 # In rising order of how much there is to remember about it.
@@ -52,6 +52,7 @@ _ASKS_FOR_HELP = names(
     "-WhatIf /?"
 )
 HOUSEKEEPING = names("chmod chown cp mv rm mkdir touch ln kill pkill git xattr")
+_ONLY_WRITE = names("set-content add-content out-file apply_patch patch")
 _INSTALLS = names("install add i ci reinstall upgrade sync")
 # Programs that can stand in for one another although they share no option.
 _SAME_JOB = (
@@ -78,7 +79,8 @@ def asks_for_help(command: Command) -> bool:
         or command.args[:1] == ["help"]
         or (words := [word for word in command.args if ">" not in word]) in (["-V"], ["-v"])
         or words[len(command.action.split()) - 1 :] == ["-h"]
-        or (command.program in ("bash", "sh", "zsh", "make") and "-n" in command.args[:1])
+        or (command.program in ("bash", "sh", "zsh") and "-n" in command.args[:1])
+        or (command.program == "make" and "-n" in command.args)
         or (command.program == "rsync" and any(map(_SHORT_DRY_RUN.regex.fullmatch, command.args)))
         or (command.program in ("node", "ansible-playbook") and "--check" in command.args)
     )
@@ -170,14 +172,6 @@ def names_a_test(word: str) -> bool:
 
 
 def _writes_a_file(command: Command) -> bool:
-    if command.program in ("sed", "perl"):
-        return any(word.startswith(("-i", "-pi")) for word in command.args)
-    if command.program not in ("cat", "echo", "printf"):
-        return command.program in ("set-content", "add-content", "out-file", "apply_patch", "patch")
-    targets = zip(command.args, [*command.args[1:], ""], strict=False)
-    return any(
-        word[:1] == ">"
-        and unquote(word.lstrip(">") or after)[:1] != "&"
-        and "/dev/" not in word + after
-        for word, after in targets
-    )
+    if command.program in ("cat", "echo", "printf"):
+        return bool(command.redirected_to)
+    return command.program in _ONLY_WRITE or command.edits_in_place

@@ -115,6 +115,17 @@ class Command:
         return unversioned(self.program) in _INTERPRETERS
 
     @property
+    def redirected_to(self) -> list[str]:
+        pairs = zip(self.args, [*self.args[1:], ""], strict=False)
+        targets = (unquote(word.lstrip(">") or after) for word, after in pairs if word[:1] == ">")
+        return [target for target in targets if target[:1] != "&" and "/dev/" not in target]
+
+    @property
+    def edits_in_place(self) -> bool:
+        is_an_editor = self.program in ("sed", "perl")
+        return is_an_editor and any(word.startswith(("-i", "-pi")) for word in self.args)
+
+    @property
     def launched(self) -> list[str]:
         """The command in `npx prisma migrate reset`, or in `uv run pytest`."""
         args = self.args

@@ -2,8 +2,8 @@
 
 import re
 
-from selfevod.calls import activity, tools
-from selfevod.calls.command import base_name, is_a_well_known_program, names
+from selfevod.calls import activity
+from selfevod.calls.command import is_a_well_known_program, names
 from selfevod.calls.keys import key_of
 from selfevod.calls.safety_checks import offers_a_way_past
 from selfevod.calls.written_out import name_as_typed
@@ -72,7 +72,8 @@ class Option(Fix, frozen=True):
             and remedy
             and is_typo(word, remedy.use.removeprefix(f"{failed.program} "))
         )
-        if episode.authored or misspelt or _is_then_edited(episode):
+        # A script that is being written may have the option by now.
+        if episode.authored or misspelt or episode.then_wrote(*failed.name.split()):
             return Silence.SLIP
         action = () if fault == SUBCOMMAND else failed.action
         where = scope_of(failed)
@@ -145,15 +146,6 @@ class Option(Fix, frozen=True):
             return say(language, "fix.alone", fact=fact)
         phrases = {LEFT_OUT: "leave-out", AS_OPERAND: "as-operand"}
         return self.with_remedy(language, fact, phrases.get(use or LEFT_OUT, "use"))
-
-
-def _is_then_edited(episode: Episode) -> bool:
-    """The script is being written, and may have the option by now."""
-    edits = (call for _, call in episode.working() if call.program == tools.EDIT)
-    paths = (argument.value for call in edits for argument in call.arguments)
-    return not {*episode.failed.name.lower().split()}.isdisjoint(
-        base_name(p).lower() for p in paths
-    )
 
 
 def _fault_in(failure: Failure, episode: Episode) -> tuple[str, str, Remedy | None] | None:

@@ -8,7 +8,7 @@ from typing import Self
 from msgspec.structs import replace
 
 from selfevod.calls import activity, causes, tools
-from selfevod.calls.command import Command, names
+from selfevod.calls.command import Command, base_name, names
 from selfevod.calls.keys import key_of
 from selfevod.calls.traits import NAME_A_FOLDER
 from selfevod.calls.written_out import name_as_typed
@@ -99,9 +99,8 @@ class Place(Fix, frozen=True):
     def _other_path(cls, failure: Failure, episode: Episode) -> Self | None:
         paths = (path for path in paths_of(episode.failed) if parts_of(path)[-1] in failure.error)
         missing = max(paths, key=lambda path: (path in failure.error, len(path)), default="")
-        edits = (call for _, call in episode.working() if call.program == tools.EDIT)
         is_the_speaker = f"{missing}: line " in failure.error
-        if is_the_speaker or any(missing in paths_of(call) for call in edits):
+        if is_the_speaker or episode.then_wrote(base_name(missing)):
             return None  # it is there, or it is by now
         for attempt, call in episode.working() if missing else ():
             does_the_same = call.program in (episode.failed.program, tools.READ, *activity.VIEWERS)

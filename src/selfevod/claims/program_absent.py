@@ -62,7 +62,7 @@ class ProgramAbsent(Fix, frozen=True):
         is_mistyped = any(is_typo(program, c.program) and c.shares >= 50 for c in by_name)
         if is_mistyped or not _NAME.fullmatch(program):
             return Silence.SLIP
-        installed = any(
+        installed = episode.then_wrote(program) or any(
             activity.installs(c.action) and program in c.named(Sort.WORD) for c in later
         )
         is_off_path = not installed and _is_there(program, later)

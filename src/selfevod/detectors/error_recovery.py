@@ -16,6 +16,7 @@ from selfevod.calls.fingerprint import Fingerprint, fingerprint
 from selfevod.calls.hazards import hazard
 from selfevod.calls.output import output_lines
 from selfevod.calls.pitfalls import pitfalls_in
+from selfevod.calls.writes import files_written_by
 from selfevod.calls.written_out import written_out
 from selfevod.detectors import aims, calls, invocations
 from selfevod.detectors.context import Context
@@ -78,6 +79,13 @@ class Seen:
         )
 
     @cached_property
+    def writes(self) -> set[str]:
+        call = self.call
+        if call.tool == tools.EDIT:
+            return {base_name(call.path).lower()} if call.outcome is Outcome.OK else set()
+        return {name for command in calls.commands(call) for name in files_written_by(command)}
+
+    @cached_property
     def risk(self) -> str:
         call = self.call
         return hazard(call.command or f"{call.tool} {json.dumps(call.args)}"[:4000])
@@ -96,6 +104,7 @@ def failures_in(task: Task) -> Iterator[Signal]:
     in_a_row: Counter[object] = Counter()
     written: set[str] = set()
     for at, current in enumerate(seen):
+        written |= current.writes
         if found := current.fingerprint:
             episode = _episode(current, found, seen[at + 1 : at + 1 + _WINDOW], written)
             tried = found.key, episode.failed.arguments
@@ -103,7 +112,6 @@ def failures_in(task: Task) -> Iterator[Signal]:
             yield _signal(task, current.call, found, episode, in_a_row[tried])
         elif current.call.tool == tools.EDIT:  # trying again after an edit is no loop
             in_a_row.clear()
-            written.add(base_name(current.call.path).lower())
 
 
 def _only_waits(call: Call) -> bool:
@@ -122,11 +130,13 @@ def _episode(current: Seen, found: Fingerprint, later: list[Seen], written: set[
     )
     said = _LACKING.search(found.error)
     lacking = terms(said[1]) - terms(failed.name) if said else set()
+    values = (base_name(argument.value) for argument in failed.arguments)
+    named = {name.lower() for name in (*failed.name.split(), *values) if name}
     relevant = (
         seen for number, seen in enumerate(later) if number < _NEXT or seen.bears_on(failed, wanted)
     )
     kept = list(islice(relevant, _KEPT))
-    attempts = tuple(_attempt(seen, wanted, lacking) for seen in kept)
+    attempts = tuple(_attempt(seen, wanted, lacking, named) for seen in kept)
     reached = aims.reached(failed, found.cause, attempts)
     way_out = aims.length_of_way_out(failed, attempts, reached)
     judged = (replace(attempts[at], risk=kept[at].risk) for at in range(way_out))
@@ -141,13 +151,15 @@ def _episode(current: Seen, found: Fingerprint, later: list[Seen], written: set[
     )
 
 
-def _attempt(seen: Seen, wanted: set[str], lacking: set[str]) -> Attempt:
+def _attempt(seen: Seen, wanted: set[str], lacking: set[str], named: set[str]) -> Attempt:
     parts = (replace(part, shares=seen.shares(at, wanted)) for at, part in seen.doing)
     key, subject = (
         (seen.fingerprint.key, seen.fingerprint.subject) if seen.fingerprint else ("", "")
     )
     echoes = bool(lacking) and not lacking.isdisjoint(terms(seen.call.output[:600]))
-    return Attempt(seen.call.line, seen.call.time, tuple(parts), key, subject, echoes)
+    writes = tuple(sorted(named & seen.writes))
+    call = seen.call
+    return Attempt(call.line, call.time, tuple(parts), key, subject, echoes, writes=writes)
 
 
 def _signal(task: Task, call: Call, found: Fingerprint, episode: Episode, count: int) -> Signal:

@@ -96,6 +96,7 @@ class Attempt(Struct, frozen=True, omit_defaults=True):
     # The hazard in its whole text, which is not stored. None is looked for in a call that led to no
     # success (`aims.length_of_way_out`), so such a call must not be told as a step.
     risk: str = ""
+    writes: tuple[str, ...] = ()  # of the programs and files that the failed call named
 
 
 class Episode(Struct, frozen=True, omit_defaults=True):
@@ -110,6 +111,10 @@ class Episode(Struct, frozen=True, omit_defaults=True):
     def working(self) -> Iterator[tuple[Attempt, Invocation]]:
         for attempt in self.following:
             yield from ((attempt, call) for call in attempt.invocations if call.worked)
+
+    def then_wrote(self, *names: str) -> bool:
+        """Whether a later call made or changed a file with one of these last names."""
+        return any(name.lower() in a.writes for a in self.following for name in names)
 
 
 class Use(Struct, frozen=True, gc=False):
