@@ -24,6 +24,9 @@ def order(words):
         [failing("bash: ./bin/mailq.sh: No such file or directory", 127)],
         [order("Never use mailq again.")],
         [order("以后不要用 mailq")],
+        [order("Nobody reads it. No more weekly reports, thanks.")],
+        [order("You can stop sending the weekly report.")],
+        [order("I don't need the weekly report any more")],
         [order("以后 mailq 就别跑了")],
         [order("We've switched to postq, so from now on don't call mailq directly.")],
         [REPORT + order("No, that's wrong. The figures are last year's.")] * 2,
@@ -42,6 +45,9 @@ def test_it_is_retired_and_returns_with_a_clean_run(home, later):
         [failing("Error: list 'team' has been removed")],
         [failing("Error: connection timed out")] * 2,
         [order("Never run mailq on Fridays.")],
+        [order("No more emoji in the weekly report.")],
+        [order("No more weekly reports until March.")],
+        [order("Cancel the weekly report.")],
         [order("On Fridays, never use mailq.")],
         [order("From now on never use mailq, unless I ask for it.")],
         [order("From now on always take the addresses from mailq.")],
@@ -67,3 +73,19 @@ def test_an_approved_habit_stays_when_it_turns_out_to_be_a_fix(home):
     home.run("approve", home.lesson("renderx")["id"])
     mended = task("Render", ("renderx art/in.svg", "Error: no device, see --cpu", 1), render)
     assert routes(home, mended, mended) == [habit]
+
+
+@pytest.mark.parametrize(
+    ("words", "stays"),
+    [
+        ("周报不用再发了", False),
+        ("周报那个别搞了 老板说没人看", False),
+        ("以后不用发周报了", False),
+        ("周报不用加图表了", True),
+        ("这周的周报不用发了", True),
+        ("日报不用再发了", True),
+    ],
+)
+def test_a_job_is_called_off_in_the_words_that_asked_for_it(home, words, stays):
+    report = task("把周报发一下", MAKE, SEND)
+    assert len(routes(home, report, report, order(words))) == stays

@@ -1,7 +1,7 @@
 """What has spoken against a route since it was last taken. A newer clean run outweighs it all."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from selfevod.calls import causes
 from selfevod.calls.keys import slug
@@ -9,7 +9,9 @@ from selfevod.ledger.evidence import Evidence
 from selfevod.lessons.bans import CONDITION
 from selfevod.lessons.fold import Fold
 from selfevod.lessons.lesson import Lesson, Reason, Ruling
+from selfevod.lessons.route_runs import Taken
 from selfevod.lessons.sayings import CALLING_OFF
+from selfevod.lessons.withdrawals import jobs_called_off
 from selfevod.model.episode import Sort
 from selfevod.model.lesson import Sighting, day_of
 from selfevod.model.signal import Kind, Role, Signal, Step
@@ -25,6 +27,7 @@ _NAMED_BEFORE_ITS_BAN = re.compile(
 )
 _TO_RUN = terms("run call directly 运行 执行 调用 直接")
 _REJECTIONS = 2  # one is as likely to be about that day's data
+_REQUESTS = 5  # the latest, whose words are what the owner calls the job
 
 
 class Setbacks:
@@ -32,7 +35,8 @@ class Setbacks:
         self._evidence, self._sessions = evidence, sessions
         self._failure_keys: dict[str, tuple[str, ...]] = {}  # by what failed
         self._bans: dict[str, list[tuple[float, str]]] = {}  # by each of their terms
-        self._fold: Fold[Sighting] = Fold(self._bans)
+        self._called_off: dict[str, list[tuple[float, set[str]]]] = {}  # likewise
+        self._fold: Fold[Sighting] = Fold(self._bans, self._called_off)
         self._looked_up: dict[int | str, str] = {}  # by route: its words, in one string for memory
 
     def update(self, failure_keys: Iterable[str], said: list[Sighting]) -> set[int | str]:
@@ -47,15 +51,20 @@ class Setbacks:
         return {route for route, words in routes if not touched.isdisjoint(words.split())}
 
     def _hear(self, sighting: Sighting) -> None:
-        if not sighting.lasting:
-            return
-        banned = _banned_outright(self._evidence.signal(sighting).words)
+        signal = self._evidence.signal(sighting)
+        for job in jobs_called_off(signal.words) if signal.withdraws else ():
+            for term in job:
+                self._fold.push_under(self._called_off, term, (sighting.time, job))
+                self._fold.touch(term)
+        banned = _banned_outright(signal.words) if sighting.lasting else frozenset()
         words = " ".join(banned)
         for term in filter(str.isascii, banned):  # as a step's name is
             self._fold.push_under(self._bans, term, (sighting.time, words))
             self._fold.touch(term)
 
-    def ruled(self, route: int | str, lesson: Lesson, rejected: list[float]) -> Lesson:
+    def ruled(
+        self, route: int | str, lesson: Lesson, runs: Sequence[Taken], rejected: list[float]
+    ) -> Lesson:
         """`rejected` are the times of the runs whose result the owner turned down."""
         if not lesson.is_told:
             return lesson
@@ -63,8 +72,16 @@ class Setbacks:
             return lesson.ruled(Reason.RESULTS_REJECTED())
         acts = [step for step in lesson.steps if step.role is Role.ACT]
         words = (word for step in acts for word in (*_keyed_as(step), *terms(step.name)))
-        self._looked_up[route] = " ".join(set(words))
+        asked = terms(" ".join(run.signal.words for run in runs[-_REQUESTS:]))
+        self._looked_up[route] = " ".join(asked.union(words))
         found = [ruling for step in acts for ruling in self._against(step, lesson)]
+        # Every word of it: "no more emoji in the report" does not call off the report.
+        found += [
+            Reason.OVERRULED(day_of(time))
+            for term in sorted(asked)
+            for time, job in self._called_off.get(term, ())
+            if time > lesson.last_seen and job <= asked
+        ]
         return lesson.ruled(found[0]) if found else lesson
 
     def _against(self, step: Step, lesson: Lesson) -> Iterator[Ruling]:

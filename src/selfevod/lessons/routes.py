@@ -54,14 +54,16 @@ class Routes:
             names |= self._put_route(at)
         for name in names:
             habit = None if self._covered[name] else self._habit(name)
-            self._lessons.put(f"habit {name}", habit and self._setbacks.ruled(name, habit, []))
+            self._lessons.put(f"habit {name}", habit)
 
     def _habit(self, name: str) -> Lesson | None:
         traces = self._by_main_step.get(name, [])
         times = sum(trace.times[trace.main_steps.index(name)] for trace in traces)
         if times < self._settings.triggers.repetitions:
             return None
-        return _habit(self._evidence.project, self._settings, name, self._in_full(traces), times)
+        runs = self._in_full(traces)
+        habit = _habit(self._evidence.project, self._settings, name, runs, times)
+        return habit and self._setbacks.ruled(name, habit, runs, [])
 
     def _in_full(self, traces: list[Trace]) -> list[Taken]:
         evidence = self._evidence
@@ -94,14 +96,15 @@ class Routes:
         """Gives the names of the steps that it has come to cover, or covers no more."""
         runs, lesson = self._groups[at] if at < len(self._groups) else [], None
         if len(runs) > 1 or (runs and runs[0].sighting.kind != Kind.REPETITION):
-            lesson = _route(self._evidence.project, self._settings, self._in_full(runs))
+            taken = self._in_full(runs)
+            lesson = _route(self._evidence.project, self._settings, taken)
         before, now = {step.name for step in self._covering.pop(at, ())}, set()
         if lesson:
             if lesson.state is State.LIVE:  # if it is set back, so are its steps
                 self._covering[at], now = lesson.steps, {step.name for step in lesson.steps}
             rejected = self._clean.rejected.get(runs[0].shape, [])
             route = replace(lesson.claim, setbacks=len(rejected))
-            lesson = self._setbacks.ruled(at, replace(lesson, claim=route), rejected)
+            lesson = self._setbacks.ruled(at, replace(lesson, claim=route), taken, rejected)
         self._covered.update(now - before)
         self._covered.subtract(before - now)
         self._lessons.put(f"route {at}", lesson)

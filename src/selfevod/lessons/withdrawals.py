@@ -1,8 +1,10 @@
-"""Tells which earlier orders some words take back. "Cancel", "stop" and "you can" mostly take back none."""
+"""Tells which earlier orders or jobs some words take back. "Cancel", "stop" and "you can" mostly take back none."""
 
 import re
+from collections.abc import Iterator
 
 from selfevod.lessons.sayings import ANY_JOB, CALLING_OFF, Relation, Saying, relate
+from selfevod.text.words import terms
 
 # These are as often said of a flight, a commit or a file.
 _CALLS_OFF_A_JOB = re.compile(
@@ -16,6 +18,24 @@ _ALLOWS = re.compile(r"\byou can\b(?! (?:stop|quit|skip|drop))|可以")
 _WAITS_FOR_A_WORD = re.compile(
     r"\b(?:without|unless|until|ask|approval|before)\b|同意|确认|允许|自动|擅自|问我|前"
 )
+_CLAUSE_END = re.compile(r"[,.;!，。；！]|(?<=[一-鿿]) (?=[一-鿿])| - | (?:because|as|since|so) ")
+_FOR_GOOD = re.compile(
+    r"\b(?:no more|(?:stop|quit) (?:with|(?=\w+ing\b))|no longer (?:need|want)|any ?more|done with)"
+    r"|(?:不[用必]再?|不需要再?|不要再|别再?)(?=.*了)|不要了|停了|停掉"
+)
+_ANY_WORK = re.compile(
+    r"\b(?:(?:send|do|runn?|mak|check|hunt|search|pull|post|generat|updat|bother)(?:e|ing)?|dont|don’t)\b"
+    r"|[再搞弄做跑发查整出更新]+(?=[了吧]|$)|^[再搞弄做跑发查整]+|那[个份套]|这[个份套]|每[天周月]"
+)
+
+
+def jobs_called_off(sentence: str) -> Iterator[set[str]]:
+    """The terms of each thing that the owner wants no more."""
+    for clause in _CLAUSE_END.split(sentence.lower()):
+        if _FOR_GOOD.search(clause):
+            named = " ".join(_ANY_WORK.sub(" ", part) for part in _FOR_GOOD.split(clause))
+            if topic := terms(named) - CALLING_OFF:
+                yield topic
 
 
 def withdraws(old: Saying, new: Saying, rare: set[str], lifts_a_rule: bool) -> bool:
