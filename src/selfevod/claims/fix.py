@@ -9,7 +9,16 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from selfevod.calls import tools
-from selfevod.model.episode import Argument, Attempt, Episode, Invocation, Result, Trait, Use
+from selfevod.model.episode import (
+    Argument,
+    Attempt,
+    Episode,
+    Invocation,
+    Result,
+    Trait,
+    Use,
+    renewal_of,
+)
 from selfevod.model.signal import Failure, Scope
 from selfevod.text.markdown import code
 from selfevod.text.phrases import say
@@ -34,6 +43,7 @@ class Finding(Enum):
     REMEDY_WORKED = "the remedy worked"
     REMEDY_FAILED = "the remedy failed"
     REPAIRED = "the cause was removed, at least for this session"
+    RENEWED = "what it speaks of was installed or changed"
 
 
 class Need(Struct, frozen=True):
@@ -54,6 +64,10 @@ class Form(Struct, frozen=True, gc=False):
     action: tuple[str, ...] = ()
     has: tuple[Trait, ...] = ()
     lacks: tuple[Trait, ...] = ()
+
+    @property
+    def scripts_renewals(self) -> tuple[str, ...]:
+        return tuple(renewal_of(word) for word in (self.program, *self.action) if "." in word)
 
     def matches(self, call: Invocation) -> bool:
         return (
@@ -127,6 +141,8 @@ class Fix(Struct, frozen=True, kw_only=True):
 
     def check(self, use: Use) -> Finding:
         call = use.call
+        if call.program in self.renewals:
+            return Finding.RENEWED
         is_old_way = any(form.matches(call) for form in self.failing)
         if call.result is Result.FAILED:
             taken = (form for form in self.working if form.matches(call) and not is_old_way)
@@ -189,6 +205,11 @@ class Fix(Struct, frozen=True, kw_only=True):
     @property
     def repairs(self) -> tuple[Form, ...]:
         """Calls that remove the cause, though it may be back in the next session."""
+        return ()
+
+    @property
+    def renewals(self) -> tuple[str, ...]:
+        """After a use of one of these it may be false, and an agent that obeys would never find out."""
         return ()
 
     @property

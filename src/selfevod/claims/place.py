@@ -8,7 +8,7 @@ from typing import Self
 from msgspec.structs import replace
 
 from selfevod.calls import activity, causes, tools
-from selfevod.calls.command import Command, base_name, names
+from selfevod.calls.command import Command, names
 from selfevod.calls.keys import key_of
 from selfevod.calls.traits import NAME_A_FOLDER
 from selfevod.calls.written_out import name_as_typed
@@ -100,7 +100,7 @@ class Place(Fix, frozen=True):
         paths = (path for path in paths_of(episode.failed) if parts_of(path)[-1] in failure.error)
         missing = max(paths, key=lambda path: (path in failure.error, len(path)), default="")
         is_the_speaker = f"{missing}: line " in failure.error
-        if is_the_speaker or episode.then_wrote(base_name(missing)):
+        if is_the_speaker or episode.then_wrote(missing):
             return None  # it is there, or it is by now
         for attempt, call in episode.working() if missing else ():
             does_the_same = call.program in (episode.failed.program, tools.READ, *activity.VIEWERS)
@@ -166,6 +166,10 @@ class Place(Fix, frozen=True):
     @property
     def repairs(self) -> tuple[Form, ...]:
         return (Form("git", ("init",)),) if self.fault == REPOSITORY else ()
+
+    @property
+    def renewals(self) -> tuple[str, ...]:
+        return self.wrong.scripts_renewals if self.fault == VARIABLE else ()
 
     def check(self, use: Use) -> Finding:
         if self.fault != PATH or self.remedy is None or not use.call.has(Trait(Sort.PATH)):

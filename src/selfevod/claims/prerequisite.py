@@ -133,6 +133,10 @@ class Prerequisite(Fix, frozen=True):
         lacks = self.remedy.form.has if self.remedy and self.how != FIRST else ()
         return (Form(self.call.program, self.call.action, lacks=lacks),)
 
+    @property
+    def renewals(self) -> tuple[str, ...]:
+        return self.call.scripts_renewals if self.how in (ADD, SET) else ()
+
     def merged(self, earlier: Sequence[Self]) -> Self:
         """Met under several subcommands, it is told of what they have in common."""
         action = shared_action(claim.call.action for claim in (self, *earlier))

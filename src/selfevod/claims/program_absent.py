@@ -24,7 +24,7 @@ from selfevod.claims.compare import (
     stand_in,
 )
 from selfevod.claims.fix import Fix, Form, Remedy, Silence
-from selfevod.model.episode import Episode, Invocation, Sort, Trait
+from selfevod.model.episode import Episode, Invocation, Sort, Trait, renewal_of
 from selfevod.model.signal import Failure, Scope
 
 _NAME = re.compile(r"[a-z0-9][\w.+-]{0,40}", re.ASCII)
@@ -62,7 +62,7 @@ class ProgramAbsent(Fix, frozen=True):
         is_mistyped = any(is_typo(program, c.program) and c.shares >= 50 for c in by_name)
         if is_mistyped or not _NAME.fullmatch(program):
             return Silence.SLIP
-        installed = episode.then_wrote(program) or any(
+        installed = any(
             activity.installs(c.action) and program in c.named(Sort.WORD) for c in later
         )
         is_off_path = not installed and _is_there(program, later)
@@ -91,6 +91,10 @@ class ProgramAbsent(Fix, frozen=True):
     @property
     def failing(self) -> tuple[Form, ...]:
         return (Form(self.program, lacks=ELSEWHERE),)
+
+    @property
+    def renewals(self) -> tuple[str, ...]:
+        return (renewal_of(self.program),)
 
     @property
     def swap(self) -> tuple[str, str] | None:

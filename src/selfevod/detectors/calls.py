@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from selfevod.calls import activity, tools
 from selfevod.calls.command import Command
 from selfevod.calls.shell import parse
-from selfevod.model.task import Call
+from selfevod.calls.writes import files_written_by
+from selfevod.model.task import Call, Outcome
 from selfevod.text.personal import without_home
 from selfevod.text.redact import redact, redact_value
 
@@ -35,6 +36,13 @@ def activity_of(call: Call) -> int:
 @functools.lru_cache(maxsize=256)
 def _activity_of_line(line: str) -> int:
     return max(map(activity.of_command, parse(line)), default=activity.LOOK)
+
+
+def files_written(call: Call) -> set[str]:
+    """In lower case, and with forward slashes."""
+    paths = [path for command in commands(call) for path in files_written_by(command)]
+    paths += [call.path] if call.tool == tools.EDIT and call.outcome is Outcome.OK else []
+    return {path.lower().replace("\\", "/") for path in paths}
 
 
 def leaves(value: object, path: str = "", depth: int = 0) -> Iterator[tuple[str, object]]:

@@ -16,7 +16,6 @@ from selfevod.calls.fingerprint import Fingerprint, fingerprint
 from selfevod.calls.hazards import hazard
 from selfevod.calls.output import output_lines
 from selfevod.calls.pitfalls import pitfalls_in
-from selfevod.calls.writes import files_written_by
 from selfevod.calls.written_out import written_out
 from selfevod.detectors import aims, calls, invocations
 from selfevod.detectors.context import Context
@@ -80,10 +79,7 @@ class Seen:
 
     @cached_property
     def writes(self) -> set[str]:
-        call = self.call
-        if call.tool == tools.EDIT:
-            return {base_name(call.path).lower()} if call.outcome is Outcome.OK else set()
-        return {name for command in calls.commands(call) for name in files_written_by(command)}
+        return calls.files_written(self.call)
 
     @cached_property
     def risk(self) -> str:
@@ -104,7 +100,7 @@ def failures_in(task: Task) -> Iterator[Signal]:
     in_a_row: Counter[object] = Counter()
     written: set[str] = set()
     for at, current in enumerate(seen):
-        written |= current.writes
+        written.update(map(base_name, current.writes))
         if found := current.fingerprint:
             episode = _episode(current, found, seen[at + 1 : at + 1 + _WINDOW], written)
             tried = found.key, episode.failed.arguments
@@ -130,8 +126,7 @@ def _episode(current: Seen, found: Fingerprint, later: list[Seen], written: set[
     )
     said = _LACKING.search(found.error)
     lacking = terms(said[1]) - terms(failed.name) if said else set()
-    values = (base_name(argument.value) for argument in failed.arguments)
-    named = {name.lower() for name in (*failed.name.split(), *values) if name}
+    named = {*failed.name.split(), *(a.value for a in failed.arguments if a.value)}
     relevant = (
         seen for number, seen in enumerate(later) if number < _NEXT or seen.bears_on(failed, wanted)
     )
@@ -157,9 +152,14 @@ def _attempt(seen: Seen, wanted: set[str], lacking: set[str], named: set[str]) -
         (seen.fingerprint.key, seen.fingerprint.subject) if seen.fingerprint else ("", "")
     )
     echoes = bool(lacking) and not lacking.isdisjoint(terms(seen.call.output[:600]))
-    writes = tuple(sorted(named & seen.writes))
+    writes = {name for path in seen.writes for name in named if _may_name(name, path)}
     call = seen.call
-    return Attempt(call.line, call.time, tuple(parts), key, subject, echoes, writes=writes)
+    return Attempt(call.line, call.time, tuple(parts), key, subject, echoes, "", (*sorted(writes),))
+
+
+def _may_name(name: str, path: str) -> bool:
+    ending = name.lower().replace("\\", "/").removeprefix("~/").removeprefix("./").lstrip("/")
+    return f"/{path}".endswith(f"/{ending}")
 
 
 def _signal(task: Task, call: Call, found: Fingerprint, episode: Episode, count: int) -> Signal:

@@ -8,7 +8,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from selfevod.calls import activity, exits, masking, roles, tools
-from selfevod.calls.command import Command, names, unquote
+from selfevod.calls.command import Command, base_name, names, unquote
 from selfevod.calls.output import output_lines
 from selfevod.calls.shell import parse
 from selfevod.calls.traits import (
@@ -21,8 +21,9 @@ from selfevod.calls.traits import (
     syntax_of,
     variables_in,
 )
-from selfevod.detectors.calls import leaves
-from selfevod.model.episode import Argument, Invocation, Result, Sort, Trait
+from selfevod.calls.writes import installed_by, may_be_run
+from selfevod.detectors import calls
+from selfevod.model.episode import Argument, Invocation, Result, Sort, Trait, renewal_of
 from selfevod.model.task import Call, Outcome, identity
 from selfevod.text.codes import MASK
 from selfevod.text.personal import impersonal, without_home
@@ -237,7 +238,7 @@ def _of_tool(call: Call, cwd: str) -> Invocation:
     if call.tool == tools.EDIT:  # its text only has to be told from another edit's
         args["text"] = f"of digest {identity(args.get('text'))[:8]}"
     arguments = tuple(
-        _field(key, value, cwd) for key, value in islice(leaves(args), _MOST_ARGUMENTS)
+        _field(key, value, cwd) for key, value in islice(calls.leaves(args), _MOST_ARGUMENTS)
     )
     traits = [trait for argument in arguments for trait in _of_field(call.tool, argument)]
     return Invocation(
@@ -269,6 +270,14 @@ def _field(key: str, value: object, cwd: str) -> Argument:
     is_a_flag = isinstance(value, bool) or value is None
     kept = str(value) if is_a_flag else masking.masked_field(key.removesuffix("[]"), str(value))
     return _argument(impersonal(mask_patterns(key))[:80], value, kept)
+
+
+def renewals(call: Call) -> tuple[Invocation, ...]:
+    """One for each program or script that it installed or changed."""
+    written = set(map(base_name, calls.files_written(call)))
+    changed = written.union(*map(installed_by, calls.commands(call)))
+    kept = (n for n in sorted(changed) if may_be_run(n) and masking.masked_field("", n) == n)
+    return tuple(Invocation(renewal_of(n), Result.WORKED) for n in islice(kept, MOST_COMMANDS))
 
 
 def as_uses(invocations: tuple[Invocation, ...]) -> Iterator[Invocation]:

@@ -70,7 +70,8 @@ class Case:
                 sessions = len({sighting.session for sighting in sightings})
                 told_since = told_since if sessions >= self._settings.triggers.sessions else 0.0
             fix = fix.with_exceptions()
-        ruling = self._ruling(claimed, alike, told_since)
+        is_renewed = self._was_renewed_since(fix, failures[-1].sighting.time, now)
+        ruling = Reason.REPAIRED() if is_renewed else self._ruling(claimed, alike, told_since)
         fix = replace(fix, remedy=fix.remedy and fix.remedy.as_told())
         return replace(
             lesson_of(fix, sys.intern(fix.key), self._evidence.project, sightings, ruling),
@@ -162,6 +163,13 @@ class Case:
         error = common_to(merged.error, (other.error for other in agreeing))
         merged = replace(merged, keys=keys, error=error)
         return with_examples(merged, latest.failed, list(others))
+
+    def _was_renewed_since(self, fix: Fix, last_failure: float, now: float) -> bool:
+        """A failure that has come back after one install or edit is taken to outlast the next."""
+        uses = (use for name in fix.renewals for use in self._evidence.uses(name).values())
+        first_failure = self.failures[0].sighting.time
+        times = [use.time for use in uses if first_failure < use.time < now]
+        return bool(times) and min(times) > last_failure
 
     def _ruling(self, claimed: list[_Claimed], alike: list[_Claimed], told_since: float) -> Ruling:
         repaired_in = {found.sighting.session for found, fix in claimed if fix.was_repaired}

@@ -55,7 +55,8 @@ class _Checked(Struct):
 
 
 def programs_of(fix: Fix) -> list[str]:
-    return sorted({form.program for form in (*fix.failing, *fix.working, *fix.repairs)})
+    forms = (*fix.failing, *fix.working, *fix.repairs)
+    return sorted({*(form.program for form in forms), *fix.renewals})
 
 
 def relevant_uses(fix: Fix, evidence: Evidence) -> Iterator[tuple[Use, Finding]]:
@@ -86,7 +87,8 @@ def occasions(fix: Fix, failures: Sequence[Sighting], evidence: Evidence) -> lis
     by_session: defaultdict[str, list[_Call]] = defaultdict(list)
     failed_remedies = set()
     for use, finding in relevant_uses(fix, evidence):
-        by_session[use.session].append(_Call(use.time, use.task, finding))
+        if finding is not Finding.RENEWED:
+            by_session[use.session].append(_Call(use.time, use.task, finding))
         if finding is Finding.REMEDY_FAILED:
             failed_remedies.add(use.time)
     for failure in failures:

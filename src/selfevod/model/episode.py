@@ -113,8 +113,13 @@ class Episode(Struct, frozen=True, omit_defaults=True):
             yield from ((attempt, call) for call in attempt.invocations if call.worked)
 
     def then_wrote(self, *names: str) -> bool:
-        """Whether a later call made or changed a file with one of these last names."""
-        return any(name.lower() in a.writes for a in self.following for name in names)
+        """Whether a later call made or changed one of these, as the failed call names them."""
+        return any(name in attempt.writes for attempt in self.following for name in names)
+
+
+def renewal_of(program: str) -> str:
+    """What stands for the program in a use that does not run it, but installs or changes it."""
+    return f">{program.lower()}"
 
 
 class Use(Struct, frozen=True, gc=False):

@@ -22,6 +22,7 @@ from selfevod.lessons.sayings import Relation
 from selfevod.lessons.scope import Order, Orders, order_of
 from selfevod.lessons.table import Place, Table
 from selfevod.lessons.wording import advice
+from selfevod.model.episode import renewal_of
 from selfevod.model.lesson import State
 from selfevod.skillgen.survey import Survey
 
@@ -57,7 +58,9 @@ class Known(Struct, omit_defaults=True):
     cards: list[Card] = []
     orders: list[Order] = []
     settled: list[str] = []  # the keys that it has its own word on: told, or silenced
-    ran: dict[str, float] = {}  # when each program that is absent elsewhere last ran here
+    ran: dict[
+        str, float
+    ] = {}  # when each program that is absent elsewhere last ran, or was installed, here
 
     def has_settled(self, key: str) -> bool:
         at = bisect.bisect_left(self.settled, key)
@@ -165,7 +168,9 @@ def _last_runs(found: Survey, cards: list[Card]) -> dict[str, float]:
         card.absent for card in cards if card.absent and card.project != found.project.path
     }:
         uses = found.evidence.uses(form.program).values()
-        if times := [use.time for use in uses if use.call.worked and form.matches(use.call)]:
+        times = [use.time for use in uses if use.call.worked and form.matches(use.call)]
+        times += [use.time for use in found.evidence.uses(renewal_of(form.program)).values()]
+        if times:
             ran[form.program] = max(times)
     return dict(sorted(ran.items()))
 
