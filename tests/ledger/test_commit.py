@@ -8,7 +8,7 @@ import pytest
 
 from selfevod.ledger import database
 from selfevod.ledger.rows import Rows
-from selfevod.ledger.store import Ledger
+from selfevod.ledger.store import TABLES_BY_PROJECT, Ledger
 from selfevod.model.record import Cursor, TaskRecord
 from selfevod.model.signal import Kind, Signal
 
@@ -45,3 +45,12 @@ def test_a_commit_that_fails_at_its_last_row_changes_nothing(ledger):
     with pytest.raises(sqlite3.Error):
         ledger.commit(Rows.of([Cursor("source", "", "openclaw")], [copy(2, "a")]))
     assert list(ledger.connection.iterdump()) == before
+
+
+def test_no_table_is_overlooked_when_a_project_moves_or_is_forgotten(home):
+    with contextlib.closing(Ledger(database.connect(home.state))) as ledger:
+        found = ledger.query(
+            "SELECT t.name FROM sqlite_master t, pragma_table_info(t.name) c"
+            " WHERE t.type = 'table' AND c.name = 'project'"
+        )
+    assert {name for (name,) in found} == {*TABLES_BY_PROJECT, "tasks", "removals"}

@@ -18,6 +18,8 @@ from selfevod.model.record import Cursor
 from selfevod.model.signal import Signal
 
 Row = TypeVar("Row")
+# Their rows go where their project goes. So do those of `tasks`, which are never deleted.
+TABLES_BY_PROJECT = ("signals", "uses", "names", "reflections", "kept", "verdicts")
 
 
 def _decoder(kind: type[Row]) -> Callable[[bytes], Row]:
@@ -141,7 +143,7 @@ class Ledger:
             self.query(
                 "DELETE FROM calls WHERE task IN (SELECT id FROM tasks WHERE project = ?)", project
             )
-            for table in ("signals", "uses", "names", "reflections", "kept", "verdicts"):
+            for table in TABLES_BY_PROJECT:
                 self.query(f"DELETE FROM {table} WHERE project = ?", project)
             self.query(
                 "DELETE FROM verdicts WHERE subject IN (SELECT id FROM tasks WHERE project = ?)",
@@ -158,7 +160,7 @@ class Ledger:
     def move_project(self, old: str, new: str) -> None:
         """Into `new`, which may have evidence of its own."""
         with transaction(self.connection):
-            for table in ("tasks", "signals", "uses", "names", "reflections", "kept", "verdicts"):
+            for table in ("tasks", *TABLES_BY_PROJECT):
                 self.query(f"UPDATE OR REPLACE {table} SET project = ? WHERE project = ?", new, old)
             self.query("DELETE FROM projects WHERE path = ?", old)
             self.touch(new)
