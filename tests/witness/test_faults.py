@@ -158,3 +158,14 @@ def test_a_cap_of_nothing_sends_nothing(home, model):
 )
 def test_the_answer_is_found_among_whatever_else_a_model_prints(text):
     assert answers_in(text) == [{"id": "M1"}, {"id": "M2"}]
+
+
+def test_asking_a_model_that_fails_exits_1_until_it_answers(home, model):
+    model.fault = replying(500)
+    home.session(exchange(UNCUED))
+    done = home.spawn("model", "--json")
+    assert (done.returncode, b"answered 500" in done.stdout) == (1, True)
+    assert home.spawn("model", "--dry-run").returncode == 0
+    model.fault = None
+    model.configure("timeout_seconds = 31")  # which ends the pause
+    assert home.spawn("model").returncode == 0

@@ -1,5 +1,6 @@
 """model: choose the optional model, ask it, or answer in its place."""
 
+import sys
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,7 +16,7 @@ from selfevod.messages import msg
 from selfevod.text.encodings import Saved
 from selfevod.witness import judge, questions
 from selfevod.witness.answer import ANSWER_LIMIT
-from selfevod.witness.spend import read_spend
+from selfevod.witness.spend import read_spend, spend_on
 
 
 @click.command("model")
@@ -124,17 +125,22 @@ def _take_answers(text: str, as_json: bool) -> None:
 def _ask(dry_run: bool, as_json: bool) -> None:
     learner = scan.learner_for(None, dry_run)
     model.require(learner)
-    output.warn([*scan.scan(learner, (), dry_run, False, None).faults, *model.hints(learner)])
+    scanned = scan.scan(learner, (), dry_run, False, None)
+    output.warn([*scanned.faults, *model.hints(learner)])
     spend = read_spend(learner.ledger)
     if dry_run:
         show_questions(learner)
-    elif as_json:
+        return
+    if as_json:
         output.emit(spend)
     else:
         cap = learner.settings.model.daily_tokens
         output.line(
             msg("{tokens} of today's {cap} tokens are spent.", tokens=spend.tokens, cap=cap)
         )
+    if spend_on(learner.settings.model, learner.ledger).fault:
+        sys.exit(1)
+    output.exit_unless_whole(scanned.synced)
 
 
 def show_questions(learner: Learner) -> None:
