@@ -61,6 +61,19 @@ def test_a_real_client_calls_each_tool_and_cannot_approve(home):
     assert home.lesson("curl")["state"] == "held"
 
 
+def test_a_changed_summary_under_a_known_key_is_kept(home):
+    home.session([])
+    _, results = call_tools(
+        home.workspace,
+        first=("log_entry", {"summary": "Deploy on Mondays", "pattern_key": "deploy.day"}),
+        second=("log_entry", {"summary": "Deploy on Fridays", "pattern_key": "deploy.day"}),
+    )
+    assert "counted again" in results["second"].content[0].text
+    text = (home.workspace / ".learnings" / "LEARNINGS.md").read_text("utf-8")
+    assert "on Mondays" in text
+    assert "on Fridays" in text
+
+
 CLIENT = {"name": "test", "version": "1"}
 ABOUT = {"protocolVersion": "2026-07-28", "clientInfo": CLIENT, "clientCapabilities": {}}
 ENVELOPE = {"_meta": {f"io.modelcontextprotocol/{key}": value for key, value in ABOUT.items()}}

@@ -82,7 +82,9 @@ def log_entry(
     note = NewEntry(kind, summary, details, action, pattern_key=pattern_key)
     with _learner(writing=True) as learner:
         id_, is_new = notes.log(learner, Path(cwd).absolute(), note)
-    return f"Logged {id_}." if is_new else f"{id_} says this already, and was counted again."
+    if is_new:
+        return f"Logged {id_}."
+    return f"{id_} is about this already. It was counted again, and any new text was added to it."
 
 
 @server.tool()

@@ -327,3 +327,27 @@ def test_an_agent_appending_at_the_same_moment_loses_nothing(learnings, tmp_path
     theirs = [f"ERR-20260501-{number:05}" for number in range(1, appended + 1)]
     assert sorted(e.id for e in folder.entries()) == sorted([ID, *ours, *theirs])
     assert folder.find(ID).value("area") == "round-11"
+
+
+def test_new_words_under_a_known_key_are_kept_once(home, learnings):
+    first = ("Never use pnpm", "--pattern-key", "js.manager", "--tags", "js")
+    changed = ("use pnpm", *first[1:3], "--action", "Run corepack first.", "--tags", "ci")
+    for arguments in (first, first, changed, changed):
+        home.run("learnings", "add", *arguments)
+    found = only_entry(learnings)
+    assert (found.count, found.summary, found.value("tags")) == (4, "Never use pnpm", "js, ci")
+    assert found.raw.decode().partition("### Update ")[2].splitlines()[1:4] == [
+        "- **Summary**: use pnpm",
+        "- **Suggested Action**: Run corepack first.",
+        "",
+    ]
+    assert found.raw.count(b"### Update") == 1
+
+
+@given(st.sampled_from(sorted(KINDS)), st.fixed_dictionaries(dict.fromkeys(FREE_FIELDS, ANY_TEXT)))
+def test_any_text_is_added_to_a_known_entry_once(tmp_path_factory, kind, fields):
+    folder = Folder(tmp_path_factory.mktemp("entries"))
+    for summary in ("One", "Two", "Two", "One"):
+        logbook.add(folder, logbook.NewEntry(kind, summary, pattern_key="a.b", **fields), NOW)
+    found = only_entry(folder.path)
+    assert (found.count, found.summary, found.raw.count(b"\n### Update")) == (4, "One", 1)

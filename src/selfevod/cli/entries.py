@@ -119,7 +119,12 @@ def _add(chosen: Path | None, as_json: bool, **fields: str | None) -> None:
     elif is_new:
         output.line(msg("Logged {id} in {path}", id=id_, path=folder.path))
     else:
-        output.line(msg("{id} says this already, and was counted again.", id=id_))
+        output.line(
+            msg(
+                "{id} is about this already. It was counted again, and any new text was added to it.",
+                id=id_,
+            )
+        )
 
 
 @learnings_command.command("set")

@@ -15,6 +15,7 @@ from selfevod.learnings.template import (
     Draft,
     area_of,
     closing_fields,
+    field_value,
     paragraph,
     priority_for,
 )
@@ -173,11 +174,35 @@ def _seen_again(entry: Entry, note: NewEntry, day: str) -> bytes:
     fields = {}
     if note.files:
         fields["Related Files"] = joined(entry.value("related_files"), note.files)
+    if note.tags:
+        fields["Tags"] = joined(entry.value("tags"), note.tags)
     if note.pattern_key and not entry.pattern_keys:
         fields["Pattern-Key"] = note.pattern_key
     if entry.file == FILES["ERR"] and entry.status == "resolved":  # so the fix did not hold
         fields["Status"] = "pending"
-    return with_fields(recurred(entry, day, note.seen_in), fields)
+    raw = with_fields(recurred(entry, day, note.seen_in), fields)
+    news = closing_fields(_not_said_in(entry, note))
+    return editing.with_section(raw, f"Update {day}", news) if news else raw
+
+
+def _not_said_in(entry: Entry, note: NewEntry) -> dict[str, str]:
+    """The note's texts that the entry lacks, by label. Part of a line may say the opposite."""
+    summary, details, action = _SECTIONS[KINDS[note.kind]]
+    texts = {
+        summary: note.summary if note.summary != note.pattern_key else "",
+        "Error": note.error,
+        details: note.details,
+        "Command": note.command,
+        action: note.action,
+        "Related Features": note.related_features,
+    }
+    lines = [line.strip() for line in entry.raw.decode(errors="replace").lower().splitlines()]
+    said = {entry.summary.lower(), *lines, *(line.partition(": ")[2] for line in lines)}
+    return {
+        label: text
+        for label, text in texts.items()
+        if said.isdisjoint(written(text).lower() for written in (paragraph, field_value, code))
+    }
 
 
 def _draft(note: NewEntry, id_: str, now: float, similar: list[str]) -> Draft:
