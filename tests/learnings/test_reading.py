@@ -130,3 +130,15 @@ def test_the_labelled_folders_are_listed_as_expected(home, shared):
         rows = home.json("learnings", "list", "--dir", case.parent)
         keys = ("id", "file", "status", "priority", "logged")
         assert [{key: row[key] for key in keys} for row in rows] == expected, case.parent.name
+
+
+@pytest.mark.parametrize("summary", ["The feed is slow.", "潮汐接口超时"])
+def test_an_entry_that_powershell_appended_is_named(home, learnings, summary):
+    home.session([])
+    wide = entry("ERR-20260402-001", summary).replace("\n", "\r\n").encode("utf-16-le")
+    path = write(learnings, "ERRORS.md", entry(), wide)
+    named = f"{path}:{entry().count(chr(10)) + 1} has NUL bytes"
+    assert named in home.spawn("learnings", "list").stderr.decode()
+    assert any(named in x["fault"] for x in json.loads(home.spawn("doctor", "--json").stdout))
+    write(learnings, "ERRORS.md", entry(summary=summary).encode("utf-16"))
+    assert home.spawn("learnings", "list").stderr == b""

@@ -63,6 +63,7 @@ def _list(chosen: Path | None, count: bool, as_json: bool, **filters: Any) -> No
     """List entries, by file name and then position."""
     folder = notes.folder_for(Learner.open(writing=False), Path.cwd(), chosen)
     entries = search.matching(folder.entries(), search.Filters(**filters), day_of(time.time()))
+    output.warn(folder.unread())
     counts = Counter(entry.status or "no status" for entry in entries)
     if as_json and count:
         output.emit({"total": len(entries), **counts})

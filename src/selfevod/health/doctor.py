@@ -212,6 +212,10 @@ def _of_entries(learner: Learner, found: Survey) -> Iterator[Finding]:
     def command(words: str) -> str:
         return f"selfevod learnings {words} --dir {quoted}"
 
+    for fault in folder.unread():
+        yield Finding(
+            fault, msg("selfevod learnings list   # once that text has been written again in UTF-8")
+        )
     for id_, count in Counter(entry.id for entry in entries if entry.id).items():
         if count > 1:
             places = ", ".join(entry.where for entry in entries if entry.id == id_)

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import hashlib
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from selfevod import files
@@ -56,6 +56,17 @@ class Folder:
         if archived:
             names = [f"{ARCHIVE}/{path.name}" for path in self.path.glob(f"{ARCHIVE}/*.md")]
         return [entry for name in sorted(names) for entry in self.entries_of(name)]
+
+    def unread(self) -> Iterator[str]:
+        """A message for each file that is partly in UTF-16, which passes for UTF-8."""
+        for file in vocabulary.FILES.values():
+            data = self.data(file)
+            if (at := data.find(b"\0")) >= 0:
+                yield msg(
+                    "{path}:{line} has NUL bytes, as in UTF-16 that PowerShell's `>>` adds. That text is not read.",
+                    path=self.path / file,
+                    line=data.count(b"\n", 0, at) + 1,
+                )
 
     def find(self, name: str) -> Entry:
         """By id, or by place, as in `ERRORS.md:12`."""
