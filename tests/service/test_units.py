@@ -13,6 +13,7 @@ import pytest
 from selfevod.errors import UserError
 from selfevod.service import manager, units
 from tests.conftest import posix_only
+from tests.service.test_health import finding
 
 AWKWARD = ["my 数据 100% $HOME", 'it\'s "a\\b" & <c>']
 MANAGERS = {"systemd": "systemctl", "launchd": "launchctl", "windows": "schtasks"}
@@ -167,3 +168,20 @@ def test_launchd_takes_the_job_whatever_is_left_of_an_earlier_one(home, monkeypa
         home.run("service", "install", "--kind", "launchd")
         job = plistlib.loads((home.path / "loaded").read_bytes())
         assert job["EnvironmentVariables"]["OPENCLAW_PROFILE"] == profile
+
+
+@posix_only
+@pytest.mark.parametrize("kind", MANAGERS)
+@pytest.mark.parametrize("name", ["plain", *AWKWARD])
+def test_doctor_names_a_service_whose_python_has_gone(home, managers, monkeypatch, kind, name):
+    (home.path / name).mkdir()
+    (python := home.path / name / "python").symlink_to(sys.executable)
+    monkeypatch.setattr(sys, "executable", str(python))
+    describe = manager.describe
+    monkeypatch.setattr(manager, "describe", lambda _, state: describe(kind, state))
+    home.run("service", "install")
+    assert finding("The service runs") is None
+    python.unlink()
+    assert finding(f"The service runs {python},")["mend"] == "selfevod service install"
+    describe(kind, home.state).file.write_bytes(b"<?xml \xff")
+    assert finding("The service runs") is None

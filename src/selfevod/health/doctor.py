@@ -23,6 +23,7 @@ from selfevod.learnings import upkeep
 from selfevod.learnings.dates import calendar_age
 from selfevod.messages import Mendable, Trouble, as_message, message_of, msg, series, trouble_of
 from selfevod.model.lesson import State, day_of
+from selfevod.service import manager
 from selfevod.skillgen import housekeeping
 from selfevod.skillgen.survey import Survey
 from selfevod.text.encodings import Saved
@@ -50,6 +51,9 @@ class Finding(Struct):
 def examine() -> list[Finding]:
     learner, surveys, status = check()
     findings = list(_of_status(status))
+    if program := manager.missing_program(manager.describe(None, learner.state)):
+        fault = msg("The service runs {program}, which is gone.", program=program)
+        findings.append(Finding(fault, "selfevod service install"))
     for host in status.hosts:
         findings += _of_host(learner, host)
     for connection in record.connected(learner.state):

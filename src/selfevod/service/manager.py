@@ -100,6 +100,15 @@ def is_available(service: Service) -> bool:
     return not _run(service.probe)
 
 
+def missing_program(service: Service) -> str:
+    """The one that the installed service starts, if it is gone."""
+    try:
+        program = units.program_in(service.file.read_text(service.codec))
+    except (OSError, UnicodeError):
+        return ""
+    return program if os.path.isabs(program) and not os.access(program, os.X_OK) else ""
+
+
 def install(service: Service, state: Path) -> None:
     if fault := _run(service.probe):
         raise UserError(

@@ -1,11 +1,14 @@
 """The text of a systemd unit, a launchd agent and a Windows scheduled task."""
 
+import re
 import subprocess
-from html import escape
+from html import escape, unescape
 from pathlib import Path, PureWindowsPath
 
 LABEL = "dev.selfevod.daemon"
 _BAD_CALL_OR_CONFIG = 2
+_IN_A_UNIT = re.compile(r'^ExecStart=(?:"/usr/bin/env" )?"((?:[^"\\%]|\\["\\]|%%)*)"', re.MULTILINE)
+_IN_XML = re.compile(r"(?:<Command>|<key>ProgramArguments</key>\s*<array>\s*<string>)([^<]*)<")
 
 
 def systemd(command: list[str], variables: dict[str, str]) -> bytes:
@@ -88,6 +91,13 @@ def windows(command: list[str], variables: dict[str, str], user: str) -> bytes:
   </Actions>
 </Task>
 """.encode()
+
+
+def program_in(text: str) -> str:
+    """The one that any of the three starts, or "" if its line is not as it is written here."""
+    if found := _IN_A_UNIT.search(text):
+        return re.sub(r"[\\%$](.)", r"\1", found[1])
+    return unescape(found[1]) if (found := _IN_XML.search(text)) else ""
 
 
 def _quoted(word: str) -> str:
