@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import time
 
 import pytest
 from click.testing import CliRunner
@@ -119,3 +120,17 @@ def test_status_names_a_projects_unreadable_entries_and_goes_on(home):
     (home.workspace / ".learnings" / "ERRORS.md").mkdir()
     problems = json.loads(home.spawn("status", "--json").stdout)["problems"]
     assert any("ERRORS.md" in problem for problem in problems)
+
+
+def test_codexs_approval_is_not_taken_to_outlast_a_change_of_its_hooks(home, hook):
+    home.run("connect", "codex")
+    hooks = home.path / ".codex/hooks.json"
+    events = ("session_start", "user_prompt_submit", "post_tool_use")
+    keys = (json.dumps(f"{hooks}:{event}:0:0") for event in events)
+    approvals = (f'[hooks.state.{key}]\ntrusted_hash = "sha256:0"\n' for key in keys)
+    hooks.with_name("config.toml").write_text("".join(approvals))
+    hook({"hook_event_name": "SessionStart", "session_id": "s", "cwd": str(home.path)}, "codex")
+    assert finding("Codex") is None
+    hooks.write_text(hooks.read_text().replace("hook codex", "hook  codex"))
+    os.utime(hooks, (time.time() + 2,) * 2)  # past any coarse clock of the disk
+    assert "approve" in finding("Codex has not called the hook since")["mend"]

@@ -23,6 +23,7 @@ from selfevod.learnings import upkeep
 from selfevod.learnings.dates import calendar_age
 from selfevod.messages import Mendable, Trouble, as_message, message_of, msg, series, trouble_of
 from selfevod.model.lesson import State, day_of
+from selfevod.recall import deliveries
 from selfevod.service import manager
 from selfevod.skillgen import housekeeping
 from selfevod.skillgen.survey import Survey
@@ -137,9 +138,11 @@ def _of_host(learner: Learner, status: HostStatus) -> Iterator[Finding]:
     elif links.has_lost_its_rules(learner.state, connection):
         fault = msg("The rules are gone from {path}, and are not told.", path=connection.rule_file)
         yield _advice(fault, connect)
-    elif status.last_hook_call is None:
+    elif (last_call := deliveries.last_call(str(learner.state), host.name)) is None:
         mend = msg("selfevod status   # after restarting {host}", host=host.title)
         yield _advice(msg("{host} has not called the hook yet.", host=host.title), mend)
+    elif doubt := host.hook_doubt(last_call):
+        yield _advice(*doubt)
     connected = [each.host for each in record.connected(learner.state)]
     for gap in host.undelivered(connected) if host.name in connected else ():
         yield _advice(*gap)

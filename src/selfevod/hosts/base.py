@@ -175,6 +175,10 @@ class Host(ABC):
         """Why a connected hook would not run, and what to do about it."""
         return ""
 
+    def hook_doubt(self, last_call: float) -> tuple[str, str] | None:
+        """Why a hook that has run may no longer, where that cannot be checked, and what helps."""
+        return None
+
 
 def columns_of(connection: sqlite3.Connection, table: str) -> set[str]:
     return {row[1] for row in connection.execute(f"PRAGMA table_info({table})").fetchall()}

@@ -73,6 +73,15 @@ class Codex(FolderHost):
     def hook_fault(self) -> str:
         return hooks_fault(self.home() / "hooks.json", self.name) or self._unapproved_hook()
 
+    def hook_doubt(self, last_call: float) -> tuple[str, str] | None:
+        """An approval is for a hash of the hook, and only Codex knows how that is made."""
+        path = self.home() / "hooks.json"
+        doubt = msg(
+            "Codex has not called the hook since {path} changed. A changed hook needs approval again, and selfevod cannot tell if it has that.",
+            path=path,
+        )
+        return (doubt, _APPROVE) if path.stat().st_mtime > last_call else None
+
     def _unapproved_hook(self) -> str:
         try:
             hooks = mapping(decode((self.home() / "hooks.json").read_bytes()).get("hooks"))
