@@ -17,6 +17,7 @@ from selfevod.errors import UserError
 from selfevod.lessons import sharing
 from selfevod.lessons.lesson import Lesson
 from selfevod.messages import as_message, cause_of, msg, plural
+from selfevod.text.translation import ENGLISH
 
 _file = click.Path(dir_okay=False, path_type=Path)
 
@@ -31,7 +32,8 @@ def replay_command(paths: tuple[Path, ...], as_json: bool) -> None:
     with output.progress() as progress:
         learner.read(found.stores, progress)
     output.warn(found.faults)
-    result = replay.replay(learner.ledger, learner.settings)
+    language = ENGLISH if as_json else output.language()
+    result = replay.replay(learner.ledger, learner.settings, language)
     if as_json:
         output.emit(result)
     elif found.stores:

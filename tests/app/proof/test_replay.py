@@ -138,3 +138,10 @@ def test_every_answer_is_accounted_for(home):
     result = home.json("replay")
     names = ("answered", "confirmed", "refuted", "bypassed", "unresolved", "warned")
     assert [result[name] for name in names] == [5, 2, 1, 1, 1, 1]
+
+
+def test_the_fix_is_said_in_the_owners_language_and_the_json_stays_english(home):
+    home.configure('language = "zh"')
+    replayed(home, MISTAKE, MISTAKE)
+    assert "这里没有 `python`" in home.run("replay")
+    assert "There is no `python` here" in home.json("replay")["mistakes"][0]["fix"]

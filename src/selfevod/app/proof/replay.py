@@ -72,18 +72,18 @@ class _History:
         return [lesson.ruled(ruling_on(lesson, given)) for lesson in fitting]
 
 
-def replay(ledger: Ledger, settings: Settings) -> Replay:
+def replay(ledger: Ledger, settings: Settings, language: str = "en") -> Replay:
     by_key: defaultdict[str, list[_History]] = defaultdict(list)
     for project in ledger.revisions():
         history = _History(Evidence(ledger, project), settings)
         for key in history.failures:
             by_key[key].append(history)
-    mistakes = [_replay_key(key, histories) for key, histories in by_key.items()]
+    mistakes = [_replay_key(key, histories, language) for key, histories in by_key.items()]
     sums = {name: sum(getattr(m, name) for m in mistakes) for name in Counts.__struct_fields__}
     return Replay(_worth_listing(mistakes), **sums)
 
 
-def _replay_key(key: str, histories: list[_History]) -> Mistake:
+def _replay_key(key: str, histories: list[_History], language: str) -> Mistake:
     mistake = Mistake(key)
     # By id, as a copy of a transcript can put the same failure in a second project.
     every = {found.sighting.id: (found, h) for h in histories for found in h.failures[key]}
@@ -110,7 +110,7 @@ def _replay_key(key: str, histories: list[_History]) -> Mistake:
         for name in counted:
             setattr(mistake, name, getattr(mistake, name) + 1)
         mistake.learned = mistake.learned or day_of(lesson.learned)
-        mistake.fix = lesson.fix.say("en", day_of(lesson.last_seen))
+        mistake.fix = lesson.fix.say(language, day_of(lesson.last_seen))
     return mistake
 
 
