@@ -321,3 +321,32 @@ def test_review_asks_at_a_terminal(home, key, is_enforced):
 def test_a_ban_goes_by_what_a_call_does(home, guard, words, denied, let_through):
     enforce(home, "From now on", order(f"From now on, never {words}."))
     assert [call for call in (*denied, *let_through) if guard(call)] == denied
+
+
+def test_a_ban_holds_inside_cmd(home, guard):
+    shop = repository(home, "shop")
+    stores.claude_code(home.path / ".claude", "one", order(BAN), cwd=shop)
+    enforce(home, "npm")
+    denied = ['cmd /c "npm i"', "cmd.exe /d /S /C npm i", 'cmd //c "cd /d web && npm.cmd i"']
+    spared = ['cmd /c "echo a; npm i"', 'cmd /c "echo a ^& npm i"', 'cmd /c "where npm"', "cmd /c"]
+    assert [line for line in (*denied, *spared) if guard(line, cwd=shop)] == denied
+
+
+def test_a_folder_in_a_variable_is_followed_where_the_line_settles_it(home, guard):
+    shop, blog = repository(home, "shop"), repository(home, "blog")
+    stores.claude_code(home.path / ".claude", "one", order(BAN), cwd=shop)
+    enforce(home, "npm")
+    denied = [
+        'd=../shop; cd "$d" && npm i',
+        f'export d="{shop}" && cd "${{d}}"/web && npm i',
+        'cd "$HOME/shop" && npm i',
+    ]
+    spared = [
+        'd=../shop; d=../blog; cd "$d" && npm i',
+        'd=../shop; for d in a b; do cd "$d"; npm i; done',
+        'test -f a && d=../shop; cd "$d" && npm i',
+        'd=../shop ls; cd "$d" && npm i',
+        'd=$(cat where); cd "$d/../../shop" && npm i',
+        'HOME=/srv; cd "$HOME/shop" && npm i',
+    ]
+    assert [line for line in (*denied, *spared) if guard(line, cwd=blog)] == denied

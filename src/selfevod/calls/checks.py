@@ -13,6 +13,7 @@ Where a line is unclear, nothing is found: a good call that is stopped costs mor
 """
 
 import os
+import re
 
 from selfevod.calls import activity, tools, traits
 from selfevod.calls.command import Command, names, unquote
@@ -32,6 +33,7 @@ SORTS_OF_A_COMMAND = names("option word spelling wrapper variable sourced syntax
 SORTS_OF_A_TOOL = names("option choice")
 
 _SHELLS = names("sh bash zsh dash")
+_RUNS_THE_REST = names("/c /k //c //k")  # of cmd. Git Bash takes a single slash for a path
 _STAYS_IN_THE_PROJECT = (
     "$(git rev-parse --show-toplevel)",
     "$PWD",
@@ -101,7 +103,9 @@ def _in_line(line: str, folder: str, set_up: set[str], depth: int) -> "Iterator[
     syntax = {f"syntax {name}" for name in traits.syntax_of(commands)}
     for at, command in enumerate(commands):
         if command.program in _MOVES:
-            folder = _moved(folder, next((w for w in command.args if w[:2] != "-P"), "~"))
+            args = command.args[len(command.args) > 1 and command.args[0].lower() == "/d" :]
+            target = next((word for word in args if word[:2] != "-P"), "~")
+            folder = _moved(folder, _expanded(target, line, commands[:at]))
         elif command.program == "popd":
             folder = ""
         # A pattern of `case` looks like a command, and so does what follows || inside [[ ]].
@@ -138,18 +142,25 @@ def _of_command(
             inside.is_launched = inside.is_prepared_for = True
             yield inside
     inner = list(filter(None, map(_substitution, command.words)))
-    if (
-        command.program in _SHELLS
-        and args[1:]
-        and args[0][0] + args[0][-1] == "-c"
-        and "--" not in args[0]
-    ):
-        script = unquote(args[1])
-        inner += [script] if "\\" not in script else []
+    script = _script_of(command)
+    inner += [script] if script else []
     for line in inner if depth < _DEPTH_LIMIT else ():
         for inside in _in_line(line, folder, set_up, depth + 1):
-            inside.is_prepared_for |= command.program in _SHELLS  # by a shell of its own
+            inside.is_prepared_for |= bool(script)  # by a shell of its own
             yield inside
+
+
+def _script_of(command: Command) -> str:
+    """The line that it gives to a shell, unless the parser would split that otherwise."""
+    args = command.args
+    if command.program in _SHELLS and args[1:]:
+        is_a_script = args[0][0] + args[0][-1] == "-c" and "--" not in args[0]
+        return unquote(args[1]) if is_a_script and "\\" not in args[1] else ""
+    for at, word in enumerate(args if command.program == "cmd" else (), 1):
+        if word.lower() in _RUNS_THE_REST:
+            script = unquote(args[at]) if len(args) == at + 1 else " ".join(args[at:])
+            return "" if any(mark in script for mark in (";", "^", '\\"')) else script
+    return ""
 
 
 def _traits(command: Command) -> "Iterator[str]":
@@ -210,6 +221,27 @@ def _printed_by(command: Command) -> str:
     if command.program in ("echo", "printf"):
         return " ".join(command.args)
     return command.document if command.program == "cat" else ""
+
+
+def _expanded(word: str, line: str, earlier: tuple[Command, ...]) -> str:
+    """With the value of the variable that it starts with, if the line leaves no doubt of that."""
+    found = re.match(r'"?\$(?:(\w+)|\{(\w+)\})', word) if "$" in word else None
+    if not found:
+        return word
+    name = found[1] or found[2]
+    values = [
+        unquote(each.partition("=")[2])
+        for command in earlier
+        if command.program in ("", "export") and not command.in_a_branch
+        if command.joint in ("", ";")
+        for each in command.words
+        if each.startswith(f"{name}=")
+    ]
+    # A second mention may be a loop, a `read` or another value.
+    if len(re.findall(rf"(?<![\w${{/.=-]){name}\b", line)) != len(values) or len(values) > 1:
+        return word
+    value = values[0] if values else "~" if name == "HOME" else ""
+    return value + word[found.end() :].replace('"', "") if value else word
 
 
 def _moved(folder: str, target: str) -> str:
