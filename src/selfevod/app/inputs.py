@@ -14,7 +14,7 @@ from selfevod.hosts import registry
 from selfevod.learnings.folder import ARCHIVE, FOLDER_NAME
 from selfevod.learnings.reflecting import reflections
 from selfevod.ledger import decisions, stamps
-from selfevod.lessons import sharing
+from selfevod.lessons import imports
 from selfevod.model.lesson import day_of
 from selfevod.recall import lookup
 from selfevod.skillgen import recent, travelling, written
@@ -39,7 +39,7 @@ def shared(learner: Learner) -> str:
         os.path.expanduser("~"),
         learner.settings,
         stamps.of_its_evidence(learner.ledger),
-        [files.full_stamp(state / name) for name in (decisions.FILE_NAME, sharing.FILE_NAME)],
+        [files.full_stamp(state / name) for name in (decisions.FILE_NAME, imports.FILE_NAME)],
         sorted(learner.workspaces.items()),
         learner.only_project,
         [(host.home(), host.home().exists()) for host in hosts],

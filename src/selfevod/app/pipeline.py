@@ -11,7 +11,7 @@ from selfevod.learnings.entry import Entry
 from selfevod.learnings.folder import FOLDER_NAME, Folder
 from selfevod.ledger.decisions import Decision
 from selfevod.ledger.evidence import Evidence
-from selfevod.lessons import sharing
+from selfevod.lessons import imports
 from selfevod.lessons.derive import Derived
 from selfevod.lessons.gatekeeper import Gatekeeper
 from selfevod.lessons.lesson import Lesson
@@ -114,7 +114,7 @@ class _Stages:
     def _take_in(self, notes: list[Lesson], imported: list[Lesson]) -> None:
         if imported:
             own = [*self._derived.lessons.rows.values(), *notes]
-            imported = sharing.not_known_here(imported, own, self._evidence)
+            imported = imports.not_known_here(imported, own, self._evidence)
         lessons = enumerate([*notes, *imported], 1)
         self._not_seen_here.become({x.id or x.key: replace(x, place=at) for at, x in lessons})
 

@@ -12,7 +12,7 @@ from selfevod.connect import wiring
 from selfevod.errors import UserError
 from selfevod.hosts import registry
 from selfevod.ledger import database, decisions
-from selfevod.lessons import sharing
+from selfevod.lessons import imports, sharing
 from selfevod.messages import msg
 from selfevod.skillgen import written
 from selfevod.skillgen.project import Project
@@ -46,7 +46,7 @@ def purge_project(learner: Learner, path: str) -> Synced:
             copy.unlink()
             done.writes.append(written.JournalLine(time.time(), path, str(copy), "removed", []))
         decisions.forget_project(learner.state, path)
-        sharing.forget_project(learner.state, path)
+        imports.forget_project(learner.state, path)
         receipt.forget(learner.state)
         before = learner.travelling()
         if before.is_whole:
@@ -95,6 +95,6 @@ def import_lessons(learner: Learner, file: Path, cwd: Path) -> int:
         return same_name[0] if len(same_name) == 1 else here
 
     with learner.writing():
-        new = sharing.take_in(learner.state, [(project_for(lesson), lesson) for lesson in shared])
+        new = imports.take_in(learner.state, [(project_for(lesson), lesson) for lesson in shared])
         learner.sync()
     return new

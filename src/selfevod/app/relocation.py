@@ -11,7 +11,7 @@ from selfevod import places
 from selfevod.app import project_files
 from selfevod.app.learner import Learner
 from selfevod.ledger import decisions
-from selfevod.lessons import sharing
+from selfevod.lessons import imports
 from selfevod.skillgen import written
 from selfevod.skillgen.observe import observe
 from selfevod.skillgen.project import Project, private_root
@@ -55,7 +55,7 @@ def _move(learner: Learner, old: str, new: str) -> None:
     if new in learner.workspaces:
         _move_the_record(learner.state, Project(old, Path(old)), learner.project(new))
     decisions.move_project(learner.state, old, new)
-    sharing.move_project(learner.state, old, new)
+    imports.move_project(learner.state, old, new)
     learner.ledger.move_project(old, new)
     for path in (old, new):
         learner.forget_what_was_derived(path)

@@ -18,7 +18,7 @@ from selfevod.ledger import database, decisions
 from selfevod.ledger.decisions import Action
 from selfevod.ledger.evidence import Evidence
 from selfevod.ledger.store import Ledger
-from selfevod.lessons import sharing
+from selfevod.lessons import imports
 from selfevod.lessons.lesson import Reason
 from selfevod.lessons.wording import summary
 from selfevod.messages import msg
@@ -146,7 +146,7 @@ class StateFolder:
             *self.ledger.revisions(),
             *self.repositories(),
             *existing,
-            *sharing.imported(self.state),
+            *imports.imported(self.state),
         }
         return sorted(path for path in every if not self.is_excluded(path))
 
@@ -205,7 +205,7 @@ class StateFolder:
             self.project(path),
             self.settings,
             decisions.standing_decisions(self.state),
-            sharing.imported(self.state).get(path, []),
+            imports.imported(self.state).get(path, []),
             self.travelling().orders,
         )
 

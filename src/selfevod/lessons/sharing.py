@@ -1,7 +1,6 @@
 """Lessons as a file for another machine: stable, diffable, and with nobody's words in it."""
 
 import secrets
-import time
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -13,18 +12,12 @@ from selfevod import files
 from selfevod.calls.hazards import hazard
 from selfevod.calls.masking import masked_call, masked_error
 from selfevod.claims.fix import Fix, Form
-from selfevod.claims.others import Claim
-from selfevod.claims.preference import Preference
 from selfevod.claims.recorded import Recorded
-from selfevod.claims.route import Route
 from selfevod.detectors import sieve
 from selfevod.errors import UserError
 from selfevod.ledger import v1
-from selfevod.ledger.decisions import read_lines
-from selfevod.ledger.evidence import Evidence
 from selfevod.ledger.upgrade import as_invocation
-from selfevod.lessons import effect
-from selfevod.lessons.lesson import IMPORT, PREFIX, Lesson, Reason
+from selfevod.lessons.lesson import Lesson
 from selfevod.messages import cause_of, msg
 from selfevod.model.episode import Sort
 from selfevod.model.lesson import State, day_of
@@ -35,7 +28,6 @@ from selfevod.text.personal import impersonal
 from selfevod.text.redact import redact_message
 
 FORMAT = 1
-FILE_NAME = "imported.jsonl"
 _SIZE_LIMIT = 32 * 2**20
 _LONGEST_KEY = 300
 
@@ -79,7 +71,7 @@ class Shared(Struct, omit_defaults=True):
         if not (self.fix and self.told):
             return self.advice
         programs = [step.partition(" ")[0] for step in self.fix.steps]
-        return identity(self.key, self.told, self.fix.only_for, _held(self), *programs)
+        return identity(self.key, self.told, self.fix.only_for, why_held(self), *programs)
 
     def is_named_after(self, project: str) -> bool:
         return Path(project).name == self.project
@@ -90,18 +82,11 @@ class Export(Struct):
     lessons: list[Shared]
 
 
-class _Imported(Struct):
-    project: str
-    lesson: Shared
-    time: float = 0.0  # when this advice arrived
-    named_in: str = ""  # the project that its id was made for, if that has moved
-
-
 def export(state: Path, lessons: list[Lesson]) -> bytes:
     """Only what was learned here and is in force."""
-    machine = _machine_name(state)
+    machine = machine_name(state)
     own = (x for x in lessons if x.state in (State.LIVE, State.KNOWN) and not x.source)
-    shared = [_masked(_as_shared(lesson, machine)) for lesson in own]
+    shared = [masked(_as_shared(lesson, machine)) for lesson in own]
     shared = [
         lesson
         for lesson in shared
@@ -133,7 +118,7 @@ def read_export(path: Path) -> list[Shared]:
             raise UserError(
                 msg("{path} was exported by a newer selfevod. Upgrade selfevod.", path=path)
             )
-        lessons = [_masked(lesson) for lesson in msgspec.convert(raw, Export).lessons]
+        lessons = [masked(lesson) for lesson in msgspec.convert(raw, Export).lessons]
         for lesson in lessons:
             _check(lesson)
     except (ValueError, TypeError, RecursionError) as error:
@@ -141,60 +126,6 @@ def read_export(path: Path) -> list[Shared]:
             msg("{path} is not a selfevod export: {error}", path=path, error=error)
         ) from None
     return lessons
-
-
-def take_in(state: Path, placed: list[tuple[str, Shared]]) -> int:
-    """Keep each lesson for its project, in place of an older copy. Gives how many are news."""
-    kept = {item.lesson.origin: item for item in _read_imported(state)}
-    said = {(item.project, item.lesson.sentence) for item in kept.values()}
-    machine, news = _machine_name(state), 0
-    # Of two with one sentence, the project's own is the one to keep.
-    for project, lesson in sorted(placed, key=lambda pair: not pair[1].is_named_after(pair[0])):
-        old = kept.get(lesson.origin)
-        if lesson.machine == machine or (old and old.lesson.last_seen > lesson.last_seen):
-            continue
-        # It moves only from where it was put for want of a project with its name.
-        if old and (lesson.is_named_after(old.project) or not lesson.is_named_after(project)):
-            project = old.project
-        if old and (old.project, old.lesson.sentence) == (project, lesson.sentence):
-            # Its example stays the one that was approved, and with that its id.
-            old.lesson = replace(
-                old.lesson,
-                occurrences=lesson.occurrences,
-                sessions=lesson.sessions,
-                last_seen=lesson.last_seen,
-            )
-        elif old or (project, lesson.sentence) not in said:
-            kept[lesson.origin] = _Imported(project, lesson, time.time())
-            said.add((project, lesson.sentence))
-            news += 1
-    _write_imported(state, list(kept.values()))
-    return news
-
-
-def imported(state: Path) -> dict[str, list[Lesson]]:
-    """By project. The same advice from two machines is one lesson."""
-    found: dict[str, dict[str, Lesson]] = {}
-    for item in _read_imported(state):
-        found.setdefault(item.project, {}).setdefault(item.lesson.advice, _as_lesson(item))
-    return {project: list(lessons.values()) for project, lessons in found.items()}
-
-
-def not_known_here(arrived: list[Lesson], own: list[Lesson], evidence: Evidence) -> list[Lesson]:
-    """This machine's own lesson wins, unless it only says that the failure has no fix."""
-    known = {
-        key
-        for x in own
-        if x.kind is not Kind.FAILURE
-        for key in (x.key, *(x.fix.keys if x.fix else ()))
-    }
-    news = [lesson for lesson in arrived if lesson.key not in known]
-    for at, lesson in enumerate(news):
-        if lesson.fix:  # it is scored by what happens here, like any other
-            failures = evidence.by_kind[Kind.FAILURE].get(lesson.key, ())
-            occasions = effect.occasions(lesson.fix, failures, evidence)
-            news[at] = replace(lesson, effect=effect.summed(occasions, lesson.learned))
-    return news
 
 
 def as_claim(key: str, failure: Failure, fix: v1.Fix, told: str = "") -> Recorded:
@@ -246,32 +177,11 @@ def _as_version_1(lesson: Lesson, fix: Fix) -> v1.Fix | None:
     return whole if own else None
 
 
-def forget_project(state: Path, project: str) -> None:
-    _write_imported(state, [item for item in _read_imported(state) if item.project != project])
-
-
-def move_project(state: Path, old: str, new: str) -> None:
-    """Each keeps its id, and so its approval."""
-    items = _read_imported(state)
-    if moving := [item for item in items if item.project == old]:
-        for item in moving:
-            item.project, item.named_in = new, item.named_in or old
-        _write_imported(state, items)
-
-
-def _machine_name(state: Path) -> str:
+def machine_name(state: Path) -> str:
     path = state / "machine"
     if not files.read(path):
         files.write(path, secrets.token_hex(6).encode())
     return path.read_text("ascii", errors="replace")
-
-
-def _read_imported(state: Path) -> list[_Imported]:
-    return read_lines(state / FILE_NAME, _Imported)
-
-
-def _write_imported(state: Path, items: list[_Imported]) -> None:
-    files.write(state / FILE_NAME, msgspec.json.Encoder().encode_lines(items))
 
 
 def _as_shared(lesson: Lesson, machine: str) -> Shared:
@@ -297,7 +207,7 @@ def _as_shared(lesson: Lesson, machine: str) -> Shared:
     )
 
 
-def _masked(lesson: Shared) -> Shared:
+def masked(lesson: Shared) -> Shared:
     """On the way out, and on the way in from a release that masked less."""
 
     def mask(field: str, text: str) -> str:
@@ -323,53 +233,18 @@ def _check(shared: Shared) -> None:
         raise ValueError(msg("the lesson {key} is incomplete", key=shared.key))
     if min(shared.occurrences, shared.sessions) < 1:
         raise ValueError(msg("the lesson {key} has no occurrence", key=shared.key))
-    if _midnight(shared.first_seen) > _midnight(shared.last_seen):
+    if midnight(shared.first_seen) > midnight(shared.last_seen):
         raise ValueError(
             msg("the lesson {key} was last seen before it was first seen", key=shared.key)
         )
 
 
-def _midnight(day: str) -> float:
+def midnight(day: str) -> float:
     return max(0.0, datetime.strptime(day, "%Y-%m-%d").replace(tzinfo=UTC).timestamp())
 
 
-def _claim_in(shared: Shared) -> Claim:
-    """By what it holds, so that a file cannot pass one kind off as another."""
-    if shared.fix and shared.failure:
-        return as_claim(shared.key, shared.failure, shared.fix, shared.told)
-    if shared.steps:
-        request = ", ".join(dict.fromkeys(step.name for step in shared.steps))
-        return Route(request, shared.steps, is_habit=shared.kind is Kind.REPETITION)
-    is_a_fact = shared.kind is Kind.KNOWLEDGE_GAP
-    return Preference(Kind.KNOWLEDGE_GAP if is_a_fact else Kind.CORRECTION, "", lasting=True)
-
-
-def _held(shared: Shared) -> str:
+def why_held(shared: Shared) -> str:
     """A file can say that its fix is risky, but not that it is safe."""
     texts = [*_calls(shared), shared.wording, shared.told, shared.fix.added if shared.fix else ""]
     was_held = shared.fix and shared.fix.held
     return hazard("\n".join(texts)) or ("it was held where it was learned" if was_held else "")
-
-
-def _as_lesson(item: _Imported) -> Lesson:
-    shared = _masked(item.lesson)
-    # The id is made from the advice, so that an approval never passes to a changed command.
-    suffix = identity(item.named_in or item.project, item.lesson.advice)[:6].upper()
-    return Lesson(
-        id=f"{PREFIX}-{day_of(_midnight(shared.first_seen)).replace('-', '')}-{suffix}",
-        claim=_claim_in(shared),
-        key=shared.key,
-        project=item.project,
-        evidence=[],
-        occurrences=shared.occurrences,
-        sessions=shared.sessions,
-        tasks=0,
-        first_seen=_midnight(shared.first_seen),
-        last_seen=_midnight(shared.last_seen),
-        ruling=Reason.IMPORTED(),
-        learned=item.time,
-        held=_held(item.lesson),
-        failure=shared.failure,
-        wording=shared.wording,
-        source=IMPORT,
-    )
