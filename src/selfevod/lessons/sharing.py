@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from selfevod import files
 from selfevod.calls.hazards import hazard
 from selfevod.calls.masking import masked_call, masked_error
-from selfevod.claims.fix import Fix, Form
+from selfevod.claims.fix import Fit, Fix, Form
 from selfevod.claims.recorded import Recorded
 from selfevod.detectors import sieve
 from selfevod.errors import UserError
@@ -46,6 +46,7 @@ class Shared(Struct, omit_defaults=True):
     steps: tuple[Step, ...] = ()
     wording: str = ""
     told: str = ""  # a fix's sentence
+    fit: Fit | None = None  # it says only when that is told, so no digest has it
 
     @property
     def origin(self) -> tuple[str, str, str]:
@@ -202,6 +203,7 @@ def _as_shared(lesson: Lesson, machine: str) -> Shared:
         failure=failure and replace(failure, call="", error="", cost_calls=1, cost_tokens=0),
         fix=_as_version_1(lesson, lesson.fix) if lesson.fix else None,
         told=lesson.wording or lesson.fix.say("en", day_of(lesson.last_seen)) if lesson.fix else "",
+        fit=lesson.fix.fit if lesson.fix and lesson.fix.fit != Fit() else None,
         steps=lesson.steps,
         wording="" if is_quotation else lesson.wording,
     )
@@ -215,7 +217,9 @@ def masked(lesson: Shared) -> Shared:
             return text
         if field in ("call", "failed", "steps"):
             return masked_call(text)
-        return masked_error(text, {}) if field != "wording" else impersonal(redact_message(text))
+        if field == "wording" or field in Fit.__struct_fields__:  # a fit is matched as it stands
+            return impersonal(redact_message(text))
+        return masked_error(text, {})
 
     return sieve.mapped(lesson, mask)
 

@@ -5,6 +5,7 @@ import pytest
 from selfevod.errors import UserError
 from tests.app.proof.histories import MISTAKE, OLD_WAY_WORKS, UNFIXED, live_through, not_found
 from tests.conftest import Home
+from tests.recall.test_fit import REFUSED, SERVICE, learn
 from tests.transcripts import missing, say, sh, user
 
 ORDER = [user("From now on, always call me Captain Aubergine."), say("Understood, I will.")]
@@ -227,3 +228,21 @@ def test_importing_again_moves_a_lesson_to_a_project_with_its_name(there, here):
     assert here.spawn("import", file, cwd=shop).returncode == 0
     here.run("import", file)
     assert here.lesson("python3")["project"] == str(shop)
+
+
+def test_an_imported_fix_answers_only_the_failure_that_it_fits(there, here):
+    def answer(port):
+        call = json.dumps({"command": "pytest"})
+        return here.run("recall", "--tool=exec", f"--input={call}", "--error", REFUSED(port))
+
+    learn(there, SERVICE)
+    older = json.loads(there.run("export"))
+    for lesson in older["lessons"]:
+        lesson.pop("fit", None)
+    (here.path / "older.json").write_text(json.dumps(older))
+    here.run("import", here.path / "older.json")
+    here.run("approve", here.lesson("redis")["id"])
+    assert "redis" in answer(5432)
+    here.run("import", there.export())
+    assert "redis" in answer(6379)
+    assert "redis" not in answer(5432)
