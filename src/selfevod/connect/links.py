@@ -8,8 +8,6 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from selfevod import files
 from selfevod.config import Settings
 from selfevod.connect import folder_links, git_exclude, record
@@ -145,7 +143,7 @@ def has_lost_its_rules(state: Path, connection: Connection) -> bool:
     file = Path(connection.rule_file)
     has_a_block = rules_block.BEGIN in Saved(files.read(file) or b"").view
     pieces = written.load(state, file.parent, rule_owner(connection)).pieces
-    return not has_a_block and any(piece.time for piece in pieces)
+    return not has_a_block and not all(piece.is_carried for piece in pieces)
 
 
 def forget_rules(state: Path, connection: Connection) -> None:
@@ -162,8 +160,7 @@ def _move_rules(state: Path, connection: Connection, file: Path) -> list[str]:
         return faults
     theirs = written.load(state, Path(connection.rule_file).parent, owner).pieces
     forget_rules(state, connection)
-    # With no time, a rule was never in that file, so it was not lost along with it.
-    pieces = [replace(p, path=file.name, time=0.0) for p in theirs if not (is_lost and p.time)]
+    pieces = [piece.carried_to(file.name) for piece in theirs if piece.is_carried or not is_lost]
     written.save(state, Written(str(file.parent), owner, pieces=pieces))
     connection.rule_file = str(file)
     return []

@@ -59,6 +59,14 @@ class Piece(Struct, frozen=True, omit_defaults=True, gc=False):
     def key(self) -> tuple[Sort, str, str]:
         return self.sort, self.name, self.path if self.sort is Sort.RULE else ""
 
+    @property
+    def is_carried(self) -> bool:
+        """It came on record from another file, and has never been written to this one."""
+        return not self.time
+
+    def carried_to(self, path: str) -> "Piece":
+        return replace(self, path=path, time=0.0)
+
     def is_in(self, text: bytes) -> bool:
         """Whether this is the text of the file or the entry."""
         return mark_of(text) in self.marks or _mark_of_version_1(text) in self.marks
