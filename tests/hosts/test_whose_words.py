@@ -1,9 +1,11 @@
 """A message is the owner's only where its origin shows that."""
 
 import json
+from unittest.mock import Mock
 
 import pytest
 
+from selfevod.hosts.hermes import parser as hermes
 from tests.hosts import stores
 from tests.transcripts import entries, jsonl, missing, say, user
 
@@ -300,7 +302,10 @@ def test_a_scripts_always_is_for_its_one_job(home, prompt, heard):
     assert told(home) == heard
 
 
-def test_a_branch_in_hermes_does_not_give_its_parents_orders_again(home):
+def test_a_branch_in_hermes_does_not_give_its_parents_orders_again(home, monkeypatch):
+    monkeypatch.setattr("selfevod.reading.reader._ROWS_A_QUERY", 1)
+    compare = Mock(wraps=hermes._last_inherited_row)
+    monkeypatch.setattr(hermes, "_last_inherited_row", compare)
     later = "From now on, always indent with tabs."
     path = write(home, ".hermes", [user(ORDER), say("Got it.")])
     stores.hermes(path.parent, "two", [user(later), say("Got it.")], day=1)
@@ -310,3 +315,4 @@ def test_a_branch_in_hermes_does_not_give_its_parents_orders_again(home):
         mark = "parent_session_id = 'one', model_config = ?"
         store.execute(f"UPDATE sessions SET {mark} WHERE id = 'branch'", ['{"_branched_from": 1}'])
     assert told(home) == [later]
+    assert [call.args[1] for call in compare.call_args_list].count("branch") == 1

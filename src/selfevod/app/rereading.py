@@ -76,10 +76,5 @@ def _opened(place: verdicts.Place) -> Iterator[tuple[Store, State, _Entries]]:
         )
         if (conversation := next(own, None)) is None:
             raise ValueError("the session is gone")
-
-        def rows(first: int = 0) -> _Entries:
-            while found := database.rows(connection, conversation.id, first, _ROWS_A_QUERY):
-                yield from found
-                first = found[-1][0] + 1
-
-        yield store, conversation.state, rows()
+        pages = database.pages(connection, conversation, 0, _ROWS_A_QUERY)
+        yield store, conversation.state, (row for page in pages for row in page)

@@ -57,10 +57,10 @@ class Database(Protocol):
 
     def conversations(self, connection: sqlite3.Connection) -> list[Conversation]: ...
 
-    def rows(
-        self, connection: sqlite3.Connection, conversation: str, first: int, limit: int
-    ) -> list[tuple[int, bytes]]:
-        """Row numbers from `first` on, each with its entry as JSON."""
+    def pages(
+        self, connection: sqlite3.Connection, conversation: Conversation, first: int, size: int
+    ) -> Iterator[list[tuple[int, bytes]]]:
+        """Row numbers from `first` to its last row, each with its entry as JSON."""
 
 
 class FileEdit(Struct):
@@ -182,6 +182,19 @@ class Host(ABC):
 
 def columns_of(connection: sqlite3.Connection, table: str) -> set[str]:
     return {row[1] for row in connection.execute(f"PRAGMA table_info({table})").fetchall()}
+
+
+def in_pages(
+    connection: sqlite3.Connection, query: str, conversation: Conversation, first: int, size: int
+) -> Iterator[list[Any]]:
+    """`query` takes a session, a first and a last row and a limit, and selects the row's number first.
+
+    Rows that come meanwhile are left for the next read, as the query was made without them in view.
+    """
+    last = conversation.last_row
+    while page := connection.execute(query, (conversation.id, first, last, size)).fetchall():
+        yield page
+        first = page[-1][0] + 1
 
 
 def folder_from(variable: str, default: str) -> Path:

@@ -178,9 +178,7 @@ class Reader:
             return
         transcript = self._transcript(store, cursor, conversation.state)
         # If the host rewrites it meanwhile, the generation stored here is stale, so it is reread.
-        while rows := database.rows(
-            connection, conversation.id, transcript.position, _ROWS_A_QUERY
-        ):
+        for rows in database.pages(connection, conversation, transcript.position, _ROWS_A_QUERY):
             for row, raw in rows:
                 transcript.feed(row, row + 1, raw, row)
             if transcript.unbatched >= BATCH_BYTES:

@@ -2,12 +2,12 @@
 
 import json
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import takewhile
 
 from selfevod.calls.output import TAG
-from selfevod.hosts.base import Conversation, Parser, columns_of
+from selfevod.hosts.base import Conversation, Parser, columns_of, in_pages
 from selfevod.hosts.entries import Entry, mapping, seconds, string
 from selfevod.hosts.hermes import chat
 from selfevod.hosts.hermes.hook import neutral, read_result
@@ -68,20 +68,20 @@ class HermesDatabase:
             for own, first, last, *state, origin in rows.fetchall()
         ]
 
-    def rows(
-        self, connection: sqlite3.Connection, conversation: str, first: int, limit: int
-    ) -> list[tuple[int, bytes]]:
-        is_copy = _IS_COPY if _was_compacted(connection, conversation) else "0"
+    def pages(
+        self, connection: sqlite3.Connection, conversation: Conversation, first: int, size: int
+    ) -> Iterator[list[tuple[int, bytes]]]:
+        is_copy = _IS_COPY if _was_compacted(connection, conversation.id) else "0"
         undone = (
             _UNDONE_SINCE if {"active", "compacted"} <= columns_of(connection, "messages") else "0"
         )
-        inherited = _last_inherited_row(connection, conversation)
-        rows = connection.execute(
+        inherited = _last_inherited_row(connection, conversation.id)
+        query = (
             f"SELECT id, id <= {inherited} OR {is_copy}, {undone}, {', '.join(_FIELDS)} FROM messages m"
-            " WHERE session_id = ? AND id >= ? ORDER BY id LIMIT ?",
-            (conversation, first, limit),
+            " WHERE session_id = ? AND id BETWEEN ? AND ? ORDER BY id LIMIT ?"
         )
-        return [(number, _as_json(row)) for number, *row in rows.fetchall()]
+        for page in in_pages(connection, query, conversation, first, size):
+            yield [(number, _as_json(row)) for number, *row in page]
 
 
 def _opener(origin: object) -> dict[str, str]:

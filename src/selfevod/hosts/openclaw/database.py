@@ -1,10 +1,11 @@
 """The SQLite store of current releases. Its schema has changed often, so columns are probed."""
 
 import sqlite3
+from collections.abc import Iterator
 
 import zstandard
 
-from selfevod.hosts.base import Conversation, columns_of
+from selfevod.hosts.base import Conversation, columns_of, in_pages
 
 _ROW_LIMIT = 16 * 2**20  # bytes that one row may unpack to
 
@@ -28,16 +29,16 @@ class OpenClawDatabase:
             for session, last in rows.fetchall()
         ]
 
-    def rows(
-        self, connection: sqlite3.Connection, conversation: str, first: int, limit: int
-    ) -> list[tuple[int, bytes]]:
+    def pages(
+        self, connection: sqlite3.Connection, conversation: Conversation, first: int, size: int
+    ) -> Iterator[list[tuple[int, bytes]]]:
         packed = "event_zstd" if "event_zstd" in columns_of(connection, self.table) else "NULL"
-        rows = connection.execute(
+        query = (
             f"SELECT seq, CAST(event_json AS BLOB), {packed} FROM transcript_events"
-            " WHERE session_id = ? AND seq >= ? ORDER BY seq LIMIT ?",
-            (conversation, first, limit),
+            " WHERE session_id = ? AND seq BETWEEN ? AND ? ORDER BY seq LIMIT ?"
         )
-        return [(seq, plain or _unpack(frame)) for seq, plain, frame in rows.fetchall()]
+        for page in in_pages(connection, query, conversation, first, size):
+            yield [(seq, plain or _unpack(frame)) for seq, plain, frame in page]
 
 
 def _by_session(connection: sqlite3.Connection, table: str, column: str) -> dict[str, str]:
