@@ -7,7 +7,7 @@ imported, or approved in a release that had no claims.
 from selfevod.calls import causes
 from selfevod.calls.written_out import written_out
 from selfevod.claims.compare import scope_of
-from selfevod.claims.fix import LONGEST, Fix, Form, Need, Remedy, Silence
+from selfevod.claims.fix import LONGEST, Fit, Fix, Form, Need, Remedy, Silence
 from selfevod.detectors.aims import steps_before
 from selfevod.model.episode import Episode, Invocation, Sort
 from selfevod.model.signal import Failure, Scope
@@ -23,6 +23,7 @@ class Recorded(Fix, frozen=True):
     forms: tuple[Form, ...] = ()  # of what worked
     wrong: tuple[Form, ...] = ()  # of what failed, if a success of that refutes it
     told: str = ""  # the sentence that it had where it was learned
+    told_for: Fit = Fit()  # and the failures that it answered there
 
     @classmethod
     def explain(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
@@ -53,6 +54,10 @@ class Recorded(Fix, frozen=True):
     @property
     def scope(self) -> Scope:
         return self.where
+
+    @property
+    def fit(self) -> Fit:
+        return self.told_for
 
     @property
     def alone(self) -> Need | None:

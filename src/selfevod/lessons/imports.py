@@ -5,13 +5,12 @@ from pathlib import Path
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from selfevod import files
 from selfevod.claims.fix import Fit
 from selfevod.claims.others import Claim
 from selfevod.claims.preference import Preference
-from selfevod.claims.recorded import Recorded
 from selfevod.claims.route import Route
 from selfevod.ledger.decisions import read_lines
 from selfevod.ledger.evidence import Evidence
@@ -30,16 +29,6 @@ class _Imported(Struct):
     lesson: Shared
     time: float = 0.0  # when this advice arrived
     named_in: str = ""  # the project that its id was made for, if that has moved
-
-
-class _Fitted(Recorded, frozen=True, kw_only=True):
-    """With the fit that its claim had where it was learned."""
-
-    given: Fit
-
-    @property
-    def fit(self) -> Fit:
-        return self.given
 
 
 def take_in(state: Path, placed: list[tuple[str, Shared]]) -> int:
@@ -122,7 +111,7 @@ def _claim_in(shared: Shared) -> Claim:
     """By what it holds, so that a file cannot pass one kind off as another."""
     if shared.fix and shared.failure:
         claim = as_claim(shared.key, shared.failure, shared.fix, shared.told)
-        return _Fitted(**asdict(claim), given=shared.fit) if shared.fit else claim
+        return replace(claim, told_for=shared.fit or Fit())
     if shared.steps:
         request = ", ".join(dict.fromkeys(step.name for step in shared.steps))
         return Route(request, shared.steps, is_habit=shared.kind is Kind.REPETITION)
