@@ -201,6 +201,16 @@ def test_a_tool_with_a_blank_name_breaks_nothing(home, name):
     assert route[-1].endswith("`sendbill a.csv`")
 
 
+def test_chores_that_are_each_about_a_thing_of_their_own_need_a_third_time(home):
+    def chores(room, item, music):
+        return task(
+            "Three things", f"lampctl off {room}", f"todo add {item}", f"tunes play {music}"
+        )
+
+    assert routes(home, chores("hall", "eggs", "jazz"), chores("shed", "glue", "folk")) == []
+    assert len(routes(home, chores("loft", "salt", "soul"))) == 1
+
+
 def test_two_chores_that_came_together_among_others_are_no_route(home):
     chores = ["petfeed --now", "bankq --card"]
     first = task("Feed the cat, and my balance?", *chores)

@@ -176,11 +176,16 @@ def _is_a_repair(route: Route, runs: list[Taken]) -> bool:
 
 
 def _says_nothing(route: Route, runs: list[Taken]) -> bool:
-    """Any agent knows it, or it is two chores that have twice come together among others."""
-    is_chance = len(runs) == 2 and len(runs[0].shape) != len(runs[1].shape)
-    return route.is_common_knowledge or (
-        is_chance and len(route.steps) == 2 and not route.hangs_together
-    )
+    """Any agent knows it, or it is chores that have twice come together."""
+    if route.is_common_knowledge:
+        return True
+    if len(runs) != 2 or route.hangs_together:
+        return False
+    if len(route.steps) == 2:
+        return len(runs[0].shape) != len(runs[1].shape)  # they came among others
+    return (
+        sum("<name" in step.call for step in route.steps) > 1
+    )  # each was about a thing of its own
 
 
 def _habit(
