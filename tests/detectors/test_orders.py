@@ -152,3 +152,19 @@ def test_a_word_for_how_long_names_no_order_to_withdraw(home):
     outcome(home, [user(order), say("Noted.")])
     found = outcome(home, [user("drop the cheering thing forever"), say("Dropped.")])
     assert ("live", order) in found
+
+
+@pytest.mark.parametrize(
+    ("calls", "answer", "told"),
+    [
+        ([], "好的，之后装包都加清华源。", "之后装包都加清华源。"),
+        ([], "抱歉，以后装包默认走清华源。", "以后装包默认走清华源。"),
+        ([], "好的，之后我再装包。", ""),
+        ([], "好的，以后装包你都加上清华源。", ""),
+        ([], "好的，以后天气都报苏州的。", ""),
+        ([sh("pip config set global.index-url x")], "好的，以后装包默认走清华源。", ""),
+    ],
+)
+def test_a_promise_in_chinese_may_have_no_subject(home, calls, answer, told):
+    found = outcome(home, [user("我这网就这样 你装包默认走清华源"), *calls, say(answer)])
+    assert [words for state, words in found if state == "live"] == [told] * bool(told)

@@ -5,6 +5,7 @@ import re
 from selfevod.detectors import form, speech
 from selfevod.detectors.cue_tables import Cues, plain
 from selfevod.detectors.force import is_imperative
+from selfevod.text.words import terms
 
 # What is left of a clause such as "make that a habit" or "记到你的规则里" says nothing of its own.
 _ABOUT_THE_RULE = re.compile(
@@ -53,4 +54,6 @@ def _makes_it_last(reminder: str, sentence: str, cues: Cues) -> bool:
     text = plain(sentence)
     says_so = cues.heard(("asks-to-remember", "standing-order"), plain(reminder))
     is_an_order = is_imperative(text) or cues.find_plain("directs", text)
+    if len(terms(text)) < 2 and not is_an_order:
+        return False  # an aside, and no point to keep
     return bool(says_so or _CALLS_IT_A_RULE.search(plain(reminder)) or is_an_order)

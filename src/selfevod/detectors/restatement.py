@@ -20,9 +20,20 @@ _HENCEFORTH = r"(?:(?<![\w`\u4e00-\u9fff])(?<![\w`] )以后|(?<!从)那以后|�
 _PROMISE = Pattern(
     r"\b(?:(?:from now on|going forward|from here on|in (?:the )?future),? i(?:ll| will| wont|'ll|’ll| won['’]t)"
     r"|i(?:ll| will|'ll|’ll) (?:always|never|no longer)"
-    r"|i(?:ll| will| wont|'ll|’ll| won['’]t) [^.!?]{1,120}\b(?:from now on|going forward|in (?:the )?future))\b"
+    r"|i(?:ll| will| wont|'ll|’ll| won['’]t) [^.!?]{1,120}\b(?:from (?:now|here) on|going forward|in (?:the )?future))\b"
     rf"|我(?:以后|今后|往后)|{_HENCEFORTH}(?:[^。！？]{{0,24}}?我[^们]|[^。！？]{{0,24}}不再)",
     "from now on|going forward|from here on|future|ll always|ll never|ll no longer|以后|今后|往后|从现在起",
+)
+# Chinese drops the "I". A yes or an apology before it shows whose undertaking it is.
+_OPENS_WITH_A_YES = Pattern(
+    r"^(?:好的?|行|明白了?|收到|了解|没问题|抱歉|对不起|记[住下]了|[你您](?:说|批评)得对)[，,。！!]"
+)
+_UNDERTAKING = Pattern(
+    rf"{_HENCEFORTH}[^，。]{{0,14}}(?:都|一律|统一|不|只|先|优先|默认|按)|(?<=[，,。！])之后[^，。]{{0,12}}(?:都|一律|统一)"
+    r"|^记[住下]了[，,][^，。]{0,12}(?:都|一律|统一)|我都会"
+)
+_IS_THE_OWNERS_TO_DO = re.compile(
+    r"(?<![给替帮跟问为等向叫发找醒扰诉])[你您](?!的|确认|同意)|记得|建议|最好|别|不要|都?会被?[进跳弹显]"
 )
 _NOT_A_PROMISE = re.compile(
     r"\b(?:if you (?:like|want|prefer|need)|let me know|you can|i can|want me|shall i|next time|be able|remind you"
@@ -35,6 +46,7 @@ _ASKS_FOR_A_TEXT = re.compile(
     r"^\W*(?:(?:please|pls|can you|could you|help me|now) )*(?:write|draft|compose|reply|respond|translate|reword|rewrite|polish|text|email)\b"
     r"|\bmake [^.]{1,40} sound\b|(?:^|[，, ]|帮我|替我|请)(?:给[^，。]{1,8})?(?:写|拟|起草|回复|回一|翻译|润色)"
 )
+_OWN_NOTES = re.compile(r"(?i)memory|(?-i:[A-Z]{4,12})\.md$")
 _ALWAYS = re.compile(r"\b(?:ill|i will) (?:always|never)\b")
 # An address, a path or a command, which only the owner may have supplied.
 _PARTICULAR = re.compile(r"[\w~.-]{0,200}[\w][/@.:_-][\w/@.:_-]{0,200}\w|`[^`]{1,200}`", re.ASCII)
@@ -43,16 +55,19 @@ _PARTICULAR = re.compile(r"[\w~.-]{0,200}[\w][/@.:_-][\w/@.:_-]{0,200}\w|`[^`]{1
 def promise_in(task: Task, message: str) -> str:
     """`message` is what the owner said, less anything pasted or quoted."""
     answer = task.answer[:_READ].replace("*", "")
-    if not _PROMISE.may_match(answer.lower()):
+    may_undertake = _OPENS_WITH_A_YES.search(answer) and not _has_changed_a_thing(task)
+    if not (may_undertake or _PROMISE.may_match(answer.lower())):
         return ""
     for sentence in speech.sentences(speech.without_quotations(answer))[:6]:
         found = _PROMISE.search(sentence)
+        if found is None and may_undertake and _takes_up(sentence, message):
+            found = _UNDERTAKING.search(sentence)
         if found is None or sentence.startswith((">", "|")):
             continue
         # What comes before a dash or a colon is the apology.
         start = max(sentence.rfind(mark, 0, found.start()) for mark in "—–:：") + 1
         words = re.sub(
-            r"(?i)^\W*(?:(?:understood|got it|noted|ok|okay|sure|sorry|好的?|明白了?|收到|抱歉|对不起)\W+)*|[^\w.。`\"”)）]+$",
+            r"(?i)^\W*(?:(?:understood|got it|noted|ok|okay|sure|sorry|好的?|行|明白了?|收到|了解|没问题|记[住下]了|抱歉|对不起|[你您](?:说|批评)得对)\W+)*|[^\w.。`\"”)）]+$",
             "",
             sentence[start:],
         )
@@ -60,6 +75,18 @@ def promise_in(task: Task, message: str) -> str:
         if is_sound and not form.flaw_in(words) and _is_the_agents_own(words, task, message):
             return words
     return ""
+
+
+def _has_changed_a_thing(task: Task) -> bool:
+    """Then "from now on" may be what a program or a device will do."""
+    doing = (call for call in task.calls if calls.activity_of(call) > activity.LOOK)
+    return any(not _OWN_NOTES.search(call.path) for call in doing)
+
+
+def _takes_up(sentence: str, message: str) -> bool:
+    """It says the owner's words back, and is no advice to them."""
+    is_advice = _IS_THE_OWNERS_TO_DO.search(sentence)
+    return not is_advice and not terms(sentence).isdisjoint(terms(message))
 
 
 def answers_the_owner(promise: str, message: str, owner_objects: bool, agent_yields: bool) -> bool:

@@ -12,7 +12,7 @@ _CALLS_OFF_A_JOB = re.compile(
 )
 _NAMES_ONLY_ITS_TOPIC = re.compile(r"[^这那把帮]{2,12}(?:取消|作废|不要)[吧了]?\W?")
 _ASKS_FOR_ANOTHER = re.compile(
-    r"\b(?:back to|change|move|switch|we use|no,? (?:use|send))\b|还是(?:用|换|改)|改[成到]|换成"
+    r"\b(?:back to|change|move|switch|we use|no,? (?:use|send))\b|还是(?:用|换|改)|改[成到用]|换成"
 )
 _ALLOWS = re.compile(r"\byou can\b(?! (?:stop|quit|skip|drop))|可以")
 _WAITS_FOR_A_WORD = re.compile(
