@@ -168,10 +168,6 @@ def test_an_order_is_parted_from_the_remark_or_job_before_it(home, message, told
     assert told_after(home, [message]) == told
 
 
-def test_an_order_is_scratched_after_a_cry_of_surprise(home):
-    assert told_after(home, ["Always run the slow suite.", "an hour?! no, scratch that"]) == []
-
-
 def test_another_form_of_the_same_thing_retires_the_first_order(home):
     later = "周报改用飞书文档吧 之前那种不要了"
     assert "PDF" not in str(told_after(home, ["周报以后都导出成PDF给我"], [later]))

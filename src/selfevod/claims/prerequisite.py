@@ -133,10 +133,6 @@ class Prerequisite(Fix, frozen=True):
         lacks = self.remedy.form.has if self.remedy and self.how != FIRST else ()
         return (Form(self.call.program, self.call.action, lacks=lacks),)
 
-    @property
-    def renewals(self) -> tuple[str, ...]:
-        return self.call.scripts_renewals if self.how in (ADD, SET) else ()
-
     def merged(self, earlier: Sequence[Self]) -> Self:
         """Met under several subcommands, it is told of what they have in common."""
         action = shared_action(claim.call.action for claim in (self, *earlier))
@@ -261,6 +257,7 @@ def _with_a_word_added(
         or call.is_tool
         or is_a_mistake
         or new[0].name in _ANSWER_NO_ERROR
+        or (call.program, new[0].name) == ("make", "-n")  # its dry run
         or all(map(changes_nothing, new))
         or cause.name == "busy"
     ):

@@ -175,7 +175,8 @@ def is_in_earnest(task: Task, words: str, cues: Cues) -> bool:
 
 
 def _promise(task: Task, words: str, heard: dict[str, str], has_an_order: bool) -> str:
-    if not (promise := restatement.promise_in(task, words)):
+    is_an_order = has_an_order or any(name in heard for name in _OF_A_RULE)
+    if not (promise := restatement.promise_in(task, words, is_an_order)):
         return ""
     objects = has_an_order or any(name in heard for name in (*_OF_A_CORRECTION, "says-again"))
     yields = any(name in heard for name in _OF_A_REACTION if name != "agent-promises")

@@ -31,13 +31,12 @@ _ABOUT_THE_WORK = re.compile(
     r"|imports?|functions?|variables?|types?|naming|dependenc\w{1,3}|migrations?)\b"
     r"|提交(?!按钮|订单|表单)|分支|测试|注释|文档|回[答复]|汇报|命名|代码|依赖|函数|变量|类型|(?:都|统一|一律|别|不要|不许|禁止)[再使]?用(?!户)"
 )
-_SPEAKS_FOR_ITSELF = re.compile(r"\b(?:ill|i will|i wont)\b|我[^，。]{0,4}会|记[住下]了")
-_REPORTS_A_THINGS_FUTURE = re.compile(
-    r"^(?:\w{2,12}ed|done)\b.{0,80}(?:\b(?:now on|going forward),? (?:the|it|they)|\bwill )"
-    r"|^(?:已|.{0,4}好了)[^？]{0,30}(?:以后|从现在起)[^，。我]{0,12}会"
+_LASTS = re.compile("以后|今后|往后|下[次回]|每[次回]|记住|一律|永远")
+_ON_EVERY_OCCASION = re.compile(
+    r"\b(?:every|each|all|any)\b.{0,60}(?:from now on|going forward)|(?:before|after) (?:every|each|any)\b"
 )
 _NAMES_THE_AGENT = re.compile(r"\b(?:you|your|ask me|tell me)\b|你|问我")
-_TRANSLATE = re.compile(r"(?i)translat|翻[译成一]|译成|[语文]怎么说")
+_SPEAKS_FOR_ITSELF = re.compile(r"\b(?:ill|i will|i wont)\b|我[^，。]{0,4}会|记[住下]了")
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _SHORTEST = 8  # letters; fewer may be anywhere by chance
 _READ = 2000  # characters of an answer, or of a call's value
@@ -53,7 +52,7 @@ def is_dictation(order: str, task: Task, cues: Cues) -> bool:
 
 def may_be_for_another(order: str, task: Task, cues: Cues, was_acknowledged: bool) -> bool:
     """For a reader or a program: the answer repeats them, or reports a text placed or a thing built."""
-    if not was_acknowledged and _is_part_of_a_job(order, task, cues):
+    if not was_acknowledged and _specifies_a_thing(order, task, cues):
         return True
     if cues.find("agent-undertakes", speech.without_quotations(task.answer[:300])):
         return False
@@ -65,18 +64,15 @@ def may_be_for_another(order: str, task: Task, cues: Cues, was_acknowledged: boo
     return bool(has_placed_it or may_specify) and not _is_plainly_for_the_agent(order, task)
 
 
-def _is_part_of_a_job(order: str, task: Task, cues: Cues) -> bool:
-    """It asks for a thing or has changed one, or it is the next line to be translated."""
-    sentence = next((s for s in speech.sentences(task.request) if order[:20] in s), "")
-    opening = cues.find("asks-for-a-thing", sentence)
-    text, answer = plain(order).removeprefix(opening), plain(task.answer[:300])
-    is_the_agents = _ABOUT_THE_WORK.search(text) or _NAMES_THE_AGENT.search(text)
-    if is_the_agents or _SPEAKS_FOR_ITSELF.search(answer):
+def _specifies_a_thing(order: str, task: Task, cues: Cues) -> bool:
+    """Its sentence starts by asking for one, and neither it nor the answer is about the agent."""
+    sentence = plain(next((s for s in speech.sentences(task.request) if order[:20] in s), ""))
+    opening = cues.find_plain("asks-for-a-thing", sentence)
+    if not opening or _LASTS.search(opening) or _ON_EVERY_OCCASION.search(sentence):
         return False
-    if opening or _REPORTS_A_THINGS_FUTURE.search(answer):
-        return True
-    was_translating = task.previous and _TRANSLATE.search(task.previous.request[:100])
-    return bool(was_translating) and not _TRANSLATE.search(order) and not task.calls
+    text = plain(order).removeprefix(opening)
+    is_the_agents = _ABOUT_THE_WORK.search(text) or _NAMES_THE_AGENT.search(text)
+    return not (is_the_agents or _SPEAKS_FOR_ITSELF.search(plain(task.answer[:300])))
 
 
 def _is_plainly_for_the_agent(order: str, task: Task) -> bool:

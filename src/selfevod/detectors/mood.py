@@ -26,11 +26,10 @@ class Clause(Struct, frozen=True):
 # Not in 升级以后 or 三点以后, which mean "after".
 FROM_NOW_ON = re.compile(
     r"(?:^|[，,。：:；！ 你您请住得的果目那但])(?:以后|以後|下[次回])|今后|往后|从(?:现在|今|此)|长期有效|(?:^|[，,。 你])后续"
-    r"|(?<![次完了天点钟年月级启装署新布线移换改])以后(?=(?:都|统一|一律)[用按写算放走存带给发先要])"
     r"|\b(?:from (?:now|here) on|(?:going|moving) forward|henceforth|in (?:the )?future|next time)\b"
 )
 ADDRESSED = re.compile(
-    r"\b(?:you|u|youre|your|me|please|pls|i (?:want|need|prefer|ask|say)|id)\b|[你我]"
+    r"\b(?:you|youre|your|me|please|pls|i (?:want|need|prefer|ask|say)|id)\b|[你我]"
 )
 
 _QUESTION_WORD = re.compile(
@@ -47,7 +46,7 @@ _OPENS_A_CHECK = re.compile(
     r"|^\W*(?:(?:oh|ok|wait)\W+)?(?:so basically|so youre saying|just to (?:check|confirm)|if i understand)"
 )
 _CLOSES_A_CHECK = re.compile(
-    r"(?:^那.{2,30}呗|对[吧不吗]|对不对|是[吧不吗]|是这[个样]?(?:意思)?[吧吗么]|没错吧|\b(?:right|correct)\?|\bis that (?:it|right|correct|the \w{1,20}))\W*$"
+    r"(?:对[吧不吗]|对不对|是[吧不吗]|是这[个样]?(?:意思)?[吧吗么]|没错吧|\b(?:right|correct)\?|\bis that (?:it|right|correct|the \w{1,20}))\W*$"
 )
 _SOMEONE_SAYS = re.compile(
     r"(?<![我你])(?:说(?:了?句|的是?|过|什么)?[，,：:]\W*$|说(?:了?句|的?是?以后|今后|下次|让|要)|[劝催]我|[总老还非又]是?[叫让]我)"
@@ -69,9 +68,9 @@ _PAST = re.compile(
 _A_STORY = re.compile(r"那时候|那会儿|当年|小时候")
 _RESOLUTION = re.compile(
     r"再也不[^要许准用，]{1,6}了|立个? ?flag|想明白|我(?:发誓|决定|打算|准备|要开始)|我俩"
-    r"|(?:以后|今后|往后|起|下次)\W?(?:[^，你给帮替问叫]{0,4}我都不(?![想要需看用])|我们?(?:[就要得再每都也一先]|不[再会能]))(?![^，]{0,20}你)"
-    r"|\b(?:on|forward|future|time),? (?:im|i am|ill|well) (?!\w{0,20}ing you)|\b(?:note to self|rule for (?:me|myself))\b"
-    r"|\b(?:now on|forward),? i (?!(?:\w{1,9} )?(?:want|need|like|expect|prefer)\b|.{0,40}\byou\b)"
+    r"|(?:以后|今后|往后|起|下次)\W?我们?(?:[就要得再每都也一先]|不[再会能])(?![^，]{0,20}你)"
+    r"|\b(?:on|forward|future|time),? (?:im|i am|ill|well) (?!\w{0,20}ing you)|\bnote to self\b"
+    r"|\b(?:now on|forward),? i (?!(?:\w{1,9} )?(?:want|need|like|expect|prefer)\b|.{0,40}\byou\b)(?=[^,]*$)"
 )
 _FOR_A_WHILE = re.compile(
     r"[\d一两三四五六七八九十半几]{1,3}个?(?:分钟|小时|天)(?:之?内|先)|接下来(?:这|半|[\d一两几])"

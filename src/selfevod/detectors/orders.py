@@ -16,21 +16,21 @@ from selfevod.text.words import terms, token_count
 _SENTENCES_READ = 12
 _TOPIC = 8  # characters, as in "周报，以后都用表格"
 _BRIEF = 70  # tokens; in a longer message "always" and "never" are mostly about the job in hand
-_OF_AN_ORDER = ("standing-order", "standing-word", "asks-to-remember", "sets-manner", "supplies-fact", "names-the-future", "speaks-of-a-kind")  # fmt: skip
+_OF_AN_ORDER = ("standing-order", "standing-word", "asks-to-remember", "sets-manner", "supplies-fact", "names-the-future")  # fmt: skip
 _IF_WITNESSED = ("directs", "says-again")
 
 _CLAUSE_END = re.compile(
     r"(?<=[，：])|(?<=[,:]) +|(?<=[\u4e00-\u9fff][,:])|(?<=[\u4e00-\u9fff]) +(?=[\u4e00-\u9fff])"
     r"|(?<=[^-]-) +|(?<=[—–])|(?<=\w) +(?=(?:but|and|so) (?:please )?(?:always|never|from now on"
-    r"|going forward|in (?:the )?future|next time|as a rule|for future reference|whenever|remember)\b)",
+    r"|going forward|in (?:the )?future|next time|as a rule|for future reference)\b)",
     re.IGNORECASE,
 )
 _LEAD_IN = re.compile(
     r"^(?:(?:no|nope|wrong|well|ok|okay|again|yeah|yes|good)[,.:!-]+ ?"
     r"|(?:actually|also|and|but|so|oh|btw|hey|seriously|fyi|i told you(?: before)?|like i said"
     r"|(?:please )?remember(?! that (?:when|whenever|for)(?: \S{1,20}){1,5}$)(?: that)?(?! to))\b[\s,.:!-]*"
-    r"|[-*•] |\d{1,2}[.、)] ?|(?:um+|uh+|like)\b[\s,]*(?=so\b|like\b|when|going|from)|(?:不对|不是|错了|改一下|对了|好的?|这样吧)[，,！。 ]+"
-    r"|(?:另外|还有啊?|对了|而且|所以|但是|不过|你?记住|记好了)[，,：:！ ]*|那(?=以后))+",
+    r"|[-*•] |\d{1,2}[.、)] ?|(?:不对|不是|错了|改一下|对了|好的?|这样吧)[，,！。 ]+"
+    r"|(?:另外|还有|而且|所以|但是|不过|你?记住|记好了)[，,：:！ ]*|那(?=以后))+",
     re.IGNORECASE,
 )
 _SIGN_OFF = re.compile(r"(?<=\w) (?<!to )(?<!always )remember that[.!]?$", re.IGNORECASE)
@@ -45,7 +45,7 @@ _ASIDES = {
     "about now": r"\b(?:today|tonight|tomorrow|yesterday|(?<!from )now|this (?:one|time)|the \w{1,20} one)\b"
     r"|今天(?!起|开始)|昨天|明天|刚才|这次|这回|现在(?!起|开始)|上(?:周|个月|次|回)|那[个张份条些]",
     "another job": r"^(?:also|and (?:then|also)|then|go|can you|could you|please (?:fix|do))\b"
-    r"|^(?:另外|对了|顺便|然后)|帮我|\d\.\d|^先把|^[^以都别不]{1,6}一下|^先.下|^再.一[下个]",
+    r"|^(?:另外|对了|顺便|然后)|帮我|\d\.\d",
     "what happened": r"\b(?:i(?:m|ve|ll| was| had| just)|was|were|did|didnt|you (?:just )?\w{2,20}ed)\b"
     r"|^(?!.*(?:别|不要|不用|不许|不准|就|再|先|才|以后|都)).*了",
     "a complaint": r"\b(?:keeps? \w{2,20}ing|thats|too \w|(?:is|are|its) (?:so |just )?(?:useless|annoying|slow|awful|wrong|bad)|ugh|damn)"
@@ -67,8 +67,8 @@ _SAYS_WHAT_TO_USE = re.compile(
     r"(?:use |[改换]?用 ?(?=[`a-z]))(?:`[^`]{1,60}`|[\w./-]{1,30}(?: \w{1,12}){0,2})(?: instead)?[.。!]?"
 )
 _OPENS = re.compile(
-    r"(?:but |and |so )(?:please )?(?:always|never|from now|going forward|as a rule|for future|remember)"
-    r"|(?:please )?remember|from now|你?记住|对了|还有啊?"
+    r"(?:but |and |so )(?:please )?(?:always|never|from now|as a rule|for future)"
+    r"|(?:please )?remember|from now|你?记住"
 )
 _CONSEQUENCE = re.compile(r"(?:then|go ahead)\b|[你我]?[就才再]|那就")
 _TAKES_UP_A_TOPIC = re.compile("都|一律|全部|统一|必须")
@@ -159,8 +159,7 @@ def _orders(message: str, cues: Cues, is_witnessed: bool) -> Iterator[tuple[str,
             needs_no_verb = is_kept or _needs_no_verb(clause.text, cues)
             yield words, force_of(clause, plain(words), needs_no_verb)
         else:
-            is_of_a_kind = not is_a_brief and cues.find_plain("speaks-of-a-kind", clause.text)
-            yield words, Force.DOUBTFUL if is_of_a_kind else Force.NONE
+            yield words, Force.NONE
 
 
 def _completes(order: str, sentence: str) -> bool:
@@ -227,7 +226,7 @@ def _strength(
         opens_with_it = bool(future) and (whole.startswith(future) or text.startswith(future))
         is_doubtful = is_in_a_brief or (_COMPLAINS.search(text) and not future)
         return 0 if _A_BENEFIT.search(text) else 2 if opens_with_it or not is_doubtful else 1
-    is_directed = cue("directs") or cue("says-again") or cue("speaks-of-a-kind")
+    is_directed = cue("directs") or cue("says-again")
     return 1 if is_general or cue("supplies-fact") or is_directed else 0
 
 
@@ -260,6 +259,7 @@ def _with_its_scope(sentence: str, parts: list[str], anchor: int, cues: Cues) ->
     while start and not _is_aside(parts[start - 1]):
         if opens and not (
             _SCOPE.search(plain(parts[start - 1]))
+            or plain(parts[start - 1]).startswith("in ")
             or form.points_outside(text(start, end))
             or len(parts[start - 1]) < _TOPIC
         ):

@@ -28,10 +28,7 @@ _PROMISE = Pattern(
 _OPENS_WITH_A_YES = Pattern(
     r"^(?:好的?|行|明白了?|收到|了解|没问题|抱歉|对不起|记[住下]了|[你您](?:说|批评)得对)[，,。！!]"
 )
-_UNDERTAKING = Pattern(
-    rf"{_HENCEFORTH}[^，。]{{0,14}}(?:都|一律|统一|不|只|先|优先|默认|按)|(?<=[，,。！])之后[^，。]{{0,12}}(?:都|一律|统一)"
-    r"|^记[住下]了[，,][^，。]{0,12}(?:都|一律|统一)|我都会"
-)
+_UNDERTAKING = Pattern(rf"{_HENCEFORTH}[^，。]{{0,14}}(?:都|一律|统一|不|只|先|优先|默认|按)")
 _IS_THE_OWNERS_TO_DO = re.compile(
     r"(?<![给替帮跟问为等向叫发找醒扰诉])[你您](?!的|确认|同意)|记得|建议|最好|别|不要|都?会被?[进跳弹显]"
 )
@@ -52,10 +49,12 @@ _ALWAYS = re.compile(r"\b(?:ill|i will) (?:always|never)\b")
 _PARTICULAR = re.compile(r"[\w~.-]{0,200}[\w][/@.:_-][\w/@.:_-]{0,200}\w|`[^`]{1,200}`", re.ASCII)
 
 
-def promise_in(task: Task, message: str) -> str:
+def promise_in(task: Task, message: str, is_an_order: bool) -> str:
     """`message` is what the owner said, less anything pasted or quoted."""
     answer = task.answer[:_READ].replace("*", "")
-    may_undertake = _OPENS_WITH_A_YES.search(answer) and not _has_changed_a_thing(task)
+    may_undertake = (
+        is_an_order and _OPENS_WITH_A_YES.search(answer) and not _has_changed_a_thing(task)
+    )
     if not (may_undertake or _PROMISE.may_match(answer.lower())):
         return ""
     for sentence in speech.sentences(speech.without_quotations(answer))[:6]:

@@ -24,7 +24,9 @@ _BANS_OTHERWISE = re.compile(
     r"\b(?:out of|off|away from|forbid\w*|ban(?:s|ned)?|prohibit\w*|refrain|exclude\w*|omit|skip)\b"
     r"|禁|避免|停[止用]|弃用"
 )
-_SOUNDS_LIKE_ONE = re.compile(r"\b(?:only|first|once|where|for|ask\w*)\b|[先才时前后若]")
+_SOUNDS_LIKE_ONE = re.compile(
+    r"\b(?:only|first|once|prior|following|upon|where|for|ask\w*)\b|[先才时前后若]"
+)
 _SEQUENCE = re.compile(
     r"\b(?P<word>before|after) (?:you |i |we |each |every |any |an? |the )*(?P<event>[a-z]{4})"
     r"|(?P<event_zh>[一-鿿]{2})之?(?<!以)(?<![今然最提目])(?P<word_zh>[前后])(?![端台面缀])"

@@ -72,15 +72,15 @@ class Setbacks:
             return lesson.ruled(Reason.RESULTS_REJECTED())
         acts = [step for step in lesson.steps if step.role is Role.ACT]
         words = (word for step in acts for word in (*_keyed_as(step), *terms(step.name)))
-        asked = terms(" ".join(run.signal.words for run in runs[-_REQUESTS:]))
+        requests = [terms(run.signal.words) for run in runs[-_REQUESTS:]]
+        asked = set[str]().union(*requests)
         self._looked_up[route] = " ".join(asked.union(words))
         found = [ruling for step in acts for ruling in self._against(step, lesson)]
-        # Every word of it: "no more emoji in the report" does not call off the report.
         found += [
             Reason.OVERRULED(day_of(time))
             for term in sorted(asked)
             for time, job in self._called_off.get(term, ())
-            if time > lesson.last_seen and job <= asked
+            if time > lesson.last_seen and any(_names(job, request) for request in requests)
         ]
         return lesson.ruled(found[0]) if found else lesson
 
@@ -99,6 +99,11 @@ class Setbacks:
                 yield Reason.STEP_IS_GONE(step.name)
             elif len(sessions) >= self._sessions:
                 yield Reason.STEP_FAILS(step.name, len(sessions))
+
+
+def _names(job: set[str], request: set[str]) -> bool:
+    """The emoji in a report are not the report, and one word of a long request is one step."""
+    return job <= request and len(job) * 3 >= len(request)
 
 
 def _banned_outright(order: str) -> frozenset[str]:

@@ -183,9 +183,9 @@ def _says_nothing(route: Route, runs: list[Taken]) -> bool:
         return False
     if len(route.steps) == 2:
         return len(runs[0].shape) != len(runs[1].shape)  # they came among others
-    return (
-        sum("<name" in step.call for step in route.steps) > 1
-    )  # each was about a thing of its own
+    # Each was about a thing of its own, and no script of the project's ties them to one job.
+    is_own = any("." in step.name for step in route.steps)
+    return not is_own and sum("<name" in step.call for step in route.steps) > 1
 
 
 def _habit(

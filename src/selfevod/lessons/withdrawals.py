@@ -19,12 +19,13 @@ _WAITS_FOR_A_WORD = re.compile(
     r"\b(?:without|unless|until|ask|approval|before)\b|同意|确认|允许|自动|擅自|问我|前"
 )
 _CLAUSE_END = re.compile(r"[,.;!，。；！]|(?<=[一-鿿]) (?=[一-鿿])| - | (?:because|as|since|so) ")
+# A bare "stop" or 不用…了 is as often said of today's run.
 _FOR_GOOD = re.compile(
-    r"\b(?:no more|(?:stop|quit) (?:with|(?=\w+ing\b))|no longer (?:need|want)|any ?more|done with)"
-    r"|(?:不[用必]再?|不需要再?|不要再|别再?)(?=.*了)|不要了|停了|停掉"
+    r"\b(?:no longer|any ?more|for good|ever again)\b|以后|今后|再也|不[用必要]再|别再"
 )
+_NO = re.compile(r"\b(?:don['’]?t|stop|never|no more)\b|不[用必要]再?|不需要|别再?")
 _ANY_WORK = re.compile(
-    r"\b(?:(?:send|do|runn?|mak|check|hunt|search|pull|post|generat|updat|bother)(?:e|ing)?|dont|don’t)\b"
+    r"\b(?:(?:send|do|runn?|mak|check|hunt|search|pull|post|generat|updat|bother)(?:e|ing)?)\b"
     r"|[再搞弄做跑发查整出更新]+(?=[了吧]|$)|^[再搞弄做跑发查整]+|那[个份套]|这[个份套]|每[天周月]"
 )
 
@@ -33,7 +34,8 @@ def jobs_called_off(sentence: str) -> Iterator[set[str]]:
     """The terms of each thing that the owner wants no more."""
     for clause in _CLAUSE_END.split(sentence.lower()):
         if _FOR_GOOD.search(clause):
-            named = " ".join(_ANY_WORK.sub(" ", part) for part in _FOR_GOOD.split(clause))
+            parts = _NO.split(_FOR_GOOD.sub(" ", clause))
+            named = " ".join(_ANY_WORK.sub(" ", part.strip()) for part in parts)
             if topic := terms(named) - CALLING_OFF:
                 yield topic
 
