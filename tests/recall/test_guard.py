@@ -344,6 +344,7 @@ def test_a_folder_in_a_variable_is_followed_where_the_line_settles_it(home, guar
     spared = [
         'd=../shop; d=../blog; cd "$d" && npm i',
         'd=../shop; for d in a b; do cd "$d"; npm i; done',
+        'd=$PWD; cd ../shop; ls; cd "$d" && npm i',
         'test -f a && d=../shop; cd "$d" && npm i',
         'd=../shop ls; cd "$d" && npm i',
         'd=$(cat where); cd "$d/../../shop" && npm i',

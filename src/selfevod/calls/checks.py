@@ -241,7 +241,8 @@ def _expanded(word: str, line: str, earlier: tuple[Command, ...]) -> str:
     if len(re.findall(rf"(?<![\w${{/.=-]){name}\b", line)) != len(values) or len(values) > 1:
         return word
     value = values[0] if values else "~" if name == "HOME" else ""
-    return value + word[found.end() :].replace('"', "") if value else word
+    is_fixed = value and not re.search(r"`|\$(?!HOME\b)", value)  # `$PWD` was another place then
+    return value + word[found.end() :].replace('"', "") if is_fixed else word
 
 
 def _moved(folder: str, target: str) -> str:

@@ -49,9 +49,8 @@ _TYPES = names(
 )
 # What these programs take in a word of this shape.
 _GIVEN_AWAY = {
-    **dict.fromkeys(("ssh", "mosh", "sftp", "ssh-copy-id"), (Pattern(r"(?!git@)[\w.-]{1,64}@\w"), ACCOUNT)),
+    **dict.fromkeys(("ssh", "mosh", "sftp", "ssh-copy-id"), (Pattern(r"(?!git@)[\w.-]{1,64}@[a-z]"), ACCOUNT)),
     "cliclick": (Pattern(r"[\"']?t:"), TEXT),
-    "wtype": (Pattern(r"[^->]"), TEXT),
 }  # fmt: skip
 # One-letter options for a password. Most programs that have one use -p or -P.
 _PASSWORD_LETTERS = {

@@ -17,7 +17,6 @@ from selfevod.model.episode import (
     Result,
     Trait,
     Use,
-    renewal_of,
 )
 from selfevod.model.signal import Failure, Scope
 from selfevod.text.markdown import code
@@ -43,7 +42,7 @@ class Finding(Enum):
     REMEDY_WORKED = "the remedy worked"
     REMEDY_FAILED = "the remedy failed"
     REPAIRED = "the cause was removed, at least for this session"
-    RENEWED = "what it speaks of was installed or changed"
+    RENEWED = "what it speaks of was installed"
 
 
 class Need(Struct, frozen=True):
@@ -64,10 +63,6 @@ class Form(Struct, frozen=True, gc=False):
     action: tuple[str, ...] = ()
     has: tuple[Trait, ...] = ()
     lacks: tuple[Trait, ...] = ()
-
-    @property
-    def scripts_renewals(self) -> tuple[str, ...]:
-        return tuple(renewal_of(word) for word in (self.program, *self.action) if "." in word)
 
     def matches(self, call: Invocation) -> bool:
         return (

@@ -31,7 +31,7 @@ from selfevod.claims.option_remedies import (
     with_empty_suffix,
 )
 from selfevod.claims.value_rules import rule_in
-from selfevod.model.episode import Episode, Sort, Trait, renewal_of
+from selfevod.model.episode import Episode, Sort, Trait
 from selfevod.model.signal import Failure, Scope
 from selfevod.text.phrases import say
 
@@ -39,7 +39,6 @@ OPTION, SUBCOMMAND, FIELD, REQUIRED, PREFIX, BSD = "option", "subcommand", "fiel
 VALUE = "value"  # one that it does not know, such as a codec
 RULE = "rule"  # the error says what an option's value must be
 _PICK_A_PACKAGE = names("-w --workspace --filter --prefix -C --cwd")
-_TASKS_ARE_IN = {"make": "makefile", "just": "justfile"} | dict.fromkeys(("npm", "pnpm", "yarn", "bun"), "package.json")  # fmt: skip
 _PASS_OPTIONS_ON = ("cargo test", "cargo run")
 _NEED_NO_RUN = {("npm", "test"): "run test", ("npm", "start"): "run start"}
 _ONLY_REHEARSE = names("--dry-run --dryrun --simulate --check --noop --diff --draft --preview")
@@ -124,12 +123,6 @@ class Option(Fix, frozen=True):
                 self.program, self.action, has, (*lacks, NO_SUFFIX) if self.fault == BSD else lacks
             ),
         )
-
-    @property
-    def renewals(self) -> tuple[str, ...]:
-        source = _TASKS_ARE_IN.get(self.program) if self.fault == SUBCOMMAND else None
-        scripts = Form(self.program, self.action).scripts_renewals
-        return scripts or (renewal_of(source or self.program),)
 
     @property
     def swap(self) -> tuple[str, str] | None:

@@ -167,10 +167,6 @@ class Place(Fix, frozen=True):
     def repairs(self) -> tuple[Form, ...]:
         return (Form("git", ("init",)),) if self.fault == REPOSITORY else ()
 
-    @property
-    def renewals(self) -> tuple[str, ...]:
-        return self.wrong.scripts_renewals if self.fault == VARIABLE else ()
-
     def check(self, use: Use) -> Finding:
         if self.fault != PATH or self.remedy is None or not use.call.has(Trait(Sort.PATH)):
             return super().check(use)

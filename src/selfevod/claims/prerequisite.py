@@ -257,7 +257,6 @@ def _with_a_word_added(
         or call.is_tool
         or is_a_mistake
         or new[0].name in _ANSWER_NO_ERROR
-        or (call.program, new[0].name) == ("make", "-n")  # its dry run
         or all(map(changes_nothing, new))
         or cause.name == "busy"
     ):

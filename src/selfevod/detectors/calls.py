@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator
 
 from selfevod.calls import activity, tools
-from selfevod.calls.command import Command
+from selfevod.calls.command import Command, base_name
 from selfevod.calls.shell import parse
 from selfevod.calls.writes import files_written_by
 from selfevod.model.task import Call, Outcome
@@ -38,11 +38,18 @@ def _activity_of_line(line: str) -> int:
     return max(map(activity.of_command, parse(line)), default=activity.LOOK)
 
 
-def files_written(call: Call) -> set[str]:
-    """In lower case, and with forward slashes."""
-    paths = [path for command in commands(call) for path in files_written_by(command)]
-    paths += [call.path] if call.tool == tools.EDIT and call.outcome is Outcome.OK else []
-    return {path.lower().replace("\\", "/") for path in paths}
+def files_written(call: Call) -> list[str]:
+    if call.tool == tools.EDIT:
+        return [call.path] if call.outcome is Outcome.OK else []
+    return [path for command in commands(call) for path in files_written_by(command)]
+
+
+def names_edited(call: Call) -> set[str]:
+    """Of the files whose text it wrote. To copy one, or to save a program's output, is no edit."""
+    editors = (c for c in commands(call) if activity.of_command(c) == activity.EDIT)
+    paths = [call.path] if call.tool == tools.EDIT else []
+    paths += [path for command in editors for path in files_written_by(command)]
+    return {base_name(path).lower() for path in paths}
 
 
 def leaves(value: object, path: str = "", depth: int = 0) -> Iterator[tuple[str, object]]:

@@ -10,7 +10,6 @@ from itertools import islice
 from msgspec.structs import replace
 
 from selfevod.calls import activity, tools
-from selfevod.calls.command import base_name
 from selfevod.calls.errors import shell_that_spoke
 from selfevod.calls.fingerprint import Fingerprint, fingerprint
 from selfevod.calls.hazards import hazard
@@ -78,8 +77,14 @@ class Seen:
         )
 
     @cached_property
-    def writes(self) -> set[str]:
-        return calls.files_written(self.call)
+    def edits(self) -> set[str]:
+        return calls.names_edited(self.call)
+
+    def writes(self, failed: Invocation) -> tuple[str, ...]:
+        """Of the scripts that `failed` ran, and the files that it was given."""
+        paths = {invocations.relative(path, self._cwd) for path in calls.files_written(self.call)}
+        files = (a.value for a in failed.arguments if {a.value, f"./{a.value}"} & paths)
+        return *(name for name in failed.name.split() if name.lower() in self.edits), *files
 
     @cached_property
     def risk(self) -> str:
@@ -100,7 +105,7 @@ def failures_in(task: Task) -> Iterator[Signal]:
     in_a_row: Counter[object] = Counter()
     written: set[str] = set()
     for at, current in enumerate(seen):
-        written.update(map(base_name, current.writes))
+        written |= current.edits
         if found := current.fingerprint:
             episode = _episode(current, found, seen[at + 1 : at + 1 + _WINDOW], written)
             tried = found.key, episode.failed.arguments
@@ -126,12 +131,11 @@ def _episode(current: Seen, found: Fingerprint, later: list[Seen], written: set[
     )
     said = _LACKING.search(found.error)
     lacking = terms(said[1]) - terms(failed.name) if said else set()
-    named = {*failed.name.split(), *(a.value for a in failed.arguments if a.value)}
     relevant = (
         seen for number, seen in enumerate(later) if number < _NEXT or seen.bears_on(failed, wanted)
     )
     kept = list(islice(relevant, _KEPT))
-    attempts = tuple(_attempt(seen, wanted, lacking, named) for seen in kept)
+    attempts = tuple(_attempt(seen, wanted, lacking, failed) for seen in kept)
     reached = aims.reached(failed, found.cause, attempts)
     way_out = aims.length_of_way_out(failed, attempts, reached)
     judged = (replace(attempts[at], risk=kept[at].risk) for at in range(way_out))
@@ -146,20 +150,16 @@ def _episode(current: Seen, found: Fingerprint, later: list[Seen], written: set[
     )
 
 
-def _attempt(seen: Seen, wanted: set[str], lacking: set[str], named: set[str]) -> Attempt:
+def _attempt(seen: Seen, wanted: set[str], lacking: set[str], failed: Invocation) -> Attempt:
     parts = (replace(part, shares=seen.shares(at, wanted)) for at, part in seen.doing)
     key, subject = (
         (seen.fingerprint.key, seen.fingerprint.subject) if seen.fingerprint else ("", "")
     )
     echoes = bool(lacking) and not lacking.isdisjoint(terms(seen.call.output[:600]))
-    writes = {name for path in seen.writes for name in named if _may_name(name, path)}
     call = seen.call
-    return Attempt(call.line, call.time, tuple(parts), key, subject, echoes, "", (*sorted(writes),))
-
-
-def _may_name(name: str, path: str) -> bool:
-    ending = name.lower().replace("\\", "/").removeprefix("~/").removeprefix("./").lstrip("/")
-    return f"/{path}".endswith(f"/{ending}")
+    return Attempt(
+        call.line, call.time, (*parts,), key, subject, echoes, writes=seen.writes(failed)
+    )
 
 
 def _signal(task: Task, call: Call, found: Fingerprint, episode: Episode, count: int) -> Signal:

@@ -8,7 +8,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from selfevod.calls import activity, exits, masking, roles, tools
-from selfevod.calls.command import Command, base_name, names, unquote
+from selfevod.calls.command import Command, names, unquote
 from selfevod.calls.output import output_lines
 from selfevod.calls.shell import parse
 from selfevod.calls.traits import (
@@ -21,7 +21,7 @@ from selfevod.calls.traits import (
     syntax_of,
     variables_in,
 )
-from selfevod.calls.writes import installed_by, may_be_run
+from selfevod.calls.writes import files_written_by
 from selfevod.detectors import calls
 from selfevod.model.episode import Argument, Invocation, Result, Sort, Trait, renewal_of
 from selfevod.model.task import Call, Outcome, identity
@@ -37,6 +37,8 @@ _PLAIN_WORD = re.compile(r"[A-Za-z][\w.:-]{0,30}", re.ASCII)
 _REDIRECTION = re.compile(r"[&\d*]?>>?|<|<<<")
 _WITH_A_SIGNED_VALUE = re.compile(r"-[a-zA-Z][+-]\d")  # as in `date -v-7d`
 _BLANK = re.compile(r"\s")
+_INSTALL_PROGRAMS = names("apt apt-get dnf yum apk brew winget choco scoop snap pipx")
+_ON_PATH = re.compile(r"(?:/usr(?:/local)?|/opt/homebrew|(?:~|\$HOME|/root|/(?:home|Users)/[^/]+)(?:/\.local)?)/bin/([\w.+-]{1,40})")  # fmt: skip
 _SHOWS_ERRORS = names("head tail tee cat select-object out-string")
 _RESULTS = {Outcome.OK: Result.WORKED, Outcome.FAILED: Result.FAILED, Outcome.REFUSED: Result.REFUSED}  # fmt: skip
 # Keys whose value picks a behaviour, as opposed to naming this task's data.
@@ -106,7 +108,7 @@ def _of_line(line: str, workdir: str, cwd: str) -> tuple[Invocation, ...]:
     found = []
     for at, command in enumerate(commands):
         cut = command.words[: 2 * _MOST_ARGUMENTS]
-        typed = command.with_words([_relative(word[:4000], cwd) for word in cut])
+        typed = command.with_words([relative(word[:4000], cwd) for word in cut])
         words = typed.with_words(masking.masked_words(typed, commands[at + 1 : at + 2]))
         pairs = list(zip(typed.words, words.words, strict=True))[-len(words.args) :]
         arguments = (
@@ -149,7 +151,7 @@ def _moved(folder: str, typed: str, target: str) -> str:
     return f"{folder}/{target}" if is_within else target
 
 
-def _relative(text: str, cwd: str) -> str:
+def relative(text: str, cwd: str) -> str:
     if len(cwd) > 1 and cwd in text:
         text = re.sub(re.escape(cwd) + r"[/\\](?=[^\s'\"])", "", text)
         text = re.sub(re.escape(cwd) + r"[/\\]?(?![^\s'\"])", ".", text)
@@ -157,7 +159,7 @@ def _relative(text: str, cwd: str) -> str:
 
 
 def _value(text: str, cwd: str) -> str:
-    return masking.masked_field("", _relative(text[:_VALUE_LIMIT], cwd)).rstrip("/")
+    return masking.masked_field("", relative(text[:_VALUE_LIMIT], cwd)).rstrip("/")
 
 
 def _arguments(words: list[tuple[str, str]], document: str) -> Iterator[Argument]:
@@ -266,18 +268,27 @@ def _of_field(tool: str, argument: Argument) -> list[Trait]:
 
 
 def _field(key: str, value: object, cwd: str) -> Argument:
-    value = _relative(value[:2000], cwd) if isinstance(value, str) else value
+    value = relative(value[:2000], cwd) if isinstance(value, str) else value
     is_a_flag = isinstance(value, bool) or value is None
     kept = str(value) if is_a_flag else masking.masked_field(key.removesuffix("[]"), str(value))
     return _argument(impersonal(mask_patterns(key))[:80], value, kept)
 
 
-def renewals(call: Call) -> tuple[Invocation, ...]:
-    """One for each program or script that it installed or changed."""
-    written = set(map(base_name, calls.files_written(call)))
-    changed = written.union(*map(installed_by, calls.commands(call)))
-    kept = (n for n in sorted(changed) if may_be_run(n) and masking.masked_field("", n) == n)
-    return tuple(Invocation(renewal_of(n), Result.WORKED) for n in islice(kept, MOST_COMMANDS))
+def renewals(call: Call, parts: tuple[Invocation, ...]) -> tuple[Invocation, ...]:
+    """One for each program that it put on PATH. A package is likely to bring one of its name."""
+    installers = (p for p in parts if p.worked and _installs_for_everyone(p))
+    found = [
+        word for part in installers for word in part.named(Sort.WORD) if word not in part.action
+    ]
+    for command, part in zip(calls.commands(call), parts, strict=False):
+        linked = map(_ON_PATH.fullmatch, files_written_by(command) if part.worked else ())
+        found += [path[1] for path in linked if path]
+    return tuple(Invocation(renewal_of(name), Result.WORKED) for name in found)
+
+
+def _installs_for_everyone(call: Invocation) -> bool:
+    is_global = call.program in _INSTALL_PROGRAMS or call.has(Trait(Sort.OPTION, "-g"))
+    return is_global and not call.is_tool and activity.installs(call.action)
 
 
 def as_uses(invocations: tuple[Invocation, ...]) -> Iterator[Invocation]:

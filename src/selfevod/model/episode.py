@@ -118,7 +118,7 @@ class Episode(Struct, frozen=True, omit_defaults=True):
 
 
 def renewal_of(program: str) -> str:
-    """What stands for the program in a use that does not run it, but installs or changes it."""
+    """What stands for the program in a use that does not run it, but puts it on PATH."""
     return f">{program.lower()}"
 
 

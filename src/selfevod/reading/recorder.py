@@ -118,7 +118,7 @@ def _add_calls(record: TaskRecord, task: Task) -> None:
             parts: tuple[Invocation, ...] = (failure.episode.failed,)
         elif call.outcome is Outcome.OK and not call.is_on_a_node:
             parts = () if call.tool == tools.EDIT else invocations.of_call(call, task.cwd)
-            parts += invocations.renewals(call)
+            parts += invocations.renewals(call, parts)
         else:
             continue
         for use in invocations.as_uses(parts):

@@ -21,7 +21,7 @@ __all__ = [
 _ASKED = "The password is: "  # stands for the question that a bare answer replies to
 # By their shapes: a bank card, a Chinese or American identity number, a keypad's code, a login.
 _UNLABELLED = Pattern(
-    r"(?<![\w.-])(?:(?<!ports )(?<!端口)(?<!端口 )[3-6]\d{3}(?:[ -]\d{4}){3}(?:[ -]?\d{1,3})?"
+    r"(?<![\w.-])(?:(?<!\bports )(?<!端口)(?<!端口 )[3-6]\d{3}(?:[ -]\d{4}){3}(?:[ -]?\d{1,3})?"
     r"|(?:4\d|5[1-5]|62)\d{14,17}"
     r"|\d{6}(?:19|20)\d\d[01]\d[0-3]\d{4}[\dx]|\d{3}-\d\d-\d{4}|\d{4,8}#)(?![\w-])"
     r"|\b(?:admin|root) ?(?:and|和) ?([a-z]{1,20}\d{2,20})\b"
