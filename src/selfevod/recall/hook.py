@@ -17,6 +17,7 @@ from selfevod.text import quick_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from selfevod.recall.at_start import Opening
     from selfevod.recall.lookup import Index, Json
 
 DEADLINE_SECONDS = 1.0
@@ -97,10 +98,12 @@ def _advise(
     project, told = index.project_of(cwd), set(session.told())
     opens_here = event.kind == REQUEST and (not says_when or _COMPACTED in told)
     opening: list[Json] = []
-    if (event.kind == START or opens_here) and (_STARTED not in told or event.lasts_one_turn):
-        opening = _open(index, project, cwd, session, told)
-    elif event.kind == START:  # it is resumed, and the owner may have given orders meanwhile
-        opening = _open_again(index, project, cwd, session, told)
+    is_fresh = _STARTED not in told or event.lasts_one_turn
+    if event.kind == START or (opens_here and is_fresh):
+        from selfevod.recall.at_start import for_start
+
+        due = for_start(index, project, places.is_within(os.path.realpath(cwd), project or cwd))
+        opening = _open(index, due, session, told) if is_fresh else _resume(due, session, told)
     found: list[Json] = []
     if event.kind == RESULT:
         found = lessons_for_result(index, project, event)
@@ -117,12 +120,9 @@ def _advise(
 
 
 def _open(
-    index: "Index", project: str, cwd: str, session: deliveries.Session, told: set[str]
+    index: "Index", opening: "Opening", session: deliveries.Session, told: set[str]
 ) -> "list[Json]":
     """Adds to `told` the orders that the agent now has. A claim is told again if its call fails."""
-    from selfevod.recall.at_start import for_start
-
-    opening = for_start(index, project, places.is_within(os.path.realpath(cwd), project or cwd))
     withheld = _withheld(index, session, opening.claims)
     given = [*opening.orders, *(x for x in opening.claims if x["id"] not in withheld)]
     orders = [*opening.orders_in_files, *(lesson["id"] for lesson in opening.orders)]
@@ -133,12 +133,8 @@ def _open(
     return given
 
 
-def _open_again(
-    index: "Index", project: str, cwd: str, session: deliveries.Session, told: set[str]
-) -> "list[Json]":
-    from selfevod.recall.at_start import for_start
-
-    opening = for_start(index, project, places.is_within(os.path.realpath(cwd), project or cwd))
+def _resume(opening: "Opening", session: deliveries.Session, told: set[str]) -> "list[Json]":
+    """The owner may have given orders meanwhile."""
     new = [lesson for lesson in opening.orders if lesson["id"] not in told]
     session.mark([lesson["id"] for lesson in new])
     session.record([lesson["id"] for lesson in new], [], START)
