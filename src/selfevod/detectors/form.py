@@ -64,6 +64,8 @@ _NO_LIMITS = re.compile(
 def points_outside(sentence: str) -> bool:
     text = plain(sentence).rstrip(".!。！ ")
     text = _NAMED_ONE.sub("the", text)
+    if text.startswith("never "):  # then "again" only adds weight
+        text = text.removesuffix(" again")
     pronoun = _PRONOUN.search(text)
     # "When you finish a report, send it to me" names what it means first.
     return bool(

@@ -79,7 +79,7 @@ _FOR_A_WHILE = re.compile(
     r"|in (?:a few|two|five|ten|\d{1,2}) (?:minutes|hours)|this (?:week|afternoon|session))\b"
 )
 _FOR_GOOD = re.compile(rf"{FROM_NOW_ON.pattern}|永远|任何时候|\balways\b")
-_STOPS_THE_JOB = re.compile(r"(?:别|不要|不用)再.了")  # a verb with no object
+_STOPS_THE_JOB = re.compile(r"(?:别|不要|不用)再.了|不[用必]再..了")  # a verb with no object
 _RELIEF = re.compile(r"终于|总算|再也不用|\bfinally\b")
 _END_USERS = re.compile(
     r"(?:^|[，, ]|以后|今后|所有|新)(?:用户|玩家|访客|游客|买家|顾客)(?![名的])"

@@ -61,7 +61,7 @@ def promise_in(task: Task, message: str, is_an_order: bool) -> str:
         found = _PROMISE.search(sentence)
         if found is None and may_undertake and _takes_up(sentence, message):
             found = _UNDERTAKING.search(sentence)
-        if found is None or sentence.startswith((">", "|")):
+        if found is None or sentence.startswith((">", "|")) or sentence.endswith((":", "：")):
             continue
         # What comes before a dash or a colon is the apology.
         start = max(sentence.rfind(mark, 0, found.start()) for mark in "—–:：") + 1

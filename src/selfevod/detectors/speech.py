@@ -12,6 +12,7 @@ _FENCED = re.compile(r"```(?>(?:[^`]|`(?!``))*)(?:```)?|\"\"\"(?>(?:[^\"]|\"(?!\
 _QUOTED = re.compile(
     r"\"[^\"\n]{22,600}\"|“[^”\n]{9,600}”|「[^」\n]{9,600}」|《[^》\n]{0,40}[，。！？][^》\n]{0,40}》"
     r"|\"\w[^\"\n]{0,22}[,.!?]\"|“[^”\n]{0,9}[…，。！？][^”\n]{0,9}”"
+    r"|(?P<term>\"\w[^\"\n]{0,20}\")"  # it stays, and its closing mark opens nothing
 )
 _SPEAKER_LINE = re.compile(
     r"(?m)^\S{1,20}(?: \S{1,20})? \(?\d{1,2}:\d\d(?::\d\d)?\)?(?: ?[AP]M)?:?$"
@@ -58,7 +59,7 @@ def own_words(text: str, cues: Cues) -> str:
 
 
 def without_quotations(text: str) -> str:
-    return _QUOTED.sub("“”", _FENCED.sub(" ", text))
+    return _QUOTED.sub(lambda found: found["term"] or "“”", _FENCED.sub(" ", text))
 
 
 def _own_lines(paragraph: str) -> list[str]:
