@@ -247,3 +247,13 @@ def test_whatever_happens_it_gives_what_a_fresh_derivation_gives(home, seed, mon
             Learner.open().sync()
             assert world.files() == settled
     assert len(states) > 3
+
+
+def test_an_install_is_news_for_a_lesson_that_is_in_memory(home):
+    home.session(missing("lua", "lua5"))
+    learner = Learner.open()
+    scan.scan(learner, (), False, False, None)
+    assert "lua5" in home.told()
+    home.session([user("Install it."), sh("brew install lua", "ok"), say("Done.")])
+    scan.scan(learner, (), False, False, None)
+    assert "lua5" not in home.told()

@@ -16,6 +16,7 @@ from selfevod.lessons import fixes, unexplained
 from selfevod.lessons.case import Explained
 from selfevod.lessons.lesson import Lesson
 from selfevod.lessons.table import Table
+from selfevod.model.episode import program_in
 from selfevod.model.signal import Kind
 from selfevod.model.verdict import Topic, Verdict
 
@@ -32,7 +33,8 @@ class Failures:
         evidence, news = self._evidence, self._evidence.take_news()
         verdicts = {name: v for name, v in said.items() if name.startswith(Topic.FAILURE)}
         kept, due = evidence.ledger.kept(evidence.project), news.failures
-        due.update(key for name in news.programs for key in self._checked_against.pop(name, ()))
+        programs = map(program_in, news.programs)
+        due.update(key for name in programs for key in self._checked_against.pop(name, ()))
         if (verdicts, kept) != self._given:
             self._given = verdicts, kept
             due.update(evidence.by_kind[Kind.FAILURE])
@@ -62,7 +64,7 @@ class Failures:
         if verdicts:
             lessons = unexplained.with_models_claims(lessons, by_key, evidence, settings, verdicts)
         own = (family[0],)
-        for program in evidence.programs_read:
+        for program in map(program_in, evidence.programs_read):
             if family[0] not in (keys := self._checked_against.get(program, ())):
                 self._checked_against[sys.intern(program)] = keys + own
         by_its_key = {lesson.key: _with_its_keys_failures(lesson, evidence) for lesson in lessons}

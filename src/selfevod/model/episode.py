@@ -122,6 +122,11 @@ def renewal_of(program: str) -> str:
     return f">{program.lower()}"
 
 
+def program_in(name: str) -> str:
+    """That a use is about, whether it runs or renews it."""
+    return name.removeprefix(">")
+
+
 class Use(Struct, frozen=True, gc=False):
     """A call that a claim may be checked against. It has traits and no arguments."""
 
