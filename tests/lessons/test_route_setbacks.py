@@ -25,6 +25,7 @@ def order(words):
         [order("Never use mailq again.")],
         [order("以后不要用 mailq")],
         [order("Nobody reads it. Stop sending the weekly report for good.")],
+        [order("We no longer need the weekly report.")],
         [order("I don't need the weekly report any more")],
         [order("以后 mailq 就别跑了")],
         [order("We've switched to postq, so from now on don't call mailq directly.")],
@@ -83,6 +84,7 @@ def test_an_approved_habit_stays_when_it_turns_out_to_be_a_fix(home):
         ("周报不用再加图表了", True),
         ("周报不用发了，我已经发过了", True),
         ("这周的周报不用发了", True),
+        ("不用加图表了，以后发周报", True),
         ("日报不用再发了", True),
     ],
 )

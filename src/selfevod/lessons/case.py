@@ -165,7 +165,7 @@ class Case:
         return with_examples(merged, latest.failed, list(others))
 
     def _was_renewed_since(self, fix: Fix, last_failure: float, now: float) -> bool:
-        """A failure that has come back after one install or edit is taken to outlast the next."""
+        """A failure that has come back after one install is taken to outlast the next."""
         uses = (use for name in fix.renewals for use in self._evidence.uses(name).values())
         first_failure = self.failures[0].sighting.time
         times = [use.time for use in uses if first_failure < use.time < now]

@@ -23,7 +23,7 @@ _CLAUSE_END = re.compile(r"[,.;!，。；！]|(?<=[一-鿿]) (?=[一-鿿])| - | 
 _FOR_GOOD = re.compile(
     r"\b(?:no longer|any ?more|for good|ever again)\b|以后|今后|再也|不[用必要]再|别再"
 )
-_NO = re.compile(r"\b(?:don['’]?t|stop|never|no more)\b|不[用必要]再?|不需要|别再?")
+_NO = re.compile(r"\b(?:don['’]?t|stop|never|no (?:more|longer))\b|不[用必要]再?|不需要|别再?")
 _ANY_WORK = re.compile(
     r"\b(?:(?:send|do|runn?|mak|check|hunt|search|pull|post|generat|updat|bother)(?:e|ing)?)\b"
     r"|[再搞弄做跑发查整出更新]+(?=[了吧]|$)|^[再搞弄做跑发查整]+|那[个份套]|这[个份套]|每[天周月]"
@@ -33,7 +33,7 @@ _ANY_WORK = re.compile(
 def jobs_called_off(sentence: str) -> Iterator[set[str]]:
     """The terms of each thing that the owner wants no more."""
     for clause in _CLAUSE_END.split(sentence.lower()):
-        if _FOR_GOOD.search(clause):
+        if _FOR_GOOD.search(clause) and _NO.search(clause):
             parts = _NO.split(_FOR_GOOD.sub(" ", clause))
             named = " ".join(_ANY_WORK.sub(" ", part.strip()) for part in parts)
             if topic := terms(named) - CALLING_OFF:
