@@ -43,7 +43,8 @@ class Routes:
 
     def update(self, failure_keys: Iterable[str]) -> None:
         """`failure_keys` are those with news."""
-        said = history.not_rewound(self._evidence, self._evidence.of(Kind.CORRECTION))
+        words = self._evidence.of(Kind.CORRECTION, Kind.KNOWLEDGE_GAP)
+        said = history.not_rewound(self._evidence, words)
         touched = self._setbacks.update(failure_keys, said)
         if (shapes := self._clean.update()) is not None:
             touched |= self._fold.follow(list(self._clean.by_task.values()), self._place)
