@@ -9,15 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from selfevod.calls import tools
-from selfevod.model.episode import (
-    Argument,
-    Attempt,
-    Episode,
-    Invocation,
-    Result,
-    Trait,
-    Use,
-)
+from selfevod.model.episode import Argument, Attempt, Episode, Invocation, Result, Trait, Use
 from selfevod.model.signal import Failure, Scope
 from selfevod.text.markdown import code
 from selfevod.text.phrases import say

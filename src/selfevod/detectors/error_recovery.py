@@ -80,9 +80,13 @@ class Seen:
     def edits(self) -> set[str]:
         return calls.names_edited(self.call)
 
+    @cached_property
+    def paths_written(self) -> set[str]:
+        return {invocations.relative(path, self._cwd) for path in calls.files_written(self.call)}
+
     def writes(self, failed: Invocation) -> tuple[str, ...]:
         """Of the scripts that `failed` ran, and the files that it was given."""
-        paths = {invocations.relative(path, self._cwd) for path in calls.files_written(self.call)}
+        paths = self.paths_written
         files = (a.value for a in failed.arguments if {a.value, f"./{a.value}"} & paths)
         return *(name for name in failed.name.split() if name.lower() in self.edits), *files
 
@@ -156,10 +160,8 @@ def _attempt(seen: Seen, wanted: set[str], lacking: set[str], failed: Invocation
         (seen.fingerprint.key, seen.fingerprint.subject) if seen.fingerprint else ("", "")
     )
     echoes = bool(lacking) and not lacking.isdisjoint(terms(seen.call.output[:600]))
-    call = seen.call
-    return Attempt(
-        call.line, call.time, (*parts,), key, subject, echoes, writes=seen.writes(failed)
-    )
+    call, writes = seen.call, seen.writes(failed)
+    return Attempt(call.line, call.time, tuple(parts), key, subject, echoes, writes=writes)
 
 
 def _signal(task: Task, call: Call, found: Fingerprint, episode: Episode, count: int) -> Signal:

@@ -25,9 +25,8 @@ _PROMISE = Pattern(
     "from now on|going forward|from here on|future|ll always|ll never|ll no longer|以后|今后|往后|从现在起",
 )
 # Chinese drops the "I". A yes or an apology before it shows whose undertaking it is.
-_OPENS_WITH_A_YES = Pattern(
-    r"^(?:好的?|行|明白了?|收到|了解|没问题|抱歉|对不起|记[住下]了|[你您](?:说|批评)得对)[，,。！!]"
-)
+_YES = "好的?|行|明白了?|收到|了解|没问题|抱歉|对不起|记[住下]了|[你您](?:说|批评)得对"
+_OPENS_WITH_A_YES = Pattern(rf"^(?:{_YES})[，,。！!]")
 _UNDERTAKING = Pattern(rf"{_HENCEFORTH}[^，。]{{0,14}}(?:都|一律|统一|不|只|先|优先|默认|按)")
 _IS_THE_OWNERS_TO_DO = re.compile(
     r"(?<![给替帮跟问为等向叫发找醒扰诉])[你您](?!的|确认|同意)|记得|建议|最好|别|不要|都?会被?[进跳弹显]"
@@ -52,11 +51,11 @@ _PARTICULAR = re.compile(r"[\w~.-]{0,200}[\w][/@.:_-][\w/@.:_-]{0,200}\w|`[^`]{1
 def promise_in(task: Task, message: str, is_an_order: bool) -> str:
     """`message` is what the owner said, less anything pasted or quoted."""
     answer = task.answer[:_READ].replace("*", "")
+    if not _PROMISE.may_match(answer.lower()):  # an undertaking has one of its keywords too
+        return ""
     may_undertake = (
         is_an_order and _OPENS_WITH_A_YES.search(answer) and not _has_changed_a_thing(task)
     )
-    if not (may_undertake or _PROMISE.may_match(answer.lower())):
-        return ""
     for sentence in speech.sentences(speech.without_quotations(answer))[:6]:
         found = _PROMISE.search(sentence)
         if found is None and may_undertake and _takes_up(sentence, message):
@@ -66,7 +65,7 @@ def promise_in(task: Task, message: str, is_an_order: bool) -> str:
         # What comes before a dash or a colon is the apology.
         start = max(sentence.rfind(mark, 0, found.start()) for mark in "—–:：") + 1
         words = re.sub(
-            r"(?i)^\W*(?:(?:understood|got it|noted|ok|okay|sure|sorry|好的?|行|明白了?|收到|了解|没问题|记[住下]了|抱歉|对不起|[你您](?:说|批评)得对)\W+)*|[^\w.。`\"”)）]+$",
+            rf"(?i)^\W*(?:(?:understood|got it|noted|ok|okay|sure|sorry|{_YES})\W+)*|[^\w.。`\"”)）]+$",
             "",
             sentence[start:],
         )

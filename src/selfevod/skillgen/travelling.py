@@ -58,9 +58,8 @@ class Known(Struct, omit_defaults=True):
     cards: list[Card] = []
     orders: list[Order] = []
     settled: list[str] = []  # the keys that it has its own word on: told, or silenced
-    ran: dict[
-        str, float
-    ] = {}  # when each program that is absent elsewhere last ran, or was installed, here
+    # When each program that is absent elsewhere last ran, or was installed, here.
+    ran: dict[str, float] = {}
 
     def has_settled(self, key: str) -> bool:
         at = bisect.bisect_left(self.settled, key)
