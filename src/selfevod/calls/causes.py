@@ -113,10 +113,11 @@ CAUSES = (
           rf"|'([\w-]{{1,60}})' (?:is not a \w{{1,30}} command|不是一个 \w{{1,30}} 命令)"),
     Cause("text-not-found", SLIP, ACTION,
           "exact text|to replace|occurrences|old_string|expected lines|no match found|no changes"
-          "|has not been read|modified since|edits[",
+          "|modified since|edits[",
           r"Could not find (?:the exact text|a match|edits\[)|String to replace not found"
           r"|Found \d{1,9} (?:occurrences|matches)|Failed to find expected lines|^No match found"
-          r"|No changes (?:made|to make)|has not been read yet|been modified since"),
+          r"|No changes (?:made|to make)|been modified since"),
+    Cause("file-unread", LASTING, TOOL, "has not been read", r"^(?:Error: )?File has not been read yet"),
     Cause("stale-reference", SLIP, ACTION, "snapshot|tab not found|session found|unknown ref",
           r"new snapshot|tab not found|No (?:active )?session found|Unknown ref\b"),
     Cause("read-range", SLIP, ACTION, "beyond end|eisdir|a directory|是一个目录",

@@ -43,6 +43,7 @@ class Need(Struct, frozen=True):
     sessions: int | None = None  # None: as many as the settings ask for
     never_worked: bool = False
     waits_if_it_worked: bool = False  # until it has failed in as many as the settings ask for
+    fewer_after_a_repair: bool = False  # that did not last: as many as the settings ask for
 
 
 AT_ONCE, IF_IT_RECURS = Need(1), Need()
@@ -135,7 +136,8 @@ class Fix(Struct, frozen=True, kw_only=True):
             taken = (form for form in self.working if form.matches(call) and not is_old_way)
             is_blamed = any(self._is_blamed(form, use) for form in taken)
             return Finding.REMEDY_FAILED if is_blamed else Finding.IRRELEVANT
-        if is_old_way and not (self.comes_first and self._is_remedy(call)):
+        has_worked = is_old_way and call.result is Result.WORKED
+        if has_worked and not (self.comes_first and self._is_remedy(call)):
             return Finding.OLD_WAY_WORKED
         if self._is_remedy(call):
             return Finding.REMEDY_WORKED

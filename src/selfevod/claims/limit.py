@@ -1,4 +1,4 @@
-"""A tool works, within a limit: a rate, a size, a set of folders, or a kind of command."""
+"""A tool works, within a limit: a rate, a size, some folders or files, or a kind of command."""
 
 import re
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ from selfevod.text.markdown import code
 from selfevod.text.phrases import listed, say
 
 RATE, SIZE, FOLDERS, PREFLIGHT = "rate-limited", "too-large", "outside-folders", "preflight"
-SCHEME = "unsupported-scheme"
+SCHEME, UNREAD = "unsupported-scheme", "file-unread"
 _SIZE = re.compile(
     r"(?i)exceeds (?:(?!by )[a-z]{1,9} ){0,4}\(?(\d[\d.,]{0,9} ?(?:[KMG]i?B|bytes|tokens))"
 )
@@ -47,7 +47,7 @@ class Limit(Fix, frozen=True):
             return cls(tools.SHELL, PREFLIGHT, remedy=_plain_script(episode))
         if failure.cause == SCHEME and failed.is_tool:
             return cls(failed.program, SCHEME, f"{failure.subject}:")
-        if not failed.is_tool or failure.cause not in (RATE, SIZE, FOLDERS):
+        if not failed.is_tool or failure.cause not in (RATE, SIZE, FOLDERS, UNREAD):
             return None
         if failure.cause == RATE and any(argument.shape == "url" for argument in failed.arguments):
             return Silence.PASSING  # one site's limit, not the tool's

@@ -101,8 +101,8 @@ class PythonEnvironment(Fix, frozen=True):
 
     @property
     def alone(self) -> Need:
-        if self.fault == MODULE:  # two sessions are often one job, and its error says it all
-            return Need(_MODULE_SESSIONS)
+        if self.fault == MODULE:  # two sessions are often one job that was left unfinished
+            return Need(_MODULE_SESSIONS, fewer_after_a_repair=True)
         return IF_IT_RECURS if self.fault in (NO_USER, OLD) else AT_ONCE
 
     @property

@@ -121,6 +121,8 @@ class Case:
         if fix.alone is None:
             return 0.0
         needed = fix.alone.sessions or self._settings.triggers.sessions
+        if fix.alone.fewer_after_a_repair and any(other.was_repaired for _, other in claimed):
+            needed = self._settings.triggers.sessions
         own = {f.sighting.session: f.sighting.time for f, _ in reversed(claimed)}
         # What is true of the machine or the host may have been met before in another project.
         is_shared = fix.scope is not Scope.PROJECT and not fix.alone.never_worked

@@ -115,8 +115,8 @@ def _add_calls(record: TaskRecord, task: Task) -> None:
         if failure and failure.episode and failure.failure:
             complaint = failure.key, failure.failure.subject
             seen.clear()  # the same call again after a failure is an occasion of its own
-            parts: tuple[Invocation, ...] = (failure.episode.failed,)
-        elif call.outcome is Outcome.OK and not call.is_on_a_node:
+            parts: tuple[Invocation, ...] = (failure.episode.failed, *failure.episode.beside)
+        elif call.outcome in (Outcome.OK, Outcome.RUNNING) and not call.is_on_a_node:
             parts = () if call.tool == tools.EDIT else invocations.of_call(call, task.cwd)
             parts += invocations.renewals(call, parts)
         else:
