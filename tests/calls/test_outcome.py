@@ -52,6 +52,7 @@ def test_every_rule_has_samples_of_both_kinds(name):
         ("ps aux | grep -i bot | grep -v grep", "", 1, "probe"),
         ("which zig", "", 1, "probe"),
         ("zig --version", "bash: zig: command not found", 127, "probe"),
+        ("helm install web --version 1.2", "bash: helm: command not found", 127, "failed"),
         ("diff a b", "4c4\n< error: a\n> b", 1, "probe"),
         ("ls ~/.zshrc", "ls: cannot access '.zshrc': No such file or directory", 2, "probe"),
         ("uname -a; cat /etc/a 2>/dev/null", "Linux", 1, "probe"),

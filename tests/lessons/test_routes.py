@@ -178,6 +178,8 @@ def test_a_route_seen_once_keeps_its_subcommands_and_not_what_was_asked_for(home
     [
         (["今天豆豆有什么作业", "豆豆今天有什么作业"], "豆豆 有什么作业"),
         (["把字幕加上", "字幕加一下"], "字幕"),
+        (["做个封面", "来个封面"], "封面"),
+        (["报个税", "算个税"], "个税"),
     ],
 )
 def test_a_chinese_name_has_no_half_words(home, requests, name):

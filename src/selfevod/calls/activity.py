@@ -75,7 +75,7 @@ _SHORT_DRY_RUN = Pattern(r"-[a-zA-Z]{0,9}n[a-zA-Z]{0,9}", flags=0)
 def asks_for_help(command: Command) -> bool:
     """It shows what would happen, or how to call the program, and does nothing."""
     return (
-        not _ASKS_FOR_HELP.isdisjoint(command.args)
+        (not _ASKS_FOR_HELP.isdisjoint(command.args) and not _only_names_a_version(command.args))
         or command.args[:1] == ["help"]
         or (words := [word for word in command.args if ">" not in word]) in (["-V"], ["-v"])
         or words[len(command.action.split()) - 1 :] == ["-h"]
@@ -84,6 +84,14 @@ def asks_for_help(command: Command) -> bool:
         or (command.program == "rsync" and any(map(_SHORT_DRY_RUN.regex.fullmatch, command.args)))
         or (command.program in ("node", "ansible-playbook") and "--check" in command.args)
     )
+
+
+def _only_names_a_version(args: list[str]) -> bool:
+    """As `helm install --version 1.2` does."""
+    if _ASKS_FOR_HELP.intersection(args) != {"--version"}:
+        return False
+    following = args[args.index("--version") + 1 :]
+    return bool(following) and following[0][:1] != "-" and ">" not in following[0]
 
 
 def do_the_same_job(one: str, other: str) -> bool:

@@ -185,8 +185,9 @@ CAUSES = (
     Cause("port-in-use", PASSING, ACTION, "in use|已被占用|已在使用",
           r"address already in use|port \d{1,5} is (?:already )?in use|端口.{0,9}已被占用|地址已在使用"),
     Cause("busy", PASSING, ACTION, "is locked|busy|try again|could not get lock|稍后|获得锁|overloaded|temporarily|maintenance",
-          r"database is locked|(?:resource|file|device|server) (?:is )?busy|try again later"
-          r"|Could not get lock|无法获得锁|稍后[再重]试|overloaded|temporarily (?:un|dis)|(?:for|during|under)(?: \w{1,12})? maintenance"),
+          r"database is locked|(?:resource|file|device|server) (?:is )?busy"
+          r"|^(?!.*(?:rate.limit|too many requests|\b429\b|频率[超过限]|频繁)).*(?:try again later|稍后[再重]试)"
+          r"|Could not get lock|无法获得锁|overloaded|temporarily (?:un|dis)|(?:for|during|under)(?: \w{1,12})? maintenance"),
     Cause("no-repository", PASSING, SUBJECT, "not a git|不是 git|不是一个 git", r"not a git repository|不是(?:一个)? git 仓库"),
     Cause("no-project", PASSING, ACTION, "no rule to make|no makefile|could not find|no configuration file|go.mod|没有规则",
           r"No rule to make target|no makefile found|could not find \W?(?:Cargo|pyproject)\.toml"
@@ -223,8 +224,8 @@ CAUSES = (
     Cause("permission-denied", UNKNOWN, ACTION, "denied|permitted|eacces|权限不够|拒绝访问|read-only",
           r"(?:Permission|Access(?: is)?) denied|not permitted|(?-i:EACCES)|权限不够|拒绝访问"
           r"|Read-only file system"),
-    Cause("rate-limited", PASSING, SITE, "429|rate limit|too many requests|quota|频率",
-          r"(?<![\d.:/])429\b(?![.:]\d)|rate.limit|too many requests|(?<!disk )\bquota(?!tion)|频率(?:超|过|限)"),
+    Cause("rate-limited", PASSING, SITE, "429|rate limit|too many requests|quota|频率|频繁",
+          r"(?<![\d.:/])429\b(?![.:]\d)|rate.limit|too many requests|(?<!disk )\bquota(?!tion)|频率(?:超|过|限)|频繁.{0,9}[再重]试"),
     Cause("page-missing", PASSING, SITE, "404", r"(?<![\d.:/])404\b(?![.:]\d)"),
     Cause("server-error", PASSING, SITE, "50|server error",
           r"(?:HTTP\S{0,5}|error:?|status:?|failed) \(?50[0234]\b|Internal Server Error"),

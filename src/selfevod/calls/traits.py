@@ -20,9 +20,12 @@ _SYNTAX = {
     "bare-pattern": Pattern(r"^--?[\w-]{1,30}=.{0,200}[*?]", flags=0),
     "bare-brackets": Pattern(r"^(?u:[\w./@()-]{1,200})\[(?!\w-\w)[\w,.-]{1,60}\]", flags=0),
 }
-_IN_ANY_QUOTES = {
+# In single quotes these are left to another shell, as in the remedy `bash -c '…'`.
+_EXPANSIONS = {
     "substring": Pattern(r"\$\{\w{1,60}(?:: ?-?\d|/)", flags=0),
     "case-change": Pattern(r"\$\{\w{1,60}[,^]", flags=0),
+}
+_IN_ANY_QUOTES = {
     "quoted-url": Pattern(
         r"^[\"'](?:https?://[^\"']{0,2000}[(?*\[]|[\w./-]{1,300}\?\w{1,40}=)", flags=0
     ),
@@ -45,6 +48,8 @@ def syntax_of(commands: tuple[Command, ...]) -> list[str]:
 def _syntax_in(word: str) -> list[str]:
     bare = QUOTED.regex.sub("", word)
     found = [name for name, pattern in _SYNTAX.items() if pattern.regex.match(bare)]
+    expanded = QUOTED.regex.sub(lambda quoted: quoted[0] * (quoted[0][0] == '"'), word)
+    found += [name for name, pattern in _EXPANSIONS.items() if pattern.regex.search(expanded)]
     return found + [name for name, pattern in _IN_ANY_QUOTES.items() if pattern.regex.search(word)]
 
 

@@ -7,7 +7,7 @@ from typing import Self
 from msgspec.structs import replace
 
 from selfevod.calls import activity, causes
-from selfevod.calls.command import Command, names
+from selfevod.calls.command import Command, is_a_verb, names
 from selfevod.calls.fingerprint import message_slug
 from selfevod.calls.keys import area_of, key_of
 from selfevod.calls.written_out import argument_text, name_as_typed
@@ -49,6 +49,7 @@ _ANSWER_NO_ERROR = names(
     "timeout --timeout --abort --quit --skip --ignore --exclude --disable --deselect"
 )
 _BUILD_A_PROJECT = names("cargo go mvn gradle dotnet cmake tsc")
+_RUN_A_PACKAGE = names("npx uvx")
 _IMPORT_FAILED = ("attempted relative import", "No module named")
 _LONGEST_STEPS = 80  # characters; longer ones are named, and given whole as the example
 _MOST_VARIABLES = 4  # as a proxy takes
@@ -306,6 +307,8 @@ def _after_a_step(
     is_named = bool(named) and _are_kin(failed, step) and not _may_only_list(step)
     proven = is_named and not sticks and cause.nature == causes.UNKNOWN
     use = name_as_typed(step.program, step.action, step.runs_a_module)
+    if step.program in _RUN_A_PACKAGE:  # whose own subcommand says what is done
+        use = " ".join([use, *filter(is_a_verb, leading_words(step)[1:3])])
     if not (step.action or step.is_tool) and (words := leading_words(step)[:2]):
         use, proven = " ".join([use, *words]), False  # subcommands that no list has, if they recur
     return FIRST, Remedy(

@@ -37,7 +37,9 @@ _CONVENTIONS = names("cd origin HEAD main master copy .venv requirements.txt")
 _PARAMETER_OR_TYPE = re.compile(r"^/tmp/|<[a-z\d_-]{1,30}>(?:\.\w{1,4})*")
 _SHARED = re.compile(r"<(?!text|message)[a-z\d_-]{1,30}>")
 # Pairs of characters take no notice of where words end, and these are seldom part of a job's name.
-_SCRAPS = re.compile(r"^(?:已|[这那].|[进还给到])|(?:[完好成加给]|(?<![签报])到.?)$")
+_SCRAPS = re.compile(
+    r"^(?:已|[这那].|[进还给到]|个(?![人股税性体别]))|(?:[完好成加给]|(?<![签报])到.?)$"
+)
 _SENDS_IT_OUT = re.compile(r"deploy|publish|release|upload|push|sync|\btag\b|\bscp\b")
 
 _NAMES_ITS_RELEASE = re.compile(

@@ -28,6 +28,7 @@ _MAY_BE_OF_A_RECORD = ("page-missing", "permission-denied")
 # These could be about one call. They count only for a tool that has never once worked.
 _UNSTATED = (*_REFUSALS, *_MAY_BE_OF_A_RECORD, "quota-spent", "unreachable", "bad-arguments", "component-missing", "error")  # fmt: skip
 _EVERY_HOST_HAS = (tools.READ, tools.EDIT, tools.POLL, tools.KILL, tools.SKILL)
+_A_SHELL_TOOL = "bash"  # as many hosts call theirs, so models ask for it where it has another name
 _TOOL_NAME = re.compile(r"[\w.:/-]{1,80}", re.ASCII)
 ASKS_HOW_IT_IS = ("status", "profiles", "tabs", "list", "help", "stop", "close")
 _NAME_NO_RECORD = names("query q prompt count limit maxResults minScore")
@@ -55,6 +56,8 @@ class ToolUnavailable(Fix, frozen=True):
     @classmethod
     def explain(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
         failed, cause = episode.failed, failure.cause
+        if not failed.is_tool and cause == "tool-missing" and failure.subject == _A_SHELL_TOOL:
+            return cls(failure.subject, cause, only_for=(failure.subject,))
         if not failed.is_tool:
             tool = "sudo" if cause == "needs-password" else failed.program
             is_its_own = tool in _OF_THE_MACHINE.get(cause, ()) and was_typed(tool, episode)
