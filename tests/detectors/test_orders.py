@@ -130,6 +130,18 @@ def test_calling_off_a_job_withdraws_no_order(home, later):
     ]
 
 
+@pytest.mark.parametrize(
+    ("order", "later"),
+    [
+        ("Always send an agenda before the team meeting.", "Cancel the team meeting."),
+        ("Always ask before pushing.", "Stop pushing, the remote is broken and CI is red."),
+        ("以后部署前都要备份数据库", "不用部署了，客户那边临时改了上线时间"),
+    ],
+)
+def test_calling_off_what_an_order_is_about_leaves_the_order(home, order, later):
+    assert ("live", order) in outcome(home, [user(order), say("OK.")], [user(later), say("OK.")])
+
+
 @pytest.mark.parametrize(("note", "state"), [("- Weights: grams only\n", "known"), ("", "live")])
 def test_what_the_agent_has_saved_is_not_told_while_its_file_has_it(home, note, state):
     home.workspace.mkdir(parents=True)

@@ -58,6 +58,7 @@ def test_a_later_word_on_the_same_point_retires_the_earlier(home, older, newer):
         ("不对，这个项目以后一律用 pnpm 装依赖", "不对，这个项目以后一律用简体中文写注释"),
         ("以后会议纪要都发到语雀", "以后周报都发到语雀"),
         ("Always ask me before pushing.", "Always ask me before merging."),
+        ("Always save screenshots as PNG.", "Always save invoices as PDF."),
         ("Always send the weekly report to Alice.", "Always send the weekly report as PDF."),
         ("以后写代码都要加注释", "以后写代码都要加类型标注"),
         ("以后提交前都要跑测试", "以后提交前都要更新文档"),

@@ -94,7 +94,7 @@ def _in_chinese(words: str) -> Force:
 def _in_english(clause: Clause, words: str) -> Force:
     if ADDRESSED.search(words):
         return Force.PLAIN
-    if _SHARES_A_SUBJECT.search(clause.text) and not is_imperative(clause.before):
+    if clause.before and _SHARES_A_SUBJECT.search(clause.text) and not is_imperative(clause.before):
         return Force.DOUBTFUL  # "jobs start and never finish"
     if FROM_NOW_ON.search(words):
         return Force.DOUBTFUL if _A_STATEMENT.search(words) else Force.PLAIN
