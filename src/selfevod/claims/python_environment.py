@@ -40,6 +40,7 @@ class PythonEnvironment(Fix, frozen=True):
     fault: str
     what: str = ""  # the module, the encoding, or an installer other than pip
     comes_and_goes: bool = False  # as a module does, where sessions get different environments
+    script: tuple[str, ...] = ()  # that ran once the module was installed, so it does import it
     is_installable: bool = False  # or it may be the project's own, and a stranger's in the index
 
     @classmethod
@@ -75,7 +76,8 @@ class PythonEnvironment(Fix, frozen=True):
         if not installed and any(map(_is_the_default_python, as_a_module)):
             return None  # it is the project's own
         remedy = None if installed else _other_interpreter(episode)
-        return cls(MODULE, module, remedy=remedy, was_repaired=installed)
+        script = _script_that_ran(episode) if installed else ()
+        return cls(MODULE, module, script=script, remedy=remedy, was_repaired=installed)
 
     @property
     def key(self) -> str:
@@ -112,8 +114,11 @@ class PythonEnvironment(Fix, frozen=True):
         if self.fault == MANAGED:
             lacks = (*ELSEWHERE, *_NOT_INTO_THE_SYSTEM, Trait(Sort.VARIABLE), Trait(Sort.HELP))
             return tuple(Form(f.program, f.action, f.has, lacks) for f in _INSTALLERS)
+        if self.fault != MODULE:
+            return ()
         imports = (Trait(Sort.IMPORT, self.what),)
-        return tuple(Form(p, (), imports, ELSEWHERE) for p in _PYTHONS if self.fault == MODULE)
+        scripts = (Form(p, self.script, (), ELSEWHERE) for p in _PYTHONS if self.script)
+        return (*(Form(p, (), imports, ELSEWHERE) for p in _PYTHONS), *scripts)
 
     @property
     def repairs(self) -> tuple[Form, ...]:
@@ -155,6 +160,12 @@ def _is_the_default_python(call: Invocation) -> bool:
 def _installs(call: Invocation) -> bool:
     words = [argument.value for argument in call.arguments if not argument.name]
     return activity.installs(words) and call.activity == activity.EVERYDAY
+
+
+def _script_that_ran(episode: Episode) -> tuple[str, ...]:
+    failed = episode.failed
+    has_run = any(call.name == failed.name for _, call in episode.working())
+    return failed.action if has_run and failed.name.endswith(".py") else ()
 
 
 def _other_installer(episode: Episode) -> Remedy | None:
