@@ -18,6 +18,7 @@ from selfevod.detectors.dictation import (
     is_dictation,
     may_be_for_another,
 )
+from selfevod.detectors.earnest import is_in_earnest, is_work_on_a_text, may_be_unmeant
 from selfevod.detectors.mood import FROM_NOW_ON
 from selfevod.model.signal import Kind, Scope, Signal
 from selfevod.model.task import Outcome, Task, identity
@@ -90,7 +91,8 @@ def detect(task: Task, context: Context) -> Iterator[Signal]:
     amendment = None if is_new else afterthoughts.amendment_in(task, words, cues)
     order = amendment.order if amendment else order
     is_mostly_pasted = len(words) * 2 <= len(task.request)
-    promise = "" if amendment or is_mostly_pasted else _promise(task, words, heard, bool(order))
+    may_promise = not (amendment or is_mostly_pasted)
+    promise = _promise(task, words, heard, cues, bool(order)) if may_promise else ""
     if (order or promise) and not is_in_earnest(task, words, cues):
         order, promise = None, ""
     withdrawal = words.strip() if amendment else afterthoughts.withdrawal_in(words, cues)
@@ -138,8 +140,12 @@ def _order(
     order = orders.order_in(words, cues, is_witnessed, _is_accepted(heard, task, cues))
     if order is None or is_dictation(order.words, task, cues):
         return None
-    is_doubtful = may_be_for_another(order.words, task, cues, "agent-acknowledges" in heard)
-    is_doubtful = is_doubtful or _is_a_scripts_brief(task, words, heard, cues)
+    was_acknowledged = "agent-acknowledges" in heard
+    is_doubtful = (
+        may_be_for_another(order.words, task, cues, was_acknowledged)
+        or _is_a_scripts_brief(task, words, heard, cues)
+        or (not was_acknowledged and may_be_unmeant(order.words, words, task, cues))
+    )
     return orders.Order(order.words, False) if is_doubtful and not _saved_in(heard) else order
 
 
@@ -166,17 +172,11 @@ def _said_of(words: str, cues: Cues) -> Scope | None:
     return Scope.PROJECT if cues.find("for-this-project", words) else None
 
 
-def is_in_earnest(task: Task, words: str, cues: Cues) -> bool:
-    """Not a game, a rehearsal, a worker's brief, or the text that the agent has just asked for."""
-    if task.previous and cues.find("agent-asks-for-text", task.previous.answer[-_SHORT:].rstrip()):
-        return False
-    said = (done.request[:300] for done in (task, *task.earlier))
-    return not (any(cues.find("plays-a-part", text) for text in said) or form.drops_limits(words))
-
-
-def _promise(task: Task, words: str, heard: dict[str, str], has_an_order: bool) -> str:
+def _promise(task: Task, words: str, heard: dict[str, str], cues: Cues, has_an_order: bool) -> str:
     is_an_order = has_an_order or any(name in heard for name in _OF_A_RULE)
     if not (promise := restatement.promise_in(task, words, is_an_order)):
+        return ""
+    if "agent-acknowledges" not in heard and is_work_on_a_text(words, task, cues):
         return ""
     objects = has_an_order or any(name in heard for name in (*_OF_A_CORRECTION, "says-again"))
     yields = any(name in heard for name in _OF_A_REACTION if name != "agent-promises")

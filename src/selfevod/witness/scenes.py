@@ -10,9 +10,9 @@ from selfevod.calls.errors import before_any_order
 from selfevod.calls.output import output_lines
 from selfevod.config import Settings
 from selfevod.detectors import calls, sieve, speech
-from selfevod.detectors.correction import is_in_earnest
 from selfevod.detectors.cue_tables import Cues
 from selfevod.detectors.dictation import is_dictation
+from selfevod.detectors.earnest import is_in_earnest
 from selfevod.hosts import registry
 from selfevod.ledger.store import Ledger
 from selfevod.model.record import Exchange

@@ -1,0 +1,83 @@
+"""Whether words in the form of an order were meant as one, going by what is around them.
+
+The signs of mockery, of a game and of a text to work on are all common beside real orders. So
+they count only where the agent, which understood the message, took nothing on, and then they
+leave the order for review.
+"""
+
+import re
+
+from selfevod.detectors import form, orders, speech
+from selfevod.detectors.cue_tables import Cues, plain
+from selfevod.model.task import Task
+from selfevod.text.words import is_chinese
+
+_OPENING = 200  # characters of an answer
+_CLOSING = 70  # likewise
+_OF_A_RULE = ("standing-order", "standing-word", "sets-manner", "asks-to-remember")
+_SAYS_WHEN = re.compile(
+    r"(?:and |but )?(?:when|whenever|if|for|before|after)\b|.*(?:时|时候|的话)\W?$"
+)
+_UNDERTAKES = re.compile(r"\b(?:ill|i will|i wont)\b|我[^，。]{0,4}会|记[住下]了")
+_GUARDS = re.compile(r"\b(?:before|when|ask|confirm|instead of|rather than)\b|[前先时]|确认")
+_FOR_GOOD = re.compile(r"\b(?:permanent|for good|ongoing|forever)|长期|永久")
+_NAMES_A_LANGUAGE = re.compile(
+    r"[中英日韩法德俄西汉][文语]|\b(?:chinese|mandarin|english|japanese|korean|russian)\b"
+)
+
+
+def is_in_earnest(task: Task, words: str, cues: Cues) -> bool:
+    """Not a game, a rehearsal, a worker's brief, or the text that the agent has just asked for."""
+    asked = task.previous.answer[-_CLOSING:].rstrip() if task.previous else ""
+    if cues.find("agent-asks-for-text", asked):
+        return False
+    said = (done.request[:300] for done in (task, *task.earlier))
+    return not (any(cues.find("plays-a-part", text) for text in said) or form.drops_limits(words))
+
+
+def may_be_unmeant(order: str, words: str, task: Task, cues: Cues) -> bool:
+    """`words` are all that the owner said, and the agent has not acknowledged them."""
+    answer = plain(task.answer[:_OPENING])
+    promises = cues.find_plain("agent-promises", answer)
+    if not promises and (_mocks(order, words, answer, cues) or _destroys(order, answer, cues)):
+        return True
+    if _UNDERTAKES.search(answer):
+        return False
+    if _is_translated(order, answer, cues) or is_work_on_a_text(words, task, cues):
+        return True
+    is_a_game = cues.find("starts-a-game", words) and not _FOR_GOOD.search(plain(words))
+    up_to_it = "".join(words.partition(order)[:2])
+    return not promises and bool(is_a_game or cues.find("is-a-notice", up_to_it))
+
+
+def is_work_on_a_text(words: str, task: Task, cues: Cues) -> bool:
+    """A clause beside the rule asks for that: a rule on how to translate is no thing to translate."""
+    beside = (c for c in _clauses(words) if not (cues.heard(_OF_A_RULE, c) or _SAYS_WHEN.match(c)))
+    is_asked = any(cues.find_plain("works-on-a-text", clause) for clause in beside)
+    return is_asked and not _UNDERTAKES.search(plain(task.answer[:_OPENING]))
+
+
+def _is_translated(order: str, answer: str, cues: Cues) -> bool:
+    """A rule came back in the other script, which the order did not ask for."""
+    is_other = order.isascii() != answer.isascii() and is_chinese(order) != is_chinese(answer)
+    is_a_rule = cues.heard(_OF_A_RULE, answer)
+    return bool(is_other and is_a_rule) and not _NAMES_A_LANGUAGE.search(plain(order))
+
+
+def _mocks(order: str, words: str, answer: str, cues: Cues) -> bool:
+    """Mockery asks for more of the fault. A ban beside it is meant."""
+    rule = next((c for c in _clauses(order) if cues.heard(_OF_A_RULE, c)), plain(order))
+    if cues.find_plain("forbids", rule):
+        return False
+    is_sorry = cues.heard(("agent-apologises", "agent-admits"), answer)
+    return bool(cues.find("mocks", words) or (is_sorry and cues.find("praises", words)))
+
+
+def _destroys(order: str, answer: str, cues: Cues) -> bool:
+    """The worst mockery to mistake, so the agent has at least to speak of doing it."""
+    asked = (c for c in _clauses(order) if not (cues.find("forbids", c) or _GUARDS.search(c)))
+    return any(cues.find("destroys", c) for c in asked) and not cues.find("destroys", answer)
+
+
+def _clauses(words: str) -> list[str]:
+    return [plain(part) for text in speech.sentences(words) for part in orders.clauses(text)]
