@@ -20,6 +20,7 @@ MANAGED, MODULE, ENCODING = "managed-environment", "module-missing", "text-encod
 NO_USER, OLD = "no-user-entry", "old-python"
 _PYTHONS = ("python", "python3", "py")
 _INSTALLERS = (Form("pip", ("install",)), Form("pip3", ("install",)), *(Form(p, ("pip",), (Trait(Sort.WORD, "install"),)) for p in _PYTHONS))  # fmt: skip
+_ANY_INSTALLER = (*_INSTALLERS, Form("uv", ("pip",)), *(Form(p, ("install",)) for p in ("conda", "mamba", "apt", "apt-get")))  # fmt: skip
 _NOT_INTO_THE_SYSTEM = tuple(
     Trait(Sort.OPTION, name) for name in ("--break-system-packages", "--target", "-t", "--prefix")
 )
@@ -117,12 +118,14 @@ class PythonEnvironment(Fix, frozen=True):
         if self.fault != MODULE:
             return ()
         imports = (Trait(Sort.IMPORT, self.what),)
-        scripts = (Form(p, self.script, (), ELSEWHERE) for p in _PYTHONS if self.script)
+        scripts = (
+            Form(p, self.script, (), (*ELSEWHERE, _SEARCH_PATH)) for p in _PYTHONS if self.script
+        )
         return (*(Form(p, (), imports, ELSEWHERE) for p in _PYTHONS), *scripts)
 
     @property
     def repairs(self) -> tuple[Form, ...]:
-        return _INSTALLERS if self.fault == MODULE else ()
+        return _ANY_INSTALLER if self.fault == MODULE else ()
 
     def merged(self, earlier: Sequence[Self]) -> Self:
         return replace(self, is_installable=any(c.was_repaired for c in (self, *earlier)))
@@ -163,9 +166,12 @@ def _installs(call: Invocation) -> bool:
 
 
 def _script_that_ran(episode: Episode) -> tuple[str, ...]:
-    failed = episode.failed
-    has_run = any(call.name == failed.name for _, call in episode.working())
-    return failed.action if has_run and failed.name.endswith(".py") else ()
+    """After an install of a kind that would be known again in a later session."""
+    failed, working = episode.failed, [call for _, call in episode.working()]
+    is_known = any(form.matches(call) for form in _ANY_INSTALLER for call in working)
+    has_run = is_known and any(call.name == failed.name for call in working)
+    is_scratch = any(argument.value.startswith("/tmp/") for argument in failed.arguments[:1])
+    return failed.action if has_run and failed.name.endswith(".py") and not is_scratch else ()
 
 
 def _other_installer(episode: Episode) -> Remedy | None:
