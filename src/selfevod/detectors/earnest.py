@@ -6,6 +6,7 @@ leave the order for review.
 """
 
 import re
+from collections.abc import Iterator
 
 from selfevod.detectors import form, orders, speech
 from selfevod.detectors.cue_tables import Cues, plain
@@ -14,9 +15,21 @@ from selfevod.text.words import is_chinese
 
 _OPENING = 200  # characters of an answer
 _CLOSING = 70  # likewise
-_OF_A_RULE = ("standing-order", "standing-word", "sets-manner", "asks-to-remember")
+_CLAUSE = 24  # likewise
+_YIELDS = ("agent-apologises", "agent-admits", "agent-agrees")
+_OF_A_RULE = (
+    "standing-order",
+    "standing-word",
+    "names-the-future",
+    "sets-manner",
+    "asks-to-remember",
+)
 _SAYS_WHEN = re.compile(
     r"(?:and |but )?(?:when|whenever|if|for|before|after)\b|.*(?:时|时候|的话)\W?$"
+)
+_SAYS_YES = re.compile(
+    r"\W{0,3}(?:(?:sure|ok|okay|yes|yep|alright|of course|absolutely|certainly|sounds good|glad|happy to)\b"
+    r"|(?:好的?|好嘞|行|嗯|可以|没问题)\W)"
 )
 _UNDERTAKES = re.compile(r"\b(?:ill|i will|i wont)\b|我[^，。]{0,4}会|记[住下]了")
 _GUARDS = re.compile(r"\b(?:before|when|ask|confirm|instead of|rather than)\b|[前先时]|确认")
@@ -38,23 +51,38 @@ def is_in_earnest(task: Task, words: str, cues: Cues) -> bool:
 def may_be_unmeant(order: str, words: str, task: Task, cues: Cues) -> bool:
     """`words` are all that the owner said, and the agent has not acknowledged them."""
     answer = plain(task.answer[:_OPENING])
-    promises = cues.find_plain("agent-promises", answer)
-    if not promises and (_mocks(order, words, answer, cues) or _destroys(order, answer, cues)):
+    if is_work_on_a_text(words, task, cues):
         return True
-    if _UNDERTAKES.search(answer):
+    says_yes, undertakes = _SAYS_YES.match(answer), _UNDERTAKES.search(answer)
+    if cues.find_plain("agent-promises", answer) or (says_yes and undertakes):
+        return not (says_yes or undertakes) and _is_translated(order, answer, cues)
+    # A game opens with a yes too.
+    if cues.find("starts-a-game", words) and not (undertakes or _FOR_GOOD.search(plain(words))):
+        return True
+    if says_yes:
         return False
-    if _is_translated(order, answer, cues) or is_work_on_a_text(words, task, cues):
+    if _mocks(order, words, answer, cues) or _destroys(order, answer, cues):
         return True
-    is_a_game = cues.find("starts-a-game", words) and not _FOR_GOOD.search(plain(words))
-    up_to_it = "".join(words.partition(order)[:2])
-    return not promises and bool(is_a_game or cues.find("is-a-notice", up_to_it))
+    is_a_notice = cues.find("is-a-notice", "".join(words.partition(order)[:2]))
+    return not undertakes and bool(is_a_notice or _is_translated(order, answer, cues))
 
 
 def is_work_on_a_text(words: str, task: Task, cues: Cues) -> bool:
-    """A clause beside the rule asks for that: a rule on how to translate is no thing to translate."""
-    beside = (c for c in _clauses(words) if not (cues.heard(_OF_A_RULE, c) or _SAYS_WHEN.match(c)))
-    is_asked = any(cues.find_plain("works-on-a-text", clause) for clause in beside)
-    return is_asked and not _UNDERTAKES.search(plain(task.answer[:_OPENING]))
+    """It is asked for beside the rule, and the answer is that text and no more."""
+    answer = plain(task.answer[:_OPENING])
+    is_promised = _SAYS_YES.match(answer) and cues.find_plain("agent-promises", answer[:_CLAUSE])
+    if task.calls or is_promised or _UNDERTAKES.search(answer) or cues.heard(_YIELDS, answer):
+        return False
+    return any(cues.find_plain("works-on-a-text", text) for text in _beside_rules(words, cues))
+
+
+def _beside_rules(words: str, cues: Cues) -> Iterator[str]:
+    """A rule runs to the end of its sentence, and may be about how to translate."""
+    for sentence in speech.sentences(words):
+        for clause in _clauses(sentence):
+            if cues.heard(_OF_A_RULE, clause) or _SAYS_WHEN.match(clause):
+                break
+            yield clause
 
 
 def _is_translated(order: str, answer: str, cues: Cues) -> bool:
@@ -69,7 +97,7 @@ def _mocks(order: str, words: str, answer: str, cues: Cues) -> bool:
     rule = next((c for c in _clauses(order) if cues.heard(_OF_A_RULE, c)), plain(order))
     if cues.find_plain("forbids", rule):
         return False
-    is_sorry = cues.heard(("agent-apologises", "agent-admits"), answer)
+    is_sorry = cues.heard(_YIELDS, answer)
     return bool(cues.find("mocks", words) or (is_sorry and cues.find("praises", words)))
 
 
