@@ -140,13 +140,15 @@ def _order(
     order = orders.order_in(words, cues, is_witnessed, _is_accepted(heard, task, cues))
     if order is None or is_dictation(order.words, task, cues):
         return None
+    if not order.is_standing or _saved_in(heard):
+        return order
     was_acknowledged = "agent-acknowledges" in heard
     is_doubtful = (
         may_be_for_another(order.words, task, cues, was_acknowledged)
         or _is_a_scripts_brief(task, words, heard, cues)
         or (not was_acknowledged and may_be_unmeant(order.words, words, task, cues))
     )
-    return orders.Order(order.words, False) if is_doubtful and not _saved_in(heard) else order
+    return orders.Order(order.words, False) if is_doubtful else order
 
 
 def _is_a_scripts_brief(task: Task, words: str, heard: dict[str, str], cues: Cues) -> bool:

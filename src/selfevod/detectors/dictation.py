@@ -36,7 +36,7 @@ _ON_EVERY_OCCASION = re.compile(
     r"\b(?:every|each|all|any)\b.{0,60}(?:from now on|going forward)|(?:before|after) (?:every|each|any)\b"
 )
 _NAMES_THE_AGENT = re.compile(r"\b(?:you|your|ask me|tell me)\b|你|问我")
-_SPEAKS_FOR_ITSELF = re.compile(r"\b(?:ill|i will|i wont)\b|我[^，。]{0,4}会|记[住下]了")
+SPEAKS_FOR_ITSELF = re.compile(r"\b(?:ill|i will|i wont)\b|我[^，。]{0,4}会|记[住下]了")
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _SHORTEST = 8  # letters; fewer may be anywhere by chance
 _READ = 2000  # characters of an answer, or of a call's value
@@ -72,7 +72,7 @@ def _specifies_a_thing(order: str, task: Task, cues: Cues) -> bool:
         return False
     text = plain(order).removeprefix(opening)
     is_the_agents = _ABOUT_THE_WORK.search(text) or _NAMES_THE_AGENT.search(text)
-    return not (is_the_agents or _SPEAKS_FOR_ITSELF.search(plain(task.answer[:300])))
+    return not (is_the_agents or SPEAKS_FOR_ITSELF.search(plain(task.answer[:300])))
 
 
 def _is_plainly_for_the_agent(order: str, task: Task) -> bool:

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from selfevod.detectors import form, orders, speech
 from selfevod.detectors.cue_tables import Cues, plain
+from selfevod.detectors.dictation import SPEAKS_FOR_ITSELF
 from selfevod.model.task import Task
 from selfevod.text.words import is_chinese
 
@@ -31,7 +32,6 @@ _SAYS_YES = re.compile(
     r"\W{0,3}(?:(?:sure|ok|okay|yes|yep|alright|of course|absolutely|certainly|sounds good|glad|happy to)\b"
     r"|(?:好的?|好嘞|行|嗯|可以|没问题)\W)"
 )
-_UNDERTAKES = re.compile(r"\b(?:ill|i will|i wont)\b|我[^，。]{0,4}会|记[住下]了")
 _GUARDS = re.compile(r"\b(?:before|when|ask|confirm|instead of|rather than)\b|[前先时]|确认")
 _FOR_GOOD = re.compile(r"\b(?:permanent|for good|ongoing|forever)|长期|永久")
 _NAMES_A_LANGUAGE = re.compile(
@@ -53,7 +53,7 @@ def may_be_unmeant(order: str, words: str, task: Task, cues: Cues) -> bool:
     answer = plain(task.answer[:_OPENING])
     if is_work_on_a_text(words, task, cues):
         return True
-    says_yes, undertakes = _SAYS_YES.match(answer), _UNDERTAKES.search(answer)
+    says_yes, undertakes = _SAYS_YES.match(answer), SPEAKS_FOR_ITSELF.search(answer)
     if cues.find_plain("agent-promises", answer) or (says_yes and undertakes):
         return not (says_yes or undertakes) and _is_translated(order, answer, cues)
     # A game opens with a yes too.
@@ -71,7 +71,7 @@ def is_work_on_a_text(words: str, task: Task, cues: Cues) -> bool:
     """It is asked for beside the rule, and the answer is that text and no more."""
     answer = plain(task.answer[:_OPENING])
     is_promised = _SAYS_YES.match(answer) and cues.find_plain("agent-promises", answer[:_CLAUSE])
-    if task.calls or is_promised or _UNDERTAKES.search(answer) or cues.heard(_YIELDS, answer):
+    if task.calls or is_promised or SPEAKS_FOR_ITSELF.search(answer) or cues.heard(_YIELDS, answer):
         return False
     return any(cues.find_plain("works-on-a-text", text) for text in _beside_rules(words, cues))
 
