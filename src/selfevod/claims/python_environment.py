@@ -118,9 +118,9 @@ class PythonEnvironment(Fix, frozen=True):
         if self.fault != MODULE:
             return ()
         imports = (Trait(Sort.IMPORT, self.what),)
-        scripts = (
-            Form(p, self.script, (), (*ELSEWHERE, _SEARCH_PATH)) for p in _PYTHONS if self.script
-        )
+        # A script may answer `--help` before it imports anything.
+        otherwise = (*ELSEWHERE, _SEARCH_PATH, Trait(Sort.HELP))
+        scripts = (Form(p, self.script, (), otherwise) for p in _PYTHONS if self.script)
         return (*(Form(p, (), imports, ELSEWHERE) for p in _PYTHONS), *scripts)
 
     @property
