@@ -2,6 +2,7 @@ import re
 import tomllib
 from pathlib import Path
 
+import opencc
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -60,6 +61,21 @@ def test_a_secret_given_in_chat_is_masked(sample):
     masked = redact_message(text)
     assert survivors(masked, words) == []
     assert redact_message(masked) == masked
+
+
+@pytest.mark.parametrize(
+    "retyped",
+    [
+        opencc.OpenCC("s2tw").convert,
+        lambda text: text.replace(" ", "\xa0"),
+        lambda text: text.replace(" ", "\u3000"),
+        lambda text: text.replace(" ", "  "),
+    ],
+    ids=["traditional", "hard spaces", "wide spaces", "double spaces"],
+)
+def test_it_is_masked_however_it_is_typed(retyped):
+    given = (as_typed(retyped(sample)) for sample in GIVEN["said"])
+    assert [text for text, words in given if survivors(redact_message(text), words)] == []
 
 
 @pytest.mark.parametrize("sample", GIVEN["typed"])

@@ -16,6 +16,7 @@ from selfevod.text.lazy import Pattern
 from selfevod.text.negation import forbids, wanted_and_unwanted
 from selfevod.text.placeholders import kind_of
 from selfevod.text.redact import MASK, redact
+from selfevod.text.script import simplified
 from selfevod.text.words import keywords
 
 _OWN_SKILLS = ("auto-", "selfevod")
@@ -62,7 +63,7 @@ def route_signal(task: Task, done: Task, steps: list[Step], kind: Kind) -> Signa
         why += f"; it followed the skill {followed}, so it teaches nothing new"
     if kind is Kind.REPETITION and not notable:
         key += f".{identity(*(step.call for step in steps))[:6]}"
-    is_a_go_ahead = bool(_GO_AHEAD.regex.fullmatch(done.request[:200].strip()))
+    is_a_go_ahead = bool(_GO_AHEAD.regex.fullmatch(simplified(done.request[:200]).strip()))
     shows_its_order = _a_failure_showed_its_order(done, steps)
     run = Run(
         calls=len(done.calls),
@@ -196,8 +197,8 @@ def _ended_well(task: Task, context: Context) -> bool:
     last = next(doing, task.calls[-1] if task.calls else None)
     if last is None or last.outcome not in (Outcome.OK, Outcome.PROBE):
         return False
-    find, answer = context.cues.find, task.answer[:300]
-    is_unmended = find("reports-trouble", task.request[:200]) and not find(
+    find, answer = context.cues.find, simplified(task.answer[:300])
+    is_unmended = find("reports-trouble", simplified(task.request[:200])) and not find(
         "agent-has-mended", answer
     )
     return not (is_unmended or find("agent-gives-up", answer))

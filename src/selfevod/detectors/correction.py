@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from selfevod.calls import tools
 from selfevod.calls.hazards import hazard
 from selfevod.calls.keys import slug
-from selfevod.detectors import afterthoughts, form, orders, restatement, speech
+from selfevod.detectors import afterthoughts, form, orders, restatement, speech, typed
 from selfevod.detectors.context import Context, signal_id
 from selfevod.detectors.cue_tables import Cues, plain
 from selfevod.detectors.dictation import (
@@ -74,10 +74,10 @@ _SHORT = 70  # characters
 _RULE_LIMIT = 300  # characters
 
 
-def detect(task: Task, context: Context) -> Iterator[Signal]:
-    if not speech.is_owners(task):
+def detect(original: Task, context: Context) -> Iterator[Signal]:
+    if not speech.is_owners(original):
         return
-    cues = context.cues
+    task, cues = typed.standard(original), context.cues
     words = speech.own_words(task.request, cues)
     # "Make this a skill and follow it from now on" is kept as that skill.
     if not words.strip() or cues.find("asks-for-skill", words[:400]):
@@ -110,15 +110,16 @@ def detect(task: Task, context: Context) -> Iterator[Signal]:
     is_fact = "supplies-fact" in heard and not any(name in heard for name in _OF_A_RULE[:2])
     is_outright = by_agent or (is_clear and any(name in heard for name in _OF_A_RULE[:2]))
     why = [f"{name.replace('-', ' ')} ({cue[:40]})" for name, cue in heard.items()]
+    as_typed = typed.as_typed(sentence, original, by_agent)
     yield Signal(
-        id=signal_id(task, Kind.CORRECTION, ""),
+        id=signal_id(original, Kind.CORRECTION, ""),
         kind=Kind.KNOWLEDGE_GAP if is_fact else Kind.CORRECTION,
-        key=key_of(sentence),
+        key=key_of(as_typed),
         line=task.line,
         time=task.time,
         why="; ".join(why) or ("it takes an order back" if withdrawal else "it has a rule's form"),
         lasting=lasting,
-        words=sentence,
+        words=as_typed,
         held=_hazard_in(sentence, cues) if lasting else "",
         standing=is_outright and any(name in heard for name in _ACCEPTS),
         is_likely=lasting and not (is_sure or by_agent),

@@ -7,14 +7,18 @@ import tomllib
 from importlib import resources
 from pathlib import Path
 
+from selfevod.detectors import topics
 from selfevod.errors import UserError
 from selfevod.messages import msg
 from selfevod.text.encodings import Saved
 from selfevod.text.lazy import Pattern
+from selfevod.text.script import simplified
 
 _WIDE_FILES = ("zh.toml", "ja.toml")
 # A person types "dont" and "don’t" as readily as "don't", so cues have no apostrophes.
 _DROPPED = "'’*`"
+_IN_FULL = {"u": "you", "ur": "your", "pls": "please", "plz": "please"}
+_SHORTHAND = re.compile(r"(?<!\S)(?:ur?(?= [a-z])|pl[sz]\b)")
 _REMEMBERED = 256
 
 
@@ -22,7 +26,10 @@ def plain(text: str) -> str:
     """`text` as cues see it."""
     for mark in _DROPPED:  # many times faster than `translate` on Chinese text
         text = text.replace(mark, "")
-    return text.lower()
+    text = text.lower()
+    if "u " in text or "ur " in text or "pls" in text or "plz" in text:
+        text = _SHORTHAND.sub(lambda short: _IN_FULL[short[0]], text)
+    return topics.set_off(text)
 
 
 class Cues:
@@ -89,7 +96,10 @@ class Cues:
             ) from None
         except (OSError, ValueError, re.error) as error:
             raise UserError(msg("{path}: {error}", path=path, error=error)) from None
-        return table
+        # Messages reach the cues in Simplified Chinese.
+        return {
+            name: {"patterns": list(map(simplified, s["patterns"]))} for name, s in table.items()
+        }
 
 
 def _joined(sources: list[str]) -> Pattern:

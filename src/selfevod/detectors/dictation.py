@@ -11,6 +11,7 @@ from selfevod.detectors import calls, speech
 from selfevod.detectors.cue_tables import Cues, plain
 from selfevod.detectors.mood import ADDRESSED
 from selfevod.model.task import Call, Task
+from selfevod.text.script import simplified
 from selfevod.text.words import terms
 
 INSTRUCTION_FILE = re.compile(r"(?:AGENTS|SOUL|TOOLS|CLAUDE|LEARNINGS|instructions)\.md$")
@@ -86,7 +87,9 @@ def _is_written_down(order: str, call: Call, task: Task) -> bool:
         return False
     is_loaded = INSTRUCTION_FILE.search(call.path) or MEMORY_FILE.search(call.path)
     wanted = terms(order)
-    return not is_loaded and len(wanted & terms(str(call.args.get("text")))) * 2 > len(wanted)
+    return not is_loaded and len(wanted & terms(simplified(str(call.args.get("text"))))) * 2 > len(
+        wanted
+    )
 
 
 def _is_passed_on(order: str, call: Call, cues: Cues) -> bool:
@@ -102,4 +105,6 @@ def _is_passed_on(order: str, call: Call, cues: Cues) -> bool:
 
 def _holds(text: str, words: str) -> bool:
     letters = _NOT_A_LETTER.sub("", words.lower())
-    return len(letters) >= _SHORTEST and letters in _NOT_A_LETTER.sub("", text[:_READ].lower())
+    return len(letters) >= _SHORTEST and letters in _NOT_A_LETTER.sub(
+        "", simplified(text[:_READ]).lower()
+    )

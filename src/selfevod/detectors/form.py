@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 from selfevod.detectors.cue_tables import plain
 from selfevod.text.redact import MASK
+from selfevod.text.script import simplified
 from selfevod.text.words import is_wide, terms, token_count, units
 
 LONGEST = 200  # characters, so that who said it and when still fit in a told sentence
@@ -120,8 +121,9 @@ UNCLEAR: dict[Callable[[str], bool], str] = {
 
 
 def is_void(sentence: str) -> bool:
-    return any(test(sentence) for test in VOID)
+    return any(test(simplified(sentence)) for test in VOID)
 
 
 def flaw_in(sentence: str) -> str:
+    sentence = simplified(sentence)
     return next((reason for test, reason in UNCLEAR.items() if test(sentence)), "")

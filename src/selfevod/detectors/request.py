@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from selfevod.detectors import routes, speech
+from selfevod.detectors import routes, speech, typed
 from selfevod.detectors.complex_task import route_signal
 from selfevod.detectors.context import Context, signal_id
 from selfevod.detectors.correction import key_of
@@ -14,12 +14,13 @@ from selfevod.text.words import one_line
 
 def detect(task: Task, context: Context) -> Iterator[Signal]:
     cues = context.cues
-    opening = plain(task.request[:600])
+    request = typed.standard_text(task.request)
+    opening = plain(request[:600])
     if not speech.is_owners(task) or not (
         cues.find_plain("asks-for-skill", opening) or cues.find_plain("wishes", opening)
     ):
         return
-    words = speech.own_words(task.request, cues)
+    words = speech.own_words(request, cues)
     if cues.find("asks-for-skill", words) and not cues.find("wants-no-skill", words):
         worked = ((done, routes.steps_of(done)) for done in (*task.earlier, task))
         # Making a folder for the skill's file is not what the owner meant.
@@ -32,7 +33,7 @@ def detect(task: Task, context: Context) -> Iterator[Signal]:
     for sentence in speech.sentences(words)[:8]:
         cue = cues.find("wishes", sentence)
         if cue and not cues.find("ordinary-task", words):
-            wish = one_line(sentence)
+            wish = typed.as_typed(one_line(sentence), task)
             yield Signal(
                 id=signal_id(task, Kind.FEATURE_REQUEST, ""),
                 kind=Kind.FEATURE_REQUEST,

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from selfevod.calls import causes
 from selfevod.calls.keys import slug
+from selfevod.detectors.typed import standard_text
 from selfevod.ledger.evidence import Evidence
 from selfevod.lessons.bans import CONDITION
 from selfevod.lessons.fold import Fold
@@ -16,6 +17,7 @@ from selfevod.model.episode import Sort
 from selfevod.model.lesson import Sighting, day_of
 from selfevod.model.signal import Kind, Role, Signal, Step
 from selfevod.text.negation import unwanted_in
+from selfevod.text.script import simplified
 from selfevod.text.words import terms
 
 _RUNNER = re.compile(r"^(?:python|node|bash|sh)-(?=.+-)")  # a step is named by its script alone
@@ -52,11 +54,12 @@ class Setbacks:
 
     def _hear(self, sighting: Sighting) -> None:
         signal = self._evidence.signal(sighting)
-        for job in jobs_called_off(signal.words) if signal.withdraws else ():
+        said = standard_text(signal.words)
+        for job in jobs_called_off(said) if signal.withdraws else ():
             for term in job:
                 self._fold.push_under(self._called_off, term, (sighting.time, job))
                 self._fold.touch(term)
-        banned = _banned_outright(signal.words) if sighting.lasting else frozenset()
+        banned = _banned_outright(said) if sighting.lasting else frozenset()
         words = " ".join(banned)
         for term in filter(str.isascii, banned):  # as a step's name is
             self._fold.push_under(self._bans, term, (sighting.time, words))
@@ -72,7 +75,7 @@ class Setbacks:
             return lesson.ruled(Reason.RESULTS_REJECTED())
         acts = [step for step in lesson.steps if step.role is Role.ACT]
         words = (word for step in acts for word in (*_keyed_as(step), *terms(step.name)))
-        requests = [terms(run.signal.words) for run in runs[-_REQUESTS:]]
+        requests = [terms(simplified(run.signal.words)) for run in runs[-_REQUESTS:]]
         asked = set[str]().union(*requests)
         self._looked_up[route] = " ".join(asked.union(words))
         found = [ruling for step in acts for ruling in self._against(step, lesson)]
@@ -86,8 +89,9 @@ class Setbacks:
 
     def _against(self, step: Step, lesson: Lesson) -> Iterator[Ruling]:
         words, since = sorted(terms(step.name)), lesson.last_seen
+        about = terms(simplified(f"{step.call} {lesson.words}"))
         for time, banned in (ban for word in words for ban in self._bans.get(word, ())):
-            if time > since and terms(f"{step.call} {lesson.words}").issuperset(banned.split()):
+            if time > since and about.issuperset(banned.split()):
                 yield Reason.OVERRULED(day_of(time))
         failures = self._evidence.by_kind[Kind.FAILURE]
         keys = (key for failed in _keyed_as(step) for key in self._failure_keys.get(failed, ()))

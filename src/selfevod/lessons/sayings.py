@@ -5,6 +5,7 @@ from enum import Enum
 
 from rapidfuzz.distance import Postfix, Prefix
 
+from selfevod.detectors.typed import standard_text
 from selfevod.text.negation import wanted_and_unwanted
 from selfevod.text.words import is_wide, overlap, terms, units
 
@@ -73,7 +74,7 @@ class Saying:
     """A sentence, split into what it asks for and what it forbids."""
 
     def __init__(self, words: str) -> None:
-        self.text = words.lower()
+        self.text = standard_text(words).lower()
         text = _PLURAL.sub("y", _DOUBLED.sub(r"\1", _OPENING.sub("", self.text)))
         for word, others in _SAME_WORDS.items():
             text = others.sub(f" {word} ", text)

@@ -1,13 +1,15 @@
 """Masks the secrets in a text. Commands and tools' arguments have `calls.masking` as well."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from selfevod.text import codes, spoken_secrets
 from selfevod.text.codes import MASK
 from selfevod.text.lazy import Pattern
 from selfevod.text.memo import once_for_short_texts
+from selfevod.text.script import simplified
 from selfevod.text.secret_patterns import mask_patterns
 from selfevod.text.spoken_secrets import Span
+from selfevod.text.words import evenly_spaced
 
 __all__ = [
     "MASK",
@@ -33,18 +35,19 @@ _ONE_SUBJECT = 400  # characters; a longer message can name a password and be ab
 @once_for_short_texts
 def redact(text: str) -> str:
     """For any text: what its sentences give as a secret, and what has a secret's shape."""
-    return mask_patterns(_masked(text, spoken_secrets.spans_in(text)))
+    return _redacted(text, spoken_secrets.spans_in)
 
 
 def redact_message(text: str, question: str = "", answer: str = "") -> str:
     """For a person's own words, where a password may come with nothing to name it."""
-    return mask_patterns(_masked(text, _in_message(text, question, answer)))
+    return _redacted(text, lambda even: _in_message(even, question, answer))
 
 
 def redact_rewording(text: str, old: str) -> str:
     """What the old wording had has passed already, and beside a word like "key" would not again."""
-    spans = (span for span in _in_message(text, "", "") if text[slice(*span)] not in old)
-    return mask_patterns(_masked(text, spans))
+    return _redacted(
+        text, lambda even: (s for s in _in_message(even, "", "") if even[slice(*s)] not in old)
+    )
 
 
 def redact_value(value: object) -> object:
@@ -58,6 +61,7 @@ def redact_value(value: object) -> object:
 
 def secrets_given(text: str, question: str = "", answer: str = "") -> set[str]:
     """The words of a message that are to be struck out wherever else they turn up."""
+    text = evenly_spaced(text)
     return {text[start:end] for start, end in _given(text, question, answer)}
 
 
@@ -75,6 +79,13 @@ def strike_out(text: str, secrets: Iterable[str], mask: str = MASK) -> str:
     return text
 
 
+def _redacted(text: str, secrets_in: Callable[[str], Iterable[Span]]) -> str:
+    """The patterns expect plain spaces. A text with nothing to mask keeps its own."""
+    even = evenly_spaced(text)
+    masked = mask_patterns(_masked(even, secrets_in(even)))
+    return text if masked == even else masked
+
+
 def _is_in_a_word(character: str) -> bool:
     return character.isascii() and character.isalnum()
 
@@ -87,11 +98,12 @@ def _in_message(text: str, question: str, answer: str) -> list[Span]:
 
 def _given(text: str, question: str, answer: str) -> list[Span]:
     """The agent's question before a message, and its answer, can show what the message gives."""
+    text, question, answer = map(simplified, (text, question, answer[:_ONE_SUBJECT]))
     spans = list(spoken_secrets.spans_in(text))
     if _UNLABELLED.search(text):
         spans += (found.span(found.lastindex or 0) for found in _UNLABELLED.regex.finditer(text))
     odd = list(spoken_secrets.all_but_plain_words(text)) if len(text) <= _ONE_SUBJECT else []
-    if odd and any(map(spoken_secrets.names_a_secret, (text, answer[:_ONE_SUBJECT]))):
+    if odd and any(map(spoken_secrets.names_a_secret, (text, answer))):
         spans += odd
     if spoken_secrets.speaks_of_a_secret(question):
         lead = _ASKED if len(text.split()) <= _BARE_ANSWER and text.isascii() else "The password, "

@@ -8,6 +8,7 @@ from selfevod.text.memo import once_for_short_texts
 # No pattern names the wide characters: their range takes `re` milliseconds to compile.
 _RUN = Pattern(r"(?u:[^\W_]+)", flags=0)
 _KANA = Pattern("[\u3040-\u30ff]", flags=0)
+_RUN_OF_SPACES = Pattern(r" (?<=\S ) +", flags=0)
 _STOP = frozenset(
     "a an the is are was were be been am to of in on at for from by with as and or but if then so "
     "it its this that these those i me my we our us you your he she they them do does did can could "
@@ -81,8 +82,12 @@ def overlap(one: set[str], other: set[str]) -> float:
     return len(one & other) / max(len(one), len(other), 1)
 
 
+def is_japanese(text: str) -> bool:
+    return bool(_KANA.regex.search(text))
+
+
 def is_chinese(text: str) -> bool:
-    if text.isascii() or _KANA.regex.search(text):
+    if text.isascii() or is_japanese(text):
         return False
     han = _wide_count(text)
     return han >= 2 and han * 2 >= len(text.split())
@@ -96,6 +101,13 @@ def token_count(text: str) -> int:
 
 def _wide_count(text: str) -> int:
     return len([c for c in text if "\u3040" <= c <= "\u9fff"])
+
+
+def evenly_spaced(text: str) -> str:
+    """With one plain space between words. Indentation shows a paste, and stays."""
+    for space in "" if text.isascii() else "\xa0\u202f\u3000":
+        text = text.replace(space, " ")
+    return _RUN_OF_SPACES.regex.sub(" ", text) if "  " in text else text
 
 
 def one_line(text: str, limit: int = 300) -> str:
