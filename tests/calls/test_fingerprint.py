@@ -148,3 +148,17 @@ def test_it_imports_only_the_standard_library():
         "print({m.split('.')[0] for m in set(sys.modules) - before} - set(sys.stdlib_module_names))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "{'selfevod'}\n"
+
+
+@pytest.mark.parametrize(
+    "printed",
+    [
+        "\x1b[1;31merror\x1b[0m: no such page\x1b[K",
+        "\x1b[38:5:196merror\x1b(B\x1b[m: no such page",
+        "\x1b]0;build\x07error: no such page",
+        "error: no such \x1b]8;;https://a.example/\x1b\\page\x1b]8;;\x1b\\",
+        "\x1b7\x1b[2 qerror: no such page\x1b8",
+    ],
+)
+def test_what_was_meant_for_the_terminal_is_no_part_of_an_error(printed):
+    assert output_lines(printed) == ["error: no such page"]

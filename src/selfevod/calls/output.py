@@ -10,7 +10,8 @@ BRIEF_OUTPUT = 500  # characters, as of a script that prints its error and exits
 _KEPT_AT_EACH_END = 2000  # characters
 _LINE_LIMIT = 600
 
-_COLOUR = Pattern(r"\x1b\[[0-9;?]{0,20}[a-z]")
+# Colours and cursor moves; a window's title or a link; and the short ones, as `tput sgr0` prints.
+_ESCAPE = Pattern(r"\x1b(?:\[[0-?]{0,60}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2000}\x07?|[ -/]?[0-~])")
 # The hook meets these on every failure, and plain words cost it far less than a pattern.
 _TRAILERS = ("command not found", "no output", "no new output")
 _BEFORE_A_CODE = ("exit code", "error: exit code")
@@ -48,11 +49,14 @@ def unwrap_error(text: str) -> str:
     return ": ".join(dict.fromkeys(map(str, parts))) if parts else text
 
 
+def without_escapes(text: str) -> str:
+    """Less what a program sent to the terminal, and not to its reader."""
+    return _ESCAPE.regex.sub("", text) if "\x1b" in text else text
+
+
 def output_lines(output: str) -> list[str]:
     """The lines that the program itself printed."""
-    text = clip(unwrap_error(without_own_text(output)))
-    if "\x1b" in text:
-        text = _COLOUR.regex.sub("", text)
+    text = without_escapes(clip(unwrap_error(without_own_text(output))))
     stripped = map(str.strip, text.replace("\r", "\n").split("\n"))
     lines = [line for line in stripped if line]
     last = len(lines) - 3

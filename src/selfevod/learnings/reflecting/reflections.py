@@ -12,6 +12,7 @@ from typing import Any
 from msgspec import Struct
 
 from selfevod import files
+from selfevod.calls.output import without_escapes
 from selfevod.hosts.entries import seconds
 from selfevod.ledger import pruning
 from selfevod.ledger.store import Ledger
@@ -34,7 +35,6 @@ _TEXT_NAMES = (
     "strategy issue location pattern sequence finding content discovery proposal description title "
     "name text phase"
 ).split()
-_COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}m")
 
 Json = dict[str, Any]
 
@@ -215,4 +215,4 @@ def _text(value: object) -> str:
         return " → ".join(_text(step) for step in value[:20] if isinstance(step, str))
     if type(value) not in (str, int):
         return ""
-    return one_line(redact(unicodedata.normalize("NFC", _COLOUR.sub("", str(value)))))
+    return one_line(redact(unicodedata.normalize("NFC", without_escapes(str(value)))))
