@@ -6,6 +6,7 @@ def names(text: str) -> frozenset[str]:
 
 
 _WRAPPERS = names("sudo doas env time nohup nice exec timeout gtimeout stdbuf xargs")
+TIME_LIMIT = "<seconds>"  # stands for what `timeout` was given
 _INTERPRETERS = names(
     "python py node bash sh zsh ruby perl php deno tsx ts-node pwsh powershell npx uvx"
 )
@@ -165,6 +166,7 @@ def _program_position(words: list[str]) -> int:
             and (
                 word[:1] == "-"
                 or word.rstrip("smh").isdigit()
+                or word == TIME_LIMIT
                 or words[at - 1] in ("-u", "-I", "-s")
             )
         ):

@@ -7,18 +7,24 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from selfevod.calls.activity import VIEWERS
-from selfevod.calls.command import is_assignment
+from selfevod.calls.command import TIME_LIMIT, is_assignment
 from selfevod.model.episode import Argument, Invocation, Sort
 
 _NEEDS_QUOTES = re.compile(
     r"[(!&;|\[\\'\"`](?<![\w:.]\\)|(?<!\$)\{"
 )  # not a variable, a glob or a Windows path
 _NAMELESS = ("word", "secret")
+# A wrapper's own arguments are not stored. These cannot run without theirs, or add nothing.
+_WRAPPERS = {
+    **{name: f"{name} {TIME_LIMIT}" for name in ("timeout", "gtimeout")},
+    **dict.fromkeys(("env", "exec", "nice", "stdbuf", "time"), ""),
+}
 
 
 def written_out(call: Invocation, keeps: Callable[[Argument], bool] = lambda argument: True) -> str:
     words = [f"{name}=<value>" for name in call.named(Sort.VARIABLE)]
-    words += [*call.named(Sort.WRAPPER), *(call.named(Sort.SPELLING) or [call.program])]
+    words += filter(None, (_WRAPPERS.get(name, name) for name in call.named(Sort.WRAPPER)))
+    words += call.named(Sort.SPELLING) or [call.program]
     for argument in call.arguments:
         is_kept = (argument.shape == "word" and argument.value in call.action) or keeps(argument)
         is_a_pattern = call.program in VIEWERS and not (is_kept or argument.name)

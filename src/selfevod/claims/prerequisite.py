@@ -45,9 +45,7 @@ _MENDS = _PREPARES | names("setup seed fix")
 _PUT_A_CHANGE_ASIDE = ("git stash", "git checkout", "git restore")
 _TELLS_SOMEONE = names("send post comment reply notify")
 # They wait longer, give up, or leave out what was complained of.
-_ANSWER_NO_ERROR = names(
-    "timeout --timeout --abort --quit --skip --ignore --exclude --disable --deselect"
-)
+_ANSWER_NO_ERROR = names("--timeout --abort --quit --skip --ignore --exclude --disable --deselect")
 _BUILD_A_PROJECT = names("cargo go mvn gradle dotnet cmake tsc")
 _RUN_A_PACKAGE = names("npx uvx")
 _IMPORT_FAILED = ("attempted relative import", "No module named")
@@ -249,6 +247,10 @@ def _is_a_step(call: Invocation) -> bool:
 def _with_a_word_added(
     cause: causes.Cause, failed: Invocation, new: list[Trait], attempt: Attempt, call: Invocation
 ) -> tuple[str, Remedy] | None:
+    if any(trait.sort is Sort.VARIABLE for trait in new):
+        new = [trait for trait in new if trait != Trait(Sort.WRAPPER, "env")]  # it only sets them
+    if any(trait.sort is Sort.WRAPPER and trait.name not in ("sudo", "doas") for trait in new):
+        return None  # what counts in `env -u NAME` is not stored, and `nice` answers no error
     is_a_mistake = cause.nature == causes.SLIP and new[0].sort is not Sort.VARIABLE
     are_variables = all(trait.sort is Sort.VARIABLE for trait in new)
     if are_variables and any(t.name.islower() and "_" not in t.name for t in new):
