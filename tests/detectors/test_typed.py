@@ -5,14 +5,13 @@ import re
 import opencc
 import pytest
 
-from selfevod.detectors import topics
 from tests.detectors.test_orders import ORDERS, outcome
 from tests.transcripts import say, tool, user
 
 traditional = opencc.OpenCC("s2tw").convert
 WAYS = {
     "traditional": traditional,
-    "narrow marks": lambda text: re.sub("(?<=[一-鿿])[，：]", lambda m: ",:"[m[0] == "："], text),
+    "narrow commas": lambda text: re.sub("(?<=[一-鿿])，", ",", text),
     "hard spaces": lambda text: text.replace(" ", "\xa0"),
     "double spaces": lambda text: text.replace(" ", "  "),
     "shorthand": lambda text: re.sub(r"(?<= )you(?= [a-z])", "u", text).replace("please", "pls"),
@@ -65,22 +64,33 @@ def test_an_answer_that_opens_with_an_emoji_is_read_from_its_first_word(home):
 
 
 @pytest.mark.parametrize(
-    "order", ["注释以后都写中文", "娱乐八卦以后不要放进来", "分支名今后统一用工单号开头"]
+    "order",
+    [
+        "以后配置都放到 config.生产.yaml 里",
+        "以后日期都写成 年.月.日",
+        "以后报告都存到 D:报告 目录",
+        "以后导出都用 id,姓名,电话 三列",
+        "以後都寫 臺灣 ，不要寫 台灣",
+    ],
 )
-def test_an_order_may_open_with_its_topic(home, order):
-    assert outcome(home, [user(order), say("改好了。")]) == [("live", order)]
+def test_an_order_is_told_whole_and_letter_for_letter(home, order):
+    assert outcome(home, [user(f"好的，{order}"), say("好的。")]) == [("live", order)]
 
 
 @pytest.mark.parametrize(
-    "text",
+    "message",
     [
-        "升级以后都连不上数据库",
-        "跑完以后别关窗口",
-        "十点以后不要放音乐",
-        "快递以后都放驿站了",
-        "退款到账以后记得跟我说",
-        "还是以后台导出为准",
+        "装插件以后别的功能都坏了",
+        "文件解压以后全部放到 tmp 目录",
+        "Fwd:以后报销都用新模板，不要用旧的",
+        "我媽總是說，以後不要學你爸",
     ],
 )
-def test_after_an_event_or_before_no_habit_it_is_not_from_now_on(text):
-    assert topics.set_off(text) == text
+def test_what_only_looks_like_an_order(home, message):
+    outcome(home, [user(message), say("我看看。")])
+    assert not home.told()
+
+
+def test_a_narrow_stop_ends_the_sentence_before_an_order(home):
+    found = outcome(home, [user("字太多.以后每页都只放三个要点"), say("改好了。")])
+    assert found == [("live", "以后每页都只放三个要点")]

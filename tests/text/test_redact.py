@@ -14,7 +14,7 @@ from selfevod.calls.shell import parse
 from selfevod.detectors.invocations import of_call
 from selfevod.model.task import Call, Outcome
 from selfevod.text.personal import impersonal
-from selfevod.text.redact import MASK, redact, redact_message, secrets_given
+from selfevod.text.redact import MASK, redact, redact_message, secrets_given, strike_out
 from selfevod.text.secret_patterns import RULES, mask_patterns
 
 GIVEN = tomllib.loads((Path(__file__).parent / "samples/secrets.toml").read_text("utf-8"))
@@ -158,3 +158,8 @@ def test_no_text_breaks_masking_or_holding(text):
         assert len(of_call(Call("", "shell", {"command": line}, Outcome.OK), "")) == len(
             parse(line)
         )
+
+
+def test_a_secret_with_an_odd_space_is_struck_out_where_it_is_repeated():
+    given = secrets_given('密码是"芝麻\u3000开门"')
+    assert strike_out("已用 芝麻\u3000开门 登录", given) == f"已用 {MASK} 登录"

@@ -11,7 +11,9 @@ _KEPT_AT_EACH_END = 2000  # characters
 _LINE_LIMIT = 600
 
 # Colours and cursor moves; a window's title or a link; and the short ones, as `tput sgr0` prints.
-_ESCAPE = Pattern(r"\x1b(?:\[[0-?]{0,60}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2000}\x07?|[ -/]?[0-~])")
+_ESCAPE = Pattern(
+    r"\x1b(?:\[[0-?]{0,60}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|[ -/]?[0-~])"
+)
 # The hook meets these on every failure, and plain words cost it far less than a pattern.
 _TRAILERS = ("command not found", "no output", "no new output")
 _BEFORE_A_CODE = ("exit code", "error: exit code")

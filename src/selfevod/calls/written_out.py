@@ -15,15 +15,15 @@ _NEEDS_QUOTES = re.compile(
 )  # not a variable, a glob or a Windows path
 _NAMELESS = ("word", "secret")
 # A wrapper's own arguments are not stored. These cannot run without theirs, or add nothing.
-_WRAPPERS = {
+_WRITTEN_AS = {
     **{name: f"{name} {TIME_LIMIT}" for name in ("timeout", "gtimeout")},
-    **dict.fromkeys(("env", "exec", "nice", "stdbuf", "time"), ""),
+    **dict.fromkeys(("exec", "nice", "stdbuf", "time"), ""),
 }
 
 
 def written_out(call: Invocation, keeps: Callable[[Argument], bool] = lambda argument: True) -> str:
     words = [f"{name}=<value>" for name in call.named(Sort.VARIABLE)]
-    words += filter(None, (_WRAPPERS.get(name, name) for name in call.named(Sort.WRAPPER)))
+    words += filter(None, (_WRITTEN_AS.get(name, name) for name in call.named(Sort.WRAPPER)))
     words += call.named(Sort.SPELLING) or [call.program]
     for argument in call.arguments:
         is_kept = (argument.shape == "word" and argument.value in call.action) or keeps(argument)

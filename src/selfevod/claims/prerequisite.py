@@ -46,6 +46,7 @@ _PUT_A_CHANGE_ASIDE = ("git stash", "git checkout", "git restore")
 _TELLS_SOMEONE = names("send post comment reply notify")
 # They wait longer, give up, or leave out what was complained of.
 _ANSWER_NO_ERROR = names("--timeout --abort --quit --skip --ignore --exclude --disable --deselect")
+_WHOLE_REMEDIES = names("sudo doas nohup")  # of the wrappers
 _BUILD_A_PROJECT = names("cargo go mvn gradle dotnet cmake tsc")
 _RUN_A_PACKAGE = names("npx uvx")
 _IMPORT_FAILED = ("attempted relative import", "No module named")
@@ -247,9 +248,7 @@ def _is_a_step(call: Invocation) -> bool:
 def _with_a_word_added(
     cause: causes.Cause, failed: Invocation, new: list[Trait], attempt: Attempt, call: Invocation
 ) -> tuple[str, Remedy] | None:
-    if any(trait.sort is Sort.VARIABLE for trait in new):
-        new = [trait for trait in new if trait != Trait(Sort.WRAPPER, "env")]  # it only sets them
-    if any(trait.sort is Sort.WRAPPER and trait.name not in ("sudo", "doas") for trait in new):
+    if any(trait.sort is Sort.WRAPPER and trait.name not in _WHOLE_REMEDIES for trait in new):
         return None  # what counts in `env -u NAME` is not stored, and `nice` answers no error
     is_a_mistake = cause.nature == causes.SLIP and new[0].sort is not Sort.VARIABLE
     are_variables = all(trait.sort is Sort.VARIABLE for trait in new)

@@ -7,7 +7,6 @@ import tomllib
 from importlib import resources
 from pathlib import Path
 
-from selfevod.detectors import topics
 from selfevod.errors import UserError
 from selfevod.messages import msg
 from selfevod.text.encodings import Saved
@@ -29,7 +28,7 @@ def plain(text: str) -> str:
     text = text.lower()
     if "u " in text or "ur " in text or "pls" in text or "plz" in text:
         text = _SHORTHAND.sub(lambda short: _IN_FULL[short[0]], text)
-    return topics.set_off(text)
+    return text
 
 
 class Cues:

@@ -4,7 +4,6 @@ import re
 from enum import IntEnum
 
 from selfevod.detectors.mood import ADDRESSED, FROM_NOW_ON, Clause
-from selfevod.detectors.topics import DO
 from selfevod.text.negation import CHINESE_DONT
 from selfevod.text.words import is_chinese
 
@@ -26,14 +25,16 @@ _OPENS_A_TEXT = re.compile(
     r"|(?:^|[,.] |help me )(?:send|write|draft|text|email|reply)\b[^.]{0,40} (?:and say|saying)\b"
 )
 
+# What an agent is told to do in a certain way.
+_DO = "用按写放走存带加换改标给发先留跑查列排做说答回复连设算记附备提生输保"
 _ORDERS_IN_CHINESE = re.compile(
     rf"不要(?!紧)|{CHINESE_DONT}|不[许准]|不得(?![不了])|禁止|严禁|勿|务必|(?<![申邀聘])请(?![假客求教问了])|麻烦你|得我"
     r"|你(?:就|先|都|要|得|只|直接|把|给|帮|来|顺手|统一|默认|一律|必须|记得|再)|[给帮替跟问叫喊发找]我(?![的们整])"
     r"|你[^，]{1,8}都(?:要|得|必须|记得)|^以后让你|不用询?问|你[写出发给做开]的|凡是.{1,24}都[^是有会很没]|(?:告诉|提醒|通知)我|我(?:确认|同意|点头|过目)"
-    rf"|(?:一律|一概|永远)(?:不用|只|[{DO}](?![\d]))"
+    rf"|(?:一律|一概|永远)(?:不用|只|[{_DO}](?![\d]))"
 )
 _MAY_ORDER_IN_CHINESE = re.compile(
-    rf"必须|一定要|记得|不[用能必]|只[能给管读用]|都[要得]|一律|一概|(?:都|统一|默认|全|只|直接)把?[{DO}]|前先|就[行好]|即可"
+    rf"必须|一定要|记得|不[用能必]|只[能给管读用]|都[要得]|一律|一概|(?:都|统一|默认|全|只|直接)把?[{_DO}]|前先|就[行好]|即可"
 )
 _A_DUTY_IN_ITS_WORK = re.compile(
     r"(?:回复|回答|汇报|总结|提交|改完|写完|做完|改动|动手|执行)[^，]{0,6}(?:必须|一定要|记得|前都?[先要]|都先)"
@@ -41,7 +42,7 @@ _A_DUTY_IN_ITS_WORK = re.compile(
 )
 _LACKS_ITS_OBJECT = re.compile(r"(?:别|不[要用许准])再?[带用加写放发]了?\W*$")
 _POINTS = re.compile("[这那][个些种句]")
-_OUGHT = re.compile(rf"[{DO}要得都只把少]|注意|直接|统一|默认|[一着]点")
+_OUGHT = re.compile(rf"[{_DO}要得都只把少]|注意|直接|统一|默认|[一着]点")
 _FORESEES = re.compile(r"会(?![议前后])|肯定|估计|应该就|就[^，]{0,8}了\W*$|自动")
 
 _SHARES_A_SUBJECT = re.compile(r"^(?:and|but) (?:always|never)\b")

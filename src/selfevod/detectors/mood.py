@@ -54,11 +54,12 @@ _SOMEONE_SAYS = re.compile(
     r"|\b(?:he|she|they|who|(?:my|our|the|his|her) \w{2,20}(?: \w{2,20})?) (?:\w{2,12} ){0,2}?"
     r"(?:says?|said|told|tells|wrote|insists)\b|^(?:it )?says\b|\b(?:the|a|old|my|our|his|her) (?:saying|motto|slogan|tagline)\b"
 )
+_OF_MINE = "们?家?的?(?:老[公婆师板]|老?[爸妈]|儿子|女儿|闺女|[室朋]友|同[事学]|领导|[猫狗娃])"
 _OWNER_SAYS = re.compile(
-    r"[我你][^，]{0,6}(?<![总常老])说|说[了过]?(?:多少|几|好)|再说|怎么说|这么说|话说"
+    rf"(?:(?<=[跟和对给])我|我(?!{_OF_MINE})|你)[^，]{{0,6}}(?<![总常老])说|说[了过]?(?:多少|几|好)|再说|怎么说|这么说|话说"
 )
 _SOMEONE_ELSE = re.compile(
-    r"^\W*(?:[他她它]们?|人家|别人|隔壁|有些人|我们?家?的?(?:老[公婆师板]|老?[爸妈]|儿子|女儿|闺女|[室朋]友|同[事学]|领导|[猫狗娃]))"
+    rf"^\W*(?:[他她它]们?|人家|别人|隔壁|有些人|我{_OF_MINE})"
     r"(?![^，]{0,12}(?:的|[给发问找]我|你))"
 )
 _PAST = re.compile(

@@ -61,8 +61,8 @@ def redact_value(value: object) -> object:
 
 def secrets_given(text: str, question: str = "", answer: str = "") -> set[str]:
     """The words of a message that are to be struck out wherever else they turn up."""
-    text = evenly_spaced(text)
-    return {text[start:end] for start, end in _given(text, question, answer)}
+    forms = {text, evenly_spaced(text)}
+    return {form[start:end] for form in forms for start, end in _given(form, question, answer)}
 
 
 def strike_out(text: str, secrets: Iterable[str], mask: str = MASK) -> str:
@@ -80,7 +80,7 @@ def strike_out(text: str, secrets: Iterable[str], mask: str = MASK) -> str:
 
 
 def _redacted(text: str, secrets_in: Callable[[str], Iterable[Span]]) -> str:
-    """The patterns expect plain spaces. A text with nothing to mask keeps its own."""
+    """The patterns expect plain spaces, so a text with anything to mask is left with those."""
     even = evenly_spaced(text)
     masked = mask_patterns(_masked(even, secrets_in(even)))
     return text if masked == even else masked
