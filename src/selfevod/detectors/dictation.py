@@ -86,10 +86,10 @@ def _is_written_down(order: str, call: Call, task: Task) -> bool:
     if call.tool != tools.EDIT or not call.path or base_name(call.path) not in task.request:
         return False
     is_loaded = INSTRUCTION_FILE.search(call.path) or MEMORY_FILE.search(call.path)
-    wanted = terms(order)
-    return not is_loaded and len(wanted & terms(simplified(str(call.args.get("text"))))) * 2 > len(
-        wanted
-    )
+    if is_loaded:
+        return False
+    wanted, written = terms(order), terms(simplified(str(call.args.get("text"))))
+    return len(wanted & written) * 2 > len(wanted)
 
 
 def _is_passed_on(order: str, call: Call, cues: Cues) -> bool:
@@ -105,6 +105,6 @@ def _is_passed_on(order: str, call: Call, cues: Cues) -> bool:
 
 def _holds(text: str, words: str) -> bool:
     letters = _NOT_A_LETTER.sub("", words.lower())
-    return len(letters) >= _SHORTEST and letters in _NOT_A_LETTER.sub(
-        "", simplified(text[:_READ]).lower()
-    )
+    if len(letters) < _SHORTEST:
+        return False
+    return letters in _NOT_A_LETTER.sub("", simplified(text[:_READ]).lower())

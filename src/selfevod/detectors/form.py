@@ -121,7 +121,8 @@ UNCLEAR: dict[Callable[[str], bool], str] = {
 
 
 def is_void(sentence: str) -> bool:
-    return any(test(simplified(sentence)) for test in VOID)
+    sentence = simplified(sentence)
+    return any(test(sentence) for test in VOID)
 
 
 def flaw_in(sentence: str) -> str:

@@ -13,12 +13,11 @@ from selfevod.text.words import one_line
 
 
 def detect(task: Task, context: Context) -> Iterator[Signal]:
-    cues = context.cues
-    request = typed.standard_text(task.request)
+    if not speech.is_owners(task):
+        return
+    cues, request = context.cues, typed.standard_text(task.request)
     opening = plain(request[:600])
-    if not speech.is_owners(task) or not (
-        cues.find_plain("asks-for-skill", opening) or cues.find_plain("wishes", opening)
-    ):
+    if not (cues.find_plain("asks-for-skill", opening) or cues.find_plain("wishes", opening)):
         return
     words = speech.own_words(request, cues)
     if cues.find("asks-for-skill", words) and not cues.find("wants-no-skill", words):

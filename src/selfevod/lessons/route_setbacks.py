@@ -89,9 +89,9 @@ class Setbacks:
 
     def _against(self, step: Step, lesson: Lesson) -> Iterator[Ruling]:
         words, since = sorted(terms(step.name)), lesson.last_seen
-        about = terms(simplified(f"{step.call} {lesson.words}"))
+        about = f"{step.call} {lesson.words}"
         for time, banned in (ban for word in words for ban in self._bans.get(word, ())):
-            if time > since and about.issuperset(banned.split()):
+            if time > since and terms(simplified(about)).issuperset(banned.split()):
                 yield Reason.OVERRULED(day_of(time))
         failures = self._evidence.by_kind[Kind.FAILURE]
         keys = (key for failed in _keyed_as(step) for key in self._failure_keys.get(failed, ()))
