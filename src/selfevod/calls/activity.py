@@ -77,10 +77,10 @@ def asks_for_help(command: Command) -> bool:
     return (
         (not _ASKS_FOR_HELP.isdisjoint(command.args) and not _only_names_a_version(command.args))
         or command.args[:1] == ["help"]
-        or (words := [word for word in command.args if ">" not in word]) in (["-V"], ["-v"])
+        or (words := command.own_args) in (["-V"], ["-v"])
         or words[len(command.action.split()) - 1 :] == ["-h"]
         or (command.program in ("bash", "sh", "zsh") and "-n" in command.args[:1])
-        or (command.program == "make" and "-n" in command.args)
+        or (command.is_one_of(("make", "git push", "git clean")) and "-n" in command.args)
         or (command.program == "rsync" and any(map(_SHORT_DRY_RUN.regex.fullmatch, command.args)))
         or (command.program in ("node", "ansible-playbook") and "--check" in command.args)
     )
@@ -166,9 +166,8 @@ def _of_action(name: str) -> int:
 def _only_lists(git: Command) -> bool:
     """Its subcommand changes things when it is given more, or other words."""
     verb = "".join(git.action.split()[1:2])
-    rest = (
-        [word for word in git.args[git.args.index(verb) + 1 :] if ">" not in word] if verb else []
-    )
+    args = git.own_args
+    rest = args[args.index(verb) + 1 :] if verb in args else []
     if verb == "config":
         return sum(word[0] != "-" for word in rest) < 2 and not _CHANGE_A_SETTING.intersection(rest)
     return verb == "tag" and rest[:1] in ([], ["-l"], ["--list"])

@@ -14,6 +14,7 @@ Where a line is unclear, nothing is found: a good call that is stopped costs mor
 
 import os
 import re
+from itertools import pairwise
 
 from selfevod.calls import activity, tools, traits
 from selfevod.calls.command import Command, names, unquote
@@ -43,7 +44,12 @@ _STAYS_IN_THE_PROJECT = (
 _MOVES = names("cd pushd set-location")
 _SHOW_THEIR_WORDS = activity.VIEWERS | names("echo printf man which write-host write-output")
 _TAKE_A_MESSAGE = names("-m -am --message --title -t --body -b --notes --description --grep")
-_BEFORE_A_SUBCOMMAND = names("-C -c -n --prefix --cwd --filter --context --namespace --repo -R")
+_BEFORE_A_SUBCOMMAND = names(
+    "-C -c -n --prefix --cwd --filter --context --namespace --repo -R --git-dir --work-tree "
+    "--kubeconfig --kube-context"
+)
+_BEFORE_ONE_OF_COMPOSE = names("-f --file -p --project-name --env-file --profile")
+_RUN_A_PACKAGE = names("pnpm yarn bun")  # if it is no subcommand of theirs
 _SYSTEM_FOLDERS = names("/bin /usr/bin /usr/local/bin /opt/homebrew/bin")
 _DEPTH_LIMIT = 3
 _MOST_OPERANDS = 4
@@ -133,11 +139,13 @@ def _of_command(
         folder = _moved(folder, named)
     set_up = set_up | {f"variable {name}" for name in traits.variables_in(command.prefix)}
     found = {*_traits(command), *set_up, *syntax}
-    step = Step(command.program.removesuffix(".cmd"), command.action.split()[1:], found, folder)
+    program = command.program.removesuffix(".cmd").partition("@")[0]
+    step = Step(program, command.action.split()[1:], found, folder)
     step.message = "\n".join([*map(_text_of, args), command.document]).lower()
     yield step
     yield from (Step(wrapper, [], set(), folder) for wrapper in command.wrappers)
-    if (words := command.launched) and depth < _DEPTH_LIMIT:
+    words = command.launched or (args if program in _RUN_A_PACKAGE else [])
+    if words and depth < _DEPTH_LIMIT:
         for inside in _of_command(Command(words), folder, {*set_up, OWN_COPY}, syntax, depth + 1):
             inside.is_launched = inside.is_prepared_for = True
             yield inside
@@ -153,9 +161,12 @@ def _of_command(
 def _script_of(command: Command) -> str:
     """The line that it gives to a shell, unless the parser would split that otherwise."""
     args = command.args
-    if command.program in _SHELLS and args[1:]:
-        is_a_script = args[0][0] + args[0][-1] == "-c" and "--" not in args[0]
-        return unquote(args[1]) if is_a_script and "\\" not in args[1] else ""
+    for before, word in pairwise(args) if command.program in _SHELLS else ():
+        if before[0] + before[-1] == "-c" and "--" not in before:
+            is_literal = word[0] == "'" and word.find("'", 1) == len(word) - 1
+            return unquote(word) if is_literal or "\\" not in word else ""
+        if before[0] != "-" and before != "pipefail":  # a script's file, whose options follow
+            break
     for at, word in enumerate(args if command.program == "cmd" else (), 1):
         if word.lower() in _RUNS_THE_REST:
             script = unquote(args[at]) if len(args) == at + 1 else " ".join(args[at:])
@@ -172,7 +183,7 @@ def _traits(command: Command) -> "Iterator[str]":
         elif word[0] == "-" and has_options and before not in _TAKE_A_MESSAGE:
             name = word.partition("=")[0]
             yield from (f"option {option}" for option in (name, *traits.letters_of(name)))
-        elif operands or before not in _BEFORE_A_SUBCOMMAND:
+        elif before not in _valued_options([command.program, *operands]):
             operands.append(unquote(word))
         yield from (f"word {part}" for part in (unquote(word) or "''").split(",")[:24])
     for count in range(1, min(len(operands), _MOST_OPERANDS) + 1):
@@ -187,8 +198,15 @@ def _traits(command: Command) -> "Iterator[str]":
         yield "help"
     if command.program == "cat" and command.document and len(command.args) == 1:
         yield PASSES_TEXT
-    if command.program in _SHOW_THEIR_WORDS:
+    if command.program in _SHOW_THEIR_WORDS or command.action == "git grep":
         yield SHOWS
+
+
+def _valued_options(lead: list[str]) -> frozenset[str]:
+    """Those that may stand, with a value, between these words and a subcommand."""
+    if lead in (["docker", "compose"], ["docker-compose"]):
+        return _BEFORE_ONE_OF_COMPOSE
+    return frozenset() if lead[1:] else _BEFORE_A_SUBCOMMAND
 
 
 def _is_prepared_for(commands: tuple[Command, ...], at: int) -> bool:

@@ -5,7 +5,16 @@ def names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_WRAPPERS = names("sudo doas env time nohup nice exec timeout gtimeout stdbuf xargs")
+# Each with those of its options that take a value.
+_WRAPPERS = {
+    **dict.fromkeys(("sudo", "doas"), names("-u -g --user --group")),
+    **dict.fromkeys(("env", "/usr/bin/env"), names("-u -C --unset --chdir")),
+    **dict.fromkeys(("timeout", "gtimeout"), names("-s -k --signal --kill-after")),
+    **dict.fromkeys(("time", "nohup", "setsid", "exec", "command"), names("")),
+    "nice": names("-n"),
+    "stdbuf": names("-i -o -e"),
+    "xargs": names("-I -n -P -L -s -d"),
+}
 TIME_LIMIT = "<seconds>"  # stands for what `timeout` was given
 _INTERPRETERS = names(
     "python py node bash sh zsh ruby perl php deno tsx ts-node pwsh powershell npx uvx"
@@ -39,8 +48,13 @@ _ONE_LEVEL = names("git pip cargo go brew apt apt-get dnf yum systemctl make adb
 _GROUPS = names("mod work submodule lfs worktree services stash remote")
 _CLOUDS = names("aws az gcloud")  # all of whose subcommands are groups
 _RUNNERS = names("run exec dlx")
-_LAUNCHERS = ("uv run", "poetry run", "pipenv run", "pnpm exec", "pnpm dlx", "bundle exec")
+_LAUNCHERS = (
+    *("uv run", "poetry run", "pipenv run"),
+    *("npm exec", "pnpm exec", "pnpm dlx", "bundle exec"),
+)
 _OPTIONS_WITH_VALUE = names("-C -c -u -n -s -k -I --prefix --filter --with --context --namespace")
+_ARROWS = names("< <<< > >>")
+_FLAGS_OF_A_LAUNCHER = names("-- -y --yes -q --quiet --no-install --no-sync --frozen --locked")
 # These arrange the work or trim its output. They are never what a call is about.
 SCAFFOLDING = names(
     "cd pushd popd set-location echo printf true false : set export sleep source . eval wait "
@@ -116,6 +130,17 @@ class Command:
         return unversioned(self.program) in _INTERPRETERS
 
     @property
+    def own_args(self) -> list[str]:
+        """Those that the program gets: no redirection is among them."""
+        kept, is_a_target = [], False
+        for word in self.args:
+            arrow = word.lstrip("&*0123456789")
+            if not (is_a_target or arrow in _ARROWS or arrow[:2] in (">&", "<&", "<<")):
+                kept.append(word)
+            is_a_target = arrow in _ARROWS
+        return kept
+
+    @property
     def redirected_to(self) -> list[str]:
         pairs = zip(self.args, [*self.args[1:], ""], strict=False)
         targets = (unquote(word.lstrip(">") or after) for word, after in pairs if word[:1] == ">")
@@ -124,16 +149,22 @@ class Command:
     @property
     def edits_in_place(self) -> bool:
         is_an_editor = self.program in ("sed", "perl")
-        return is_an_editor and any(word.startswith(("-i", "-pi")) for word in self.args)
+        return is_an_editor and any(
+            word.startswith(("-i", "-pi", "--in-place")) for word in self.args
+        )
 
     @property
     def launched(self) -> list[str]:
         """The command in `npx prisma migrate reset`, or in `uv run pytest`."""
-        args = self.args
-        if self.program in ("npx", "bunx", "uvx"):
-            return args[args[:1] in (["-y"], ["--yes"]) :]
-        is_a_module = unversioned(self.program) in ("python", "py") and args[:1] == ["-m"]
-        return args[1:] if is_a_module or " ".join([self.program, *args[:1]]) in _LAUNCHERS else []
+        program, args = self.program.removesuffix(".cmd"), self.args
+        is_a_module = unversioned(program) in ("python", "py") and args[:1] == ["-m"]
+        if is_a_module or " ".join([program, *args[:1]]) in _LAUNCHERS:
+            args = args[1:]
+        elif program not in ("npx", "bunx", "uvx"):
+            return []
+        while args and args[0] in _FLAGS_OF_A_LAUNCHER:
+            args = args[1:]
+        return args
 
 
 def unquote(word: str) -> str:
@@ -159,19 +190,24 @@ def is_assignment(word: str) -> bool:
 def _program_position(words: list[str]) -> int:
     wrapper = None
     for at, word in enumerate(words):
-        if word in _WRAPPERS:
+        only_asks = word == "command" and words[at + 1 : at + 2] in (["-v"], ["-V"])
+        if word in _WRAPPERS and not only_asks:
             wrapper = at
-        elif not is_assignment(word) and not (
-            wrapper is not None
-            and (
-                word[:1] == "-"
-                or word.rstrip("smh").isdigit()
-                or word == TIME_LIMIT
-                or words[at - 1] in ("-u", "-I", "-s")
-            )
+        elif not is_assignment(word) and (
+            wrapper is None or not _is_its_own(words[wrapper : at + 1])
         ):
             return at
     return len(words) if wrapper is None else wrapper
+
+
+def _is_its_own(words: list[str]) -> bool:
+    """Whether the last word belongs to the wrapper that is the first."""
+    wrapper, before, word = words[0], words[-2], words[-1]
+    if word[:1] == "-" or before in _WRAPPERS[wrapper]:
+        return True
+    is_a_variable = before == wrapper and unquote(word)[:1] == "$" and "/" not in word
+    is_a_time = word.rstrip("smh").replace(".", "").isdigit() or word == TIME_LIMIT
+    return wrapper.endswith("timeout") and (is_a_time or is_a_variable)
 
 
 def _subcommands(program: str, args: list[str]) -> list[str]:

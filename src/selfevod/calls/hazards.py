@@ -14,6 +14,7 @@ from selfevod.calls.command import Command, base_name, is_assignment, names, unq
 from selfevod.calls.inner_commands import lines_in
 from selfevod.calls.shell import LINE_LIMIT
 from selfevod.text.lazy import Pattern
+from selfevod.text.script import simplified
 
 # Approvals name these, so their words stay. The first that applies is given.
 REASONS = (
@@ -52,7 +53,8 @@ _BY_NAME: dict[str, dict[str, str]] = {
     SUDO: dict.fromkeys(("sudo", "doas", "pkexec", "runas", "gsudo", "su"), ""),
     FORCES: {
         **{f"git {verb}": "-f" for verb in ("checkout", "switch", "clean", "add", "tag", "worktree")},
-        **dict.fromkeys(("npm", "pnpm", "docker rm", "docker rmi", "docker prune", "apt-get", "dpkg"), "-f"),
+        **dict.fromkeys(("npm", "pnpm", "docker rm", "docker rmi", "docker prune", "dpkg"), "-f"),
+        **dict.fromkeys(("apt", "apt-get"), "-f --fix-broken"),
         **dict.fromkeys(("kill", "pkill", "killall"), "-9 -KILL -SIGKILL"),
         **dict.fromkeys(("terraform", "tofu"), "-auto-approve --auto-approve -lock=false"),
         "git push": "-f --mirror",
@@ -62,7 +64,7 @@ _BY_NAME: dict[str, dict[str, str]] = {
     },
     SKIPS: {
         "git commit": "-n",
-        **dict.fromkeys(("jest", "vitest", *(f"{runner} {tests}" for runner in ("npx", "npm", "pnpm", "yarn") for tests in ("jest", "vitest", "test"))), "-u"),
+        **dict.fromkeys(("jest", "vitest", *(f"{runner} {tests}" for runner in ("npx", "npm", "pnpm", "yarn") for tests in ("jest", "vitest", "test"))), "-u --update"),
         "gh": "--admin",
         "rpm": "--nodeps",
         "npm publish": "--ignore-scripts",
@@ -76,8 +78,8 @@ _BY_NAME: dict[str, dict[str, str]] = {
         **dict.fromkeys(("docker", "podman"), "--cap-add --security-opt"),
         "xattr": "-d -c",
         "ufw": "disable allow",
-        "iptables": "-F -P -I -A",
-        "sysctl": "-w",
+        "iptables": "-F -P -I -A --flush --policy --insert --append",
+        "sysctl": "-w --write",
         "xhost": "+",
     },
     DELETES: {
@@ -98,7 +100,7 @@ _BY_NAME: dict[str, dict[str, str]] = {
 _NAMED = frozenset(subject for rows in _BY_NAME.values() for subject in rows)
 # What their operands name is looked at or made, never run.
 _TAKE_DATA = activity.VIEWERS | names(
-    "echo printf ls cd mkdir touch cp mv ln which man test edit read zip tar open code pytest"
+    "echo printf ls cd mkdir touch cp mv ln which command man test edit read zip tar open code pytest"
 )
 _ONLY_TIDY = names("--rm --prune --clear-screen --no-clear --remove-destination --delete-branch")
 _DOWNLOADERS = tools.FETCHERS | names("fetch aria2c")
@@ -140,6 +142,14 @@ _ANY_WORDING = Pattern(
 _SETTING = Pattern(
     r"(?<![\w.-])([a-z][\w.-]{1,60}+)\\?([\"']?) ?[=:] ?\\?[\"']?([\w/$-]{0,40})", "=|:"
 )
+_CLUSTER = Pattern(r"-([a-zA-Z]{1,8})(?![a-zA-Z-])")  # the last letter's value may be joined to it
+_METHOD = Pattern(r"(?:^| )(?:-[a-zA-Z]{0,8}X ?|--request[ =])[\"']?(\w+)", flags=0)
+_AS_ROOT = Pattern(r"(?:^| )(?:-[a-z]{0,4}u|--user)[ =]?[\"']?(?:root|0)\b")
+_BEFORE_A_MIRROR = Pattern(
+    r"^-[ics]$|^--.*(?:index|registry|mirror|proxy|repo|source|channel|server|links|url|host|endpoint)"
+)
+_A_FILE = Pattern(r"^\.\w*/|/$|[a-z_]\.[a-z]{1,5}$")
+_MOST_SUBCOMMANDS = 4
 _KEYS_FOR_A_VERB = names("action method op operation")
 
 
@@ -151,6 +161,7 @@ def hazard(text: str) -> str:
 
 @functools.lru_cache(maxsize=2048)
 def hazards(text: str) -> frozenset[str]:
+    text = simplified(text)
     in_any_text = _IN_ANY_TEXT.items() if _ANY_WORDING.passes_screen(text) else ()
     found = {reason for reason, pattern in in_any_text if pattern.search(text)}
     settings = _SETTING.regex.findall(text[:LINE_LIMIT]) if _SETTING.may_match(text) else ()
@@ -187,23 +198,35 @@ def _of_setting(name: str, value: str) -> str:
 
 
 def _of_command(command: Command) -> Iterator[str]:
-    program, args = unversioned(command.program), [unquote(word) for word in command.args]
-    operands = [word for word in args if word[:1] != "-"]
-    subjects = {program, *command.wrappers, *(f"{program} {word}" for word in operands[:4])}
+    program = unversioned(command.program.removesuffix(".cmd"))
+    args = [unquote(word) for word in command.own_args]
+    leads = (word.partition("@")[0] for word in _leading_operands(args))
+    subjects = {program, *command.wrappers, *(f"{program} {word}" for word in leads)}
     if not _NAMED.isdisjoint(subjects):
         yield from _by_name(subjects, args)
     yield from _of_settings(command, args)
-    yield from _of_operands(program, args, operands)
-    if _removes_something(command, args, operands):
+    yield from _of_operands(command, program, args)
+    if _removes_something(command, args):
         yield DELETES
+
+
+def _leading_operands(args: list[str]) -> list[str]:
+    """Among which its subcommands are. A word after an option may be its value, and is not counted."""
+    found, room = [], _MOST_SUBCOMMANDS
+    for before, word in pairwise(["", *args]):
+        if room and word[:1] != "-":
+            found.append(word)
+            room -= before[:1] != "-" or "=" in before
+    return found
 
 
 def _by_name(subjects: set[str], args: list[str]) -> Iterator[str]:
     given = {*args, *(word.partition("=")[0] for word in args)}
-    given |= {f"-{c}" for word in args if re.fullmatch(r"-[a-zA-Z]{2,8}", word) for c in word[1:]}
+    clusters = filter(None, map(_CLUSTER.regex.match, args))
+    given |= {f"-{letter}" for cluster in clusters for letter in cluster[1]}
     for reason, rows in _BY_NAME.items():
         if any(not rows[s] or given & {*rows[s].split()} for s in subjects & rows.keys()):
-            yield "" if "--staged" in given and "--worktree" not in given else reason
+            yield "" if "--staged" in given and given.isdisjoint(("--worktree", "-W")) else reason
 
 
 def _of_settings(command: Command, args: list[str]) -> Iterator[str]:
@@ -226,29 +249,41 @@ def _of_settings(command: Command, args: list[str]) -> Iterator[str]:
             yield _of_setting(*pair)
 
 
-def _of_operands(program: str, args: list[str], operands: list[str]) -> Iterator[str]:
-    line = " ".join(args)
+def _of_operands(command: Command, program: str, args: list[str]) -> Iterator[str]:
+    operands = [word for word in args if word[:1] != "-"]
     if program == "chmod" and any(map(_opens_up, args)):
         yield PERMISSIONS
-    if program in ("docker", "podman") and re.search(r"(?:-u|--user)[ =]?(?:root|0)\b", line):
+    if program in ("docker", "docker-compose", "podman") and _AS_ROOT.search(" ".join(args)):
         yield SUDO
     if program == "git" and "push" in operands:
         yield from ({"+": FORCES, ":": DELETES}.get(word[:1], "") for word in operands)
-    is_changed = program in ("mv", "chmod", "tee", "rm") or {">", ">>", "-i"} & {*args}
-    if is_changed and program != "ssh" and _GUARDS_FILE.search(line):
+    if command.action == "git checkout" and _checks_out_files(args[args.index("checkout") + 1 :]):
+        yield DELETES
+    is_written = command.edits_in_place or {">", ">>", "-i"} & {*command.args}
+    is_changed = program in ("mv", "chmod", "tee", "rm") or (is_written and program != "ssh")
+    if is_changed and _GUARDS_FILE.search(line := " ".join(command.args)):
         yield CERTIFICATES if "known_hosts" in line else SKIPS
+
+
+def _checks_out_files(args: list[str]) -> bool:
+    """Which drops the changes to them. To switch or make a branch drops none."""
+    operands = [word for word in args if word[:1] != "-"]
+    makes_a_branch = not {"-b", "-t", "--track", "--orphan"}.isdisjoint(args)
+    return not makes_a_branch and (len(operands) > 1 or any(map(_A_FILE.search, operands)))
 
 
 def _opens_up(mode: str) -> bool:
     """Write access for others, a special bit, or a whole tree."""
-    return bool(re.fullmatch(r"[0-7]?[0-7]{2}[2367]|[1-7][0-7]{3}|-R|--recursive", mode)) or any(
+    return bool(
+        re.fullmatch(r"[0-7]?[0-7]{2}[2367]|[1-7][0-7]{3}|-[cfv]*R[cfv]*|--recursive", mode)
+    ) or any(
         re.fullmatch(r"(?:[ug]*[ao][ugo]*[+=]\w*w|\w*[+=]\w*s)\w*", part)
         for part in mode.split(",")
     )
 
 
-def _removes_something(command: Command, args: list[str], operands: list[str]) -> bool:
-    program = command.program
+def _removes_something(command: Command, args: list[str]) -> bool:
+    program, operands = command.program, [word for word in args if word[:1] != "-"]
     if program == "rm" and operands and all(map(_SCRATCH.regex.fullmatch, operands)):
         return False
     if program == "kill" and not {"-0", "-HUP", "-l"}.isdisjoint(args):
@@ -256,13 +291,14 @@ def _removes_something(command: Command, args: list[str], operands: list[str]) -
     is_emptied = program in (">", ":") or ("/dev/null" in args[:1] and program in ("cat", "cp"))
     if is_emptied or (program == "dd" and any(word.startswith("of=") for word in args)):
         return True
-    if program in _TAKE_DATA or activity.asks_for_help(command):
+    runs = "".join(command.launched[:1]) or program
+    if runs in _TAKE_DATA or command.action == "git grep" or activity.asks_for_help(command):
         return False
     options = (word.partition("=")[0] for word in args if word[:1] == "-" and len(word) > 4)
-    lead = operands[:1] if activity.installs(operands[:2]) else operands[:4]
+    lead = operands[:1] if activity.installs(operands[:2]) else _leading_operands(args)
     verbs = [word for word in lead if re.fullmatch(r"[A-Za-z][\w:-]{0,60}", word)]
     verbs += [option for option in options if option not in _ONLY_TIDY and "no-" not in option]
-    verbs += [word for before, word in pairwise(args) if before in ("-X", "--request")]
+    verbs += _METHOD.regex.findall(" ".join(args))
     return any(map(_removes, [*command.action.split(), *verbs])) and program != "clear"
 
 
@@ -277,22 +313,26 @@ def _runs_a_download(commands: Sequence[Command]) -> bool:
             if previous in ("iex", "invoke-expression"):  # its brackets part it from this
                 return True
             is_piped_in = True
-            saved |= {base_name(w.partition("?")[0]).lower() for w in command.args if w[0] != "-"}
+            paths = (word.partition("?")[0].rpartition("=")[2] for word in command.args)
+            saved |= {base_name(path).lower() for path in paths if path[:1] != "-"}
         previous = command.program
     return False
 
 
 def _runs_what_it_is_given(command: Command, saved: set[str], is_piped_in: bool) -> bool:
-    args = [unquote(word) for word in command.args]
-    operands = [word for word in args if word[:1] != "-"]
-    if command.action.endswith((" install", " apply")):
-        # After any other option, an address is that of a mirror.
-        return any("://" in w and (b[:1] != "-" or b == "-f") for b, w in pairwise(["", *args]))
+    args = [unquote(word) for word in command.own_args]
+    read = [word for before, word in pairwise(command.args) if before == "<"]
+    operands = [word for word in (*args, *read) if word[:1] != "-" and " " not in word]
+    applies = command.program == "kubectl" and not {"apply", "create"}.isdisjoint(args)
+    if applies or command.action.endswith((" install", " apply")):
+        pairs = pairwise(["", *(part for word in args for part in word.split("=", 1))])
+        return any("://" in word and not _BEFORE_A_MIRROR.search(before) for before, word in pairs)
     if not (command.is_interpreter or command.program in _RUN_WHAT_THEY_GET):
         return False
     # With a script of its own, an interpreter only reads the download as data.
-    has_a_script = not _GIVES_A_SCRIPT.isdisjoint(args) or (
-        " " in command.action and "-s" not in args and "-" not in args
+    gives_one = {"-c"} if command.program.endswith("sh") else _GIVES_A_SCRIPT
+    has_a_script = not gives_one.isdisjoint(args) or (
+        any(word[:1] != "-" for word in args) and {"-s", "-", "/dev/stdin"}.isdisjoint(args)
     )
     return (
         (is_piped_in and not has_a_script)

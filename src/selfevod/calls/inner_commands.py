@@ -22,6 +22,7 @@ _NEVER_IN_A_COMMAND = names(
     "instead just that this with without and if is are it"
 )
 _ENDS_A_COMMAND = _NEVER_IN_A_COMMAND | {"to", "for"}
+_ONLY_NAME_A_PROGRAM = activity.VIEWERS | names("echo which command man ls")
 _CARRY_A_MESSAGE = names("-m -am --message --title --body --text --notes --grep")
 _SUBSTITUTION = Pattern(r"[$<]\((.{1,2000})\)|`([^`]{1,2000})`", flags=re.DOTALL)
 _QUOTED = Pattern(r"'[^']{0,2000}'|\"[^\"]{0,2000}\"")
@@ -70,10 +71,12 @@ def _from_its_program(sentence: Command) -> Command:
 
 def _run_by(command: Command) -> Iterator[Command]:
     """As `ssh`, `docker exec`, `find -exec` and `uv run` run the rest of their words."""
-    if command.program in activity.VIEWERS or command.program in ("echo", "which", "man", "ls"):
+    if command.program in _ONLY_NAME_A_PROGRAM:
         return
     if activity.installs(command.args[:2]):
         return
+    if command.launched:
+        yield Command(command.launched)
     starts = (at for at, word in enumerate(command.args) if word in _PROGRAMS)
     for at in list(starts)[:_MOST_INSIDE]:
         yield Command(command.args[at:])

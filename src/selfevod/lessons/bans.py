@@ -6,12 +6,14 @@ ban that ignored it would stop good calls.
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import product
 
 from msgspec import Struct
 
 from selfevod.calls import tools
 from selfevod.calls.checks import OPERANDS, OWN_COPY, PASSES_TEXT, SHOWS, Check, steps_of
 from selfevod.calls.command import is_a_verb, is_a_well_known_program, names
+from selfevod.detectors.typed import standard_text
 from selfevod.messages import msg, series
 from selfevod.text.lazy import Pattern
 from selfevod.text.negation import CHINESE_DONT
@@ -20,17 +22,17 @@ _MOST_CHARACTERS = 400
 # Quoted text is set aside first, and stands in the sentence as ⟨number⟩.
 _QUOTED = Pattern(r"`([^`]+)`|\"([^\"]+)\"|“([^”]+)”|「([^」]+)」|(?<!\w)['‘]([^'’]+)['’](?!\w)")
 _CLAUSE_END = Pattern(
-    r"[,;:!]+(?: |$)|(?<! )\.+(?: |$)|[，。；：！（）()—–]| --? |(?= (?:because|since) )"
+    r"[,;:!]+(?: |$)|(?<! )\.+(?: |$)|[，。；：！～（）()—–]|:(?=[^\x00-\x7f])|(?<=[^\x00-\x7f]):| --? |(?= (?:because|since) )"
     r"| (?:and|but) (?=use |never |don't |do not |not |no )|(?= (?:instead of|rather than) )"
     r"|(?<!do)(?<!must)(?<!should)(?<!will)(?= not )|(?=而不是|改用|换成)"
 )
 _FILLER = Pattern(
     r"\b(?:from now on|going forward|in (?:the )?future|(?:in|for|on|across) (?:this|the|my|our|any|all|every)"
-    r"(?: of)?(?: my| our)? (?:project|repo|repositor(?:y|ie)|codebase|workspace|machine|server|box)s?|please|again"
+    r"(?: of)?(?: my| our)? (?:project|repo|repositor(?:y|ie)|codebase|workspace|machine|server|box)s?|please|pls|kindly|again"
     r"|ever|any ?more|any longer|here|anywhere|everywhere|at all|directly|always|just|only|remember(?: to| that)?"
     r"|i(?:'ve)? (?:already )?(?:told you|said)(?: to)?|ok(?:ay)?|got it|understood|thanks|actually|also)\b"
-    r"|从现在开始|从今以后|从今天起|以后|今后|往后|下次|永远|一律|统一|千万|绝对|记住|记得|直接|我说过了?|说了|好的|不对|错了"
-    r"|在?(?:这个|本|我的所有|所有|任何|我们的?)(?:项目|仓库)[里中]?|在?这台机器上?|这里|我们|[请都再了啊吧哦你我]"
+    r"|从现在开始|从今以后|从今天起|以后|今后|往后|下次|永远|一律|统一|千万|绝对|记住|记得|直接|我说过了?|说了|好的|不对|错了|麻烦|拜托"
+    r"|在?(?:这个|本|我的所有|所有|任何|我们的?)(?:项目|专案|仓库)[里中]?|在?这台机器上?|这里|我们|[请都再了啊吧哦哈呀喔你我]"
 )
 _FORBIDS = Pattern(
     r"(?:(?:you|we|i) )?(?:never|don't|dont|do not|no longer|no more|no|not|stop|avoid|quit|won't|instead of"
@@ -83,21 +85,20 @@ _MORE_VERBS = _GIT_VERBS | names("ci i uninstall prune destroy rm system down")
 _LAUNCH = names("npx bunx uv uvx poetry pipenv pnpm bundle python python3")
 _HAVE_A_LIST = ("stash", "worktree")  # which only looks
 _EVERY_HOSTS_TOOLS = (tools.SHELL, tools.READ, tools.EDIT, tools.SKILL, tools.POLL)
-# Other ways to write the same call.
-_SPELLINGS = {
-    "git push --force": ["git push -f"],
-    "git push -f": ["git push --force"],
-    "git commit --no-verify": ["git commit -n"],
-    "git add -A": ["git add --all"],
-    "rm -rf": ["rm -Rf", "rm --recursive --force"],
-    "npm install": ["npm i", "npm add"],
-    "pip": ["pip3", "python -m pip", "python3 -m pip", "py -m pip"],
-    "pip install": [
-        "pip3 install",
-        "python -m pip install",
-        "python3 -m pip install",
-        "py -m pip install",
-    ],
+# Other ways to write how a call starts, and options that mean the same after such a start.
+_SAME_STARTS = {
+    "npm install": ("npm i", "npm add"),
+    "pip": ("pip3", "python -m pip", "python3 -m pip", "py -m pip"),
+    "docker compose down": ("docker-compose down",),
+    "docker-compose down": ("docker compose down",),
+}
+_SAME_OPTIONS = {
+    "rm": ("-r -R --recursive", "-f --force"),
+    "git push": ("-f --force",),
+    "git clean": ("-f --force",),
+    "git commit": ("-n --no-verify",),
+    "git add": ("-A --all",),
+    **dict.fromkeys(("docker compose down", "docker-compose down"), ("-v --volumes",)),
 }
 _WRITE_A_COMMIT = ("git commit", "git merge", "git tag")
 _WRITE_A_REQUEST = ("gh pr create", "gh pr edit", "gh pr merge", "glab mr create")
@@ -126,7 +127,8 @@ class _Reader:
     def __init__(self, sentence: str, was_called: Callable[[str], bool]) -> None:
         self._was_called = was_called
         self._quoted: list[str] = []
-        self._text = _QUOTED.regex.sub(self._set_aside, sentence).replace("’", "'")
+        rest = _QUOTED.regex.sub(self._set_aside, sentence)
+        self._text = standard_text(rest).replace("’", "'").replace("**", "")
 
     def _set_aside(self, found: re.Match[str]) -> str:
         self._quoted.append("".join(filter(None, found.groups())).strip())
@@ -222,9 +224,7 @@ class _Reader:
             is_sure = is_a_program and words[0] == program and (is_quoted or are_verbs)
         if not is_sure or "/" in words[0]:
             raise _NotUnderstoodError
-        shown = " ".join(words)
-        spellings = [shown, *_SPELLINGS.get(shown, ())]
-        return Ban(f"`{shown}`", [_check(spelling.split()) for spelling in spellings])
+        return Ban(f"`{' '.join(words)}`", list(map(_check, _spellings(plain, options))))
 
     def _is_a_program(self, word: str) -> bool:
         if word in _EVERY_HOSTS_TOOLS:
@@ -237,12 +237,34 @@ def _is_a_name(text: str) -> bool:
     return text.replace("⟨", "").replace("⟩", "").isascii() and not _PLACE_WORD.search(text)
 
 
+def _spellings(plain: list[str], options: list[str]) -> Iterator[list[str]]:
+    """The ways to write one call, with the owner's own first."""
+    lead, singles = " ".join(plain), [single for word in options for single in _apart(word)]
+    singles = list(dict.fromkeys(singles))
+    leads = [lead]
+    for start, others in _SAME_STARTS.items():
+        if f"{lead} ".startswith(f"{start} "):
+            leads += [other + lead.removeprefix(start) for other in others]
+    groups = [group.split() for group in _SAME_OPTIONS.get(lead, ())]
+    choices = [
+        dict.fromkeys([option, *(same for group in groups if option in group for same in group)])
+        for option in singles
+    ]
+    for each, *chosen in product(leads, *choices):
+        yield [*each.split(), *chosen]
+    if not plain and options == ["--no-verify"]:
+        yield ["git", "commit", "-n"]
+
+
+def _apart(option: str) -> list[str]:
+    is_a_cluster = option[1] != "-" and len(option) <= 4  # -rf, but not -exec
+    return [f"-{letter}" for letter in option[1:]] if is_a_cluster else [option]
+
+
 def _check(words: list[str]) -> Check:
     plain = [word for word in words if word[0] != "-"]
     has = [" ".join([OPERANDS, *plain[1:]])] if plain[1:] else []
-    for option in (word for word in words if word[0] == "-"):
-        is_a_cluster = option[1] != "-" and len(option) <= 4  # -rf, but not -exec
-        has += [f"option -{x}" for x in option[1:]] if is_a_cluster else [f"option {option}"]
+    has += [f"option {word}" for word in words if word[0] == "-"]
     lacks = [PASSES_TEXT] if not has else ["help"] if plain else ["help", SHOWS]
     if plain[1:] and plain[-1] in _HAVE_A_LIST:
         lacks += [f"{has[0]} list", f"{has[0]} show"]
