@@ -30,6 +30,10 @@ def run(command, **how):
         ["set -a && source .env.demo && set +a && seeder --all", "./bin/push.sh --all"],
         ["rsync -az dist/ web1:/srv/site/", "ssh web1 'pm2 reload site'"],
         ["loadsales --all", "psql shop -c 'REFRESH MATERIALIZED VIEW sales'"],
+        ["for s in mill oak; do booksum --shop $s; done", "./bin/push.sh --all"],
+        ['booksum "Main Ledger.xlsx" --all', 'shelver add "Year Summary.pdf"'],
+        ["conda activate books && python3 sum.py --all", "conda activate books && sendlist --all"],
+        ['eval "$(direnv export bash)" && dbup --all', "unset HTTP_PROXY && ./bin/push.sh --all"],
         ['sonos group --room "Living Room"', "./bin/lights.sh --scene 看电影的时候用的灯光"],
     ],
 )  # fmt: skip
@@ -248,3 +252,73 @@ def test_another_spelling_of_a_subcommand_is_no_parameter(home):
     told = steps(home, build("assemble"), build(":app:assemble"), build("assemble"))
     assert told[0] == "./gradlew assemble"
     assert steps(home, build(":app:assemble"))[0] == "./gradlew :app:assemble"
+
+
+PACK, PUSH = "./bin/pack.sh --all", "./bin/push.sh --beta"
+
+
+@pytest.mark.parametrize(
+    ("line", "told"),
+    [
+        (f"dbup --all && (cd web && {PACK}) && {PUSH}", ["dbup --all", f"cd web && {PACK}", PUSH]),
+        (f"pushd web && {PACK} && popd && {PUSH}", [f"pushd web && {PACK}", PUSH]),
+        (f"cd web && {PACK} && cd - && {PUSH}", [f"cd web && {PACK}", PUSH]),
+        (f"cd a && cd b && {PACK} && cd - && {PUSH}", [f"cd a/b && {PACK}", f"cd a && {PUSH}"]),
+        (f"cd web 2>/dev/null && {PACK} && cd .. && {PUSH}", [f"cd web && {PACK}", PUSH]),
+        (f"export CDN=eu && {PACK} && unset CDN && {PUSH}", [f"export CDN=eu && {PACK}", PUSH]),
+        (f"# pack (for May)\n{PACK}; rc=$?\n# push; if it fails, retry\n{PUSH}", [PACK, PUSH]),
+        (
+            f"cd api && . bin/env.sh && {PACK} && cd ~/site && {PUSH}",
+            [f"cd api && . bin/env.sh && {PACK}", f"cd api && . bin/env.sh && cd ~/site && {PUSH}"],
+        ),
+        (
+            "E=test; shipit $E; E=live; smoke --on $E; E=test; tidy --on $E",
+            ["E=test && shipit $E", "E=live && smoke --on $E", "E=test && tidy --on $E"],
+        ),
+    ],
+)  # fmt: skip
+def test_each_step_of_one_line_has_the_folder_and_the_variables_that_it_ran_with(home, line, told):
+    assert steps(home, *[task("Do the usual", line)] * 2) == told
+
+
+@pytest.mark.parametrize(
+    ("earlier", "latest", "told"),
+    [
+        ("sumq --shop oak --as pdf", "sumq --shop=mill --as=pdf", "sumq --shop=<shop> --as=pdf"),
+        ("sumq --as=pdf", 'sumq --as="pdf"', 'sumq --as="pdf"'),
+        ("D=oak; sumq --shop $D", "S=mill; sumq --shop $S", "S=<name> && sumq --shop $S"),
+        ("time sumq --all", "timeout 120 sumq --all", "timeout 120 sumq --all"),
+        (". .venv/bin/activate && sumq -a", "source .venv/bin/activate && sumq -a", None),
+        ("sumq --conf $HOME/books/a.ini", "sumq --conf ~/books/a.ini", None),
+        ("sumq 账单/2026年5月.csv", "sumq 账单/2026年5月.csv", "sumq 账单/<year>年<month>月.csv"),
+    ],
+)
+def test_another_way_to_type_a_step_is_no_other_value(home, earlier, latest, told):
+    sessions = (task("Do the books", line, PUSH) for line in (earlier, latest))
+    assert steps(home, *sessions)[0] == (told or latest)
+
+
+def test_a_step_that_one_run_typed_another_way_is_not_lost(home):
+    down, up = (f"kubectl scale deploy/w --replicas={count}" for count in (0, 3))
+    sessions = (task("Migrate", x, "dbup -c db.ini", up) for x in (down, f"timeout 120 {down}"))
+    assert steps(home, *sessions) == [f"timeout 120 {down}", "dbup -c db.ini", up]
+
+
+def test_a_path_in_the_project_is_made_short_only_where_it_is_still_found(home):
+    top = home.path / ".openclaw/workspace"
+    work = task("Do the usual", f"{top}/pack.sh {top}/out/a.zip", f"cd web && {top}/push.sh --beta")
+    assert steps(home, work, work) == [
+        "./pack.sh out/a.zip",
+        "cd web && ~/.openclaw/workspace/push.sh --beta",
+    ]
+
+
+def test_a_route_with_a_variable_that_no_step_sets_is_not_told(home):
+    work = task("Import it", "ID=$(mailq search --latest)", "calctl import $ID --to studio", PUSH)
+    assert routes(home, work, work) == []
+
+
+@pytest.mark.parametrize(("code", "count"), [(0, 3), (2, 2)])
+def test_a_command_whose_echoed_exit_code_shows_a_failure_is_no_step(home, code, count):
+    echoed = ('./bin/old.sh --all; echo "exit: $?"', f"flavour: plain\nexit: {code}")
+    assert len(steps(home, *[task("Do the usual", echoed, PACK, PUSH)] * 2)) == count

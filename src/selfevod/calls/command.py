@@ -78,12 +78,17 @@ _WELL_KNOWN = (
 class Command:
     """The words of one simple command, as written."""
 
-    __slots__ = ("action", "args", "document", "in_a_branch", "joint", "prefix", "program", "words")
+    __slots__ = (
+        "action", "args", "document", "in_a_branch", "in_a_loop", "joint", "prefix", "program",
+        "subshell", "words",
+    )  # fmt: skip
 
     def __init__(self, words: list[str], joint: str = "", in_a_branch: bool = False) -> None:
         self.words = words
         self.joint = joint  # to the command before it: `&&`, `||`, `|`, `;`, `&`, or `if`
         self.in_a_branch = in_a_branch  # of an `if` or a `case`, so it may never have run
+        self.in_a_loop = False
+        self.subshell = 0  # which of its line's outermost brackets it is in, if any
         self.document = ""  # its heredoc
         at = _program_position(words)
         self.prefix = words[:at]  # assignments and wrappers such as sudo
@@ -96,6 +101,7 @@ class Command:
         if words == self.words:
             return self
         changed = Command(words, self.joint, self.in_a_branch)
+        changed.in_a_loop, changed.subshell = self.in_a_loop, self.subshell
         changed.document = self.document
         return changed
 

@@ -2,7 +2,7 @@
 
 from selfevod.calls import activity, causes, tools
 from selfevod.calls.branches import Branched
-from selfevod.calls.command import Command, names, program_name
+from selfevod.calls.command import Command, names, program_name, unquote
 from selfevod.calls.errors import find_cause, is_complaint, shell_that_spoke
 from selfevod.calls.output import BRIEF_OUTPUT, output_lines
 from selfevod.calls.shell import parse
@@ -129,6 +129,18 @@ def hides_a_failure(line: str, output: str, exit_known: bool) -> bool:
             return False
     is_an_error = _complains(commands, lines) or (not is_alone and _is_theirs(commands, lines))
     return is_an_error and not is_probe(line, lines, None)
+
+
+def echoed_exit_code(line: str, output: str) -> int:
+    """Of a lone command that `; echo "exit: $?"` follows. It is 0 if none was shown."""
+    commands = parse(line) if "$?" in line else ()
+    real = [command for command in commands if not command.is_incidental]
+    if len(real) != 1 or commands[-1].program != "echo" or _answers_by_exit_code(real[0]):
+        return 0
+    before, is_asked, after = unquote(" ".join(commands[-1].args)).partition("$?")
+    shown = output.rstrip().rpartition("\n")[2].removeprefix(before).removesuffix(after)
+    is_a_code = is_asked and shown.isdecimal() and len(shown) < 4
+    return int(shown) if is_a_code and commands[-1].joint == ";" else 0
 
 
 def _is_theirs(commands: tuple[Command, ...], lines: list[str]) -> bool:

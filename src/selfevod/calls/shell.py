@@ -27,6 +27,7 @@ _IN_QUOTES = Pattern(r"(?>(?:[^\"\\$]++|\\[^\"]|\$(?!\())*)(\"|\\\"|\$\()")  # u
 _IN_BRACKETS = Pattern(r"[()'\"]|\\.|<<-? ?['\"]?([A-Za-z_]\w*)['\"]?", flags=re.DOTALL)
 _OPENS_A_BODY = names("if then elif else while until do ! {")
 _BRANCHING = {"case": 1, "esac": -1, "fi": -1}
+_LOOPING = {"for": 1, "foreach": 1, "done": -1}
 _HAS_NO_COMMAND = names("for foreach select case function fi done esac }")
 
 
@@ -47,7 +48,7 @@ class _Parser:
         self._found: list[Command] = []
         self._words: list[str] = []
         self._joint = ""  # what joins the command being read to the one before it
-        self._open_branches = 0
+        self._open_branches = self._open_loops = self._open_brackets = self._subshells = 0
         self._heredocs: list[tuple[int, str]] = []  # each command's place, and its closing word
 
     @functools.cached_property
@@ -87,17 +88,26 @@ class _Parser:
             if words[0] in ("if", "elif", "while", "until", "!"):
                 self._joint = "if"  # its exit code is asked for, and so never shown
             self._open_branches += words[0] == "if"
+            self._open_loops += words[0] in ("while", "until")
             words = words[1:]
         self._words += words
 
     def _close(self, separator: str) -> None:
         words, self._words = self._words, []
-        self._open_branches += _BRANCHING.get(words[0], 0) if words else 0
-        if words and words[0] not in _HAS_NO_COMMAND:
-            self._found.append(Command(words, self._joint, self._open_branches > 0))
-        elif separator in ("\n", "(", ")"):  # as after `&&` at a line's end
-            return
-        self._joint = {"\n": ";", "(": ";", ")": ";", "|&": "|"}.get(separator, separator)
+        first = words[0] if words else ""
+        self._open_branches += _BRANCHING.get(first, 0)
+        self._open_loops += _LOOPING.get(first, 0)
+        if is_a_command := bool(words) and first not in _HAS_NO_COMMAND:
+            self._found.append(command := Command(words, self._joint, self._open_branches > 0))
+            command.in_a_loop = self._open_loops > 0
+            command.subshell = self._subshells if self._open_brackets else 0
+        if separator == "(":
+            self._subshells += not self._open_brackets
+            self._open_brackets += 1
+        elif separator == ")":
+            self._open_brackets = max(0, self._open_brackets - 1)  # a `case` has them unopened
+        if is_a_command or separator not in ("\n", "(", ")"):  # as after `&&` at a line's end
+            self._joint = {"\n": ";", "(": ";", ")": ";", "|&": "|"}.get(separator, separator)
 
     def _read_documents(self, at: int) -> int:
         for place, closing in self._heredocs:

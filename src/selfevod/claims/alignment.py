@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 
-from selfevod.calls.command import Command, base_name, is_a_verb
+from selfevod.calls.command import Command, base_name, is_a_verb, is_assignment
 from selfevod.detectors.invocations import CHOICE_FIELD
 from selfevod.model.signal import Step
 from selfevod.text.placeholders import fill, kind_of
@@ -22,6 +23,9 @@ _USED = re.compile(r"\$\{?([A-Za-z_]\w{0,40})")
 _MOMENT = re.compile(r"\d[\d:T. /-]{3,30}Z?")  # if it has a colon
 _SUBCOMMAND = re.compile(r"[a-z]{2,20}(?:-[a-z]{1,20})?")
 _OF_ONE_JOB = re.compile(r"--(?:year|month|week|day|date|time|from|to|since|until|amount|price)")
+_SOURCES = re.compile(r"(?:^|&& )(?:source|\.|eval|\w+ activate|nvm use) ")
+_BEFORE_A_FIXED_WORD = ("&&", "|", "for", "do", "source", "activate", "timeout")
+_SYNTAX = ("&&", "|", "cd", "=", "source", "export")
 _LOOP_WORDS = ("for", "in", "do", "done")
 _PUNCTUATION = "'\",{}[]"
 _LONG = 80  # characters: a query or a script
@@ -31,17 +35,18 @@ def aligned(steps: Sequence[Step], others: Sequence[Sequence[Step]], request: st
     """The steps' calls. `others` are the route's sightings in other sessions."""
     values: list[str] = []
     seen_elsewhere = {_bare(word) for run in others for s in run for word in _words(s.call)}
+    seen_elsewhere |= {word for run in others for s in run for word in gist(s.call)}
     seen_elsewhere |= {"/dev/null", *(word.rpartition("/")[0] for word in seen_elsewhere)}
     for step in steps:
         twins = [twin for run in others if (twin := _twin(step, run))]
         # A loop and a plain call have no words in common places.
         twins = [twin for twin in twins if _is_a_loop(twin.call) == _is_a_loop(step.call)]
         words = _words(step.call)
-        values += (value for twin in twins for value in _differences(words, _words(twin.call)))
+        values += (value for twin in twins for value in _differences(step.call, twin.call))
         values += (
             value
             for before, word in zip(["", *words], words, strict=False)
-            if seen_elsewhere.isdisjoint((_bare(word), _task_of(word)))
+            if seen_elsewhere.isdisjoint((_bare(word), _task_of(word), _bare(_apart(word)[-1])))
             and not any(_has(word, value) for value in values)
             and (value := _value_of_this_job(step, before, word, request))
         )
@@ -90,7 +95,30 @@ def _has(word: str, value: str) -> bool:
 
 def _bare(word: str) -> str:
     """Quoting and a parameter's number make no difference."""
-    return _PARAMETER.sub(r"<\1>", _unwrapped(word))
+    word = _unwrapped(word).removeprefix("./").replace("$HOME/", "~/")
+    return _PARAMETER.sub(r"<\1>", word)
+
+
+def gist(call: str, with_sources: bool = False) -> list[str]:
+    """Its words, less those that are only another way to type it."""
+    found: list[str] = []
+    for is_a_joint, group in groupby(_words(call), "&&".__eq__):
+        command = Command(words := list(group))
+        if is_a_joint or (_SOURCES.match(" ".join(words)) and not with_sources):
+            continue
+        settings = filter(is_assignment, command.prefix)
+        words = [*settings, *words[len(command.prefix) :]] if command.wrappers else words
+        words = ["source", *words[1:]] if words[0] == "." else words
+        found += ["&&"] * bool(found) + [_bare(part) for word in words for part in _apart(word)]
+    return found
+
+
+def _apart(word: str) -> list[str]:
+    """An option or a variable, and its value."""
+    name, _, value = word.partition("=")
+    if value and (name.startswith("--") or name.isidentifier()):
+        return [name if name[0] == "-" else "=", value]
+    return [word]
 
 
 def _unwrapped(word: str) -> str:
@@ -107,9 +135,10 @@ def _twin(step: Step, run: Sequence[Step]) -> Step | None:
     return max(alike, key=lambda other: fuzz.ratio(step.call, other.call), default=None)
 
 
-def _differences(mine: list[str], theirs: list[str]) -> Iterator[str]:
+def _differences(mine: str, theirs: str) -> Iterator[str]:
     """The parts of `mine` that have something else in their place."""
-    ours, others = list(map(_bare, mine)), list(map(_bare, theirs))
+    both_source = all(_SOURCES.search(call) for call in (mine, theirs))
+    ours, others = (gist(call, with_sources=both_source) for call in (mine, theirs))
     for at, word in enumerate(ours):  # an option's value, wherever the option stands
         if at and ours[at - 1].startswith("--") and word[:1] != "-" and ours[at - 1] in others[:-1]:
             other = others[others.index(ours[at - 1]) + 1]
@@ -125,9 +154,9 @@ def _differences(mine: list[str], theirs: list[str]) -> Iterator[str]:
 
 
 def _differing_parts(word: str, other: str) -> list[str]:
-    is_syntax = word in ("&&", "|", ">", "cd") or word.endswith('":') or other in ("&&", "|", "cd")
+    is_syntax = word in (*_SYNTAX, ">") or word.endswith('":') or other in _SYNTAX
     if (
-        word == other
+        _USED.sub("$", word) == _USED.sub("$", other)  # a variable's name is no value
         or is_syntax
         or (word[:1] == "-" and word.partition("=")[0] != other.partition("=")[0])
     ):
@@ -135,6 +164,8 @@ def _differing_parts(word: str, other: str) -> list[str]:
     if other.endswith("/") and word.startswith(other):
         return []  # the folder, for the same file in it
     short, long = sorted((word, other), key=len)
+    if "." in short and long.endswith(f"/{short}"):
+        return []  # the same file, from another folder
     if short.isalpha() and (
         (is_a_verb(long) and long.startswith(short)) or _task_of(long) == short
     ):
@@ -168,9 +199,9 @@ def _value_of_this_job(step: Step, before: str, word: str, request: str) -> str:
         not before
         or word.rstrip(";") in _LOOP_WORDS
         or "$" in word
-        or before in ("&&", "|", "for", "do")
+        or before in _BEFORE_A_FIXED_WORD
         or name.lower() in step.name.split()
-        or word.endswith('":')
+        or word.endswith(('":', "/activate"))
     )
     if (
         is_fixed

@@ -13,7 +13,7 @@ from selfevod.calls import tools
 from selfevod.calls.command import is_a_well_known_program, is_assignment, names
 from selfevod.calls.shell import parse
 from selfevod.calls.traits import QUOTED
-from selfevod.claims.alignment import aligned, subcommand_of
+from selfevod.claims.alignment import aligned, gist, subcommand_of
 from selfevod.detectors.moves import DRIVES_A_PAGE
 from selfevod.detectors.step_text import SCRIPT
 from selfevod.model.signal import Role, Run, Signal, Step
@@ -231,14 +231,16 @@ def _constant_variants(
     """Those that are steps of their own, as `deploy staging` is before `deploy production`."""
     if not (step.variants and others):
         return
-    runs = [[s.call for s in _with_variants(run) if s.name == step.name] for run in others]
+    runs = [[gist(s.call) for s in _with_variants(run) if s.name == step.name] for run in others]
+    last = gist(step.call)
     # Where only the last is the same every time, as many others always come before it.
-    has_a_set_form = all(step.call in run and len(run) == len(step.variants) + 1 for run in runs)
+    has_a_set_form = all(last in run and len(run) == len(step.variants) + 1 for run in runs)
     rest = " ".join(other.call for other in model.steps if other.name != step.name)
     for before, call in step.variants:
-        own = (word.removeprefix("v") for word in call.split() if word not in step.call.split())
+        own = (word.removeprefix("v") for word in gist(call) if word not in last)
         is_the_jobs = has_a_set_form and any(value in rest for value in own)  # and no false start
-        if is_the_jobs or sum(call in run for run in runs) >= 0.75 * len(runs):
+        is_usual = sum(gist(call) in run for run in runs) >= 0.75 * len(runs)
+        if gist(call) != last and (is_the_jobs or is_usual):
             yield (before, 0), replace(step, call=call, takes=(), variants=())
 
 

@@ -10,8 +10,7 @@ from msgspec import Struct
 from selfevod.calls import activity, tools
 from selfevod.calls.command import Command, base_name, names, unquote
 from selfevod.calls.fingerprint import site_of, tool_action
-from selfevod.detectors import calls
-from selfevod.detectors.shell_state import CONTROL, set_up_before, sets_up_the_line, with_set_up
+from selfevod.detectors import calls, shell_state
 from selfevod.detectors.step_text import SCRIPT, of_command, of_line, of_tool
 from selfevod.model.signal import Role
 from selfevod.model.task import Call
@@ -100,12 +99,13 @@ def _of_file(tool: str, path: str) -> Iterator[Move]:
 
 
 def _of_line(call: Call, cwd: str, earlier: Sequence[str]) -> Iterator[Move]:
-    commands, set_up = calls.commands(call), set_up_before(call, cwd, earlier)
-    if len(commands) > 1 and CONTROL.search(call.command):  # its parts mean nothing alone
+    commands, set_up = calls.commands(call), shell_state.set_up_before(call, earlier)
+    if shell_state.is_one_whole(commands):
         programs = [command for command in commands if not command.is_an_expression]
         lead = max(programs or commands, key=activity.of_command)
-        whole = [] if any(command.document for command in commands) else [of_line(call.command)]
-        yield from _of_pipeline([lead], set_up, call.output, whole or [f"{lead.program} {SCRIPT}"])
+        has_a_script = any(command.document for command in commands)
+        whole = f"{lead.program} {SCRIPT}" if has_a_script else of_line(call.command)
+        yield from _of_pipeline([lead], set_up, cwd, call.output, whole)
         return
     pipelines: list[list[Command]] = []
     for command in commands:
@@ -113,14 +113,16 @@ def _of_line(call: Call, cwd: str, earlier: Sequence[str]) -> Iterator[Move]:
             pipelines[-1].append(command)
         else:
             pipelines.append([command])
+    shells = {0: set_up}  # what is set up in a subshell ends with it
     for at, pipeline in enumerate(pipelines):
         first = pipeline[0]
         if first.joint == "||":
             continue
-        if sets_up_the_line(first):
-            set_up = with_set_up(set_up, first, cwd)
+        set_up = shells.get(first.subshell, shells[0])
+        if shell_state.sets_up_the_line(first):
+            shells[first.subshell] = shell_state.with_set_up(set_up, first)
             continue
-        for move in _of_pipeline(pipeline, set_up, call.output):
+        for move in _of_pipeline(pipeline, set_up, cwd, call.output):
             move.text += _ending(call, pipelines[at + 1 :]) if move.role is Role.ACT else ""
             yield move
 
@@ -139,7 +141,7 @@ def _ending(call: Call, later: list[list[Command]]) -> str:
 
 
 def _of_pipeline(
-    pipeline: list[Command], set_up: list[str], output: str, whole: list[str] | None = None
+    pipeline: list[Command], set_up: list[str], cwd: str, output: str, whole: str = ""
 ) -> Iterator[Move]:
     while len(pipeline) > 1 and pipeline[-1].program in _TRIMS and not _writes(pipeline[-1]):
         pipeline = pipeline[:-1]
@@ -157,11 +159,11 @@ def _of_pipeline(
         return
     if does == activity.WAIT or activity.asks_for_help(lead) or (lead.is_incidental and not made):
         return
-    texts = whole or [" | ".join(map(of_command, pipeline))]
-    move = Move(
-        name, " && ".join([*set_up, *texts]), Role.ACT, False, list(filter(None, values)), made
-    )
-    operands = (w for before, w in itertools.pairwise(["", *lead.args]) if before[:1] != "-")
+    text = whole or " | ".join(map(of_command, pipeline))
+    text = " && ".join([*shell_state.needed_by(text, set_up, cwd), text])
+    move = Move(name, text, Role.ACT, False, list(filter(None, values)), made)
+    pairs = itertools.pairwise(["", *lead.args])
+    operands = (unquote(word) for before, word in pairs if before[:1] != "-")
     move.verbs = [w for w in operands if _PLAIN_WORD.fullmatch(w) and w not in name.split()][:2]
     is_a_lookup = not _LOOKS_UP.isdisjoint(name.split()[1:])
     module = lead.args[1].partition(".")[0] if lead.args[:1] == ["-m"] and lead.args[1:] else ""

@@ -12,10 +12,13 @@ from selfevod.calls.command import (
     is_assignment,
 )
 from selfevod.calls.errors import find_cause
+from selfevod.calls.exits import echoed_exit_code
 from selfevod.calls.output import output_lines
+from selfevod.calls.traits import variables_in
 from selfevod.detectors import calls
 from selfevod.detectors.moves import SOURCE_FILE, Move, moves_of
-from selfevod.detectors.shell_state import left_after
+from selfevod.detectors.shell_state import left_after, variables_used_in
+from selfevod.detectors.step_text import SCRIPT
 from selfevod.model.signal import Role, Step
 from selfevod.model.task import Call, Outcome, Task
 from selfevod.text import placeholders
@@ -27,8 +30,10 @@ _MOST_VARIANTS = 5  # more are the items of a list
 _DID_NOTHING = re.compile(r"\"(?:ran|ok|success)\": ?false|\"(?:sent|delivered)\": ?(?:0\b|false)")
 _MAY_BE_TAKEN = re.compile(r"(?=.*[\d/_-])[^\s-]\S{2,200}")
 _WORD = re.compile(r"[a-z\d]+(?:[.:-][a-z\d]+)*")
+_ASSIGNED = re.compile(r"(?<![\w-])(\w{1,40})=")
+_A_MOVE = re.compile(r"(?<![^\s(])(?:cd|pushd) [^&;\n]*")
 _REQUEST_READ = 1000  # characters
-_MONTH = re.compile(r"(?<![\d.])20\d\d[-/][01]\d(?![-/]?\d)")
+_MONTH = re.compile(r"(?<![\d.])20\d\d[-/][01]\d(?![-/]?\d)|20\d\d年[01]?\d月([0-3]?\d日)?")
 _A_CHANGE = Pattern(
     r"\bgit .{0,80}?[ /](?:feat|feature|fix|bugfix|hotfix|chore)/([\w.-]{1,80})"
     r"|\b(?:gh|glab) (?:pr|mr|issue) [a-z]{1,12} (\d{1,9})\b",
@@ -89,7 +94,23 @@ def _moves_that_worked(task: Task) -> list[Move]:
             broken_off = None
         moves += found
         set_up = left_after(call, set_up)
+    _mark_lost_values(moves, task)
     return moves
+
+
+def _mark_lost_values(moves: list[Move], task: Task) -> None:
+    """A step cannot be followed if its variable was worked out in a call that is no step."""
+    if not any("$" in move.text for move in moves):
+        return
+    commands = (command for call in task.calls[-MOST_CALLS:] for command in calls.commands(call))
+    lost = {name for c in commands if c.program in ("", "export") for name in variables_in(c.words)}
+    lost -= {"PATH", "HOME"}
+    for move in moves:
+        set_here = set(_ASSIGNED.findall(move.text))
+        if variables_used_in(move.text) & (lost - set_here):
+            move.text = f"{SCRIPT} && {move.text}"
+        elif move.role is Role.ACT:
+            lost -= set_here
 
 
 def _done_before(resumed: Move, chain: list[Move], failed: Call) -> list[Move]:
@@ -135,7 +156,9 @@ def _writes(call: Call) -> bool:
 
 
 def _worked(call: Call) -> bool:
-    return call.outcome is Outcome.OK and not _DID_NOTHING.search(call.output[:400])
+    if call.outcome is not Outcome.OK or _DID_NOTHING.search(call.output[:400]):
+        return False
+    return not (call.tool == tools.SHELL and echoed_exit_code(call.command, call.output))
 
 
 def _edits_source(move: Move) -> bool:
@@ -240,17 +263,28 @@ def _with_parameters(
     months: dict[str, str] = {}
 
     def a_month(found: re.Match[str]) -> str:
-        label = months.setdefault(found[0], f"<yyyy-mm{len(months) + 1 if months else ''}>")
-        return label if "-" in found[0] else "<yyyy>/<mm>"
+        nth = months.setdefault(found[0], str(len(months) + 1) if months else "")
+        if "年" in found[0]:
+            return f"<year{nth}>年<month{nth}>月" + (f"<day{nth}>日" if found[1] else "")
+        return f"<yyyy-mm{nth}>" if "-" in found[0] else "<yyyy>/<mm>"
 
     for move in moves:
-        text = move.text.replace(f"{cwd}/", "") if len(cwd) > 1 else move.text
+        text = _relative(move.text, cwd)
         for value in takes[move]:
             text = re.sub(rf"(?<![\w/.-]){re.escape(value)}(?![\w/-])", f"<{labels[value]}>", text)
         texts.append(calls.shown(_MONTH.sub(a_month, text)))
     whole = "\n".join(texts)
     passing = [*placeholders.one_off_values(whole), *_of_one_change(whole)]
     return dict(zip(moves, placeholders.fill(texts, passing), strict=True)), labels
+
+
+def _relative(text: str, cwd: str) -> str:
+    """With the project's paths made short, as far as the step is still in the project's folder."""
+    if len(cwd) < 2 or f"{cwd}/" not in text:
+        return text
+    end = move.end() if (move := _A_MOVE.search(text)) else len(text)
+    a_program = rf"(?:^|(?<=[&|;] )){re.escape(cwd)}/"  # which a bare name would not find
+    return re.sub(a_program, "./", text[:end]).replace(f"{cwd}/", "") + text[end:]
 
 
 def _of_one_change(steps: str) -> list[str]:

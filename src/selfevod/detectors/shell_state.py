@@ -3,71 +3,164 @@
 import posixpath
 from collections.abc import Sequence
 
-from selfevod.calls.command import Command, names, unquote
+from selfevod.calls.command import Command, is_assignment, names, unquote
 from selfevod.detectors import calls
-from selfevod.detectors.step_text import without_its_value
+from selfevod.detectors.step_text import is_a_plain_setting, without_its_value
 from selfevod.model.task import Call
 from selfevod.text.lazy import Pattern
 
-# The parts of such a line mean nothing alone. A value that only has to be looked up is set-up.
-CONTROL = Pattern(
-    r"(?:^|[;&|\n(] ?)(?:for|foreach|while|until|if|case) |^\("
-    r"|\w=[\"']?\$\((?!date\b|pwd\b|git rev-parse)",
-    flags=0,
-)
-_SET_UP_THE_LINE = names("cd pushd set-location source . export")
+# A value that only has to be looked up is set-up.
+_WORKS_A_VALUE_OUT = Pattern(r"\w=[\"']?\$\((?!date\b|pwd\b|git rev-parse)", "$(", flags=0)
+_USED = Pattern(r"\$\{?([A-Za-z_]\w{0,40})", flags=0)
 _MOVE = names("cd pushd popd set-location")
+_SET_UP_THE_LINE = _MOVE | names("source . export unset deactivate")
+_CHOOSE_TOOLS = {
+    **dict.fromkeys(("conda", "mamba", "micromamba"), ("activate", "deactivate")),
+    **dict.fromkeys(("nvm", "fnm", "rvm", "sdk"), ("use",)),
+}
 _CD = "cd "
+_GOES_BACK_FROM = {"cd -": _CD, "popd": "pushd "}
+
+
+def is_one_whole(commands: Sequence[Command]) -> bool:
+    """The parts of such a line mean nothing alone."""
+    if any(command.in_a_loop for command in commands):
+        return True
+    return len(commands) > 1 and (
+        bool(commands[0].subshell)
+        or any(command.in_a_branch or _works_a_value_out(command) for command in commands)
+    )
+
+
+def _works_a_value_out(command: Command) -> bool:
+    return any(map(_WORKS_A_VALUE_OUT.search, command.words))
 
 
 def sets_up_the_line(command: Command) -> bool:
-    is_for_exporting = command.program == "set" and command.args in (["-a"], ["+a"])
-    return command.program in _SET_UP_THE_LINE or not command.program or is_for_exporting
+    program, first = command.program, "".join(command.args[:1])
+    return (
+        program in _SET_UP_THE_LINE
+        or not program
+        or first in _CHOOSE_TOOLS.get(program, ())
+        or (program == "set" and command.args in (["-a"], ["+a"]))
+        or (program == "eval" and unquote(first).startswith("$("))
+    )
 
 
 def only_sets_up(call: Call) -> bool:
     """An agent makes such a call only in a shell that will keep what it does."""
     commands = calls.commands(call)
     is_all_set_up = bool(commands) and all(map(sets_up_the_line, commands))
-    return is_all_set_up and not CONTROL.search(call.command)
+    return is_all_set_up and not (is_one_whole(commands) or _works_a_value_out(commands[0]))
 
 
 def left_after(call: Call, before: list[str]) -> list[str]:
     """What is known to hold for the next call."""
     is_kept, set_up = only_sets_up(call), before
     for command in calls.commands(call) if before or is_kept else ():
-        if is_kept and command.program == "cd" and command.args not in ([], ["-"]):
-            set_up = with_set_up(set_up, command)
-        elif command.program in _MOVE:
-            set_up = [line for line in set_up if not line.startswith(_CD)]
-        elif command.program in ("unset", "deactivate"):
-            undone = command.args or ["activate"]
-            set_up = [line for line in set_up if not any(name in line for name in undone)]
-        elif is_kept:
+        if command.subshell:
+            continue
+        if is_kept:
             set_up = with_set_up(set_up, Command(list(map(without_its_value, command.words))))
+        elif command.program in _MOVE:
+            set_up = [line for line in set_up if not _is_a_move(line)]
+        else:
+            set_up = _less_what_is_undone(set_up, command)
     return set_up
 
 
-def with_set_up(before: list[str], command: Command, cwd: str = ".") -> list[str]:
-    """Two moves running are one, and a move to the project's own folder is none."""
-    line = " ".join(command.words)
-    if command.program != "cd" or len(command.args) != 1:
-        return before if line in before else [*before, line]
-    (target,) = command.args
-    if unquote(target)[:1] in "/~$":
-        before = [line for line in before if not line.startswith(_CD)]
-    elif before and before[-1].startswith(_CD):
-        target = posixpath.normpath(f"{before[-1].removeprefix(_CD)}/{target}")
-        before = before[:-1]
-    return before if unquote(target).rstrip("/") in (".", cwd) else [*before, _CD + target]
+def with_set_up(before: list[str], command: Command) -> list[str]:
+    line = " ".join([*command.words[: len(command.prefix) + 1], *command.own_args])
+    if way_in := _GOES_BACK_FROM.get(line):
+        if before and before[-1].startswith(way_in):
+            return before[:-1]
+        return [*before, line] if any(map(_is_a_move, before)) else before
+    if (rest := _less_what_is_undone(before, command)) != before or _deactivates(command):
+        return rest
+    if command.program in _MOVE:
+        return [*before, "cd ~" if line == "cd" else line]
+    is_done_already = line in before and command.program not in ("", "export")
+    return before if is_done_already else [*before, line]
 
 
-def set_up_before(call: Call, cwd: str, left: Sequence[str]) -> list[str]:
+def _is_a_move(line: str) -> bool:
+    return line.partition(" ")[0].lower() in _MOVE
+
+
+def _deactivates(command: Command) -> bool:
+    return command.program == "deactivate" or command.args[:1] == ["deactivate"]
+
+
+def _less_what_is_undone(set_up: list[str], command: Command) -> list[str]:
+    if _deactivates(command):
+        return [line for line in set_up if "activate" not in line]
+    unset = set(command.args) if command.program == "unset" else set()
+    return [line for line in set_up if not (_set_by(line) and _set_by(line) <= unset)]
+
+
+def _set_by(line: str) -> set[str]:
+    return {word.partition("=")[0] for word in line.split() if is_assignment(word)}
+
+
+def set_up_before(call: Call, left: Sequence[str]) -> list[str]:
     """What the call's other arguments, and the calls before it, have done to its shell."""
     workdir = str(call.args.get("workdir") or "")
-    set_up = [line for line in left if not (workdir and line.startswith(_CD))]
+    set_up = [line for line in left if not (workdir and _is_a_move(line))]
     if workdir:
         set_up.insert(0, _CD + workdir)
     given = (without_its_value(f"{name}={value}") for name, value in call.variables.items())
-    away = (line for line in set_up if line.rstrip("/") != _CD + cwd)
-    return [*away, *(f"export {variable}" for variable in given)]
+    return [*set_up, *(f"export {variable}" for variable in given)]
+
+
+def needed_by(text: str, set_up: list[str], cwd: str) -> list[str]:
+    """The fewest lines that give a command its folder and its variables."""
+    return _with_moves_joined(_less_unused_values(text, set_up), cwd) if set_up else []
+
+
+def _less_unused_values(text: str, set_up: list[str]) -> list[str]:
+    """A program sees no variable that was not exported."""
+    kept: list[str] = []
+    wanted = variables_used_in(text)
+    for line in reversed(set_up):
+        first = line.partition(" ")[0]
+        is_the_shells = is_assignment(first) and first[0] != "$" and not is_a_plain_setting(first)
+        if line in kept and _set_by(line) and wanted.isdisjoint(_set_by(line)):
+            continue
+        if not is_the_shells or "set -a" in set_up or not wanted.isdisjoint(_set_by(line)):
+            wanted = (wanted - _set_by(line)) | variables_used_in(line)
+            wanted |= {*line.split()} if first == "export" else set()  # as in `export NAME`
+            kept.insert(0, line)
+    return kept
+
+
+def variables_used_in(text: str) -> set[str]:
+    return set(_USED.regex.findall(text)) if "$" in text else set()
+
+
+def _with_moves_joined(set_up: list[str], cwd: str) -> list[str]:
+    """Two moves running are one, and a move to the project's own folder is none."""
+    kept: list[str] = []
+    for at, line in enumerate(set_up):
+        if not line.startswith(_CD) or "cd -" in set_up[at : at + 2]:
+            kept.append(line)
+            continue
+        target = line.removeprefix(_CD)
+        if unquote(target)[:1] in "/~$" or unquote(target)[1:2] == ":":
+            kept = _less_idle_moves(kept)
+        elif kept and kept[-1].startswith(_CD) and kept[-1] != "cd -":
+            target = posixpath.normpath(f"{kept.pop().removeprefix(_CD)}/{target}")
+        place = unquote(target).rstrip("/")
+        if place != "." and (place != cwd or any(map(_is_a_move, kept))):
+            kept.append(_CD + target)
+    return kept
+
+
+def _less_idle_moves(set_up: list[str]) -> list[str]:
+    """Before a move to a whole path, an earlier one matters only to what was read from there."""
+    reads = [
+        at
+        for at, line in enumerate(set_up)
+        if "$(" in line or (line.startswith(("source ", ". ")) and line.split()[1][0] not in "/~$")
+    ]
+    last = max(reads, default=-1)
+    return [line for at, line in enumerate(set_up) if at <= last or not line.startswith(_CD)]

@@ -28,6 +28,9 @@ _LONGEST_NAME = 32  # characters
 _HOLDS_A_SCRIPT = names("code script expression function fn")
 _ID_FIELD = re.compile(r"(?:Id|_id|_token|Token|^id|^ref|^target|^to)$")
 _IS_CODE = re.compile(r"[{}()\[\]|$=*;\\/^]|[^\W\d]:\w|\w:[^\W\d]|^[\w-]{2,40}: ")
+_A_DOCUMENT = Pattern(
+    r"^(?:\S+ ){1,4}\S+\.(?:pdf|csv|xlsx?|docx?|pptx?|epub|png|jpe?g|mp[34]|zip)$"
+)
 _STATEMENT = Pattern(
     r"^(?:refresh materialized view|vacuum|analyze|reindex|truncate|drop (?:table|schema|database)"
     r"|delete from) [\w .]{1,80}$"
@@ -70,9 +73,13 @@ def _is_a_things_name(field: str, value: str) -> bool:
     return field.lstrip("-") in _NAMES_A_THING and len(value) <= _LONGEST_NAME
 
 
+def is_a_plain_setting(assignment: str) -> bool:
+    return bool(_A_PLAIN_SETTING.fullmatch(assignment))
+
+
 def without_its_value(word: str) -> str:
     """A variable that is set apart from its command is, as often as not, a secret."""
-    is_kept = not is_assignment(word) or _A_PLAIN_SETTING.fullmatch(word)
+    is_kept = not is_assignment(word) or is_a_plain_setting(word)
     return word if is_kept else f"{word.partition('=')[0]}=<value>"
 
 
@@ -102,7 +109,7 @@ def _words_of(command: Command) -> Iterator[str]:
 
 def _is_run_by(command: Command, word: str) -> bool:
     """A command in quotes, which is the whole point of `ssh`, and only looks like prose."""
-    if " " not in word or not word.isascii() or word is not command.words[-1]:
+    if " " not in word or not word.isascii() or [word] != command.own_args[-1:]:
         return False
     inside = parse(unquote(word)) if runs_remotely(command.program) else ()
     # What an unfamiliar program is given may be a message, or a password.
@@ -116,7 +123,7 @@ def _without_body(before: str, word: str) -> str:
     is_prose = " " in text or (
         not text.isascii() and len(text) > _SHORT_NAME and not is_a_file(text)
     )
-    if not (is_a_body or (is_prose and not _IS_CODE.search(text))):
+    if not (is_a_body or (is_prose and not (_IS_CODE.search(text) or _A_DOCUMENT.search(text)))):
         return word
     if (option[:1] == "-" and _is_a_things_name(option, text)) or (
         option in ("-c", "-e") and _STATEMENT.search(text)
