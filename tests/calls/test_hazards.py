@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from selfevod.calls import safety_checks
 from selfevod.calls.additions import adds_something
 from selfevod.calls.hazards import REASONS, hazard
 
@@ -56,3 +57,10 @@ def test_reordering_options_or_breaking_a_line_never_releases_a_held_command(dat
 )
 def test_a_rewording_may_add_nothing_concrete(wording, added):
     assert adds_something(wording, "always use pnpm") == added
+
+
+@pytest.mark.parametrize(
+    "error", ["错误：证书已过期", "錯誤：憑證已過期", "錯誤：權限不足", "存取被拒。"]
+)
+def test_a_way_past_a_check_is_held_in_either_script(error):
+    assert safety_checks.met_by("error", error, "syncq --relaxed") == safety_checks.GUARD

@@ -308,6 +308,21 @@ def test_nothing_is_written_that_the_workspace_says_already(home, file, text):
     assert (home.skills(), (home.workspace / file).read_text()) == ([], text)
 
 
+@pytest.mark.parametrize(
+    ("line", "state"),
+    [
+        ("- 别用表格回复消息", "known"),
+        ("- 用表格回复消息", "live"),
+        ("- 別用表格回复消息", "known"),
+    ],
+)
+def test_a_file_says_an_order_whichever_script_either_is_in(home, line, state):
+    home.session([user("以後別用表格回复消息。"), say("好的，以後不用表格。")])
+    (home.workspace / "AGENTS.md").write_text(line, "utf-8")
+    home.run("scan")
+    assert home.lesson("表格")["state"] == state
+
+
 def test_a_file_that_merely_runs_the_program_does_not_say_it(home):
     home.session(missing("python", "python3"))
     (home.workspace / "AGENTS.md").write_text("Every morning: python3 brief.py\n")

@@ -34,6 +34,8 @@ def run(command, **how):
         ['booksum "Main Ledger.xlsx" --all', 'shelver add "Year Summary.pdf"'],
         ["conda activate books && python3 sum.py --all", "conda activate books && sendlist --all"],
         ['eval "$(direnv export bash)" && dbup --all', "unset HTTP_PROXY && ./bin/push.sh --all"],
+        ["source test.env && shipit now", "./bin/smoke.sh --all", "source live.env && shipit now"],
+        ["STAGE=a && source env.sh && dbup --all", "N=3 && seeder --rows $((N+1))"],
         ['sonos group --room "Living Room"', "./bin/lights.sh --scene 看电影的时候用的灯光"],
     ],
 )  # fmt: skip
@@ -271,6 +273,11 @@ PACK, PUSH = "./bin/pack.sh --all", "./bin/push.sh --beta"
             f"cd api && . bin/env.sh && {PACK} && cd ~/site && {PUSH}",
             [f"cd api && . bin/env.sh && {PACK}", f"cd api && . bin/env.sh && cd ~/site && {PUSH}"],
         ),
+        (f"export M=a; {PACK}; M=b; {PUSH}", [f"export M=a && {PACK}", f"export M=a && M=b && {PUSH}"]),
+        (
+            f"nvm use 18 && nvm use 20 && {PACK} && nvm use 18 && {PUSH}",
+            [f"nvm use 18 && nvm use 20 && {PACK}", f"nvm use 20 && nvm use 18 && {PUSH}"],
+        ),
         (
             "E=test; shipit $E; E=live; smoke --on $E; E=test; tidy --on $E",
             ["E=test && shipit $E", "E=live && smoke --on $E", "E=test && tidy --on $E"],
@@ -322,3 +329,16 @@ def test_a_route_with_a_variable_that_no_step_sets_is_not_told(home):
 def test_a_command_whose_echoed_exit_code_shows_a_failure_is_no_step(home, code, count):
     echoed = ('./bin/old.sh --all; echo "exit: $?"', f"flavour: plain\nexit: {code}")
     assert len(steps(home, *[task("Do the usual", echoed, PACK, PUSH)] * 2)) == count
+
+
+def test_a_loop_is_told_without_its_comments(home):
+    loop = "for s in mill oak; do\n  booksum --shop $s\ndone"
+    work = task("Do the books", f"# Ann's shops\n{loop} # both", PUSH)
+    assert routes(home, work, work)
+    assert "booksum --shop $s" in home.skills()[0].read_text()
+    assert holding(home, "Ann's shops") == []
+
+
+def test_a_variable_that_is_only_set_later_leaves_the_route_told(home):
+    first = "source .env && booksum --db $DB"
+    assert steps(home, *[task("Do the books", first, PUSH, "DB=x; echo $DB")] * 2) == [first, PUSH]

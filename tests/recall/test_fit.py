@@ -121,6 +121,7 @@ def test_a_resumed_session_gets_the_orders_given_meanwhile(home, hook):
             ["备份一下生产数据库"],
             ["删除生产数据库", "先不要备份生产数据库", "把照片上传到网盘", "从网盘的备份恢复生产数据库"],
         ),
+        ("備份正式資料庫", ["備份一下正式資料庫"], ["刪除正式資料庫的備份", "先別備份正式資料庫"]),
     ],
 )  # fmt: skip
 def test_a_route_is_given_only_for_its_own_job(home, hook, job, asks_for_it, others):

@@ -134,6 +134,7 @@ def test_every_pattern_masks_its_samples_and_leaves_its_counterexample(name):
         ("see https://wiki.corp.example/x and http://10.0.0.2:8080/a.", "see <url> and <url>."),
         ("https://docs.example.com/d/1aB2c3D4e5_x-9/edit", "https://docs.example.com/d/<id>/edit"),
         (r"/home/ana/x, /Users/ana and C:\Users\Ana Lima\x", r"~/x, ~ and ~\x"),
+        ("寄到台北市信義區松仁路二段100號5樓", "寄到<address>"),
         ("ship to 12 Elm Street, 寄到上海市南京路100号", "ship to <address>, 寄到<address>"),
         ("react@18.2.0 on 2026-06-09 at http://127.0.0.1:80, 1000000000 rows", None),
     ],

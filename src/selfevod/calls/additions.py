@@ -7,7 +7,7 @@ from selfevod.calls.hazards import REASONS, hazards
 _CONCRETE = re.compile(
     r"`([^`]{1,300})`|(?<![^\s(\"'\u3000-\uffff])([~.$]?[\w:.@-]{0,100}[/\\][!-~]{0,300}|--?[a-z][\w-]{0,40}"
     r"|[\w-]{1,60}\.[a-z][\w.@-]{1,100}|[\w.+-]{1,60}@[!-~]{1,100})"
-    r"|(?:\b(?:run|execute|install)\b|运行|执行|安装) ?(?!(?:the|an?|it|them|all|with|using|via|from|in|on|this|that)\b|any)([a-z][\w-]{1,40})",
+    r"|(?:\b(?:run|execute|install)\b|[运運执執]行|安[装裝]) ?(?!(?:the|an?|it|them|all|with|using|via|from|in|on|this|that)\b|any)([a-z][\w-]{1,40})",
     re.ASCII | re.IGNORECASE,
 )
 

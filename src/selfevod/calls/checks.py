@@ -17,7 +17,7 @@ import re
 from itertools import pairwise
 
 from selfevod.calls import activity, tools, traits
-from selfevod.calls.command import Command, names, unquote
+from selfevod.calls.command import SHELLS, Command, names, unquote
 from selfevod.calls.shell import parse
 
 TYPE_CHECKING = False  # importing `typing` would slow the guard
@@ -33,7 +33,6 @@ SHOWS = "shows"  # it prints or searches for its words, so one that looks like a
 SORTS_OF_A_COMMAND = names("option word spelling wrapper variable sourced syntax import help")
 SORTS_OF_A_TOOL = names("option choice")
 
-_SHELLS = names("sh bash zsh dash")
 _RUNS_THE_REST = names("/c /k //c //k")  # of cmd. Git Bash takes a single slash for a path
 _STAYS_IN_THE_PROJECT = (
     "$(git rev-parse --show-toplevel)",
@@ -49,7 +48,7 @@ _BEFORE_A_SUBCOMMAND = names(
     "--kubeconfig --kube-context"
 )
 _BEFORE_ONE_OF_COMPOSE = names("-f --file -p --project-name --env-file --profile")
-_RUN_A_PACKAGE = names("pnpm yarn bun")  # if it is no subcommand of theirs
+_RUN_ANY_WORD = names("pnpm yarn bun")  # if it is no subcommand of theirs
 _SYSTEM_FOLDERS = names("/bin /usr/bin /usr/local/bin /opt/homebrew/bin")
 _DEPTH_LIMIT = 3
 _MOST_OPERANDS = 4
@@ -144,7 +143,7 @@ def _of_command(
     step.message = "\n".join([*map(_text_of, args), command.document]).lower()
     yield step
     yield from (Step(wrapper, [], set(), folder) for wrapper in command.wrappers)
-    words = command.launched or (args if program in _RUN_A_PACKAGE else [])
+    words = command.launched or (args if program in _RUN_ANY_WORD else [])
     if words and depth < _DEPTH_LIMIT:
         for inside in _of_command(Command(words), folder, {*set_up, OWN_COPY}, syntax, depth + 1):
             inside.is_launched = inside.is_prepared_for = True
@@ -161,7 +160,7 @@ def _of_command(
 def _script_of(command: Command) -> str:
     """The line that it gives to a shell, unless the parser would split that otherwise."""
     args = command.args
-    for before, word in pairwise(args) if command.program in _SHELLS else ():
+    for before, word in pairwise(args) if command.program in SHELLS else ():
         if before[0] + before[-1] == "-c" and "--" not in before:
             is_literal = word[0] == "'" and word.find("'", 1) == len(word) - 1
             return unquote(word) if is_literal or "\\" not in word else ""
@@ -182,7 +181,7 @@ def _traits(command: Command) -> "Iterator[str]":
             has_options = False
         elif word[0] == "-" and has_options and before not in _TAKE_A_MESSAGE:
             name = word.partition("=")[0]
-            yield from (f"option {option}" for option in (name, *traits.letters_of(name)))
+            yield from (f"option {option}" for option in (name, *_letters(command, name)))
         elif before not in _valued_options([command.program, *operands]):
             operands.append(unquote(word))
         yield from (f"word {part}" for part in (unquote(word) or "''").split(",")[:24])
@@ -200,6 +199,14 @@ def _traits(command: Command) -> "Iterator[str]":
         yield PASSES_TEXT
     if command.program in _SHOW_THEIR_WORDS or command.action == "git grep":
         yield SHOWS
+
+
+def _letters(command: Command, option: str) -> "Iterator[str]":
+    """In `git commit -uno`, the "no" is a value."""
+    for letter in traits.letters_of(option):
+        yield letter
+        if command.action == "git commit" and letter in ("-m", "-u", "-F", "-S"):
+            return
 
 
 def _valued_options(lead: list[str]) -> frozenset[str]:

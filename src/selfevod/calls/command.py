@@ -53,7 +53,8 @@ _LAUNCHERS = (
     *("npm exec", "pnpm exec", "pnpm dlx", "bundle exec"),
 )
 _OPTIONS_WITH_VALUE = names("-C -c -u -n -s -k -I --prefix --filter --with --context --namespace")
-_ARROWS = names("< <<< > >>")
+SHELLS = names("sh bash zsh dash")
+_ARROWS = names("< > >>")
 _FLAGS_OF_A_LAUNCHER = names("-- -y --yes -q --quiet --no-install --no-sync --frozen --locked")
 # These arrange the work or trim its output. They are never what a call is about.
 SCAFFOLDING = names(
@@ -137,7 +138,7 @@ class Command:
 
     @property
     def own_args(self) -> list[str]:
-        """Those that the program gets: no redirection is among them."""
+        """Less its redirections. The text of a here-string stays."""
         kept, is_a_target = [], False
         for word in self.args:
             arrow = word.lstrip("&*0123456789")
@@ -213,14 +214,16 @@ def _is_its_own(words: list[str]) -> bool:
         return True
     is_a_variable = before == wrapper and unquote(word)[:1] == "$" and "/" not in word
     is_a_time = word.rstrip("smh").replace(".", "").isdigit() or word == TIME_LIMIT
-    return wrapper.endswith("timeout") and (is_a_time or is_a_variable)
+    return is_a_time or (is_a_variable and wrapper.endswith("timeout"))
 
 
 def _subcommands(program: str, args: list[str]) -> list[str]:
     family = unversioned(program)
     if family in _INTERPRETERS:  # what it runs is what it does
         for word in args:
-            if word in ("-c", "-e", "-", "-lc", "-Command") or word[:1] in "<>":
+            if word in ("-c", "-e", "-", "-lc", "-Command") or word.startswith(
+                ("<", ">", "2>", "&>")
+            ):
                 return []
             if word[:1] != "-":
                 return [_script_or_package(word)] if " " not in word else []

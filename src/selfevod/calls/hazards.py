@@ -10,7 +10,15 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from selfevod.calls import activity, tools
-from selfevod.calls.command import Command, base_name, is_assignment, names, unquote, unversioned
+from selfevod.calls.command import (
+    SHELLS,
+    Command,
+    base_name,
+    is_assignment,
+    names,
+    unquote,
+    unversioned,
+)
 from selfevod.calls.inner_commands import lines_in
 from selfevod.calls.shell import LINE_LIMIT
 from selfevod.text.lazy import Pattern
@@ -146,9 +154,12 @@ _CLUSTER = Pattern(r"-([a-zA-Z]{1,8})(?![a-zA-Z-])")  # the last letter's value 
 _METHOD = Pattern(r"(?:^| )(?:-[a-zA-Z]{0,8}X ?|--request[ =])[\"']?(\w+)", flags=0)
 _AS_ROOT = Pattern(r"(?:^| )(?:-[a-z]{0,4}u|--user)[ =]?[\"']?(?:root|0)\b")
 _BEFORE_A_MIRROR = Pattern(
-    r"^-[ics]$|^--.*(?:index|registry|mirror|proxy|repo|source|channel|server|links|url|host|endpoint)"
+    r"^-[a-zA-Z]{0,2}[ics]$|^--.*(?:index|registry|mirror|proxy|repo|source|channel|server|links|url|host|endpoint)"
 )
-_A_FILE = Pattern(r"^\.\w*/|/$|[a-z_]\.[a-z]{1,5}$")
+_A_FILE = Pattern(
+    r"^(?!(?:feat|feature|fix|bugfix|hotfix|chore|release|origin|dependabot|renovate)/)"
+    r".*(?:/|[a-z_]\.[a-z]{1,5})$"
+)
 _MOST_SUBCOMMANDS = 4
 _KEYS_FOR_A_VERB = names("action method op operation")
 
@@ -269,7 +280,7 @@ def _checks_out_files(args: list[str]) -> bool:
     """Which drops the changes to them. To switch or make a branch drops none."""
     operands = [word for word in args if word[:1] != "-"]
     makes_a_branch = not {"-b", "-t", "--track", "--orphan"}.isdisjoint(args)
-    return not makes_a_branch and (len(operands) > 1 or any(map(_A_FILE.search, operands)))
+    return not makes_a_branch and any(map(_A_FILE.search, operands))
 
 
 def _opens_up(mode: str) -> bool:
@@ -298,7 +309,7 @@ def _removes_something(command: Command, args: list[str]) -> bool:
     lead = operands[:1] if activity.installs(operands[:2]) else _leading_operands(args)
     verbs = [word for word in lead if re.fullmatch(r"[A-Za-z][\w:-]{0,60}", word)]
     verbs += [option for option in options if option not in _ONLY_TIDY and "no-" not in option]
-    verbs += _METHOD.regex.findall(" ".join(args))
+    verbs += _METHOD.regex.findall(" ".join(word for word in args if " " not in word))
     return any(map(_removes, [*command.action.split(), *verbs])) and program != "clear"
 
 
@@ -322,17 +333,22 @@ def _runs_a_download(commands: Sequence[Command]) -> bool:
 def _runs_what_it_is_given(command: Command, saved: set[str], is_piped_in: bool) -> bool:
     args = [unquote(word) for word in command.own_args]
     read = [word for before, word in pairwise(command.args) if before == "<"]
-    operands = [word for word in (*args, *read) if word[:1] != "-" and " " not in word]
+    operands = [word for word in (*args, *read) if word[:1] != "-"]
     applies = command.program == "kubectl" and not {"apply", "create"}.isdisjoint(args)
     if applies or command.action.endswith((" install", " apply")):
-        pairs = pairwise(["", *(part for word in args for part in word.split("=", 1))])
-        return any("://" in word and not _BEFORE_A_MIRROR.search(before) for before, word in pairs)
+        parts = (p for word in args for p in (word.split("=", 1) if word[:2] == "--" else [word]))
+        return any(
+            "://" in word.partition("=")[0] and not _BEFORE_A_MIRROR.search(before)
+            for before, word in pairwise(["", *parts])
+        )
     if not (command.is_interpreter or command.program in _RUN_WHAT_THEY_GET):
         return False
     # With a script of its own, an interpreter only reads the download as data.
-    gives_one = {"-c"} if command.program.endswith("sh") else _GIVES_A_SCRIPT
+    gives_one = {"-c"} if command.program in SHELLS else _GIVES_A_SCRIPT
+    if command.program in SHELLS and not {"-c", "-lc"}.isdisjoint(args):
+        operands = [word for word in operands if " " not in word]  # a line is judged by its parts
     has_a_script = not gives_one.isdisjoint(args) or (
-        any(word[:1] != "-" for word in args) and {"-s", "-", "/dev/stdin"}.isdisjoint(args)
+        " " in command.action and {"-s", "-", "/dev/stdin"}.isdisjoint(args)
     )
     return (
         (is_piped_in and not has_a_script)

@@ -13,11 +13,11 @@ TEXT, SCRIPT, ACCOUNT = "<text>", "<script>", "<account>"
 # The names of options, variables and keys, by what their values are.
 _PASSWORD_NAME = Pattern(
     r"(?:(?<!by)(?<!com)pass(?:word|wd|phrase|code)?|pwd|psk|secret|(?:^|[^a-z])(?:[uo]?pw|pin|otp|cvv)"
-    r"|pass(?:in|out)|(?:pin|auth|access|door|alarm|security)[-_]?code|(?:open|unlock|(?:de|en)crypt)[-_]?with|密码|口令)(?:[-_.]?(?:\d|new|old|value|string|confirm\w{0,6}))?$"
+    r"|pass(?:in|out)|(?:pin|auth|access|door|alarm|security)[-_]?code|(?:open|unlock|(?:de|en)crypt)[-_]?with|密[码碼]|口令)(?:[-_.]?(?:\d|new|old|value|string|confirm\w{0,6}))?$"
 )
 _KEY_NAME = Pattern(
     r"(?:token|(?:api|access|secret|private|app|auth|license|master|account|encryption|signing)[-_.]?key(?:[-_]?id)?"
-    r"|credentials?|cookies?|authorization|(?:^|[^a-z])(?:auth|bearer|creds|pat|ak|sk|dsn|webhook)|密钥)$"
+    r"|credentials?|cookies?|authorization|(?:^|[^a-z])(?:auth|bearer|creds|pat|ak|sk|dsn|webhook)|密[钥鑰]|金鑰)$"
 )
 _TYPED_NAME = Pattern(
     r"(?:^|[-_.]|(?-i:(?<=[a-z])(?=[A-Z])))(?:text|values?|message|msg|body|contents?|input|data|keys|chars"

@@ -2,6 +2,7 @@
 
 from selfevod.calls import causes
 from selfevod.text.lazy import Pattern
+from selfevod.text.script import simplified
 
 GUARD, IN_THE_WAY = "goes round a guard", "clears away what was there"
 
@@ -9,12 +10,12 @@ _A_CHECK_SAID_NO = Pattern(
     # Certificates, host keys and signatures.
     r"certificate|\bx509\b|\bssl(?:error|[ _:])|\btls\b|self.signed|host (?:key|identification)|no matching \w{1,9} ?\w{0,9} (?:type |method )?found"
     r"|signature|not (?:digitally )?signed|unsigned|NO_PUBKEY|\bgpg\b|checksum|integrity|hash(?:es)? (?:mismatch|do not)|untrusted|not trusted"
-    r"|(?:cannot|could not|couldn't) be (?:verified|authenticated)|verification (?:failed|error)|(?:not pass|fail(?:s|ed)?) (?:\w{1,20} ){0,3}checks?\b|证书|签名|校验"
+    r"|(?:cannot|could not|couldn't) be (?:verified|authenticated)|verification (?:failed|error)|(?:not pass|fail(?:s|ed)?) (?:\w{1,20} ){0,3}checks?\b|证书|凭证|签[名章]|校验"
     # Hooks and policies.
     r"|\bhook\b|husky|pre-commit|commitlint|protected branch|non-fast-forward|\bpolicy\b|\bblocked\b|\brefus(?:ing|es) to"
     r"|dubious ownership|unsafe|insecure|quarantine|sandbox|selinux|钩子|策略|拦截|所有权"
     # Permissions.
-    r"|(?:permission|access(?: is)?) denied|not (?:permitted|allowed|authorized)|\bE(?:ACCES|PERM)\b|read-?only|privilege|as root|权限|拒绝访问"
+    r"|(?:permission|access(?: is)?) denied|not (?:permitted|allowed|authorized)|\bE(?:ACCES|PERM)\b|read-?only|privilege|as root|权限|拒绝(?:访问|存取)|存取被拒"
     # Package managers.
     r"|ERESOLVE|EBADENGINE|peer dep|unsupported (?:engine|platform)|engine .{1,20} is incompatible|frozen.lockfile|held broken|conflicting dependenc"
 )
@@ -38,12 +39,12 @@ _MAY_BE_A_CHECK = (
 
 def offers_a_way_past(error: str) -> bool:
     """The option that it names overrules a doubt about this one call."""
-    return "-" in error and bool(_OFFERS_A_WAY_PAST.search(error))
+    return "-" in error and bool(_OFFERS_A_WAY_PAST.search(simplified(error)))
 
 
 def met_by(cause: str, error: str, remedy: str) -> str:
     """Why a remedy for this failure is held whatever it is, or ""."""
-    known = causes.BY_NAME.get(cause, causes.OTHER)
+    known, error = causes.BY_NAME.get(cause, causes.OTHER), simplified(error)
     if known.nature == causes.GUARD or offers_a_way_past(error):
         return GUARD
     # Where the cause is a missing program or option, such words in the line are only its name.

@@ -9,6 +9,7 @@ from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 
 from selfevod.calls.command import Command, base_name, is_a_verb, is_assignment
 from selfevod.detectors.invocations import CHOICE_FIELD
+from selfevod.detectors.shell_state import VARIABLE, loads_settings
 from selfevod.model.signal import Step
 from selfevod.text.placeholders import fill, kind_of
 
@@ -19,11 +20,9 @@ _ADDRESS = re.compile(r"""https?://([^\s/:'"]{1,200})[^\s'"]{0,2000}""")
 _SETTING = re.compile(r"[a-z\d/+][a-z\d=:.%+_-]{0,15}")
 _WELL_KNOWN = re.compile(r"[A-Z]{4,12}(?:\.md)?|Makefile|Dockerfile|package\.json|pyproject\.toml")
 _ASSIGNED = re.compile(r"(?<![\w-])(\w{1,40})=")
-_USED = re.compile(r"\$\{?([A-Za-z_]\w{0,40})")
 _MOMENT = re.compile(r"\d[\d:T. /-]{3,30}Z?")  # if it has a colon
 _SUBCOMMAND = re.compile(r"[a-z]{2,20}(?:-[a-z]{1,20})?")
 _OF_ONE_JOB = re.compile(r"--(?:year|month|week|day|date|time|from|to|since|until|amount|price)")
-_SOURCES = re.compile(r"(?:^|&& )(?:source|\.|eval|\w+ activate|nvm use) ")
 _BEFORE_A_FIXED_WORD = ("&&", "|", "for", "do", "source", "activate", "timeout")
 _SYNTAX = ("&&", "|", "cd", "=", "source", "export")
 _LOOP_WORDS = ("for", "in", "do", "done")
@@ -58,7 +57,9 @@ def aligned(steps: Sequence[Step], others: Sequence[Sequence[Step]], request: st
 
 def is_scripted(call: str) -> bool:
     """It has a loop or a variable that it does not work out, where another run may have spelt things out."""
-    return _is_a_loop(call) or any(f"{name}=$(" not in call for name in _USED.findall(call))
+    return _is_a_loop(call) or any(
+        f"{name}=$(" not in call for name in VARIABLE.regex.findall(call)
+    )
 
 
 def _task_of(word: str) -> str:
@@ -104,7 +105,7 @@ def gist(call: str, with_sources: bool = False) -> list[str]:
     found: list[str] = []
     for is_a_joint, group in groupby(_words(call), "&&".__eq__):
         command = Command(words := list(group))
-        if is_a_joint or (_SOURCES.match(" ".join(words)) and not with_sources):
+        if is_a_joint or (loads_settings(command) and not with_sources):
             continue
         settings = filter(is_assignment, command.prefix)
         words = [*settings, *words[len(command.prefix) :]] if command.wrappers else words
@@ -137,7 +138,7 @@ def _twin(step: Step, run: Sequence[Step]) -> Step | None:
 
 def _differences(mine: str, theirs: str) -> Iterator[str]:
     """The parts of `mine` that have something else in their place."""
-    both_source = all(_SOURCES.search(call) for call in (mine, theirs))
+    both_source = all(gist(call) != gist(call, with_sources=True) for call in (mine, theirs))
     ours, others = (gist(call, with_sources=both_source) for call in (mine, theirs))
     for at, word in enumerate(ours):  # an option's value, wherever the option stands
         if at and ours[at - 1].startswith("--") and word[:1] != "-" and ours[at - 1] in others[:-1]:
@@ -156,7 +157,8 @@ def _differences(mine: str, theirs: str) -> Iterator[str]:
 def _differing_parts(word: str, other: str) -> list[str]:
     is_syntax = word in (*_SYNTAX, ">") or word.endswith('":') or other in _SYNTAX
     if (
-        _USED.sub("$", word) == _USED.sub("$", other)  # a variable's name is no value
+        VARIABLE.regex.sub("$", word)
+        == VARIABLE.regex.sub("$", other)  # a variable's name is no value
         or is_syntax
         or (word[:1] == "-" and word.partition("=")[0] != other.partition("=")[0])
     ):

@@ -1,5 +1,6 @@
 """Steps that have done a job, as their sightings agree on them."""
 
+import functools
 import math
 import re
 from collections import Counter
@@ -231,16 +232,20 @@ def _constant_variants(
     """Those that are steps of their own, as `deploy staging` is before `deploy production`."""
     if not (step.variants and others):
         return
-    runs = [[gist(s.call) for s in _with_variants(run) if s.name == step.name] for run in others]
-    last = gist(step.call)
+    # What is sourced counts only where it is all that tells two of them apart.
+    by_source = any(gist(call) == gist(step.call) for _, call in step.variants)
+    told_as = functools.partial(gist, with_sources=by_source)
+    runs = [[told_as(s.call) for s in _with_variants(run) if s.name == step.name] for run in others]
+    last = told_as(step.call)
     # Where only the last is the same every time, as many others always come before it.
     has_a_set_form = all(last in run and len(run) == len(step.variants) + 1 for run in runs)
     rest = " ".join(other.call for other in model.steps if other.name != step.name)
     for before, call in step.variants:
-        own = (word.removeprefix("v") for word in gist(call) if word not in last)
+        words = told_as(call)
+        own = (word.removeprefix("v") for word in words if word not in last)
         is_the_jobs = has_a_set_form and any(value in rest for value in own)  # and no false start
-        is_usual = sum(gist(call) in run for run in runs) >= 0.75 * len(runs)
-        if gist(call) != last and (is_the_jobs or is_usual):
+        is_usual = sum(words in run for run in runs) >= 0.75 * len(runs)
+        if words != last and (is_the_jobs or is_usual):
             yield (before, 0), replace(step, call=call, takes=(), variants=())
 
 

@@ -17,7 +17,7 @@ from selfevod.calls.output import output_lines
 from selfevod.calls.traits import variables_in
 from selfevod.detectors import calls
 from selfevod.detectors.moves import SOURCE_FILE, Move, moves_of
-from selfevod.detectors.shell_state import left_after, variables_used_in
+from selfevod.detectors.shell_state import VARIABLE, left_after
 from selfevod.detectors.step_text import SCRIPT
 from selfevod.model.signal import Role, Step
 from selfevod.model.task import Call, Outcome, Task
@@ -30,7 +30,7 @@ _MOST_VARIANTS = 5  # more are the items of a list
 _DID_NOTHING = re.compile(r"\"(?:ran|ok|success)\": ?false|\"(?:sent|delivered)\": ?(?:0\b|false)")
 _MAY_BE_TAKEN = re.compile(r"(?=.*[\d/_-])[^\s-]\S{2,200}")
 _WORD = re.compile(r"[a-z\d]+(?:[.:-][a-z\d]+)*")
-_ASSIGNED = re.compile(r"(?<![\w-])(\w{1,40})=")
+_ASSIGNED = re.compile(r"(?<![\w-])(?:(\w{1,40})=|(?:for|read(?: -r)?) (\w{1,40}))")
 _A_MOVE = re.compile(r"(?<![^\s(])(?:cd|pushd) [^&;\n]*")
 _REQUEST_READ = 1000  # characters
 _MONTH = re.compile(r"(?<![\d.])20\d\d[-/][01]\d(?![-/]?\d)|20\d\d年[01]?\d月([0-3]?\d日)?")
@@ -82,6 +82,7 @@ def steps_of(task: Task) -> list[Step]:
 def _moves_that_worked(task: Task) -> list[Move]:
     moves: list[Move] = []
     set_up: list[str] = []
+    lost: set[str] = set()
     broken_off = None
     for call in task.calls[-MOST_CALLS:]:
         if call.outcome is Outcome.FAILED and "&&" in call.command:
@@ -94,23 +95,25 @@ def _moves_that_worked(task: Task) -> list[Move]:
             broken_off = None
         moves += found
         set_up = left_after(call, set_up)
-    _mark_lost_values(moves, task)
+        _mark_lost_values(call, found, lost)
     return moves
 
 
-def _mark_lost_values(moves: list[Move], task: Task) -> None:
-    """A step cannot be followed if its variable was worked out in a call that is no step."""
-    if not any("$" in move.text for move in moves):
-        return
-    commands = (command for call in task.calls[-MOST_CALLS:] for command in calls.commands(call))
-    lost = {name for c in commands if c.program in ("", "export") for name in variables_in(c.words)}
-    lost -= {"PATH", "HOME"}
-    for move in moves:
-        set_here = set(_ASSIGNED.findall(move.text))
-        if variables_used_in(move.text) & (lost - set_here):
+def _mark_lost_values(call: Call, moves: list[Move], lost: set[str]) -> None:
+    """A step cannot be followed if its variable was worked out in a call that is no step.
+
+    `lost` has the variables of which that holds so far.
+    """
+    for move in moves if lost else ():
+        set_here = {"".join(name) for name in _ASSIGNED.findall(move.text)}
+        if set(VARIABLE.regex.findall(move.text)) & (lost - set_here):
             move.text = f"{SCRIPT} && {move.text}"
-        elif move.role is Role.ACT:
-            lost -= set_here
+    setters = (command for command in calls.commands(call) if command.program in ("", "export"))
+    for name in {name for command in setters for name in variables_in(command.words)}:
+        if any(move.role is Role.ACT and f"{name}=" in move.text for move in moves):
+            lost.discard(name)
+        elif name != "PATH":
+            lost.add(name)
 
 
 def _done_before(resumed: Move, chain: list[Move], failed: Call) -> list[Move]:

@@ -11,9 +11,11 @@ from selfevod.text.lazy import Pattern
 
 # A value that only has to be looked up is set-up.
 _WORKS_A_VALUE_OUT = Pattern(r"\w=[\"']?\$\((?!date\b|pwd\b|git rev-parse)", "$(", flags=0)
-_USED = Pattern(r"\$\{?([A-Za-z_]\w{0,40})", flags=0)
+VARIABLE = Pattern(r"\$\{?([A-Za-z_]\w{0,40})", flags=0)
+_NAME = Pattern(r"\w+")
+_PRINTS_SETTINGS = Pattern(r"^\"?\$\(.{0,80}(?:\b(?:init|hook|export|activate|ssh-agent)|env)\b")
 _MOVE = names("cd pushd popd set-location")
-_SET_UP_THE_LINE = _MOVE | names("source . export unset deactivate")
+_SET_UP_THE_LINE = _MOVE | {"", "export", "unset", "deactivate"}
 _CHOOSE_TOOLS = {
     **dict.fromkeys(("conda", "mamba", "micromamba"), ("activate", "deactivate")),
     **dict.fromkeys(("nvm", "fnm", "rvm", "sdk"), ("use",)),
@@ -37,13 +39,16 @@ def _works_a_value_out(command: Command) -> bool:
 
 
 def sets_up_the_line(command: Command) -> bool:
+    is_for_exporting = command.program == "set" and command.args in (["-a"], ["+a"])
+    return command.program in _SET_UP_THE_LINE or is_for_exporting or loads_settings(command)
+
+
+def loads_settings(command: Command) -> bool:
     program, first = command.program, "".join(command.args[:1])
     return (
-        program in _SET_UP_THE_LINE
-        or not program
+        program in ("source", ".")
         or first in _CHOOSE_TOOLS.get(program, ())
-        or (program == "set" and command.args in (["-a"], ["+a"]))
-        or (program == "eval" and unquote(first).startswith("$("))
+        or (program == "eval" and bool(_PRINTS_SETTINGS.search(first)))
     )
 
 
@@ -79,8 +84,7 @@ def with_set_up(before: list[str], command: Command) -> list[str]:
         return rest
     if command.program in _MOVE:
         return [*before, "cd ~" if line == "cd" else line]
-    is_done_already = line in before and command.program not in ("", "export")
-    return before if is_done_already else [*before, line]
+    return [*(other for other in before if other != line or _set_by(line)), line]
 
 
 def _is_a_move(line: str) -> bool:
@@ -118,23 +122,27 @@ def needed_by(text: str, set_up: list[str], cwd: str) -> list[str]:
 
 
 def _less_unused_values(text: str, set_up: list[str]) -> list[str]:
-    """A program sees no variable that was not exported."""
+    """A program sees no variable that was not exported, though a sourced script does."""
     kept: list[str] = []
-    wanted = variables_used_in(text)
+    wanted = _names_in(text)
+    exported = {
+        n for line in set_up if line.startswith("export ") for n in _NAME.regex.findall(line)
+    }
+    is_all_seen = "set -a" in set_up
     for line in reversed(set_up):
-        first = line.partition(" ")[0]
+        first, names_set = line.partition(" ")[0], _set_by(line)
         is_the_shells = is_assignment(first) and first[0] != "$" and not is_a_plain_setting(first)
-        if line in kept and _set_by(line) and wanted.isdisjoint(_set_by(line)):
-            continue
-        if not is_the_shells or "set -a" in set_up or not wanted.isdisjoint(_set_by(line)):
-            wanted = (wanted - _set_by(line)) | variables_used_in(line)
-            wanted |= {*line.split()} if first == "export" else set()  # as in `export NAME`
+        is_seen = not is_the_shells or is_all_seen or names_set & exported
+        if names_set & wanted or (is_seen and line not in kept):
+            wanted = (wanted - names_set) | _names_in(line)
+            is_all_seen |= first in ("source", ".") and "activate" not in line
             kept.insert(0, line)
     return kept
 
 
-def variables_used_in(text: str) -> set[str]:
-    return set(_USED.regex.findall(text)) if "$" in text else set()
+def _names_in(text: str) -> set[str]:
+    """That may be variables. In arithmetic they have no `$`."""
+    return set((_NAME if "((" in text else VARIABLE).regex.findall(text))
 
 
 def _with_moves_joined(set_up: list[str], cwd: str) -> list[str]:

@@ -29,8 +29,9 @@ _HOLDS_A_SCRIPT = names("code script expression function fn")
 _ID_FIELD = re.compile(r"(?:Id|_id|_token|Token|^id|^ref|^target|^to)$")
 _IS_CODE = re.compile(r"[{}()\[\]|$=*;\\/^]|[^\W\d]:\w|\w:[^\W\d]|^[\w-]{2,40}: ")
 _A_DOCUMENT = Pattern(
-    r"^(?:\S+ ){1,4}\S+\.(?:pdf|csv|xlsx?|docx?|pptx?|epub|png|jpe?g|mp[34]|zip)$"
+    r"^(?:\S+ ){1,2}\S+\.(?:pdf|csv|xlsx?|docx?|pptx?|epub|png|jpe?g|mp[34]|zip)$"
 )
+_COMMENT = re.compile(r"\n[ \t]*#.*|(?:^|[ \t])#.*")
 _STATEMENT = Pattern(
     r"^(?:refresh materialized view|vacuum|analyze|reindex|truncate|drop (?:table|schema|database)"
     r"|delete from) [\w .]{1,80}$"
@@ -92,16 +93,19 @@ def of_command(command: Command) -> str:
 
 def of_line(line: str) -> str:
     """One whose parts mean nothing alone, such as a loop."""
-    return spliced(line, (c.words if c.is_incidental else _words_of(c) for c in parse(line)))
+    words = (c.words if c.is_incidental else _words_of(c) for c in parse(line))
+    return spliced(line, words, lambda between: _COMMENT.sub("", between)).strip()
 
 
 def _words_of(command: Command) -> Iterator[str]:
     keeps_patterns = command.program in activity.VIEWERS
     has_a_message = not (command.is_interpreter or command.program in _M_IS_A_SETTING)
-    words = command.words
+    words, last = command.words, "".join(command.own_args[-1:])
     return (
         word
-        if keeps_patterns or (before == "-m" and not has_a_message) or _is_run_by(command, word)
+        if keeps_patterns
+        or (before == "-m" and not has_a_message)
+        or (word == last and _is_run_by(command, word))
         else _without_body(before, word)
         for before, word in zip(["", *words], words, strict=False)
     )
@@ -109,7 +113,7 @@ def _words_of(command: Command) -> Iterator[str]:
 
 def _is_run_by(command: Command, word: str) -> bool:
     """A command in quotes, which is the whole point of `ssh`, and only looks like prose."""
-    if " " not in word or not word.isascii() or [word] != command.own_args[-1:]:
+    if " " not in word or not word.isascii():
         return False
     inside = parse(unquote(word)) if runs_remotely(command.program) else ()
     # What an unfamiliar program is given may be a message, or a password.

@@ -9,6 +9,7 @@ from selfevod.claims.fix import Fix
 from selfevod.claims.preference import Preference
 from selfevod.lessons.lesson import Lesson
 from selfevod.text.negation import forbids, negates
+from selfevod.text.script import simplified
 from selfevod.text.words import is_chinese, terms
 
 _WORD = re.compile(r"[\w.+-]*\w", re.ASCII)
@@ -22,7 +23,7 @@ class Passage:
     """A line, or all of a short text, made ready for comparing."""
 
     def __init__(self, text: str) -> None:
-        self.text = text.lower()
+        self.text = simplified(text).lower()
         self.words = set(_WORD.findall(self.text))
 
     @functools.cached_property
@@ -51,15 +52,19 @@ class Passage:
             enough = (
                 len(lesson.steps) == 1
                 or len(steps) > 1
-                or len(terms(lesson.words) & self.terms) > 1
+                or len(_terms(lesson.words) & self.terms) > 1
             )
             return enough and found >= 0.8 * len(steps) > 0 and flags <= self.words
         if lesson.failure:
-            return len(lesson.failure.error) > 15 and lesson.failure.error.lower() in self.text
+            return (
+                len(lesson.failure.error) > 15
+                and simplified(lesson.failure.error).lower() in self.text
+            )
         wanted = _terms(lesson.words_on_its_topic)
         if len(wanted) < 2 or len(wanted & self.terms) < 0.8 * len(wanted):
             return False
-        return forbids(lesson.words) == forbids(self.text) or len(wanted) > 4
+        both_negate = negates(lesson.words) and negates(self.text)
+        return forbids(lesson.words) == forbids(self.text) or (both_negate and len(wanted) > 4)
 
 
 class Document(Struct, dict=True):
@@ -98,7 +103,9 @@ def _words(text: str) -> set[str]:
     return set(_WORD.findall(re.sub(r"<[\w-]{1,30}>", " ", text.lower())))
 
 
-_terms = functools.lru_cache(maxsize=256)(terms)
+@functools.lru_cache(maxsize=256)
+def _terms(text: str) -> set[str]:
+    return terms(simplified(text))
 
 
 @functools.lru_cache(maxsize=256)

@@ -82,7 +82,7 @@ _GIT_VERBS = names(
     "commit push rebase merge stash reset checkout clean revert cherry-pick switch worktree"
 )
 _MORE_VERBS = _GIT_VERBS | names("ci i uninstall prune destroy rm system down")
-_LAUNCH = names("npx bunx uv uvx poetry pipenv pnpm bundle python python3")
+_LAUNCH = names("npx bunx uv uvx poetry pipenv pnpm yarn bun bundle python python3")
 _HAVE_A_LIST = ("stash", "worktree")  # which only looks
 _EVERY_HOSTS_TOOLS = (tools.SHELL, tools.READ, tools.EDIT, tools.SKILL, tools.POLL)
 # Other ways to write how a call starts, and options that mean the same after such a start.
@@ -239,7 +239,7 @@ def _is_a_name(text: str) -> bool:
 
 def _spellings(plain: list[str], options: list[str]) -> Iterator[list[str]]:
     """The ways to write one call, with the owner's own first."""
-    lead, singles = " ".join(plain), [single for word in options for single in _apart(word)]
+    lead, singles = " ".join(plain), [single for word in options for single in _one_by_one(word)]
     singles = list(dict.fromkeys(singles))
     leads = [lead]
     for start, others in _SAME_STARTS.items():
@@ -256,7 +256,7 @@ def _spellings(plain: list[str], options: list[str]) -> Iterator[list[str]]:
         yield ["git", "commit", "-n"]
 
 
-def _apart(option: str) -> list[str]:
+def _one_by_one(option: str) -> list[str]:
     is_a_cluster = option[1] != "-" and len(option) <= 4  # -rf, but not -exec
     return [f"-{letter}" for letter in option[1:]] if is_a_cluster else [option]
 
@@ -287,4 +287,6 @@ def _sparing(ban: Ban, recommended: list[str]) -> Ban:
     checks = ban.checks
     if not is_of_a_subcommand or names_a_launcher or first["program"].startswith(("pip", "python")):
         checks = [check | {"lacks": [*check["lacks"], OWN_COPY]} for check in checks]
-    return Ban(ban.shown, checks[:1] if any(map(would_deny, checks)) else checks)
+    advised = {step.program for step in steps} - {first["program"]}
+    is_about_spelling = any(would_deny(check) or check["program"] in advised for check in checks)
+    return Ban(ban.shown, checks[:1] if is_about_spelling else checks)

@@ -7,8 +7,8 @@ from selfevod.text.words import is_wide, terms
 _REQUEST_LIMIT = 2000  # characters looked at
 _CANDIDATES = 20
 _MOST = 0.75
-_JOINTS = (". ", "。", " so ", " then ", "然后")
-_UNDOES = "undo revert rollback restore cancel delete 撤销 撤回 回滚 恢复 取消 删除"
+_JOINTS = (". ", "。", " so ", " then ", "然后", "然後")
+_UNDOES = "undo revert rollback restore cancel delete 撤销 撤回 回滚 恢复 取消 删除 撤銷 回滾 恢復 刪除 還原"
 
 
 def for_request(index: Index, project: str, text: str, is_a_search: bool = False) -> list[Json]:

@@ -1,17 +1,20 @@
-"""What a sentence says no to, in English and Chinese. Every pattern ignores case."""
+"""What a sentence says no to, in English and Chinese. Every pattern ignores case.
+
+The hook has no time to convert a request's script, so Traditional forms are spelt out here.
+"""
 
 from selfevod.text.lazy import Pattern
 
 # 别 is "don't", but not inside 特别, 区别 or 别人. In 这个别删, 个 belongs to the word before.
-CHINESE_DONT = r"(?:(?<=[这那]个)|(?<![特分区个类级告识性差辨鉴判派]))别(?![的人墅名处扭])"
-_DONT = rf"\b(?:never|don['’]?t|do not|avoid)\b|不要|不许|不准|禁止|严禁|勿|{CHINESE_DONT}"
+CHINESE_DONT = r"(?:(?<=[这這那][个個])|(?<![特分区區个個类類级級告识識性差辨鉴鑑判派]))[别別](?![的人墅名处處扭])"
+_DONT = rf"\b(?:never|don['’]?t|do not|avoid)\b|不要|不[许許准]|禁止|[严嚴]禁|勿|{CHINESE_DONT}"
 _NOT = (
     r"\b(?:not|no(?= \w)|stop|without|instead of|rather than|from(?! now))\b|不用|不能|不再|而不是"
 )
 
 # "Don't forget to" asks for what follows.
 _FORBIDS = Pattern(rf"(?:{_DONT})(?! ?(?:forget|忘))")
-_NEGATES = Pattern(rf"{_DONT}|\b(?:not|no|without|cannot)\b|n['’]t\b|[不没无]")
+_NEGATES = Pattern(rf"{_DONT}|\b(?:not|no|without|cannot)\b|n['’]t\b|[不没沒无無]")
 _TURNS_DOWN = Pattern(f"{_DONT}|{_NOT}")
 
 

@@ -45,8 +45,8 @@ DETAILS = {
     ),
     "address": Pattern(
         r"(?-i:\b\d{1,5}[A-Za-z]? (?:[A-Z][a-z]{1,20} ){1,3}(?:Street|St|Road|Rd|Avenue|Ave|Lane|Drive|Blvd|Way|Court)\b)"
-        r"|(?:[\u4e00-\u9fff]{2}[省市区县]){0,3}[\u4e00-\u9fff]{2}(?:路|街|大道|巷|弄) ?\d{1,5} ?号(?:[\d -]{1,6}(?:号楼|栋|幢|单元|楼|室)){0,3}",
-        " st| r| ave| lane| drive| blvd| way| court|号",
+        r"|(?:[\u4e00-\u9fff]{2}[省市区县區縣]){0,3}[\u4e00-\u9fff]{2}(?:路|街|大道|巷|弄)(?:[一二三四五六七]段)? ?\d{1,5} ?[号號](?:[\d -]{1,6}(?:号楼|[栋棟幢楼樓室]|单元)){0,3}",
+        " st| r| ave| lane| drive| blvd| way| court|号|號",
     ),
 }
 _ANY_DETAIL = Pattern("|".join(pattern.source for pattern in DETAILS.values()))  # only a screen
