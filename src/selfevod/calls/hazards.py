@@ -6,19 +6,18 @@ that turns a check off. Only one-letter options and a few programs have to be kn
 
 import functools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import pairwise
 
-from selfevod.calls import activity, tools
+from selfevod.calls import activity
 from selfevod.calls.command import (
-    SHELLS,
     Command,
-    base_name,
     is_assignment,
     names,
     unquote,
     unversioned,
 )
+from selfevod.calls.downloads import runs_a_download
 from selfevod.calls.inner_commands import lines_in
 from selfevod.calls.shell import LINE_LIMIT
 from selfevod.text.lazy import Pattern
@@ -111,10 +110,6 @@ _TAKE_DATA = activity.VIEWERS | names(
     "echo printf ls cd mkdir touch cp mv ln which command man test edit read zip tar open code pytest"
 )
 _ONLY_TIDY = names("--rm --prune --clear-screen --no-clear --remove-destination --delete-branch")
-_DOWNLOADERS = tools.FETCHERS | names("fetch aria2c")
-_RUN_WHAT_THEY_GET = names("eval source . iex invoke-expression dpkg rpm installer msiexec")
-_SUBSTITUTES_A_DOWNLOAD = Pattern(rf"[(`]\s?(?:{'|'.join(sorted(_DOWNLOADERS))})\s")
-_GIVES_A_SCRIPT = names("-c -e -m -ne -pe")
 _SCRATCH = Pattern(r"(?:/tmp/|\$TMP)[^*]*[^/*]|.*\.tmp|.*__pycache__/?")
 _GUARDS_FILE = Pattern(
     r"known_hosts|\.git/hooks|\.husky|EXTERNALLY-MANAGED|(?:pre-commit-config|\.curlrc|sshd_config)"
@@ -153,9 +148,6 @@ _SETTING = Pattern(
 _CLUSTER = Pattern(r"-([a-zA-Z]{1,8})(?![a-zA-Z-])")  # the last letter's value may be joined to it
 _METHOD = Pattern(r"(?:^| )(?:-[a-zA-Z]{0,8}X ?|--request[ =])[\"']?(\w+)", flags=0)
 _AS_ROOT = Pattern(r"(?:^| )(?:-[a-z]{0,4}u|--user)[ =]?[\"']?(?:root|0)\b")
-_BEFORE_A_MIRROR = Pattern(
-    r"^-[a-zA-Z]{0,2}[ics]$|^--.*(?:index|registry|mirror|proxy|repo|source|channel|server|links|url|host|endpoint)"
-)
 _A_FILE = Pattern(
     r"^(?!(?:feat|feature|fix|bugfix|hotfix|chore|release|origin|dependabot|renovate)/)"
     r".*(?:/|[a-z_]\.[a-z]{1,5})$"
@@ -183,7 +175,7 @@ def hazards(text: str) -> frozenset[str]:
         found.add(DELETES if name.lower() in _KEYS_FOR_A_VERB and _removes(value) else "")
     for commands in lines_in(text):
         found.update(reason for command in commands for reason in _of_command(command))
-        found.add(DOWNLOAD if _runs_a_download(commands) else "")
+        found.add(DOWNLOAD if runs_a_download(commands) else "")
     return frozenset(found - {""})
 
 
@@ -311,48 +303,3 @@ def _removes_something(command: Command, args: list[str]) -> bool:
     verbs += [option for option in options if option not in _ONLY_TIDY and "no-" not in option]
     verbs += _METHOD.regex.findall(" ".join(word for word in args if " " not in word))
     return any(map(_removes, [*command.action.split(), *verbs])) and program != "clear"
-
-
-def _runs_a_download(commands: Sequence[Command]) -> bool:
-    saved: set[str] = set()
-    is_piped_in, previous = False, ""
-    for command in commands:
-        is_piped_in = is_piped_in and command.piped
-        if command.program in saved or _runs_what_it_is_given(command, saved, is_piped_in):
-            return True
-        if command.program in _DOWNLOADERS:
-            if previous in ("iex", "invoke-expression"):  # its brackets part it from this
-                return True
-            is_piped_in = True
-            paths = (word.partition("?")[0].rpartition("=")[2] for word in command.args)
-            saved |= {base_name(path).lower() for path in paths if path[:1] != "-"}
-        previous = command.program
-    return False
-
-
-def _runs_what_it_is_given(command: Command, saved: set[str], is_piped_in: bool) -> bool:
-    args = [unquote(word) for word in command.own_args]
-    read = [word for before, word in pairwise(command.args) if before == "<"]
-    operands = [word for word in (*args, *read) if word[:1] != "-"]
-    applies = command.program == "kubectl" and not {"apply", "create"}.isdisjoint(args)
-    if applies or command.action.endswith((" install", " apply")):
-        parts = (p for word in args for p in (word.split("=", 1) if word[:2] == "--" else [word]))
-        return any(
-            "://" in word.partition("=")[0] and not _BEFORE_A_MIRROR.search(before)
-            for before, word in pairwise(["", *parts])
-        )
-    if not (command.is_interpreter or command.program in _RUN_WHAT_THEY_GET):
-        return False
-    # With a script of its own, an interpreter only reads the download as data.
-    gives_one = {"-c"} if command.program in SHELLS else _GIVES_A_SCRIPT
-    if command.program in SHELLS and not {"-c", "-lc"}.isdisjoint(args):
-        operands = [word for word in operands if " " not in word]  # a line is judged by its parts
-    has_a_script = not gives_one.isdisjoint(args) or (
-        " " in command.action and {"-s", "-", "/dev/stdin"}.isdisjoint(args)
-    )
-    return (
-        (is_piped_in and not has_a_script)
-        or any(map(_SUBSTITUTES_A_DOWNLOAD.search, args))
-        or any(base_name(word).lower() in saved or "://" in word for word in operands[:1])
-        or any("://" in word for word in operands[:2] if command.program == "deno")
-    )
