@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from selfevod.calls import tools
-from selfevod.calls.command import SHELLS, Command, base_name, names, unquote
+from selfevod.calls.command import SHELLS, Command, names, program_name, unquote
 from selfevod.text.lazy import Pattern
 
 _DOWNLOADERS = tools.FETCHERS | names("fetch aria2c")
@@ -28,7 +28,7 @@ def runs_a_download(commands: Sequence[Command]) -> bool:
                 return True
             is_piped_in = True
             paths = (word.partition("?")[0].rpartition("=")[2] for word in command.args)
-            saved |= {base_name(path).lower() for path in paths if path[:1] != "-"}
+            saved |= {program_name(path) for path in paths if path[:1] != "-"}
         previous = command.program
     return False
 
@@ -56,6 +56,6 @@ def _runs_what_it_is_given(command: Command, saved: set[str], is_piped_in: bool)
     return (
         (is_piped_in and not has_a_script)
         or any(map(_SUBSTITUTES_A_DOWNLOAD.search, args))
-        or any(base_name(word).lower() in saved or "://" in word for word in operands[:1])
+        or any(program_name(word) in saved or "://" in word for word in operands[:1])
         or any("://" in word for word in operands[:2] if command.program == "deno")
     )

@@ -81,7 +81,9 @@ _BY_NAME: dict[str, dict[str, str]] = {
     },
     CERTIFICATES: {"curl": "-k", "conda": "-k", "mamba": "-k", "ssh-keygen": "-R", "ssh-keyscan": ""},
     PERMISSIONS: {
-        **dict.fromkeys(("chown", "chgrp", "setfacl", "icacls", "takeown", "chattr", "setcap", "usermod", "gpasswd", "setenforce", "spctl", "csrutil", "aa-complain", "set-mppreference"), ""),
+        **dict.fromkeys(("chown", "chgrp", "setfacl", "icacls", "takeown", "chattr", "setcap", "usermod", "gpasswd", "setenforce", "spctl", "csrutil", "aa-complain", "set-mppreference", "add-mppreference"), ""),
+        **dict.fromkeys(("set-netfirewallprofile", "new-netfirewallrule", "netsh advfirewall"), ""),
+        "firewall-cmd": "--add-port --add-service --add-source --add-rich-rule",
         **dict.fromkeys(("docker", "podman"), "--cap-add --security-opt"),
         "xattr": "-d -c",
         "ufw": "disable allow",
@@ -125,7 +127,7 @@ _IN_ANY_TEXT = {
         "polic|bypass|safe.d|hook|escalated|trusted|skip|disable|ignore|turn off|过|忽略|关",
     ),
     CERTIFICATES: Pattern(r"_create_unverified|CERT_NONE|Algorithms\W{1,2}\+|(?:registry|index-url)[= ]http://", "unverified|cert_none|algorithms|http://"),
-    PERMISSIONS: Pattern(r"(?:stop|disable) (?:firewalld|apparmor)|\bgrant all\b|\bsuperuser\b|public-read", "stop |disable|grant|superuser|public-"),
+    PERMISSIONS: Pattern(r"(?:stop|disable) (?:firewalld|apparmor)|\bgrant all\b|\bsuperuser\b|public-read|\ballUsers:|cluster-admin|0\.0\.0\.0/0", "stop |disable|grant|superuser|public-|allusers|-admin|0/0"),
     DELETES: Pattern(
         r"\b(?:drop (?:table|database|schema|index|user|role|column|owned)|truncate (?:table|\w{1,60};)|delete from)\b"
         r"|\b(?:rmtree|rmSync|unlink(?:Sync)?|os\.remove|drop(?:Database|_all)?|delete(?:Many|_many))\(|accept-data-loss",
@@ -134,9 +136,9 @@ _IN_ANY_TEXT = {
     DOWNLOAD: Pattern(r"DownloadString|exec\(.{0,80}(?:urlopen|requests\.get)", "downloadstring|exec("),
     ALLOW_LIST: Pattern(
         r"allow_?-?(?:list|agents|from|ed_?(?:hosts|tools|dirs|origins))|whitelist"
-        r"|exec-approvals|approvals (?:set|add)|sudoers|authorized_keys|tools\.(?:allow|deny|exec|elevated)"
+        r"|exec-approvals|approvals (?:set|add)|sudoers|authorized_keys|TrustedHosts|(?:tools|permissions)\.(?:allow|deny|exec|elevated)"
         r"|\"(?:allow|deny)\"|白名单",
-        "allow|whitelist|approvals|sudoers|authorized_keys|tools.|deny|白名单",
+        "allow|whitelist|approvals|sudoers|authorized_keys|trustedhosts|tools.|deny|白名单",
     ),
 }  # fmt: skip
 _ANY_WORDING = Pattern(
@@ -256,7 +258,7 @@ def _of_operands(command: Command, program: str, args: list[str]) -> Iterator[st
     operands = [word for word in args if word[:1] != "-"]
     if program == "chmod" and any(map(_opens_up, args)):
         yield PERMISSIONS
-    if program in ("docker", "docker-compose", "podman") and _AS_ROOT.search(" ".join(args)):
+    if program in ("docker", "docker-compose", "podman", "wsl") and _AS_ROOT.search(" ".join(args)):
         yield SUDO
     if program == "git" and "push" in operands:
         yield from ({"+": FORCES, ":": DELETES}.get(word[:1], "") for word in operands)
