@@ -40,15 +40,15 @@ CAUSES = (
     Cause("line-endings", LASTING, ACTION, "\\r'|^m", r"\\r'|\^M: bad interpreter"),
     Cause("command-not-found", LASTING, SUBJECT, "command not found: |unknown command: ",
           r"(?:command not found|fish: unknown command): (\S{1,200})"),
-    Cause("command-not-found", LASTING, SUBJECT, ": command not found|: not found|未找到命令|找不到命令",
-          rf"{_PROGRAM}: command not found|{_PROGRAM}[:：] ?(?:未找到命令|找不到命令)"
+    Cause("command-not-found", LASTING, SUBJECT, ": command not found|: not found|未找到命令|找不到命令|指令找不到|找不到指令",
+          rf"{_PROGRAM}: command not found|{_PROGRAM}[:：] ?(?:未找到命令|找不到命令|指令找不到|找不到指令)"
           r"|sh: (?:line )?(?:\d{1,9}: )?(?:\w{1,9}: )?(\S{1,200}): not found"),
     # dash says this of an absent program when a folder on PATH cannot be read.
     Cause("command-not-found", LASTING, SUBJECT, ": permission denied",
           r"^(?:/\w{1,9}/)?(?:da)?sh: \d{1,9}: ([\w.+-]{1,60}): Permission denied"),
     Cause("command-not-found", LASTING, SUBJECT,
-          "not recognized as|无法将|不是内部或外部命令|commandnotfound|was not found; run|env: |enoent",
-          rf"{_PROGRAM}{_Q} (?:is not recognized as|不是内部或外部命令|was not found; run)"
+          "not recognized as|无法将|不会被识别为|部或外部命令|commandnotfound|was not found; run|env: |enoent",
+          rf"{_PROGRAM}{_Q} (?:is not recognized as|不会被识别为 cmdlet|不是[内內]部或外部命令|was not found; run)"
           rf"|无法将{_Q}([^”\"]{{1,200}}){_Q}项识别|ObjectNotFound: \(([^:]{{1,200}}):String\)"
           rf".{{0,9}} CommandNot|env: {_Q}([\w.-]{{1,60}}){_Q}: No such file|spawn (\S{{1,200}}) ENOENT"),
     Cause("separator", LASTING, SUBJECT, "statement separator|语句分隔符|invalidendofline",
@@ -90,10 +90,10 @@ CAUSES = (
           rf"required (?:option|flag(?:\(s\))?|argument)s?:? {_Q}(?:-\w, )?(--?\w[\w-]{{0,60}}|(?<=\")\w[\w-]{{0,60}})"
           rf"|arguments are required: (?:-\w/)?(--?\w[\w-]{{0,60}})|(?<!\S){_Q}(--\w[\w-]{{0,60}}){_Q} is required"),
     # Outside a repository, `git diff` takes its own options for unknown ones.
-    Cause("no-repository", PASSING, SUBJECT, "--no-index", r"^usage: git diff --no-index"),
+    Cause("no-repository", PASSING, SUBJECT, "--no-index", r"^(?:usage: |用法：)git diff --no-index"),
     Cause("schema", SLIP, MESSAGE, ": must |inputvalidationerror", r"^- \S{1,80}: must |^InputValidationError"),
     Cause("unknown-option", LASTING, ACTION,
-          "option|flag|argument|switch|选项|参数| --|不支持|` instead of `",
+          "option|flag|argument|switch|选项|選項|开关|開關|参数| --|不支持|` instead of `",
           rf"(?:unknown|unrecogni[sz]ed|invalid|illegal|unexpected|unsupported|no such|nonexistent|bad)"
           rf" (?:command.line |shorthand |long )?(?:option|flag|argument|switch)s?:? (?:-- )?"
           rf"(?!for\b|to\b|value\b|type\b|\()"
@@ -103,14 +103,15 @@ CAUSES = (
           rf"|(?:does not (?:support|accept|take)|不支持) ?{_Q}(--\w[\w-]{{0,60}})"
           rf"|(?<!\S){_Q}(--\w[\w-]{{0,60}}){_Q} is (?:not|no longer) supported"
           rf"|flag provided but not defined: (\S{{1,60}})|^Use `[\w.-]{{1,60}}` instead of `([\w.-]{{1,60}})`"
-          rf"|(?:无效|未知|未识别|无法识别|不适用|不支持)的?(?:选项|参数)[:：]? ?(?:-- )?{_Q}(-{{0,2}}\w[\w-]{{0,60}})"),
+          rf"|(?:无效|無效|未知|未识别|无法识别|不适用|不支持)的?(?:选项|選項|参数|开关|開關)[:：]? ?(?:-- )?{_Q}(-{{0,2}}\w[\w-]{{0,60}})"
+          r"|無法識別「(--?\w[\w-]{0,60})"),
     Cause("unknown-field", LASTING, ACTION, "unknown|unrecognized key",
           rf"(?:unknown (?:json )?(?:field|encoder|decoder|filter|format|primary or operator)"
           rf"|unrecognized keys?)[: ]{{1,2}}{_Q}([\w.-]{{1,60}})"),
-    Cause("unknown-subcommand", LASTING, ACTION, "command|invalid choice|missing script|命令",
+    Cause("unknown-subcommand", LASTING, ACTION, "command|invalid choice|missing script|命令|指令",
           rf"(?:(?:unknown|unrecognized|no such|invalid) (?:sub)?command|invalid choice"
           rf"|missing script|未知的?子?命令):? {_Q}([\w:-]{{1,60}})"
-          rf"|'([\w-]{{1,60}})' (?:is not a \w{{1,30}} command|不是一个 \w{{1,30}} 命令)"),
+          rf"|'([\w-]{{1,60}})' (?:is not a \w{{1,30}} command|不是一[个個] \w{{1,30}} [命指]令)"),
     Cause("text-not-found", SLIP, ACTION,
           "exact text|to replace|occurrences|old_string|expected lines|no match found|no changes"
           "|modified since|edits[",
@@ -139,8 +140,8 @@ CAUSES = (
     Cause("certificate", GUARD, SITE, "certificate|host key",
           r"SSL certificate|certificate[ _](?:verify|has expired|signed by)|self.signed cert"
           r"|Host key verification failed"),
-    Cause("variable-unset", LASTING, ACTION, "unbound variable|not set|未绑定|未设置|environment variable|环境变量|keyerror",
-          r"\b((?-i:[A-Z][A-Z0-9_]{2,60}))\W{0,2}(?: unbound variable|(?:env\w{0,8} var\w{0,5} )?(?:is )?not set| 未绑定|未设置"
+    Cause("variable-unset", LASTING, ACTION, "unbound variable|not set|未绑定|未綁定|未设置|environment variable|环境变量|keyerror",
+          r"\b((?-i:[A-Z][A-Z0-9_]{2,60}))\W{0,2}(?: unbound variable|(?:env\w{0,8} var\w{0,5} )?(?:is )?not set| 未绑定| 未綁定|未设置"
           r"|environment variable(?: is (?:required|missing)|\W{0,2}$))"
           r"|(?:environment variable|环境变量)[:： ]{0,2}\W?((?-i:[A-Z][A-Z0-9_]{2,60}+))(?!=[01]\b)"
           r"|^KeyError: '((?-i:[A-Z][A-Z0-9_]{1,50}_(?:KEY|TOKEN|SECRET|PASSWORD|URL|DSN|HOME)))'"),
@@ -157,13 +158,14 @@ CAUSES = (
           r"(?! (?:during|until|while|temporarily|(?:for|on) this (?!agent|account|session|user|workspace)))"
           r"|^(?:Error: )?No [\w -]{0,40}(?:model|provider|backend)s? (?:is |are )?configured"
           r"|^.{0,20}(?:未启用|已禁用|未配置)"),
-    Cause("needs-root", OWNER, SUBJECT, "are you root|/var/lib/|superuser|as root",
-          r"are you root\?|/var/lib/(?:apt|dpkg)/.{0,80}Permission denied|superuser privilege|must be run as root"),
+    Cause("needs-root", OWNER, SUBJECT, "are you root|/var/lib/|superuser|as root|以 root",
+          r"are you root\?|/var/lib/(?:apt|dpkg)/.{0,80}Permission denied|superuser privilege|must be run as root"
+          r"|以 root 用户运行"),
     Cause("needs-password", OWNER, SUBJECT, "sudo",
-          r"sudo[:：] ?(?:a (?:password|terminal) is required|no tty|需要密码)"),
+          r"sudo[:：] ?(?:a (?:password|terminal) is required|no tty|需要密[码碼])"),
     Cause("no-systemd", OWNER, SUBJECT, "systemd", r"not been booted with systemd"),
-    Cause("identity-unset", LASTING, SUBJECT, "identity unknown|who you are|身份未知",
-          r"identity unknown|Please tell me who you are|身份未知"),
+    Cause("identity-unset", LASTING, SUBJECT, "identity unknown|who you are|身份未知|身分未知",
+          r"identity unknown|Please tell me who you are|身份未知|身分未知"),
     Cause("no-user-entry", LASTING, SUBJECT, "getpwuid|for uid|for user id",
           r"getpwuid\(\): uid not found|No user exists for uid|cannot find name for user ID"),
     Cause("dubious-ownership", LASTING, SUBJECT, "dubious ownership|可疑的仓库所有权",
@@ -188,10 +190,11 @@ CAUSES = (
           r"database is locked|(?:resource|file|device|server) (?:is )?busy"
           r"|^(?!.*(?:rate.limit|too many requests|\b429\b|频率[超过限]|频繁)).*(?:try again later|稍后[再重]试)"
           r"|Could not get lock|无法获得锁|overloaded|temporarily (?:un|dis)|(?:for|during|under)(?: \w{1,12})? maintenance"),
-    Cause("no-repository", PASSING, SUBJECT, "not a git|不是 git|不是一个 git", r"not a git repository|不是(?:一个)? git 仓库"),
-    Cause("no-project", PASSING, ACTION, "no rule to make|no makefile|could not find|no configuration file|go.mod|没有规则",
+    Cause("no-repository", PASSING, SUBJECT, "not a git|git 仓库|git 版本庫",
+          r"not a git repository|不是(?:一[个個])? git (?:仓库|版本庫)"),
+    Cause("no-project", PASSING, ACTION, "no rule to make|no makefile|could not find|no configuration file|go.mod|没有规则|沒有規則|找不到 makefile",
           r"No rule to make target|no makefile found|could not find \W?(?:Cargo|pyproject)\.toml"
-          r"|no configuration file provided|go\.mod file not found|没有规则可"),
+          r"|no configuration file provided|go\.mod file not found|没有规则可|沒有規則可|找不到 makefile"),
     Cause("repository-state", PASSING, MESSAGE,
           "rejected|conflict|index.lock|pathspec|overwritten|upstream|unstaged|divergent",
           r"! \[rejected\]|CONFLICT \(|index\.lock|pathspec .{0,200} did not match|be overwritten by"
@@ -206,9 +209,9 @@ CAUSES = (
           r"|undefined(?: reference|: )|^panic:|jq: error|no such (?:column|table)|ambiguous column"
           r"|Parse error|Could not resolve \""),
     Cause("path-missing", PASSING, ACTION,
-          "no such file|not found|not exist|enoent|没有那个文件|找不到|cannot find|can't open|unavailable",
+          "no such file|not found|not exist|enoent|没有那个文件|沒有此一檔案|找不到|cannot find|can't open|unavailable",
           r"No such file or directory|(?:File|Path) (?:not found|does not exist)|(?-i:ENOENT)|没有那个文件|file or directory not found"
-          r"|找不到(?:路径|指定的)|Cannot find (?:path|module '(?:[./]|[a-z]:))|can't open file"
+          r"|沒有此一檔案|找不到(?:路径|指定的)|Cannot find (?:path|module '(?:[./]|[a-z]:))|can't open file"
           r"|workdir .{1,300} (?:does not exist|is unavailable)"),
     Cause("quota-spent", OWNER, TOOL, "quota|credit|balance|余额不足|额度|欠费",
           r"insufficient[_ ](?:quota|credits?|balance)|exceeded your current quota|monthly quota|quota (?:limit )?exceeded for plan|credit balance is too low"
@@ -221,8 +224,8 @@ CAUSES = (
           r"|未授权|auth scheme"),
     Cause("forbidden", LASTING, SITE, "403|forbidden|scope",
           r"(?<![\d.:/])403\b(?![.:]\d)(?!.{0,20}rate limit)|: Forbidden|(?:missing|insufficient)[_ ]scope|scopes? is required"),
-    Cause("permission-denied", UNKNOWN, ACTION, "denied|permitted|eacces|权限不够|拒绝访问|read-only",
-          r"(?:Permission|Access(?: is)?) denied|not permitted|(?-i:EACCES)|权限不够|拒绝访问"
+    Cause("permission-denied", UNKNOWN, ACTION, "denied|permitted|eacces|权限不够|不符權限|拒绝访问|read-only",
+          r"(?:Permission|Access(?: is)?) denied|not permitted|(?-i:EACCES)|权限不够|拒絕不符權限|拒绝访问"
           r"|Read-only file system"),
     Cause("rate-limited", PASSING, SITE, "429|rate limit|too many requests|quota|频率|频繁",
           r"(?<![\d.:/])429\b(?![.:]\d)|rate.limit|too many requests|(?<!disk )\bquota(?!tion)|频率(?:超|过|限)|频繁.{0,9}[再重]试"),
@@ -230,10 +233,10 @@ CAUSES = (
     Cause("server-error", PASSING, SITE, "50|server error",
           r"(?:HTTP\S{0,5}|error:?|status:?|failed) \(?50[0234]\b|Internal Server Error"),
     Cause("unreachable", PASSING, SITE,
-          "connect|resolve|enotfound|eai_again|fetch failed|unreachable|连接|recv failure|read timed",
+          "connect|resolve|enotfound|eai_again|fetch failed|unreachable|连接|連線|recv failure|read timed",
           r"(?:Failed|Unable|Couldn't|could not) (?:to )?(?:connect|resolve host)|(?-i:ECONN\w|ENOTFOUND)"
           r"|Connection (?:refused|reset|timed out)|EAI_AGAIN|(?<!web )fetch failed|is unreachable"
-          r"|连接(?:超时|被拒绝|失败)|无法连接|Read timed out"),
+          r"|连接(?:超时|被拒绝|失败)|无法连接|拒绝连接|連線被拒絕|Read timed out"),
     Cause("timed-out", PASSING, ACTION, "timed out|timeout|超时|signal|killed",
           r"timed out|timeout (?:after|\d)|超时|(?:by|with) signal SIG|^Killed"),
     Cause("bad-arguments", LASTING, MESSAGE,

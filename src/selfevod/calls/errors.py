@@ -26,7 +26,7 @@ _FROM_A_PROFILE = Pattern(r"^\S{0,80}/\.\w{1,9}rc:")
 _NO_ERRORS = Pattern(r"\b0 (?:error|fail)")
 _SHELLS = {
     "powershell": Pattern(r"CategoryInfo|FullyQualifiedErrorId|name of a cmdlet|识别为 cmdlet|(?m:^)ParserError"),
-    "cmd": Pattern(r"recognized as an internal or|不是内部或外部命令"),
+    "cmd": Pattern(r"recognized as an internal or|不是[内內]部或外部命令"),
     "zsh": Pattern(r"(?m:^)(?:zsh|\(eval\)):"),
     "bash": Pattern(r"(?m:^)(?:/[\w/]{1,30}/)?bash: "),
     "dash": Pattern(r"(?m:^)(?:/[\w/]{1,30}/)?(?:da)?sh: \d{1,9}: "),
