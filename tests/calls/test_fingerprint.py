@@ -7,7 +7,7 @@ import pytest
 
 from selfevod.calls.causes import CAUSES, SUBJECT
 from selfevod.calls.errors import find_cause, is_complaint
-from selfevod.calls.fingerprint import VALUES, fingerprint, unmasked_fingerprint
+from selfevod.calls.fingerprint import VALUES, fingerprint, normalise, unmasked_fingerprint
 from selfevod.calls.keys import key_by_subject
 from selfevod.calls.output import output_lines
 from selfevod.calls.remote import may_run_remotely
@@ -80,6 +80,21 @@ def test_another_program_flag_module_or_message_gives_another_key(one, other):
 )
 def test_a_fields_name_is_not_taken_for_a_value(one, other):
     assert of("sync", one).key != of("sync", other).key
+
+
+@pytest.mark.parametrize(
+    ("message", "general"),
+    [
+        ("错误：/srv/第1季度/报告2.docx已损坏", "错误：<path>已损坏"),
+        ("错误：网络中断，见/tmp/a.log", "错误：网络中断，见<path>"),
+        ("无法读取C:\\数据\\a.txt文件", "无法读取<path>文件"),
+        ("错误：找不到a.txt", "错误：找不到<file>"),
+        ("访问https://a.example/x失败", "访问<url>失败"),
+        ("文件 配置/设置.yaml 已损坏", "文件 <path> 已损坏"),
+    ],
+)
+def test_a_value_does_not_swallow_the_chinese_words_round_it(message, general):
+    assert normalise(message) == general
 
 
 @pytest.mark.parametrize("name", SAMPLES)

@@ -44,6 +44,12 @@ VALUES = {
     "text": Pattern(f"{_QUOTED_PROSE}|{_QUOTED_RECIPIENT}", '"'),
     "number": Pattern(r"(?<![a-z\d])\d[\d.:,]{0,30}[a-z]{0,2}\b"),
 }  # fmt: skip
+# Chinese sets no value off with spaces. Where a name is itself in Chinese, its end cannot be told.
+_HAN, _MARK = "一-鿿", "[，。：；、！？“”「」]"
+_WORDS_BEFORE_A_VALUE = rf"(?<![!-9;-~{_HAN}])[\w{_HAN}]{{0,80}}[{_HAN}](?=[!-~]{{0,80}}?(?:[/\\][!-~]|~/|:\\|\w\.[a-z]))"
+_END_OF_A_VALUE = rf"(?<=\w)(?=[{_HAN}])(?![!-~{_HAN}]{{0,80}}?(?:[/\\]|\.[a-z]))"
+_SEAM = Pattern(f"(?={_MARK})|(?<={_MARK})|{_WORDS_BEFORE_A_VALUE}|{_END_OF_A_VALUE}")
+_BLANK = "\v"  # unlike a space, it can be taken out again
 _SITE = Pattern(r"https?://(?:[^\s/@]{1,200}@)?([\w.-]{1,200})", "://")
 _STATUS = Pattern(r"(?:(?<=[ (])|^)(?<!port )[45]\d\d(?:\)|(?=[ :]|$))")
 _NOISE = frozenset(("error", "err", "fatal", "the", "an", "a", "line", *VALUES))
@@ -186,11 +192,17 @@ def site_of(text: str) -> str:
     return f"site {_checksum(site)}" if is_private_site(site) else site
 
 
+def spaced(message: str) -> str:
+    """With a blank between a path or an address and the Chinese words round it."""
+    return message if message.isascii() else _SEAM.regex.sub(rf"\g<0>{_BLANK}", message)
+
+
 def normalise(message: str) -> str:
     """The message with each value replaced by the name of its kind."""
+    message = spaced(message)
     for name, pattern in VALUES.items():
         message = pattern.sub(f"<{name}>", message)
-    return message
+    return message.replace(_BLANK, "")
 
 
 def _without_echoes(error: str, args: "dict[str, object]") -> str:

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from selfevod.calls import causes
+from selfevod.calls.fingerprint import spaced
 from selfevod.model.episode import Episode, Sort
 from selfevod.model.signal import Failure
 from selfevod.text import placeholders
 
 _LONGEST = 80  # characters
 _SPEAKER = re.compile(
-    r"^(?:(?:[\w/]{0,20}sh|\(eval\)): ?(?:(?:line |行 )?\d{1,6}: )?"
+    r"^(?:(?:[\w/]{0,20}sh|\(eval\)): ?(?:(?:line |[行列] )?\d{1,6}: |第 \d{1,6} 行[:：] ?)?"
     r"|(?:(?:Error|error|fatal|hint): )+|- |E (?=\w{1,40}Error))"
 )
 _PATH = re.compile(r"(?<![^\s'\"`‘“(=])(?:[A-Z]:)?[\w.~-]*[/\\][^\s'\"`’”,;:)]*(?<!\.)", re.ASCII)
@@ -84,7 +85,7 @@ def _one_calls_values(error: str, episode: Episode) -> Iterator[str]:
             yield path
     words = (a.value for a in arguments if a.shape == "word" and len(a.value) > 3)
     yield from (word for word in words if _is_echoed(word, error, episode))
-    yield from placeholders.one_off_values(error) + placeholders.personal_values(error)
+    yield from placeholders.one_off_values(error) + placeholders.personal_values(spaced(error))
 
 
 def _is_echoed(word: str, error: str, episode: Episode) -> bool:
