@@ -34,6 +34,7 @@ _IN_ANY_QUOTES = {
 }
 _PATH_ENTRY = Pattern(r"(?:\b[A-Za-z]:(?=/))?[^:]+", flags=0)
 _MAY_HAVE_SYNTAX = Pattern(r"[(<?*\[{]|/dev/null", flags=0)
+CHANGE_FOLDER = ("cd", "pushd", "set-location")
 NAME_A_FOLDER = {"git": "-C", "make": "-C", "pnpm": "-C", "npm": "--prefix", "yarn": "--cwd"}
 
 
@@ -82,6 +83,11 @@ def letters_of(option: str) -> list[str]:
     """-oP may be -o and -P."""
     is_a_cluster = 2 < len(option) < 8 and option[1:].isalpha()
     return [f"-{letter}" for letter in option[1:]] if is_a_cluster else []
+
+
+def folder_entered_by(command: Command) -> str:
+    """Of a command in `CHANGE_FOLDER`."""
+    return next((word for word in command.args if word == "-" or word[0] != "-"), "")
 
 
 def folder_named_by(command: Command) -> str:

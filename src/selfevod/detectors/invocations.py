@@ -12,7 +12,9 @@ from selfevod.calls.command import Command, names, unquote
 from selfevod.calls.output import output_lines
 from selfevod.calls.shell import parse
 from selfevod.calls.traits import (
+    CHANGE_FOLDER,
     QUOTED,
+    folder_entered_by,
     folder_named_by,
     imports_of,
     letters_of,
@@ -130,8 +132,10 @@ def _of_line(line: str, workdir: str, cwd: str) -> tuple[Invocation, ...]:
             )
         )
         target = arguments[0].value if arguments else ""
-        if command.program in ("cd", "pushd", "set-location"):
-            folder = _moved(folder, "".join(command.args[:1]), target)
+        if command.program in CHANGE_FOLDER:
+            # A name in Chinese, or with a space, is taken for prose, which has no value.
+            entered = target or _value(unquote(folder_entered_by(typed)), cwd)
+            folder = _moved(folder, folder_entered_by(command), entered)
         elif command.program in ("source", "."):
             # A script that was given arguments is not named: alone, it may do less.
             set_up.append(Trait(Sort.SOURCED, "" if arguments[1:] else target))
