@@ -20,6 +20,37 @@ MODULE = [("python3 report.py", NO_YAML, 1), ".venv/bin/python report.py"]
 GLOB = [("curl https://x.org/a?b", NO_MATCH("https://x.org/a?b"), 1), 'curl "https://x.org/a?b"']
 ABSENT = [("python a.py", NO_PYTHON, 127), "python3 a.py"]
 
+NO_GIT = "fatal: not a git repository (or any of the parent directories): .git"
+NO_SCRIPT = 'npm error Missing script: "test"'
+NO_FILE = "cat: {}: No such file or directory".format
+NO_CMDLET = "{0} : The term '{0}' is not recognized as the name of a cmdlet".format
+NOT_IN_CMD = "'{}' 不是内部或外部命令，也不是可运行的程序".format
+NOT_IN_BASH = "bash: line 1: {}: command not found".format
+NO_SERVER = "psql: error: port {} failed: Connection {}".format
+NO_CODEC = "Unicode{}Error: 'gbk' codec can't {} it".format
+NO_DATABASE = "psycopg.OperationalError: connection failed: Connection refused"
+
+ENCODING = [("python a.py", NO_CODEC("Encode", "encode"), 1), "PYTHONIOENCODING=utf-8 python a.py"]
+SED = [
+    ("sed -i s/a/b/ n.txt", 'sed: 1: "n.txt": invalid command code n', 1),
+    "sed -i '' s/a/b/ n.txt",
+]
+DATABASE = [("pytest", NO_DATABASE, 1), "docker compose up -d db", "pytest"]
+PORT = [("psql shop", NO_SERVER(5432, "refused"), 2), "docker compose up -d db", "psql shop"]
+SCRIPT = [
+    ("python3 build.py", "python3: can't open file '/srv/build.py': [Errno 2] No such file", 2),
+    "cd tools && python3 build.py",
+]
+PATH = [("cat config/a.yaml", NO_FILE("config/a.yaml"), 1), "cat backend/config/a.yaml"]
+CMD = [("grep a b", NOT_IN_CMD("grep"), 1)]
+POWERSHELL = [("head a", NO_CMDLET("head"), 1)]
+OLD_BASH = [("mapfile -t r < a", NOT_IN_BASH("mapfile"), 127)]
+PITFALL = [("path=up; curl x.org/$path", "zsh:1: command not found: curl", 127)]
+NO_REPOSITORY_HERE = [("git status", NO_GIT, 128)]
+NO_REPOSITORY_THERE = [("cd /tmp/x && git status", NO_GIT, 128)]
+NO_SCRIPT_THERE = [("cd docs && npm test", NO_SCRIPT, 1)]
+PIP = [("pip list", NOT_IN_BASH("pip"), 127), "pip3 list"]
+
 
 @pytest.fixture
 def answer(home, hook):
@@ -47,6 +78,34 @@ def learn(home, calls):
         (ABSENT, "git push heroku main", f"remote: {NO_PYTHON}"),
         (ABSENT, "make image", f"#7 0.21 {NO_PYTHON}"),
         (ABSENT, "make up", f"web-1  | {NO_PYTHON}"),
+        (ENCODING, "python read.py", NO_CODEC("Decode", "decode")),
+        (ENCODING, "export PYTHONIOENCODING=utf-8; python b.py", NO_CODEC("Encode", "encode")),
+        (SED, "sed s/a/b/c/ n.txt", 'sed: 1: "s/a/b/c/": bad flag in substitute command'),
+        (SED, "sed -i '' s/a/b n.txt", 'sed: 1: "s/a/b": unterminated substitute'),
+        (DATABASE, "pytest", REFUSED(6379)),
+        (DATABASE, "pytest", "curl: (6) Could not resolve host: api.example"),
+        (PORT, "psql -p 54322 shop", NO_SERVER(54322, "refused")),
+        (PORT, "psql -h db.example shop", NO_SERVER(5432, "timed out")),
+        (SCRIPT, "python3 tools/build.py in.csv", "OSError: No such file or directory: 'in.csv'"),
+        (FOLDER, "make -C blog site", NO_RULE("posts/a.md")),
+        (PATH, "cat web/config/a.yaml", NO_FILE("web/config/a.yaml")),
+        (PATH, "cat config/a.yaml.bak", NO_FILE("config/a.yaml.bak")),
+        (CMD, "grep a b", NO_CMDLET("grep")),
+        (POWERSHELL, "head a", NOT_IN_CMD("head")),
+        (POWERSHELL, "head a", "(eval):1: command not found: head"),
+        (OLD_BASH, "mapfile -t r < a", "(eval):1: command not found: mapfile"),
+        (PITFALL, "curl x.org", "zsh:1: command not found: curl"),
+        (PITFALL, "path=up; curl x.org/$path", NOT_IN_BASH("curl")),
+        (NO_REPOSITORY_HERE, "git -C /srv/y log", NO_GIT),
+        (NO_REPOSITORY_THERE, "cd /tmp/xy && git status", NO_GIT),
+        (NO_REPOSITORY_THERE, "git status", NO_GIT),
+        (NO_SCRIPT_THERE, "cd web && npm test", NO_SCRIPT),
+        (MODULE, ".venv/bin/pytest", NO_YAML),
+        (MODULE, '.venv/bin/python -c "import yaml; print(1)"', NO_YAML),
+        (MODULE, "uv run report.py", NO_YAML),
+        (MODULE, "source .venv/bin/activate && python report.py", NO_YAML),
+        (PIP, ".venv/bin/pip list", "sh: 1: .venv/bin/pip: not found"),
+        (PIP, "source .venv/bin/activate && pip list", NOT_IN_BASH("pip")),
     ],
 )
 def test_another_failure_with_the_same_key_gets_no_answer(home, answer, history, command, error):
@@ -59,6 +118,29 @@ def test_another_failure_with_the_same_key_gets_no_answer(home, answer, history,
 def test_the_same_failure_is_answered_however_it_was_launched(home, answer, command):
     learn(home, SERVICE)
     assert "start redis" in answer(command, REFUSED(6379))
+
+
+@pytest.mark.parametrize(
+    ("history", "command", "error"),
+    [
+        (PATH, "cat ./config/a.yaml", NO_FILE("./config/a.yaml")),
+        (PATH, "cat /config/a.yaml", NO_FILE("/config/a.yaml")),
+        (PATH, "cat {}/config/a.yaml", NO_FILE("{}/config/a.yaml")),
+        (DATABASE, "pytest", f"E   {NO_DATABASE} on port 5432"),
+        (MODULE, ".venv/bin/pip install pyyaml && python3 report.py", NO_YAML),
+        (NO_REPOSITORY_HERE, "cd {}/notes && git add .", NO_GIT),
+        (NO_REPOSITORY_THERE, "git -C /tmp/x/ log", NO_GIT),
+        (NO_SCRIPT_THERE, "cd web && cd ../docs && npm test", NO_SCRIPT),
+    ],
+)
+def test_the_same_failure_is_answered_however_it_was_written(home, answer, history, command, error):
+    learn(home, history)
+    assert "Known failure" in answer(command.format(home.workspace), error.format(home.workspace))
+
+
+def test_a_session_that_has_moved_to_the_folder_is_answered(home, answer):
+    learn(home, NO_SCRIPT_THERE)
+    assert "`docs`" in answer("npm test", NO_SCRIPT, home.workspace / "docs")
 
 
 def session_in(home, folder, day, steps):

@@ -11,8 +11,24 @@ from selfevod.calls.remote import runs_remotely
 from selfevod.model.episode import Episode, Invocation, Sort
 from selfevod.model.signal import Failure
 
-_FROM_A_CHILD = re.compile(r"^(?!\S*\b(?<!\.)(?:ba|z|da)?sh:)\S+: line \d|\bspawn \S+ ENOENT")
+# What follows a script's name in bash, in its translations, in dash and in zsh.
+_AT_A_LINE = r":(?: (?:line|[行列第]) \d| ?\d{1,9}: )"
+_FROM_A_CHILD = re.compile(
+    rf"^(?!\S*\b(?<!\.)(?:ba|z|da)?sh:|\(eval\):)\S+{_AT_A_LINE}|\bspawn \S+ ENOENT"
+)
+_VOICES = {
+    "bash": ("bash: ",),
+    "zsh": ("zsh:", "(eval):"),
+    "dash": (": not found",),
+    "powershell": ("cmdlet", "CategoryInfo"),
+    "cmd": ("internal or external", "部或外部命令"),
+}
 _SHELLS_PROGRAMS = {"dash": ("sh", "dash"), "powershell": ("powershell", "pwsh")}
+
+
+def voices_other_than(shell: str) -> tuple[str, ...]:
+    """What shows the line of an error to be another shell's. Each host picks its own."""
+    return tuple(voice for other, voices in _VOICES.items() if other != shell for voice in voices)
 
 
 def may_be_remote(episode: Episode) -> bool:
@@ -39,6 +55,10 @@ def is_missed_by_another(failure: Failure, episode: Episode) -> bool:
     copies_to_another = failed.program == "rsync" and any(":" in a.value for a in failed.arguments)
     is_beside_a_remote = not runs_remotely(failed.name) and may_be_remote(episode)
     return copies_to_another or is_beside_a_remote or bool(_FROM_A_CHILD.search(failure.error))
+
+
+def is_said_by(script: str, error: str) -> bool:
+    return bool(re.search(re.escape(script) + _AT_A_LINE, error))
 
 
 def was_typed(program: str, episode: Episode) -> bool:

@@ -15,6 +15,8 @@ from selfevod.model.signal import Scope
 
 # A program that is found only by its path or in an environment is still not there by its name.
 ELSEWHERE = (Trait(Sort.SPELLING), Trait(Sort.SOURCED), Trait(Sort.VARIABLE, "PATH"))
+# What a line has that activates an environment, for the hook, which has no traits.
+ACTIVATES = ("bin/activate", "Scripts/activate", "\\activate", "\\Activate", "conda activate")
 PUT_IT_ON_PATH = (Sort.SOURCED, Sort.SEARCHED)  # each is also a phrase
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _RUN_A_PROJECTS_OWN = names("npm pnpm yarn bun npx bunx make just task bundle poetry pipenv uv")

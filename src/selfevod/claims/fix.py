@@ -73,6 +73,11 @@ class Fit(Struct, frozen=True):
     error_lacks: tuple[str, ...] = ()
     call_lacks: tuple[str, ...] = ()  # a call with one of these has taken the advice already
     folder: str = ""  # so has one that ran there
+    line_has: tuple[str, ...] = ()  # one of these, in any of its commands
+    line_lacks: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()  # ports or paths, one of which the call or the error has whole
+    within: str = ""  # the folder that it speaks of, "." for the working directory
+    pitfall: str = ""  # that the line has
 
 
 class Remedy(Struct, frozen=True, gc=False):

@@ -17,7 +17,7 @@ from selfevod.claims.compare import (
     scope_of,
     words_in,
 )
-from selfevod.claims.fix import IF_IT_RECURS, Fix, Form, Need, Remedy, Silence
+from selfevod.claims.fix import IF_IT_RECURS, Fit, Fix, Form, Need, Remedy, Silence
 from selfevod.claims.option_remedies import (
     AS_OPERAND,
     LEFT_OUT,
@@ -46,6 +46,8 @@ _ONLY_REHEARSE = names("--dry-run --dryrun --simulate --check --noop --diff --dr
 _OFFERS_A_CHOICE = re.compile(
     r"(?i)(?:\bor|或)\W{0,3}--|\bone of\b|\bif you\b|\bto (?:ignore|proceed|override|force|skip)\b"
 )
+_IN_PLACE = (" -i ", " -Ei ", " -ni ", " -ri ")
+_TARGET = re.compile(r"(?:target [`'‘]|目[标標][“「])([^'’”」]{1,200})['’”」][.。]")
 _PREFIXED = re.compile(r"([a-z]{1,12}[=:]|[@#])(.+)")
 
 
@@ -101,6 +103,17 @@ class Option(Fix, frozen=True):
         return next((word for word in self.action if "." in word), self.program)
 
     @property
+    def fit(self) -> Fit:
+        if self.fault == BSD:  # it has the same words for a slip in its script
+            return Fit(line_has=_IN_PLACE, line_lacks=("i '' ", 'i "" '))
+        return Fit(within=self.folder or ".") if self._is_a_script else Fit()
+
+    @property
+    def _is_a_script(self) -> bool:
+        """`npm` does have `test`: it is the project that has no such script."""
+        return self.fault == SUBCOMMAND and self.where is Scope.PROJECT
+
+    @property
     def scope(self) -> Scope:
         return self.where
 
@@ -132,11 +145,9 @@ class Option(Fix, frozen=True):
     def say(self, language: str, day: str) -> str:
         action = () if self.fault == PREFIX else self.action
         use = self.remedy.use if self.remedy else None
-        # `npm` does have `test`: it is the project that has no such script.
-        is_a_script = self.fault == SUBCOMMAND and self.where is Scope.PROJECT
         fact = self.words(
             language,
-            "script-in" if self.folder else "script" if is_a_script else self.fault,
+            "script-in" if self.folder else "script" if self._is_a_script else self.fault,
             folder=self.folder,
             command=name_as_typed(self.program, action, self.by_module),
             word=self.word,
@@ -211,7 +222,7 @@ def _may_be_anothers(option: str, failure: Failure, episode: Episode) -> bool:
 def _lacks_the_target(failure: Failure, episode: Episode) -> bool:
     """`make` says the same where there is no makefile, so another target has to work there."""
     failed, lead = episode.failed, leading_words(episode.failed)
-    if not (lead and f"target '{lead[0]}'." in failure.error.replace("`", "'")):
+    if not lead or _TARGET.findall(failure.error) != lead[:1]:
         return False
     made = [call for _, call in episode.working() if call.program == failed.program]
     others = (call for _, call in episode.working() if call.program != failed.program)

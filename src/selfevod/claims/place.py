@@ -12,7 +12,7 @@ from selfevod.calls.command import Command, names
 from selfevod.calls.keys import key_of
 from selfevod.calls.traits import NAME_A_FOLDER
 from selfevod.calls.written_out import name_as_typed
-from selfevod.claims.attribution import may_be_remote
+from selfevod.claims.attribution import is_said_by, may_be_remote
 from selfevod.claims.compare import added, is_local_path, retries, scope_of, set_up_for
 from selfevod.claims.fix import IF_IT_RECURS, Finding, Fit, Fix, Form, Need, Remedy, Silence
 from selfevod.claims.paths import difference, moved, parts_of, paths_of
@@ -50,6 +50,7 @@ class Place(Fix, frozen=True):
     wrong: Form
     where: Scope = Scope.PROJECT
     others: tuple[tuple[str, ...], ...] = ()  # its program's other subcommands that need it
+    unfound: tuple[str, ...] = ()  # its script, if that is what the wrong folder lacked
 
     @classmethod
     def explain(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
@@ -92,15 +93,15 @@ class Place(Fix, frozen=True):
                 REPOSITORY, "git", here, wrong, remedy=None if made else remedy, was_repaired=made
             )
         if remedy:
-            return cls(FOLDER, failed.name, here, wrong, remedy=remedy)
+            unfound = _unfound_script(failure, failed)
+            return cls(FOLDER, failed.name, here, wrong, unfound=unfound, remedy=remedy)
         return cls._other_path(failure, episode) if failure.cause == "path-missing" else None
 
     @classmethod
     def _other_path(cls, failure: Failure, episode: Episode) -> Self | None:
         paths = (path for path in paths_of(episode.failed) if parts_of(path)[-1] in failure.error)
         missing = max(paths, key=lambda path: (path in failure.error, len(path)), default="")
-        is_the_speaker = f"{missing}: line " in failure.error
-        if is_the_speaker or episode.then_wrote(missing):
+        if is_said_by(missing, failure.error) or episode.then_wrote(missing):
             return None  # it is there, or it is by now
         for attempt, call in episode.working() if missing else ():
             does_the_same = call.program in (episode.failed.program, tools.READ, *activity.VIEWERS)
@@ -133,7 +134,11 @@ class Place(Fix, frozen=True):
 
     @property
     def fit(self) -> Fit:
-        return Fit(folder=self.remedy.use if self.remedy and self.fault == FOLDER else "")
+        if self.fault == REPOSITORY:
+            return Fit(within=self.what or ".")
+        if self.fault == FOLDER:
+            return Fit(error_has=self.unfound, folder=self.remedy.use if self.remedy else "")
+        return Fit(names=self.only_for)
 
     @property
     def applies_when(self) -> str:
@@ -188,6 +193,7 @@ class Place(Fix, frozen=True):
             self,
             what=what,
             only_for=tuple(sorted(list(paths)[:_MOST_FILES])),
+            unfound=self.unfound if all(claim.unfound for claim in earlier) else (),
             others=tuple(actions)[1:_MOST_COMMANDS],
         )
 
@@ -225,6 +231,13 @@ class Place(Fix, frozen=True):
 def _as_run_in(folder: str, call: Invocation) -> Form:
     has, lacks = ((Trait(Sort.FOLDER, folder),), ()) if folder else ((), (Trait(Sort.FOLDER),))
     return Form(call.program, call.action, has, lacks)
+
+
+def _unfound_script(failure: Failure, failed: Invocation) -> tuple[str, ...]:
+    """A script that is found, and then misses its input, gives the same pattern key."""
+    files = (parts_of(path)[-1] for path in paths_of(failed))
+    scripts = (name for name in files if name in failed.action and name in failure.error)
+    return tuple(scripts) if failure.cause == "path-missing" else ()
 
 
 def _looks_in_its_folder(call: Invocation) -> bool:

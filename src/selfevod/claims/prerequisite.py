@@ -53,6 +53,8 @@ _IMPORT_FAILED = ("attempted relative import", "No module named")
 _LONGEST_STEPS = 80  # characters; longer ones are named, and given whole as the example
 _MOST_VARIABLES = 4  # as a proxy takes
 _PORT = re.compile(r"(?:\bport |(?:localhost|\.\d{1,3}|>):)(\d{2,5})\b")
+_OPENING = re.compile(r"(?<![<\w])[^\W\d](?:[^\W\d]|[ .](?=[^\W\d])){3,60}")
+_NOT_A_REFUSAL = ("timed out", "resolve", "ENOTFOUND", "EAI_AGAIN", "超时")
 _STEM = 6  # letters, so that "dependency" meets "dependencies"
 _SAYS_NOTHING = names("create build update make run get send add list error failed file")
 
@@ -67,6 +69,7 @@ class Prerequisite(Fix, frozen=True):
     fact: str = ""  # a phrase that states the cause, so that the step is taken before the failure
     in_place_of: str = ""  # the option that the remedy's replaces
     under_any_action: str = ""  # its key, where the pattern keys name a subcommand
+    starts_a_service: bool = False
 
     @classmethod
     def explain(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
@@ -103,6 +106,7 @@ class Prerequisite(Fix, frozen=True):
             fact,
             dropped[0].name if len(dropped) == 1 else "",
             _key_under_any_action(failure, cause, failed),
+            how == FIRST and cause.name == "unreachable",
             remedy=remedy,
         )
 
@@ -117,8 +121,14 @@ class Prerequisite(Fix, frozen=True):
 
     @property
     def fit(self) -> Fit:
-        """One key covers every port that refuses, and each has another service behind it."""
-        return Fit(error_has=tuple(_PORT.findall(self.error)))
+        """One key covers every way of not connecting, and each port has another service."""
+        ports = tuple(_PORT.findall(self.error))
+        if not self.starts_a_service:
+            return Fit(error_has=ports, names=ports)
+        # With no port to go by, the error's opening words say whose client it is.
+        opening = _OPENING.findall(self.error)[:1]
+        others = tuple(words for words in _NOT_A_REFUSAL if words not in self.error)
+        return Fit(error_has=ports or tuple(opening), error_lacks=others, names=ports)
 
     @property
     def scope(self) -> Scope:

@@ -13,6 +13,7 @@ from selfevod.calls.keys import key_of
 from selfevod.calls.written_out import argument_text
 from selfevod.claims.attribution import is_missed_by_another
 from selfevod.claims.compare import (
+    ACTIVATES,
     ELSEWHERE,
     PUT_IT_ON_PATH,
     is_local,
@@ -23,13 +24,14 @@ from selfevod.claims.compare import (
     set_up_for,
     stand_in,
 )
-from selfevod.claims.fix import Fix, Form, Remedy, Silence
+from selfevod.claims.fix import Fit, Fix, Form, Remedy, Silence
 from selfevod.model.episode import Episode, Invocation, Sort, Trait, renewal_of
 from selfevod.model.signal import Failure, Scope
 
 _NAME = re.compile(r"[a-z0-9][\w.+-]{0,40}", re.ASCII)
 _STORE_STUB = "was not found"  # Windows' stand-in calls itself Python, by whatever name it is run
 _FOR_SHORT_SCRIPTS = names("python py node ruby perl pwsh powershell")
+_OF_AN_ENVIRONMENT = names("pip pytest")
 _VIEWERS, _SHELLS = names("cat ls head tail"), names("sh bash zsh")
 
 
@@ -75,6 +77,15 @@ class ProgramAbsent(Fix, frozen=True):
     @property
     def subject(self) -> str:
         return self.program
+
+    @property
+    def fit(self) -> Fit:
+        """One that is not found at some path, or in some environment, says nothing of PATH."""
+        by_path = (f"/{self.program}:", f"/{self.program} ", f"\\{self.program}")
+        return Fit(
+            error_lacks=() if self.is_chat_command else by_path,
+            line_lacks=ACTIVATES if self.program in _OF_AN_ENVIRONMENT else (),
+        )
 
     @property
     def scope(self) -> Scope:
@@ -127,7 +138,7 @@ def _had_another_path(failed: Invocation) -> bool:
     """`sudo` and an environment have their own, so what they do not find may well be there."""
     is_wrapped = not {"sudo", "doas"}.isdisjoint(failed.named(Sort.WRAPPER))
     has_lost_it = failed.has(Trait(Sort.VARIABLE, "PATH")) and not failed.has(Trait(Sort.SEARCHED))
-    is_an_environments = failed.has(Trait(Sort.SOURCED)) and failed.program in ("pip", "pytest")
+    is_an_environments = failed.has(Trait(Sort.SOURCED)) and failed.program in _OF_AN_ENVIRONMENT
     return is_wrapped or has_lost_it or is_an_environments
 
 

@@ -10,7 +10,7 @@ from selfevod.calls.command import names, unversioned
 from selfevod.calls.keys import key_of
 from selfevod.calls.written_out import argument_text
 from selfevod.claims.attribution import may_be_remote
-from selfevod.claims.compare import ELSEWHERE, added, is_local, runs_it_as_a_module
+from selfevod.claims.compare import ACTIVATES, ELSEWHERE, added, is_local, runs_it_as_a_module
 from selfevod.claims.fix import AT_ONCE, IF_IT_RECURS, Fit, Fix, Form, Need, Remedy, Silence
 from selfevod.model.episode import Episode, Invocation, Sort, Trait
 from selfevod.model.signal import Failure, Scope
@@ -25,6 +25,7 @@ _NOT_INTO_THE_SYSTEM = tuple(
     Trait(Sort.OPTION, name) for name in ("--break-system-packages", "--target", "-t", "--prefix")
 )
 _UV = "uv"  # which refuses for want of an environment, whatever the system's pip would do
+_RUNNERS = ("uv", "poetry", "conda", "pipenv")
 _SEARCH_PATH = Trait(Sort.VARIABLE, "PYTHONPATH")
 _MODULE_SESSIONS = 4
 # Those that Python documents for each fault.
@@ -32,6 +33,12 @@ _VARIABLES = {
     ENCODING: {"PYTHONIOENCODING": "PYTHONIOENCODING=utf-8", "PYTHONUTF8": "PYTHONUTF8=1"},
     NO_USER: {"USER": "USER=<name>", "LOGNAME": "USER=<name>"},
 }
+_IN_AN_ENVIRONMENT = ("env/bin/", "env/Scripts/", "env\\Scripts\\")
+_ANOTHER_PYTHON = (
+    *(f"{folder}py" for folder in _IN_AN_ENVIRONMENT),
+    *(f"{runner} run " for runner in _RUNNERS),
+    *ACTIVATES,
+)
 _A_PROJECTS_OWN = names("src app lib utils tests scripts config main core models common tools")
 
 
@@ -92,10 +99,19 @@ class PythonEnvironment(Fix, frozen=True):
     def fit(self) -> Fit:
         use = self.remedy.use if self.remedy else ""
         is_a_command = "/" in use or use.startswith((f"{_UV} ", "pipx"))
-        return Fit(
-            error_has=("No module named",) if self.fault == MODULE else (),
-            call_lacks=(use,) if is_a_command else (),
+        taken = (use,) if is_a_command else ()
+        if self.fault == ENCODING:
+            return Fit(error_has=("encode",), line_lacks=(use or "PYTHONIOENCODING=utf-8",))
+        if self.fault == MANAGED and not self.what:
+            return Fit(error_lacks=("No virtual environment",), call_lacks=taken)
+        if self.fault not in (MODULE, OLD):
+            return Fit(call_lacks=taken)
+        # An environment's pip may come earlier on a line whose Python is still the default one.
+        fit = Fit(call_lacks=(*taken, *_IN_AN_ENVIRONMENT), line_lacks=_ANOTHER_PYTHON)
+        of_the_module = replace(
+            fit, error_has=("No module named",), error_lacks=(f"'{self.what}.",)
         )
+        return of_the_module if self.fault == MODULE else fit
 
     @property
     def scope(self) -> Scope:
@@ -200,7 +216,7 @@ def _other_interpreter(episode: Episode) -> Remedy | None:
         if script not in call.arguments or script is None or call.shares < 80:
             continue
         spelling, sourced = call.named(Sort.SPELLING), call.named(Sort.SOURCED)
-        if call.program in ("uv", "poetry", "conda", "pipenv") and call.program != failed.program:
+        if call.program in _RUNNERS and call.program != failed.program:
             if call.activity == activity.TEST != failed.activity:
                 continue  # it is given to a linter, and not run
             lead = call.arguments[: call.arguments.index(script)]

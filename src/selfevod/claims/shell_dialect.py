@@ -8,7 +8,12 @@ from msgspec.structs import replace
 
 from selfevod.calls import causes
 from selfevod.calls.keys import key_of
-from selfevod.claims.attribution import is_from_another_shell, may_be_remote, was_typed
+from selfevod.claims.attribution import (
+    is_from_another_shell,
+    may_be_remote,
+    voices_other_than,
+    was_typed,
+)
 from selfevod.claims.fix import AT_ONCE, Fit, Fix, Form, Need, Silence
 from selfevod.model.episode import Episode, Sort, Trait
 from selfevod.model.signal import Failure
@@ -64,7 +69,6 @@ def _glob(shown: str, name: str, quoted: str) -> Gap:
 
 
 _BASH = "bash -c '…'"
-_VOICES = {"bash": "bash: ", "zsh": "zsh:"}
 _GLOB_MARKS = {
     "URL": ("?", "://", "unknown ", "bad pattern", "expected", "delimiter"),
     "--include=*.py": ("=",),
@@ -153,9 +157,9 @@ class ShellDialect(Fix, frozen=True):
 
     @property
     def fit(self) -> Fit:
-        """Each host picks its own shell. And zsh says the same of a glob that was meant as one."""
+        """zsh says the same of a glob that was meant as one."""
         marks = (mark for gap in self.gaps for mark in _GLOB_MARKS.get(gap.shown, ()))
-        return Fit(tuple(marks), tuple(v for shell, v in _VOICES.items() if shell != self.shell))
+        return Fit(tuple(marks), voices_other_than(self.shell))
 
     @property
     def applies_when(self) -> str:

@@ -11,8 +11,8 @@ from selfevod.calls import tools
 from selfevod.calls.command import names
 from selfevod.calls.keys import key_of
 from selfevod.calls.pitfalls import IN_THE_LINE
-from selfevod.claims.attribution import is_from_another_shell, may_be_remote
-from selfevod.claims.fix import Fix, Silence
+from selfevod.claims.attribution import is_from_another_shell, may_be_remote, voices_other_than
+from selfevod.claims.fix import Fit, Fix, Silence
 from selfevod.model.episode import Episode, Sort
 from selfevod.model.signal import Failure
 
@@ -62,6 +62,11 @@ class ShellPitfall(Fix, frozen=True):
     @property
     def subject(self) -> str:
         return _PITFALLS[self.pitfall].shell
+
+    @property
+    def fit(self) -> Fit:
+        in_the_line = self.pitfall if self.pitfall in IN_THE_LINE else ""
+        return Fit(error_lacks=voices_other_than(self.subject), pitfall=in_the_line)
 
     @property
     def applies_when(self) -> str:

@@ -14,7 +14,7 @@ from selfevod.recall import lookup
 from selfevod.recall.lines import Lines, guards_of
 from selfevod.skillgen.survey import Survey
 
-_FORMAT = 4
+_FORMAT = 5
 Groups = dict[bytes, list[bytes]]  # by the start that they share, the rest of some lines
 
 

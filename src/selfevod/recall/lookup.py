@@ -49,7 +49,8 @@ class Index:
         is_settled = any(not (x.get("is_bare") and x["travels"]) for x in here)
         lacks_a_remedy = all(lesson.get("is_bare") for lesson in elsewhere)
         is_own = bool(here) and (is_settled or lacks_a_remedy)
-        fitting = [x for x in (here if is_own else elsewhere) if x and _fits(x, call, error, cwd)]
+        known = here if is_own else elsewhere
+        fitting = [x for x in known if x and _fits(x, call, error, cwd, project)]
         return sorted(fitting, key=lambda x: ("is_bare" in x, -x["rank"]))[: 2 if is_own else 1]
 
     def has_a_key_from(self, beginning: str) -> bool:
@@ -107,32 +108,24 @@ def _place_of(data: mmap.mmap, prefix: bytes) -> int:
     return low
 
 
-def _fits(lesson: Json, call: Json, error: str, cwd: str) -> bool:
+def _fits(lesson: Json, call: Json, error: str, cwd: str, project: str) -> bool:
     """A pattern key is wider than most lessons. The fields are those of `claims.fix.Fit`."""
     command = str(call.get("command") or "")
     if lesson["only"] and not any(text in f"{call} {error}" for text in lesson["only"]):
         return False
-    if (folder := lesson.get("folder")) and _ran_in(
-        folder, command, str(call.get("workdir") or cwd)
-    ):
-        return False
+    if "names" in lesson or "folder" in lesson or "within" in lesson or "pitfall" in lesson:
+        from selfevod.recall.fit import fits_closely  # few lessons need it
+
+        if not fits_closely(lesson, call, error, cwd, project):
+            return False
     last = command.replace(";", "&&").rpartition("&&")[2]
     return (
         any(text in error for text in lesson.get("error_has", [""]))
+        and any(text in command for text in lesson.get("line_has", [""]))
         and not any(text in error for text in lesson.get("error_lacks", ()))
+        and not any(text in command for text in lesson.get("line_lacks", ()))
         and not any(text in last for text in lesson.get("call_lacks", ()))
     )
-
-
-def _ran_in(folder: str, command: str, start: str) -> bool:
-    """Where a line moves about, that is not known."""
-    words = command.replace(";", " ").split()
-    if "cd" in words[1:] or words == ["cd"]:
-        return False
-    place = os.path.join(start, words[1].strip("'\"")) if words[:1] == ["cd"] else start
-    is_the_top = os.path.exists(os.path.join(place, ".git"))  # which may have the folder's name
-    ending = "/" + folder.lstrip("~./")
-    return not is_the_top and place.replace("\\", "/").rstrip("/").endswith(ending)
 
 
 def within_budget(lessons: list[Json]) -> list[Json]:
