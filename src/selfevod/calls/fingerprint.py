@@ -155,7 +155,7 @@ def blame(
     )
     real = [c for c in real if c.is_one_of(suspects)] or real
     # A line that is a shell's own names the shell first, which may also be on the command line.
-    speakers = [program_name(part.strip()) for part in line.split(":")[:4]]
+    speakers = [program_name(part.strip()) for part in line.replace("：", ":").split(":")[:4]]
     for speaker in () if is_traceback else filter(None, reversed(speakers)):
         for command in (*real, *commands):
             if speaker == command.program or speaker in command.wrappers:

@@ -72,5 +72,5 @@ def is_passed_on(failure: Failure, failed: Invocation) -> bool:
     """From a program that it was given to run, as `grep` is in `find -exec grep`."""
     if runs_remotely(failed.name):
         return failure.subject not in failed.action
-    speaker = program_name(failure.error.partition(":")[0])
+    speaker = program_name(failure.error.replace("：", ":").partition(":")[0])
     return speaker not in (failed.program, *failed.action) and speaker in failed.named(Sort.WORD)
