@@ -40,7 +40,6 @@ _STAYS_IN_THE_PROJECT = (
     "$(pwd)",
     "$CLAUDE_PROJECT_DIR",
 )
-_MOVES = names("cd pushd set-location")
 _SHOW_THEIR_WORDS = activity.VIEWERS | names("echo printf man which write-host write-output")
 _TAKE_A_MESSAGE = names("-m -am --message --title -t --body -b --notes --description --grep")
 _BEFORE_A_SUBCOMMAND = names(
@@ -107,7 +106,7 @@ def _in_line(line: str, folder: str, set_up: set[str], depth: int) -> "Iterator[
     commands, is_in_a_test = parse(line), False
     syntax = {f"syntax {name}" for name in traits.syntax_of(commands)}
     for at, command in enumerate(commands):
-        if command.program in _MOVES:
+        if command.program in traits.CHANGE_FOLDER:
             args = command.args[len(command.args) > 1 and command.args[0].lower() == "/d" :]
             target = next((word for word in args if word[:2] != "-P"), "~")
             folder = _moved(folder, _expanded(target, line, commands[:at]))

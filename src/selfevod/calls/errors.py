@@ -9,7 +9,7 @@ _EXCEPTION = Pattern(r"^[\w.]{1,200}(?:Error|Exception|Exit|BadZipFile)\b", "", 
 _COMPLAINT = Pattern(
     "",
     "error|fatal|fail|cannot|can't|could not|unable|invalid|denied|not found|missing|unknown"
-    "|exception|emerg|错误|失败|无法|找不到|不存在",
+    "|exception|emerg|错误|失败|无法|找不到|不存在|錯誤|失敗|無法",
 )
 _NPM_DETAILS = ("code", "errno", "path", "a complete", "workspace", "location", "command")
 _BOILERPLATE = (

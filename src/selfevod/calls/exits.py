@@ -21,7 +21,8 @@ RULES = {
         r"^(?:=+ )?\d{1,5} errors? in [\d.]{1,9}s|^(?:[a-z_]{1,30}\.){1,6}(?:exceptions|errors)\.\w{1,60}: "
         r"|^[\w.]{0,60}(?:Error|Exception)(?: \[\w{1,60}\])?:|^(?:ERROR[: ]|error[: \[])"
         r"|^(?:Traceback \(most|fatal:|npm (?:ERR!|error)|E: |FAIL(?:ED)?\b|panic:|curl: \(\d|Unknown \w)"
-        r"|^(?:致命错误|错误[:：]|sudo[:：])|^(?:\(eval\):\d|make(?:\[\d\])?: \*\*\*|ERR_PNPM)"
+        r"|^(?:unknown (?:shorthand )?flag: |Cannot connect to the Docker daemon)"
+        r"|^(?:致命[错錯][误誤]|[错錯][误誤][:：]|sudo[:：])|^(?:\(eval\):\d|make(?:\[\d\])?: \*\*\*|ERR_PNPM)"
         r"|^\S{1,200}[:(]\d{1,6}[:,]\d{1,4}\)?:? (?:- )?error\b"
         r"|^(?:=+ )?(?:Tests: {1,9})?[1-9]\d{0,5} failed|^.{0,80}\bfailed: \d{3} ",
         "",
@@ -94,7 +95,8 @@ def _answers_by_exit_code(command: Command) -> bool:
 
 def _complains(commands: tuple[Command, ...], lines: list[str]) -> bool:
     """One of the commands speaks of an error of its own, as opposed to showing a file's text."""
-    speakers = _SHELLS | {command.program for command in commands}
+    scripts = (command.action.split()[-1] for command in commands if command.is_interpreter)
+    speakers = _SHELLS | {command.program for command in commands} | {*map(str.lower, scripts)}
     others = []
     for line in lines:
         before, colon, rest = line.replace("：", ":").partition(":")
@@ -124,7 +126,8 @@ def hides_a_failure(line: str, output: str, exit_known: bool) -> bool:
     if all(_shows_text(command) for command in commands if not command.is_incidental):
         # What a viewer prints is someone else's text, unless it is the viewer's own complaint.
         named = {command.program for command in commands}
-        lines = [x for x in lines if not named.isdisjoint(x.replace(":", " ").split(None, 6)[:6])]
+        starts = (x.replace(":", " ").replace("：", " ").split(None, 6)[:6] for x in lines)
+        lines = [x for x, start in zip(lines, starts, strict=True) if not named.isdisjoint(start)]
         if not lines or find_cause(lines)[0].nature != causes.LASTING:
             return False
     is_an_error = _complains(commands, lines) or (not is_alone and _is_theirs(commands, lines))

@@ -3,7 +3,8 @@
 import posixpath
 from collections.abc import Sequence
 
-from selfevod.calls.command import Command, is_assignment, names, unquote
+from selfevod.calls.command import Command, is_assignment, unquote
+from selfevod.calls.traits import CHANGE_FOLDER
 from selfevod.detectors import calls
 from selfevod.detectors.step_text import is_a_plain_setting, without_its_value
 from selfevod.model.task import Call
@@ -14,7 +15,7 @@ _WORKS_A_VALUE_OUT = Pattern(r"\w=[\"']?\$\((?!date\b|pwd\b|git rev-parse)", "$(
 VARIABLE = Pattern(r"\$\{?([A-Za-z_]\w{0,40})", flags=0)
 _NAME = Pattern(r"\w+")
 _PRINTS_SETTINGS = Pattern(r"^\"?\$\(.{0,80}(?:\b(?:init|hook|export|activate|ssh-agent)|env)\b")
-_MOVE = names("cd pushd popd set-location")
+_MOVE = {*CHANGE_FOLDER, "popd"}
 _SET_UP_THE_LINE = _MOVE | {"", "export", "unset", "deactivate"}
 _CHOOSE_TOOLS = {
     **dict.fromkeys(("conda", "mamba", "micromamba"), ("activate", "deactivate")),
