@@ -88,8 +88,10 @@ def test_a_fields_name_is_not_taken_for_a_value(one, other):
         ("错误：/srv/第1季度/报告2.docx已损坏", "错误：<path>已损坏"),
         ("错误：网络中断，见/tmp/a.log", "错误：网络中断，见<path>"),
         ("无法读取C:\\数据\\a.txt文件", "无法读取<path>文件"),
-        ("错误：找不到a.txt", "错误：找不到<file>"),
-        ("访问https://a.example/x失败", "访问<url>失败"),
+        ("访问https://a.example/x，失败", "访问<url>，失败"),
+        ("cannot parse 王芳简历v2.pdf", "cannot parse <file>"),
+        ("cannot index 客户王芳/report.pdf", "cannot index <path>"),
+        ("cannot index ~/文档/王芳、李雷/2024年体检", "cannot index <path>"),
         ("文件 配置/设置.yaml 已损坏", "文件 <path> 已损坏"),
     ],
 )

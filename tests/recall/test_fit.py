@@ -2,6 +2,7 @@
 
 import pytest
 
+from selfevod.recall.ask import recall
 from tests.hosts import stores
 from tests.lessons.test_routes import task
 from tests.recall.test_guard import repository
@@ -131,6 +132,13 @@ def test_the_same_failure_is_answered_however_it_was_launched(home, answer, comm
         (NO_REPOSITORY_HERE, "cd {}/notes && git add .", NO_GIT),
         (NO_REPOSITORY_THERE, "git -C /tmp/x/ log", NO_GIT),
         (NO_SCRIPT_THERE, "cd web && cd ../docs && npm test", NO_SCRIPT),
+        (NO_SCRIPT_THERE, "npm test -w docs", NO_SCRIPT),
+        (NO_SCRIPT_THERE, "cd /d D:\\copy\\docs && npm test", NO_SCRIPT),
+        (NO_REPOSITORY_HERE, "(cd /tmp && ls); git status", NO_GIT),
+        (NO_REPOSITORY_HERE, "cd /tmp && ls && cd - && git status", NO_GIT),
+        (PATH, "cd web && cat ../config/a.yaml", NO_FILE("../config/a.yaml")),
+        (PATH, "cat /srv/copy/config/a.yaml", NO_FILE("/srv/copy/config/a.yaml")),
+        (SED, "sed -i'' s/a/b/ n.txt", 'sed: 1: "n.txt": invalid command code n'),
     ],
 )
 def test_the_same_failure_is_answered_however_it_was_written(home, answer, history, command, error):
@@ -244,3 +252,9 @@ def test_the_folder_where_the_real_remedy_ran_is_no_remedy(home):
     failed = ("reportctl build", "Error: cache not found", 1)
     learn(home, [failed, "cd tools && cachectl warm", "cd tools && reportctl build"])
     assert "not in the working directory" not in home.told()
+
+
+@pytest.mark.parametrize("history", [SED, NO_REPOSITORY_THERE])
+def test_an_error_that_comes_without_its_call_is_still_answered(home, history):
+    learn(home, history)
+    assert recall(home.state, str(home.workspace), error=history[0][1])

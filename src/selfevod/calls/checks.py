@@ -107,8 +107,7 @@ def _in_line(line: str, folder: str, set_up: set[str], depth: int) -> "Iterator[
     syntax = {f"syntax {name}" for name in traits.syntax_of(commands)}
     for at, command in enumerate(commands):
         if command.program in traits.CHANGE_FOLDER:
-            args = command.args[len(command.args) > 1 and command.args[0].lower() == "/d" :]
-            target = next((word for word in args if word[:2] != "-P"), "~")
+            target = traits.folder_entered_by(command) or "~"
             folder = _moved(folder, _expanded(target, line, commands[:at]))
         elif command.program == "popd":
             folder = ""

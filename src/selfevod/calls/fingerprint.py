@@ -44,11 +44,12 @@ VALUES = {
     "text": Pattern(f"{_QUOTED_PROSE}|{_QUOTED_RECIPIENT}", '"'),
     "number": Pattern(r"(?<![a-z\d])\d[\d.:,]{0,30}[a-z]{0,2}\b"),
 }  # fmt: skip
-# Chinese sets no value off with spaces. Where a name is itself in Chinese, its end cannot be told.
-_HAN, _MARK = "一-鿿", "[，。：；、！？“”「」]"
-_WORDS_BEFORE_A_VALUE = rf"(?<![!-9;-~{_HAN}])[\w{_HAN}]{{0,80}}[{_HAN}](?=[!-~]{{0,80}}?(?:[/\\][!-~]|~/|:\\|\w\.[a-z]))"
-_END_OF_A_VALUE = rf"(?<=\w)(?=[{_HAN}])(?![!-~{_HAN}]{{0,80}}?(?:[/\\]|\.[a-z]))"
-_SEAM = Pattern(f"(?={_MARK})|(?<={_MARK})|{_WORDS_BEFORE_A_VALUE}|{_END_OF_A_VALUE}")
+# Chinese sets no value off with spaces, and a name may itself be in Chinese. So a value is taken
+# to end only at a mark or after a file's type, and to start only at a well-known root.
+_HAN, _MARK = "[一-鿿]", "[，。：；！？“”「」]"
+_ROOT = r"/(?:tmp|home|Users|usr|var|etc|opt|srv|root|mnt)/|~/|[A-Z]:\\|https?://"
+_AFTER_A_TYPE = rf"\.[a-z]{{1,4}}(?={_HAN})(?!\S{{0,80}}?(?:[/\\]|\.[a-z]))"
+_SEAM = Pattern(f"(?={_MARK})|(?<={_MARK})|(?<={_HAN})(?={_ROOT})|{_AFTER_A_TYPE}")
 _BLANK = "\v"  # unlike a space, it can be taken out again
 _SITE = Pattern(r"https?://(?:[^\s/@]{1,200}@)?([\w.-]{1,200})", "://")
 _STATUS = Pattern(r"(?:(?<=[ (])|^)(?<!port )[45]\d\d(?:\)|(?=[ :]|$))")

@@ -87,7 +87,8 @@ def letters_of(option: str) -> list[str]:
 
 def folder_entered_by(command: Command) -> str:
     """Of a command in `CHANGE_FOLDER`."""
-    return next((word for word in command.args if word == "-" or word[0] != "-"), "")
+    args = command.args[command.args[1:] != [] and command.args[0].lower() == "/d" :]  # of cmd
+    return next((word for word in args if word == "-" or word[0] != "-"), "")
 
 
 def folder_named_by(command: Command) -> str:

@@ -46,7 +46,7 @@ _ONLY_REHEARSE = names("--dry-run --dryrun --simulate --check --noop --diff --dr
 _OFFERS_A_CHOICE = re.compile(
     r"(?i)(?:\bor|或)\W{0,3}--|\bone of\b|\bif you\b|\bto (?:ignore|proceed|override|force|skip)\b"
 )
-_IN_PLACE = (" -i ", " -Ei ", " -ni ", " -ri ")
+_IN_PLACE = (" -i ", " -i'' ", ' -i"" ', " -Ei ", " -ni ", " -ri ")
 _TARGET = re.compile(r"(?:target [`'‘]|目[标標][“「])([^'’”」]{1,200})['’”」][.。]")
 _PREFIXED = re.compile(r"([a-z]{1,12}[=:]|[@#])(.+)")
 

@@ -133,8 +133,7 @@ def _of_line(line: str, workdir: str, cwd: str) -> tuple[Invocation, ...]:
         )
         target = arguments[0].value if arguments else ""
         if command.program in CHANGE_FOLDER:
-            # A name in Chinese, or with a space, is taken for prose, which has no value.
-            entered = target or _value(unquote(folder_entered_by(typed)), cwd)
+            entered = target or _name_of_a_folder(unquote(folder_entered_by(typed)), cwd)
             folder = _moved(folder, folder_entered_by(command), entered)
         elif command.program in ("source", "."):
             # A script that was given arguments is not named: alone, it may do less.
@@ -146,6 +145,12 @@ def _of_line(line: str, workdir: str, cwd: str) -> tuple[Invocation, ...]:
         elif command.program.startswith("$env:"):  # with spaces round its `=`
             set_up.append(Trait(Sort.VARIABLE, command.words[0].removeprefix("$env:")))
     return tuple(found)
+
+
+def _name_of_a_folder(text: str, cwd: str) -> str:
+    """For one in Chinese or with a space, which as an argument is taken for prose."""
+    is_half_a_home = text.startswith("~ ")  # the rest of its owner's name follows
+    return "" if "$(" in text or is_half_a_home else _value(text, cwd)
 
 
 def _moved(folder: str, typed: str, target: str) -> str:

@@ -16,7 +16,7 @@ from selfevod.hosts.payload import RESULT, Args, HookEvent, neutral_call
 from selfevod.messages import msg
 from selfevod.recall.by_request import for_request
 from selfevod.recall.hook import lessons_for_result
-from selfevod.recall.lookup import Index, Json, within_budget
+from selfevod.recall.lookup import IS_A_GUESS, Index, Json, within_budget
 
 _MOST_GUESSES = 200
 
@@ -53,7 +53,7 @@ def _likely_calls(index: Index, hints: list[str], error: str) -> Iterator[tuple[
         # Of `make build` and `make docs` it has to say which, unless it has a subject to go by.
         commands = [c for c in commands if words.issuperset(c.split()[: 1 if subject else None])]
     for command in filter(None, [*hints, *commands[:_MOST_GUESSES]]):
-        yield tools.SHELL, {"command": command}
+        yield tools.SHELL, {"command": command, IS_A_GUESS: True}
 
 
 def _neutral(tool: str, call: str) -> tuple[str, Args]:

@@ -8,7 +8,11 @@ from selfevod.calls.command import unquote
 from selfevod.calls.pitfalls import pitfalls_in
 from selfevod.calls.shell import parse
 from selfevod.calls.traits import CHANGE_FOLDER, folder_entered_by, folder_named_by
+from selfevod.places import project_of
 from selfevod.recall.lookup import Json
+from selfevod.text.lazy import Pattern
+
+_DRIVE = Pattern(r"(?<![^\s'\"])(?:[a-z]:|(?:/mnt)?/[a-z])(?=/)", "/")
 
 
 def fits_closely(lesson: Json, call: Json, error: str, cwd: str, project: str) -> bool:
@@ -22,12 +26,16 @@ def fits_closely(lesson: Json, call: Json, error: str, cwd: str, project: str) -
     places = _places(line, _entered(_plain(cwd or project), str(call.get("workdir") or "")))
     if "folder" in lesson and all(_is_at(lesson["folder"], place) for place in places):
         return False
-    return "within" not in lesson or any(_is_within(lesson["within"], p, tops) for p in places)
+    if "within" not in lesson or _may_be_anywhere(line, lesson["within"]):
+        return True
+    return any(_is_within(lesson["within"], place, tops) for place in places)
 
 
 def _plain(text: str) -> str:
+    """With one spelling of the home folder and of the separator, and with no drive."""
     home = os.path.expanduser("~")
-    return text.replace("$HOME", home).replace("~/", f"{home}/").replace("\\", "/")
+    text = text.replace("$HOME", home).replace("~/", f"{home}/").replace("\\", "/")
+    return _DRIVE.sub("", text)
 
 
 def _has_whole(text: str, name: str, tops: list[str]) -> bool:
@@ -36,6 +44,10 @@ def _has_whole(text: str, name: str, tops: list[str]) -> bool:
         starts = (before.removesuffix(f"{top}/") for top in ("", ".", *tops))
         ends = not _continues(after.removeprefix(".")[:1])  # a full stop may end the sentence
         if ends and not all(_continues(start[-1:]) for start in starts):
+            return True
+        folder = before.rpartition(" ")[2].lstrip("'\"")
+        is_from_afar = folder[:1] == "/" and not folder.startswith(tuple(tops))  # as in a worktree
+        if ends and folder.endswith("/") and (is_from_afar or folder.endswith("../")):
             return True
     return False
 
@@ -46,18 +58,30 @@ def _continues(letter: str) -> bool:
 
 def _entered(place: str, folder: str) -> str:
     path = _plain(f"{unquote(folder)}/") if folder else ""
-    return posixpath.normpath(path if path[1:2] == ":" else posixpath.join(place, path))
+    return posixpath.normpath(posixpath.join(place, path))
 
 
 def _places(line: str, place: str) -> list[str]:
     """Where its commands ran, any of which may be the one that failed."""
-    places = []
+    places, shells = [], {0: place}
     for command in parse(line):
+        here = shells.get(command.subshell, shells[0])
         if command.program in CHANGE_FOLDER:
-            place = _entered(place, folder_entered_by(command) or "~")
+            shells[command.subshell] = _entered(here, folder_entered_by(command) or "~")
         elif not command.is_incidental:
-            places.append(_entered(place, folder_named_by(command)))
-    return places or [place]
+            places.append(_entered(here, folder_named_by(command)))
+    return places or [shells[0]]
+
+
+def _may_be_anywhere(line: str, folder: str) -> bool:
+    """It moves in a way that is not followed, or gives the folder to an option, as `npm -w` does."""
+    for command in parse(line):
+        target = folder_entered_by(command) if command.program in CHANGE_FOLDER else ""
+        if command.program == "popd" or target == "-" or "$" in _plain(target):
+            return True
+        if not target and any(word.rpartition("=")[2] == folder != "." for word in command.args):
+            return True
+    return False
 
 
 def _is_at(folder: str, place: str) -> bool:
@@ -66,6 +90,8 @@ def _is_at(folder: str, place: str) -> bool:
 
 
 def _is_within(folder: str, place: str, tops: list[str]) -> bool:
-    """Or below it, as git and npm look upwards. A session may itself have moved to that folder."""
-    meant = [_entered(top, folder) for top in tops] + [t for t in tops if _is_at(folder, t)]
-    return any(f"{place}/".startswith(f"{path.rstrip('/')}/") for path in meant)
+    """Or below it, as git and npm look upwards. It may be in another checkout of the project."""
+    if folder == ".":
+        is_below = any(f"{place}/".startswith(f"{top.rstrip('/')}/") for top in tops)
+        return is_below or project_of(place) in tops
+    return "/" + folder.replace("\\", "/").rpartition(":")[2].strip("~./") + "/" in f"{place}/"

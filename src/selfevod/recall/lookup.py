@@ -15,6 +15,8 @@ FILE_NAME = "recall.index"
 EVERYWHERE, FAILURE, LESSON, SETTINGS, START, TERM = "E", "F", "L", "C", "S", "T"
 MAX_LESSONS, MAX_TOKENS = 3, 200
 GUARD = "G"
+IS_A_GUESS = "is_a_guess"  # among the arguments of a call that was made up to go with an error
+_ABOUT_THE_LINE = ("line_has", "pitfall", "within")
 COMMON = 200  # a term in more lessons than this says nothing
 
 TYPE_CHECKING = False  # importing `typing` would slow the hook
@@ -113,6 +115,8 @@ def _fits(lesson: Json, call: Json, error: str, cwd: str, project: str) -> bool:
     command = str(call.get("command") or "")
     if lesson["only"] and not any(text in f"{call} {error}" for text in lesson["only"]):
         return False
+    if call.get(IS_A_GUESS) or not any(call.values()):  # then only the error can be judged
+        lesson = {name: value for name, value in lesson.items() if name not in _ABOUT_THE_LINE}
     if "names" in lesson or "folder" in lesson or "within" in lesson or "pitfall" in lesson:
         from selfevod.recall.fit import fits_closely  # few lessons need it
 
