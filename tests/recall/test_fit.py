@@ -133,6 +133,10 @@ def test_the_same_failure_is_answered_however_it_was_launched(home, answer, comm
         (NO_REPOSITORY_THERE, "git -C /tmp/x/ log", NO_GIT),
         (NO_SCRIPT_THERE, "cd web && cd ../docs && npm test", NO_SCRIPT),
         (NO_SCRIPT_THERE, "npm test -w docs", NO_SCRIPT),
+        *(
+            ([(f"cd {folder} && git status", NO_GIT, 128)], f"cd {folder} && git log", NO_GIT)
+            for folder in ("~", "$HOME/notes", "/d/code/shop", "/mnt/c/Users/ann/notes")
+        ),
         (NO_SCRIPT_THERE, "cd /d D:\\copy\\docs && npm test", NO_SCRIPT),
         (NO_REPOSITORY_HERE, "(cd /tmp && ls); git status", NO_GIT),
         (NO_REPOSITORY_HERE, "cd /tmp && ls && cd - && git status", NO_GIT),

@@ -46,7 +46,7 @@ VALUES = {
 }  # fmt: skip
 # Chinese sets no value off with spaces, and a name may itself be in Chinese. So a value is taken
 # to end only at a mark or after a file's type, and to start only at a well-known root.
-_HAN, _MARK = "[一-鿿]", "[，。：；！？“”「」]"
+_HAN, _MARK = "[一-鿿]", "[，。：；！？]"
 _ROOT = r"/(?:tmp|home|Users|usr|var|etc|opt|srv|root|mnt)/|~/|[A-Z]:\\|https?://"
 _AFTER_A_TYPE = rf"\.[a-z]{{1,4}}(?={_HAN})(?!\S{{0,80}}?(?:[/\\]|\.[a-z]))"
 _SEAM = Pattern(f"(?={_MARK})|(?<={_MARK})|(?<={_HAN})(?={_ROOT})|{_AFTER_A_TYPE}")

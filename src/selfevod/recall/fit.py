@@ -53,7 +53,7 @@ def _has_whole(text: str, name: str, tops: list[str]) -> bool:
 
 
 def _continues(letter: str) -> bool:
-    return letter.isalnum() or letter in ("/", ".", "_", "-")
+    return (letter.isascii() and letter.isalnum()) or letter in ("/", ".", "_", "-")
 
 
 def _entered(place: str, folder: str) -> str:
@@ -94,4 +94,7 @@ def _is_within(folder: str, place: str, tops: list[str]) -> bool:
     if folder == ".":
         is_below = any(f"{place}/".startswith(f"{top.rstrip('/')}/") for top in tops)
         return is_below or project_of(place) in tops
-    return "/" + folder.replace("\\", "/").rpartition(":")[2].strip("~./") + "/" in f"{place}/"
+    home = _plain("~/")
+    # A masked part, or a home that was another system's, could be anything.
+    rest = _plain(f"{folder}/").removeprefix(home).rpartition(">")[2].lstrip("./")
+    return f"/{rest}" in f"{place}/" if rest else f"{place}/" == home
