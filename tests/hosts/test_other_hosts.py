@@ -287,3 +287,34 @@ def test_claude_codes_task_output_gives_a_background_command_its_outcome(home):
     stores.claude_code(home.path / ".claude", "one", [*steps, say("Done.")])
     home.run("scan")
     assert "use `python3`" in home.lesson("python")["told"]
+
+
+def test_a_codex_command_that_ran_outside_the_project_is_not_blamed_on_it(home):
+    failed = sh("git status", "fatal: not a git repository", 128)
+    failed["args"]["workdir"] = "/srv/x"
+    for day in (1, 2):
+        stores.codex(home.path / ".codex", f"s{day}", [user("Go."), failed, say("No.")], day)
+    home.run("scan")
+    assert home.lesson("git repository")["told"].startswith("`/srv/x` is not")
+
+
+@pytest.mark.parametrize(("code", "is_a_step"), [(0, True), (1, False)])
+def test_the_end_of_claude_codes_background_command_is_its_result(home, code, is_a_step):
+    notice = (
+        "<task-notification>\n<task-id>b1</task-id>\n<status>completed</status>\n<summary>"
+        f'Background command "Build" completed (exit code {code})</summary>\n</task-notification>'
+    )
+    build = sh("npm run bundle", "Command running in background with ID: b1")
+    build["args"]["run_in_background"] = True
+    steps = [user("Release it"), sh("./bin/bump.sh patch", "ok"), build, say("Building.")]
+    steps += [user(notice), sh("./bin/push.sh --beta", "ok"), say("Released.")]
+    for day in (1, 2):
+        rows = stores.claude_rows(f"s{day}", steps, day, home.workspace)
+        (started,) = (row for row in rows if "ID: b1" in str(row))
+        started["toolUseResult"] = {"backgroundTaskId": "b1"}
+        stores.write(home.path / f".claude/projects/app/s{day}.jsonl", rows)
+    home.run("scan")
+    told = home.lesson("push.sh")["told"]
+    assert "bump.sh" in told
+    assert ("npm run bundle" in told) == is_a_step
+    assert "bundle &" not in str(home.json("show", home.lesson("push.sh")["id"]))

@@ -36,6 +36,11 @@ def run(command, **how):
         ['eval "$(direnv export bash)" && dbup --all', "unset HTTP_PROXY && ./bin/push.sh --all"],
         ["source test.env && shipit now", "./bin/smoke.sh --all", "source live.env && shipit now"],
         ["STAGE=a && source env.sh && dbup --all", "N=3 && seeder --rows $((N+1))"],
+        ["feedq fetch -o out/f.xml", "grep -q ERROR out/f.xml && alertq post --channel ops"],
+        ["{ stockq list; tenantq list; } > out/d.txt", "pubq upload out/d.txt --bucket diffs"],
+        ["export PYTHONPATH=$(pwd) && seeder --all", 'packq --config "$(pwd)/conf/app.yaml"'],
+        ["mergeq --table sales --table costs", "./bin/push.sh --all"],
+        ['cd "$(mktemp -d)" && packq build -o a.zip && pubq upload a.zip', "./bin/push.sh --all"],
         ['sonos group --room "Living Room"', "./bin/lights.sh --scene 看电影的时候用的灯光"],
     ],
 )  # fmt: skip

@@ -122,6 +122,14 @@ def test_codexs_exit_code_is_taken_from_its_transcript(home, call, failed):
     assert codex_hook.read_event(payload, "").failed is failed
 
 
+def test_the_folder_of_codexs_command_is_taken_from_its_transcript(home):
+    failed = sh("deploy", "Stale lock.", 3)
+    failed["args"]["workdir"] = "/work/my%20app"
+    path = stores.codex(home.path, "one", [failed])
+    payload = FAILURES["codex"] | {"transcript_path": str(path), "tool_use_id": "exec-one-0"}
+    assert codex_hook.read_event(payload, "").args["workdir"] == "/work/my app"
+
+
 def test_a_rule_is_not_repeated_at_prompt_time_but_a_failure_is_still_answered(home, hook):
     for _ in range(3):
         home.session(missing("python", "python3"))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Levenshtein, Postfix, Prefix
@@ -13,7 +13,7 @@ from selfevod.detectors.shell_state import VARIABLE, loads_settings
 from selfevod.model.signal import Step
 from selfevod.text.placeholders import fill, kind_of
 
-_WORD = re.compile(r"""(?>(?:'[^']*+'|"(?>(?:[^"\\]|\\.)*)"|\S)+)""")
+_WORD = re.compile(r"""(?>(?:'[^']*+'|"(?>(?:[^"\\]|\\.)*)"|\\ |\S)+)""")
 _PIECE = re.compile(r"<[a-z_\d-]{1,30}>|\d++(?>(?:\.\d++)+)|v(?=\d)|[^\W_]++|[\s\S]")
 _PARAMETER = re.compile(r"<([a-z_-]{1,30})\d{0,3}>")
 _ADDRESS = re.compile(r"""https?://([^\s/:'"]{1,200})[^\s'"]{0,2000}""")
@@ -96,7 +96,7 @@ def _has(word: str, value: str) -> bool:
 
 def _bare(word: str) -> str:
     """Quoting and a parameter's number make no difference."""
-    word = _unwrapped(word).removeprefix("./").replace("$HOME/", "~/")
+    word = _unwrapped(word).removeprefix("./").replace("$HOME/", "~/").replace("\\ ", " ")
     return _PARAMETER.sub(r"<\1>", word)
 
 
@@ -140,10 +140,10 @@ def _differences(mine: str, theirs: str) -> Iterator[str]:
     """The parts of `mine` that have something else in their place."""
     both_source = all(gist(call) != gist(call, with_sources=True) for call in (mine, theirs))
     ours, others = (gist(call, with_sources=both_source) for call in (mine, theirs))
-    for at, word in enumerate(ours):  # an option's value, wherever the option stands
-        if at and ours[at - 1].startswith("--") and word[:1] != "-" and ours[at - 1] in others[:-1]:
-            other = others[others.index(ours[at - 1]) + 1]
-            yield from _differing_parts(word, other) if other[:1] != "-" else ()
+    their_values = _values_of_options(others)
+    for option, values in _values_of_options(ours).items():  # wherever the option stands
+        for word, other in zip(values, their_values.get(option, ()), strict=False):
+            yield from _differing_parts(word, other) if word not in their_values[option] else ()
     for change in Levenshtein.opcodes(ours, others):
         if change.tag == "replace":
             pairs = zip(
@@ -152,6 +152,14 @@ def _differences(mine: str, theirs: str) -> Iterator[str]:
             for word, other in pairs:
                 if word not in others and other not in ours and word.rstrip('":').isprintable():
                     yield from _differing_parts(word, other)
+
+
+def _values_of_options(words: list[str]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for option, word in pairwise(words):
+        if option.startswith("--") and word[:1] != "-":
+            found.setdefault(option, []).append(word)
+    return found
 
 
 def _differing_parts(word: str, other: str) -> list[str]:

@@ -8,11 +8,12 @@ from msgspec.structs import replace
 from selfevod.calls.hazards import hazard
 from selfevod.calls.written_out import written_out
 from selfevod.claims.fix import Fix, Remedy
-from selfevod.model.episode import Argument, Invocation, Sort
+from selfevod.model.episode import Argument, Invocation, Sort, Trait
 from selfevod.model.signal import Scope
 
 _MAY_BE_TOLD = ("word", "script", "file", "path", "flag")
 _DRIVE_OR_NUMBER = re.compile(r"^\w:|\d{4}")
+_PERSONAL_FILE = re.compile(r" \W?[/~]| \w:|@|\d{4}")
 
 
 def with_examples(fix: Fix, failed: Invocation, others: Sequence[Remedy]) -> Fix:
@@ -46,14 +47,36 @@ def with_examples(fix: Fix, failed: Invocation, others: Sequence[Remedy]) -> Fix
             or (recurs and argument.shape in _MAY_BE_TOLD and not is_personal)
         )
 
-    steps = fix.steps or tuple(
-        dict.fromkeys(written_out(call, is_told) for call in (_calls(remedy) if remedy else ()))
-    )
+    def shown(call: Invocation) -> str:
+        text = written_out(call, is_told)
+        return _with_its_setting(text, call, failed, others) if fix.comes_first else text
+
+    steps = fix.steps or tuple(dict.fromkeys(map(shown, _calls(remedy) if remedy else ())))
     if remedy and not (remedy.proven or fix.steps) and _was_only_once(remedy, others):
         steps = ()
     if remedy and not remedy.held and hazard("\n".join(steps)):
         steps = ()  # the task's own risk, which is no part of the remedy
     return replace(fix, failed=fix.failed or written_out(failed, is_told), steps=steps)
+
+
+def _with_its_setting(
+    text: str, step: Invocation, failed: Invocation, others: Sequence[Remedy]
+) -> str:
+    """A step that comes first does its work only in its folder, and with its input and output."""
+    if step.piped:
+        text = f"<command> | {text}"
+    if step.redirection:
+        recurs = any(step.redirection == other.call.redirection for other in others)
+        is_kept = recurs and not _PERSONAL_FILE.search(step.redirection)
+        text += " " + (step.redirection if is_kept else f"{step.redirection.split()[0]} <file>")
+    folder = "".join(step.named(Sort.FOLDER))
+    is_named_by_it = any(argument.value == folder for argument in step.arguments)  # as with `-C`
+    if folder and not (failed.has(Trait(Sort.FOLDER, folder)) or is_named_by_it):
+        is_kept = (
+            folder[0] not in "/~" and not _DRIVE_OR_NUMBER.search(folder) and " " not in folder
+        )
+        text = f"cd {folder if is_kept else '<path>'} && {text}"
+    return text
 
 
 def _was_only_once(remedy: Remedy, others: Sequence[Remedy]) -> bool:

@@ -220,7 +220,10 @@ class Place(Fix, frozen=True):
         )
         every = sorted([self.wrong.action, *self.others])
         actions = every if every[0] else every[:1]  # the bare program stands for them all
-        phrase += "-sourced" if self._is_sourced else ""
+        if self._is_sourced and self.remedy and Trait(Sort.EXPORTS_ALL) in self.remedy.form.has:
+            phrase, there = f"{phrase}-exported", code(f"set -a; source {use}; set +a")
+        elif self._is_sourced:
+            phrase += "-sourced"
         phrase += "-several" if self.fault == VARIABLE and actions[1:] else ""
         names = (name_as_typed(self.wrong.program, action, self.by_module) for action in actions)
         commands = listed(language, map(code, names))
@@ -253,7 +256,8 @@ def _with_variable(variable: Trait, episode: Episode) -> Remedy | None:
             )
         script = set_up_for(episode.failed, call, Sort.SOURCED)
         if script and not script.name.endswith("activate"):
-            return Remedy(script.name, Form(call.program, call.action, (script,)), call, attempt)
+            has = (script, *added(episode.failed, call, Sort.EXPORTS_ALL))
+            return Remedy(script.name, Form(call.program, call.action, has), call, attempt)
     return None
 
 

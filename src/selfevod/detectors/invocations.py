@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 
 from msgspec.structs import replace
 
@@ -38,6 +38,7 @@ _VALUE_LIMIT = 240  # characters; a longer value could never be told
 _PLAIN_WORD = re.compile(r"[A-Za-z][\w.:-]{0,30}", re.ASCII)
 _REDIRECTION = re.compile(r"[&\d*]?>>?|<|<<<")
 _WITH_A_SIGNED_VALUE = re.compile(r"-[a-zA-Z][+-]\d")  # as in `date -v-7d`
+_A_LOG = re.compile(r"^\W?/(?:dev|tmp)/|\.log\W?$|^\$null|^nul$", re.IGNORECASE)
 _BLANK = re.compile(r"\s")
 _INSTALL_PROGRAMS = names("apt apt-get dnf yum apk brew winget choco scoop snap pipx")
 _ON_PATH = re.compile(r"(?:/usr(?:/local)?|/opt/homebrew|(?:~|\$HOME|/root|/(?:home|Users)/[^/]+)(?:/\.local)?)/bin/([\w.+-]{1,40})")  # fmt: skip
@@ -129,6 +130,7 @@ def _of_line(line: str, workdir: str, cwd: str) -> tuple[Invocation, ...]:
                 arguments,
                 activity=activity.of_command(command),
                 piped=command.piped,
+                redirection=_redirection(words),
             )
         )
         target = arguments[0].value if arguments else ""
@@ -142,9 +144,15 @@ def _of_line(line: str, workdir: str, cwd: str) -> tuple[Invocation, ...]:
             set_up.append(Trait(Sort.SOURCED))
         elif command.program in ("export", "set", ""):
             set_up += _variables(words.words)
+            set_up += [Trait(Sort.EXPORTS_ALL)] if command.words == ["set", "-a"] else []
         elif command.program.startswith("$env:"):  # with spaces round its `=`
             set_up.append(Trait(Sort.VARIABLE, command.words[0].removeprefix("$env:")))
     return tuple(found)
+
+
+def _redirection(masked: Command) -> str:
+    pairs = (pair for pair in pairwise(masked.args) if pair[0] in ("<", ">", ">>"))
+    return " ".join(" ".join(pair) for pair in pairs if not _A_LOG.search(pair[1]))[:_VALUE_LIMIT]
 
 
 def _name_of_a_folder(text: str, cwd: str) -> str:

@@ -10,8 +10,12 @@ from selfevod.detectors.step_text import is_a_plain_setting, without_its_value
 from selfevod.model.task import Call
 from selfevod.text.lazy import Pattern
 
-# A value that only has to be looked up is set-up.
-_WORKS_A_VALUE_OUT = Pattern(r"\w=[\"']?\$\((?!date\b|pwd\b|git rev-parse)", "$(", flags=0)
+# A value that only has to be looked up is set-up, if it would be the same at each step.
+_WORKS_A_VALUE_OUT = Pattern(
+    r"\w=[\"']?\$\((?!date\b(?![^)]{0,80}%[sNHMT])|pwd\b|git rev-parse)|\$\(mktemp\b", "$(", flags=0
+)
+# Braces whose output is taken as one, and a function. The parser keeps neither.
+_GROUP = Pattern(r"[;\n] *\} *(?:>|\|(?!\|))|(?:^|[;\n] *)\w{1,40} ?\(\) ?\{", "{")
 VARIABLE = Pattern(r"\$\{?([A-Za-z_]\w{0,40})", flags=0)
 _NAME = Pattern(r"\w+")
 _PRINTS_SETTINGS = Pattern(r"^\"?\$\(.{0,80}(?:\b(?:init|hook|export|activate|ssh-agent)|env)\b")
@@ -25,9 +29,12 @@ _CD = "cd "
 _GOES_BACK_FROM = {"cd -": _CD, "popd": "pushd "}
 
 
-def is_one_whole(commands: Sequence[Command]) -> bool:
+def is_one_whole(call: Call) -> bool:
     """The parts of such a line mean nothing alone."""
-    if any(command.in_a_loop for command in commands):
+    commands = calls.commands(call)
+    if any(command.in_a_loop for command in commands) or (
+        commands[1:] and _GROUP.search(call.command)
+    ):
         return True
     return len(commands) > 1 and (
         bool(commands[0].subshell)
@@ -57,7 +64,7 @@ def only_sets_up(call: Call) -> bool:
     """An agent makes such a call only in a shell that will keep what it does."""
     commands = calls.commands(call)
     is_all_set_up = bool(commands) and all(map(sets_up_the_line, commands))
-    return is_all_set_up and not (is_one_whole(commands) or _works_a_value_out(commands[0]))
+    return is_all_set_up and not (is_one_whole(call) or _works_a_value_out(commands[0]))
 
 
 def left_after(call: Call, before: list[str]) -> list[str]:

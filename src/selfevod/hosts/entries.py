@@ -78,3 +78,12 @@ def is_a_subfolder(folder: str, start: str) -> bool:
     """A worktree that the session has entered is the project over again."""
     below = folder.removeprefix(start).replace("\\", "/") if start and folder != start else ""
     return folder.startswith(start) and below[:1] == "/" and "worktrees/" not in below
+
+
+def is_elsewhere(folder: str, start: str) -> bool:
+    """Outside it too, but not by another spelling of the same place."""
+    one, other = (
+        path.replace("\\", "/").lower().removeprefix("/private").strip("/")
+        for path in (folder, start)
+    )
+    return bool(one and other) and one != other and "worktrees/" not in one.removeprefix(other)

@@ -18,6 +18,7 @@ class Sort(StrEnum):
     WRAPPER = "wrapper"  # it ran under this, as under `timeout`
     VARIABLE = "variable"  # this was set for it
     SOURCED = "sourced"  # this script was sourced before it
+    EXPORTS_ALL = "exports-all"  # `set -a` came before it, so a sourced file needs no `export`
     SEARCHED = "searched"  # this folder was put on PATH for it
     FOLDER = "folder"  # it ran here, not in the session's own folder
     SYNTAX = "syntax"  # its line has this, which not every shell takes
@@ -59,6 +60,7 @@ class Invocation(Struct, frozen=True, omit_defaults=True):
     is_tool: bool = False
     activity: int = 0  # from `calls.activity`
     piped: bool = False
+    redirection: str = ""  # of its input or output, as in "> out/schema.json"; never to a log
     shares: int = 0  # how much of the failed call's data it has too, in percent
 
     @property

@@ -164,6 +164,7 @@ def _join_to_job(task: Task, poll: Call) -> None:
     else:
         latest.line, latest.time, latest.exit_code = poll.line, poll.time, poll.exit_code
         latest.outcome, latest.output = poll.outcome, poll.output
+        latest.args = {k: v for k, v in started.args.items() if k != "background"}  # it has ended
         _settle(latest)
     if holder is task:
         # Two calls were made, so two stay: the wait takes the place of the start.

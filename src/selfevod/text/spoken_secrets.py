@@ -20,7 +20,7 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_ALONE = r"(?<![\w$./<-])(?:{})(?![\w/>-]|\.\w)"  # not in an option, a variable or a path
+_ALONE = r"(?<![\w$./<-])(?<!\$\()(?:{})(?![\w/>-]|\.\w)"  # in no option, variable, path or `$(`
 # Whatever a sentence gives for one of these is a secret.
 _SECRET = Pattern(
     _ALONE.format(

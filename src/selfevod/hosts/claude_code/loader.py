@@ -25,4 +25,8 @@ def _literal(argument: re.Match[str]) -> str:
     is_in_code = before.count("`") % 2 or before.startswith("   ")
     if not is_in_code:
         return "\\" + argument[0]
-    return f"$({argument[2]})" if "awk " in before and argument[2] else f"${{{argument[0][1:]}}}"
+    if "awk " in before and argument[2]:
+        return f"$({argument[2]})"
+    # There the shell expands nothing, and braces would reach the program.
+    is_in_single_quotes = before.rpartition("`")[2].count("'") % 2 and '"' not in before
+    return f"$''{argument[0][1:]}" if is_in_single_quotes else f"${{{argument[0][1:]}}}"

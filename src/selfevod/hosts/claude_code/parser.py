@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from selfevod.calls.output import TAG
-from selfevod.calls.tools import SHELL
+from selfevod.calls.tools import POLL, SHELL
 from selfevod.hosts.base import Parser
 from selfevod.hosts.claude_code.hook import TOOLS, untagged
 from selfevod.hosts.entries import Entry, is_a_subfolder, mapping, seconds, string, total
@@ -27,6 +27,11 @@ _REFUSAL = re.compile(
 )
 _REASON = re.compile(r"The user doesn't want to [^\n]{0,400}the user said:\s(.+)", re.DOTALL)
 _FROM_AN_AGENT = ("<task-notification>", "<teammate-message", "Another Claude session sent")
+_JOB_ENDED = re.compile(
+    r"<task-notification>\s*<task-id>([\w-]{1,80})</task-id>.{0,2000}?\(?exit code (\d{1,3})\)?</summary>",
+    re.DOTALL,
+)
+_MOST_JOBS = 20
 _PASTED = re.compile(r"<pasted_content\b.*?(?:</pasted_content[^>]{0,80}>|\Z)", re.DOTALL)
 _ONLY_A_PASTE = "…"  # it is the owner's turn all the same
 _ACCEPTS_A_PLAN = "Implement the following plan:"
@@ -51,18 +56,41 @@ class ClaudeCodeParser(Parser):
         time = seconds(entry.get("timestamp"))
         if kind == "assistant":
             return self._reply(entry["message"], time, string(entry.get("cwd")))
+        attached = mapping(entry.get("attachment"))
+        said = entry["message"].get("content") if kind == "user" else attached.get("prompt")
+        if self.state.get("jobs") and (ended := self._end_of_a_job(text_of(said), time)):
+            return ended
         if kind == "user":
             events = _user_row(entry, time)
+            self._note_jobs(events)
             if len(events) == 1 and isinstance(prompt := events[0], Request):
                 prompt.rewinds_to = note_prompt(self.state, string(entry.get("parentUuid")), time)
             return events
-        attached = mapping(entry.get("attachment"))
         if attached.get("type") == "queued_command" and attached.get("commandMode") == "prompt":
             return _request({**entry, **attached}, text_of(attached.get("prompt")), time)
         if attached.get("type") == "environment":
             is_worktree = mapping(attached.get("snapshot")).get("isWorktree") is True
             self.state.setdefault("is_worktree", is_worktree)
         return ()
+
+    def _note_jobs(self, events: list[Event]) -> None:
+        """The commands that this turn has left running."""
+        for event in events:
+            if isinstance(event, Request):
+                self.state.pop("jobs", None)
+            elif isinstance(event, CallEnded) and event.job:
+                self.state["jobs"] = [*self.state.get("jobs", ())[-_MOST_JOBS:], event.job]
+
+    def _end_of_a_job(self, text: str, time: float) -> list[Event]:
+        """As if it had been polled. What it printed is not given, so a failure shows nothing."""
+        notice = _JOB_ENDED.match(text)
+        if notice is None or notice[1] not in self.state["jobs"]:
+            return []
+        job, outcome = notice[1], Outcome.OK if notice[2] == "0" else Outcome.CANCELLED
+        return [
+            CallMade(time, job, POLL, {"job": job}),
+            CallEnded(time, job, outcome, "", int(notice[2])),
+        ]
 
     def _reply(self, message: Entry, time: float, folder: str) -> list[Event]:
         content = message.get("content")

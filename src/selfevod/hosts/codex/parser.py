@@ -3,17 +3,16 @@
 import contextlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from urllib.parse import unquote
 
 from selfevod.calls import tools
 from selfevod.calls.output import TAG
 from selfevod.hosts.base import Parser, State
-from selfevod.hosts.codex.hook import TOOLS
+from selfevod.hosts.codex.hook import TOOLS, folder_of
 from selfevod.hosts.entries import (
     Entry,
     decode,
     integer,
-    is_a_subfolder,
+    is_elsewhere,
     mapping,
     seconds,
     string,
@@ -132,7 +131,7 @@ class CodexParser(Parser):
             ended.outcome = Outcome.REFUSED if item.get("status") == "declined" else Outcome.FAILED
         if kind == "CommandExecution" and item.get("source") != "user_shell":
             call = neutral_call("shell", item, TOOLS)
-            if is_a_subfolder(folder := _folder_of(item), string(self.state.get("cwd"))):
+            if is_elsewhere(folder := folder_of(item), string(self.state.get("cwd"))):
                 call[1]["workdir"] = folder
             ended.output = string(item.get("aggregated_output"))
             ended.exit_code = integer(item.get("exit_code"))
@@ -175,12 +174,6 @@ def _typed_part(text: str) -> str:
     """Less the editor's context, and less the agent's own plan, which accepting it sends back."""
     typed = text.rpartition("\n## My request:")[2].strip()
     return typed.partition("\n")[0] if typed.startswith("PLEASE IMPLEMENT THIS PLAN:") else typed
-
-
-def _folder_of(item: Entry) -> str:
-    """It is a path, or a `file:` address."""
-    folder = string(item.get("cwd"))
-    return unquote(folder.removeprefix("file://")) if folder.startswith("file://") else folder
 
 
 def _origin_of(meta: Entry) -> Origin:

@@ -16,7 +16,9 @@ _BOOKKEEPING = frozenset(
     "session_info".split()
 )
 _NOT_A_MODEL = ("delivery-mirror", "gateway-injected")
-_SLASH_COMMAND = re.compile(r"/([\w-]{1,60})(?:@\w{1,60})?(?:\s|$)")
+_SLASH_COMMAND = re.compile(
+    r"/(?!(?:tmp|etc|var|opt|srv|usr|mnt) )([\w-]{1,60})(?:@\w{1,60})?(?:\s|$)"
+)
 _VOICE_NOTE = re.compile(r'\[Audio transcript[^\]\n]{0,80}\]: "(.*)"', re.DOTALL)
 _SHARED_CHAT = re.compile(r":(?:group|channel|room):")
 
