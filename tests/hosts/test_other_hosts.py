@@ -298,11 +298,10 @@ def test_a_codex_command_that_ran_outside_the_project_is_not_blamed_on_it(home):
     assert home.lesson("git repository")["told"].startswith("`/srv/x` is not")
 
 
-@pytest.mark.parametrize(("code", "is_a_step"), [(0, True), (1, False)])
-def test_the_end_of_claude_codes_background_command_is_its_result(home, code, is_a_step):
+def test_the_end_of_claude_codes_background_command_is_its_result(home):
     notice = (
         "<task-notification>\n<task-id>b1</task-id>\n<status>completed</status>\n<summary>"
-        f'Background command "Build" completed (exit code {code})</summary>\n</task-notification>'
+        'Background command "Build" completed (exit code 0)</summary>\n</task-notification>'
     )
     build = sh("npm run bundle", "Command running in background with ID: b1")
     build["args"]["run_in_background"] = True
@@ -315,6 +314,5 @@ def test_the_end_of_claude_codes_background_command_is_its_result(home, code, is
         stores.write(home.path / f".claude/projects/app/s{day}.jsonl", rows)
     home.run("scan")
     told = home.lesson("push.sh")["told"]
-    assert "bump.sh" in told
-    assert ("npm run bundle" in told) == is_a_step
+    assert "`bump.sh` → `npm run bundle` → `push.sh`" in told
     assert "bundle &" not in str(home.json("show", home.lesson("push.sh")["id"]))

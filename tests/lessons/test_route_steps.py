@@ -41,6 +41,8 @@ def run(command, **how):
         ["export PYTHONPATH=$(pwd) && seeder --all", 'packq --config "$(pwd)/conf/app.yaml"'],
         ["mergeq --table sales --table costs", "./bin/push.sh --all"],
         ['cd "$(mktemp -d)" && packq build -o a.zip && pubq upload a.zip', "./bin/push.sh --all"],
+        ["feedq fetch -o a.txt", "! grep -q ERROR a.txt && pubq upload a.txt"],
+        ["[[ -f a && -s b ]] && cd api && seeder --all", "./bin/push.sh --all"],
         ['sonos group --room "Living Room"', "./bin/lights.sh --scene 看电影的时候用的灯光"],
     ],
 )  # fmt: skip
@@ -347,3 +349,10 @@ def test_a_loop_is_told_without_its_comments(home):
 def test_a_variable_that_is_only_set_later_leaves_the_route_told(home):
     first = "source .env && booksum --db $DB"
     assert steps(home, *[task("Do the books", first, PUSH, "DB=x; echo $DB")] * 2) == [first, PUSH]
+
+
+def test_what_a_group_prints_is_not_stored(home):
+    letter = '{ echo "Dear Ann, your results came back"; feedq list; } > out/a.txt'
+    work = task("Send it", letter, "pubq upload out/a.txt")
+    assert steps(home, work, work)[0] == '{ echo "<text>"; feedq list; } > out/a.txt'
+    assert holding(home, "Dear Ann") == []

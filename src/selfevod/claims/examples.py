@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from selfevod.calls.hazards import hazard
+from selfevod.calls.traits import NAME_A_FOLDER
 from selfevod.calls.written_out import written_out
 from selfevod.claims.fix import Fix, Remedy
 from selfevod.model.episode import Argument, Invocation, Sort, Trait
@@ -70,8 +71,8 @@ def _with_its_setting(
         is_kept = recurs and not _PERSONAL_FILE.search(step.redirection)
         text += " " + (step.redirection if is_kept else f"{step.redirection.split()[0]} <file>")
     folder = "".join(step.named(Sort.FOLDER))
-    is_named_by_it = any(argument.value == folder for argument in step.arguments)  # as with `-C`
-    if folder and not (failed.has(Trait(Sort.FOLDER, folder)) or is_named_by_it):
+    names_its_own = step.has(Trait(Sort.OPTION, NAME_A_FOLDER.get(step.program, "-C")))
+    if folder and not (names_its_own or failed.has(Trait(Sort.FOLDER, folder))):
         is_kept = (
             folder[0] not in "/~" and not _DRIVE_OR_NUMBER.search(folder) and " " not in folder
         )

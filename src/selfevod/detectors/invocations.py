@@ -1,6 +1,7 @@
 """Reduces a call to its shape: programs, options, keys and short values, and how each part went."""
 
 import functools
+import posixpath
 import re
 from collections.abc import Iterator
 from itertools import islice, pairwise
@@ -106,10 +107,12 @@ def _pipeline_length(later: tuple[Command, ...]) -> int:
 def _of_line(line: str, workdir: str, cwd: str) -> tuple[Invocation, ...]:
     commands = parse(line)[:MOST_COMMANDS]
     syntax = [Trait(Sort.SYNTAX, name) for name in syntax_of(commands)]
-    folder = _value(workdir, cwd)
+    folders = {0: _value(workdir, cwd)}  # of the shell, and of each subshell that has moved
+    left: list[str] = []  # the folders that it may go back to
     set_up: list[Trait] = []  # by the commands before it
     found = []
     for at, command in enumerate(commands):
+        folder = folders.get(command.subshell, folders[0])
         cut = command.words[: 2 * _MOST_ARGUMENTS]
         typed = command.with_words([relative(word[:4000], cwd) for word in cut])
         words = typed.with_words(masking.masked_words(typed, commands[at + 1 : at + 2]))
@@ -134,9 +137,12 @@ def _of_line(line: str, workdir: str, cwd: str) -> tuple[Invocation, ...]:
             )
         )
         target = arguments[0].value if arguments else ""
-        if command.program in CHANGE_FOLDER:
+        if command.program == "popd" or command.words == ["cd", "-"]:
+            folders[command.subshell] = left.pop() if left else folder
+        elif command.program in CHANGE_FOLDER:
+            left.append(folder)
             entered = target or _name_of_a_folder(unquote(folder_entered_by(typed)), cwd)
-            folder = _moved(folder, folder_entered_by(command), entered)
+            folders[command.subshell] = _moved(folder, folder_entered_by(command), entered)
         elif command.program in ("source", "."):
             # A script that was given arguments is not named: alone, it may do less.
             set_up.append(Trait(Sort.SOURCED, "" if arguments[1:] else target))
@@ -151,8 +157,12 @@ def _of_line(line: str, workdir: str, cwd: str) -> tuple[Invocation, ...]:
 
 
 def _redirection(masked: Command) -> str:
-    pairs = (pair for pair in pairwise(masked.args) if pair[0] in ("<", ">", ">>"))
-    return " ".join(" ".join(pair) for pair in pairs if not _A_LOG.search(pair[1]))[:_VALUE_LIMIT]
+    """A name with a space in it may be prose, as an argument may."""
+    return " ".join(
+        f"{arrow} {'<file>' if _BLANK.search(target) else target}"
+        for arrow, target in pairwise(masked.args)
+        if arrow in ("<", ">", ">>") and not _A_LOG.search(target)
+    )[:_VALUE_LIMIT]
 
 
 def _name_of_a_folder(text: str, cwd: str) -> str:
@@ -164,8 +174,8 @@ def _name_of_a_folder(text: str, cwd: str) -> str:
 def _moved(folder: str, typed: str, target: str) -> str:
     """`target` is what was typed, made relative to the project."""
     path = unquote(typed)
-    is_within = folder not in ("", ".") and path[:1] not in "/~." and ":" not in path
-    return f"{folder}/{target}" if is_within else target
+    is_within = folder not in ("", ".") and path[:1] not in "/~$" and ":" not in path
+    return posixpath.normpath(f"{folder}/{target}") if is_within else target
 
 
 def relative(text: str, cwd: str) -> str:

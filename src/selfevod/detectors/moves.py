@@ -25,8 +25,6 @@ SOURCE_FILE = re.compile(
 _NOTES = re.compile(r"memory/|\.learnings/|(?:^|/)(?!README|CHANGELOG)[A-Z]{4,12}\.md$")
 _VERSION_LINE = Pattern(r"version\w{0,8}[ :=\"']{1,6}v?\d{1,9}\.\d", "version")
 _TRIMS = names("head tail select-object out-null")
-_ANSWER_QUIETLY = names("grep rg diff")
-_QUIET = re.compile(r"-[a-zA-Z]{0,4}q[a-zA-Z]{0,4}")
 _OUTPUT_OF_A_WHOLE = Pattern(r"[;\n] *(?:\}|done) *>>? *([^\s;&|]{1,300})", ">")
 _MAKES_A_FILE = names("> >> -o --out --output --outfile -O --output-file")
 _ASSISTS = names("cp mv rm mkdir touch ln chmod chown open tee gcc g++ cc clang javac cmake")
@@ -105,7 +103,9 @@ def _of_line(call: Call, cwd: str, earlier: Sequence[str]) -> Iterator[Move]:
     commands, set_up = calls.commands(call), shell_state.set_up_before(call, earlier)
     if shell_state.is_one_whole(call):
         programs = [command for command in commands if not command.is_an_expression]
-        lead = max(programs or commands, key=activity.of_command)
+        lead = max(
+            programs or commands, key=lambda c: (activity.of_command(c), not c.is_incidental)
+        )
         if output := _OUTPUT_OF_A_WHOLE.search(call.command):  # which is on none of its commands
             lead = lead.with_words([*lead.words, ">", output[1]])
         has_a_script = any(command.document for command in commands)
@@ -119,29 +119,17 @@ def _of_line(call: Call, cwd: str, earlier: Sequence[str]) -> Iterator[Move]:
         else:
             pipelines.append([command])
     shells = {0: set_up}  # what is set up in a subshell ends with it
-    conditions: list[str] = []  # on which the rest of an `&&` chain runs
     for at, pipeline in enumerate(pipelines):
         first = pipeline[0]
-        conditions = conditions if first.joint == "&&" else []
         if first.joint == "||":
-            continue
-        if _only_tests(pipeline[-1]) and pipelines[at + 1 :] and pipelines[at + 1][0].joint == "&&":
-            conditions = [*conditions, " | ".join(map(of_command, pipeline))]
             continue
         set_up = shells.get(first.subshell, shells[0])
         if shell_state.sets_up_the_line(first):
             shells[first.subshell] = shell_state.with_set_up(set_up, first)
             continue
-        for move in _of_pipeline(pipeline, [*set_up, *conditions], cwd, call.output):
+        for move in _of_pipeline(pipeline, set_up, cwd, call.output):
             move.text += _ending(call, pipelines[at + 1 :]) if move.role is Role.ACT else ""
             yield move
-
-
-def _only_tests(command: Command) -> bool:
-    is_quiet = any(word == "--quiet" or _QUIET.fullmatch(word) for word in command.args)
-    return command.program in ("[", "[[", "test") or (
-        command.program in _ANSWER_QUIETLY and is_quiet
-    )
 
 
 def _ending(call: Call, later: list[list[Command]]) -> str:

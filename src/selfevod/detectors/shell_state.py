@@ -3,7 +3,8 @@
 import posixpath
 from collections.abc import Sequence
 
-from selfevod.calls.command import Command, is_assignment, unquote
+from selfevod.calls import activity
+from selfevod.calls.command import Command, is_assignment, names, unquote
 from selfevod.calls.traits import CHANGE_FOLDER
 from selfevod.detectors import calls
 from selfevod.detectors.step_text import is_a_plain_setting, without_its_value
@@ -16,6 +17,8 @@ _WORKS_A_VALUE_OUT = Pattern(
 )
 # Braces whose output is taken as one, and a function. The parser keeps neither.
 _GROUP = Pattern(r"[;\n] *\} *(?:>|\|(?!\|))|(?:^|[;\n] *)\w{1,40} ?\(\) ?\{", "{")
+_ANSWER_QUIETLY = names("grep rg diff")
+_QUIET = Pattern(r"^(?:--quiet|-[a-z]{0,4}q[a-z]{0,4})$")
 VARIABLE = Pattern(r"\$\{?([A-Za-z_]\w{0,40})", flags=0)
 _NAME = Pattern(r"\w+")
 _PRINTS_SETTINGS = Pattern(r"^\"?\$\(.{0,80}(?:\b(?:init|hook|export|activate|ssh-agent)|env)\b")
@@ -32,14 +35,26 @@ _GOES_BACK_FROM = {"cd -": _CD, "popd": "pushd "}
 def is_one_whole(call: Call) -> bool:
     """The parts of such a line mean nothing alone."""
     commands = calls.commands(call)
-    if any(command.in_a_loop for command in commands) or (
-        commands[1:] and _GROUP.search(call.command)
-    ):
+    if any(command.in_a_loop for command in commands):
         return True
     return len(commands) > 1 and (
         bool(commands[0].subshell)
         or any(command.in_a_branch or _works_a_value_out(command) for command in commands)
+        or _acts_on_a_condition(commands)
+        or bool(_GROUP.search(call.command) and not any(command.document for command in commands))
     )
+
+
+def _acts_on_a_condition(commands: Sequence[Command]) -> bool:
+    """As `grep -q ERROR log && alert` does."""
+    is_after_a_test = False
+    for command in commands:
+        is_after_a_test = is_after_a_test and command.joint == "&&"
+        if is_after_a_test and activity.of_command(command) > activity.LOOK:
+            return True
+        is_quiet = command.program in _ANSWER_QUIETLY and any(map(_QUIET.search, command.args))
+        is_after_a_test |= is_quiet or command.program in ("[", "[[", "test")
+    return False
 
 
 def _works_a_value_out(command: Command) -> bool:

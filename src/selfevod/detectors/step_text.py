@@ -32,6 +32,7 @@ _A_DOCUMENT = Pattern(
     r"^(?:\S+ ){1,2}\S+\.(?:pdf|csv|xlsx?|docx?|pptx?|epub|png|jpe?g|mp[34]|zip)$"
 )
 _COMMENT = re.compile(r"\n[ \t]*#.*|(?:^|[ \t])#.*")
+_PRINT = names("echo printf write-host write-output")
 _STATEMENT = Pattern(
     r"^(?:refresh materialized view|vacuum|analyze|reindex|truncate|drop (?:table|schema|database)"
     r"|delete from) [\w .]{1,80}$"
@@ -93,7 +94,10 @@ def of_command(command: Command) -> str:
 
 def of_line(line: str) -> str:
     """One whose parts mean nothing alone, such as a loop."""
-    words = (c.words if c.is_incidental else _words_of(c) for c in parse(line))
+    words = (
+        c.words if c.is_incidental and c.program not in _PRINT else _words_of(c)
+        for c in parse(line)
+    )
     return spliced(line, words, lambda between: _COMMENT.sub("", between)).strip()
 
 

@@ -27,8 +27,8 @@ _REFUSAL = re.compile(
 )
 _REASON = re.compile(r"The user doesn't want to [^\n]{0,400}the user said:\s(.+)", re.DOTALL)
 _FROM_AN_AGENT = ("<task-notification>", "<teammate-message", "Another Claude session sent")
-_JOB_ENDED = re.compile(
-    r"<task-notification>\s*<task-id>([\w-]{1,80})</task-id>.{0,2000}?\(?exit code (\d{1,3})\)?</summary>",
+_JOB_WORKED = re.compile(
+    r"<task-notification>\s*<task-id>([\w-]{1,80})</task-id>.{0,2000}?\(exit code 0\)</summary>",
     re.DOTALL,
 )
 _MOST_JOBS = 20
@@ -82,15 +82,11 @@ class ClaudeCodeParser(Parser):
                 self.state["jobs"] = [*self.state.get("jobs", ())[-_MOST_JOBS:], event.job]
 
     def _end_of_a_job(self, text: str, time: float) -> list[Event]:
-        """As if it had been polled. What it printed is not given, so a failure shows nothing."""
-        notice = _JOB_ENDED.match(text)
-        if notice is None or notice[1] not in self.state["jobs"]:
+        """As if it had been polled. What it printed is not given, so a failure is left to a poll."""
+        notice = _JOB_WORKED.match(text)
+        if notice is None or (job := notice[1]) not in self.state["jobs"]:
             return []
-        job, outcome = notice[1], Outcome.OK if notice[2] == "0" else Outcome.CANCELLED
-        return [
-            CallMade(time, job, POLL, {"job": job}),
-            CallEnded(time, job, outcome, "", int(notice[2])),
-        ]
+        return [CallMade(time, job, POLL, {"job": job}), CallEnded(time, job, Outcome.OK, "", 0)]
 
     def _reply(self, message: Entry, time: float, folder: str) -> list[Event]:
         content = message.get("content")
