@@ -82,6 +82,11 @@ def test_a_fields_name_is_not_taken_for_a_value(one, other):
     assert of("sync", one).key != of("sync", other).key
 
 
+def test_a_word_of_the_command_that_its_error_quotes_is_not_in_the_key():
+    keys = {of(f"shipq --tag {x}", f"stubs are stale (at '{x}')").key for x in ("harbour", "mill")}
+    assert keys == {"shell.error.shipq.stubs-are-stale-at"}
+
+
 @pytest.mark.parametrize(
     ("message", "general"),
     [

@@ -112,9 +112,11 @@ def _fingerprint(
         is_met_here = cause.name in causes.IN_THE_SYNTAX or bool(culprit and culprit.wrappers)
         is_remote = runs_remotely(action) and not is_met_here
         call = " ".join(culprit.words)[:_COMMAND_LIMIT] if culprit else ""
+        values = _words_given(culprit) if culprit else []
     else:
         action = tool_action(tool, args) if mask else _with_its_action(tool, args)[:_ACTION_LIMIT]
         call = str(args.get("url") or "")
+        values = [v for name, v in args.items() if isinstance(v, str) and name != "action"]
     if cause.name == "unknown-subcommand":  # the unknown word is the subject, not the action
         action = action.removesuffix(" " + subject)
     if cause.keyed_by == causes.SUBJECT:
@@ -127,7 +129,7 @@ def _fingerprint(
     elif cause.keyed_by == causes.SITE:
         parts = [_same_under_any_version(action), site_of(call) or site_of(line)]
     else:
-        general = error if tool == SHELL else _without_echoes(error, args)
+        general = _without_echoes(error, values)
         parts = [_same_under_any_version(action), message_slug(general, action)]
     key = key_of(area_of(tool), cause.name, *parts)
     return Fingerprint(key, cause, error, action, subject, place)
@@ -206,10 +208,16 @@ def normalise(message: str) -> str:
     return message.replace(_BLANK, "")
 
 
-def _without_echoes(error: str, args: "dict[str, object]") -> str:
+def _words_given(command: Command) -> list[str]:
+    """The plain ones. Other kinds of value are known by their shape."""
+    words = (unquote(word.rpartition("=")[2]) for word in command.args)
+    return [w for w in words if w.isalpha() and len(w) > 3 and w not in command.action.split()]
+
+
+def _without_echoes(error: str, values: list[str]) -> str:
     """Keys are shared, so they leave out a value of the call's that the error quotes."""
-    for name, value in args.items():
-        if isinstance(value, str) and name != "action" and value in error:
+    for value in values:
+        if value in error:
             error = error.replace(f"'{value}'", " ").replace(f'"{value}"', " ")
     return error
 
