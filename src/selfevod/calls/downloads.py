@@ -34,18 +34,16 @@ def runs_a_download(commands: Sequence[Command]) -> bool:
 
 
 def _runs_what_it_is_given(command: Command, saved: set[str], is_piped_in: bool) -> bool:
+    applies = command.program == "kubectl" and not {"apply", "create"}.isdisjoint(
+        map(unquote, command.own_args)
+    )
+    if applies or command.action.endswith((" install", " apply")):
+        return _takes_an_address(command)
+    if not (command.is_interpreter or command.program in _RUN_WHAT_THEY_GET):
+        return False
     args = [unquote(word) for word in command.own_args]
     read = [word for before, word in pairwise(command.args) if before == "<"]
     operands = [word for word in (*args, *read) if word[:1] != "-"]
-    applies = command.program == "kubectl" and not {"apply", "create"}.isdisjoint(args)
-    if applies or command.action.endswith((" install", " apply")):
-        parts = (p for word in args for p in (word.split("=", 1) if word[:2] == "--" else [word]))
-        return any(
-            "://" in word.partition("=")[0] and not _BEFORE_A_MIRROR.search(before)
-            for before, word in pairwise(["", *parts])
-        )
-    if not (command.is_interpreter or command.program in _RUN_WHAT_THEY_GET):
-        return False
     # With a script of its own, an interpreter only reads the download as data.
     gives_one = {"-c"} if command.program in SHELLS else _GIVES_A_SCRIPT
     if command.program in SHELLS and not {"-c", "-lc"}.isdisjoint(args):
@@ -58,4 +56,14 @@ def _runs_what_it_is_given(command: Command, saved: set[str], is_piped_in: bool)
         or any(map(_SUBSTITUTES_A_DOWNLOAD.search, args))
         or any(program_name(word) in saved or "://" in word for word in operands[:1])
         or any("://" in word for word in operands[:2] if command.program == "deno")
+    )
+
+
+def _takes_an_address(installer: Command) -> bool:
+    """As the thing to install, and not as a mirror or a setting's value."""
+    args = map(unquote, installer.own_args)
+    parts = (p for word in args for p in (word.split("=", 1) if word[:2] == "--" else [word]))
+    return any(
+        "://" in word.partition("=")[0] and not _BEFORE_A_MIRROR.search(before)
+        for before, word in pairwise(["", *parts])
     )

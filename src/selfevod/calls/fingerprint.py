@@ -102,7 +102,7 @@ def _fingerprint(
     quoted = line[: status.end()] if status else line  # what follows is the page's own text
     error = before_any_order(masked(quoted))[:_QUOTE_LIMIT]
     subject = plain_subject(cause, masked(subject)) if subject else ""
-    place, is_remote = None, False
+    culprit, place, is_remote = None, None, False
     if tool == SHELL:
         commands = parse(str(args.get("command") or ""))
         culprit = blame(commands, cause, line, subject, "Traceback (most" in output)
@@ -112,11 +112,9 @@ def _fingerprint(
         is_met_here = cause.name in causes.IN_THE_SYNTAX or bool(culprit and culprit.wrappers)
         is_remote = runs_remotely(action) and not is_met_here
         call = " ".join(culprit.words)[:_COMMAND_LIMIT] if culprit else ""
-        values = _words_given(culprit) if culprit else []
     else:
         action = tool_action(tool, args) if mask else _with_its_action(tool, args)[:_ACTION_LIMIT]
         call = str(args.get("url") or "")
-        values = [v for name, v in args.items() if isinstance(v, str) and name != "action"]
     if cause.name == "unknown-subcommand":  # the unknown word is the subject, not the action
         action = action.removesuffix(" " + subject)
     if cause.keyed_by == causes.SUBJECT:
@@ -129,7 +127,9 @@ def _fingerprint(
     elif cause.keyed_by == causes.SITE:
         parts = [_same_under_any_version(action), site_of(call) or site_of(line)]
     else:
-        general = _without_echoes(error, values)
+        general = _without_echoes(
+            error, _words_given(culprit) if tool == SHELL else _texts_given(args)
+        )
         parts = [_same_under_any_version(action), message_slug(general, action)]
     key = key_of(area_of(tool), cause.name, *parts)
     return Fingerprint(key, cause, error, action, subject, place)
@@ -208,8 +208,14 @@ def normalise(message: str) -> str:
     return message.replace(_BLANK, "")
 
 
-def _words_given(command: Command) -> list[str]:
+def _texts_given(args: "dict[str, object]") -> list[str]:
+    return [value for name, value in args.items() if isinstance(value, str) and name != "action"]
+
+
+def _words_given(command: Command | None) -> list[str]:
     """The plain ones. Other kinds of value are known by their shape."""
+    if command is None:
+        return []
     words = (unquote(word.rpartition("=")[2]) for word in command.args)
     return [w for w in words if w.isalpha() and len(w) > 3 and w not in command.action.split()]
 

@@ -10,13 +10,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from selfevod.calls import activity
-from selfevod.calls.command import (
-    Command,
-    is_assignment,
-    names,
-    unquote,
-    unversioned,
-)
+from selfevod.calls.command import Command, is_assignment, names, unquote, unversioned
 from selfevod.calls.downloads import runs_a_download
 from selfevod.calls.inner_commands import lines_in
 from selfevod.calls.shell import LINE_LIMIT

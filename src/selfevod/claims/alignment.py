@@ -138,8 +138,10 @@ def _twin(step: Step, run: Sequence[Step]) -> Step | None:
 
 def _differences(mine: str, theirs: str) -> Iterator[str]:
     """The parts of `mine` that have something else in their place."""
-    both_source = all(gist(call) != gist(call, with_sources=True) for call in (mine, theirs))
-    ours, others = (gist(call, with_sources=both_source) for call in (mine, theirs))
+    plain = [gist(mine), gist(theirs)]
+    full = [gist(mine, with_sources=True), gist(theirs, with_sources=True)]
+    both_source = plain[0] != full[0] and plain[1] != full[1]
+    ours, others = full if both_source else plain
     their_values = _values_of_options(others)
     for option, values in _values_of_options(ours).items():  # wherever the option stands
         for word, other in zip(values, their_values.get(option, ()), strict=False):
@@ -164,9 +166,9 @@ def _values_of_options(words: list[str]) -> dict[str, list[str]]:
 
 def _differing_parts(word: str, other: str) -> list[str]:
     is_syntax = word in (*_SYNTAX, ">") or word.endswith('":') or other in _SYNTAX
+    is_the_same = VARIABLE.regex.sub("$", word) == VARIABLE.regex.sub("$", other)
     if (
-        VARIABLE.regex.sub("$", word)
-        == VARIABLE.regex.sub("$", other)  # a variable's name is no value
+        is_the_same  # a variable's name is no value
         or is_syntax
         or (word[:1] == "-" and word.partition("=")[0] != other.partition("=")[0])
     ):

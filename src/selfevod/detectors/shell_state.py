@@ -121,7 +121,9 @@ def _deactivates(command: Command) -> bool:
 def _less_what_is_undone(set_up: list[str], command: Command) -> list[str]:
     if _deactivates(command):
         return [line for line in set_up if "activate" not in line]
-    unset = set(command.args) if command.program == "unset" else set()
+    if command.program != "unset":
+        return set_up
+    unset = set(command.args)
     return [line for line in set_up if not (_set_by(line) and _set_by(line) <= unset)]
 
 

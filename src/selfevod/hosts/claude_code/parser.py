@@ -56,9 +56,7 @@ class ClaudeCodeParser(Parser):
         time = seconds(entry.get("timestamp"))
         if kind == "assistant":
             return self._reply(entry["message"], time, string(entry.get("cwd")))
-        attached = mapping(entry.get("attachment"))
-        said = entry["message"].get("content") if kind == "user" else attached.get("prompt")
-        if self.state.get("jobs") and (ended := self._end_of_a_job(text_of(said), time)):
+        if self.state.get("jobs") and (ended := self._end_of_a_job(entry, time)):
             return ended
         if kind == "user":
             events = _user_row(entry, time)
@@ -66,6 +64,7 @@ class ClaudeCodeParser(Parser):
             if len(events) == 1 and isinstance(prompt := events[0], Request):
                 prompt.rewinds_to = note_prompt(self.state, string(entry.get("parentUuid")), time)
             return events
+        attached = mapping(entry.get("attachment"))
         if attached.get("type") == "queued_command" and attached.get("commandMode") == "prompt":
             return _request({**entry, **attached}, text_of(attached.get("prompt")), time)
         if attached.get("type") == "environment":
@@ -81,9 +80,12 @@ class ClaudeCodeParser(Parser):
             elif isinstance(event, CallEnded) and event.job:
                 self.state["jobs"] = [*self.state.get("jobs", ())[-_MOST_JOBS:], event.job]
 
-    def _end_of_a_job(self, text: str, time: float) -> list[Event]:
+    def _end_of_a_job(self, row: Entry, time: float) -> list[Event]:
         """As if it had been polled. What it printed is not given, so a failure is left to a poll."""
-        notice = _JOB_WORKED.match(text)
+        queued = mapping(row.get("attachment")).get("prompt")
+        notice = _JOB_WORKED.match(
+            text_of(row["message"].get("content") if row["type"] == "user" else queued)
+        )
         if notice is None or (job := notice[1]) not in self.state["jobs"]:
             return []
         return [CallMade(time, job, POLL, {"job": job}), CallEnded(time, job, Outcome.OK, "", 0)]
