@@ -56,6 +56,18 @@ def test_a_branch_needs_its_most_telling_words():
     assert [branch.keywords for branch in found] == [[" file"], ["mode"], [""]]
 
 
+def test_an_escaped_mark_is_part_of_a_word():
+    (branch,) = Branched(r"a\|b\.?c").branches
+    assert branch.keywords == ["a|b"]
+
+
 def test_an_escape_that_spells_a_letter_is_refused():
     with pytest.raises(ValueError, match="not understood"):
         Branched(r"\x41").search("A")
+
+
+def test_a_branch_is_not_compiled_for_a_text_that_lacks_any_of_its_words():
+    row = Branched(r"(?:Syntax|Name)Error|disk (?:is )?full")
+    assert not row.search("Error: the disk is busy")
+    assert not any("regex" in vars(branch) for branch in row.branches)
+    assert row.search("NameError: x")

@@ -9,21 +9,33 @@ import re
 from selfevod.text.lazy import Pattern
 
 _PLAIN_GROUPS = ("(?:", "(?-i:")
+_MAY_LEAVE_OUT = ("?", "*", "{")  # what comes before them
 _ONE_LETTER_ESCAPES = "bBdDsSwWnrt"
+
+Needs = list[list[str]]  # a match holds a word from each
+
+
+class Branch(Pattern):
+    def __init__(self, source: str, needs: Needs, flags: int) -> None:
+        super().__init__(source, flags=flags)
+        self.keywords = _most_telling(needs) or [""]
+        self._needs = needs
+
+    def has_all_it_needs(self, lowered: str) -> bool:
+        has = lowered.__contains__
+        return self.may_match(lowered) and all(any(map(has, words)) for words in self._needs)
 
 
 class Branched(Pattern):
     """It finds what the whole expression would, though a match has only its branch's groups."""
 
-    _branches: list[Pattern] | None = None
+    _branches: list[Branch] | None = None
 
     @property
-    def branches(self) -> list[Pattern]:
+    def branches(self) -> list[Branch]:
         if self._branches is None:
-            self._branches = [
-                Pattern(source, "|".join(words).lower(), self._flags)
-                for source, words in _read(self.source, 0)[0]
-            ]
+            read, _ = _read(self.source, 0)
+            self._branches = [Branch(source, needs, self._flags) for source, needs in read]
         return self._branches
 
     def search(self, text: str) -> re.Match[str] | None:
@@ -33,7 +45,7 @@ class Branched(Pattern):
         """In the first line that has a match. `lowered` holds all the lines, in small letters."""
         if not self.may_match(lowered):
             return None
-        possible = [branch for branch in self.branches if branch.may_match(lowered)]
+        possible = [branch for branch in self.branches if branch.has_all_it_needs(lowered)]
         words = {word for branch in possible for word in branch.keywords if word in lowered}
         small = [line.lower() for line in lines] if words else []
         likely = {at for word in words for at, line in enumerate(small) if word in line}
@@ -44,10 +56,10 @@ class Branched(Pattern):
         return None
 
 
-def _read(source: str, at: int) -> tuple[list[tuple[str, list[str]]], int]:
-    """The branches from `at` on, each with words of which a match holds one, and where they end."""
-    branches: list[tuple[str, list[str]]] = []
-    needs: list[list[str]] = []
+def _read(source: str, at: int) -> tuple[list[tuple[str, Needs]], int]:
+    """The branches from `at` on, and where they end."""
+    branches: list[tuple[str, Needs]] = []
+    needs: Needs = []
     start, run = at, ""
     while True:
         letter = source[at : at + 1]
@@ -55,39 +67,42 @@ def _read(source: str, at: int) -> tuple[list[tuple[str, list[str]]], int]:
         if letter not in "|)([\\.^$?*+{":
             run += letter
             continue
-        if letter in ("?", "*", "{"):  # what came last may not be there
-            if run:
-                run = run[:-1]
-            elif source[at - 2] == ")":
-                needs.pop()
-        needs += [[run]] if run else []
+        if letter == "\\" and not source[at].isalnum():
+            run += source[at]
+            at += 1
+            continue
+        if letter in _MAY_LEAVE_OUT:
+            run = run[:-1]
+        needs += [[run.lower()]] if run else []
         run = ""
         if letter in ("", "|", ")"):
-            branches.append((source[start : at - 1], max(needs, key=_shortest, default=[])))
+            branches.append((source[start : at - 1], needs))
             if letter != "|":
                 return branches, at
             start, needs = at, []
         elif letter == "(":
-            words, at = _group(source, at - 1)
-            needs.append(words)
+            inside, at = _group(source, at - 1)
+            needs += inside
         elif letter == "[":
             at = _end_of_class(source, at)
         elif letter == "{":
             at = source.index("}", at) + 1
         elif letter == "\\":
-            if source[at].isalnum() and source[at] not in _ONE_LETTER_ESCAPES:
+            if source[at] not in _ONE_LETTER_ESCAPES:
                 raise ValueError(f"\\{source[at]} is not understood in {source}")
-            needs.append([])
             at += 1
 
 
-def _group(source: str, at: int) -> tuple[list[str], int]:
+def _group(source: str, at: int) -> tuple[Needs, int]:
     is_plain = source.startswith(_PLAIN_GROUPS, at)
     is_special = source[at + 1] == "?"  # such as a look round, whose words need not be there
     inside, end = _read(source, source.index(":", at) + 1 if is_plain else at + 1 + is_special)
-    if (is_special and not is_plain) or not all(words for _, words in inside):
+    if (is_special and not is_plain) or source.startswith(_MAY_LEAVE_OUT, end):
         return [], end
-    return [word for _, words in inside for word in words], end
+    if len(inside) == 1:
+        return inside[0][1], end
+    choices = [_most_telling(needs) for _, needs in inside]
+    return [[word for words in choices for word in words]] if all(choices) else [], end
 
 
 def _end_of_class(source: str, at: int) -> int:
@@ -98,6 +113,10 @@ def _end_of_class(source: str, at: int) -> int:
     return at + 1
 
 
+def _most_telling(needs: Needs) -> list[str]:
+    return needs[0] if len(needs) == 1 else max(needs, key=_shortest, default=[])
+
+
 def _shortest(words: list[str]) -> int:
     """In bytes, as a Chinese character says more than a letter does."""
-    return min(map(len, map(str.encode, words)), default=0)
+    return min(map(len, map(str.encode, words)))

@@ -32,17 +32,18 @@ _QUOTED_PROSE, _QUOTED_RECIPIENT = (
     r'"[^"]{0,200}[^\w":.-][^"]{0,200}"',
     r'(?<=target )"[^"]{1,200}"',
 )
+_DIGITS = "0|1|2|3|4|5|6|7|8|9"
 # What varies between two sightings of one message, specific before general. To change a row is to
 # change keys that owners have stored.
 VALUES = {
     "url": Pattern(r"\b[a-z][a-z0-9+]{1,12}://[^\s'\"]{1,600}", "://"),
     "email": Pattern(r"(?<![\w.+-])[\w.+-]{1,64}@[\w.:/-]{1,200}", "@"),
-    "id": Pattern(r"<(?:secret|host|account)>|\b(?=[a-z_-]{0,40}\d)[0-9a-z_-]{7,80}\b"),
+    "id": Pattern(r"<(?:secret|host|account)>|\b(?=[a-z_-]{0,40}\d)[0-9a-z_-]{7,80}\b", f"<|{_DIGITS}"),
     "path": Pattern(rf"(?<![^\s'\"(=]){_NO_FIELD_BEFORE}[^\s'\"(=/\\]{{0,200}}[/\\][^\s'\":,)]{{0,400}}", "/|\\"),
     "file": Pattern(rf"(?<![^\s'\"(])[^\s'\"(.]{{1,80}}\.[a-z]{{1,4}}(?![\w.]){_NO_METHOD_AFTER}", "."),
     "detail": Pattern(r"(?<=directory): [\w, -]{1,200}$", "directory: "),
     "text": Pattern(f"{_QUOTED_PROSE}|{_QUOTED_RECIPIENT}", '"'),
-    "number": Pattern(r"(?<![a-z\d])\d[\d.:,]{0,30}[a-z]{0,2}\b"),
+    "number": Pattern(r"(?<![a-z\d])\d[\d.:,]{0,30}[a-z]{0,2}\b", _DIGITS),
 }  # fmt: skip
 # Chinese sets no value off with spaces, and a name may itself be in Chinese. So a value is taken
 # to end only at a mark or after a file's type, and to start only at a well-known root.

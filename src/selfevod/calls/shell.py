@@ -126,11 +126,9 @@ class _Parser:
         return at
 
     def _word_end(self, at: int) -> int:
-        line, plain_part = self._line, _PLAIN.regex.match
+        line = self._line
         while at < len(line) and line[at] != " ":
-            if plain := plain_part(line, at):
-                at = plain.end()
-            elif line[at] in "'`":
+            if line[at] in "'`":
                 at = line.find(line[at], at + 1) + 1 or len(line)
             elif line[at] == '"':
                 at = self._quote_end(at + 1, 0)
@@ -138,6 +136,8 @@ class _Parser:
                 at = self._bracket_end(at + 1, 0)
             elif line[at] == "\\" and line[at + 1 : at + 2] not in ("\n", "\r"):
                 at += 1 + self._escapes
+            elif plain := _PLAIN.regex.match(line, at):
+                at = plain.end()
             else:
                 break
         return at
