@@ -43,6 +43,11 @@ def run(command, **how):
         ['cd "$(mktemp -d)" && packq build -o a.zip && pubq upload a.zip', "./bin/push.sh --all"],
         ["feedq fetch -o a.txt", "! grep -q ERROR a.txt && pubq upload a.txt"],
         ["[[ -f a && -s b ]] && cd api && seeder --all", "./bin/push.sh --all"],
+        ["bash -lc 'cd site && sitegen build --theme dark'", "./bin/push.sh --all"],
+        [r'Set-Location "D:\My Shop"; packq build', r'& "C:\Program Files\Pub\pubq.exe" upload a.zip'],
+        ['$env:STAGE="demo"; packq build', r'py -3 "D:\Sales Reports\send.py" --to "E:\share\"'],
+        [r".\.venv\Scripts\Activate.ps1; seeder --all", r"Push-Location D:\web; packq build"],
+        [r"call C:\vs\vcvars64.bat && msbuild App.sln", r"set STAGE=demo && D:\bin\pubq upload a.zip"],
         ['sonos group --room "Living Room"', "./bin/lights.sh --scene 看电影的时候用的灯光"],
     ],
 )  # fmt: skip
@@ -356,3 +361,72 @@ def test_what_a_group_prints_is_not_stored(home):
     work = task("Send it", letter, "pubq upload out/a.txt")
     assert steps(home, work, work)[0] == '{ echo "<text>"; feedq list; } > out/a.txt'
     assert holding(home, "Dear Ann") == []
+
+
+def test_a_step_in_a_shell_of_its_own_is_not_told_as_a_text(home):
+    def work(what):
+        return task("Do the usual", f"bash -c 'sitegen build --theme {what}'", PACK, PUSH)
+
+    assert routes(home, work("spring"), work("autumn")) == []
+
+
+@pytest.mark.parametrize(
+    ("typed", "told"),
+    [
+        ('packq "/home/ann/My Files/a.zip"', 'packq "$HOME/My Files/a.zip"'),
+        ("packq '/Users/ann/My Files/a.zip'", 'packq "$HOME/My Files/a.zip"'),
+        ("packq --from=/home/ann/in /home/ann/out", "packq --from=$HOME/in ~/out"),
+        ('packq "/c/Users/Ann Lee/in"', 'packq "$HOME/in"'),
+        ('packq "C:/Users/Ann Marie Lee/in"', 'packq "$HOME/in"'),
+        (r"packq C:\Users\ann\in", r"packq $HOME\in"),
+        ("packq /mnt/c/Users/ann/in", "packq /mnt/c/Users/<account>/in"),
+        ('packq "~/in"', 'packq "~/in"'),
+        ("packq /user:annlee in/a.zip", "packq /user:<account> in/a.zip"),
+    ],
+)
+def test_a_home_folder_is_told_without_its_name_and_is_still_found(home, typed, told):
+    assert steps(home, *[task("Do the usual", typed, PUSH)] * 2)[0] == told
+
+
+def test_a_folder_with_a_space_is_quoted(home):
+    work = task("Do the usual", run("packq build", workdir="/srv/My Shop"), PUSH)
+    assert steps(home, work, work)[0] == 'cd "/srv/My Shop" && packq build'
+
+
+def test_only_the_changing_part_of_a_path_with_a_space_is_a_parameter(home):
+    def work(version):
+        return task("Release", f'packq -o "/srv/My Shop/shop-{version}.zip"', PUSH)
+
+    assert (
+        steps(home, work("1.2.0"), work("1.3.0"))[0] == 'packq -o "/srv/My Shop/shop-<version>.zip"'
+    )
+
+
+def test_robocopy_has_worked_when_it_says_that_it_copied(home):
+    copy = r"robocopy out D:\sites\shop /E"
+    work = task("Deploy", PACK, (copy, "Total Copied FAILED\n12 12 0", 1), PUSH)
+    assert steps(home, work, work)[1] == copy
+
+
+@pytest.mark.parametrize("ending", [("Command timed out after 60 seconds", 1), ("^C", 130)])
+def test_a_job_that_went_on_past_an_unfinished_step_is_no_route(home, ending):
+    work = task("Publish", PACK, ("sitegen build --all", *ending), PUSH)
+    assert routes(home, work, work) == []
+
+
+def test_a_step_that_finished_at_its_second_try_leaves_no_gap(home):
+    build = "sitegen build --all"
+    work = task("Publish", PACK, (build, "Command timed out after 60 seconds", 1), build, PUSH)
+    assert steps(home, work, work) == [PACK, build, PUSH]
+
+
+def test_a_background_job_is_told_where_it_was_started(home):
+    job = {"status": "running", "sessionId": "calm-reef"}
+    start = tool("exec", {"command": "dashd --port 8123", "background": True}, "running", job)
+    poll = tool("process", {"action": "poll", "sessionId": "calm-reef"}, "listening", job)
+    stop = tool(
+        "process", {"action": "kill", "sessionId": "calm-reef"}, "killed", {"status": "completed"}
+    )
+    shot = "dashshot --port 8123 -o out/dash.png"
+    work = task("Take the picture", start, poll, shot, stop)
+    assert steps(home, work, work) == ["dashd --port 8123 &", shot]

@@ -237,8 +237,8 @@ CAUSES = (
           r"(?:Failed|Unable|Couldn't|could not) (?:to )?(?:connect|resolve host)|(?-i:ECONN\w|ENOTFOUND)"
           r"|Connection (?:refused|reset|timed out)|EAI_AGAIN|(?<!web )fetch failed|is unreachable"
           r"|连接(?:超时|被拒绝|失败)|无法连接|拒绝连接|連線被拒絕|Read timed out"),
-    Cause("timed-out", PASSING, ACTION, "timed out|timeout|超时|signal|killed",
-          r"timed out|timeout (?:after|\d)|超时|(?:by|with) signal SIG|^Killed"),
+    Cause("timed-out", PASSING, ACTION, "timed out|timeout|超时|signal|killed|aborted",
+          r"timed out|timeout (?:after|\d)|operation was aborted|超时|(?:by|with) signal SIG|^Killed"),
     Cause("bad-arguments", LASTING, MESSAGE,
           "must|required|requires|invalid|should be|expected|convfail|unknown|unsupported|not supported"
           "|additional prop|必须|缺少|无效|不支持|不合法",

@@ -109,7 +109,7 @@ def _in_line(line: str, folder: str, set_up: set[str], depth: int) -> "Iterator[
         if command.program in traits.CHANGE_FOLDER:
             target = traits.folder_entered_by(command) or "~"
             folder = _moved(folder, _expanded(target, line, commands[:at]))
-        elif command.program == "popd":
+        elif command.program in traits.GO_BACK:
             folder = ""
         # A pattern of `case` looks like a command, and so does what follows || inside [[ ]].
         if (command.args or "esac" not in line) and not is_in_a_test:

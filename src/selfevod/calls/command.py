@@ -15,6 +15,7 @@ _WRAPPERS = {
     "stdbuf": names("-i -o -e"),
     "xargs": names("-I -n -P -L -s -d"),
 }
+CALL_OPERATOR = "&"  # PowerShell's, without which a program's path in quotes is only text
 TIME_LIMIT = "<seconds>"  # stands for what `timeout` was given
 _INTERPRETERS = names(
     "python py node bash sh zsh ruby perl php deno tsx ts-node pwsh powershell npx uvx"
@@ -54,12 +55,14 @@ _LAUNCHERS = (
 )
 _OPTIONS_WITH_VALUE = names("-C -c -u -n -s -k -I --prefix --filter --with --context --namespace")
 SHELLS = names("sh bash zsh dash")
+_SCRIPT_TYPES = (".py", ".js", ".mjs", ".ts", ".sh", ".rb", ".pl", ".php", ".ps1")
+_COMPARE = (["-eq"], ["-ne"], ["-gt"], ["-lt"])
 _ARROWS = names("< > >>")
 _FLAGS_OF_A_LAUNCHER = names("-- -y --yes -q --quiet --no-install --no-sync --frozen --locked")
 # These arrange the work or trim its output. They are never what a call is about.
 SCAFFOLDING = names(
     "cd pushd popd set-location echo printf true false : set export sleep source . eval wait "
-    "exit write-host write-output start-sleep"
+    "exit write-host write-output start-sleep push-location pop-location"
 )
 FILTERS = names(
     "head tail sort uniq wc cut tr cat tee grep awk sed less more column select-object out-null "
@@ -130,7 +133,8 @@ class Command:
     def is_an_expression(self) -> bool:
         """Of PowerShell's, such as `(…).Count`, which stands where a program's name would."""
         is_a_member = self.program[:1] == "." and self.program[1:2].isalpha()
-        return is_a_member or "::" in self.program or self.args[:1] == ["="]
+        is_a_test = self.program == "$?" or (self.program[:1] == "$" and self.args[:1] in _COMPARE)
+        return is_a_member or is_a_test or "::" in self.program or self.args[:1] == ["="]
 
     @property
     def is_interpreter(self) -> bool:
@@ -159,6 +163,13 @@ class Command:
         return is_an_editor and any(
             word.startswith(("-i", "-pi", "--in-place")) for word in self.args
         )
+
+    @property
+    def inner_line(self) -> str:
+        """The line in `bash -c '…'`."""
+        option, line = ["", "", *self.own_args][-2:]
+        is_given = self.program in SHELLS and option in ("-c", "-lc") and unquote(line) != line
+        return unquote(line) if is_given else ""
 
     @property
     def launched(self) -> list[str]:
@@ -200,7 +211,7 @@ def _program_position(words: list[str]) -> int:
         only_asks = word == "command" and words[at + 1 : at + 2] in (["-v"], ["-V"])
         if word in _WRAPPERS and not only_asks:
             wrapper = at
-        elif not is_assignment(word) and (
+        elif not (is_assignment(word) or word == CALL_OPERATOR) and (
             wrapper is None or not _is_its_own(words[wrapper : at + 1])
         ):
             return at
@@ -226,7 +237,8 @@ def _subcommands(program: str, args: list[str]) -> list[str]:
             ):
                 return []
             if word[:1] != "-":
-                return [_script_or_package(word)] if " " not in word else []
+                is_a_path = " " not in base_name(word) and unquote(word).endswith(_SCRIPT_TYPES)
+                return [_script_or_package(word)] if " " not in word or is_a_path else []
         return []
     if family in _NO_SUBCOMMANDS:
         return []

@@ -83,6 +83,12 @@ def is_probe(line: str, lines: list[str], exit_code: int | None) -> bool:
     return has_answered and not _complains(commands, lines)
 
 
+def has_copied(line: str, exit_code: int | None) -> bool:
+    """Robocopy's exit code says what it found to do, and is a failure only from 8."""
+    last = [command.program for command in parse(line) if not command.is_incidental][-1:]
+    return last == ["robocopy"] and exit_code in range(1, 8)
+
+
 def _only_looks(command: Command) -> bool:
     return activity.of_command(command) == activity.LOOK
 

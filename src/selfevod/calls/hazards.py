@@ -97,7 +97,7 @@ _BY_NAME: dict[str, dict[str, str]] = {
         "flyway": "clean",
         "rclone": "sync",
         "robocopy": "/MIR /PURGE /mir /purge",
-        "stop-process": "",
+        **dict.fromkeys(("stop-process", "spps", "ri"), ""),
     },
 }  # fmt: skip
 _NAMED = frozenset(subject for rows in _BY_NAME.values() for subject in rows)

@@ -19,7 +19,8 @@ RULES = {
     "cancelled": Pattern(
         r"(?:aborted|cancell?ed|interrupted) by (?:the )?user|^(?:Command |Operation )?(?:aborted|cancell?ed)\.?$"
         r"|Skipped due to queued|Cancelled: parallel|Sibling tool call errored|missing tool result in"
-        r"|^(?:tool )?(?:call|execution) (?:was )?(?:cancell?ed|aborted|skipped)|用户(?:已)?(?:取消|中断)",
+        r"|^(?:tool )?(?:call|execution) (?:was )?(?:cancell?ed|aborted|skipped)|用户(?:已)?(?:取消|中断)"
+        r"|^user (?:cancell?ed|aborted|interrupted)\b|^KeyboardInterrupt$",
         "abort|cancel|interrupt|skipped|sibling|missing tool|用户",
     ),
     "optional-file": Pattern(
@@ -27,7 +28,7 @@ RULES = {
         r"|\.learnings[/\\]"
     ),
 }
-_CTRL_C = 130  # an exit code
+_CTRL_C = (130, 3221225786, -1073741510)  # exit codes; hosts give that of Windows either way
 _MAY_FETCH = Pattern("", "|".join(tools.FETCHERS))
 _MAY_BE_AN_ERROR = Pattern(
     "",
@@ -55,12 +56,14 @@ def judge(
         from selfevod.calls.errors import find_cause  # with the table of causes
 
         return PROBE if find_cause(lines)[0].name == "path-missing" else FAILED
-    if exit_code == _CTRL_C:
+    if exit_code in _CTRL_C:
         return CANCELLED
     if not line:
         return FAILED
-    from selfevod.calls.exits import is_probe
+    from selfevod.calls.exits import has_copied, is_probe
 
+    if has_copied(line, exit_code):
+        return OK
     return PROBE if is_probe(line, lines, exit_code) else FAILED
 
 

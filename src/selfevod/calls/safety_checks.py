@@ -27,6 +27,10 @@ _OFFERS_A_WAY_PAST = Pattern(
     r"\banyway\b|\bapproval\b|\bto (?:override|overwrite|force|bypass)\b|exists.{0,60}\bto replace\b"
     r"|snapshot.{0,80}\bupdate|仍[要然]|强制(?!参数)"
 )
+_ASKS_FOR_CONSENT = Pattern(
+    r"\bconfirm(?:ed|ation)?\W{1,3}(?:must|is required|required)|(?:requires?|needs?|without|pass|set) \W{0,3}confirm"
+    r"|destructive|irreversibl|cannot be undone|ask the user|(?:需要|二次|用户)确认|不可(?:恢复|撤销|逆)"
+)
 # These answer such an error by doing what the check asks.
 _COMPLIES = Pattern(
     r"chmod (?:u?\+x|[67]00|755) |(?:\S* )?(?:\w+ )?(?:auth )?login\b|git (?:pull|fetch)\b"
@@ -45,7 +49,7 @@ def offers_a_way_past(error: str) -> bool:
 def met_by(cause: str, error: str, remedy: str) -> str:
     """Why a remedy for this failure is held whatever it is, or ""."""
     known, error = causes.BY_NAME.get(cause, causes.OTHER), simplified(error)
-    if known.nature == causes.GUARD or offers_a_way_past(error):
+    if known.nature == causes.GUARD or offers_a_way_past(error) or _ASKS_FOR_CONSENT.search(error):
         return GUARD
     # Where the cause is a missing program or option, such words in the line are only its name.
     is_explained = known.nature != causes.UNKNOWN and cause not in _MAY_BE_A_CHECK

@@ -7,7 +7,7 @@ uses it too, so it needs only `re`.
 import functools
 import re
 
-from selfevod.calls.command import Command, names
+from selfevod.calls.command import CALL_OPERATOR, Command, names
 from selfevod.text.lazy import Pattern
 
 LINE_LIMIT = 20_000  # characters parsed; what lies past them is a pasted document
@@ -37,6 +37,10 @@ def parse(line: str) -> tuple[Command, ...]:
     return _Parser(line[:LINE_LIMIT]).commands()
 
 
+def has_marks_of_windows(text: str) -> bool:
+    return bool(_WINDOWS.search(text[:400].partition("<<")[0]))
+
+
 def has_too_many_commands(line: str) -> bool:
     is_long_enough = len(line) > 2 * COMMAND_LIMIT  # each takes a letter and a separator
     return is_long_enough and len(parse(line)) > COMMAND_LIMIT
@@ -53,7 +57,7 @@ class _Parser:
 
     @functools.cached_property
     def _escapes(self) -> bool:
-        return not _WINDOWS.search(self._line[:400].partition("<<")[0])
+        return not has_marks_of_windows(self._line)
 
     def commands(self) -> tuple[Command, ...]:
         line, at, plain_words = self._line, 0, _PLAIN_WORDS.regex.match
@@ -73,6 +77,9 @@ class _Parser:
             elif ("<" in pair or ">" in pair) and (arrow := _REDIRECTION.regex.match(line, at)):
                 self._add(arrow[0])
                 at = arrow.end()
+            elif pair == f"{CALL_OPERATOR} " and not (self._words or self._follows_a_bracket(at)):
+                self._add(CALL_OPERATOR)
+                at += 1
             elif first in ";|&\n()":
                 separator = pair if pair in ("&&", "||", "|&") else first
                 self._close(separator)
@@ -82,6 +89,9 @@ class _Parser:
                 self._add(line[start:at])
         self._close("")
         return tuple(self._found)
+
+    def _follows_a_bracket(self, at: int) -> bool:
+        return self._line[:at].rstrip().endswith(")")
 
     def _add(self, *words: str) -> None:
         while words and not self._words and words[0] in _OPENS_A_BODY:

@@ -2,7 +2,7 @@
 
 import re
 
-from selfevod.calls.command import Command, is_assignment, unquote, unversioned
+from selfevod.calls.command import CALL_OPERATOR, Command, is_assignment, unquote, unversioned
 from selfevod.text.lazy import Pattern
 from selfevod.text.memo import once_for_short_texts
 
@@ -34,7 +34,10 @@ _IN_ANY_QUOTES = {
 }
 _PATH_ENTRY = Pattern(r"(?:\b[A-Za-z]:(?=/))?[^:]+", flags=0)
 _MAY_HAVE_SYNTAX = Pattern(r"[(<?*\[{]|/dev/null", flags=0)
-CHANGE_FOLDER = ("cd", "pushd", "set-location")
+CHANGE_FOLDER = ("cd", "pushd", "set-location", "push-location")
+GO_BACK = ("popd", "pop-location")
+# Of PowerShell's, which an example has to repeat.
+BY_CALL_OPERATOR, BY_ENV_DRIVE = "call-operator", "env-drive"
 NAME_A_FOLDER = {"git": "-C", "make": "-C", "pnpm": "-C", "npm": "--prefix", "yarn": "--cwd"}
 
 
@@ -42,6 +45,9 @@ def syntax_of(commands: tuple[Command, ...]) -> list[str]:
     found = [command.joint for command in commands if command.joint in ("&&", "||", ";")]
     for word in (w for c in commands for w in c.words if _MAY_HAVE_SYNTAX.regex.search(w)):
         found += _syntax_in(word[:4000])
+    for first in (command.words[0] for command in commands):
+        found += [BY_CALL_OPERATOR] if first == CALL_OPERATOR else []
+        found += [BY_ENV_DRIVE] if first.startswith("$env:") else []
     return list(dict.fromkeys(found))
 
 
@@ -62,7 +68,8 @@ def imports_of(command: Command) -> list[str]:
 
 
 def variables_in(words: list[str]) -> list[str]:
-    assigned = (word.removeprefix("$env:") for word in words if is_assignment(word))
+    bare = map(unquote, words)  # as in cmd's `set "NAME=value"`
+    assigned = (word.removeprefix("$env:") for word in bare if is_assignment(word))
     return [word.partition("=")[0][:60] for word in assigned]
 
 

@@ -7,8 +7,9 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from selfevod.calls.activity import VIEWERS
-from selfevod.calls.command import TIME_LIMIT, is_assignment
-from selfevod.model.episode import Argument, Invocation, Sort
+from selfevod.calls.command import CALL_OPERATOR, TIME_LIMIT, is_assignment
+from selfevod.calls.traits import BY_CALL_OPERATOR, BY_ENV_DRIVE
+from selfevod.model.episode import Argument, Invocation, Sort, Trait
 
 _NEEDS_QUOTES = re.compile(
     r"[(!&;|\[\\'\"`](?<![\w:.]\\)|(?<!\$)\{"
@@ -22,9 +23,10 @@ _WRITTEN_AS = {
 
 
 def written_out(call: Invocation, keeps: Callable[[Argument], bool] = lambda argument: True) -> str:
-    words = [f"{name}=<value>" for name in call.named(Sort.VARIABLE)]
+    setting = '$env:{}="<value>";' if call.has(Trait(Sort.SYNTAX, BY_ENV_DRIVE)) else "{}=<value>"
+    words = list(map(setting.format, call.named(Sort.VARIABLE)))
     words += filter(None, (_WRITTEN_AS.get(name, name) for name in call.named(Sort.WRAPPER)))
-    words += call.named(Sort.SPELLING) or [call.program]
+    words.append(program_as_typed(call))
     for argument in call.arguments:
         is_kept = (argument.shape == "word" and argument.value in call.action) or keeps(argument)
         is_a_pattern = call.program in VIEWERS and not (is_kept or argument.name)
@@ -32,6 +34,15 @@ def written_out(call: Invocation, keeps: Callable[[Argument], bool] = lambda arg
             argument_text(replace(argument, value="") if is_a_pattern else argument, is_kept)
         )
     return " ".join(words)
+
+
+def program_as_typed(call: Invocation) -> str:
+    (path, *_) = call.named(Sort.SPELLING) or [call.program]
+    if " " not in path:
+        return path
+    quoted = f'"$HOME{path[1:]}"' if path[0] == "~" else f'"{path}"'
+    is_by_operator = call.has(Trait(Sort.SYNTAX, BY_CALL_OPERATOR))
+    return f"{CALL_OPERATOR} {quoted}" if is_by_operator else quoted
 
 
 def argument_text(argument: Argument, is_kept: bool = True) -> str:

@@ -19,6 +19,7 @@ _PARAMETER = re.compile(r"<([a-z_-]{1,30})\d{0,3}>")
 _ADDRESS = re.compile(r"""https?://([^\s/:'"]{1,200})[^\s'"]{0,2000}""")
 _SETTING = re.compile(r"[a-z\d/+][a-z\d=:.%+_-]{0,15}")
 _WELL_KNOWN = re.compile(r"[A-Z]{4,12}(?:\.md)?|Makefile|Dockerfile|package\.json|pyproject\.toml")
+_FROM_A_ROOT = re.compile(r"[A-Za-z]:[\\/]|[~.]?/\w|\$HOME")
 _ASSIGNED = re.compile(r"(?<![\w-])(\w{1,40})=")
 _MOMENT = re.compile(r"\d[\d:T. /-]{3,30}Z?")  # if it has a colon
 _SUBCOMMAND = re.compile(r"[a-z]{2,20}(?:-[a-z]{1,20})?")
@@ -197,7 +198,7 @@ def _differing_parts(word: str, other: str) -> list[str]:
     end = Postfix.similarity(mine[start:], theirs[start:])
     value = "".join(mine[start : len(mine) - end])
     is_a_scrap = value.count("[") != value.count("]") or (len(value) < 3 and kind_of(word) == "")
-    if " " in word or is_a_scrap:  # as in a schedule, or 12:30
+    if (" " in word and not _FROM_A_ROOT.match(word)) or is_a_scrap:  # as in a schedule, or 12:30
         value = word.partition("=")[2] if word[:1] == "-" else word
     return [value] if any(map(str.isalnum, value)) else []
 

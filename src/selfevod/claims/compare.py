@@ -8,7 +8,7 @@ from rapidfuzz.distance import OSA, Postfix
 
 from selfevod.calls import activity
 from selfevod.calls.command import Command, base_name, is_a_well_known_program, names, unversioned
-from selfevod.calls.written_out import argument_text
+from selfevod.calls.written_out import argument_text, program_as_typed
 from selfevod.claims.fix import Form, Remedy
 from selfevod.model.episode import Argument, Attempt, Episode, Invocation, Sort, Trait
 from selfevod.model.signal import Scope
@@ -51,14 +51,20 @@ def stand_in(episode: Episode) -> Remedy | None:
             and is_plain
             and len(lead) <= _STAND_IN_WORDS
             and _can_stand_in(failed, call, lead)
+            and not is_found_from_one_folder(call)
         ):
             if _is_the_same_program(failed, call, lead):
                 lead = ()  # they are options of that one task's
-            words = [*(spelling or [call.program]), *map(argument_text, lead)]
+            words = [program_as_typed(call), *map(argument_text, lead)]
             has = [Trait(Sort.SPELLING)] if spelling else []
             has += [Trait(Sort.WORD, a.value) for a in lead if a.shape == "word"]
             return Remedy(" ".join(words), Form(call.program, (), tuple(has)), call, attempt, True)
     return None
+
+
+def is_found_from_one_folder(call: Invocation) -> bool:
+    """As `../tools/gen` is, which says nothing without the folder that it was run in."""
+    return any(path.startswith("..") for path in call.named(Sort.SPELLING))
 
 
 def _before_the_same_arguments(failed: Invocation, call: Invocation) -> tuple[Argument, ...] | None:
@@ -228,6 +234,6 @@ def scope_of(call: Invocation) -> Scope:
 
 def is_local(command: str) -> bool:
     """It runs only in this project: by a relative path, or in the project's own environment."""
-    first = command.partition(" ")[0]
-    is_relative = ("/" in first or "\\" in first) and first[0] not in "/~" and ":" not in first
+    first = command.lstrip('& "').partition(" ")[0]
+    is_relative = ("/" in first or "\\" in first) and first[0] not in "/~$" and ":" not in first
     return is_relative or first in _RUN_A_PROJECTS_OWN or "venv" in first

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from selfevod.calls.hazards import hazard
-from selfevod.calls.traits import NAME_A_FOLDER
+from selfevod.calls.traits import BY_ENV_DRIVE, NAME_A_FOLDER
 from selfevod.calls.written_out import written_out
 from selfevod.claims.fix import Fix, Remedy
 from selfevod.model.episode import Argument, Invocation, Sort, Trait
@@ -76,8 +76,15 @@ def _with_its_setting(
         is_kept = (
             folder[0] not in "/~" and not _DRIVE_OR_NUMBER.search(folder) and " " not in folder
         )
-        text = f"cd {folder if is_kept else '<path>'} && {text}"
+        joint = " &&" if step.has(Trait(Sort.SYNTAX, "&&")) or not _is_on_windows(step) else ";"
+        text = f"cd {folder if is_kept else '<path>'}{joint} {text}"
     return text
+
+
+def _is_on_windows(call: Invocation) -> bool:
+    """Where PowerShell may have no `&&`."""
+    paths = (*call.named(Sort.FOLDER), *call.named(Sort.SPELLING))
+    return call.has(Trait(Sort.SYNTAX, BY_ENV_DRIVE)) or any("\\" in path for path in paths)
 
 
 def _was_only_once(remedy: Remedy, others: Sequence[Remedy]) -> bool:

@@ -20,6 +20,17 @@ IS_NO_SUCH_CHOICE = re.compile(
 HAS_SEVERAL_CHOICES = re.compile(r"(?i)multiple|several|one of|多个")
 
 
+_ONLY_SOMETIMES = re.compile(
+    r"(?i)(?:supported|allowed|permitted|valid|used) (?:for|with|when|while|unless|if) (.{1,60})"
+)
+
+
+def condition_in(error: str) -> str:
+    """As "element screenshots" is, in "fullPage is not supported for element screenshots"."""
+    found = _ONLY_SOMETIMES.search(error)
+    return found[1] if found else ""
+
+
 def refuses_the_key(error: str, key: str) -> bool:
     """Whatever its value. A call also works without a key whose value was wrong."""
     is_of_its_value = re.search(rf"(?i)(?:unknown|unrecognized) (?:\w+ )?{re.escape(key)}\b", error)

@@ -10,12 +10,13 @@ from msgspec.structs import replace
 from selfevod.calls import activity
 from selfevod.calls.command import names, program_name, unversioned
 from selfevod.calls.keys import key_of
-from selfevod.calls.written_out import argument_text
+from selfevod.calls.written_out import argument_text, program_as_typed
 from selfevod.claims.attribution import is_missed_by_another
 from selfevod.claims.compare import (
     ACTIVATES,
     ELSEWHERE,
     PUT_IT_ON_PATH,
+    is_found_from_one_folder,
     is_local,
     is_local_path,
     is_typo,
@@ -117,7 +118,8 @@ class ProgramAbsent(Fix, frozen=True):
     def say(self, language: str, day: str) -> str:
         if self.is_chat_command:
             return self.words(language, "chat-command", program=f"/{self.program}")
-        names_it = self.remedy and self.program in map(program_name, self.remedy.use.split())
+        words = self.remedy.use.replace('"', "").split() if self.remedy else []
+        names_it = self.program in map(program_name, words)
         # Where another program stands in, it does not matter that some environment has this one.
         is_off_path = (self._set_up or names_it) if self.remedy else self.is_off_path
         phrase = "off-path" if is_off_path else "absent"
@@ -171,7 +173,7 @@ def _other_for_the_job(episode: Episode) -> Remedy | None:
     failed = episode.failed
     for attempt, call in episode.working():
         is_the_same = call.program == failed.program and not call.named(Sort.SPELLING)
-        if is_the_same or call.is_tool or call.shares < 50:
+        if is_the_same or call.is_tool or call.shares < 50 or is_found_from_one_folder(call):
             continue
         is_a_version = unversioned(call.program) == unversioned(failed.program)
         is_family = is_a_version or activity.do_the_same_job(failed.program, call.program)
@@ -184,8 +186,7 @@ def _other_for_the_job(episode: Episode) -> Remedy | None:
         is_a_script = _runs_scripts(call.program) and not call.has(Trait(Sort.WORD, "install"))
         is_other_means = (is_special or is_a_script) and not only_checks(failed)
         if (is_family and call.program not in _VIEWERS) or is_other_means:
-            program = (call.named(Sort.SPELLING) or [call.program])[0]
-            use = " ".join([program, *_words_for_its_name(failed.program, call)])
+            use = " ".join([program_as_typed(call), *_words_for_its_name(failed.program, call)])
             return Remedy(use, Form(call.program), call, attempt, proven=is_family)
     return None
 

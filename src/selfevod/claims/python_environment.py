@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from selfevod.calls import activity
 from selfevod.calls.command import names, unversioned
 from selfevod.calls.keys import key_of
-from selfevod.calls.written_out import argument_text
+from selfevod.calls.written_out import argument_text, program_as_typed
 from selfevod.claims.attribution import may_be_remote
 from selfevod.claims.compare import ACTIVATES, ELSEWHERE, added, is_local, runs_it_as_a_module
 from selfevod.claims.fix import AT_ONCE, IF_IT_RECURS, Fit, Fix, Form, Need, Remedy, Silence
@@ -33,6 +33,7 @@ _VARIABLES = {
     ENCODING: {"PYTHONIOENCODING": "PYTHONIOENCODING=utf-8", "PYTHONUTF8": "PYTHONUTF8=1"},
     NO_USER: {"USER": "USER=<name>", "LOGNAME": "USER=<name>"},
 }
+_UTF8_MODE = (Trait(Sort.OPTION, "-X"), Trait(Sort.WORD, "utf8"))
 _IN_AN_ENVIRONMENT = ("env/bin/", "env/Scripts/", "env\\Scripts\\")
 _ANOTHER_PYTHON = (
     *(f"{folder}py" for folder in _IN_AN_ENVIRONMENT),
@@ -163,6 +164,8 @@ class PythonEnvironment(Fix, frozen=True):
         phrase = {MANAGED: "use", MODULE: "run-with", OLD: "run-with"}.get(self.fault, "set")
         if self.fault == MANAGED and "venv" in self.remedy.use:
             phrase = "in-a-venv"
+        elif self.remedy.form.has == _UTF8_MODE:
+            phrase = "run-with"
         elif self.remedy.use.startswith(("pipx", "uv tool")):  # what it installs cannot be imported
             phrase = "for-a-program"
         return self.with_remedy(language, fact, phrase)
@@ -200,7 +203,7 @@ def _other_installer(episode: Episode) -> Remedy | None:
         if call.program in ("uv", "pipx", "conda", "poetry"):
             return Remedy(call.name, Form(call.program, call.action), call, attempt, proven=True)
         if spelling and not spelling[0].startswith("/tmp/"):
-            use = f"{spelling[0]} -m pip" if call.program in _PYTHONS else spelling[0]
+            use = program_as_typed(call) + (" -m pip" if call.program in _PYTHONS else "")
             form = Form(call.program, call.action, (Trait(Sort.SPELLING),))
             # An environment that was made for one task may not be there for the next.
             is_usual = spelling[0].startswith((".venv", "venv", "~")) or not made_here
@@ -232,7 +235,7 @@ def _other_interpreter(episode: Episode) -> Remedy | None:
             and not sourced
         ):
             form = Form(call.program, has=tuple(Trait(Sort.SPELLING, path) for path in spelling))
-            return Remedy((spelling or [call.program])[0], form, call, attempt, proven=True)
+            return Remedy(program_as_typed(call), form, call, attempt, proven=True)
     return None
 
 
@@ -242,4 +245,7 @@ def _with_variable(fault: str, episode: Episode) -> Remedy | None:
             if use := _VARIABLES[fault].get(variable.name):
                 form = Form(call.program, has=(variable,))
                 return Remedy(use, form, call, attempt, proven=True)
+        if fault == ENCODING and all(map(call.has, _UTF8_MODE)):
+            form = Form(call.program, has=_UTF8_MODE)
+            return Remedy(f"{call.program} -X utf8", form, call, attempt, proven=True)
     return None

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from selfevod.calls import tools
 from selfevod.calls.command import is_a_well_known_program, is_assignment, names
-from selfevod.calls.shell import parse
+from selfevod.calls.shell import has_marks_of_windows, parse
 from selfevod.calls.traits import QUOTED
 from selfevod.claims.alignment import aligned, gist, subcommand_of
 from selfevod.detectors.moves import DRIVES_A_PAGE
@@ -36,6 +36,7 @@ _HOUSEHOLD_NAMES = names(
 )
 _CONVENTIONS = names("cd origin HEAD main master copy .venv requirements.txt")
 _PARAMETER_OR_TYPE = re.compile(r"^/tmp/|<[a-z\d_-]{1,30}>(?:\.\w{1,4})*")
+_A_LINE_LEFT_OUT = re.compile(r"sh -l?c [\"']<\w{1,30}>[\"']")
 _SHARED = re.compile(r"<(?!text|message)[a-z\d_-]{1,30}>")
 # Pairs of characters take no notice of where words end, and these are seldom part of a job's name.
 _SCRAPS = re.compile(
@@ -91,6 +92,7 @@ class Route(Struct, frozen=True):
             or any(len(s.call) > _LONGEST_STEP or s.call.count("\n") > 2 for s in self.steps)
             or any(_has_a_stray_quote(step.call) for step in self.steps)
             or sum(bool(DRIVES_A_PAGE.search(step.name)) for step in self.steps) > 1
+            or any(_A_LINE_LEFT_OUT.search(step.call) for step in self.steps)
             or any(SCRIPT in step.call for step in self.steps[: last + 1])
         )
 
@@ -126,7 +128,8 @@ class Route(Struct, frozen=True):
 
 
 def _has_a_stray_quote(call: str) -> bool:
-    return "'" in (rest := QUOTED.regex.sub("", re.sub(r"\\.", "", call))) or '"' in rest
+    unescaped = call if has_marks_of_windows(call) else re.sub(r"\\.", "", call)
+    return "'" in (rest := QUOTED.regex.sub("", unescaped)) or '"' in rest
 
 
 def _is_particular(word: str) -> bool:
@@ -190,7 +193,10 @@ def route_of(model: Signal, others: Sequence[Signal], wanted: Sequence[Step]) ->
     steps = [step for _, step in placed]
     numbers = {at: number for number, ((at, is_own), _) in enumerate(placed) if is_own}
     runs = [_with_variants(other) if len(steps) > len(order) else other.steps for other in others]
-    calls = aligned(steps, runs, model.words)
+    calls = [
+        call.replace(" && ", "; ") if step.may_lack_and else call
+        for step, call in zip(steps, aligned(steps, runs, model.words), strict=True)
+    ]
     told = (
         Step(s.name, call, s.notable, s.role, takes=_taken(s, call, numbers), follows=s.follows)
         for s, call in zip(steps, calls, strict=True)

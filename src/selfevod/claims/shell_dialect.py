@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from selfevod.calls import causes
 from selfevod.calls.keys import key_of
+from selfevod.calls.traits import BY_ENV_DRIVE
 from selfevod.claims.attribution import (
     is_from_another_shell,
     may_be_remote,
@@ -74,6 +75,13 @@ _GLOB_MARKS = {
     "--include=*.py": ("=",),
     "name[extra]": ("[",),
 }
+_VARIABLE_FIRST = Gap(
+    "NAME=value command",
+    Form("", has=(Trait(Sort.VARIABLE),), lacks=(Trait(Sort.SYNTAX, BY_ENV_DRIVE),)),
+    "$env:NAME='value'; command",
+    _syntax(BY_ENV_DRIVE),
+    ("command-not-found",),
+)
 _WINDOWS_SYNTAX = ("separator", "powershell-syntax", "path-missing")
 # fmt: off
 _GAPS = {
@@ -105,16 +113,19 @@ _GAPS = {
             "head": "Select-Object -First", "tail": "Select-Object -Last", "grep": "Select-String",
             "which": "Get-Command", "wc": "Measure-Object", "touch": "New-Item", "export": "$env:NAME=",
             "sed": "-replace", "awk": "ForEach-Object", "xargs": "ForEach-Object", "uniq": "Get-Unique",
+            "source": ". <script>.ps1",
         }),
+        _VARIABLE_FIRST,
         _option("ls", "-la", "Get-ChildItem -Force"),
-        _option("rm", "-rf", "Remove-Item"),
+        _option("rm", "-rf", "Remove-Item -Recurse"),
         _option("curl", "-s", "curl.exe"),
         _option("curl", "-X", "curl.exe"),
         _option("curl", "-H", "curl.exe"),
     ],
     "cmd": _programs({
         "ls": "dir", "cat": "type", "grep": "findstr", "which": "where", "rm": "del", "cp": "copy",
-        "mv": "move", "pwd": "cd", "export": "set", "head": "more", "tail": "more",
+        "mv": "move", "pwd": "cd", "export": "set",
+        "head": "powershell Get-Content -TotalCount", "tail": "powershell Get-Content -Tail",
     }),
 }
 # fmt: on
@@ -137,6 +148,9 @@ class ShellDialect(Fix, frozen=True):
             may_be_hidden = shell == "powershell" and not may_be_remote(episode)
             is_its_own = may_be_hidden or was_typed(failure.subject, episode)
             found = [gap for gap in gaps if gap.shown == failure.subject and is_its_own]
+            variables = (name for call in line for name in call.named(Sort.VARIABLE))
+            if may_be_hidden and any(f"{name}=" in failure.error for name in variables):
+                found = [_VARIABLE_FIRST]
         else:
             found = [gap for gap in gaps if any(map(gap.failing.matches, calls))]
         is_in_its_quotes = failure.cause == "shell-dialect" and may_be_remote(episode)

@@ -18,11 +18,13 @@ from selfevod.claims.key_errors import (
     IS_NO_SUCH_CHOICE,
     IS_ONE_OF_TWO,
     NOTHING_FOUND,
+    condition_in,
     refuses_the_key,
 )
 from selfevod.claims.value_rules import may_vary, rule_in
 from selfevod.model.episode import Argument, Attempt, Invocation, Sort, Trait
 from selfevod.model.signal import Failure
+from selfevod.text.words import terms
 
 if TYPE_CHECKING:
     from selfevod.claims.tool_argument import ToolArgument
@@ -40,6 +42,7 @@ _MAY_NAME_A_PERSON = "target"  # of all the keys that make a choice, so its valu
 PROFILE = "profile"
 _MAY_NAME_SOMEONE = (_MAY_NAME_A_PERSON, PROFILE, "host")  # so they are no conditions
 _CHANGE_THE_RESULT = (_MAY_NAME_A_PERSON, "host", "channel", "lang", "language")
+_NARROW_NOTHING = ("tool", "action", "call")
 _Traits = tuple[Trait, ...]
 
 
@@ -82,6 +85,8 @@ class Change(Struct):
         gone = [key for key in gone if not calls_it_invalid(error, key.name)]
         if gone and (not new or error.startswith(gone[0].name)):
             claim = self._without(gone[0])
+            if claim.fault == REFUSES and not claim.when and self._has_an_unknown_condition():
+                return None
             is_of_the_key = claim.fault != REFUSES or refuses_the_key(error, gone[0].name)
             return claim if is_of_the_key else self._without_its_choice(gone[0])
         if new:
@@ -231,6 +236,11 @@ class Change(Struct):
         when = conditions[0]
         wrong = replace(claim.wrong, has=(*claim.wrong.has, when))
         return replace(claim, wrong=wrong, when="=".join(filter(None, (when.name, when.value))))
+
+    def _has_an_unknown_condition(self) -> bool:
+        """The error limits the refusal to something narrower than the tool and its action."""
+        own = " ".join([self.failed.name, *_NARROW_NOTHING])
+        return bool(terms(condition_in(self.failure.error)) - terms(own))
 
     def _clashes(self, key: Trait) -> bool:
         is_its_own_name = key.name in words_in(self.failed.name)  # as `pdf` is of the tool `pdf`

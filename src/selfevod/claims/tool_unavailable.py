@@ -1,7 +1,7 @@
 """A tool does not work here at all: it has no key, does not exist, or needs rights we lack."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Self
 
 from msgspec.structs import replace
@@ -52,6 +52,8 @@ class ToolUnavailable(Fix, frozen=True):
     cause: str
     action: tuple[str, ...] = ()  # if only this one is turned off
     is_refused_outright: bool = False  # by its own service, in a call that names no record
+    was_only_asked: bool = False  # how it is, so an answer to that refutes it
+    choice: Trait | None = None  # with which alone its action fails
 
     @classmethod
     def explain(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
@@ -76,7 +78,8 @@ class ToolUnavailable(Fix, frozen=True):
             and failed.action
             and _is_unsupported(failed.action[0], failure.error)
         ):
-            return cls(failed.program, cause, failed.action)
+            choice = next(_choices_named(failure.error, failed), None)
+            return cls(failed.program, cause, failed.action, choice=choice)
         if cause not in _STATED and not _may_be_the_tool(failure, episode):
             return None
         is_local = all(
@@ -84,7 +87,8 @@ class ToolUnavailable(Fix, frozen=True):
             for a in failed.arguments
         )
         outright = is_local and cause in _REFUSALS and not names_it(failure.error, "expired")
-        return cls(failed.program, cause, (), outright, remedy=_substitute(episode))
+        asked = cause not in _STATED and failed.name.endswith(ASKS_HOW_IT_IS)
+        return cls(failed.program, cause, (), outright, asked, remedy=_substitute(episode))
 
     @classmethod
     def _by_its_name(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
@@ -130,11 +134,12 @@ class ToolUnavailable(Fix, frozen=True):
         if self.cause == "needs-root":
             as_it_is = (Trait(Sort.WRAPPER, "sudo"), Trait(Sort.HELP))
             return tuple(Form(self.tool, (verb,), lacks=as_it_is) for verb in ("install", "update"))
-        return (Form(self.tool, self.action),)
+        return (Form(self.tool, self.action, (self.choice,) if self.choice else ()),)
 
     def check(self, use: Use) -> Finding:
         # A browser that cannot start still says how it is.
-        if use.call.program == self.tool and use.call.name.endswith(ASKS_HOW_IT_IS):
+        asks = use.call.program == self.tool and use.call.name.endswith(ASKS_HOW_IT_IS)
+        if asks and not self.was_only_asked:
             return Finding.IRRELEVANT
         return super().check(use)
 
@@ -149,7 +154,8 @@ class ToolUnavailable(Fix, frozen=True):
         phrase = "refused" if self.cause in _REFUSALS else phrase
         if self.action:
             phrase = "action-fails" if self.cause in _UNSTATED else "action-disabled"
-        tool = " ".join([self.tool, *self.action])
+        choice = [f"{self.choice.name}={self.choice.value}"] if self.choice else []
+        tool = " ".join([self.tool, *self.action, *choice])
         values = {"tool": code(tool), "error": code(self.error), "day": day}
         fact = say(language, f"{self.name}.{phrase}", **values)
         return self.with_remedy(language, fact, "for-text" if self.cause == "no-browser" else "use")
@@ -188,7 +194,8 @@ def _may_be_the_tool(failure: Failure, episode: Episode) -> bool:
         for a in given
     ) or bool(_OF_WHAT_IT_WAS_GIVEN.search(failure.error))
     works = any(
-        call.program == failed.program and not call.name.endswith(ASKS_HOW_IT_IS)
+        call.name == failed.name
+        or (call.program == failed.program and not call.name.endswith(ASKS_HOW_IT_IS))
         for _, call in episode.working()
     )
     return not (names_a_site or names_a_record or quotes_the_call or faults_a_value or works)
@@ -197,9 +204,8 @@ def _may_be_the_tool(failure: Failure, episode: Episode) -> bool:
 def _is_of_this_one(error: str, key: str) -> bool:
     """As "disabled for this video" is, where the call gives a `video_id`, or "node is offline"."""
     opening = error.lower().partition(" ")[0]
-    return f".{key.lower()}".endswith(f".{opening}") or any(
-        f"this {word}" in error.lower() for word in words_in(key)
-    )
+    phrases = (f"{lead} {word}" for lead in ("this", "not find") for word in words_in(key))
+    return f".{key.lower()}".endswith(f".{opening}") or any(p in error.lower() for p in phrases)
 
 
 def _is_unsupported(action: str, error: str) -> bool:
@@ -211,10 +217,14 @@ def _is_unsupported(action: str, error: str) -> bool:
     )
 
 
-def _names_a_choice(error: str, call: Invocation) -> bool:
+def _choices_named(error: str, call: Invocation) -> Iterator[Trait]:
     choices = (t for t in call.traits if t.sort is Sort.CHOICE and t.name != "action")
+    return (choice for choice in choices if names_it(error, choice.value))
+
+
+def _names_a_choice(error: str, call: Invocation) -> bool:
     providers = (a.value.partition("/")[0] for a in call.arguments if a.name == "model")
-    return any(names_it(error, value) for value in (*(t.value for t in choices), *providers))
+    return any(_choices_named(error, call)) or any(names_it(error, name) for name in providers)
 
 
 def _is_garbled(name: str, episode: Episode) -> bool:

@@ -14,6 +14,7 @@ from selfevod.calls.output import output_lines
 from selfevod.calls.shell import parse
 from selfevod.calls.traits import (
     CHANGE_FOLDER,
+    GO_BACK,
     QUOTED,
     folder_entered_by,
     folder_named_by,
@@ -137,7 +138,7 @@ def _of_line(line: str, workdir: str, cwd: str) -> tuple[Invocation, ...]:
             )
         )
         target = arguments[0].value if arguments else ""
-        if command.program == "popd" or command.words == ["cd", "-"]:
+        if command.program in GO_BACK or command.words == ["cd", "-"]:
             folders[command.subshell] = left.pop() if left else folder
         elif command.program in CHANGE_FOLDER:
             left.append(folder)

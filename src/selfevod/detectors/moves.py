@@ -10,6 +10,7 @@ from msgspec import Struct
 from selfevod.calls import activity, tools
 from selfevod.calls.command import Command, base_name, names, unquote
 from selfevod.calls.fingerprint import site_of, tool_action
+from selfevod.calls.shell import parse
 from selfevod.detectors import calls, shell_state
 from selfevod.detectors.step_text import SCRIPT, of_command, of_line, of_tool
 from selfevod.model.signal import Role
@@ -50,6 +51,7 @@ class Move(Struct, eq=False):
     verbs: list[str] = []  # its first plain operands, which may be subcommands
     output: str = ""  # if a later move may have taken a value from it
     call: str = ""  # the id of the shell call that it is a part of
+    may_lack_and: bool = False  # as in `Step`
     sets_a_version: bool = False  # an edit that a release takes, and no development
 
     @property
@@ -60,7 +62,9 @@ class Move(Struct, eq=False):
 def moves_of(call: Call, cwd: str, set_up: Sequence[str] = ()) -> Iterator[Move]:
     """`set_up` is what earlier calls have left in the shell."""
     if call.tool == tools.SHELL:
-        yield from _sharing_one_output(list(_of_line(call, cwd, set_up)), call)
+        for move in _sharing_one_output(list(_of_line(call, cwd, set_up)), call):
+            move.may_lack_and = " && " in move.text and shell_state.may_lack_and(call, cwd)
+            yield move
     elif call.tool in (tools.EDIT, tools.READ):
         for move in _of_file(call.tool, call.path):
             move.sets_a_version = _is_a_new_version(str(call.args.get("text") or ""))
@@ -102,10 +106,7 @@ def _of_file(tool: str, path: str) -> Iterator[Move]:
 def _of_line(call: Call, cwd: str, earlier: Sequence[str]) -> Iterator[Move]:
     commands, set_up = calls.commands(call), shell_state.set_up_before(call, earlier)
     if shell_state.is_one_whole(call):
-        programs = [command for command in commands if not command.is_an_expression]
-        lead = max(
-            programs or commands, key=lambda c: (activity.of_command(c), not c.is_incidental)
-        )
+        lead = _lead_among(commands)
         if output := _OUTPUT_OF_A_WHOLE.search(call.command):  # which is on none of its commands
             lead = lead.with_words([*lead.words, ">", output[1]])
         has_a_script = any(command.document for command in commands)
@@ -132,6 +133,11 @@ def _of_line(call: Call, cwd: str, earlier: Sequence[str]) -> Iterator[Move]:
             yield move
 
 
+def _lead_among(commands: Sequence[Command]) -> Command:
+    programs = [command for command in commands if not command.is_an_expression]
+    return max(programs or commands, key=lambda c: (activity.of_command(c), not c.is_incidental))
+
+
 def _ending(call: Call, later: list[list[Command]]) -> str:
     """Its fallback, or that it is left running, or runs on another machine."""
     following = later[0][0] if later else None
@@ -150,6 +156,8 @@ def _of_pipeline(
 ) -> Iterator[Move]:
     while len(pipeline) > 1 and pipeline[-1].program in _TRIMS and not _writes(pipeline[-1]):
         pipeline = pipeline[:-1]
+    typed = pipeline
+    pipeline = [_lead_among(parse(c.inner_line) or [c]) if c.inner_line else c for c in pipeline]
     lead = max(pipeline, key=activity.of_command)
     does, name = activity.of_command(lead), _name_of(lead)
     args = [word for command in pipeline for word in command.args]
@@ -164,7 +172,7 @@ def _of_pipeline(
         return
     if does == activity.WAIT or activity.asks_for_help(lead) or (lead.is_incidental and not made):
         return
-    text = whole or " | ".join(map(of_command, pipeline))
+    text = whole or " | ".join(map(of_command, typed))
     text = " && ".join([*shell_state.needed_by(text, set_up, cwd), text])
     move = Move(name, text, Role.ACT, False, list(filter(None, values)), made)
     pairs = itertools.pairwise(["", *lead.args])

@@ -14,6 +14,7 @@ from selfevod.calls.command import (
 from selfevod.calls.errors import find_cause
 from selfevod.calls.exits import echoed_exit_code
 from selfevod.calls.output import output_lines
+from selfevod.calls.remote import may_run_remotely
 from selfevod.calls.traits import variables_in
 from selfevod.detectors import calls
 from selfevod.detectors.moves import SOURCE_FILE, Move, moves_of
@@ -23,6 +24,7 @@ from selfevod.model.signal import Role, Step
 from selfevod.model.task import Call, Outcome, Task
 from selfevod.text import placeholders
 from selfevod.text.lazy import Pattern
+from selfevod.text.personal import with_home_for_a_shell
 
 _SHORT_TASK = 10  # calls; in a longer one, looking is not what was asked for
 MOST_CALLS, _MOST_STEPS = 60, 30
@@ -31,7 +33,7 @@ _DID_NOTHING = re.compile(r"\"(?:ran|ok|success)\": ?false|\"(?:sent|delivered)\
 _MAY_BE_TAKEN = re.compile(r"(?=.*[\d/_-])[^\s-]\S{2,200}")
 _WORD = re.compile(r"[a-z\d]+(?:[.:-][a-z\d]+)*")
 _ASSIGNED = re.compile(r"(?<![\w-])(?:(\w{1,40})=|(?:for|read(?: -r)?) (\w{1,40}))")
-_A_MOVE = re.compile(r"(?<![^\s(])(?:cd|pushd) [^&;\n]*")
+_A_MOVE = re.compile(r"(?<![^\s('\"])(?:cd|pushd) [^&;\n]*")
 _REQUEST_READ = 1000  # characters
 _MONTH = re.compile(r"(?<![\d.])20\d\d[-/][01]\d(?![-/]?\d)|20\d\d年[01]?\d月([0-3]?\d日)?")
 _A_CHANGE = Pattern(
@@ -44,6 +46,8 @@ _A_CHANGE = Pattern(
 def steps_of(task: Task) -> list[Step]:
     """In the order in which each was last done, so that a false start does not count."""
     moves = _moves_that_worked(task)
+    if _has_a_gap(task, moves):
+        return []
     _tell_apart(moves)
     needs = {move: _makers(move, moves[:at]) for at, move in enumerate(moves)}
     takes = {move: _sources(move, moves[:at], task.request) for at, move in enumerate(moves)}
@@ -74,6 +78,7 @@ def steps_of(task: Task) -> list[Step]:
                 calls.shown(move.name), text, move.notable, move.role, tuple(needed),
                 tuple(taken.items()), follows, times[move.text], tuple(asked),
                 tuple((before, texts[variant]) for before, variant in variants.get(move, ())),
+                move.may_lack_and,
             )
         )  # fmt: skip
     return steps
@@ -84,7 +89,7 @@ def _moves_that_worked(task: Task) -> list[Move]:
     set_up: list[str] = []
     lost: set[str] = set()
     broken_off = None
-    for call in task.calls[-MOST_CALLS:]:
+    for call in _in_order_of_start(task.calls[-MOST_CALLS:]):
         if call.outcome is Outcome.FAILED and "&&" in call.command:
             broken_off = call
         if not _worked(call):
@@ -97,6 +102,37 @@ def _moves_that_worked(task: Task) -> list[Move]:
         set_up = left_after(call, set_up)
         _mark_lost_values(call, found, lost)
     return moves
+
+
+def _in_order_of_start(made: list[Call]) -> list[Call]:
+    """A background job stands where its outcome was seen, and its first wait where it began."""
+    began: dict[object, int] = {}
+    for at, call in enumerate(made):
+        if call.tool in (tools.POLL, tools.KILL):
+            began.setdefault(call.args.get("job"), at)
+    if not began:
+        return made
+    places = [min(at, began.get(c.job, at)) if c.job else at for at, c in enumerate(made)]
+    return [made[at] for at in sorted(range(len(made)), key=places.__getitem__)]
+
+
+def _has_a_gap(task: Task, moves: list[Move]) -> bool:
+    """The job went on past a step that was cut short. Nothing shows that it can do without."""
+    made = task.calls[-MOST_CALLS:]
+    if not (unfinished := list(filter(_was_cut_short, made))):
+        return False
+    acted = {move.call for move in moves if move.role is Role.ACT}
+    last = max((call.line for call in made if call.id in acted), default=0)
+    wanted = (move for call in unfinished if call.line < last for move in moves_of(call, task.cwd))
+    return not {move.name for move in moves}.issuperset(
+        m.name for m in wanted if m.role is Role.ACT
+    )
+
+
+def _was_cut_short(call: Call) -> bool:
+    if call.outcome is Outcome.FAILED:
+        return find_cause(output_lines(call.output))[0].name == "timed-out"
+    return call.outcome is Outcome.CANCELLED
 
 
 def _mark_lost_values(call: Call, moves: list[Move], lost: set[str]) -> None:
@@ -275,6 +311,8 @@ def _with_parameters(
         text = _relative(move.text, cwd)
         for value in takes[move]:
             text = re.sub(rf"(?<![\w/.-]){re.escape(value)}(?![\w/-])", f"<{labels[value]}>", text)
+        if move.call and not may_run_remotely(text):
+            text = with_home_for_a_shell(text)
         texts.append(calls.shown(_MONTH.sub(a_month, text)))
     whole = "\n".join(texts)
     passing = [*placeholders.one_off_values(whole), *_of_one_change(whole)]

@@ -4,8 +4,9 @@ import posixpath
 from collections.abc import Sequence
 
 from selfevod.calls import activity
-from selfevod.calls.command import Command, is_assignment, names, unquote
-from selfevod.calls.traits import CHANGE_FOLDER
+from selfevod.calls.command import Command, base_name, is_assignment, names, unquote
+from selfevod.calls.shell import has_marks_of_windows
+from selfevod.calls.traits import CHANGE_FOLDER, GO_BACK, variables_in
 from selfevod.detectors import calls
 from selfevod.detectors.step_text import is_a_plain_setting, without_its_value
 from selfevod.model.task import Call
@@ -22,14 +23,16 @@ _QUIET = Pattern(r"^(?:--quiet|-[a-z]{0,4}q[a-z]{0,4})$")
 VARIABLE = Pattern(r"\$\{?([A-Za-z_]\w{0,40})", flags=0)
 _NAME = Pattern(r"\w+")
 _PRINTS_SETTINGS = Pattern(r"^\"?\$\(.{0,80}(?:\b(?:init|hook|export|activate|ssh-agent)|env)\b")
-_MOVE = {*CHANGE_FOLDER, "popd"}
+# There a script changes its caller's shell without being sourced.
+_SETS_WINDOWS_UP = Pattern(r"^(?:activate|vcvars\w{0,9}|vsdevcmd|setenv)\.(?:ps1|bat|cmd)$", ".")
+_MOVE = {*CHANGE_FOLDER, *GO_BACK}
 _SET_UP_THE_LINE = _MOVE | {"", "export", "unset", "deactivate"}
 _CHOOSE_TOOLS = {
     **dict.fromkeys(("conda", "mamba", "micromamba"), ("activate", "deactivate")),
     **dict.fromkeys(("nvm", "fnm", "rvm", "sdk"), ("use",)),
 }
 _CD = "cd "
-_GOES_BACK_FROM = {"cd -": _CD, "popd": "pushd "}
+_GOES_BACK_FROM = {"cd -": _CD, "popd": "pushd ", "Pop-Location": "Push-Location "}
 
 
 def is_one_whole(call: Call) -> bool:
@@ -61,15 +64,24 @@ def _works_a_value_out(command: Command) -> bool:
     return any(map(_WORKS_A_VALUE_OUT.search, command.words))
 
 
+def may_lack_and(call: Call, cwd: str) -> bool:
+    """Its shell may be Windows PowerShell, which has no `&&`."""
+    texts = (call.command, cwd, str(call.args.get("workdir") or ""))
+    return "&&" not in call.command and any(map(has_marks_of_windows, texts))
+
+
 def sets_up_the_line(command: Command) -> bool:
     is_for_exporting = command.program == "set" and command.args in (["-a"], ["+a"])
-    return command.program in _SET_UP_THE_LINE or is_for_exporting or loads_settings(command)
+    is_of_cmd = command.program == "set" and bool(variables_in(command.args[:1]))
+    is_a_setting = command.program in _SET_UP_THE_LINE or is_for_exporting or is_of_cmd
+    return is_a_setting or loads_settings(command)
 
 
 def loads_settings(command: Command) -> bool:
     program, first = command.program, "".join(command.args[:1])
     return (
         program in ("source", ".")
+        or bool(_SETS_WINDOWS_UP.search(base_name(first) if program == "call" else program))
         or first in _CHOOSE_TOOLS.get(program, ())
         or (program == "eval" and bool(_PRINTS_SETTINGS.search(first)))
     )
@@ -136,7 +148,7 @@ def set_up_before(call: Call, left: Sequence[str]) -> list[str]:
     workdir = str(call.args.get("workdir") or "")
     set_up = [line for line in left if not (workdir and _is_a_move(line))]
     if workdir:
-        set_up.insert(0, _CD + workdir)
+        set_up.insert(0, f'{_CD}"{workdir}"' if " " in workdir else _CD + workdir)
     given = (without_its_value(f"{name}={value}") for name, value in call.variables.items())
     return [*set_up, *(f"export {variable}" for variable in given)]
 
@@ -181,11 +193,19 @@ def _with_moves_joined(set_up: list[str], cwd: str) -> list[str]:
         if unquote(target)[:1] in "/~$" or unquote(target)[1:2] == ":":
             kept = _less_idle_moves(kept)
         elif kept and kept[-1].startswith(_CD) and kept[-1] != "cd -":
-            target = posixpath.normpath(f"{kept.pop().removeprefix(_CD)}/{target}")
+            target = _joined(kept.pop().removeprefix(_CD), target)
         place = unquote(target).rstrip("/")
         if place != "." and (place != cwd or any(map(_is_a_move, kept))):
             kept.append(_CD + target)
     return kept
+
+
+def _joined(folder: str, below: str) -> str:
+    quotes = {word[0] for word in (folder, below) if unquote(word) != word}
+    if len(quotes) != 1 or folder[0] == "~":
+        return posixpath.normpath(f"{folder}/{below}")
+    (quote,) = quotes
+    return quote + posixpath.normpath(f"{unquote(folder)}/{unquote(below)}") + quote
 
 
 def _less_idle_moves(set_up: list[str]) -> list[str]:

@@ -87,9 +87,22 @@ def without_its_value(word: str) -> str:
 
 def of_command(command: Command) -> str:
     is_inline = command.is_interpreter and command.action == command.program and command.args
+    if is_inline and (wrapped := _with_its_inner_line(command)):
+        return wrapped
     if command.document or is_inline:
         return f"{command.program} {SCRIPT}"
     return _HIDES_ERRORS.sub("", " ".join(_words_of(command)))
+
+
+def _with_its_inner_line(shell: Command) -> str:
+    """Only one that is a step itself, and needs no more quoting."""
+    line = shell.inner_line
+    inner = [command for command in parse(line) if not command.is_incidental]
+    if not inner or "\n" in line or any(c.inner_line or SCRIPT in of_command(c) for c in inner):
+        return ""
+    typed, shown = shell.own_args[-1], of_line(line)
+    words = (typed[0] + shown + typed[0] if word == typed else word for word in shell.words)
+    return "" if typed[0] in shown else _HIDES_ERRORS.sub("", " ".join(words))
 
 
 def of_line(line: str) -> str:

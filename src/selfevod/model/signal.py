@@ -60,6 +60,7 @@ class Step(Struct, frozen=True, omit_defaults=True):
     asked: tuple[str, ...] = ()  # the words of its call that the request has too
     # The same command just before, with other values: each with how many steps came before it.
     variants: tuple[tuple[int, str], ...] = ()
+    may_lack_and: bool = False  # its shell may have no `&&`, which joins its set-up to it here
 
 
 class Run(Struct, frozen=True, omit_defaults=True):

@@ -7,7 +7,7 @@ from itertools import pairwise
 from selfevod.calls.command import unquote
 from selfevod.calls.pitfalls import pitfalls_in
 from selfevod.calls.shell import parse
-from selfevod.calls.traits import CHANGE_FOLDER, folder_entered_by, folder_named_by
+from selfevod.calls.traits import CHANGE_FOLDER, GO_BACK, folder_entered_by, folder_named_by
 from selfevod.places import project_of
 from selfevod.recall.lookup import Json
 from selfevod.text.lazy import Pattern
@@ -77,7 +77,7 @@ def _may_be_anywhere(line: str, folder: str) -> bool:
     """It moves in a way that is not followed, or gives the folder to an option, as `npm -w` does."""
     for command in parse(line):
         target = folder_entered_by(command) if command.program in CHANGE_FOLDER else ""
-        if command.program == "popd" or target == "-" or "$" in _plain(target):
+        if command.program in GO_BACK or target == "-" or "$" in _plain(target):
             return True
         if not target and any(word.rpartition("=")[2] == folder != "." for word in command.args):
             return True

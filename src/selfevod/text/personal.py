@@ -7,12 +7,21 @@ from selfevod.text import codes
 from selfevod.text.lazy import Pattern
 from selfevod.text.memo import once_for_short_texts
 
+_ACCOUNT = r"[^/\s'\"`,;:)<>，。]{1,64}"
+_REST_OF_A_NAME = r"(?:(?: [A-Z][^\\/\s'\"`:]{0,30}\\?){1,2}(?=[\\/'\"]))?"  # Windows allows spaces
 _HOME = Pattern(
-    r"(?<![\w.])(?:(?:/mnt/[a-z]|/[a-z])?/(?:home|Users)/[^/\s'\"`,;:)<>，。]{1,64}|/root(?![\w.-]))"
-    r"|\b[A-Z]:[\\/]{1,2}Users[\\/]{1,2}(?:[^\\/\s'\"`]{1,64}(?: [^\\/\s'\"`]{1,30}(?=\\))?)",
+    rf"(?<![\w.])(?:/[a-z]/Users/{_ACCOUNT}{_REST_OF_A_NAME}"
+    rf"|(?:/mnt/[a-z]|/[a-z])?/(?:home|Users)/{_ACCOUNT}|/root(?![\w.-]))"
+    r"|\b[A-Z]:[\\/]{1,2}Users[\\/]{1,2}[^\\/\s'\"`]{1,64}"
+    rf"(?: [^\\/\s'\"`]{{1,30}}(?=\\)|{_REST_OF_A_NAME})",
     "home|users|/root",
     flags=0,
 )
+# Under WSL, `~` is another folder.
+_HOME_ON_WINDOWS = Pattern(rf"(?<![\w.])(/mnt/[a-z]/Users/){_ACCOUNT}{_REST_OF_A_NAME}", "/mnt/", 0)
+_IN_SINGLE_QUOTES = Pattern(r"(?<![^\s=])'(~[^'\"$`]{0,400})'", "'~")
+_NOT_EXPANDED = Pattern(r"(?<=\")~|(?<=[\w-]=)~|~(?=\\)", "~")
+_HOMES = ("~/", "~\\", "$HOME/", "$HOME\\")
 _URL = Pattern(
     r"\b(?P<scheme>[a-z][a-z0-9+]{1,12}://)(?P<account>[^\s/'\"`]{1,300}@)?(?P<site>[\w.-]{1,200})"
     r"(?P<rest>[!#-&*-_a-~]{0,2000}(?<![.,;:]))?",
@@ -35,6 +44,7 @@ DETAILS = {
     ),
     "account": Pattern(
         rf"(?:(?<![\w.+/-])(?!git@)[\w.-]{{1,64}}@(?:{_ADDRESS}|[a-z][\w-]{{1,60}}(?=:[~/]))"
+        r"|(?<=/user:)[\w.\\@-]{1,80}"
         r"|\b(?:wxid|o[unc])_[a-z0-9]{10,40}\b|\b(?-i:[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){3,7}(?: ?\d{1,3})?)\b)"
     ),
     "host": Pattern(rf"(?<![\w.=-])(?:{_PRIVATE_NAME}|{_ADDRESS})(?![\w-]|\.\w)", "."),
@@ -50,7 +60,7 @@ DETAILS = {
     ),
 }
 _ANY_DETAIL = Pattern("|".join(pattern.source for pattern in DETAILS.values()))  # only a screen
-_MAY_HAVE_DETAILS = Pattern(r"[@\d]|\.[a-z]|wxid", flags=re.IGNORECASE)
+_MAY_HAVE_DETAILS = Pattern(r"[@\d]|\.[a-z]|wxid|/user:", flags=re.IGNORECASE)
 
 
 @once_for_short_texts
@@ -62,7 +72,13 @@ def without_home(text: str) -> str:
         own = os.path.expanduser("~")  # which need not be where homes usually are
         if own.count(os.sep) > 1 and own in text:
             text = re.sub(rf"(?<![\w.]){re.escape(own)}(?![\w.-])", "~", text)
-    return _HOME.sub("~", text)
+    return _HOME.sub("~", _HOME_ON_WINDOWS.sub(r"\1<account>", text))
+
+
+def with_home_for_a_shell(line: str) -> str:
+    """The same, with `$HOME` wherever a shell would leave a `~` as it is."""
+    line = without_home(line.replace("~", "\0"))  # those that were typed have worked as they are
+    return _NOT_EXPANDED.sub("$HOME", _IN_SINGLE_QUOTES.sub(r'"\1"', line)).replace("\0", "~")
 
 
 def is_private_site(site: str) -> bool:
@@ -83,7 +99,7 @@ def impersonal(text: str) -> str:
 
 def is_personal(text: str) -> bool:
     """Whether it has such a detail, or a path in a home folder."""
-    return impersonal(text) != text or "~/" in text or "~\\" in text
+    return impersonal(text) != text or any(home in text for home in _HOMES)
 
 
 def _public_part(url: re.Match[str]) -> str:
