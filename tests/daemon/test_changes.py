@@ -9,7 +9,7 @@ from tests.conftest import wait_for
 from tests.daemon.support import faults, learns, linux_only, obey_permissions, running
 from tests.hosts import stores
 from tests.safety.histories import order
-from tests.transcripts import entries, jsonl, missing
+from tests.transcripts import entries, jsonl, missing, say, sh, tool, user
 
 PNPM = "From now on, always use pnpm instead of npm."
 
@@ -124,10 +124,55 @@ def test_a_purged_project_is_not_written_back(home, daemon):
     assert "shop" not in (home.state / "recall.index").read_text()
 
 
-def test_a_group_chat_that_its_host_sets_aside_does_not_become_the_owners(home):
+def scan_line_by_line(home, file):
+    lines = file.read_bytes().splitlines(keepends=True)
+    file.write_bytes(b"")
+    for line in lines:
+        with file.open("ab") as growing:
+            growing.write(line)
+        home.run("scan")
+
+
+def test_a_job_that_is_polled_turn_after_turn_is_followed_across_scans(home):
+    job = {"status": "running", "sessionId": "calm-reef"}
+    poll = {"action": "poll", "sessionId": "calm-reef"}
+    start = [
+        user("Train it."),
+        tool("exec", {"command": "python train.py"}, "running", job),
+        say("Started."),
+    ]
+    waits = [user("And now?"), tool("process", poll, "running", job), say("Not yet.")] * 3
+    ended = tool(
+        "process",
+        poll,
+        "bash: python: command not found",
+        job | {"status": "failed", "exitCode": 127},
+    )
+    end = [user("Well?"), ended, sh("python3 train.py", "ok"), say("Done.")]
+    scan_line_by_line(home, home.session([*start, *waits, *end]))
+    assert "use `python3`" in home.told()
+
+
+def test_a_group_chat_that_the_index_names_late_is_not_the_owners(home):
+    file = home.session(order(PNPM), name="g1")
+    whole = file.read_bytes()
+    file.write_bytes(whole.splitlines(keepends=True)[0])
+    home.run("scan")
+    index = {"agent:main:telegram:group:-100": {"sessionId": "g1"}}
+    (home.sessions / "sessions.json").write_text(json.dumps(index))
+    file.write_bytes(whole)
+    home.run("scan")
+    assert home.lessons() == []
+
+
+@pytest.mark.parametrize("unread", [0, 1])
+def test_a_group_chat_that_its_host_sets_aside_does_not_become_the_owners(home, unread):
     file, index = home.session(order(PNPM), name="g1"), home.sessions / "sessions.json"
     index.write_text(json.dumps({"agent:main:telegram:group:-100": {"sessionId": "g1"}}))
+    lines = file.read_bytes().splitlines(keepends=True)
+    file.write_bytes(b"".join(lines[: len(lines) - unread]))
     home.run("scan")
+    file.write_bytes(b"".join(lines))
     file.rename(file.with_name("g1.jsonl.deleted.2026-06-02T04-00-00.000Z"))
     index.write_text("{}")
     home.run("scan")
@@ -185,3 +230,16 @@ def test_a_half_saved_host_config_moves_nothing(home):
     home.run("scan")
     assert home.lesson("pnpm")["project"] == str(home.workspace)
     assert PNPM in home.told()
+
+
+def test_an_entry_goes_when_its_failure_turns_out_to_be_another_whose_fix_is_held(home):
+    def scan(*calls):
+        for day in (1, 2):
+            home.session([user("Fetch it."), *calls, say("Done.")], day, f"s{day}")
+        home.run("scan")
+        return "".join(path.read_text() for path in home.workspace.glob(".learnings/*.md"))
+
+    fetch = "curl https://lab.example/a"
+    assert "wedged" in scan(sh(fetch, "curl: the widget is wedged", 1))
+    refused = sh(fetch, "curl: (60) SSL certificate problem: self-signed certificate", 60)
+    assert "wedged" not in scan(refused, sh(f"{fetch} -k", "ok"))

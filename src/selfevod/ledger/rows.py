@@ -28,15 +28,15 @@ class Copy(NamedTuple):
     origin: str
 
     def replaces(self, known: "Copy") -> bool:
-        """A shorter copy never does, and between equal ones the order of reading must not matter."""
+        """The longer copy is kept, and the order of reading must not matter."""
         if self.skipped and not known.skipped:
             return False
-        if self.size != known.size:
-            return self.size > known.size
         is_a_twin = self.session == known.session and self.source != known.source
         # A file that its host has set aside may have lost the mark of a group chat or a schedule.
         if is_a_twin and (self.origin == Origin.OWNER) != (known.origin == Origin.OWNER):
             return known.origin == Origin.OWNER and not known.skipped
+        if self.size != known.size:
+            return self.size > known.size
         return self.session <= known.session and not known.skipped
 
 

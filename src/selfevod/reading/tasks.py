@@ -92,6 +92,11 @@ class Assembler:
         else:
             self._result(task, event, line)
 
+    def has_a_job_running(self) -> bool:
+        """Of those that the growing task may still ask about."""
+        earlier = self.task.earlier if self.task else ()
+        return any(c.job and c.outcome is Outcome.RUNNING for task in earlier for c in task.calls)
+
     def _reply(self, task: Task, reply: Reply) -> None:
         self._tokens = reply.tokens or self._tokens
         task.thinking = task.thinking or reply.thinking[:_REPLY_LIMIT]

@@ -18,6 +18,7 @@ from selfevod.reading.tasks import CONTEXT_TASKS
 from selfevod.reading.worktrees import Clues
 
 _COPIES_REMEMBERED = 50_000
+_TASKS_A_JOB = 50  # that are read again, at most, to follow a background job
 
 
 class Batch(Struct):
@@ -69,7 +70,7 @@ class Transcript:
         self._tasks = TaskReader(store, start, reading.settings.owners, reading.workspaces)
         self._parser, self._assembler = self._tasks.parser, self._tasks.assembler
         self._recorder = Recorder(reading, store, projects)
-        self._checkpoints: deque[Checkpoint] = deque(maxlen=CONTEXT_TASKS + 1)
+        self._checkpoints: deque[Checkpoint] = deque(maxlen=_TASKS_A_JOB)
         self._records: list[TaskRecord] = []
         self._has_grown = False
 
@@ -123,8 +124,12 @@ class Transcript:
     def _begin(self, event: Event, start: int, before: int) -> None:
         self._record()
         self._tasks.begin_task(event, self._line)
-        state, stretch = dict(self._parser.state), self._assembler.stretch
-        self._checkpoints.append(Checkpoint(start, before, state, stretch))
+        state, assembler = dict(self._parser.state), self._assembler
+        checkpoint = Checkpoint(start, before, state, assembler.stretch, assembler.last_time)
+        self._checkpoints.append(checkpoint)
+        # A job that is polled turn after turn is known only from the task that started it.
+        while len(self._checkpoints) > CONTEXT_TASKS + 1 and not assembler.has_a_job_running():
+            self._checkpoints.popleft()
 
     def _record(self) -> None:
         task, has_grown, self._has_grown = self._assembler.task, self._has_grown, False

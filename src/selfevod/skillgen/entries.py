@@ -110,7 +110,7 @@ class Entries:
         own = found.seen.entries
         had = [piece.name.partition("-")[0] for piece in own.of_lesson(lesson.id)]
         if lesson.state is State.HELD or (lesson.fix and lesson.state is State.WAITING):
-            return _kept_as_it_is(found, f"ERR-{lesson.stem}") if "ERR" in had else []
+            return _kept_as_it_is(found, lesson) if "ERR" in had else []
         if not had and self._others.say(lesson):
             return []
         placed = from_lessons.Placement(
@@ -168,7 +168,11 @@ def _without_details(lesson: Lesson) -> Lesson:
     return replace(lesson, wording=impersonal(lesson.wording)) if lesson.wording else lesson
 
 
-def _kept_as_it_is(found: Survey, name: str) -> list[tuple[Piece, str]]:
-    own = found.seen.entries
+def _kept_as_it_is(found: Survey, lesson: Lesson) -> list[tuple[Piece, str]]:
+    """Unless a better diagnosis has since made the lesson one about another failure."""
+    own, name = found.seen.entries, f"ERR-{lesson.stem}"
     entry = own.entry(name) if own.presence(name) is Presence.OURS else None
-    return [(own.pieces.rows[name], entry.raw.decode(errors="replace"))] if entry else []
+    keys = map(same_key, (lesson.key, *(lesson.fix.keys if lesson.fix else ())))
+    if entry is None or set(entry.pattern_keys).isdisjoint(keys):
+        return []
+    return [(own.pieces.rows[name], entry.raw.decode(errors="replace"))]

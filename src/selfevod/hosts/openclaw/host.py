@@ -91,12 +91,12 @@ class OpenClaw(Host):
         )
 
     def parser(self, store: Store, state: State, owners: Sequence[str]) -> Parser:
-        if not state:
+        if not (state.get("key") or store.is_database):  # the index may have named it since
             folder, name = os.path.split(store.path)
             session = name.partition(".")[0]  # for a file that has lost its header
             index = Path(folder, "sessions.json")
             key = _session_keys(index, files.stamp(index)).get(session.partition("-topic-")[0], "")
-            state.update(session=session, key=key)
+            state.update(session=state.get("session", session), key=key)
         return OpenClawParser(state, owners)
 
     def workspaces(self) -> dict[str, str]:
