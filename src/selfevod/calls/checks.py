@@ -14,10 +14,9 @@ Where a line is unclear, nothing is found: a good call that is stopped costs mor
 
 import os
 import re
-from itertools import pairwise
 
 from selfevod.calls import activity, tools, traits
-from selfevod.calls.command import SHELLS, Command, names, unquote
+from selfevod.calls.command import Command, names, unquote
 from selfevod.calls.shell import parse
 
 TYPE_CHECKING = False  # importing `typing` would slow the guard
@@ -158,17 +157,11 @@ def _of_command(
 def _script_of(command: Command) -> str:
     """The line that it gives to a shell, unless the parser would split that otherwise."""
     args = command.args
-    for before, word in pairwise(args) if command.program in SHELLS else ():
-        if before[0] + before[-1] == "-c" and "--" not in before:
-            is_literal = word[0] == "'" and word.find("'", 1) == len(word) - 1
-            return unquote(word) if is_literal or "\\" not in word else ""
-        if before[0] != "-" and before != "pipefail":  # a script's file, whose options follow
-            break
     for at, word in enumerate(args if command.program == "cmd" else (), 1):
         if word.lower() in _RUNS_THE_REST:
             script = unquote(args[at]) if len(args) == at + 1 else " ".join(args[at:])
             return "" if any(mark in script for mark in (";", "^", '\\"')) else script
-    return ""
+    return command.inner_line
 
 
 def _traits(command: Command) -> "Iterator[str]":

@@ -1,5 +1,7 @@
 """One simple shell command: which program it runs, and to do what."""
 
+from itertools import pairwise
+
 
 def names(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -166,10 +168,15 @@ class Command:
 
     @property
     def inner_line(self) -> str:
-        """The line in `bash -c '…'`."""
-        option, line = ["", "", *self.own_args][-2:]
-        is_given = self.program in SHELLS and option in ("-c", "-lc") and unquote(line) != line
-        return unquote(line) if is_given else ""
+        """The line in `bash -c '…'`, unless the parser would split that otherwise."""
+        args = self.args if self.program in SHELLS else []
+        for before, word in pairwise(args):
+            if before[0] + before[-1] == "-c" and "--" not in before:
+                is_literal = word[0] == "'" and word.find("'", 1) == len(word) - 1
+                return unquote(word) if is_literal or "\\" not in word else ""
+            if before[0] != "-" and before != "pipefail":  # a script's file, whose options follow
+                break
+        return ""
 
     @property
     def launched(self) -> list[str]:
@@ -237,8 +244,8 @@ def _subcommands(program: str, args: list[str]) -> list[str]:
             ):
                 return []
             if word[:1] != "-":
-                is_a_path = " " not in base_name(word) and unquote(word).endswith(_SCRIPT_TYPES)
-                return [_script_or_package(word)] if " " not in word or is_a_path else []
+                is_a_script = " " not in word or _is_a_scripts_path(unquote(word))
+                return [_script_or_package(word)] if is_a_script else []
         return []
     if family in _NO_SUBCOMMANDS:
         return []
@@ -265,6 +272,15 @@ def _subcommands(program: str, args: list[str]) -> list[str]:
         if len(found) == 2 or (family in _ONE_LEVEL and word not in _GROUPS):
             break
     return found
+
+
+def _is_a_scripts_path(text: str) -> bool:
+    """One with a space in a folder's name, and no line of code that ends in a path."""
+    folder = text.replace("\\", "/").partition(" ")[0]
+    is_plain = set(text).isdisjoint(";&|'\"<>\n") and " -" not in text and " ." not in text
+    return (
+        is_plain and "/" in folder and " " not in base_name(text) and text.endswith(_SCRIPT_TYPES)
+    )
 
 
 def _script_or_package(word: str) -> str:

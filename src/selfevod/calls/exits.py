@@ -83,10 +83,13 @@ def is_probe(line: str, lines: list[str], exit_code: int | None) -> bool:
     return has_answered and not _complains(commands, lines)
 
 
-def has_copied(line: str, exit_code: int | None) -> bool:
+def has_copied(line: str, lines: list[str], exit_code: int | None) -> bool:
     """Robocopy's exit code says what it found to do, and is a failure only from 8."""
-    last = [command.program for command in parse(line) if not command.is_incidental][-1:]
-    return last == ["robocopy"] and exit_code in range(1, 8)
+    real = [command.program for command in parse(line) if not command.is_incidental]
+    if real[-1:] != ["robocopy"] or exit_code not in range(1, 8):
+        return False
+    is_its_code = len(real) == 1 and not shell_that_spoke(lines)
+    return is_its_code or any(text.startswith("ROBOCOPY ") for text in lines)
 
 
 def _only_looks(command: Command) -> bool:

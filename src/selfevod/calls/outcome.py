@@ -62,7 +62,7 @@ def judge(
         return FAILED
     from selfevod.calls.exits import has_copied, is_probe
 
-    if has_copied(line, exit_code):
+    if has_copied(line, lines, exit_code):
         return OK
     return PROBE if is_probe(line, lines, exit_code) else FAILED
 

@@ -49,7 +49,9 @@ def offers_a_way_past(error: str) -> bool:
 def met_by(cause: str, error: str, remedy: str) -> str:
     """Why a remedy for this failure is held whatever it is, or ""."""
     known, error = causes.BY_NAME.get(cause, causes.OTHER), simplified(error)
-    if known.nature == causes.GUARD or offers_a_way_past(error) or _ASKS_FOR_CONSENT.search(error):
+    if known.nature == causes.GUARD or offers_a_way_past(error):
+        return GUARD
+    if not cause.startswith("unknown-") and _ASKS_FOR_CONSENT.search(error):
         return GUARD
     # Where the cause is a missing program or option, such words in the line are only its name.
     is_explained = known.nature != causes.UNKNOWN and cause not in _MAY_BE_A_CHECK

@@ -77,7 +77,7 @@ class _Parser:
             elif ("<" in pair or ">" in pair) and (arrow := _REDIRECTION.regex.match(line, at)):
                 self._add(arrow[0])
                 at = arrow.end()
-            elif pair == f"{CALL_OPERATOR} " and not (self._words or self._follows_a_bracket(at)):
+            elif pair == f"{CALL_OPERATOR} " and self._calls_a_program(at):
                 self._add(CALL_OPERATOR)
                 at += 1
             elif first in ";|&\n()":
@@ -90,8 +90,10 @@ class _Parser:
         self._close("")
         return tuple(self._found)
 
-    def _follows_a_bracket(self, at: int) -> bool:
-        return self._line[:at].rstrip().endswith(")")
+    def _calls_a_program(self, at: int) -> bool:
+        """The `&` there opens a command, and what it calls is no block."""
+        before, after = self._line[:at].rstrip()[-1:], self._line[at + 1 :].lstrip()[:1]
+        return not self._words and before != ")" and after not in "{("
 
     def _add(self, *words: str) -> None:
         while words and not self._words and words[0] in _OPENS_A_BODY:

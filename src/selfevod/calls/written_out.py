@@ -38,7 +38,7 @@ def written_out(call: Invocation, keeps: Callable[[Argument], bool] = lambda arg
 
 def program_as_typed(call: Invocation) -> str:
     (path, *_) = call.named(Sort.SPELLING) or [call.program]
-    if " " not in path:
+    if " " not in path.replace("\\ ", ""):
         return path
     quoted = f'"$HOME{path[1:]}"' if path[0] == "~" else f'"{path}"'
     is_by_operator = call.has(Trait(Sort.SYNTAX, BY_CALL_OPERATOR))

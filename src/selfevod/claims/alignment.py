@@ -198,7 +198,8 @@ def _differing_parts(word: str, other: str) -> list[str]:
     end = Postfix.similarity(mine[start:], theirs[start:])
     value = "".join(mine[start : len(mine) - end])
     is_a_scrap = value.count("[") != value.count("]") or (len(value) < 3 and kind_of(word) == "")
-    if (" " in word and not _FROM_A_ROOT.match(word)) or is_a_scrap:  # as in a schedule, or 12:30
+    is_numbered = bool(_FROM_A_ROOT.match(word)) and kind_of(value) in ("version", "number")
+    if (" " in word and not is_numbered) or is_a_scrap:  # as in a schedule, or 12:30
         value = word.partition("=")[2] if word[:1] == "-" else word
     return [value] if any(map(str.isalnum, value)) else []
 

@@ -64,7 +64,8 @@ def stand_in(episode: Episode) -> Remedy | None:
 
 def is_found_from_one_folder(call: Invocation) -> bool:
     """As `../tools/gen` is, which says nothing without the folder that it was run in."""
-    return any(path.startswith("..") for path in call.named(Sort.SPELLING))
+    leads_up = any(path.startswith("..") for path in call.named(Sort.SPELLING))
+    return leads_up and call.has(Trait(Sort.FOLDER))
 
 
 def _before_the_same_arguments(failed: Invocation, call: Invocation) -> tuple[Argument, ...] | None:
@@ -234,6 +235,6 @@ def scope_of(call: Invocation) -> Scope:
 
 def is_local(command: str) -> bool:
     """It runs only in this project: by a relative path, or in the project's own environment."""
-    first = command.lstrip('& "').partition(" ")[0]
-    is_relative = ("/" in first or "\\" in first) and first[0] not in "/~$" and ":" not in first
+    first = command.lstrip('& "').replace("$HOME", "~").partition(" ")[0]
+    is_relative = ("/" in first or "\\" in first) and first[0] not in "/~" and ":" not in first
     return is_relative or first in _RUN_A_PROJECTS_OWN or "venv" in first

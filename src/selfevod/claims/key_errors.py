@@ -21,7 +21,7 @@ HAS_SEVERAL_CHOICES = re.compile(r"(?i)multiple|several|one of|多个")
 
 
 _ONLY_SOMETIMES = re.compile(
-    r"(?i)(?:supported|allowed|permitted|valid|used) (?:for|with|when|while|unless|if) (.{1,60})"
+    r"(?i)not (?:be )?(?:supported|allowed|permitted|valid|used) (?:for|with|when|while|if) (.{1,60})"
 )
 
 

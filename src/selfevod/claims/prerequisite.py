@@ -25,13 +25,15 @@ from selfevod.claims.compare import (
     words_in,
 )
 from selfevod.claims.fix import Fit, Fix, Form, Need, Remedy, Silence
+from selfevod.claims.particulars import does_another_job
 from selfevod.claims.paths import paths_of
 from selfevod.model.episode import Attempt, Episode, Invocation, Sort, Trait
 from selfevod.model.signal import Failure, Scope
 from selfevod.text.markdown import code
 from selfevod.text.phrases import listed, say
 
-FIRST, ADD, SET, INSTEAD = "first", "add", "set", "instead"
+FIRST, ADD, DROP, SET, INSTEAD = "first", "add", "drop", "set", "instead"
+_TERMINAL = Trait(Sort.OPTION, "-t")
 _ONE_SITES_ANSWER = ("forbidden", "page-missing", "rate-limited", "server-error")
 _STARTS_A_SERVICE = names("start restart up serve")
 _REPAIRS_FOR_GOOD = names("config set login init")
@@ -55,6 +57,7 @@ _MOST_VARIABLES = 4  # as a proxy takes
 _PORT = re.compile(r"(?:\bport |(?:localhost|\.\d{1,3}|>):)(\d{2,5})\b")
 _OPENING = re.compile(r"(?<![<\w])[^\W\d](?:[^\W\d]|[ .](?=[^\W\d])){3,60}")
 _NOT_A_REFUSAL = ("timed out", "resolve", "ENOTFOUND", "EAI_AGAIN", "超时")
+_NO_ERROR_TO_KNOW = ("", "error", "fatal", "错误")  # all that is left of one that gave an order
 _STEM = 6  # letters, so that "dependency" meets "dependencies"
 _SAYS_NOTHING = names("create build update make run get send add list error failed file")
 
@@ -78,7 +81,8 @@ class Prerequisite(Fix, frozen=True):
             return Silence.PASSING
         only_looks = failed.activity == activity.LOOK
         if (
-            not (failure.error and failed.program)
+            failure.error.lower().strip(" :") in _NO_ERROR_TO_KNOW
+            or not failed.program
             or episode.authored
             or failed.activity == activity.EDIT
             or (only_looks and not _may_need_a_step(failed))
@@ -140,14 +144,14 @@ class Prerequisite(Fix, frozen=True):
 
     @property
     def failing(self) -> tuple[Form, ...]:
-        lacks = self.remedy.form.has if self.remedy and self.how != FIRST else ()
-        return (Form(self.call.program, self.call.action, lacks=lacks),)
+        mended = self.remedy.form if self.remedy and self.how != FIRST else Form("")
+        return (Form(self.call.program, self.call.action, mended.lacks, mended.has),)
 
     def merged(self, earlier: Sequence[Self]) -> Self:
         """Met under several subcommands, it is told of what they have in common."""
         action = shared_action(claim.call.action for claim in (self, *earlier))
         remedy = self.remedy
-        if remedy and self.how in (ADD, SET):
+        if remedy and self.how in (ADD, DROP, SET):
             remedy = replace(remedy, form=replace(remedy.form, action=action))
         return replace(self, call=replace(self.call, action=action), remedy=remedy)
 
@@ -224,6 +228,11 @@ def _mended(failure: Failure, cause: causes.Cause, episode: Episode) -> tuple[st
             new = added(failed, call, Sort.OPTION, Sort.VARIABLE, Sort.WRAPPER)
             if new and is_general:  # that may be what mended it, whatever else was done
                 steps = [step for step in steps if _PREPARES & _verbs(step[1])]
+            given = [a for a in call.arguments if a not in failed.arguments]
+            if any(does_another_job(trait.name, given, failure.error) for trait in new):
+                return None
+            if without := _without_a_terminal(failure, failed, attempt, call):
+                return without
             if new and not steps:
                 return _with_a_word_added(cause, failed, new, attempt, call)
             is_the_same = call.arguments == failed.arguments if call.is_tool else not new
@@ -235,6 +244,15 @@ def _mended(failure: Failure, cause: causes.Cause, episode: Episode) -> tuple[st
         if _is_a_step(call) and call.name not in tried_already:
             steps.append((attempt, call))
     return None
+
+
+def _without_a_terminal(
+    failure: Failure, failed: Invocation, attempt: Attempt, call: Invocation
+) -> tuple[str, Remedy] | None:
+    """An agent's shell has none. To drop any other option may be to drop a check."""
+    if "tty" not in words_in(failure.error) or _TERMINAL not in set(failed.traits) - {*call.traits}:
+        return None
+    return DROP, Remedy("-t", Form(call.program, call.action, lacks=(_TERMINAL,)), call, attempt)
 
 
 def _was_started(failure: Failure, steps: list[tuple[Attempt, Invocation]]) -> bool:

@@ -247,5 +247,5 @@ def _with_variable(fault: str, episode: Episode) -> Remedy | None:
                 return Remedy(use, form, call, attempt, proven=True)
         if fault == ENCODING and all(map(call.has, _UTF8_MODE)):
             form = Form(call.program, has=_UTF8_MODE)
-            return Remedy(f"{call.program} -X utf8", form, call, attempt, proven=True)
+            return Remedy(f"{program_as_typed(call)} -X utf8", form, call, attempt, proven=True)
     return None

@@ -36,7 +36,7 @@ _HOUSEHOLD_NAMES = names(
 )
 _CONVENTIONS = names("cd origin HEAD main master copy .venv requirements.txt")
 _PARAMETER_OR_TYPE = re.compile(r"^/tmp/|<[a-z\d_-]{1,30}>(?:\.\w{1,4})*")
-_A_LINE_LEFT_OUT = re.compile(r"sh -l?c [\"']<\w{1,30}>[\"']")
+_A_LINE_LEFT_OUT = re.compile(r"(?:^|&& )\S{0,20}sh -\w{0,3}c [\"']<\w{1,30}>[\"']")
 _SHARED = re.compile(r"<(?!text|message)[a-z\d_-]{1,30}>")
 # Pairs of characters take no notice of where words end, and these are seldom part of a job's name.
 _SCRAPS = re.compile(

@@ -57,6 +57,8 @@ class ToolArgument(Fix, frozen=True):
             return None
         if retry := next(retries(episode, shares=0), None):
             change = Change(cls, failure, failed, *retry)
+            if change.is_of_this_call:
+                return None
             named = change.named_by_the_error() if is_about_them else None
             return named or change.of_one_choice() or change.of_one_key()
         # A profile that one action needs, the tool's other actions need too.

@@ -10,7 +10,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from selfevod.calls import causes
-from selfevod.claims.compare import added, calls_it_invalid, is_typo, names_it, words_in
+from selfevod.claims.compare import (
+    added,
+    calls_it_invalid,
+    is_typo,
+    names_it,
+    words_in,
+)
 from selfevod.claims.fix import Form, Remedy
 from selfevod.claims.key_errors import (
     HAS_SEVERAL_CHOICES,
@@ -21,6 +27,7 @@ from selfevod.claims.key_errors import (
     condition_in,
     refuses_the_key,
 )
+from selfevod.claims.particulars import is_of_one_record
 from selfevod.claims.value_rules import may_vary, rule_in
 from selfevod.model.episode import Argument, Attempt, Invocation, Sort, Trait
 from selfevod.model.signal import Failure
@@ -40,9 +47,10 @@ _FORM = re.compile(
 _MOST_FIELDS = 4
 _MAY_NAME_A_PERSON = "target"  # of all the keys that make a choice, so its value is not told
 PROFILE = "profile"
-_MAY_NAME_SOMEONE = (_MAY_NAME_A_PERSON, PROFILE, "host")  # so they are no conditions
+MAY_NAME_SOMEONE = (_MAY_NAME_A_PERSON, PROFILE, "host")  # so they are no conditions
 _CHANGE_THE_RESULT = (_MAY_NAME_A_PERSON, "host", "channel", "lang", "language")
-_NARROW_NOTHING = ("tool", "action", "call")
+_ALWAYS_THE_SAME = terms("tool action call provider model account agent version plan")
+_NO_SETTING_OF_THE_TOOL = {"dry", "dryrun", "simulate", "password"}
 _Traits = tuple[Trait, ...]
 
 
@@ -54,6 +62,19 @@ class Change(Struct):
     failed: Invocation
     attempt: Attempt
     call: Invocation
+
+    @property
+    def is_of_this_call(self) -> bool:
+        """The fault lay in its record, or in a value inside a key; or the retry was a dry run."""
+        error, failed, call = self.failure.error, self.failed, self.call
+        gone = tuple(key.name + mark for key in added(call, failed, Sort.OPTION) for mark in ".[")
+        inside = (a.value for a in failed.arguments if a.name.startswith(gone) and a.value)
+        new = added(failed, call, Sort.OPTION)
+        return (
+            is_of_one_record(error)
+            or any(f'"{value}"' in error or f"'{value}'" in error for value in inside)
+            or any(words_in(key.name) & _NO_SETTING_OF_THE_TOOL for key in new)
+        )
 
     def named_by_the_error(self) -> ToolArgument | None:
         error, failed, call = self.failure.error, self.failed, self.call
@@ -221,7 +242,7 @@ class Change(Struct):
         error, parent = self.failure.error, claim.argument.rpartition(".")[0]
         others = [t for t in self.failed.traits if t.name not in ("action", claim.argument)]
         kept = (t for t in others if t.sort is Sort.CHOICE and self.call.has(t))
-        choices = [t for t in kept if t.name.rpartition(".")[2] not in _MAY_NAME_SOMEONE]
+        choices = [t for t in kept if t.name.rpartition(".")[2] not in MAY_NAME_SOMEONE]
         # "cron jobs need payload.kind" does not speak of `schedule.kind=cron`.
         own_words = "|".join(map(re.escape, (claim.argument.rpartition(".")[2], claim.tool)))
         error = re.sub(rf"(?i)\b(?:{own_words})\b", " ", error)
@@ -239,8 +260,8 @@ class Change(Struct):
 
     def _has_an_unknown_condition(self) -> bool:
         """The error limits the refusal to something narrower than the tool and its action."""
-        own = " ".join([self.failed.name, *_NARROW_NOTHING])
-        return bool(terms(condition_in(self.failure.error)) - terms(own))
+        condition = terms(condition_in(self.failure.error))
+        return bool(condition - terms(self.failed.name)) and condition.isdisjoint(_ALWAYS_THE_SAME)
 
     def _clashes(self, key: Trait) -> bool:
         is_its_own_name = key.name in words_in(self.failed.name)  # as `pdf` is of the tool `pdf`

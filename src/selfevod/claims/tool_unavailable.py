@@ -7,11 +7,13 @@ from typing import Self
 from msgspec.structs import replace
 
 from selfevod.calls import activity, causes, tools
-from selfevod.calls.command import Command, names
+from selfevod.calls.command import Command, is_a_well_known_program, names
 from selfevod.calls.keys import key_of
 from selfevod.claims.attribution import was_typed
 from selfevod.claims.compare import calls_it_invalid, is_typo, names_it, only_speaks_of, words_in
 from selfevod.claims.fix import AT_ONCE, IF_IT_RECURS, Finding, Fix, Form, Need, Remedy, Silence
+from selfevod.claims.particulars import is_of_one_record
+from selfevod.claims.tool_change import MAY_NAME_SOMEONE
 from selfevod.model.episode import Episode, Invocation, Sort, Trait, Use
 from selfevod.model.signal import Failure, Scope
 from selfevod.text.markdown import code
@@ -68,7 +70,9 @@ class ToolUnavailable(Fix, frozen=True):
             return Silence.SLIP
         if cause == "tool-missing":
             return cls._by_its_name(failure, episode)
-        if cause in _STATED and _is_of_this_call(failure, failed):
+        if is_of_one_record(failure.error) or (
+            cause in _STATED and _is_of_this_call(failure, failed)
+        ):
             return None
         names_its_action = words_in(" ".join(failed.action)) & words_in(failure.error)
         if cause == "tool-disabled" and names_its_action:
@@ -79,7 +83,10 @@ class ToolUnavailable(Fix, frozen=True):
             and _is_unsupported(failed.action[0], failure.error)
         ):
             choice = next(_choices_named(failure.error, failed), None)
-            return cls(failed.program, cause, failed.action, choice=choice)
+            is_of_someone = choice and choice.name in MAY_NAME_SOMEONE
+            return (
+                None if is_of_someone else cls(failed.program, cause, failed.action, choice=choice)
+            )
         if cause not in _STATED and not _may_be_the_tool(failure, episode):
             return None
         is_local = all(
@@ -88,7 +95,11 @@ class ToolUnavailable(Fix, frozen=True):
         )
         outright = is_local and cause in _REFUSALS and not names_it(failure.error, "expired")
         asked = cause not in _STATED and failed.name.endswith(ASKS_HOW_IT_IS)
-        return cls(failed.program, cause, (), outright, asked, remedy=_substitute(episode))
+        was_set_up = cause in _STATED and any(_configures(call) for _, call in episode.working())
+        remedy = _substitute(episode)
+        return cls(
+            failed.program, cause, (), outright, asked, remedy=remedy, was_repaired=was_set_up
+        )
 
     @classmethod
     def _by_its_name(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
@@ -147,7 +158,9 @@ class ToolUnavailable(Fix, frozen=True):
         stated = [claim for claim in (*earlier, self) if claim.cause not in _UNSTATED]
         # The arguments that an edit does not keep could not be taken out of its error.
         error = "" if self.only_for else self.error
-        return replace(self, cause=stated[-1].cause if stated else self.cause, error=error)
+        cause = stated[-1].cause if stated else self.cause
+        asked = all(claim.was_only_asked for claim in (*earlier, self))
+        return replace(self, cause=cause, error=error, was_only_asked=asked)
 
     def say(self, language: str, day: str) -> str:
         phrase = "fails" if self.cause in _UNSTATED and self.cause != "quota-spent" else self.cause
@@ -161,10 +174,19 @@ class ToolUnavailable(Fix, frozen=True):
         return self.with_remedy(language, fact, "for-text" if self.cause == "no-browser" else "use")
 
 
+def _configures(call: Invocation) -> bool:
+    """An agent that is then told to avoid the tool would never find that it works."""
+    words = words_in(" ".join(call.action))
+    is_a_change = "config" in words and not words.isdisjoint(("set", "patch", "apply"))
+    return is_a_change and not is_a_well_known_program(call.program)
+
+
 def _is_of_this_call(failure: Failure, failed: Invocation) -> bool:
     """The error says what is lacking, but of one channel, page or record, or of code that it ran."""
     error, given = failure.error, [a for a in failed.arguments if a.name != "action"]
     if failed.program in _EVERY_HOST_HAS or _names_a_choice(error, failed):
+        return True
+    if any(a.name.lower().endswith("id") and len(a.value) > 3 and a.value in error for a in given):
         return True
     opens_a_page = any(argument.shape == "url" for argument in given)
     if (opens_a_page and _HTTP_STATUS.search(error)) or any(

@@ -63,7 +63,7 @@ def moves_of(call: Call, cwd: str, set_up: Sequence[str] = ()) -> Iterator[Move]
     """`set_up` is what earlier calls have left in the shell."""
     if call.tool == tools.SHELL:
         for move in _sharing_one_output(list(_of_line(call, cwd, set_up)), call):
-            move.may_lack_and = " && " in move.text and shell_state.may_lack_and(call, cwd)
+            move.may_lack_and = shell_state.may_lack_and(move.text, call, cwd)
             yield move
     elif call.tool in (tools.EDIT, tools.READ):
         for move in _of_file(call.tool, call.path):

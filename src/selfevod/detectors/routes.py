@@ -10,6 +10,7 @@ from selfevod.calls.command import (
     is_a_verb,
     is_a_well_known_program,
     is_assignment,
+    names,
 )
 from selfevod.calls.errors import find_cause
 from selfevod.calls.exits import echoed_exit_code
@@ -34,6 +35,7 @@ _MAY_BE_TAKEN = re.compile(r"(?=.*[\d/_-])[^\s-]\S{2,200}")
 _WORD = re.compile(r"[a-z\d]+(?:[.:-][a-z\d]+)*")
 _ASSIGNED = re.compile(r"(?<![\w-])(?:(\w{1,40})=|(?:for|read(?: -r)?) (\w{1,40}))")
 _A_MOVE = re.compile(r"(?<![^\s('\"])(?:cd|pushd) [^&;\n]*")
+_MAKES_SOMETHING = names("build compile bundle pack package generate render export dump migrate")
 _REQUEST_READ = 1000  # characters
 _MONTH = re.compile(r"(?<![\d.])20\d\d[-/][01]\d(?![-/]?\d)|20\d\d年[01]?\d月([0-3]?\d日)?")
 _A_CHANGE = Pattern(
@@ -117,22 +119,24 @@ def _in_order_of_start(made: list[Call]) -> list[Call]:
 
 
 def _has_a_gap(task: Task, moves: list[Move]) -> bool:
-    """The job went on past a step that was cut short. Nothing shows that it can do without."""
+    """The job went on though a build was cut short, so with whatever an earlier one had left."""
     made = task.calls[-MOST_CALLS:]
     if not (unfinished := list(filter(_was_cut_short, made))):
         return False
     acted = {move.call for move in moves if move.role is Role.ACT}
     last = max((call.line for call in made if call.id in acted), default=0)
-    wanted = (move for call in unfinished if call.line < last for move in moves_of(call, task.cwd))
-    return not {move.name for move in moves}.issuperset(
-        m.name for m in wanted if m.role is Role.ACT
-    )
+    wanted = [move for call in unfinished if call.line < last for move in moves_of(call, task.cwd)]
+    return not _ways_of_making(wanted) <= _ways_of_making(moves)
 
 
 def _was_cut_short(call: Call) -> bool:
-    if call.outcome is Outcome.FAILED:
+    if call.tool == tools.SHELL and call.outcome is Outcome.FAILED:
         return find_cause(output_lines(call.output))[0].name == "timed-out"
-    return call.outcome is Outcome.CANCELLED
+    return call.tool == tools.SHELL and call.outcome is Outcome.CANCELLED
+
+
+def _ways_of_making(moves: list[Move]) -> set[str]:
+    return {word for move in moves for word in activity.words_of(move.name)} & _MAKES_SOMETHING
 
 
 def _mark_lost_values(call: Call, moves: list[Move], lost: set[str]) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from selfevod.calls import activity
 from selfevod.calls.command import Command, base_name, is_assignment, names, unquote
-from selfevod.calls.shell import has_marks_of_windows
 from selfevod.calls.traits import CHANGE_FOLDER, GO_BACK, variables_in
 from selfevod.detectors import calls
 from selfevod.detectors.step_text import is_a_plain_setting, without_its_value
@@ -25,6 +24,8 @@ _NAME = Pattern(r"\w+")
 _PRINTS_SETTINGS = Pattern(r"^\"?\$\(.{0,80}(?:\b(?:init|hook|export|activate|ssh-agent)|env)\b")
 # There a script changes its caller's shell without being sourced.
 _SETS_WINDOWS_UP = Pattern(r"^(?:activate|vcvars\w{0,9}|vsdevcmd|setenv)\.(?:ps1|bat|cmd)$", ".")
+_OF_WINDOWS = Pattern(r"(?<![^\s'\"=])(?:[a-z]:|\.)\\[\w.]|\$env:|^(?:Set|Push)-Location ")
+_OF_CMD = Pattern(r"(?:^|&& )(?:call |set |cd /d )")
 _MOVE = {*CHANGE_FOLDER, *GO_BACK}
 _SET_UP_THE_LINE = _MOVE | {"", "export", "unset", "deactivate"}
 _CHOOSE_TOOLS = {
@@ -32,7 +33,7 @@ _CHOOSE_TOOLS = {
     **dict.fromkeys(("nvm", "fnm", "rvm", "sdk"), ("use",)),
 }
 _CD = "cd "
-_GOES_BACK_FROM = {"cd -": _CD, "popd": "pushd ", "Pop-Location": "Push-Location "}
+_GOES_BACK_FROM = {"cd -": _CD, "popd": "pushd ", "pop-location": "push-location "}
 
 
 def is_one_whole(call: Call) -> bool:
@@ -64,10 +65,11 @@ def _works_a_value_out(command: Command) -> bool:
     return any(map(_WORKS_A_VALUE_OUT.search, command.words))
 
 
-def may_lack_and(call: Call, cwd: str) -> bool:
-    """Its shell may be Windows PowerShell, which has no `&&`."""
-    texts = (call.command, cwd, str(call.args.get("workdir") or ""))
-    return "&&" not in call.command and any(map(has_marks_of_windows, texts))
+def may_lack_and(step: str, call: Call, cwd: str) -> bool:
+    """Its shell may be Windows PowerShell, which has no `&&` to join a step to its set-up."""
+    if " && " not in step or "&&" in call.command or _OF_CMD.search(step):
+        return False
+    return bool(_OF_WINDOWS.search(f"{step} {cwd}"))
 
 
 def sets_up_the_line(command: Command) -> bool:
@@ -111,8 +113,8 @@ def left_after(call: Call, before: list[str]) -> list[str]:
 
 def with_set_up(before: list[str], command: Command) -> list[str]:
     line = " ".join([*command.words[: len(command.prefix) + 1], *command.own_args])
-    if way_in := _GOES_BACK_FROM.get(line):
-        if before and before[-1].startswith(way_in):
+    if way_in := _GOES_BACK_FROM.get(line.lower()):
+        if before and before[-1].lower().startswith(way_in):
             return before[:-1]
         return [*before, line] if any(map(_is_a_move, before)) else before
     if (rest := _less_what_is_undone(before, command)) != before or _deactivates(command):
@@ -148,7 +150,8 @@ def set_up_before(call: Call, left: Sequence[str]) -> list[str]:
     workdir = str(call.args.get("workdir") or "")
     set_up = [line for line in left if not (workdir and _is_a_move(line))]
     if workdir:
-        set_up.insert(0, f'{_CD}"{workdir}"' if " " in workdir else _CD + workdir)
+        quoted = f'"$HOME{workdir[1:]}"' if workdir[0] == "~" else f'"{workdir}"'
+        set_up.insert(0, _CD + (quoted if " " in workdir else workdir))
     given = (without_its_value(f"{name}={value}") for name, value in call.variables.items())
     return [*set_up, *(f"export {variable}" for variable in given)]
 
@@ -201,11 +204,10 @@ def _with_moves_joined(set_up: list[str], cwd: str) -> list[str]:
 
 
 def _joined(folder: str, below: str) -> str:
-    quotes = {word[0] for word in (folder, below) if unquote(word) != word}
-    if len(quotes) != 1 or folder[0] == "~":
-        return posixpath.normpath(f"{folder}/{below}")
-    (quote,) = quotes
-    return quote + posixpath.normpath(f"{unquote(folder)}/{unquote(below)}") + quote
+    """PowerShell ends a word at its closing quote."""
+    if folder[0] == '"' and folder[2:3] == ":":
+        return '"' + posixpath.normpath(f"{unquote(folder)}/{unquote(below)}") + '"'
+    return posixpath.normpath(f"{folder}/{below}")
 
 
 def _less_idle_moves(set_up: list[str]) -> list[str]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from selfevod.calls import activity
 from selfevod.calls.command import Command, is_assignment, names, unquote
 from selfevod.calls.hazards import hazard
-from selfevod.calls.masking import spliced
+from selfevod.calls.masking import masked_line, spliced
 from selfevod.calls.remote import runs_remotely
 from selfevod.calls.roles import is_a_file
 from selfevod.calls.shell import parse
@@ -81,13 +81,14 @@ def is_a_plain_setting(assignment: str) -> bool:
 
 def without_its_value(word: str) -> str:
     """A variable that is set apart from its command is, as often as not, a secret."""
-    is_kept = not is_assignment(word) or is_a_plain_setting(word)
-    return word if is_kept else f"{word.partition('=')[0]}=<value>"
+    setting = unquote(word)  # as cmd's `set` may have it
+    is_kept = not is_assignment(setting) or is_a_plain_setting(setting)
+    return word if is_kept else f"{setting.partition('=')[0]}=<value>"
 
 
 def of_command(command: Command) -> str:
     is_inline = command.is_interpreter and command.action == command.program and command.args
-    if is_inline and (wrapped := _with_its_inner_line(command)):
+    if is_inline and not command.document and (wrapped := _with_its_inner_line(command)):
         return wrapped
     if command.document or is_inline:
         return f"{command.program} {SCRIPT}"
@@ -100,7 +101,9 @@ def _with_its_inner_line(shell: Command) -> str:
     inner = [command for command in parse(line) if not command.is_incidental]
     if not inner or "\n" in line or any(c.inner_line or SCRIPT in of_command(c) for c in inner):
         return ""
-    typed, shown = shell.own_args[-1], of_line(line)
+    typed, shown = shell.own_args[-1], masked_line(of_line(line))
+    if typed[1:-1] != line:  # it has no quotes, or is given arguments
+        return ""
     words = (typed[0] + shown + typed[0] if word == typed else word for word in shell.words)
     return "" if typed[0] in shown else _HIDES_ERRORS.sub("", " ".join(words))
 

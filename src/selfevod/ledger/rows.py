@@ -28,7 +28,7 @@ class Copy(NamedTuple):
     origin: str
 
     def replaces(self, known: "Copy") -> bool:
-        """The longer copy is kept, and the order of reading must not matter."""
+        """The longer copy is kept as a rule, and the order of reading must not matter."""
         if self.skipped and not known.skipped:
             return False
         is_a_twin = self.session == known.session and self.source != known.source

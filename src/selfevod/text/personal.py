@@ -8,19 +8,20 @@ from selfevod.text.lazy import Pattern
 from selfevod.text.memo import once_for_short_texts
 
 _ACCOUNT = r"[^/\s'\"`,;:)<>，。]{1,64}"
-_REST_OF_A_NAME = r"(?:(?: [A-Z][^\\/\s'\"`:]{0,30}\\?){1,2}(?=[\\/'\"]))?"  # Windows allows spaces
+# Windows allows spaces in it.
+_FULL_NAME = r"[A-Z][\w.-]{0,30}\\?(?: [A-Z][\w.-]{0,30}\\?){1,2}(?<!\\)(?=[\\/'\"])"
 _HOME = Pattern(
-    rf"(?<![\w.])(?:/[a-z]/Users/{_ACCOUNT}{_REST_OF_A_NAME}"
+    rf"(?<![\w.])(?:/[a-z]/Users/{_FULL_NAME}"
     rf"|(?:/mnt/[a-z]|/[a-z])?/(?:home|Users)/{_ACCOUNT}|/root(?![\w.-]))"
-    r"|\b[A-Z]:[\\/]{1,2}Users[\\/]{1,2}[^\\/\s'\"`]{1,64}"
-    rf"(?: [^\\/\s'\"`]{{1,30}}(?=\\)|{_REST_OF_A_NAME})",
+    rf"|\b[A-Z]:[\\/]{{1,2}}Users[\\/]{{1,2}}(?:{_FULL_NAME}"
+    r"|[^\\/\s'\"`]{1,64}(?: [^\\/\s'\"`]{1,30}(?=\\))?)",
     "home|users|/root",
     flags=0,
 )
 # Under WSL, `~` is another folder.
-_HOME_ON_WINDOWS = Pattern(rf"(?<![\w.])(/mnt/[a-z]/Users/){_ACCOUNT}{_REST_OF_A_NAME}", "/mnt/", 0)
+_HOME_ON_WINDOWS = Pattern(rf"(?<![\w.])(/mnt/[a-z]/Users/)(?:{_FULL_NAME}|{_ACCOUNT})", "/mnt/", 0)
 _IN_SINGLE_QUOTES = Pattern(r"(?<![^\s=])'(~[^'\"$`]{0,400})'", "'~")
-_NOT_EXPANDED = Pattern(r"(?<=\")~|(?<=[\w-]=)~|~(?=\\)", "~")
+_NOT_EXPANDED = Pattern(r"(?<=\")~|(?<=[\w-]=)~|(?<=[^;&|] )~(?=\\)", "~")
 _HOMES = ("~/", "~\\", "$HOME/", "$HOME\\")
 _URL = Pattern(
     r"\b(?P<scheme>[a-z][a-z0-9+]{1,12}://)(?P<account>[^\s/'\"`]{1,300}@)?(?P<site>[\w.-]{1,200})"
@@ -44,7 +45,7 @@ DETAILS = {
     ),
     "account": Pattern(
         rf"(?:(?<![\w.+/-])(?!git@)[\w.-]{{1,64}}@(?:{_ADDRESS}|[a-z][\w-]{{1,60}}(?=:[~/]))"
-        r"|(?<=/user:)[\w.\\@-]{1,80}"
+        r"|(?<=/user:)(?<!\S/user:)[\w.\\@-]{1,80}"
         r"|\b(?:wxid|o[unc])_[a-z0-9]{10,40}\b|\b(?-i:[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){3,7}(?: ?\d{1,3})?)\b)"
     ),
     "host": Pattern(rf"(?<![\w.=-])(?:{_PRIVATE_NAME}|{_ADDRESS})(?![\w-]|\.\w)", "."),

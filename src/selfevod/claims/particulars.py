@@ -1,0 +1,54 @@
+"""Signs that a failure was that of one record, or that what worked next did another job."""
+
+import re
+
+from selfevod.calls.command import names
+from selfevod.claims.compare import words_in
+from selfevod.model.episode import Argument
+
+# "This document" and "the mailbox is" speak of one record. These nouns do not.
+_WHOLES = (
+    "tool|action|call|request|operation|command|method|function|feature|agent|account|session|user"
+    "|workspace|host|machine|system|platform|environment|version|build|install|server|service|gateway"
+    "|api|endpoint|provider|model|browser|plugin|extension|integration|app|bot|channel|client|connection|key|token"
+    "|credential|region|plan|time|moment|error|parameter|argument|field|option|property|value"
+    "|is|was|may|might|can|could|will|usually|likely|means|happens"
+)
+_ONE_RECORD = re.compile(
+    rf"(?i)\bthis (?!(?:{_WHOLES})s?\b)[a-z]|(?:^|: )the (?!(?:{_WHOLES})s?\b)[a-z]+ (?:is|was|has|does)\b"
+    r"|(?<![应因如彼])[该此](?![工功服插模账帐用应接操参字版平地系类时外])[一-鿿]"
+)
+_LEAVES_OUT = names("no skip without exclude omit only")
+# A job is the same without these.
+_MEANS = names(
+    "cache sandbox isolation proxy gpu daemon binary pager tty input progress watch mmap"
+)
+_PICKS_ITS_OBJECT = names("profile context namespace target source account project cluster stage")
+_TAKES_A_PART = names("--limit --first --last --head --top")
+_IS_MADE_UP = names("mock mocks fake fixture fixtures sample dummy stub simulate")
+_WAS_NOT_GIVEN = re.compile(r"(?i)specif|locate|not set|no default|未指定|未设置")
+_STEM = 5  # letters
+
+
+def is_of_one_record(error: str) -> bool:
+    return bool(_ONE_RECORD.search(error))
+
+
+def does_another_job(name: str, new: list[Argument], error: str) -> bool:
+    """An option or a variable that was added, with the `new` arguments, to a call that had failed.
+
+    Such a call exits 0 as well, though it has done a part of the job, or done it elsewhere.
+    """
+    words, values = words_in(name), [a.value for a in new if a.shape == "word"]
+    said = {word[:_STEM] for word in words_in(error)}
+    is_named = any(word[:_STEM] in said for word in words - _LEAVES_OUT)
+    if name in _TAKES_A_PART or _IS_MADE_UP & (words | words_in(" ".join(values))):
+        return True
+    if words & _LEAVES_OUT:
+        return not (is_named or words & _MEANS or any("proxy" in word for word in words))
+    if words & _PICKS_ITS_OBJECT:
+        return not (is_named or _WAS_NOT_GIVEN.search(error))
+    # As `-T orders` does, a letter may leave out the very thing that has failed.
+    return len(name) == 2 and any(
+        re.search(rf"\W{re.escape(v)}\W (?:is|fail)", error) for v in values
+    )
