@@ -146,9 +146,9 @@ CAUSES = (
           r"|(?:environment variable|环境变量)[:： ]{0,2}\W?((?-i:[A-Z][A-Z0-9_]{2,60}+))(?!=[01]\b)"
           r"|^KeyError: '((?-i:[A-Z][A-Z0-9_]{1,50}_(?:KEY|TOKEN|SECRET|PASSWORD|URL|DSN|HOME)))'"),
     # An hour's or a day's quota comes back, whatever else its message says is lacking.
-    Cause("busy", PASSING, ACTION, "retry in|again in|resets|次日",
+    Cause("busy", PASSING, ACTION, "retry in|again in|resets|次日|今日|disabled until|disabled while",
           r"^(?!.*limit: 0\b)(?=.*(?:quota|limit|[额額]))"
-          r".*(?:(?:retry|try again|resets?) in \d{1,3} ?(?:h[\d ]|hours?\b|minutes\b)|次日)"),
+          r".*(?:(?:retry|try again|resets?) in \d{1,3} ?(?:h[\d ]|hours?\b|minutes\b)|次日)|今日.{0,12}用完|disabled (?:until \d|while we)"),
     Cause("key-missing", OWNER, TOOL, "key|token|credential|密钥",
           r"missing_\w{1,40}_key|(?:needs|requires|missing|no) (?:an? )?[\w ]{0,30}api.key"
           r"|(?:api.key|(?<!_)token|credentials?) (?:is |are )?(?:not set|not configured|missing|required)"
@@ -190,11 +190,11 @@ CAUSES = (
           r"|requires (?:a different )?(?:node|python|java|go)\b"),
     Cause("port-in-use", PASSING, ACTION, "in use|已被占用|已在使用",
           r"address already in use|port \d{1,5} is (?:already )?in use|端口.{0,9}已被占用|地址已在使用"),
-    Cause("busy", PASSING, ACTION, "is locked|busy|try again|could not get lock|稍后|获得锁|overloaded|temporarily|maintenance|restart|starting up|维护|不可用",
+    Cause("busy", PASSING, ACTION, "is locked|busy|try again|could not get lock|稍后|获得锁|overloaded|temporarily|maintenance|restart|starting up|recovery mode|维护|不可用",
           r"database is locked|(?:resource|file|device|server) (?:is )?busy"
           r"|^(?!.*(?:rate.limit|too many requests|\b429\b|频率[超过限]|频繁)).*(?:try again later|稍后[再重]试)"
           r"|Could not get lock|无法获得锁|overloaded|temporarily (?:un|dis)|(?:for|during|under)(?: \w{1,12})? maintenance"
-          r"|: service restart$|is (?:starting up|restarting)|维护中|暂时?不可用"),
+          r"|: service restart$|is (?:starting up|restarting|in recovery mode)|维护中|暂时?不可用"),
     Cause("no-repository", PASSING, SUBJECT, "not a git|git 仓库|git 版本庫",
           r"not a git repository|不是(?:一[个個])? git (?:仓库|版本庫)"),
     Cause("no-project", PASSING, ACTION, "no rule to make|no makefile|could not find|no configuration file|go.mod|没有规则|沒有規則|找不到 makefile",

@@ -4,7 +4,9 @@ import re
 
 # These name a key and find no fault with it.
 IS_ONE_OF_TWO = re.compile(r"(?i)\beither\b|\bnot both\b|\bor \w{1,40} (?:is )?required|二选一")
-NOTHING_FOUND = re.compile(r"(?i)\bno(?:t| \w{1,20}) found|no such|does not exist|找不到|不存在")
+NOTHING_FOUND = re.compile(
+    r"(?i)\bno(?:t| \w{1,20}) found|not find|no such|does not exist|找不到|不存在"
+)
 
 IS_NEEDED = re.compile(r"(?i)\brequire[ds]?\b|缺少|必填")
 
@@ -21,14 +23,15 @@ HAS_SEVERAL_CHOICES = re.compile(r"(?i)multiple|several|one of|多个")
 
 
 _ONLY_SOMETIMES = re.compile(
-    r"(?i)not (?:be )?(?:supported|allowed|permitted|valid|used) (?:for|with|when|while|if) (.{1,60})"
+    r"(?i)(?:not (?:be )?(?:supported|allowed|permitted|valid|used)|required) (?:for|with|when|while|if|in|on) (.{1,60})"
+    r"|\bcannot be set\W{1,3}(\w.{1,60})|([^，。：]{4,30})时|([一-鿿]{4,20})，?必须"
 )
 
 
 def condition_in(error: str) -> str:
     """As "element screenshots" is, in "fullPage is not supported for element screenshots"."""
     found = _ONLY_SOMETIMES.search(error)
-    return found[1] if found else ""
+    return "".join(found.groups("")) if found else ""
 
 
 def refuses_the_key(error: str, key: str) -> bool:

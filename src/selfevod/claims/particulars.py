@@ -10,7 +10,7 @@ from selfevod.model.episode import Argument
 _WHOLES = (
     "tool|action|call|request|operation|command|method|function|feature|agent|account|session|user"
     "|workspace|host|machine|system|platform|environment|version|build|install|server|service|gateway"
-    "|api|endpoint|provider|model|browser|plugin|extension|integration|app|bot|channel|client|connection|key|token"
+    "|api|endpoint|provider|model|browser|plugin|extension|integration|deployment|instance|installation|runtime|configuration|app|bot|channel|client|connection|key|token"
     "|credential|region|plan|time|moment|error|parameter|argument|field|option|property|value"
     "|is|was|may|might|can|could|will|usually|likely|means|happens"
 )
@@ -21,13 +21,17 @@ _ONE_RECORD = re.compile(
 _LEAVES_OUT = names("no skip without exclude omit only")
 # A job is the same without these.
 _MEANS = names(
-    "cache sandbox isolation proxy gpu daemon binary pager tty input progress watch mmap"
+    "cache sandbox isolation proxy gpu daemon binary pager tty input progress watch mmap rebase ff edit "
+    "owner privileges acl times"
 )
-_PICKS_ITS_OBJECT = names("profile context namespace target source account project cluster stage")
+_PICKS_ITS_OBJECT = names(
+    "profile context namespace target source account project cluster stage region backend"
+)
 _TAKES_A_PART = names("--limit --first --last --head --top")
 _IS_MADE_UP = names("mock mocks fake fixture fixtures sample dummy stub simulate")
+_PUTS_UP_WITH = names("bad errors failures going")  # as in `--max_bad_records` and `--keep-going`
 _WAS_NOT_GIVEN = re.compile(r"(?i)specif|locate|not set|no default|未指定|未设置")
-_STEM = 5  # letters
+_STEM = 4  # letters
 
 
 def is_of_one_record(error: str) -> bool:
@@ -42,7 +46,11 @@ def does_another_job(name: str, new: list[Argument], error: str) -> bool:
     words, values = words_in(name), [a.value for a in new if a.shape == "word"]
     said = {word[:_STEM] for word in words_in(error)}
     is_named = any(word[:_STEM] in said for word in words - _LEAVES_OUT)
-    if name in _TAKES_A_PART or _IS_MADE_UP & (words | words_in(" ".join(values))):
+    if (
+        name in _TAKES_A_PART
+        or words & _PUTS_UP_WITH
+        or _IS_MADE_UP & (words | words_in(" ".join(values)))
+    ):
         return True
     if words & _LEAVES_OUT:
         return not (is_named or words & _MEANS or any("proxy" in word for word in words))

@@ -38,6 +38,7 @@ class ToolArgument(Fix, frozen=True):
     shape: str = ""
     refused: str = ""  # the choice that it does not take
     when: str = ""  # the key or choice under which it holds
+    only_on_its_error: bool = False  # which gives a condition that no argument shows
 
     @classmethod
     def explain(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
@@ -97,6 +98,7 @@ class ToolArgument(Fix, frozen=True):
         has_a_form = all(claim.schemes for claim in every) and len(schemes) <= _MOST_SCHEMES
         return replace(
             self,
+            only_on_its_error=all(claim.only_on_its_error for claim in every),
             when=next((c.when for c in every if c.when and c.fault == self.fault), ""),
             action=self.action if all(c.action == self.action for c in earlier) else (),
             choice=self.choice if all(c.choice == self.choice for c in earlier) else "",
@@ -114,12 +116,15 @@ class ToolArgument(Fix, frozen=True):
         detail = next((f"-{name}" for name, text in details.items() if text), "")
         is_a_list = self.fault == NEEDS and self.argument.endswith("[]") and not detail
         phrase = f"{NEEDS if self.fault == TYPE else self.fault}{'-list' if is_a_list else detail}"
+        if self.only_on_its_error:
+            phrase = f"{self.fault}-sometimes"
         sentence = say(
             language,
             f"{self.name}.{'file-shape' if self.tool == tools.EDIT else phrase}",
             tool=code(" ".join([self.tool, *self.action])),
             key=code(self.refused or self.argument.removesuffix("[]")),
             refused=code(self.refused),
+            error=code(self.error),
             use=code(self.remedy.use if self.remedy else ""),
             **details,
         )

@@ -49,7 +49,10 @@ _MAY_NAME_A_PERSON = "target"  # of all the keys that make a choice, so its valu
 PROFILE = "profile"
 MAY_NAME_SOMEONE = (_MAY_NAME_A_PERSON, PROFILE, "host")  # so they are no conditions
 _CHANGE_THE_RESULT = (_MAY_NAME_A_PERSON, "host", "channel", "lang", "language")
-_ALWAYS_THE_SAME = terms("tool action call provider model account agent version plan")
+# A condition about these holds for every call here.
+_ALWAYS_THE_SAME = terms(
+    "tool action call provider model account agent version plan configured set request body parameters 参数 请求 调用"
+)
 _NO_SETTING_OF_THE_TOOL = {"dry", "dryrun", "simulate", "password"}
 _Traits = tuple[Trait, ...]
 
@@ -106,8 +109,6 @@ class Change(Struct):
         gone = [key for key in gone if not calls_it_invalid(error, key.name)]
         if gone and (not new or error.startswith(gone[0].name)):
             claim = self._without(gone[0])
-            if claim.fault == REFUSES and not claim.when and self._has_an_unknown_condition():
-                return None
             is_of_the_key = claim.fault != REFUSES or refuses_the_key(error, gone[0].name)
             return claim if is_of_the_key else self._without_its_choice(gone[0])
         if new:
@@ -193,7 +194,8 @@ class Change(Struct):
         return replace(claim, refused=f"{key.name}={choice.value}")
 
     def _has_its_value_quoted(self, key: Trait) -> bool:
-        values = (a.value for a in self.failed.arguments if a.name == key.name and len(a.value) > 2)
+        own = (a for a in self.failed.arguments if f"{a.name}.".startswith(f"{key.name}."))
+        values = (argument.value for argument in own if len(argument.value) > 2)
         return any(names_it(self.failure.error, value) for value in values)
 
     def _within_its_rule(self, old: Argument) -> ToolArgument | None:
@@ -252,6 +254,8 @@ class Change(Struct):
             *(t for t in choices if t.name.endswith("type") and " for " in error),
             *(t for t in others if claim.fault == REFUSES and self._clashes(t)),
         )
+        if not conditions and claim.wrong and self._has_an_unknown_condition():
+            return _if_it_recurs(replace(claim, wrong=None, only_on_its_error=True))
         if not conditions or claim.wrong is None:
             return claim
         when = conditions[0]
@@ -259,7 +263,7 @@ class Change(Struct):
         return replace(claim, wrong=wrong, when="=".join(filter(None, (when.name, when.value))))
 
     def _has_an_unknown_condition(self) -> bool:
-        """The error limits the refusal to something narrower than the tool and its action."""
+        """The error limits its demand to something narrower than the tool and its action."""
         condition = terms(condition_in(self.failure.error))
         return bool(condition - terms(self.failed.name)) and condition.isdisjoint(_ALWAYS_THE_SAME)
 

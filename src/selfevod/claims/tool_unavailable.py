@@ -43,7 +43,10 @@ _HTTP_STATUS = re.compile(r"\b[45]\d\d\b")
 _OF_WHAT_IT_WAS_GIVEN = re.compile(
     r"(?i)already|duplicate|validation|only for|已存在|重复|敏感|违规"
 )
-_OF_A_WHOLE_TOOL = re.compile(r"工具|功能|服务|插件|模型")
+_OF_A_WHOLE_TOOL = re.compile(
+    r"(?i)\b(?:tool|service|server|plugin|model|provider|backend|integration|config)|工具|功能|服务|插件|模型"
+)
+_OF_A_HOLDER = re.compile(r"\b(?:for|on|by) (?:the|an?) ")
 _OUTAGE_SESSIONS = 3  # a service may well be out of reach in two
 
 
@@ -186,18 +189,22 @@ def _is_of_this_call(failure: Failure, failed: Invocation) -> bool:
     error, given = failure.error, [a for a in failed.arguments if a.name != "action"]
     if failed.program in _EVERY_HOST_HAS or _names_a_choice(error, failed):
         return True
-    if any(a.name.lower().endswith("id") and len(a.value) > 3 and a.value in error for a in given):
+    records = [
+        a for a in given if a.name not in _NAME_NO_RECORD and a.shape not in ("flag", "number")
+    ]
+    if any(len(a.value) > 3 and a.value in error for a in records):
         return True
     opens_a_page = any(argument.shape == "url" for argument in given)
     if (opens_a_page and _HTTP_STATUS.search(error)) or any(
         a.name == "code" and a.shape == "text" for a in given
     ):
         return failure.cause != "no-browser"
-    if failure.cause != "tool-disabled" or words_in(failed.program) & words_in(error):
+    if failure.cause != "tool-disabled" or names_it(error, failed.program):
         return False
-    names_a_record = opens_a_page or any(a.name.lower().endswith("id") for a in given)
-    is_of_a_record = names_a_record and not (error.isascii() or _OF_A_WHOLE_TOOL.search(error))
-    return is_of_a_record or any(a.shape == "flag" and names_it(error, a.name) for a in given)
+    is_of_a_record = bool(records) and not _OF_A_WHOLE_TOOL.search(error)
+    is_of_a_switch = any(a.shape == "flag" and names_it(error, a.name) for a in given)
+    is_named = words_in(failed.name) & words_in(error) and not _OF_A_HOLDER.search(error)
+    return (is_of_a_record or is_of_a_switch) and not is_named
 
 
 def _may_be_the_tool(failure: Failure, episode: Episode) -> bool:
