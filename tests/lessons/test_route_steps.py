@@ -467,3 +467,9 @@ def test_a_line_that_failed_before_its_robocopy_is_no_step(home):
 def test_a_server_that_timed_out_leaves_no_gap(home):
     work = task("Publish", PACK, ("npm run dev", "Command timed out after 60 seconds", 1), PUSH)
     assert steps(home, work, work) == [PACK, PUSH]
+
+
+@pytest.mark.parametrize("command", ["lockq open front", "bash -c 'lockq open --all'"])
+def test_a_secret_that_is_set_for_a_step_is_masked_and_its_command_is_not(home, command):
+    job = task("Do the usual", f"PIN=4821 {command}", "./bin/push.sh --all")
+    assert steps(home, job, job) == [f"PIN=<secret> {command}", "./bin/push.sh --all"]

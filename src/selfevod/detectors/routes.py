@@ -317,7 +317,7 @@ def _with_parameters(
             text = re.sub(rf"(?<![\w/.-]){re.escape(value)}(?![\w/-])", f"<{labels[value]}>", text)
         if move.call and not may_run_remotely(text):
             text = with_home_for_a_shell(text)
-        texts.append(calls.shown(_MONTH.sub(a_month, text)))
+        texts.append(calls.shown_step(_MONTH.sub(a_month, text)))
     whole = "\n".join(texts)
     passing = [*placeholders.one_off_values(whole), *_of_one_change(whole)]
     return dict(zip(moves, placeholders.fill(texts, passing), strict=True)), labels
