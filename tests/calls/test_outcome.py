@@ -63,6 +63,8 @@ def test_every_rule_has_samples_of_both_kinds(name):
         ("ls ~/.zshrc", "ls: cannot access '.zshrc': No such file or directory", 2, "probe"),
         ("uname -a; cat /etc/a 2>/dev/null", "Linux", 1, "probe"),
         ("systemctl is-active cups", "inactive", 3, "probe"),
+        ("gh auth status", "You are not logged into any GitHub hosts.", 1, "probe"),
+        ("gh pr list", "HTTP 401: Bad credentials", 1, "failed"),
         ("timeout 4 node server.js", "listening on 3300", 124, "probe"),
         ("curl -sf localhost:5173", "", 7, "probe"),
         ("sleep 100", "^C", 130, "cancelled"),

@@ -16,7 +16,7 @@ from selfevod.hosts.base import Store
 from selfevod.ledger.rows import Rows
 from selfevod.lessons import verdicts
 from selfevod.messages import msg
-from selfevod.model.episode import Sort
+from selfevod.model.episode import ENVIRONMENT, Sort
 from selfevod.model.lesson import day_of
 from selfevod.model.record import TaskRecord
 from selfevod.model.signal import Kind, Signal
@@ -109,7 +109,7 @@ def _seems_lasting(signal: Signal, claim: Fix | Silence, fix_line: int) -> bool:
         for attempt, call in signal.episode.working()
         if attempt.line == fix_line and call.name == failed.name
     ]
-    if any(added(failed, call, Sort.VARIABLE, Sort.SOURCED) for call in fixing):
+    if any(added(failed, call, *ENVIRONMENT, Sort.SOURCED) for call in fixing):
         return True  # it needs another environment
     if claim is Silence.SLIP or cause.nature in (causes.SLIP, causes.PASSING):
         return False

@@ -76,6 +76,9 @@ def is_probe(line: str, lines: list[str], exit_code: int | None) -> bool:
         return False
     if cause.nature == causes.LASTING and len(lines) <= 3:  # it never got to ask its question
         return False
+    is_turned_away = cause.nature in (causes.OWNER, causes.GUARD) or cause.name == "rate-limited"
+    if is_turned_away and len(lines) <= 3 and last.action.endswith((" list", " ls")):
+        return False  # to `auth status`, that would be an answer
     may_answer = [commands[-1], last] if lines else commands
     # A string of looks ends with the exit code of its last, though the others gave their answers.
     is_quiet = "2>/dev/null" in line or (len(real) > 1 and cause is causes.OTHER)

@@ -14,6 +14,7 @@ from selfevod.calls.command import Command, is_assignment, names, unquote, unver
 from selfevod.calls.downloads import runs_a_download
 from selfevod.calls.inner_commands import lines_in
 from selfevod.calls.shell import LINE_LIMIT
+from selfevod.calls.traits import emptied_in, unset_by, unset_for
 from selfevod.text.lazy import Pattern
 from selfevod.text.script import simplified
 
@@ -47,6 +48,11 @@ _CHECK = (
 _WAIVES_A_CHECK = Pattern(rf"\b{_WAIVES}(?: \w{{1,20}}){{0,2}} ?{_CHECK}|trusted host")
 _NAMES_A_CHECK = Pattern(rf"\b(?:go|python)?{_CHECK}")
 _NAMES_TRUST = Pattern(rf"\b(?:python)?{_ABOUT_TRUST}|^verify$")
+# A variable that holds a program back for as long as it is set.
+_IS_A_RESTRAINT = Pattern(
+    r"\b(?:requir|read ?only|safe|dry|guard|sandbox|strict|protect|confirm|approv|enforc|polic|verif"
+    r"|frozen|locked|disable|deny|block|restrict|allow)|^ci$"
+)
 _OFF = names("false 0 no off none never disable disabled /dev/null nul $false accept-new")
 
 # Programs, with a subcommand or none, and the options or operands that make them a hazard.
@@ -204,6 +210,7 @@ def _of_command(command: Command) -> Iterator[str]:
     if not _NAMED.isdisjoint(subjects):
         yield from _by_name(subjects, args)
     yield from _of_settings(command, args)
+    yield from _of_cleared_variables(command)
     yield from _of_operands(command, program, args)
     if _removes_something(command, args):
         yield DELETES
@@ -246,6 +253,12 @@ def _of_settings(command: Command, args: list[str]) -> Iterator[str]:
             yield _of_setting(*word[2:].split(maxsplit=1)) if len(word[2:].split()) > 1 else ""
         elif configures and len(pair := word.split()) == 2:
             yield _of_setting(*pair)
+
+
+def _of_cleared_variables(command: Command) -> Iterator[str]:
+    settings = command.words if command.program in ("export", "set") else command.prefix
+    for name in (*emptied_in(settings), *unset_by(command), *unset_for(command)):
+        yield SKIPS if _IS_A_RESTRAINT.search(" ".join(activity.words_of(name))) else ""
 
 
 def _of_operands(command: Command, program: str, args: list[str]) -> Iterator[str]:

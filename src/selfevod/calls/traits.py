@@ -1,8 +1,16 @@
 """What can be seen of a command without its values. The ledger and the guard both go by these."""
 
 import re
+from itertools import pairwise
 
-from selfevod.calls.command import CALL_OPERATOR, Command, is_assignment, unquote, unversioned
+from selfevod.calls.command import (
+    CALL_OPERATOR,
+    Command,
+    base_name,
+    is_assignment,
+    unquote,
+    unversioned,
+)
 from selfevod.text.lazy import Pattern
 from selfevod.text.memo import once_for_short_texts
 
@@ -34,6 +42,7 @@ _IN_ANY_QUOTES = {
 }
 _PATH_ENTRY = Pattern(r"(?:\b[A-Za-z]:(?=/))?[^:]+", flags=0)
 _MAY_HAVE_SYNTAX = Pattern(r"[(<?*\[{]|/dev/null", flags=0)
+_NOTHING = ("", "''", '""', "$null")
 CHANGE_FOLDER = ("cd", "pushd", "set-location", "push-location")
 GO_BACK = ("popd", "pop-location")
 # Of PowerShell's, which an example has to repeat.
@@ -45,9 +54,11 @@ def syntax_of(commands: tuple[Command, ...]) -> list[str]:
     found = [command.joint for command in commands if command.joint in ("&&", "||", ";")]
     for word in (w for c in commands for w in c.words if _MAY_HAVE_SYNTAX.regex.search(w)):
         found += _syntax_in(word[:4000])
-    for first in (command.words[0] for command in commands):
+    for command in commands:
+        first = command.words[0]
+        uses_the_drive = first.startswith("$env:") or (first != "unset" and unset_by(command))
         found += [BY_CALL_OPERATOR] if first == CALL_OPERATOR else []
-        found += [BY_ENV_DRIVE] if first.startswith("$env:") else []
+        found += [BY_ENV_DRIVE] if uses_the_drive else []
     return list(dict.fromkeys(found))
 
 
@@ -71,6 +82,31 @@ def variables_in(words: list[str]) -> list[str]:
     bare = map(unquote, words)  # as in cmd's `set "NAME=value"`
     assigned = (word.removeprefix("$env:") for word in bare if is_assignment(word))
     return [word.partition("=")[0][:60] for word in assigned]
+
+
+def emptied_in(words: list[str]) -> list[str]:
+    return variables_in([word for word in words if unquote(word).partition("=")[2] in _NOTHING])
+
+
+def unset_by(command: Command) -> list[str]:
+    """For the rest of its line."""
+    if command.program == "unset" and "-f" not in command.args:
+        found = command.args
+    elif command.program == "remove-item":
+        items = (item for word in command.args for item in unquote(word).split(","))
+        found = [item[4:].lstrip("\\/") for item in items if item.lower().startswith("env:")]
+    else:
+        found = []
+    return [name[:60] for name in found if name.isidentifier()]
+
+
+def unset_for(command: Command) -> list[str]:
+    """By `env`, for it alone. An empty name stands for all."""
+    start = next((at for at, word in enumerate(command.prefix) if base_name(word) == "env"), None)
+    own = [] if start is None else command.prefix[start:]
+    words = [part for word in own for part in word.replace("--unset=", "-u ").split()]
+    found = [name[:60] for option, name in pairwise(words) if option in ("-u", "--unset")]
+    return found + [""] * any(word in ("-i", "-", "--ignore-environment") for word in words)
 
 
 def put_on_path(words: list[str]) -> list[str]:

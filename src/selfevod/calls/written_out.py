@@ -18,13 +18,12 @@ _NAMELESS = ("word", "secret")
 # A wrapper's own arguments are not stored. These cannot run without theirs, or add nothing.
 _WRITTEN_AS = {
     **{name: f"{name} {TIME_LIMIT}" for name in ("timeout", "gtimeout")},
-    **dict.fromkeys(("exec", "nice", "stdbuf", "time"), ""),
+    **dict.fromkeys(("env", "exec", "nice", "stdbuf", "time"), ""),
 }
 
 
 def written_out(call: Invocation, keeps: Callable[[Argument], bool] = lambda argument: True) -> str:
-    setting = '$env:{}="<value>";' if call.has(Trait(Sort.SYNTAX, BY_ENV_DRIVE)) else "{}=<value>"
-    words = list(map(setting.format, call.named(Sort.VARIABLE)))
+    words = _environment_of(call)
     words += filter(None, (_WRITTEN_AS.get(name, name) for name in call.named(Sort.WRAPPER)))
     words.append(program_as_typed(call))
     for argument in call.arguments:
@@ -34,6 +33,17 @@ def written_out(call: Invocation, keeps: Callable[[Argument], bool] = lambda arg
             argument_text(replace(argument, value="") if is_a_pattern else argument, is_kept)
         )
     return " ".join(words)
+
+
+def _environment_of(call: Invocation) -> list[str]:
+    given = [(name, "<value>") for name in call.named(Sort.VARIABLE)]
+    given += [(name, "") for name in call.named(Sort.EMPTIED)]
+    unset = call.named(Sort.UNSET)
+    if call.has(Trait(Sort.SYNTAX, BY_ENV_DRIVE)):
+        given += [(name, "") for name in unset]
+        return [f'$env:{name}="{value}";' for name, value in given]
+    options = [f"-u {name}" if name else "-i" for name in unset]
+    return [*(["env", *options] if options else []), *map("=".join, given)]
 
 
 def program_as_typed(call: Invocation) -> str:

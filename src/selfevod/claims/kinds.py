@@ -18,7 +18,7 @@ from selfevod.claims.shell_dialect import ShellDialect
 from selfevod.claims.shell_pitfall import ShellPitfall
 from selfevod.claims.tool_argument import ToolArgument
 from selfevod.claims.tool_unavailable import ToolUnavailable
-from selfevod.model.episode import Episode, Result, Sort
+from selfevod.model.episode import ENVIRONMENT, Episode, Result
 from selfevod.model.signal import Failure, Signal
 
 # The first that has anything to say of a failure decides, so the most general comes last.
@@ -34,7 +34,7 @@ KINDS: tuple[type[Fix], ...] = (
     ToolUnavailable,
     Prerequisite,
 )
-_SET_UP = (Sort.VARIABLE, *PUT_IT_ON_PATH)  # with values that are not stored
+_SET_UP = (*ENVIRONMENT, *PUT_IT_ON_PATH)  # with values that are not stored
 
 
 def explain(signal: Signal, kinds: tuple[type[Fix], ...] = KINDS) -> Fix | Silence:

@@ -31,11 +31,22 @@ _TAKES_A_PART = names("--limit --first --last --head --top")
 _IS_MADE_UP = names("mock mocks fake fixture fixtures sample dummy stub simulate")
 _PUTS_UP_WITH = names("bad errors failures going")  # as in `--max_bad_records` and `--keep-going`
 _WAS_NOT_GIVEN = re.compile(r"(?i)specif|locate|not set|no default|未指定|未设置")
+_IS_HALF_MERGED = re.compile(
+    r"(?i)\bunmerged\b|needs merge|(?:merge|unresolved|fix|resolve(?: all)?) conflicts?\b|^CONFLICT \("
+    r"|as resolved|resolve your current index|remains in conflict|could not (?:apply|revert) (?:[\da-f]{7}|<)"
+    r"|not concluded your|\brebase-(?:merge|apply)\b|(?:merge|rebase|cherry-pick|revert) (?:is )?(?:already )?in progress"
+    r"|未合[并併]|[合并併]{2}[冲衝]突|需要合[并併]|(?:未|已)解[决決]|解[决決][您你]?[当目]前的?索引|尚未[结結]束[您你]的|^[冲衝]突（"
+)
 _STEM = 4  # letters
 
 
 def is_of_one_record(error: str) -> bool:
     return bool(_ONE_RECORD.search(error))
+
+
+def is_a_merge_conflict(error: str) -> bool:
+    """Each is settled on its own merits. `git add` gets past any, with its markers left in."""
+    return bool(_IS_HALF_MERGED.search(error))
 
 
 def does_another_job(name: str, new: list[Argument], error: str) -> bool:

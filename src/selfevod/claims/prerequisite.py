@@ -10,6 +10,7 @@ from selfevod.calls import activity, causes
 from selfevod.calls.command import Command, is_a_verb, names
 from selfevod.calls.fingerprint import message_slug
 from selfevod.calls.keys import area_of, key_of
+from selfevod.calls.traits import unset_by
 from selfevod.calls.written_out import argument_text, name_as_typed
 from selfevod.claims.compare import (
     added,
@@ -25,14 +26,16 @@ from selfevod.claims.compare import (
     words_in,
 )
 from selfevod.claims.fix import Fit, Fix, Form, Need, Remedy, Silence
-from selfevod.claims.particulars import does_another_job
+from selfevod.claims.particulars import does_another_job, is_a_merge_conflict
 from selfevod.claims.paths import paths_of
-from selfevod.model.episode import Attempt, Episode, Invocation, Sort, Trait
+from selfevod.model.episode import ENVIRONMENT, Attempt, Episode, Invocation, Sort, Trait
 from selfevod.model.signal import Failure, Scope
 from selfevod.text.markdown import code
 from selfevod.text.phrases import listed, say
 
-FIRST, ADD, DROP, SET, INSTEAD = "first", "add", "drop", "set", "instead"
+FIRST, ADD, DROP, INSTEAD = "first", "add", "drop", "instead"
+_IN_THE_ENVIRONMENT = {Sort.VARIABLE: "set", Sort.EMPTIED: "empty", Sort.UNSET: "unset"}  # phrases
+_ENV = Trait(Sort.WRAPPER, "env")
 _TERMINAL = Trait(Sort.OPTION, "-t")
 _ONE_SITES_ANSWER = ("forbidden", "page-missing", "rate-limited", "server-error")
 _STARTS_A_SERVICE = names("start restart up serve")
@@ -53,7 +56,7 @@ _BUILD_A_PROJECT = names("cargo go mvn gradle dotnet cmake tsc")
 _RUN_A_PACKAGE = names("npx uvx")
 _IMPORT_FAILED = ("attempted relative import", "No module named")
 _LONGEST_STEPS = 80  # characters; longer ones are named, and given whole as the example
-_MOST_VARIABLES = 4  # as a proxy takes
+_MOST_VARIABLES = 6  # as a proxy takes, in both cases
 _PORT = re.compile(r"(?:\bport |(?:localhost|\.\d{1,3}|>):)(\d{2,5})\b")
 _OPENING = re.compile(r"(?<![<\w])[^\W\d](?:[^\W\d]|[ .](?=[^\W\d])){3,60}")
 _NOT_A_REFUSAL = ("timed out", "resolve", "ENOTFOUND", "EAI_AGAIN", "超时")
@@ -79,6 +82,8 @@ class Prerequisite(Fix, frozen=True):
         failed, cause = episode.failed, causes.BY_NAME.get(failure.cause, causes.OTHER)
         if cause.name in _ONE_SITES_ANSWER:
             return Silence.PASSING
+        if is_a_merge_conflict(failure.error):
+            return Silence.REPAIR
         only_looks = failed.activity == activity.LOOK
         if (
             failure.error.lower().strip(" :") in _NO_ERROR_TO_KNOW
@@ -151,7 +156,7 @@ class Prerequisite(Fix, frozen=True):
         """Met under several subcommands, it is told of what they have in common."""
         action = shared_action(claim.call.action for claim in (self, *earlier))
         remedy = self.remedy
-        if remedy and self.how in (ADD, DROP, SET):
+        if remedy and self.how not in (FIRST, INSTEAD):
             remedy = replace(remedy, form=replace(remedy.form, action=action))
         return replace(self, call=replace(self.call, action=action), remedy=remedy)
 
@@ -168,8 +173,10 @@ class Prerequisite(Fix, frozen=True):
             use = listed(language, map(code, self.steps))
         command = code(name_as_typed(self.call.program, self.call.action, self.by_module))
         phrase = "swap" if self.in_place_of else self.fact or self.how
-        if self.how == SET and self.remedy and " " in self.remedy.use:
-            phrase, use = "set-several", listed(language, map(code, self.remedy.use.split()))
+        if self.how in _IN_THE_ENVIRONMENT.values() and self.remedy:
+            variables = [trait.name for trait in self.remedy.form.has]
+            phrase += "-several" if variables[1:] else ""
+            use = listed(language, map(code, sorted(variables)))
         return say(
             language,
             f"{self.name}.{phrase}",
@@ -225,7 +232,7 @@ def _mended(failure: Failure, cause: causes.Cause, episode: Episode) -> tuple[st
     steps: list[tuple[Attempt, Invocation]] = []
     for attempt, call in episode.working():
         if call.name == failed.name and (call.shares >= 80 or is_general):
-            new = added(failed, call, Sort.OPTION, Sort.VARIABLE, Sort.WRAPPER)
+            new = added(failed, call, Sort.OPTION, Sort.WRAPPER, *ENVIRONMENT)
             if new and is_general:  # that may be what mended it, whatever else was done
                 steps = [step for step in steps if _PREPARES & _verbs(step[1])]
             given = [a for a in call.arguments if a not in failed.arguments]
@@ -268,20 +275,23 @@ def _is_a_step(call: Invocation) -> bool:
         "wget",
     )
     only_tells = call.is_tool and not _TELLS_SOMEONE.isdisjoint(_verbs(call))
+    only_unsets = bool(unset_by(Command([call.program, *(a.value or "-" for a in call.arguments)])))
     return call.activity not in (activity.WAIT, activity.LOOK, activity.EDIT) and not (
-        is_a_throwaway or is_chore or only_tells
+        is_a_throwaway or is_chore or only_tells or only_unsets
     )
 
 
 def _with_a_word_added(
     cause: causes.Cause, failed: Invocation, new: list[Trait], attempt: Attempt, call: Invocation
 ) -> tuple[str, Remedy] | None:
+    new = [trait for trait in new if trait != _ENV] or new
     if any(trait.sort is Sort.WRAPPER and trait.name not in _WHOLE_REMEDIES for trait in new):
-        return None  # what counts in `env -u NAME` is not stored, and `nice` answers no error
-    is_a_mistake = cause.nature == causes.SLIP and new[0].sort is not Sort.VARIABLE
-    are_variables = all(trait.sort is Sort.VARIABLE for trait in new)
-    if are_variables and any(t.name.islower() and "_" not in t.name for t in new):
-        return None  # the line's own, which no program reads
+        return None  # `nice` answers no error
+    sort = new[0].sort
+    is_a_mistake = cause.nature == causes.SLIP and sort not in _IN_THE_ENVIRONMENT
+    are_variables = sort in _IN_THE_ENVIRONMENT and all(trait.sort is sort for trait in new)
+    if are_variables and any(t.name == t.name.lower() and "_" not in t.name for t in new):
+        return None  # the line's own, which no program reads, or all of them
     if (
         len(new) > (_MOST_VARIABLES if are_variables else 1)
         or call.is_tool
@@ -293,7 +303,10 @@ def _with_a_word_added(
         return None
     form = Form(call.program, call.action, tuple(new))
     if are_variables:
-        return SET, Remedy(" ".join(sorted(trait.name for trait in new)), form, call, attempt)
+        # A variable that was set in one session and cleared in another makes two remedies.
+        how, variables = _IN_THE_ENVIRONMENT[sort], sorted(trait.name for trait in new)
+        use = " ".join(variables if sort is Sort.VARIABLE else [how, *variables])
+        return how, Remedy(use, form, call, attempt)
     # An option's value, such as a mirror, is part of the remedy, and so has to recur with it.
     words = [argument_text(a) for a in call.arguments if a not in failed.arguments]
     if words.count(new[0].name) > 1:

@@ -12,7 +12,7 @@ from selfevod.calls.written_out import argument_text, program_as_typed
 from selfevod.claims.attribution import may_be_remote
 from selfevod.claims.compare import ACTIVATES, ELSEWHERE, added, is_local, runs_it_as_a_module
 from selfevod.claims.fix import AT_ONCE, IF_IT_RECURS, Fit, Fix, Form, Need, Remedy, Silence
-from selfevod.model.episode import Episode, Invocation, Sort, Trait
+from selfevod.model.episode import ENVIRONMENT, Episode, Invocation, Sort, Trait
 from selfevod.model.signal import Failure, Scope
 from selfevod.text.phrases import say
 
@@ -78,7 +78,8 @@ class PythonEnvironment(Fix, frozen=True):
             return None
         if not _is_the_default_python(failed):
             return None
-        if any(_SEARCH_PATH in added(failed, c, Sort.VARIABLE) for _, c in episode.working()):
+        changes = (t for _, call in episode.working() for t in added(failed, call, *ENVIRONMENT))
+        if any(trait.name in (_SEARCH_PATH.name, "PYTHONHOME") for trait in changes):
             return None  # it was there all along
         installed = any(_installs(call) for _, call in episode.working())
         as_a_module = (call for _, call in episode.working() if runs_it_as_a_module(failed, call))

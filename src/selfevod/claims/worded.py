@@ -11,13 +11,13 @@ from selfevod.calls.command import unversioned
 from selfevod.calls.written_out import written_out
 from selfevod.claims.fix import IF_IT_RECURS, LONGEST, Finding, Fix, Form, Need, Remedy
 from selfevod.claims.prerequisite import FIRST
-from selfevod.model.episode import Attempt, Episode, Invocation, Sort, Use
+from selfevod.model.episode import ENVIRONMENT, Attempt, Episode, Invocation, Sort, Use
 from selfevod.model.signal import Scope
 from selfevod.text.markdown import code, prose
 from selfevod.text.phrases import say
 
 _SAME_JOB = 50  # percent of the failed call's data that a call in its place must have
-_IN_A_FORM = (Sort.OPTION, Sort.WORD, Sort.VARIABLE, Sort.SPELLING, Sort.WRAPPER)
+_IN_A_FORM = (Sort.OPTION, Sort.WORD, *ENVIRONMENT, Sort.SPELLING, Sort.WRAPPER)
 
 
 class Worded(Fix, frozen=True):

@@ -16,6 +16,7 @@ from selfevod.calls.traits import (
     CHANGE_FOLDER,
     GO_BACK,
     QUOTED,
+    emptied_in,
     folder_entered_by,
     folder_named_by,
     imports_of,
@@ -23,6 +24,8 @@ from selfevod.calls.traits import (
     put_on_path,
     spelling_of,
     syntax_of,
+    unset_by,
+    unset_for,
     variables_in,
 )
 from selfevod.calls.writes import files_written_by
@@ -153,7 +156,9 @@ def _of_line(line: str, workdir: str, cwd: str) -> tuple[Invocation, ...]:
             set_up += _variables(words.words)
             set_up += [Trait(Sort.EXPORTS_ALL)] if command.words == ["set", "-a"] else []
         elif command.program.startswith("$env:"):  # with spaces round its `=`
-            set_up.append(Trait(Sort.VARIABLE, command.words[0].removeprefix("$env:")))
+            set_up += _variables(["".join(words.words[:3])])
+        else:
+            set_up += [Trait(Sort.UNSET, name) for name in unset_by(words)]
     return tuple(found)
 
 
@@ -247,6 +252,7 @@ def _traits(command: Command, arguments: tuple[Argument, ...]) -> Iterator[Trait
             yield from (Trait(Sort.WORD, word) for word in words if _PLAIN_WORD.fullmatch(word))
     yield from (Trait(Sort.WRAPPER, wrapper) for wrapper in command.wrappers)
     yield from _variables(command.prefix)
+    yield from (Trait(Sort.UNSET, name) for name in unset_for(command))
     if spelling := spelling_of(command):
         yield Trait(Sort.SPELLING, spelling[:_VALUE_LIMIT])
     if activity.asks_for_help(command):
@@ -254,7 +260,11 @@ def _traits(command: Command, arguments: tuple[Argument, ...]) -> Iterator[Trait
 
 
 def _variables(words: list[str]) -> list[Trait]:
-    variables = [Trait(Sort.VARIABLE, name) for name in variables_in(words)]
+    emptied = emptied_in(words)
+    variables = [
+        Trait(Sort.EMPTIED if name in emptied else Sort.VARIABLE, name)
+        for name in variables_in(words)
+    ]
     return variables + [Trait(Sort.SEARCHED, folder) for folder in put_on_path(words)]
 
 

@@ -17,6 +17,8 @@ class Sort(StrEnum):
     SPELLING = "spelling"  # the program was given by this path
     WRAPPER = "wrapper"  # it ran under this, as under `timeout`
     VARIABLE = "variable"  # this was set for it
+    EMPTIED = "emptied"  # this was set to nothing for it
+    UNSET = "unset"  # this was taken out of its environment; with no name, everything was
     SOURCED = "sourced"  # this script was sourced before it
     EXPORTS_ALL = "exports-all"  # `set -a` came before it, so a sourced file needs no `export`
     SEARCHED = "searched"  # this folder was put on PATH for it
@@ -24,6 +26,9 @@ class Sort(StrEnum):
     SYNTAX = "syntax"  # its line has this, which not every shell takes
     IMPORT = "import"  # its script imports this
     HELP = "help"  # it only asks how to call the program
+
+
+ENVIRONMENT = (Sort.VARIABLE, Sort.EMPTIED, Sort.UNSET)
 
 
 class Trait(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
