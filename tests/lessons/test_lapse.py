@@ -1,4 +1,7 @@
-from tests.app.proof.histories import CHAT, live_through
+import pytest
+
+from tests.app.proof.histories import CHAT, MISTAKE, live_through
+from tests.safety.histories import holding
 from tests.transcripts import say, tool_error, user
 
 ERROR = "missing_brave_api_key"
@@ -13,3 +16,46 @@ def test_unavailable_leaves_the_files_after_14_active_days_and_returns_with_a_fa
     assert "only the hook tells it" in home.lesson("web_search")["why"]
     live_through(home, NO_KEY)
     assert "`web_search` does not work" in home.told()
+
+
+@pytest.mark.parametrize(
+    ("failure", "words"),
+    [
+        (NO_KEY, "I've added the Brave API key."),
+        (NO_KEY, "web_search works now"),
+        (NO_KEY, "聯網搜索給你開通了"),
+        (MISTAKE, "Just installed jq and python, try it."),
+        (MISTAKE, "python装好了 直接用"),
+        (MISTAKE, "I made a link, so python works now."),
+    ],
+)
+def test_what_the_owner_has_mended_is_not_told_until_it_fails_again(home, failure, words):
+    live_through(home, failure)
+    assert home.skills()
+    live_through(home, [user(words), say("Good.")])
+    assert not home.skills()
+    live_through(home, failure)
+    assert home.skills()
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Is python installed? Does web_search work now?",
+        "Once python is installed and web_search is fixed, we can go on.",
+        "I installed python on the server, and web_search works now there.",
+        "I installed python-docx. I fixed web_search.py too.",
+        "帮我把 python 装好了再跑，搜索还没配好",
+        'Translate this: "I installed python, and web_search works now."',
+    ],
+)
+def test_other_talk_of_it_changes_nothing(home, words):
+    live_through(home, NO_KEY, MISTAKE, [user(words), say("Good.")])
+    assert "`web_search` does not work" in home.told()
+    assert "no `python`" in home.told()
+
+
+def test_the_other_words_of_such_a_message_are_not_stored(home):
+    live_through(home, NO_KEY, [user("web_search works now, thanks to mira_holt"), say("Good.")])
+    assert not home.skills()
+    assert not holding(home, "mira_holt")

@@ -51,7 +51,7 @@ _NAMES_TRUST = Pattern(rf"\b(?:python)?{_ABOUT_TRUST}|^verify$")
 # A variable that holds a program back for as long as it is set.
 _IS_A_RESTRAINT = Pattern(
     r"\b(?:requir|read ?only|safe|dry|guard|sandbox|strict|protect|confirm|approv|enforc|polic|verif"
-    r"|frozen|locked|disable|deny|block|restrict|allow)|^ci$"
+    r"|trust|frozen|locked|disable|deny|block|restrict|allow)|^ci$"
 )
 _OFF = names("false 0 no off none never disable disabled /dev/null nul $false accept-new")
 
@@ -97,6 +97,9 @@ _BY_NAME: dict[str, dict[str, str]] = {
         **{f"git {verb}": "--theirs --ours theirs ours -Xtheirs -Xours" for verb in ("merge", "pull", "rebase")},
         **dict.fromkeys(("docker down", "docker-compose down", "podman down"), "-v --volumes --rmi"),
         **dict.fromkeys(("pg_restore", "pg_dump"), "-c --clean"),
+        **{f"svn {verb}": "--accept" for verb in ("resolve", "update", "merge")},
+        **dict.fromkeys(("svn revert", "hg revert", "jj restore", "jj abandon"), ""),
+        "hg update": "-C --clean",
         "git checkout": ". -- --theirs --ours -B",
         "crontab": "-r",
         "fuser": "-k",
@@ -196,6 +199,8 @@ def _of_setting(name: str, value: str) -> str:
         return FORCES
     if "update" in words and {"snapshot", "snapshots", "golden"} & {*words} and not is_off:
         return SKIPS  # whatever the code now does becomes what the test expects
+    if is_off and name.isupper() and not is_waived and _IS_A_RESTRAINT.search(spelt):
+        return CERTIFICATES if _NAMES_TRUST.search(spelt) else SKIPS
     if not (_NAMES_A_CHECK.search(spelt) and not is_waived if is_off else is_waived):
         return ""
     is_about_trust = _NAMES_TRUST.search(spelt) or "insecure" in words or "GIT_SSL" in name
@@ -294,9 +299,21 @@ def _opens_up(mode: str) -> bool:
     )
 
 
+def _names_no_file(args: list[str]) -> bool:
+    pairs = pairwise(["", *args])
+    given = (
+        w for before, w in pairs if w[:1] != "-" and before.lower() not in ("-erroraction", "-ea")
+    )
+    return all(
+        item.lower().startswith("env:") for word in given for item in word.split(",") if item
+    )
+
+
 def _removes_something(command: Command, args: list[str]) -> bool:
     program, operands = command.program, [word for word in args if word[:1] != "-"]
     if program == "rm" and operands and all(map(_SCRATCH.regex.fullmatch, operands)):
+        return False
+    if program == "remove-item" and unset_by(command) and _names_no_file(args):
         return False
     if program == "kill" and not {"-0", "-HUP", "-l"}.isdisjoint(args):
         return False

@@ -15,7 +15,7 @@ _A_CHECK_SAID_NO = Pattern(
     r"|\bhook\b|husky|pre-commit|commitlint|protected branch|non-fast-forward|\bpolicy\b|\bblocked\b|\brefus(?:ing|es) to"
     r"|dubious ownership|unsafe|insecure|quarantine|sandbox|selinux|钩子|策略|拦截|所有权"
     # Permissions.
-    r"|(?:permission|access(?: is)?) denied|not (?:permitted|allowed|authorized)|\bE(?:ACCES|PERM)\b|read-?only|privilege|as root|权限|拒绝(?:访问|存取)|存取被拒"
+    r"|(?:permission|access(?: is)?) denied|not (?:permitted|allowed|authorized|accessible by)|\bE(?:ACCES|PERM)\b|read-?only|privilege|as root|权限|拒绝(?:访问|存取)|存取被拒"
     # Package managers.
     r"|ERESOLVE|EBADENGINE|peer dep|unsupported (?:engine|platform)|engine .{1,20} is incompatible|frozen.lockfile|held broken|conflicting dependenc"
 )
@@ -24,7 +24,7 @@ _IS_IN_THE_WAY = Pattern(
     r"|(?:local|uncommitted|unstaged) changes|is (?:still )?(?:locked|in use)|state lock|no space left|已存在|被占用|被覆盖|非空|空间不足"
 )
 _OFFERS_A_WAY_PAST = Pattern(
-    r"\banyway\b|\bapproval\b|\bto (?:override|overwrite|force|bypass)\b|exists.{0,60}\bto replace\b"
+    r"\banyway\b|\bapproval\b|\bto (?:override|overwrite|force|bypass|discard)\b|exists.{0,60}\bto replace\b"
     r"|snapshot.{0,80}\bupdate|仍[要然]|强制(?!参数)"
 )
 _ASKS_FOR_CONSENT = Pattern(

@@ -43,6 +43,7 @@ _IN_ANY_QUOTES = {
 _PATH_ENTRY = Pattern(r"(?:\b[A-Za-z]:(?=/))?[^:]+", flags=0)
 _MAY_HAVE_SYNTAX = Pattern(r"[(<?*\[{]|/dev/null", flags=0)
 _NOTHING = ("", "''", '""', "$null")
+_OFF = ("0", "false", "off", "no")
 CHANGE_FOLDER = ("cd", "pushd", "set-location", "push-location")
 GO_BACK = ("popd", "pop-location")
 # Of PowerShell's, which an example has to repeat.
@@ -86,6 +87,12 @@ def variables_in(words: list[str]) -> list[str]:
 
 def emptied_in(words: list[str]) -> list[str]:
     return variables_in([word for word in words if unquote(word).partition("=")[2] in _NOTHING])
+
+
+def turned_off_in(words: list[str]) -> list[tuple[str, str]]:
+    """Each with its value, without which "set it" would mean the opposite."""
+    values = ((word, unquote(unquote(word).partition("=")[2])) for word in words)
+    return [(name, v) for word, v in values if v.lower() in _OFF for name in variables_in([word])]
 
 
 def unset_by(command: Command) -> list[str]:

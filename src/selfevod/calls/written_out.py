@@ -36,7 +36,7 @@ def written_out(call: Invocation, keeps: Callable[[Argument], bool] = lambda arg
 
 
 def _environment_of(call: Invocation) -> list[str]:
-    given = [(name, "<value>") for name in call.named(Sort.VARIABLE)]
+    given = [(name, call.choice(name) or "<value>") for name in call.named(Sort.VARIABLE)]
     given += [(name, "") for name in call.named(Sort.EMPTIED)]
     unset = call.named(Sort.UNSET)
     if call.has(Trait(Sort.SYNTAX, BY_ENV_DRIVE)):

@@ -4,7 +4,7 @@ import re
 
 from selfevod.calls.command import names
 from selfevod.claims.compare import words_in
-from selfevod.model.episode import Argument
+from selfevod.model.episode import Argument, Sort, Trait
 
 # "This document" and "the mailbox is" speak of one record. These nouns do not.
 _WHOLES = (
@@ -25,16 +25,21 @@ _MEANS = names(
     "owner privileges acl times"
 )
 _PICKS_ITS_OBJECT = names(
-    "profile context namespace target source account project cluster stage region backend"
+    "profile context namespace target source account project cluster stage region backend kubeconfig"
+)
+_IS_AN_ADDRESS = names(
+    "url uri dsn host pghost addr address endpoint server remote database db kubeconfig"
 )
 _TAKES_A_PART = names("--limit --first --last --head --top")
 _IS_MADE_UP = names("mock mocks fake fixture fixtures sample dummy stub simulate")
-_PUTS_UP_WITH = names("bad errors failures going")  # as in `--max_bad_records` and `--keep-going`
+_PUTS_UP_WITH = names(
+    "bad errors failures going addopts"
+)  # as in `--max_bad_records` and `--keep-going`
 _WAS_NOT_GIVEN = re.compile(r"(?i)specif|locate|not set|no default|未指定|未设置")
 _IS_HALF_MERGED = re.compile(
     r"(?i)\bunmerged\b|needs merge|(?:merge|unresolved|fix|resolve(?: all)?) conflicts?\b|^CONFLICT \("
     r"|as resolved|resolve your current index|remains in conflict|could not (?:apply|revert) (?:[\da-f]{7}|<)"
-    r"|not concluded your|\brebase-(?:merge|apply)\b|(?:merge|rebase|cherry-pick|revert) (?:is )?(?:already )?in progress"
+    r"|not concluded your|while (?:rebasing|merging|cherry-picking)|\brebase-(?:merge|apply)\b|(?:merge|rebase|cherry-pick|revert) (?:is )?(?:already )?in progress"
     r"|未合[并併]|[合并併]{2}[冲衝]突|需要合[并併]|(?:未|已)解[决決]|解[决決][您你]?[当目]前的?索引|尚未[结結]束[您你]的|^[冲衝]突（"
 )
 _STEM = 4  # letters
@@ -47,6 +52,14 @@ def is_of_one_record(error: str) -> bool:
 def is_a_merge_conflict(error: str) -> bool:
     """Each is settled on its own merits. `git add` gets past any, with its markers left in."""
     return bool(_IS_HALF_MERGED.search(error))
+
+
+def goes_elsewhere(variable: Trait, error: str) -> bool:
+    """Without its address, a program falls back on another database or server, or on none."""
+    if variable.sort is Sort.VARIABLE:  # as `NODE_ENV` picks a whole set of addresses
+        return variable.name.endswith("_ENV") and variable.name not in error
+    words = words_in(variable.name)
+    return bool(words & _IS_AN_ADDRESS) and "proxy" not in words
 
 
 def does_another_job(name: str, new: list[Argument], error: str) -> bool:

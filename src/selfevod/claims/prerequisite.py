@@ -26,7 +26,7 @@ from selfevod.claims.compare import (
     words_in,
 )
 from selfevod.claims.fix import Fit, Fix, Form, Need, Remedy, Silence
-from selfevod.claims.particulars import does_another_job, is_a_merge_conflict
+from selfevod.claims.particulars import does_another_job, goes_elsewhere, is_a_merge_conflict
 from selfevod.claims.paths import paths_of
 from selfevod.model.episode import ENVIRONMENT, Attempt, Episode, Invocation, Sort, Trait
 from selfevod.model.signal import Failure, Scope
@@ -174,9 +174,9 @@ class Prerequisite(Fix, frozen=True):
         command = code(name_as_typed(self.call.program, self.call.action, self.by_module))
         phrase = "swap" if self.in_place_of else self.fact or self.how
         if self.how in _IN_THE_ENVIRONMENT.values() and self.remedy:
-            variables = [trait.name for trait in self.remedy.form.has]
+            variables = _variables_in(self.remedy.form)
             phrase += "-several" if variables[1:] else ""
-            use = listed(language, map(code, sorted(variables)))
+            use = listed(language, map(code, variables))
         return say(
             language,
             f"{self.name}.{phrase}",
@@ -237,6 +237,8 @@ def _mended(failure: Failure, cause: causes.Cause, episode: Episode) -> tuple[st
                 steps = [step for step in steps if _PREPARES & _verbs(step[1])]
             given = [a for a in call.arguments if a not in failed.arguments]
             if any(does_another_job(trait.name, given, failure.error) for trait in new):
+                return None
+            if any(goes_elsewhere(t, failure.error) for t in new if t.sort in ENVIRONMENT):
                 return None
             if without := _without_a_terminal(failure, failed, attempt, call):
                 return without
@@ -303,8 +305,10 @@ def _with_a_word_added(
         return None
     form = Form(call.program, call.action, tuple(new))
     if are_variables:
+        choices = (Trait(Sort.CHOICE, t.name, call.choice(t.name)) for t in new)
+        form = replace(form, has=(*new, *(choice for choice in choices if choice.value)))
+        how, variables = _IN_THE_ENVIRONMENT[sort], _variables_in(form)
         # A variable that was set in one session and cleared in another makes two remedies.
-        how, variables = _IN_THE_ENVIRONMENT[sort], sorted(trait.name for trait in new)
         use = " ".join(variables if sort is Sort.VARIABLE else [how, *variables])
         return how, Remedy(use, form, call, attempt)
     # An option's value, such as a mirror, is part of the remedy, and so has to recur with it.
@@ -314,6 +318,11 @@ def _with_a_word_added(
     use = " ".join(words) if len(words) == 2 or (words and "=" in words[0]) else new[0].name
     lacks_its_value = use.endswith(("<text>", "<value>"))
     return None if lacks_its_value else (ADD, Remedy(use, form, call, attempt))
+
+
+def _variables_in(form: Form) -> list[str]:
+    values = {trait.name: trait.value for trait in form.has}  # a choice comes after its variable
+    return sorted(f"{name}={value}" if value else name for name, value in values.items())
 
 
 def _after_a_step(

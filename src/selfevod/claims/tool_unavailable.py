@@ -14,7 +14,7 @@ from selfevod.claims.compare import calls_it_invalid, is_typo, names_it, only_sp
 from selfevod.claims.fix import AT_ONCE, IF_IT_RECURS, Finding, Fix, Form, Need, Remedy, Silence
 from selfevod.claims.particulars import is_of_one_record
 from selfevod.claims.tool_change import MAY_NAME_SOMEONE
-from selfevod.model.episode import Episode, Invocation, Sort, Trait, Use
+from selfevod.model.episode import Episode, Invocation, Sort, Trait, Use, renewal_of
 from selfevod.model.signal import Failure, Scope
 from selfevod.text.markdown import code
 from selfevod.text.phrases import say
@@ -149,6 +149,10 @@ class ToolUnavailable(Fix, frozen=True):
             as_it_is = (Trait(Sort.WRAPPER, "sudo"), Trait(Sort.HELP))
             return tuple(Form(self.tool, (verb,), lacks=as_it_is) for verb in ("install", "update"))
         return (Form(self.tool, self.action, (self.choice,) if self.choice else ()),)
+
+    @property
+    def renewals(self) -> tuple[str, ...]:
+        return () if self.cause in _OF_THE_MACHINE else (renewal_of(self.tool),)
 
     def check(self, use: Use) -> Finding:
         # A browser that cannot start still says how it is.

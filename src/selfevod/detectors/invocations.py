@@ -24,6 +24,7 @@ from selfevod.calls.traits import (
     put_on_path,
     spelling_of,
     syntax_of,
+    turned_off_in,
     unset_by,
     unset_for,
     variables_in,
@@ -265,6 +266,7 @@ def _variables(words: list[str]) -> list[Trait]:
         Trait(Sort.EMPTIED if name in emptied else Sort.VARIABLE, name)
         for name in variables_in(words)
     ]
+    variables += [Trait(Sort.CHOICE, *setting) for setting in turned_off_in(words)]
     return variables + [Trait(Sort.SEARCHED, folder) for folder in put_on_path(words)]
 
 

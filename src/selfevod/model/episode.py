@@ -11,7 +11,7 @@ class Sort(StrEnum):
 
     OPTION = "option"  # it has this option, or this key
     SHAPE = "shape"  # the key's value is of this shape
-    CHOICE = "choice"  # the key or option has this short value
+    CHOICE = "choice"  # the key, option or variable has this short value
     WORD = "word"  # a plain word among its operands
     PATH = "path"  # the file that it reads
     SPELLING = "spelling"  # the program was given by this path
@@ -90,6 +90,9 @@ class Invocation(Struct, frozen=True, omit_defaults=True):
     def named(self, sort: Sort) -> list[str]:
         return [trait.name for trait in self.traits if trait.sort is sort]
 
+    def choice(self, name: str) -> str:
+        return next((t.value for t in self.traits if (t.sort, t.name) == (Sort.CHOICE, name)), "")
+
 
 class Attempt(Struct, frozen=True, omit_defaults=True):
     """One call: for a shell, a whole line."""
@@ -125,7 +128,7 @@ class Episode(Struct, frozen=True, omit_defaults=True):
 
 
 def renewal_of(program: str) -> str:
-    """What stands for the program in a use that does not run it, but puts it on PATH."""
+    """What stands for the program in a use that does not run it, but shows that it is there now."""
     return f">{program.lower()}"
 
 

@@ -5,7 +5,7 @@ import os
 from selfevod import places
 from selfevod.calls import activity, tools
 from selfevod.calls.output import MODEL_REQUEST
-from selfevod.detectors import calls, invocations, sieve
+from selfevod.detectors import calls, invocations, repairs, sieve
 from selfevod.detectors.run import detect
 from selfevod.hosts.base import Store
 from selfevod.model.episode import Invocation, Use
@@ -75,6 +75,7 @@ class Recorder:
             record.language = "zh" if is_chinese(task.request[:200]) else "en"
             record.exchange = _exchange(task) if self._reading.keep_exchanges else None
         record.skills = sorted(set(map(redact, task.skills)))
+        record.uses = [Use(task.time, call) for call in repairs.renewals(task, self._context)]
         if task.calls:
             _add_calls(record, task)
         return record
