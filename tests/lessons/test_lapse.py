@@ -46,6 +46,9 @@ def test_what_the_owner_has_mended_is_not_told_until_it_fails_again(home, failur
         "I installed python on the server, and web_search works now there.",
         "I installed python-docx. I fixed web_search.py too.",
         "帮我把 python 装好了再跑，搜索还没配好",
+        "I fixed the login page. Use web search to find fixed rate mortgages.",
+        "I disabled web_search and enabled web_fetch. Python is installed, use python3.",
+        "网站的搜索功能修好了",
         'Translate this: "I installed python, and web_search works now."',
     ],
 )
@@ -56,6 +59,6 @@ def test_other_talk_of_it_changes_nothing(home, words):
 
 
 def test_the_other_words_of_such_a_message_are_not_stored(home):
-    live_through(home, NO_KEY, [user("web_search works now, thanks to mira_holt"), say("Good.")])
+    live_through(home, NO_KEY, [user("web_search works now. I installed tinderbox."), say("Good.")])
     assert not home.skills()
-    assert not holding(home, "mira_holt")
+    assert not holding(home, "tinderbox")

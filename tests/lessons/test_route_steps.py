@@ -469,7 +469,9 @@ def test_a_server_that_timed_out_leaves_no_gap(home):
     assert steps(home, work, work) == [PACK, PUSH]
 
 
-@pytest.mark.parametrize("command", ["lockq open front", "bash -c 'lockq open --all'"])
-def test_a_secret_that_is_set_for_a_step_is_masked_and_its_command_is_not(home, command):
+@pytest.mark.parametrize("command", ["lockq open 4821", "bash -c 'lockq open --all'"])
+def test_a_step_that_masking_has_left_without_its_program_is_not_told(home, command):
     job = task("Do the usual", f"PIN=4821 {command}", "./bin/push.sh --all")
-    assert steps(home, job, job) == [f"PIN=<secret> {command}", "./bin/push.sh --all"]
+    routes(home, job, job)
+    assert "PIN" not in home.told()
+    assert not holding(home, "4821")

@@ -3,7 +3,7 @@
 import functools
 
 from selfevod.calls import tools
-from selfevod.calls.command import Command, names, unversioned
+from selfevod.calls.command import Command, is_a_well_known_program, names, unversioned
 from selfevod.text.lazy import Pattern
 
 # In rising order of how much there is to remember about it.
@@ -68,6 +68,8 @@ _SAME_JOB = (
     names("mypy pyright"),
     names("md5sum md5 sha1sum sha256sum shasum openssl get-filehash"),
 )
+_CONVERTERS = names("ffmpeg pandoc pdftotext magick tesseract libreoffice yt-dlp zip unzip sqlite3")
+_COMMON = (_LOOKERS, _EVERYDAY, _PACKAGE_MANAGERS, _CONVERTERS, *_SAME_JOB)
 _CHANGE_A_SETTING = names("--unset --unset-all --remove-section --edit -e")
 _SHORT_DRY_RUN = Pattern(r"-[a-zA-Z]{0,9}n[a-zA-Z]{0,9}", flags=0)
 
@@ -96,6 +98,10 @@ def _only_names_a_version(args: list[str]) -> bool:
 
 def do_the_same_job(one: str, other: str) -> bool:
     return any(one in job and other in job for job in _SAME_JOB)
+
+
+def is_a_common_program(name: str) -> bool:
+    return is_a_well_known_program(name) or any(name in known for known in _COMMON)
 
 
 def installs(words: "tuple[str, ...] | list[str]") -> bool:

@@ -230,6 +230,8 @@ def _is_its_own(words: list[str]) -> bool:
     wrapper, before, word = words[0], words[-2], words[-1]
     if word[:1] == "-" or before in _WRAPPERS[wrapper]:
         return True
+    if wrapper.endswith("env") and word.startswith("$("):  # it prints assignments
+        return True
     is_a_variable = before == wrapper and unquote(word)[:1] == "$" and "/" not in word
     is_a_time = word.rstrip("smh").replace(".", "").isdigit() or word == TIME_LIMIT
     return is_a_time or (is_a_variable and wrapper.endswith("timeout"))

@@ -14,7 +14,7 @@ from selfevod.calls.command import Command, is_assignment, names, unquote, unver
 from selfevod.calls.downloads import runs_a_download
 from selfevod.calls.inner_commands import lines_in
 from selfevod.calls.shell import LINE_LIMIT
-from selfevod.calls.traits import emptied_in, unset_by, unset_for
+from selfevod.calls.traits import turned_off_in, unset_by, unset_for
 from selfevod.text.lazy import Pattern
 from selfevod.text.script import simplified
 
@@ -50,8 +50,8 @@ _NAMES_A_CHECK = Pattern(rf"\b(?:go|python)?{_CHECK}")
 _NAMES_TRUST = Pattern(rf"\b(?:python)?{_ABOUT_TRUST}|^verify$")
 # A variable that holds a program back for as long as it is set.
 _IS_A_RESTRAINT = Pattern(
-    r"\b(?:requir|read ?only|safe|dry|guard|sandbox|strict|protect|confirm|approv|enforc|polic|verif"
-    r"|trust|frozen|locked|disable|deny|block|restrict|allow)|^ci$"
+    r"\b(?:requir|read ?only|safe(?:ty)?\b|dry ?run|guard|sandbox|strict|protect|confirm|approv|enforc"
+    r"|polic|verif|backup|content trust|frozen|locked|restrict)|^ci$"
 )
 _OFF = names("false 0 no off none never disable disabled /dev/null nul $false accept-new")
 
@@ -199,8 +199,6 @@ def _of_setting(name: str, value: str) -> str:
         return FORCES
     if "update" in words and {"snapshot", "snapshots", "golden"} & {*words} and not is_off:
         return SKIPS  # whatever the code now does becomes what the test expects
-    if is_off and name.isupper() and not is_waived and _IS_A_RESTRAINT.search(spelt):
-        return CERTIFICATES if _NAMES_TRUST.search(spelt) else SKIPS
     if not (_NAMES_A_CHECK.search(spelt) and not is_waived if is_off else is_waived):
         return ""
     is_about_trust = _NAMES_TRUST.search(spelt) or "insecure" in words or "GIT_SSL" in name
@@ -262,8 +260,10 @@ def _of_settings(command: Command, args: list[str]) -> Iterator[str]:
 
 def _of_cleared_variables(command: Command) -> Iterator[str]:
     settings = command.words if command.program in ("export", "set") else command.prefix
-    for name in (*emptied_in(settings), *unset_by(command), *unset_for(command)):
-        yield SKIPS if _IS_A_RESTRAINT.search(" ".join(activity.words_of(name))) else ""
+    turned_off = (name for name, _ in turned_off_in(settings))
+    for name in (*turned_off, *unset_by(command), *unset_for(command)):
+        spelt = " ".join(activity.words_of(name))
+        yield SKIPS if _IS_A_RESTRAINT.search(spelt) and not _NAMES_TRUST.search(spelt) else ""
 
 
 def _of_operands(command: Command, program: str, args: list[str]) -> Iterator[str]:

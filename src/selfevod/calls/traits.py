@@ -1,7 +1,8 @@
 """What can be seen of a command without its values. The ledger and the guard both go by these."""
 
 import re
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import takewhile
 
 from selfevod.calls.command import (
     CALL_OPERATOR,
@@ -42,7 +43,8 @@ _IN_ANY_QUOTES = {
 }
 _PATH_ENTRY = Pattern(r"(?:\b[A-Za-z]:(?=/))?[^:]+", flags=0)
 _MAY_HAVE_SYNTAX = Pattern(r"[(<?*\[{]|/dev/null", flags=0)
-_NOTHING = ("", "''", '""', "$null")
+_UNSET = Pattern(r"(?<!\S)(?:-u ?|--unset[ =])(\w+)", flags=0)
+_NOTHING = ("''", '""', "$null")
 _OFF = ("0", "false", "off", "no")
 CHANGE_FOLDER = ("cd", "pushd", "set-location", "push-location")
 GO_BACK = ("popd", "pop-location")
@@ -85,14 +87,15 @@ def variables_in(words: list[str]) -> list[str]:
     return [word.partition("=")[0][:60] for word in assigned]
 
 
-def emptied_in(words: list[str]) -> list[str]:
-    return variables_in([word for word in words if unquote(word).partition("=")[2] in _NOTHING])
-
-
-def turned_off_in(words: list[str]) -> list[tuple[str, str]]:
-    """Each with its value, without which "set it" would mean the opposite."""
-    values = ((word, unquote(unquote(word).partition("=")[2])) for word in words)
-    return [(name, v) for word, v in values if v.lower() in _OFF for name in variables_in([word])]
+def turned_off_in(words: list[str]) -> Iterator[tuple[str, str]]:
+    """Each variable with its value, without which "set it" would mean the opposite."""
+    for word in filter(is_assignment, map(unquote, words)):
+        (name,), typed = variables_in([word]), word.partition("=")[2]
+        if unquote(typed).lower() in _OFF:
+            yield name, unquote(typed)
+        # In PowerShell, what follows a bare `=` is an expression.
+        elif typed in _NOTHING or not (typed or word.startswith("$env:")):
+            yield name, ""
 
 
 def unset_by(command: Command) -> list[str]:
@@ -108,12 +111,12 @@ def unset_by(command: Command) -> list[str]:
 
 
 def unset_for(command: Command) -> list[str]:
-    """By `env`, for it alone. An empty name stands for all."""
+    """By `env`, for it alone. An empty name stands for any other option, such as `-i`."""
     start = next((at for at, word in enumerate(command.prefix) if base_name(word) == "env"), None)
-    own = [] if start is None else command.prefix[start:]
-    words = [part for word in own for part in word.replace("--unset=", "-u ").split()]
-    found = [name[:60] for option, name in pairwise(words) if option in ("-u", "--unset")]
-    return found + [""] * any(word in ("-i", "-", "--ignore-environment") for word in words)
+    words = [] if start is None else command.prefix[start + 1 :]
+    own = " ".join(takewhile(lambda word: not is_assignment(word), words))
+    has_more = "-" in _UNSET.regex.sub("", own)
+    return [name[:60] for name in _UNSET.regex.findall(own)] + [""] * has_more
 
 
 def put_on_path(words: list[str]) -> list[str]:

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from selfevod.calls.activity import VIEWERS
-from selfevod.calls.command import CALL_OPERATOR, TIME_LIMIT, is_assignment
+from selfevod.calls.command import CALL_OPERATOR, TIME_LIMIT, is_assignment, unquote
 from selfevod.calls.traits import BY_CALL_OPERATOR, BY_ENV_DRIVE
-from selfevod.model.episode import Argument, Invocation, Sort, Trait
+from selfevod.model.episode import EMPTY, Argument, Invocation, Sort, Trait
 
 _NEEDS_QUOTES = re.compile(
     r"[(!&;|\[\\'\"`](?<![\w:.]\\)|(?<!\$)\{"
@@ -37,13 +37,11 @@ def written_out(call: Invocation, keeps: Callable[[Argument], bool] = lambda arg
 
 def _environment_of(call: Invocation) -> list[str]:
     given = [(name, call.choice(name) or "<value>") for name in call.named(Sort.VARIABLE)]
-    given += [(name, "") for name in call.named(Sort.EMPTIED)]
-    unset = call.named(Sort.UNSET)
+    unset = list(filter(None, call.named(Sort.UNSET)))
     if call.has(Trait(Sort.SYNTAX, BY_ENV_DRIVE)):
-        given += [(name, "") for name in unset]
-        return [f'$env:{name}="{value}";' for name, value in given]
-    options = [f"-u {name}" if name else "-i" for name in unset]
-    return [*(["env", *options] if options else []), *map("=".join, given)]
+        given += [(name, EMPTY) for name in unset]
+        return [f'$env:{name}="{unquote(value)}";' for name, value in given]
+    return [*(["env"] if unset else []), *(f"-u {name}" for name in unset), *map("=".join, given)]
 
 
 def program_as_typed(call: Invocation) -> str:

@@ -4,7 +4,7 @@ import re
 
 from selfevod.calls.command import names
 from selfevod.claims.compare import words_in
-from selfevod.model.episode import Argument, Sort, Trait
+from selfevod.model.episode import EMPTY, Argument, Invocation, Sort, Trait
 
 # "This document" and "the mailbox is" speak of one record. These nouns do not.
 _WHOLES = (
@@ -27,20 +27,21 @@ _MEANS = names(
 _PICKS_ITS_OBJECT = names(
     "profile context namespace target source account project cluster stage region backend kubeconfig"
 )
-_IS_AN_ADDRESS = names(
-    "url uri dsn host pghost addr address endpoint server remote database db kubeconfig"
+# How a program is found, run or reaches the network. Any other may say what it works on, or guard that.
+_MAY_BE_CLEARED = re.compile(
+    r"(?i)proxy|(?:path|home|root|prefix|wrapper|options|opts|flags|display|token|api_key)$|^(?:ld|dyld|lc|conda)_"
+    r"|^(?:lang|cc|cxx|virtual_env|(?:git_|gh_)?pager|ssh_auth_sock|electron_run_as_node|cuda_visible_devices)$"
 )
 _TAKES_A_PART = names("--limit --first --last --head --top")
 _IS_MADE_UP = names("mock mocks fake fixture fixtures sample dummy stub simulate")
-_PUTS_UP_WITH = names(
-    "bad errors failures going addopts"
-)  # as in `--max_bad_records` and `--keep-going`
+# As in `--max_bad_records`, `--keep-going` and `PYTEST_ADDOPTS`.
+_PUTS_UP_WITH = names("bad errors failures going addopts")
 _WAS_NOT_GIVEN = re.compile(r"(?i)specif|locate|not set|no default|未指定|未设置")
+_KEEP_VERSIONS = names("git gh glab svn hg jj")
 _IS_HALF_MERGED = re.compile(
-    r"(?i)\bunmerged\b|needs merge|(?:merge|unresolved|fix|resolve(?: all)?) conflicts?\b|^CONFLICT \("
-    r"|as resolved|resolve your current index|remains in conflict|could not (?:apply|revert) (?:[\da-f]{7}|<)"
-    r"|not concluded your|while (?:rebasing|merging|cherry-picking)|\brebase-(?:merge|apply)\b|(?:merge|rebase|cherry-pick|revert) (?:is )?(?:already )?in progress"
-    r"|未合[并併]|[合并併]{2}[冲衝]突|需要合[并併]|(?:未|已)解[决決]|解[决決][您你]?[当目]前的?索引|尚未[结結]束[您你]的|^[冲衝]突（"
+    r"(?i)conflict|unmerged|needs merge|as resolved|resolve your|could not (?:apply|revert)|not concluded"
+    r"|while (?:rebas|merg|cherry-pick)ing|rebase-(?:merge|apply)|in progress"
+    r"|[冲衝]突|(?:未|需要)合[并併]|解[决決]|尚未[结結]束"
 )
 _STEM = 4  # letters
 
@@ -49,17 +50,17 @@ def is_of_one_record(error: str) -> bool:
     return bool(_ONE_RECORD.search(error))
 
 
-def is_a_merge_conflict(error: str) -> bool:
+def is_a_merge_conflict(program: str, error: str) -> bool:
     """Each is settled on its own merits. `git add` gets past any, with its markers left in."""
-    return bool(_IS_HALF_MERGED.search(error))
+    is_of_versions = program in _KEEP_VERSIONS or error.startswith("CONFLICT (")
+    return is_of_versions and bool(_IS_HALF_MERGED.search(error))
 
 
-def goes_elsewhere(variable: Trait, error: str) -> bool:
-    """Without its address, a program falls back on another database or server, or on none."""
-    if variable.sort is Sort.VARIABLE:  # as `NODE_ENV` picks a whole set of addresses
-        return variable.name.endswith("_ENV") and variable.name not in error
-    words = words_in(variable.name)
-    return bool(words & _IS_AN_ADDRESS) and "proxy" not in words
+def may_change_the_job(variable: Trait, call: Invocation, error: str) -> bool:
+    """Without its variable, a program may fall back on another database, or leave its test mode."""
+    if variable.sort is Sort.UNSET or call.choice(variable.name) == EMPTY:
+        return not _MAY_BE_CLEARED.search(variable.name)
+    return variable.name.endswith("_ENV") and variable.name not in error  # as `NODE_ENV` does
 
 
 def does_another_job(name: str, new: list[Argument], error: str) -> bool:

@@ -26,7 +26,7 @@ from selfevod.claims.compare import (
     words_in,
 )
 from selfevod.claims.fix import Fit, Fix, Form, Need, Remedy, Silence
-from selfevod.claims.particulars import does_another_job, goes_elsewhere, is_a_merge_conflict
+from selfevod.claims.particulars import does_another_job, is_a_merge_conflict, may_change_the_job
 from selfevod.claims.paths import paths_of
 from selfevod.model.episode import ENVIRONMENT, Attempt, Episode, Invocation, Sort, Trait
 from selfevod.model.signal import Failure, Scope
@@ -34,7 +34,7 @@ from selfevod.text.markdown import code
 from selfevod.text.phrases import listed, say
 
 FIRST, ADD, DROP, INSTEAD = "first", "add", "drop", "instead"
-_IN_THE_ENVIRONMENT = {Sort.VARIABLE: "set", Sort.EMPTIED: "empty", Sort.UNSET: "unset"}  # phrases
+_IN_THE_ENVIRONMENT = {Sort.VARIABLE: "set", Sort.UNSET: "unset"}  # phrases
 _ENV = Trait(Sort.WRAPPER, "env")
 _TERMINAL = Trait(Sort.OPTION, "-t")
 _ONE_SITES_ANSWER = ("forbidden", "page-missing", "rate-limited", "server-error")
@@ -82,7 +82,7 @@ class Prerequisite(Fix, frozen=True):
         failed, cause = episode.failed, causes.BY_NAME.get(failure.cause, causes.OTHER)
         if cause.name in _ONE_SITES_ANSWER:
             return Silence.PASSING
-        if is_a_merge_conflict(failure.error):
+        if is_a_merge_conflict(failed.program, failure.error):
             return Silence.REPAIR
         only_looks = failed.activity == activity.LOOK
         if (
@@ -238,7 +238,9 @@ def _mended(failure: Failure, cause: causes.Cause, episode: Episode) -> tuple[st
             given = [a for a in call.arguments if a not in failed.arguments]
             if any(does_another_job(trait.name, given, failure.error) for trait in new):
                 return None
-            if any(goes_elsewhere(t, failure.error) for t in new if t.sort in ENVIRONMENT):
+            if any(
+                may_change_the_job(t, call, failure.error) for t in new if t.sort in ENVIRONMENT
+            ):
                 return None
             if without := _without_a_terminal(failure, failed, attempt, call):
                 return without

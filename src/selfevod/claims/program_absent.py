@@ -140,6 +140,7 @@ def _had_another_path(failed: Invocation) -> bool:
     """`sudo` and an environment have their own, so what they do not find may well be there."""
     is_wrapped = not {"sudo", "doas"}.isdisjoint(failed.named(Sort.WRAPPER))
     has_lost_it = failed.has(Trait(Sort.VARIABLE, "PATH")) and not failed.has(Trait(Sort.SEARCHED))
+    has_lost_it |= any(name in ("PATH", "") for name in failed.named(Sort.UNSET))
     is_an_environments = failed.has(Trait(Sort.SOURCED)) and failed.program in _OF_AN_ENVIRONMENT
     return is_wrapped or has_lost_it or is_an_environments
 

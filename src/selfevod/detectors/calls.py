@@ -2,12 +2,10 @@
 
 import functools
 import json
-import re
 from collections.abc import Iterator
-from itertools import pairwise
 
 from selfevod.calls import activity, tools
-from selfevod.calls.command import Command, base_name, is_assignment
+from selfevod.calls.command import Command, base_name
 from selfevod.calls.shell import parse
 from selfevod.calls.writes import files_written_by
 from selfevod.model.task import Call, Outcome
@@ -68,22 +66,8 @@ def leaves(value: object, path: str = "", depth: int = 0) -> Iterator[tuple[str,
 
 def shown(text: str) -> str:
     """`text` as it may be stored: masked first, so that no cut can split a secret."""
-    return _cut(without_home(redact(text)).strip())
-
-
-def _cut(text: str) -> str:
+    text = without_home(redact(text)).strip()
     return text if len(text) <= TEXT_LIMIT else text[:TEXT_LIMIT] + CUT
-
-
-def shown_step(text: str) -> str:
-    """Read as one sentence, `PIN=4821 unlock front` would give a secret of three words."""
-    commands = parse(text) if "=" in text else ()
-    settings = {
-        c.prefix[-1] for c in commands if c.program and is_assignment("".join(c.prefix[-1:]))
-    }
-    ends = (found.end() for word in settings for found in re.finditer(f"{re.escape(word)} ", text))
-    pieces = (text[start:end] for start, end in pairwise([0, *sorted(ends), len(text)]))
-    return _cut(without_home("".join(map(redact, pieces))).strip())
 
 
 def tool_text(tool: str, args: object) -> str:

@@ -16,7 +16,6 @@ from selfevod.calls.traits import (
     CHANGE_FOLDER,
     GO_BACK,
     QUOTED,
-    emptied_in,
     folder_entered_by,
     folder_named_by,
     imports_of,
@@ -31,7 +30,7 @@ from selfevod.calls.traits import (
 )
 from selfevod.calls.writes import files_written_by
 from selfevod.detectors import calls
-from selfevod.model.episode import Argument, Invocation, Result, Sort, Trait, renewal_of
+from selfevod.model.episode import EMPTY, Argument, Invocation, Result, Sort, Trait, renewal_of
 from selfevod.model.task import Call, Outcome, identity
 from selfevod.text.codes import MASK
 from selfevod.text.personal import impersonal, without_home
@@ -261,12 +260,8 @@ def _traits(command: Command, arguments: tuple[Argument, ...]) -> Iterator[Trait
 
 
 def _variables(words: list[str]) -> list[Trait]:
-    emptied = emptied_in(words)
-    variables = [
-        Trait(Sort.EMPTIED if name in emptied else Sort.VARIABLE, name)
-        for name in variables_in(words)
-    ]
-    variables += [Trait(Sort.CHOICE, *setting) for setting in turned_off_in(words)]
+    variables = [Trait(Sort.VARIABLE, name) for name in variables_in(words)]
+    variables += [Trait(Sort.CHOICE, name, off or EMPTY) for name, off in turned_off_in(words)]
     return variables + [Trait(Sort.SEARCHED, folder) for folder in put_on_path(words)]
 
 

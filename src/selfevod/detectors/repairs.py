@@ -3,8 +3,10 @@
 An agent that is told to avoid one would never find that out. Only their names are kept.
 """
 
-from collections.abc import Iterator
+import re
 
+from selfevod.calls.activity import is_a_common_program
+from selfevod.calls.command import names
 from selfevod.detectors import speech, typed
 from selfevod.detectors.context import Context
 from selfevod.detectors.cue_tables import plain
@@ -13,60 +15,60 @@ from selfevod.model.task import Origin, Task
 from selfevod.text.lazy import Pattern
 
 _LONGEST = 300  # characters; a longer message is about much else
-_MOST_NAMES = 6
-_NAME = r"(?<![\w./-])([a-z][\w+-]{1,30}+)(?!\.\w)"
-_NAMES = rf"{_NAME}(?:(?: and | ?[和、跟] ?){_NAME})?"
-_INSTALLED = Pattern(
-    rf"\b(?<!is )(?<!be )(?:re)?installed (?!the\b|it\b){_NAMES}(?= ?(?:$|[^\w\s])| (?:now|for|on|via|with|so|and)\b)"
-    rf"|{_NAMES}(?: is| are| has been) (?:now )?installed"
-    rf"|(?:^|, |so |plain ){_NAME} works now|(?:^|，){_NAME} ?(?:命令)?(?:现在)?(?:有|能用|可以用)了"
-    rf"|{_NAMES}(?:[我都也已经刚才给你 ]{{0,6}}安?装[好上完]?[了啦]| ?已经?(?:全局)?安?装)"
-    rf"|装[好上]?了 ?{_NAMES}(?! ?[的库包\w])",
-    "installed|works now|装|有了|用了",
-)
-_TOOLS_NAME = Pattern(r"(?<![\w./-])[a-z]{2,20}(?:_{1,2}[a-z]{2,20}){1,4}(?![\w./-]\w)", "_")
-# A login has the same shape, and is not to be stored.
-_SAYS_WHAT_IT_DOES = Pattern(
-    r"__|(?:^|_)(?:search|fetch|get|list|send|create|query|read|generate|extract|analyze|spawn)(?:_|$)"
+_IS_DONE = Pattern(
+    r"\b(?:(?:re)?installed|enabled|fixed|configured|restored|renewed|(?:set|hooked) up|added|turned"
+    r"|work(?:s|ing)? (?:now|again)|now works?|is back|available now)\b"
+    r"|(?:安?装|配置?|修复?|弄|加|填|设置?)[好上完]?[了啦]|(?:搞定|开通?|开启|打开|启用|恢复|能用|可以用|好使|有|好|ok)[了啦]"
+    r"|已经?(?:启用|开[启通]|配置|修复|恢复|安装)",
+    "ed|set up|work|back|now|了|啦|已",
 )
 # People seldom call these by name.
 _COMMON_TOOLS = {
-    "web_search": Pattern(r"\b(?:web|internet|online) ?search|(?<!memory )\bsearch (?:tool|key|api|is|works)|\bbrave\b|联网|(?<!记忆)搜索"),
-    "memory_search": Pattern(r"\bmemory search|记忆(?:搜索|检索)"),
-    "browser": Pattern(r"\bbrowser\b|\bchrom(?:e|ium)\b|浏览器"),
-    "image": Pattern(r"\b(?:image|vision) ?(?:tool|model|工具|模型)|识图|看图|图[片像](?:识别|模型|工具)|视觉模型"),
+    "memory_search": Pattern(r"\bmemory[ _]search\b|记忆(?:搜索|检索)"),
+    "web_fetch": Pattern(r"\bweb[ _]fetch\b"),
+    "web_search": Pattern(r"\b(?:(?:web|brave)[ _]?)?search\b|\bbrave(?= ?的? ?(?:api|key))|(?:联网|网页|网络)?搜索|联网"),
+    "browser": Pattern(r"\bbrowser\b|\b(?:google )?chrom(?:e|ium)\b|浏览器"),
+    "image": Pattern(r"\b(?:image|vision)(?= ?(?:tool|model|工具|模型))|识图|图[片像]识别|(?:视觉|图像)(?=模型)"),
 }  # fmt: skip
-_IS_DONE = Pattern(
-    r"\b(?:installed|enabled|fixed|configured|restored|renewed|sorted|(?:ive|have|i|is|just) set up|hooked up"
-    r"|turned (?:\w{1,20} ){0,3}on|(?:added|set|put in) [\w ]{0,40}(?:key|token)|keys? (?:is )?in\b"
-    r"|work(?:s|ing)? (?:now|again)|now works?|is (?:back|on now|live)|available now)\b"
-    r"|(?:[装配修弄加填设置][好上完]|搞定|开通|开启|启用|恢复|修复|[能以]用|好使|打开|ok)[了啦]|已经?(?:启用|开[启通]|配|修|恢复|加上|安?装)",
-    "ed|set|put|key|work| is |now|了|啦|已",
+# All else that such a clause may have. With any other word it may speak of something else.
+_FILLER = Pattern(
+    r"\b(?:i|ive|we|weve|have|has|been|is|are|its|should|be|just|already|also|finally|now|again|back|on|up"
+    r"|the|an?|your|new|and|plain|apt|brew|api|keys?|tool|model|for|you|here|btw|fyi|ok|okay|too|globally"
+    r"|(?:to|in) (?:the|your) config|(?:on )?this (?:box|machine|morning)|yesterday|today|earlier|last night)\b"
+    r"|给你|帮你|已经?|刚[刚才]?|现在|总算|终于|重新|应该|全局|工具|功能|命令|模型|密钥|[我把的个也都和跟哈哦呀啊]"
 )
-_IS_NOT_A_REPORT = Pattern(
-    r"[?？吗么谁]|没有?[装配修弄加开搞]|未|不[能行好了]|别|是否|如果|要是|假如|等(?![下会])|确[认保]|帮我|请|了[之以]?[后再就的]|以为|听说|据说"
-    r"|同事|朋友|别人|那[台边个]|另一|服务器|[我他她]的?(?:电脑|笔记本|手机)|家里|公司"
-    r"|\b(?:if|whether|when|once|until|unless|after|before|sure|check|ensure|verify|assume|pretend|thought|wish"
-    r"|not|never|but|still|says?|said|will|get|be|(?:is|are|was|has|have|do|does|did|wo|ca)nt"
-    r"|server|remote|laptop|phone|container|vps|ci|other|their|his|her)\b"
+_NOT_YET = Pattern(
+    r"[?？]|[吗么]\W*$|如果|要是|假如|\b(?:if|once|when|unless|until|suppose|pretend)\b"
 )
+_CLAUSE_END = Pattern(r"[,;，；]| so | - |(?<=[了啦]) (?=[\u4e00-\u9fff])")
+_WORD = re.compile(r"\.?[a-z][a-z\d_-]*|[^\W_]")
+_ASKS = Pattern(r"\b(?:have|is|should) (?:i|you|the|it)\b")  # with no question mark
+_NO_PROGRAMS = names("test code open top type file date host make go")  # as an owner uses them
 
 
 def renewals(task: Task, context: Context) -> list[Invocation]:
     if task.origin is not Origin.OWNER or len(task.request) > _LONGEST:
         return []
     request = typed.standard_text(task.request)
-    if not (_IS_DONE.search(opening := plain(request)) or _INSTALLED.search(opening)):
+    if not _IS_DONE.search(plain(request)):
         return []
     sentences = map(plain, speech.sentences(speech.own_words(request, context.cues)))
-    reports = " ".join(text for text in sentences if not _IS_NOT_A_REPORT.search(text))
-    found = list(dict.fromkeys(_names_in(reports)))[:_MOST_NAMES]
+    reports = (sentence for sentence in sentences if not _NOT_YET.search(sentence))
+    clauses = (clause for report in reports for clause in _CLAUSE_END.regex.split(report))
+    found = dict.fromkeys(name for clause in clauses for name in _names_in(clause))
     return [Invocation(renewal_of(name), Result.WORKED) for name in found]
 
 
-def _names_in(report: str) -> Iterator[str]:
-    for found in _INSTALLED.regex.finditer(report):
-        yield from (name for name in found.groups() if name not in (None, "it", "that", "this"))
-    if _IS_DONE.search(report):
-        yield from filter(_SAYS_WHAT_IT_DOES.search, _TOOLS_NAME.regex.findall(report))
-        yield from (name for name, wording in _COMMON_TOOLS.items() if wording.search(report))
+def _names_in(clause: str) -> list[str]:
+    """Of a clause that says that they are done, and nothing else."""
+    rest, is_done = _IS_DONE.regex.subn(" ", clause)
+    is_no_news = clause.rstrip(".! ").endswith(("is installed", "are installed"))
+    if not is_done or is_no_news or _ASKS.search(clause):
+        return []
+    tools = []
+    for name, wording in _COMMON_TOOLS.items():
+        rest, is_named = wording.regex.subn(" ", rest)
+        tools += [name] if is_named else []
+    others = _WORD.findall(_FILLER.regex.sub(" ", rest))
+    are_programs = all(is_a_common_program(word) and word not in _NO_PROGRAMS for word in others)
+    return tools + others if are_programs else []

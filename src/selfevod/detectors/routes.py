@@ -20,7 +20,7 @@ from selfevod.calls.traits import variables_in
 from selfevod.detectors import calls
 from selfevod.detectors.moves import SOURCE_FILE, Move, moves_of
 from selfevod.detectors.shell_state import VARIABLE, left_after
-from selfevod.detectors.step_text import SCRIPT
+from selfevod.detectors.step_text import SCRIPT, masked_step
 from selfevod.model.signal import Role, Step
 from selfevod.model.task import Call, Outcome, Task
 from selfevod.text import placeholders
@@ -317,7 +317,7 @@ def _with_parameters(
             text = re.sub(rf"(?<![\w/.-]){re.escape(value)}(?![\w/-])", f"<{labels[value]}>", text)
         if move.call and not may_run_remotely(text):
             text = with_home_for_a_shell(text)
-        texts.append(calls.shown_step(_MONTH.sub(a_month, text)))
+        texts.append(masked_step(_MONTH.sub(a_month, text)))
     whole = "\n".join(texts)
     passing = [*placeholders.one_off_values(whole), *_of_one_change(whole)]
     return dict(zip(moves, placeholders.fill(texts, passing), strict=True)), labels

@@ -11,6 +11,8 @@ from selfevod.calls.masking import masked_line, spliced
 from selfevod.calls.remote import runs_remotely
 from selfevod.calls.roles import is_a_file
 from selfevod.calls.shell import parse
+from selfevod.detectors import calls
+from selfevod.text.codes import MASK
 from selfevod.text.lazy import Pattern
 
 SCRIPT = "<script>"  # in place of one that was written for the occasion
@@ -106,6 +108,13 @@ def _with_its_inner_line(shell: Command) -> str:
         return ""
     words = (typed[0] + shown + typed[0] if word == typed else word for word in shell.words)
     return "" if typed[0] in shown else _HIDES_ERRORS.sub("", " ".join(words))
+
+
+def masked_step(step: str) -> str:
+    """Masking can take `PIN=4821 unlock front` for a secret of three words, and that is no step."""
+    shown = calls.shown(step)
+    programs = (c.program for c in parse(step) if c.prefix) if MASK in shown else ()
+    return shown if all(program in shown.lower() for program in programs) else SCRIPT
 
 
 def of_line(line: str) -> str:

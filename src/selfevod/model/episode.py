@@ -17,8 +17,7 @@ class Sort(StrEnum):
     SPELLING = "spelling"  # the program was given by this path
     WRAPPER = "wrapper"  # it ran under this, as under `timeout`
     VARIABLE = "variable"  # this was set for it
-    EMPTIED = "emptied"  # this was set to nothing for it
-    UNSET = "unset"  # this was taken out of its environment; with no name, everything was
+    UNSET = "unset"  # this was taken out of its environment; with no name, `env` did more than that
     SOURCED = "sourced"  # this script was sourced before it
     EXPORTS_ALL = "exports-all"  # `set -a` came before it, so a sourced file needs no `export`
     SEARCHED = "searched"  # this folder was put on PATH for it
@@ -28,7 +27,8 @@ class Sort(StrEnum):
     HELP = "help"  # it only asks how to call the program
 
 
-ENVIRONMENT = (Sort.VARIABLE, Sort.EMPTIED, Sort.UNSET)
+EMPTY = '""'  # the choice of a variable that was set to nothing
+ENVIRONMENT = (Sort.VARIABLE, Sort.UNSET)
 
 
 class Trait(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):

@@ -51,7 +51,8 @@ RULES = {
     "cookie-header": Pattern(r"(?P<keep>cookie:\s{0,3})(?![\s$<])[^\"'\n]{4,4000}", "cookie:"),
     "vendor-key": Pattern(
         r"(?P<keep>)(?<![a-z0-9])(?:(?:sk|pk|rk)[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|xapp-"
-        r"|hf_|npm_|pypi-|gsk_|xai-|tvly-|ntn_|dop_v1_|shpat_|SG\.|ya29\.|AIza|AKIA|ASIA|LTAI|AKID)"
+        # A token has no such run of capitals or small letters as `HF_ENDPOINT` has.
+        r"|(?:hf|npm)_(?!(?-i:[A-Z_]{3,60}|[a-z_]{3,60})\b)|pypi-|gsk_|xai-|tvly-|ntn_|dop_v1_|shpat_|SG\.|ya29\.|AIza|AKIA|ASIA|LTAI|AKID)"
         r"(?=[\w.-]{0,60}(?-i:[0-9A-Z]))[\w-][\w.+/=-]{10,400}[\w=]",
         "sk-|sk_|pk-|pk_|rk-|rk_|gh|github_pat|glpat|xox|xapp|hf_|npm_|pypi-|xai-|tvly|ntn_|dop_"
         "|shpat|sg.|ya29|aiza|akia|asia|ltai|akid",
