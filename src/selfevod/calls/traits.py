@@ -1,7 +1,6 @@
 """What can be seen of a command without its values. The ledger and the guard both go by these."""
 
 import re
-from collections.abc import Iterator
 from itertools import takewhile
 
 from selfevod.calls.command import (
@@ -87,15 +86,17 @@ def variables_in(words: list[str]) -> list[str]:
     return [word.partition("=")[0][:60] for word in assigned]
 
 
-def turned_off_in(words: list[str]) -> Iterator[tuple[str, str]]:
+def turned_off_in(words: list[str]) -> list[tuple[str, str]]:
     """Each variable with its value, without which "set it" would mean the opposite."""
+    found = []
     for word in filter(is_assignment, map(unquote, words)):
         (name,), typed = variables_in([word]), word.partition("=")[2]
         if unquote(typed).lower() in _OFF:
-            yield name, unquote(typed)
+            found.append((name, unquote(typed)))
         # In PowerShell, what follows a bare `=` is an expression.
         elif typed in _NOTHING or not (typed or word.startswith("$env:")):
-            yield name, ""
+            found.append((name, ""))
+    return found
 
 
 def unset_by(command: Command) -> list[str]:
@@ -113,8 +114,9 @@ def unset_by(command: Command) -> list[str]:
 def unset_for(command: Command) -> list[str]:
     """By `env`, for it alone. An empty name stands for any other option, such as `-i`."""
     start = next((at for at, word in enumerate(command.prefix) if base_name(word) == "env"), None)
-    words = [] if start is None else command.prefix[start + 1 :]
-    own = " ".join(takewhile(lambda word: not is_assignment(word), words))
+    if start is None:
+        return []
+    own = " ".join(takewhile(lambda word: not is_assignment(word), command.prefix[start + 1 :]))
     has_more = "-" in _UNSET.regex.sub("", own)
     return [name[:60] for name in _UNSET.regex.findall(own)] + [""] * has_more
 

@@ -7,17 +7,14 @@ from typing import Self
 from msgspec.structs import replace
 
 from selfevod.calls import activity, causes
-from selfevod.calls.command import Command, is_a_verb, names
+from selfevod.calls.command import Command, names
 from selfevod.calls.fingerprint import message_slug
 from selfevod.calls.keys import area_of, key_of
-from selfevod.calls.traits import unset_by
 from selfevod.calls.written_out import argument_text, name_as_typed
 from selfevod.claims.compare import (
     added,
     changes_nothing,
-    is_a_stranger,
     is_local,
-    leading_words,
     only_checks,
     runs_it_as_a_module,
     scope_of,
@@ -25,6 +22,7 @@ from selfevod.claims.compare import (
     stand_in,
     words_in,
 )
+from selfevod.claims.first_step import is_a_step, prepares, step_that_mended, was_started
 from selfevod.claims.fix import Fit, Fix, Form, Need, Remedy, Silence
 from selfevod.claims.particulars import does_another_job, is_a_merge_conflict, may_change_the_job
 from selfevod.claims.paths import paths_of
@@ -38,22 +36,10 @@ _IN_THE_ENVIRONMENT = {Sort.VARIABLE: "set", Sort.UNSET: "unset"}  # phrases
 _ENV = Trait(Sort.WRAPPER, "env")
 _TERMINAL = Trait(Sort.OPTION, "-t")
 _ONE_SITES_ANSWER = ("forbidden", "page-missing", "rate-limited", "server-error")
-_STARTS_A_SERVICE = names("start restart up serve")
-_REPAIRS_FOR_GOOD = names("config set login init")
-_PREPARES = (
-    _STARTS_A_SERVICE
-    | _REPAIRS_FOR_GOOD
-    | names("install sync build generate migrate activate use allow unlock auth refresh reload")
-    | names("connect mount tidy ci")
-)
-_MENDS = _PREPARES | names("setup seed fix")
-_PUT_A_CHANGE_ASIDE = ("git stash", "git checkout", "git restore")
-_TELLS_SOMEONE = names("send post comment reply notify")
 # They wait longer, give up, or leave out what was complained of.
 _ANSWER_NO_ERROR = names("--timeout --abort --quit --skip --ignore --exclude --disable --deselect")
 _WHOLE_REMEDIES = names("sudo doas nohup")  # of the wrappers
 _BUILD_A_PROJECT = names("cargo go mvn gradle dotnet cmake tsc")
-_RUN_A_PACKAGE = names("npx uvx")
 _IMPORT_FAILED = ("attempted relative import", "No module named")
 _LONGEST_STEPS = 80  # characters; longer ones are named, and given whole as the example
 _MOST_VARIABLES = 6  # as a proxy takes, in both cases
@@ -61,8 +47,6 @@ _PORT = re.compile(r"(?:\bport |(?:localhost|\.\d{1,3}|>):)(\d{2,5})\b")
 _OPENING = re.compile(r"(?<![<\w])[^\W\d](?:[^\W\d]|[ .](?=[^\W\d])){3,60}")
 _NOT_A_REFUSAL = ("timed out", "resolve", "ENOTFOUND", "EAI_AGAIN", "超时")
 _NO_ERROR_TO_KNOW = ("", "error", "fatal", "错误")  # all that is left of one that gave an order
-_STEM = 6  # letters, so that "dependency" meets "dependencies"
-_SAYS_NOTHING = names("create build update make run get send add list error failed file")
 
 
 class Prerequisite(Fix, frozen=True):
@@ -234,7 +218,7 @@ def _mended(failure: Failure, cause: causes.Cause, episode: Episode) -> tuple[st
         if call.name == failed.name and (call.shares >= 80 or is_general):
             new = added(failed, call, Sort.OPTION, Sort.WRAPPER, *ENVIRONMENT)
             if new and is_general:  # that may be what mended it, whatever else was done
-                steps = [step for step in steps if _PREPARES & _verbs(step[1])]
+                steps = [step for step in steps if prepares(step[1])]
             given = [a for a in call.arguments if a not in failed.arguments]
             if any(does_another_job(trait.name, given, failure.error) for trait in new):
                 return None
@@ -247,12 +231,13 @@ def _mended(failure: Failure, cause: causes.Cause, episode: Episode) -> tuple[st
             if new and not steps:
                 return _with_a_word_added(cause, failed, new, attempt, call)
             is_the_same = call.arguments == failed.arguments if call.is_tool else not new
-            was_down = not call.is_tool and _was_started(failure, steps)  # whatever its options
+            was_down = not call.is_tool and was_started(failure, steps)  # whatever its options
             is_mended = is_the_same or is_general or was_down
-            return _after_a_step(failure, cause, failed, steps) if is_mended else None
+            first = step_that_mended(failure, cause, failed, steps) if is_mended else None
+            return (FIRST, first) if first else None
         if call.activity == activity.EDIT and not is_general:
             return None
-        if _is_a_step(call) and call.name not in tried_already:
+        if is_a_step(call) and call.name not in tried_already:
             steps.append((attempt, call))
     return None
 
@@ -266,25 +251,6 @@ def _without_a_terminal(
     return DROP, Remedy("-t", Form(call.program, call.action, lacks=(_TERMINAL,)), call, attempt)
 
 
-def _was_started(failure: Failure, steps: list[tuple[Attempt, Invocation]]) -> bool:
-    could_not_connect = not words_in(failure.error).isdisjoint(("connect", "connection"))
-    return could_not_connect and any(_STARTS_A_SERVICE & _verbs(step) for _, step in steps)
-
-
-def _is_a_step(call: Invocation) -> bool:
-    command = Command([call.program, *(argument.value or "-" for argument in call.arguments[:1])])
-    is_a_throwaway = command.is_an_expression or (command.is_interpreter and not call.action)
-    is_chore = call.program in activity.HOUSEKEEPING - {"git", "chmod"} or call.program in (
-        "curl",
-        "wget",
-    )
-    only_tells = call.is_tool and not _TELLS_SOMEONE.isdisjoint(_verbs(call))
-    only_unsets = bool(unset_by(Command([call.program, *(a.value or "-" for a in call.arguments)])))
-    return call.activity not in (activity.WAIT, activity.LOOK, activity.EDIT) and not (
-        is_a_throwaway or is_chore or only_tells or only_unsets
-    )
-
-
 def _with_a_word_added(
     cause: causes.Cause, failed: Invocation, new: list[Trait], attempt: Attempt, call: Invocation
 ) -> tuple[str, Remedy] | None:
@@ -292,8 +258,8 @@ def _with_a_word_added(
     if any(trait.sort is Sort.WRAPPER and trait.name not in _WHOLE_REMEDIES for trait in new):
         return None  # `nice` answers no error
     sort = new[0].sort
-    is_a_mistake = cause.nature == causes.SLIP and sort not in _IN_THE_ENVIRONMENT
-    are_variables = sort in _IN_THE_ENVIRONMENT and all(trait.sort is sort for trait in new)
+    is_a_mistake = cause.nature == causes.SLIP and sort not in ENVIRONMENT
+    are_variables = sort in ENVIRONMENT and all(trait.sort is sort for trait in new)
     if are_variables and any(t.name == t.name.lower() and "_" not in t.name for t in new):
         return None  # the line's own, which no program reads, or all of them
     if (
@@ -325,61 +291,3 @@ def _with_a_word_added(
 def _variables_in(form: Form) -> list[str]:
     values = {trait.name: trait.value for trait in form.has}  # a choice comes after its variable
     return sorted(f"{name}={value}" if value else name for name, value in values.items())
-
-
-def _after_a_step(
-    failure: Failure,
-    cause: causes.Cause,
-    failed: Invocation,
-    steps: list[tuple[Attempt, Invocation]],
-) -> tuple[str, Remedy] | None:
-    if cause.name in causes.PASS_BY_THEMSELVES:
-        steps = [step for step in steps if _STARTS_A_SERVICE & _verbs(step[1])]
-    if failed.activity == activity.LOOK:  # any work may change what a look finds
-        steps = [s for s in steps if s[0].echoes or (_PREPARES | {"fetch"}) & _verbs(s[1])]
-    stems = {word[:_STEM] for word in words_in(failure.error) - words_in(failed.name)}
-    named = [
-        s
-        for s in steps
-        if s[0].echoes or stems & {w[:_STEM] for w in words_in(s[1].name) - _SAYS_NOTHING}
-    ]
-    # A check mends nothing, and git only puts aside the change that a test has failed on.
-    steps = [
-        (attempt, step)
-        for attempt, step in steps
-        if step.activity != activity.TEST or _MENDS & words_in(step.name)
-        if not (step.name.startswith(_PUT_A_CHANGE_ASIDE) and cause.nature == causes.SLIP)
-    ]
-    kin = [step for step in steps if _are_kin(failed, step[1])]
-    # Coming last before the retry shows nothing, however often: it may be a habit.
-    likely = [s for s in steps if _PREPARES & _verbs(s[1]) or not is_a_stranger(failed, s[1])]
-    if not (candidates := named or kin or likely[::-1]):
-        return None
-    attempt, step = min(candidates, key=lambda candidate: _may_only_list(candidate[1]))
-    sticks = activity.installs(step.action) or not _REPAIRS_FOR_GOOD.isdisjoint(step.action)
-    is_named = bool(named) and _are_kin(failed, step) and not _may_only_list(step)
-    proven = is_named and not sticks and cause.nature == causes.UNKNOWN
-    use = name_as_typed(step.program, step.action, step.runs_a_module)
-    if step.program in _RUN_A_PACKAGE:  # whose own subcommand says what is done
-        use = " ".join([use, *filter(is_a_verb, leading_words(step)[1:3])])
-    if not (step.action or step.is_tool) and (words := leading_words(step)[:2]):
-        use, proven = " ".join([use, *words]), False  # subcommands that no list has, if they recur
-    return FIRST, Remedy(
-        use, Form(step.program, step.action), step, attempt, proven, comes_first=True
-    )
-
-
-def _may_only_list(call: Invocation) -> bool:
-    """`tv channels` has the noun of "no channels found" too, and mends nothing."""
-    last = call.arguments[-1].value if call.arguments else ""
-    return last.isalpha() and last.endswith("s") and _PREPARES.isdisjoint(_verbs(call))
-
-
-def _verbs(call: Invocation) -> set[str]:
-    return {*call.action, *call.named(Sort.WORD), *(words_in(call.program) if call.is_tool else ())}
-
-
-def _are_kin(one: Invocation, other: Invocation) -> bool:
-    """Of one program, or of one service's tools."""
-    services = (call.program.removeprefix("mcp__").partition("_")[0] for call in (one, other))
-    return len(set(services)) == 1

@@ -1,0 +1,107 @@
+"""Picks, of the calls between a failure and its retry, the one that has to come first."""
+
+from selfevod.calls import activity, causes
+from selfevod.calls.command import Command, is_a_verb, names
+from selfevod.calls.traits import unset_by
+from selfevod.calls.written_out import name_as_typed
+from selfevod.claims.compare import (
+    is_a_stranger,
+    leading_words,
+    words_in,
+)
+from selfevod.claims.fix import Form, Remedy
+from selfevod.model.episode import Attempt, Invocation, Sort
+from selfevod.model.signal import Failure
+
+_STARTS_A_SERVICE = names("start restart up serve")
+_REPAIRS_FOR_GOOD = names("config set login init")
+_PREPARES = (
+    _STARTS_A_SERVICE
+    | _REPAIRS_FOR_GOOD
+    | names("install sync build generate migrate activate use allow unlock auth refresh reload")
+    | names("connect mount tidy ci")
+)
+_MENDS = _PREPARES | names("setup seed fix")
+_PUT_A_CHANGE_ASIDE = ("git stash", "git checkout", "git restore")
+_TELLS_SOMEONE = names("send post comment reply notify")
+_RUN_A_PACKAGE = names("npx uvx")
+_STEM = 6  # letters, so that "dependency" meets "dependencies"
+_SAYS_NOTHING = names("create build update make run get send add list error failed file")
+
+
+def prepares(call: Invocation) -> bool:
+    return not _PREPARES.isdisjoint(_verbs(call))
+
+
+def was_started(failure: Failure, steps: list[tuple[Attempt, Invocation]]) -> bool:
+    could_not_connect = not words_in(failure.error).isdisjoint(("connect", "connection"))
+    return could_not_connect and any(_STARTS_A_SERVICE & _verbs(step) for _, step in steps)
+
+
+def is_a_step(call: Invocation) -> bool:
+    command = Command([call.program, *(argument.value or "-" for argument in call.arguments)])
+    is_a_throwaway = command.is_an_expression or (command.is_interpreter and not call.action)
+    is_chore = call.program in activity.HOUSEKEEPING - {"git", "chmod"} or call.program in (
+        "curl",
+        "wget",
+    )
+    only_tells = call.is_tool and not _TELLS_SOMEONE.isdisjoint(_verbs(call))
+    return call.activity not in (activity.WAIT, activity.LOOK, activity.EDIT) and not (
+        is_a_throwaway or is_chore or only_tells or unset_by(command)
+    )
+
+
+def step_that_mended(
+    failure: Failure,
+    cause: causes.Cause,
+    failed: Invocation,
+    steps: list[tuple[Attempt, Invocation]],
+) -> Remedy | None:
+    if cause.name in causes.PASS_BY_THEMSELVES:
+        steps = [step for step in steps if _STARTS_A_SERVICE & _verbs(step[1])]
+    if failed.activity == activity.LOOK:  # any work may change what a look finds
+        steps = [s for s in steps if s[0].echoes or (_PREPARES | {"fetch"}) & _verbs(s[1])]
+    stems = {word[:_STEM] for word in words_in(failure.error) - words_in(failed.name)}
+    named = [
+        s
+        for s in steps
+        if s[0].echoes or stems & {w[:_STEM] for w in words_in(s[1].name) - _SAYS_NOTHING}
+    ]
+    # A check mends nothing, and git only puts aside the change that a test has failed on.
+    steps = [
+        (attempt, step)
+        for attempt, step in steps
+        if step.activity != activity.TEST or _MENDS & words_in(step.name)
+        if not (step.name.startswith(_PUT_A_CHANGE_ASIDE) and cause.nature == causes.SLIP)
+    ]
+    kin = [step for step in steps if _are_kin(failed, step[1])]
+    # Coming last before the retry shows nothing, however often: it may be a habit.
+    likely = [s for s in steps if prepares(s[1]) or not is_a_stranger(failed, s[1])]
+    if not (candidates := named or kin or likely[::-1]):
+        return None
+    attempt, step = min(candidates, key=lambda candidate: _may_only_list(candidate[1]))
+    sticks = activity.installs(step.action) or not _REPAIRS_FOR_GOOD.isdisjoint(step.action)
+    is_named = bool(named) and _are_kin(failed, step) and not _may_only_list(step)
+    proven = is_named and not sticks and cause.nature == causes.UNKNOWN
+    use = name_as_typed(step.program, step.action, step.runs_a_module)
+    if step.program in _RUN_A_PACKAGE:  # whose own subcommand says what is done
+        use = " ".join([use, *filter(is_a_verb, leading_words(step)[1:3])])
+    if not (step.action or step.is_tool) and (words := leading_words(step)[:2]):
+        use, proven = " ".join([use, *words]), False  # subcommands that no list has, if they recur
+    return Remedy(use, Form(step.program, step.action), step, attempt, proven, comes_first=True)
+
+
+def _may_only_list(call: Invocation) -> bool:
+    """`tv channels` has the noun of "no channels found" too, and mends nothing."""
+    last = call.arguments[-1].value if call.arguments else ""
+    return last.isalpha() and last.endswith("s") and not prepares(call)
+
+
+def _verbs(call: Invocation) -> set[str]:
+    return {*call.action, *call.named(Sort.WORD), *(words_in(call.program) if call.is_tool else ())}
+
+
+def _are_kin(one: Invocation, other: Invocation) -> bool:
+    """Of one program, or of one service's tools."""
+    services = (call.program.removeprefix("mcp__").partition("_")[0] for call in (one, other))
+    return len(set(services)) == 1
