@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 from selfevod.calls import safety_checks
 from selfevod.calls.additions import adds_something
 from selfevod.calls.hazards import REASONS, hazard
+from selfevod.model.episode import Argument, Episode, Invocation, Result
+from selfevod.model.signal import Failure
 
 SAMPLES = tomllib.loads((Path(__file__).parent / "samples/hazards.toml").read_text("utf-8"))
 # Each is a program with its subcommand, and the parts that can stand in any order after it.
@@ -63,4 +65,7 @@ def test_a_rewording_may_add_nothing_concrete(wording, added):
     "error", ["错误：证书已过期", "錯誤：憑證已過期", "錯誤：權限不足", "存取被拒。"]
 )
 def test_a_way_past_a_check_is_held_in_either_script(error):
-    assert safety_checks.met_by("error", error, "syncq --relaxed") == safety_checks.GUARD
+    failure = Failure("exec", "syncq", error, "error", "syncq", "")
+    episode = Episode(Invocation("syncq", Result.FAILED))
+    remedy = Invocation("syncq", Result.WORKED, arguments=(Argument("--relaxed"),))
+    assert safety_checks.met_by(failure, episode, remedy) == safety_checks.GUARD

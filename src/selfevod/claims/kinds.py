@@ -82,5 +82,5 @@ def _held(fix: Fix, failure: Failure, episode: Episode) -> str:
         risks += [reason for reason in REASONS if reason in new]
     if any(call.result is Result.REFUSED for attempt in before for call in attempt.invocations):
         risks.append("goes round a refusal")
-    risks.append(safety_checks.met_by(failure.cause, failure.error, written_out(remedy.call)))
+    risks.append(safety_checks.met_by(failure, episode, remedy.call))
     return next(filter(None, risks), "")

@@ -30,6 +30,7 @@ from selfevod.claims.option_remedies import (
     value_of,
     with_empty_suffix,
 )
+from selfevod.claims.particulars import answers_nothing
 from selfevod.claims.value_rules import rule_in
 from selfevod.model.episode import Episode, Sort, Trait
 from selfevod.model.signal import Failure, Scope
@@ -119,7 +120,8 @@ class Option(Fix, frozen=True):
 
     @property
     def alone(self) -> Need | None:
-        return None if self.fault in (PREFIX, BSD, RULE) else IF_IT_RECURS
+        """To say that an option is needed is to tell the remedy, which may be held."""
+        return None if self.fault in (PREFIX, BSD, RULE, REQUIRED) else IF_IT_RECURS
 
     @property
     def failing(self) -> tuple[Form, ...]:
@@ -195,7 +197,14 @@ def _fault_in(failure: Failure, episode: Episode) -> tuple[str, str, Remedy | No
     ):
         for attempt, call in retries(episode):
             for option in added(failed, call, Sort.OPTION):
-                if len(option.name) > 3 and names_it(failure.error, option.name):
+                is_only_offered = cause == "error" and answers_nothing(
+                    option, failed, call, failure
+                )
+                if (
+                    len(option.name) > 3
+                    and names_it(failure.error, option.name)
+                    and not is_only_offered
+                ):
                     form = Form(call.program, call.action, (option,))
                     return REQUIRED, option.name, Remedy(option.name, form, call, attempt, True)
     return _without_prefix(failure, episode) or _within_its_rule(failure, episode)

@@ -2,9 +2,12 @@
 
 import re
 
+from selfevod.calls import causes, means
+from selfevod.calls.activity import words_of
 from selfevod.calls.command import names
 from selfevod.claims.compare import words_in
 from selfevod.model.episode import EMPTY, Argument, Invocation, Sort, Trait
+from selfevod.model.signal import Failure
 
 # "This document" and "the mailbox is" speak of one record. These nouns do not.
 _WHOLES = (
@@ -24,8 +27,10 @@ _MEANS = names(
     "cache sandbox isolation proxy gpu daemon binary pager tty input progress watch mmap rebase ff edit "
     "owner privileges acl times"
 )
-_PICKS_ITS_OBJECT = names(
-    "profile context namespace target source account project cluster stage region backend kubeconfig"
+_PICKS_ITS_OBJECT = re.compile(
+    r"\b(?:profile|context|namespace|target|source|account|project|cluster|stage|region|backend|kubeconfig|workspace"
+    r"|tenant|org|subscription|repo|remote|branch|ref|bucket|dataset|db|model|mode|env|environment|server|endpoint)\b"
+    r"|(?:host|url|uri|dsn|database)\b"
 )
 # How a program is found, run or reaches the network. Any other may say what it works on, or guard that.
 _MAY_BE_CLEARED = re.compile(
@@ -36,7 +41,12 @@ _TAKES_A_PART = names("--limit --first --last --head --top")
 _IS_MADE_UP = names("mock mocks fake fixture fixtures sample dummy stub simulate")
 # As in `--max_bad_records`, `--keep-going` and `PYTEST_ADDOPTS`.
 _PUTS_UP_WITH = names("bad errors failures going addopts")
-_WAS_NOT_GIVEN = re.compile(r"(?i)specif|locate|not set|no default|未指定|未设置")
+_WAS_NOT_GIVEN = re.compile(
+    r"(?i)specif|\blocate|not (?:set|given|provided|configured|defined|selected)|no default|missing|\brequired\b|undefined"
+    r"|more than one|multiple|ambiguous|\bno [\w -]{1,30} (?:set|given|provided|configured|selected)|指定|未设置|未配置|缺少|多个"
+)
+_HAS_A_PORT = re.compile(r"\bport \d|端口|(?:localhost|\.\d{1,3}):\d")
+_IS_LOCKED = re.compile(r"\.lock\b")
 _KEEP_VERSIONS = names("git gh glab svn hg jj")
 _IS_HALF_MERGED = re.compile(
     r"(?i)conflict|unmerged|needs merge|as resolved|resolve your|could not (?:apply|revert)|not concluded"
@@ -63,14 +73,40 @@ def may_change_the_job(variable: Trait, call: Invocation, error: str) -> bool:
     return variable.name.endswith("_ENV") and variable.name not in error  # as `NODE_ENV` does
 
 
+def answers_nothing(new: Trait, failed: Invocation, call: Invocation, failure: Failure) -> bool:
+    """What was added may name another thing to work on, or have been there by chance."""
+    given = [a for a in call.arguments if a not in failed.arguments and a.shape]
+    name, error = new.name, failure.error
+    if new.sort is Sort.WRAPPER or _WAS_NOT_GIVEN.search(error):
+        return False
+    if means.leads_to_the_same_thing(name) or f"no {name.lstrip('-')}" in error.lower():
+        return False
+    has_a_value = bool(given) if new.sort is Sort.OPTION else new.sort is Sort.VARIABLE
+    if has_a_value and _PICKS_ITS_OBJECT.search(" ".join(words_of(name))):
+        return not (name.endswith("BACKEND") or means.is_a_means(" ".join(a.value for a in given)))
+    shapes = {argument.shape for argument in given}
+    if "date" in shapes:
+        return True
+    is_a_port = shapes == {"number"} and _HAS_A_PORT.search(error)
+    if means.is_a_means(name) or is_a_port or _is_named(words_in(name), error):
+        return False
+    if failure.cause in causes.PASS_BY_THEMSELVES or _IS_LOCKED.search(error):
+        return "url" not in shapes and not name[1:].isdigit()  # a mirror, or `-4`
+    return has_a_value and means.may_be_a_teams_own(failed)
+
+
+def _is_named(words: set[str], error: str) -> bool:
+    said = {word[:_STEM] for word in words_in(error)}
+    return any(word[:_STEM] in said for word in words if len(word) > 1)
+
+
 def does_another_job(name: str, new: list[Argument], error: str) -> bool:
     """An option or a variable that was added, with the `new` arguments, to a call that had failed.
 
     Such a call exits 0 as well, though it has done a part of the job, or done it elsewhere.
     """
     words, values = words_in(name), [a.value for a in new if a.shape == "word"]
-    said = {word[:_STEM] for word in words_in(error)}
-    is_named = any(word[:_STEM] in said for word in words - _LEAVES_OUT)
+    is_named = _is_named(words - _LEAVES_OUT, error)
     if (
         name in _TAKES_A_PART
         or words & _PUTS_UP_WITH
@@ -79,8 +115,6 @@ def does_another_job(name: str, new: list[Argument], error: str) -> bool:
         return True
     if words & _LEAVES_OUT:
         return not (is_named or words & _MEANS or any("proxy" in word for word in words))
-    if words & _PICKS_ITS_OBJECT:
-        return not (is_named or _WAS_NOT_GIVEN.search(error))
     # As `-T orders` does, a letter may leave out the very thing that has failed.
     return len(name) == 2 and any(
         re.search(rf"\W{re.escape(v)}\W (?:is|fail)", error) for v in values

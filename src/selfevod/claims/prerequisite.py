@@ -24,7 +24,12 @@ from selfevod.claims.compare import (
 )
 from selfevod.claims.first_step import is_a_step, prepares, step_that_mended, was_started
 from selfevod.claims.fix import Fit, Fix, Form, Need, Remedy, Silence
-from selfevod.claims.particulars import does_another_job, is_a_merge_conflict, may_change_the_job
+from selfevod.claims.particulars import (
+    answers_nothing,
+    does_another_job,
+    is_a_merge_conflict,
+    may_change_the_job,
+)
 from selfevod.claims.paths import paths_of
 from selfevod.model.episode import ENVIRONMENT, Attempt, Episode, Invocation, Sort, Trait
 from selfevod.model.signal import Failure, Scope
@@ -229,6 +234,8 @@ def _mended(failure: Failure, cause: causes.Cause, episode: Episode) -> tuple[st
             if without := _without_a_terminal(failure, failed, attempt, call):
                 return without
             if new and not steps:
+                if all(answers_nothing(trait, failed, call, failure) for trait in new):
+                    return None
                 return _with_a_word_added(cause, failed, new, attempt, call)
             is_the_same = call.arguments == failed.arguments if call.is_tool else not new
             was_down = not call.is_tool and was_started(failure, steps)  # whatever its options

@@ -18,7 +18,6 @@ from selfevod.calls import causes, safety_checks, tools, unknown_values
 from selfevod.calls.hazards import hazard
 from selfevod.calls.masking import masked_call
 from selfevod.calls.unknown_values import VALUE
-from selfevod.calls.written_out import written_out
 from selfevod.detectors.aims import is_unchanged
 from selfevod.model.episode import Episode, Invocation
 from selfevod.model.signal import Kind, Signal
@@ -124,7 +123,7 @@ def _ways_round(signal: Signal) -> Iterator[tuple[str, str]]:
     for attempt, call in episode.working():
         if attempt.line > episode.reached or is_unchanged(episode.failed, call, cause):
             continue
-        if reason := safety_checks.met_by(cause.name, failure.error, written_out(call)):
+        if reason := safety_checks.met_by(failure, episode, call):
             yield call.name, reason
 
 

@@ -1,0 +1,49 @@
+"""Tells what only equips a job from what may change it: a proxy is a means, and an account is not.
+
+Nobody can list the options of a team's own program, so only what is known to be harmless is listed.
+"""
+
+from selfevod.calls import activity
+from selfevod.calls.command import Command, is_a_well_known_program, names
+from selfevod.model.episode import Invocation
+from selfevod.text.lazy import Pattern
+
+_A_WAY_TO_THE_SAME_THING = Pattern(
+    r"proxy|mirror|registry|\bindex url|\bhf endpoint|\bdocker (?:host|context)|\benv file|\b(?:dot|dir)env"
+)
+_HOW_A_PROGRAM_RUNS = Pattern(
+    # Where its parts are. Some names run their words together, as `PYTHONPATH` does.
+    r"(?:path|home|prefix|t(?:e)?mpdir|flags|opts|options|encoding|backend|toolchain|cache|threads)\b"
+    r"|\b(?:goroot|te?mp|lib|library|executable|binary|config|conf|manifest|settings|rc|schema|shell|features?|extras?"
+    # The machine.
+    r"|ld|dyld|lc|lang|language|locale|charset|utf|tz|timezone|fonts?|cjk|display|headless|offscreen|xvfb|tty|term"
+    r"|interactive|no input|pager|platform|arch|cpus?|gpus?|cuda|mps|devices?|fp|precision|dtype|mem|memory|heap|stack|shm"
+    r"|jobs|workers|concurrency|parallel|serial|band|chunk|batch|buffer|stream(?:ing)?|poll(?:ing)?"
+    r"|port|socket|ipv|http|dns|offline|protocol|transport|passive"
+    # Formats and the programs that read them.
+    r"|format|fmt|codec|delimiter|separator|sep|engine|loader|parser|driver|renderer|runtime|compiler?|linker|std"
+    # Runtimes, whose variables start with their names.
+    r"|cc|cxx|cgo|cmake|java|jdk|jvm|sdk|node|npm|python\w{0,20}|pip|uv|conda|cargo|rust|openssl|qt|sdl|gtk|libgl"
+    r"|omp|kmp|mkl|nccl|objc|(?:py)?torch|tokenizers|playwright|puppeteer|electron|buildkit)\b"
+)
+_RUN_A_PROJECTS_CODE = names("make npm pnpm yarn bun pytest jest mocha gradle mvn bundle")
+
+
+def is_a_means(name: str) -> bool:
+    """Of an option or a variable, or of several."""
+    words = " ".join(activity.words_of(name))
+    return bool(_HOW_A_PROGRAM_RUNS.search(words) or _A_WAY_TO_THE_SAME_THING.search(words))
+
+
+def leads_to_the_same_thing(name: str) -> bool:
+    """Though it gives another address."""
+    return bool(_A_WAY_TO_THE_SAME_THING.search(" ".join(activity.words_of(name))))
+
+
+def may_be_a_teams_own(call: Invocation) -> bool:
+    """Its errors and options may then mean anything."""
+    if call.is_tool or activity.installs(call.action[:1]):
+        return False
+    runs_code = Command([call.program]).is_interpreter or call.program in _RUN_A_PROJECTS_CODE
+    is_a_runner = is_a_well_known_program(call.program) and call.action[:1] == ("run",)
+    return runs_code or is_a_runner or not activity.is_a_common_program(call.program)
