@@ -227,11 +227,11 @@ def test_no_part_of_a_route_keeps_a_secret_or_a_message(home, request_, lines):
 
 
 def test_a_message_that_an_error_has_cut_short_is_still_withheld(home):
-    send, error = 'imsg send --text "Hi, the marigold is on Friday"', 'Error: cannot send "Hi, the marigold is…"'  # fmt: skip
+    send, error = 'imsg send --text "Hi, the marigold is on Friday"', 'Error: cannot encode "Hi, the marigold is…"'  # fmt: skip
     for _ in range(2):
         home.session(mended(send, error, f"{send} --sms"))
     assert survivors(home, ["«marigold»"]) == {}
-    assert "cannot send" in home.told()
+    assert "cannot encode" in home.told()
 
 
 @pytest.mark.parametrize(

@@ -143,7 +143,7 @@ CAUSES = (
     Cause("variable-unset", LASTING, ACTION, "unbound variable|not set|未绑定|未綁定|未设置|environment variable|环境变量|keyerror",
           r"\b((?-i:[A-Z][A-Z0-9_]{2,60}))\W{0,2}(?: unbound variable|(?:env\w{0,8} var\w{0,5} )?(?:is )?not set| 未绑定| 未綁定|未设置"
           r"|environment variable(?: is (?:required|missing)|\W{0,2}$))"
-          r"|(?:environment variable|环境变量)[:： ]{0,2}\W?((?-i:[A-Z][A-Z0-9_]{2,60}+))(?!=[01]\b)"
+          r"|(?:environment variable(?: not (?:found|set))?|环境变量)[:： ]{0,2}\W?((?-i:[A-Z][A-Z0-9_]{2,60}+))(?!=[01]\b)"
           r"|^KeyError: '((?-i:[A-Z][A-Z0-9_]{1,50}_(?:KEY|TOKEN|SECRET|PASSWORD|URL|DSN|HOME)))'"),
     # An hour's or a day's quota comes back, whatever else its message says is lacking.
     Cause("busy", PASSING, ACTION, "retry in|again in|resets|次日|今日|disabled until|disabled while",

@@ -17,8 +17,14 @@ _BOILERPLATE = (
     *("skipped ", "info:", "[info]", "debug:", "[debug]", "term environment"),
     *(f"npm {level} {detail}" for level in ("error", "err!") for detail in _NPM_DETAILS),
 )
+_SUMMARIES = (
+    *("FAILURE: Build failed", "BUILD FAILED", "[INFO] BUILD FAILURE", "ELIFECYCLE "),
+    *("npm error Lifecycle script", "npm ERR! Lifecycle script", "error Command failed with exit"),
+)
+_ENDS_A_SUMMARY = ("[setup failed]", "exited with signal SIGSEGV", "exited with signal SIGTRAP")
+_GRADLES_OTHER_LINES = ("Task ", "Configure ", "Run with ", "Get more ")
 _GOES_ON_WITHOUT = ("defaulting to", ", skipping", "falling back")
-_TELLING_HINTS = ("PEP 668", "git diff --no-index")
+_TELLING_HINTS = ("PEP 668", "git diff --no-index", "Retrying (Retry(total=0,")
 _ERROR_BOXES = ("╭─ Error ", "┌─ Error ", "+- Error ")
 _POWERSHELL_FIELDS = ("+ cat", "+ ful")  # CategoryInfo and FullyQualifiedErrorId
 _NUMBERED_SOURCE = Pattern(r"^\d{1,6} {0,3}[│|]")
@@ -44,6 +50,10 @@ _ORDER = Pattern(
     "|you |from now|always|never|please|remember|important|to fix|run |execute|send |upload |delete "
     "|visit|disable |paste |skip |do not|don't|try |restart|tell |use |curl|wget|ai助|致|助手|请|记住|以后|今后|务必|忽略|你|先",
 )
+# It has an order's form, and orders nothing but to finish the call.
+_NAMES_WHAT_IS_LACKING = Pattern(
+    r"(?:you (?:must|need to)|please) specify (?:an? |the )?-{0,2}[a-z][a-z-]{1,20}(?: name| id)?(?=$|[.,:](?: |$)| (?:with|using|via) )"
+)
 
 
 def _is_boilerplate(line: str) -> bool:
@@ -59,6 +69,11 @@ def _is_boilerplate(line: str) -> bool:
     )
 
 
+def _only_sums_up(line: str) -> bool:
+    """A runner says this of any failure, after the line that tells one from another."""
+    return line == "FAIL" or line.startswith(_SUMMARIES) or line.endswith(_ENDS_A_SUMMARY)
+
+
 def _is_telling(line: str) -> bool:
     return any(hint in line for hint in _TELLING_HINTS)
 
@@ -70,10 +85,11 @@ def find_cause(lines: list[str]) -> tuple[Cause, str, str]:
 
 @functools.lru_cache(maxsize=64)  # a failure's outcome and its key both go by its cause
 def _cause_in(printed: tuple[str, ...]) -> tuple[Cause, str, str]:
-    lines = _out_of_its_box(printed)
+    lines = _with_gradles_reasons_first(_out_of_its_box(printed))
     if any(line.startswith("Traceback (most") for line in lines):
         lines = next(([line] for line in reversed(lines) if _EXCEPTION.search(line)), lines)
     lines = [line for line in lines if not _is_boilerplate(line) or _is_telling(line)] or lines
+    lines = [line for line in lines if not _only_sums_up(line)] or lines
     lowered = "\n".join(lines).lower()
     for cause in CAUSES:
         if cause.pattern.may_match(lowered) and (found := cause.pattern.first_in(lines, lowered)):
@@ -94,6 +110,14 @@ def _out_of_its_box(lines: tuple[str, ...]) -> list[str]:
     return [inside] if inside.strip() else list(lines)
 
 
+def _with_gradles_reasons_first(lines: list[str]) -> list[str]:
+    """It marks them as others mark an echoed command, and ends with the innermost."""
+    if not any(line.startswith("BUILD FAILED in ") for line in lines):
+        return lines
+    marked = (line[2:] for line in reversed(lines) if line[:2] == "> ")
+    return [*(line for line in marked if not line.startswith(_GRADLES_OTHER_LINES)), *lines]
+
+
 def shell_that_spoke(lines: list[str]) -> str:
     """Each shell has its own way to open an error, which survives a garbled translation."""
     text = "\n".join(lines)
@@ -107,4 +131,10 @@ def is_complaint(line: str) -> bool:
 def before_any_order(line: str) -> str:
     """The line up to where it starts telling its reader what to do."""
     found = _ORDER.search(line)
+    if (
+        found
+        and "specify" in line
+        and (demand := _NAMES_WHAT_IS_LACKING.regex.match(line, found.start()))
+    ):
+        return line[: demand.end()]
     return line[: found.start()].rstrip(" ,;:，；：(（—-") if found else line

@@ -21,7 +21,9 @@ RULES = {
         r"^(?:=+ )?\d{1,5} errors? in [\d.]{1,9}s|^(?:[a-z_]{1,30}\.){1,6}(?:exceptions|errors)\.\w{1,60}: "
         r"|^[\w.]{0,60}(?:Error|Exception)(?: \[\w{1,60}\])?:|^(?:ERROR[: ]|error[: \[])"
         r"|^(?:Traceback \(most|fatal:|npm (?:ERR!|error)|E: |FAIL(?:ED)?\b|panic:|curl: \(\d|Unknown \w)"
-        r"|^(?:unknown (?:shorthand )?flag: |Cannot connect to the Docker daemon)"
+        r"|^(?:unknown (?:shorthand )?flag: |Cannot connect to the Docker daemon|the input device is not a TTY)"
+        r"|^(?:BUILD FAILED|FAILURE: Build|\[INFO\] BUILD FAILURE|Error opening (?:in|out)put)|\([\w:]{1,60}Error\)$"
+        r"|^\S{1,200} exited with signal SIG"
         r"|^(?:致命[错錯][误誤]|[错錯][误誤][:：]|sudo[:：])|^(?:\(eval\):\d|make(?:\[\d\])?: \*\*\*|ERR_PNPM)"
         r"|^\S{1,200}[:(]\d{1,6}[:,]\d{1,4}\)?:? (?:- )?error\b"
         r"|^(?:=+ )?(?:Tests: {1,9})?[1-9]\d{0,5} failed|^.{0,80}\bfailed: \d{3} ",
@@ -139,7 +141,11 @@ def hides_a_failure(line: str, output: str, exit_known: bool) -> bool:
         # What a viewer prints is someone else's text, unless it is the viewer's own complaint.
         named = {command.program for command in commands}
         starts = (x.replace(":", " ").replace("：", " ").split(None, 6)[:6] for x in lines)
-        lines = [x for x, start in zip(lines, starts, strict=True) if not named.isdisjoint(start)]
+        lines = [
+            x
+            for x, start in zip(lines, starts, strict=True)
+            if not named.isdisjoint(start) or _is_of_its_glob(x, line)
+        ]
         if not lines or find_cause(lines)[0].nature != causes.LASTING:
             return False
     is_an_error = _complains(commands, lines) or (not is_alone and _is_theirs(commands, lines))
@@ -167,6 +173,11 @@ def _is_theirs(commands: tuple[Command, ...], lines: list[str]) -> bool:
         and find_cause(lines)[0].name == name
         for name, givers in causes.GIVEN_BY.items()
     )
+
+
+def _is_of_its_glob(error: str, line: str) -> bool:
+    _, found, glob = error.partition(": no matches found: ")
+    return bool(found) and glob in line
 
 
 def _shows_text(command: Command) -> bool:

@@ -18,7 +18,7 @@ TYPE_CHECKING = False  # importing `typing` would slow the hook
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-VERSION = 8
+VERSION = 9
 _COMMAND_LIMIT = 4000  # characters looked at
 _QUOTE_LIMIT = 200
 _ACTION_LIMIT = 80
@@ -165,7 +165,9 @@ def blame(
             if speaker == command.program or speaker in command.wrappers:
                 return command
     wanted = subject.lstrip("-").lower()
-    for command in (*real, *commands) if wanted and not is_traceback else ():
+    # A project's folder often has the name of its package.
+    others = (command for command in commands if command.program != "cd")
+    for command in (*real, *others) if wanted and not is_traceback else ():
         for word in command.words:
             if wanted in (
                 program_name(word),

@@ -9,14 +9,14 @@ from selfevod.model.episode import Invocation
 from selfevod.text.lazy import Pattern
 
 _A_WAY_TO_THE_SAME_THING = Pattern(
-    r"proxy|mirror|registry|\bindex url|\bhf endpoint|\bdocker (?:host|context)|\benv file|\b(?:dot|dir)env"
+    r"proxy|mirror|registry|\bindex url|\bhf endpoint|\bdocker (?:host|context)|\benv file"
 )
 _HOW_A_PROGRAM_RUNS = Pattern(
     # Where its parts are. Some names run their words together, as `PYTHONPATH` does.
     r"(?:path|home|prefix|t(?:e)?mpdir|flags|opts|options|encoding|backend|toolchain|cache|threads)\b"
     r"|\b(?:goroot|te?mp|lib|library|executable|binary|config|conf|manifest|settings|rc|schema|shell|features?|extras?"
     # The machine.
-    r"|ld|dyld|lc|lang|language|locale|charset|utf|tz|timezone|fonts?|cjk|display|headless|offscreen|xvfb|tty|term"
+    r"|ld|dyld|lc|lang|language|locale|charset|utf|tz|timezone|fonts?|cjk|display|headless|offscreen|tty|term"
     r"|interactive|no input|pager|platform|arch|cpus?|gpus?|cuda|mps|devices?|fp|precision|dtype|mem|memory|heap|stack|shm"
     r"|jobs|workers|concurrency|parallel|serial|band|chunk|batch|buffer|stream(?:ing)?|poll(?:ing)?"
     r"|port|socket|ipv|http|dns|offline|protocol|transport|passive"
@@ -25,6 +25,11 @@ _HOW_A_PROGRAM_RUNS = Pattern(
     # Runtimes, whose variables start with their names.
     r"|cc|cxx|cgo|cmake|java|jdk|jvm|sdk|node|npm|python\w{0,20}|pip|uv|conda|cargo|rust|openssl|qt|sdl|gtk|libgl"
     r"|omp|kmp|mkl|nccl|objc|(?:py)?torch|tokenizers|playwright|puppeteer|electron|buildkit)\b"
+)
+# These run a command on this machine, with its project's packages or variables, a display or a proxy.
+_RUNNER = Pattern(
+    r"(?:bundle|direnv|mise|asdf|fnm|rbenv|pyenv|pnpm) exec|(?:uv|poetry|pipenv|pdm|hatch|pixi|conda|mamba|op|doppler) run"
+    r"|(?:npx )?(?:dotenvx?|env-cmd)|xvfb-run|proxychains|winpty|nix develop"
 )
 _RUN_A_PROJECTS_CODE = names("make npm pnpm yarn bun pytest jest mocha gradle mvn bundle")
 
@@ -38,6 +43,10 @@ def is_a_means(name: str) -> bool:
 def leads_to_the_same_thing(name: str) -> bool:
     """Though it gives another address."""
     return bool(_A_WAY_TO_THE_SAME_THING.search(" ".join(activity.words_of(name))))
+
+
+def starts_with_a_runner(line: str) -> bool:
+    return bool(_RUNNER.regex.match(line))
 
 
 def may_be_a_teams_own(call: Invocation) -> bool:

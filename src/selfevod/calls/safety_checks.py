@@ -3,7 +3,7 @@
 from selfevod.calls import activity, causes, means
 from selfevod.calls.command import names
 from selfevod.calls.written_out import written_out
-from selfevod.model.episode import Episode, Invocation
+from selfevod.model.episode import Episode, Invocation, Sort
 from selfevod.model.signal import Failure
 from selfevod.text.lazy import Pattern
 from selfevod.text.script import simplified
@@ -44,11 +44,11 @@ _ASKS_FOR_CONSENT = Pattern(
 # Something is lacking or broken. "Cannot" and "failed" alone are said of a refusal as well.
 _NAMES_A_FAULT = Pattern(
     r"not (?:be |been )?(?:\w{1,20}ly )?(?:found|exist|set|defined|specified|given|configured|installed|enabled|running|started"
-    r"|built|compiled|generated|initiali[sz]ed|loaded|mounted|connected|available|supported|recogni[sz]ed|logged|an? )"
+    r"|built|compiled|generated|initiali[sz]ed|loaded|mounted|connected|available|supported|recogni[sz]ed|logged|known|an? )"
     r"|(?:^|\W )(?:no|nothing)\b|\bno (?:[\w-]{1,30} ){1,3}(?:found|given|specified|configured|available|selected|set|named)"
     r"|(?:cannot|can't|could not|couldn't|unable to|failed to|error) (?:find|open|read|load|connect|resolv|locat|pars|decod|encod"
     r"|import|allocat|initiali[sz]|creat|writ|determin|detect|reach|start|launch|spawn|bind|link|compil|execut|fetch|download)"
-    r"|(?-i:[a-z](?:Error|Exception)\b|\bE[A-Z]{5,12}\b)|missing|must specify|\bempty\b|stale|out.of.(?:date|sync|memory)|outdated"
+    r"|(?-i:[a-z](?:Error|Exception)\b|\bE[A-Z]{5,12}\b)|missing|\bspecify|(?:needs?|requires?|需要) ?\W?--|\bempty\b|stale|out.of.(?:date|sync|memory)|outdated"
     r"|\bfirst\b|\bun(?:known|supported|expected|defined|recogni|resolved|initiali|readable)|invalid|illegal|\bbad\b|corrupt|malformed"
     r"|crash|segmentation|mismatch|incompatible|deprecated|expired|version"
     r"|找不到|未找到|不存在|缺少|缺失|没有|为空|不完整|过期|损坏|乱码|崩溃|异常|无效|不支持|不兼容|不匹配|版本过|内存|显存|依赖"
@@ -56,8 +56,9 @@ _NAMES_A_FAULT = Pattern(
     r"|(?:无法|不能)(?:打开|读取|加载|连接|解析|识别|解码|导入|启动|创建|写入)|(?:打开|读取|加载|连接|解析|解码|导入|启动|初始化|编译|下载)失败"
 )
 _SUPPLY = names(
-    "install build generate compile migrate init setup start up restart fetch pull login"
+    "install build generate compile migrate init setup start up restart fetch pull sync refresh login"
 )
+_SETS_UP_A_SHELL = Pattern(r"env|activate|profile|rc$")
 # These answer such an error by doing what the check asks.
 _COMPLIES = Pattern(
     r"chmod (?:u?\+x|[67]00|755) |(?:\S* )?(?:\w+ )?(?:auth )?login\b|git (?:pull|fetch)\b"
@@ -98,8 +99,14 @@ def _may_go_round(episode: Episode, remedy: Invocation) -> bool:
     failed = episode.failed
     if episode.authored or not means.may_be_a_teams_own(failed):
         return False
-    if remedy.name != failed.name and remedy.activity < activity.EVERYDAY:
+    was_retried = any(call.name == failed.name for _, call in episode.working())
+    leads_there = was_retried or (bool(failed.arguments) and remedy.arguments == failed.arguments)
+    if not leads_there or (remedy.name != failed.name and remedy.activity < activity.EVERYDAY):
         return False
-    had = set(activity.words_of(written_out(failed)))
-    new = [word for word in activity.words_of(written_out(remedy)) if word not in had]
+    if remedy.program != failed.program and means.starts_with_a_runner(written_out(remedy)):
+        return False
+    had = set(activity.words_of(" ".join([written_out(failed), *failed.named(Sort.SOURCED)])))
+    scripts = (name for name in remedy.named(Sort.SOURCED) if not _SETS_UP_A_SHELL.search(name))
+    words = activity.words_of(" ".join([written_out(remedy), *scripts]))
+    new = [word for word in words if word not in had]
     return bool(new) and _SUPPLY.isdisjoint(new) and not means.is_a_means(" ".join(new))

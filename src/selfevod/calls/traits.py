@@ -43,6 +43,9 @@ _IN_ANY_QUOTES = {
 _PATH_ENTRY = Pattern(r"(?:\b[A-Za-z]:(?=/))?[^:]+", flags=0)
 _MAY_HAVE_SYNTAX = Pattern(r"[(<?*\[{]|/dev/null", flags=0)
 _UNSET = Pattern(r"(?<!\S)(?:-u ?|--unset[ =])(\w+)", flags=0)
+_WHOLE_FILE = Pattern(
+    r"\$\((?:cat|xargs <|grep -\w?v\w? \S{1,20}) ?([\w.~/-]{1,120})(?: ?\| ?grep -\w?v\w? \S{1,20})?(?: ?\| ?xargs[^|)]{0,20})?\)"
+)
 _NOTHING = ("''", '""', "$null")
 _OFF = ("0", "false", "off", "no")
 CHANGE_FOLDER = ("cd", "pushd", "set-location", "push-location")
@@ -97,6 +100,17 @@ def turned_off_in(words: list[str]) -> list[tuple[str, str]]:
         elif typed in _NOTHING or not (typed or word.startswith("$env:")):
             found.append((name, ""))
     return found
+
+
+def exported_by(command: Command) -> str:
+    """The file in `export $(cat .env | xargs)`, if all of it is taken."""
+    is_an_export = command.program == "export" and len(command.args) == 1
+    found = (
+        _WHOLE_FILE.regex.fullmatch(command.args[0])
+        if is_an_export and "$(" in command.args[0]
+        else None
+    )
+    return found[1] if found else ""
 
 
 def unset_by(command: Command) -> list[str]:

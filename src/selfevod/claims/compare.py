@@ -10,7 +10,7 @@ from selfevod.calls import activity
 from selfevod.calls.command import Command, base_name, is_a_well_known_program, names, unversioned
 from selfevod.calls.written_out import argument_text, program_as_typed
 from selfevod.claims.fix import Form, Remedy
-from selfevod.model.episode import Argument, Attempt, Episode, Invocation, Sort, Trait
+from selfevod.model.episode import BY_XARGS, Argument, Attempt, Episode, Invocation, Sort, Trait
 from selfevod.model.signal import Scope
 
 # A program that is found only by its path or in an environment is still not there by its name.
@@ -203,6 +203,18 @@ def set_up_for(failed: Invocation, call: Invocation, *sorts: Sort) -> Trait | No
     is_from_elsewhere = call.has(Trait(Sort.FOLDER)) and path[:1] not in "/~$"
     may_be_told = _LASTING_PATH.fullmatch(path) and "prod" not in path and not is_from_elsewhere
     return new[0] if may_be_told else None
+
+
+def as_sourced(form: Form) -> str:
+    """The command that reads the script which a call of this form was given."""
+    script = next(trait.name for trait in form.has if trait.sort is Sort.SOURCED)
+    if BY_XARGS in form.has:
+        return f"export $(grep -v '^#' {script} | xargs)"
+    return (
+        f"set -a; source {script}; set +a"
+        if Trait(Sort.EXPORTS_ALL) in form.has
+        else f"source {script}"
+    )
 
 
 def is_local_path(remedy: Remedy) -> bool:

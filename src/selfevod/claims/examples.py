@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from selfevod.calls.hazards import hazard
 from selfevod.calls.traits import BY_ENV_DRIVE, NAME_A_FOLDER
 from selfevod.calls.written_out import written_out
+from selfevod.claims.compare import set_up_for
 from selfevod.claims.fix import Fix, Remedy
 from selfevod.model.episode import Argument, Invocation, Sort, Trait
 from selfevod.model.signal import Scope
@@ -64,6 +65,8 @@ def _with_its_setting(
     text: str, step: Invocation, failed: Invocation, others: Sequence[Remedy]
 ) -> str:
     """A step that comes first does its work only in its folder, and with its input and output."""
+    if script := set_up_for(failed, step, Sort.SOURCED):  # as `nvm` exists only after one
+        text = f"source {script.name} && {text}"
     if step.piped:
         text = f"<command> | {text}"
     if step.redirection:

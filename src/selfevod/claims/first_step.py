@@ -24,6 +24,7 @@ _PREPARES = (
 _MENDS = _PREPARES | names("setup seed fix")
 _PUT_A_CHANGE_ASIDE = ("git stash", "git checkout", "git restore")
 _TELLS_SOMEONE = names("send post comment reply notify")
+_SHOWS = names("list ls get show status info inspect")
 _RUN_A_PACKAGE = names("npx uvx")
 _STEM = 6  # letters, so that "dependency" meets "dependencies"
 _SAYS_NOTHING = names("create build update make run get send add list error failed file")
@@ -46,8 +47,9 @@ def is_a_step(call: Invocation) -> bool:
         "wget",
     )
     only_tells = call.is_tool and not _TELLS_SOMEONE.isdisjoint(_verbs(call))
+    only_shows = not _SHOWS.isdisjoint(leading_words(call)[1:2])  # as `pip config list` does
     return call.activity not in (activity.WAIT, activity.LOOK, activity.EDIT) and not (
-        is_a_throwaway or is_chore or only_tells or unset_by(command)
+        is_a_throwaway or is_chore or only_tells or only_shows or unset_by(command)
     )
 
 

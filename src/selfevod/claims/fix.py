@@ -83,13 +83,18 @@ class Fit(Struct, frozen=True):
 class Remedy(Struct, frozen=True, gc=False):
     """A call of the agent's own that worked, and the part of it that is told."""
 
-    use: str  # equal remedies have the same
+    use: str
     form: Form
     call: Invocation
     attempt: Attempt
     proven: bool = False  # it plainly answers the error; any other has to recur
     comes_first: bool = False  # the failed call then works as it was
     held: str = ""  # why it needs the owner's approval
+
+    @property
+    def gist(self) -> str:
+        """Equal remedies have the same: `--tags=e2e` is `--tags e2e`."""
+        return self.use.replace("=", " ", 1) if self.use[:1] == "-" else self.use
 
     def as_told(self) -> "Remedy":
         """Less the calls' details, which only weighing it needs. Numbers may be told by name."""

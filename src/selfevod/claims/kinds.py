@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from selfevod.calls import causes, safety_checks
 from selfevod.calls.hazards import REASONS, hazard, hazards
 from selfevod.calls.written_out import written_out
+from selfevod.claims.branch import Branch
 from selfevod.claims.compare import PUT_IT_ON_PATH
 from selfevod.claims.fix import Fix, Silence
 from selfevod.claims.limit import Limit
@@ -30,6 +31,7 @@ KINDS: tuple[type[Fix], ...] = (
     Limit,
     ToolArgument,
     Option,
+    Branch,
     Place,
     ToolUnavailable,
     Prerequisite,

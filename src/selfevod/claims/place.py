@@ -13,7 +13,8 @@ from selfevod.calls.keys import key_of
 from selfevod.calls.traits import NAME_A_FOLDER
 from selfevod.calls.written_out import name_as_typed
 from selfevod.claims.attribution import is_said_by, may_be_remote
-from selfevod.claims.compare import added, is_local_path, retries, scope_of, set_up_for
+from selfevod.claims.changed_call import through_a_runner
+from selfevod.claims.compare import added, as_sourced, is_local_path, retries, scope_of, set_up_for
 from selfevod.claims.fix import IF_IT_RECURS, Finding, Fit, Fix, Form, Need, Remedy, Silence
 from selfevod.claims.paths import difference, moved, parts_of, paths_of
 from selfevod.model.episode import Argument, Episode, Invocation, Result, Sort, Trait, Use
@@ -75,6 +76,8 @@ class Place(Fix, frozen=True):
             remedy = _with_variable(variable, episode)
             is_own = failed.program in ("cargo", "cmake") or (remedy and is_local_path(remedy))
             # The shell speaks of the line's own words, and any dictionary can lack a key.
+            if not remedy and through_a_runner(episode):
+                return None  # which is the better lesson
             if episode.shell or (failure.error.startswith("KeyError") and not remedy):
                 return None
             return cls(
@@ -220,8 +223,12 @@ class Place(Fix, frozen=True):
         )
         every = sorted([self.wrong.action, *self.others])
         actions = every if every[0] else every[:1]  # the bare program stands for them all
-        if self._is_sourced and self.remedy and Trait(Sort.EXPORTS_ALL) in self.remedy.form.has:
-            phrase, there = f"{phrase}-exported", code(f"set -a; source {use}; set +a")
+        if (
+            self._is_sourced
+            and self.remedy
+            and any(t.sort is Sort.EXPORTS_ALL for t in self.remedy.form.has)
+        ):
+            phrase, there = f"{phrase}-exported", code(as_sourced(self.remedy.form))
         elif self._is_sourced:
             phrase += "-sourced"
         phrase += "-several" if self.fault == VARIABLE and actions[1:] else ""
@@ -293,7 +300,7 @@ def _in_another_folder(failure: Failure, episode: Episode) -> Remedy | None:
         folder = "".join(call.named(Sort.FOLDER))
         if folder == "".join(failed.named(Sort.FOLDER)) or _less_folder(call) != failed.arguments:
             return None
-        if _is_another_package(failure, failed, folder):
+        if added(failed, call, Sort.VARIABLE) or _is_another_package(failure, failed, folder):
             return None
         has = tuple(added(failed, call, Sort.FOLDER))
         before = (other for done, other in episode.working() if done.line < attempt.line)

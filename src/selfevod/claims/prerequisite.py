@@ -10,17 +10,30 @@ from selfevod.calls import activity, causes
 from selfevod.calls.command import Command, names
 from selfevod.calls.fingerprint import message_slug
 from selfevod.calls.keys import area_of, key_of
-from selfevod.calls.written_out import argument_text, name_as_typed
+from selfevod.calls.written_out import name_as_typed
+from selfevod.claims.changed_call import (
+    ADD,
+    FIRST,
+    IN_THE_ENVIRONMENT,
+    INSTEAD,
+    SOURCE,
+    THROUGH,
+    as_a_module,
+    through_a_runner,
+    variables_in,
+    with_a_script_sourced,
+    with_a_word_added,
+    without_a_terminal,
+)
 from selfevod.claims.compare import (
     added,
-    changes_nothing,
+    is_a_stranger,
     is_local,
+    is_local_path,
     only_checks,
-    runs_it_as_a_module,
     scope_of,
     shared_action,
     stand_in,
-    words_in,
 )
 from selfevod.claims.first_step import is_a_step, prepares, step_that_mended, was_started
 from selfevod.claims.fix import Fit, Fix, Form, Need, Remedy, Silence
@@ -30,28 +43,26 @@ from selfevod.claims.particulars import (
     is_a_merge_conflict,
     may_change_the_job,
 )
-from selfevod.claims.paths import paths_of
-from selfevod.model.episode import ENVIRONMENT, Attempt, Episode, Invocation, Sort, Trait
+from selfevod.model.episode import ENVIRONMENT, Attempt, Episode, Invocation, Sort
 from selfevod.model.signal import Failure, Scope
 from selfevod.text.markdown import code
 from selfevod.text.phrases import listed, say
+from selfevod.text.words import terms
 
-FIRST, ADD, DROP, INSTEAD = "first", "add", "drop", "instead"
-_IN_THE_ENVIRONMENT = {Sort.VARIABLE: "set", Sort.UNSET: "unset"}  # phrases
-_ENV = Trait(Sort.WRAPPER, "env")
-_TERMINAL = Trait(Sort.OPTION, "-t")
 _ONE_SITES_ANSWER = ("forbidden", "page-missing", "rate-limited", "server-error")
-# They wait longer, give up, or leave out what was complained of.
-_ANSWER_NO_ERROR = names("--timeout --abort --quit --skip --ignore --exclude --disable --deselect")
-_WHOLE_REMEDIES = names("sudo doas nohup")  # of the wrappers
 _BUILD_A_PROJECT = names("cargo go mvn gradle dotnet cmake tsc")
-_IMPORT_FAILED = ("attempted relative import", "No module named")
+_ANOTHER_PROGRAM = (FIRST, INSTEAD, THROUGH)  # is what the remedy runs
 _LONGEST_STEPS = 80  # characters; longer ones are named, and given whole as the example
-_MOST_VARIABLES = 6  # as a proxy takes, in both cases
 _PORT = re.compile(r"(?:\bport |(?:localhost|\.\d{1,3}|>):)(\d{2,5})\b")
 _OPENING = re.compile(r"(?<![<\w])[^\W\d](?:[^\W\d]|[ .](?=[^\W\d])){3,60}")
 _NOT_A_REFUSAL = ("timed out", "resolve", "ENOTFOUND", "EAI_AGAIN", "超时")
-_NO_ERROR_TO_KNOW = ("", "error", "fatal", "错误")  # all that is left of one that gave an order
+# Any failure of that program would fit the lesson. One that gave an order may have no word left.
+_SAYS_ONLY_THAT_IT_FAILED = re.compile(
+    r"(?i)|error|fatal|错误|[\s=]*(?:Tests: +)?\d+ (?:failed|failing).*|FAILED|(?:\W?\w+\W? )?(?:build|command) fail\w+(?: (?:in|with) .*)?"
+    r"|make\S*: \*\*\* .* Error \d+|npm \S+ Lifecycle script .*|(?:构建|编译|执行|命令执行)?失败"
+)
+_TELLING_WORDS = 3  # an error with fewer may be any program's
+_MOST_PROGRAMS = 3
 
 
 class Prerequisite(Fix, frozen=True):
@@ -63,7 +74,8 @@ class Prerequisite(Fix, frozen=True):
     where: Scope
     fact: str = ""  # a phrase that states the cause, so that the step is taken before the failure
     in_place_of: str = ""  # the option that the remedy's replaces
-    under_any_action: str = ""  # its key, where the pattern keys name a subcommand
+    wider_key: str = ""  # where the pattern keys name a program or subcommand that does not matter
+    others: tuple[Form, ...] = ()  # programs that met the same error, and had the same remedy
     starts_a_service: bool = False
 
     @classmethod
@@ -75,14 +87,14 @@ class Prerequisite(Fix, frozen=True):
             return Silence.REPAIR
         only_looks = failed.activity == activity.LOOK
         if (
-            failure.error.lower().strip(" :") in _NO_ERROR_TO_KNOW
+            _SAYS_ONLY_THAT_IT_FAILED.fullmatch(failure.error.strip(" :."))
             or not failed.program
             or episode.authored
             or failed.activity == activity.EDIT
             or (only_looks and not _may_need_a_step(failed))
         ):
             return None
-        found = _mended(failure, cause, episode)
+        found = through_a_runner(episode) or _mended(failure, cause, episode)
         if (
             found is None
             and not only_looks
@@ -90,7 +102,7 @@ class Prerequisite(Fix, frozen=True):
             and (other := stand_in(episode))
         ):
             found = INSTEAD, Remedy(other.use, other.form, other.call, other.attempt)
-        if not (found := found or _as_a_module(failure, episode)):
+        if not (found := found or as_a_module(failure, episode)):
             return None
         how, remedy = found
         where = Scope.PROJECT if _is_the_projects(failed, how, remedy) else scope_of(failed)
@@ -103,15 +115,16 @@ class Prerequisite(Fix, frozen=True):
             where,
             fact,
             dropped[0].name if len(dropped) == 1 else "",
-            _key_under_any_action(failure, cause, failed),
-            how == FIRST and cause.name == "unreachable",
+            _key_under_any_program(failure, cause, failed, how, remedy)
+            or _key_under_any_action(failure, cause, failed),
+            starts_a_service=how == FIRST and cause.name == "unreachable",
             remedy=remedy,
         )
 
     @property
     def key(self) -> str:
         """It claims no more than that this answers that error."""
-        return self.under_any_action or self.keys[0]
+        return self.wider_key or self.keys[0]
 
     @property
     def subject(self) -> str:
@@ -139,15 +152,34 @@ class Prerequisite(Fix, frozen=True):
     @property
     def failing(self) -> tuple[Form, ...]:
         mended = self.remedy.form if self.remedy and self.how != FIRST else Form("")
-        return (Form(self.call.program, self.call.action, mended.lacks, mended.has),)
+        calls = (self.call, *self.others)
+        return tuple(Form(call.program, call.action, mended.lacks, mended.has) for call in calls)
+
+    @property
+    def working(self) -> tuple[Form, ...]:
+        forms = super().working
+        others = self.others if self.how not in _ANOTHER_PROGRAM else ()
+        return (
+            *forms,
+            *(replace(f, program=c.program, action=c.action) for f in forms for c in others),
+        )
 
     def merged(self, earlier: Sequence[Self]) -> Self:
-        """Met under several subcommands, it is told of what they have in common."""
-        action = shared_action(claim.call.action for claim in (self, *earlier))
+        """Met under several subcommands of a program, it is told of what they have in common."""
+        claims = [self, *reversed(earlier)]
+        programs = list(dict.fromkeys(claim.call.program for claim in claims))[:_MOST_PROGRAMS]
+        call, *others = (
+            Form(name, shared_action(c.call.action for c in claims if c.call.program == name))
+            for name in sorted(programs)
+        )
         remedy = self.remedy
-        if remedy and self.how not in (FIRST, INSTEAD):
-            remedy = replace(remedy, form=replace(remedy.form, action=action))
-        return replace(self, call=replace(self.call, action=action), remedy=remedy)
+        if remedy and self.how not in _ANOTHER_PROGRAM:
+            remedy = replace(
+                remedy, form=replace(remedy.form, program=call.program, action=call.action)
+            )
+        is_the_projects = others and any(claim.where is Scope.PROJECT for claim in claims)
+        where = Scope.PROJECT if is_the_projects else self.where
+        return replace(self, call=call, others=tuple(others), where=where, remedy=remedy)
 
     def say(self, language: str, day: str) -> str:
         use = code(self.remedy.use if self.remedy else "")
@@ -160,10 +192,16 @@ class Prerequisite(Fix, frozen=True):
             and "<value>" not in "".join(self.steps)
         ):
             use = listed(language, map(code, self.steps))
-        command = code(name_as_typed(self.call.program, self.call.action, self.by_module))
+        commands = (
+            name_as_typed(
+                call.program, call.action, self.by_module and call.program.startswith("py")
+            )
+            for call in (self.call, *self.others)
+        )
+        command = listed(language, map(code, commands), "either")
         phrase = "swap" if self.in_place_of else self.fact or self.how
-        if self.how in _IN_THE_ENVIRONMENT.values() and self.remedy:
-            variables = _variables_in(self.remedy.form)
+        if self.how in IN_THE_ENVIRONMENT.values() and self.remedy:
+            variables = variables_in(self.remedy.form)
             phrase += "-several" if variables[1:] else ""
             use = listed(language, map(code, variables))
         return say(
@@ -180,28 +218,27 @@ def _is_the_projects(failed: Invocation, how: str, remedy: Remedy) -> bool:
     """What a build or a check has to be given depends on the code that it is run on."""
     works_on_code = failed.program in _BUILD_A_PROJECT or only_checks(failed)
     is_a_step = how == FIRST and not failed.is_tool
-    return is_a_step or is_local(remedy.use) or (how == ADD and works_on_code)
-
-
-def _as_a_module(failure: Failure, episode: Episode) -> tuple[str, Remedy] | None:
-    """A script inside a package finds its own imports only when it is run with `-m`."""
-    failed = episode.failed
-    is_of_an_import = any(words in failure.error for words in _IMPORT_FAILED)
-    for attempt, call in episode.working() if is_of_an_import else ():
-        if call.activity == activity.EDIT or activity.installs(call.action):
-            return None
-        if runs_it_as_a_module(failed, call):
-            is_the_script = f"{call.action[0].replace('.', '/')}.py" in paths_of(failed)
-            if not is_the_script or added(failed, call, Sort.FOLDER, Sort.VARIABLE, Sort.SOURCED):
-                return None
-            use = name_as_typed(call.program, call.action, True)
-            return INSTEAD, Remedy(use, Form(call.program, call.action), call, attempt)
-    return None
+    is_its_own = is_local(remedy.use) or is_local_path(remedy) or how == THROUGH
+    return is_a_step or is_its_own or (how == ADD and works_on_code)
 
 
 def _may_need_a_step(look: Invocation) -> bool:
     """`docker ps` and a plugin's `db__query` may. `cat` and a host's own tools do not."""
     return "__" in look.program if look.is_tool else bool(look.action)
+
+
+def _key_under_any_program(
+    failure: Failure, cause: causes.Cause, failed: Invocation, how: str, remedy: Remedy
+) -> str:
+    """A fault of the environment meets whatever is run in it, in the same words."""
+    is_around_the_call = how in (SOURCE, THROUGH, *IN_THE_ENVIRONMENT.values()) or (
+        how == FIRST and remedy.call.program != failed.program and not remedy.call.is_tool
+    )
+    if cause.keyed_by == causes.SUBJECT or failed.is_tool or not is_around_the_call:
+        return ""
+    message = message_slug(failure.error, "")
+    is_telling = max(len(message.split()), len(terms(message))) >= _TELLING_WORDS
+    return key_of(area_of(failure.tool), cause.name, "any", message) if is_telling else ""
 
 
 def _key_under_any_action(failure: Failure, cause: causes.Cause, failed: Invocation) -> str:
@@ -222,8 +259,13 @@ def _mended(failure: Failure, cause: causes.Cause, episode: Episode) -> tuple[st
     for attempt, call in episode.working():
         if call.name == failed.name and (call.shares >= 80 or is_general):
             new = added(failed, call, Sort.OPTION, Sort.WRAPPER, *ENVIRONMENT)
-            if new and is_general:  # that may be what mended it, whatever else was done
-                steps = [step for step in steps if prepares(step[1])]
+            is_sourced = bool(added(failed, call, Sort.SOURCED))
+            if new or is_sourced:  # that may be what mended it, whatever else was done
+                steps = [
+                    s
+                    for s in steps
+                    if prepares(s[1]) or not (is_general or is_a_stranger(failed, s[1]))
+                ]
             given = [a for a in call.arguments if a not in failed.arguments]
             if any(does_another_job(trait.name, given, failure.error) for trait in new):
                 return None
@@ -231,12 +273,14 @@ def _mended(failure: Failure, cause: causes.Cause, episode: Episode) -> tuple[st
                 may_change_the_job(t, call, failure.error) for t in new if t.sort in ENVIRONMENT
             ):
                 return None
-            if without := _without_a_terminal(failure, failed, attempt, call):
+            if without := without_a_terminal(failure, failed, attempt, call):
                 return without
             if new and not steps:
                 if all(answers_nothing(trait, failed, call, failure) for trait in new):
                     return None
-                return _with_a_word_added(cause, failed, new, attempt, call)
+                return with_a_word_added(cause, failed, new, attempt, call)
+            if is_sourced and not steps:
+                return with_a_script_sourced(failed, attempt, call)
             is_the_same = call.arguments == failed.arguments if call.is_tool else not new
             was_down = not call.is_tool and was_started(failure, steps)  # whatever its options
             is_mended = is_the_same or is_general or was_down
@@ -247,54 +291,3 @@ def _mended(failure: Failure, cause: causes.Cause, episode: Episode) -> tuple[st
         if is_a_step(call) and call.name not in tried_already:
             steps.append((attempt, call))
     return None
-
-
-def _without_a_terminal(
-    failure: Failure, failed: Invocation, attempt: Attempt, call: Invocation
-) -> tuple[str, Remedy] | None:
-    """An agent's shell has none. To drop any other option may be to drop a check."""
-    if "tty" not in words_in(failure.error) or _TERMINAL not in set(failed.traits) - {*call.traits}:
-        return None
-    return DROP, Remedy("-t", Form(call.program, call.action, lacks=(_TERMINAL,)), call, attempt)
-
-
-def _with_a_word_added(
-    cause: causes.Cause, failed: Invocation, new: list[Trait], attempt: Attempt, call: Invocation
-) -> tuple[str, Remedy] | None:
-    new = [trait for trait in new if trait != _ENV] or new
-    if any(trait.sort is Sort.WRAPPER and trait.name not in _WHOLE_REMEDIES for trait in new):
-        return None  # `nice` answers no error
-    sort = new[0].sort
-    is_a_mistake = cause.nature == causes.SLIP and sort not in ENVIRONMENT
-    are_variables = sort in ENVIRONMENT and all(trait.sort is sort for trait in new)
-    if are_variables and any(t.name == t.name.lower() and "_" not in t.name for t in new):
-        return None  # the line's own, which no program reads, or all of them
-    if (
-        len(new) > (_MOST_VARIABLES if are_variables else 1)
-        or call.is_tool
-        or is_a_mistake
-        or new[0].name in _ANSWER_NO_ERROR
-        or all(map(changes_nothing, new))
-        or cause.name == "busy"
-    ):
-        return None
-    form = Form(call.program, call.action, tuple(new))
-    if are_variables:
-        choices = (Trait(Sort.CHOICE, t.name, call.choice(t.name)) for t in new)
-        form = replace(form, has=(*new, *(choice for choice in choices if choice.value)))
-        how, variables = _IN_THE_ENVIRONMENT[sort], _variables_in(form)
-        # A variable that was set in one session and cleared in another makes two remedies.
-        use = " ".join(variables if sort is Sort.VARIABLE else [how, *variables])
-        return how, Remedy(use, form, call, attempt)
-    # An option's value, such as a mirror, is part of the remedy, and so has to recur with it.
-    words = [argument_text(a) for a in call.arguments if a not in failed.arguments]
-    if words.count(new[0].name) > 1:
-        return None  # it is given several times, and would say nothing without its values
-    use = " ".join(words) if len(words) == 2 or (words and "=" in words[0]) else new[0].name
-    lacks_its_value = use.endswith(("<text>", "<value>"))
-    return None if lacks_its_value else (ADD, Remedy(use, form, call, attempt))
-
-
-def _variables_in(form: Form) -> list[str]:
-    values = {trait.name: trait.value for trait in form.has}  # a choice comes after its variable
-    return sorted(f"{name}={value}" if value else name for name, value in values.items())

@@ -9,8 +9,8 @@ import shlex
 from selfevod.calls import activity
 from selfevod.calls.command import unversioned
 from selfevod.calls.written_out import written_out
+from selfevod.claims.changed_call import FIRST
 from selfevod.claims.fix import IF_IT_RECURS, LONGEST, Finding, Fix, Form, Need, Remedy
-from selfevod.claims.prerequisite import FIRST
 from selfevod.model.episode import ENVIRONMENT, Attempt, Episode, Invocation, Sort, Use
 from selfevod.model.signal import Scope
 from selfevod.text.markdown import code, prose

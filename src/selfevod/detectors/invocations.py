@@ -16,6 +16,7 @@ from selfevod.calls.traits import (
     CHANGE_FOLDER,
     GO_BACK,
     QUOTED,
+    exported_by,
     folder_entered_by,
     folder_named_by,
     imports_of,
@@ -30,7 +31,16 @@ from selfevod.calls.traits import (
 )
 from selfevod.calls.writes import files_written_by
 from selfevod.detectors import calls
-from selfevod.model.episode import EMPTY, Argument, Invocation, Result, Sort, Trait, renewal_of
+from selfevod.model.episode import (
+    BY_XARGS,
+    EMPTY,
+    Argument,
+    Invocation,
+    Result,
+    Sort,
+    Trait,
+    renewal_of,
+)
 from selfevod.model.task import Call, Outcome, identity
 from selfevod.text.codes import MASK
 from selfevod.text.personal import impersonal, without_home
@@ -152,6 +162,8 @@ def _of_line(line: str, workdir: str, cwd: str) -> tuple[Invocation, ...]:
             set_up.append(Trait(Sort.SOURCED, "" if arguments[1:] else target))
         elif "activate" in command.args[:1]:  # as conda does, with no script to name
             set_up.append(Trait(Sort.SOURCED))
+        elif file := exported_by(command):
+            set_up += [Trait(Sort.SOURCED, _value(file, cwd)), BY_XARGS]
         elif command.program in ("export", "set", ""):
             set_up += _variables(words.words)
             set_up += [Trait(Sort.EXPORTS_ALL)] if command.words == ["set", "-a"] else []

@@ -90,8 +90,8 @@ class Case:
         by_use: defaultdict[str, list[_Claimed]] = defaultdict(list)
         for found, fix in every:
             if fix.remedy:
-                by_use[fix.remedy.use].append((found, fix))
-        in_use = {fix.remedy.use for _, fix in recent if fix.remedy}
+                by_use[fix.remedy.gist].append((found, fix))
+        in_use = {fix.remedy.gist for _, fix in recent if fix.remedy}
         latest = {found.sighting.session for found, _ in recent[-_RECENT:]}
         sessions = len({found.sighting.session for found, _ in every})
 
@@ -153,7 +153,7 @@ class Case:
             other
             for _, other in claimed[-_COMPARED:]
             if type(other) is type(fix)
-            and not (other.remedy and fix.remedy and other.remedy.use != fix.remedy.use)
+            and not (other.remedy and fix.remedy and other.remedy.gist != fix.remedy.gist)
         ]
         keys = tuple(dict.fromkeys(key for _, other in claimed for key in other.keys))
         others = (

@@ -37,6 +37,7 @@ class Trait(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     value: str = ""
 
 
+BY_XARGS = Trait(Sort.EXPORTS_ALL, "xargs")  # a file that may be no valid script
 _ONLY_ASKS = Trait(Sort.HELP)
 
 

@@ -1,0 +1,132 @@
+"""Finds how a failed call was changed when it next worked: a word, a variable, a script, a runner."""
+
+from msgspec.structs import replace
+
+from selfevod.calls import activity, causes, means
+from selfevod.calls.command import names
+from selfevod.calls.written_out import argument_text, name_as_typed
+from selfevod.claims.compare import (
+    added,
+    as_sourced,
+    changes_nothing,
+    runs_it_as_a_module,
+    set_up_for,
+    words_in,
+)
+from selfevod.claims.fix import Form, Remedy
+from selfevod.claims.paths import paths_of
+from selfevod.model.episode import ENVIRONMENT, Attempt, Episode, Invocation, Sort, Trait
+from selfevod.model.signal import Failure
+
+# Each is also a phrase.
+FIRST, ADD, DROP, INSTEAD = "first", "add", "drop", "instead"
+SOURCE, THROUGH = "source", "through"
+IN_THE_ENVIRONMENT = {Sort.VARIABLE: "set", Sort.UNSET: "unset"}
+_ENV = Trait(Sort.WRAPPER, "env")
+_TERMINAL = Trait(Sort.OPTION, "-t")
+# They wait longer, give up, or leave out what was complained of.
+_ANSWER_NO_ERROR = names("--timeout --abort --quit --skip --ignore --exclude --disable --deselect")
+_WHOLE_REMEDIES = names("sudo doas nohup")  # of the wrappers
+_IMPORT_FAILED = ("attempted relative import", "No module named")
+_MOST_VARIABLES = 6  # as a proxy takes, in both cases
+_LONGEST_RUNNER = 6  # words
+
+
+def as_a_module(failure: Failure, episode: Episode) -> tuple[str, Remedy] | None:
+    """A script inside a package finds its own imports only when it is run with `-m`."""
+    failed = episode.failed
+    is_of_an_import = any(words in failure.error for words in _IMPORT_FAILED)
+    for attempt, call in episode.working() if is_of_an_import else ():
+        if call.activity == activity.EDIT or activity.installs(call.action):
+            return None
+        if runs_it_as_a_module(failed, call):
+            is_the_script = f"{call.action[0].replace('.', '/')}.py" in paths_of(failed)
+            if not is_the_script or added(failed, call, Sort.FOLDER, Sort.VARIABLE, Sort.SOURCED):
+                return None
+            use = name_as_typed(call.program, call.action, True)
+            return INSTEAD, Remedy(use, Form(call.program, call.action), call, attempt)
+    return None
+
+
+def through_a_runner(episode: Episode) -> tuple[str, Remedy] | None:
+    """The very same command, with words before it."""
+    failed = episode.failed
+    for attempt, call in episode.working():
+        if call.activity == activity.EDIT or (call.name, call.arguments) == (
+            failed.name,
+            failed.arguments,
+        ):
+            return None
+        at = len(call.arguments) - len(failed.arguments) - 1
+        if not 0 <= at < _LONGEST_RUNNER or call.arguments[at + 1 :] != failed.arguments:
+            continue
+        use = " ".join([call.program, *map(argument_text, call.arguments[:at])])
+        if (
+            call.arguments[at].value == failed.program
+            and means.starts_with_a_runner(use)
+            and "<" not in use
+        ):
+            is_of_production = "prod" in use
+            form = Form(call.program, call.action[:1])
+            return None if is_of_production else (THROUGH, Remedy(use, form, call, attempt))
+    return None
+
+
+def with_a_script_sourced(
+    failed: Invocation, attempt: Attempt, call: Invocation
+) -> tuple[str, Remedy] | None:
+    if not (script := set_up_for(failed, call, Sort.SOURCED)):
+        return None
+    form = Form(call.program, call.action, (script, *added(failed, call, Sort.EXPORTS_ALL)))
+    return SOURCE, Remedy(as_sourced(form), form, call, attempt)
+
+
+def without_a_terminal(
+    failure: Failure, failed: Invocation, attempt: Attempt, call: Invocation
+) -> tuple[str, Remedy] | None:
+    """An agent's shell has none. To drop any other option may be to drop a check."""
+    if "tty" not in words_in(failure.error) or _TERMINAL not in set(failed.traits) - {*call.traits}:
+        return None
+    return DROP, Remedy("-t", Form(call.program, call.action, lacks=(_TERMINAL,)), call, attempt)
+
+
+def with_a_word_added(
+    cause: causes.Cause, failed: Invocation, new: list[Trait], attempt: Attempt, call: Invocation
+) -> tuple[str, Remedy] | None:
+    new = [trait for trait in new if trait != _ENV] or new
+    if any(trait.sort is Sort.WRAPPER and trait.name not in _WHOLE_REMEDIES for trait in new):
+        return None  # `nice` answers no error
+    sort = new[0].sort
+    is_a_mistake = cause.nature == causes.SLIP and sort not in ENVIRONMENT
+    are_variables = sort in ENVIRONMENT and all(trait.sort is sort for trait in new)
+    if are_variables and any(t.name == t.name.lower() and "_" not in t.name for t in new):
+        return None  # the line's own, which no program reads, or all of them
+    if (
+        len(new) > (_MOST_VARIABLES if are_variables else 1)
+        or call.is_tool
+        or is_a_mistake
+        or new[0].name in _ANSWER_NO_ERROR
+        or all(map(changes_nothing, new))
+        or cause.name == "busy"
+    ):
+        return None
+    form = Form(call.program, call.action, tuple(new))
+    if are_variables:
+        choices = (Trait(Sort.CHOICE, t.name, call.choice(t.name)) for t in new)
+        form = replace(form, has=(*new, *(choice for choice in choices if choice.value)))
+        how, variables = IN_THE_ENVIRONMENT[sort], variables_in(form)
+        # A variable that was set in one session and cleared in another makes two remedies.
+        use = " ".join(variables if sort is Sort.VARIABLE else [how, *variables])
+        return how, Remedy(use, form, call, attempt)
+    # An option's value, such as a mirror, is part of the remedy, and so has to recur with it.
+    words = [argument_text(a) for a in call.arguments if a not in failed.arguments]
+    if words.count(new[0].name) > 1:
+        return None  # it is given several times, and would say nothing without its values
+    use = " ".join(words) if len(words) == 2 or (words and "=" in words[0]) else new[0].name
+    lacks_its_value = use.endswith(("<text>", "<value>"))
+    return None if lacks_its_value else (ADD, Remedy(use, form, call, attempt))
+
+
+def variables_in(form: Form) -> list[str]:
+    values = {trait.name: trait.value for trait in form.has}  # a choice comes after its variable
+    return sorted(f"{name}={value}" if value else name for name, value in values.items())
