@@ -475,3 +475,21 @@ def test_a_step_that_masking_has_left_without_its_program_is_not_told(home, comm
     routes(home, job, job)
     assert "PIN" not in home.told()
     assert not holding(home, "4821")
+
+
+def test_an_error_that_speaks_of_a_key_does_not_mask_a_subcommand_that_deletes(home):
+    migrate = "python manage.py migrate"
+    job = task(
+        "Migrate", (migrate, "Key (sku) is duplicated", 1), "python manage.py flush", migrate
+    )
+    routes(home, job, job)
+    assert [x["state"] for x in home.lessons() if "manage.py flush" in x["told"]] == ["held"]
+    assert "manage.py" not in home.told()
+
+
+@pytest.mark.parametrize("ship", ["./ship.sh", "python3 tools/ship.py"])
+def test_a_route_whose_step_got_past_a_rule_is_held(home, ship):
+    job = task("Ship it", PACK, (f"{ship} web", "ship: it is Friday", 1), f"{ship} web --now")
+    routes(home, job, job)
+    assert {x["state"] for x in home.lessons() if "--now" in x["told"]} == {"held"}
+    assert "--now" not in home.told()

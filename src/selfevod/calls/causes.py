@@ -238,10 +238,10 @@ CAUSES = (
     Cause("server-error", PASSING, SITE, "50|server error",
           r"(?:HTTP\S{0,5}|error:?|status:?|failed) \(?50[0234]\b|Internal Server Error"),
     Cause("unreachable", PASSING, SITE,
-          "connect|resolve|enotfound|eai_again|fetch failed|unreachable|连接|連線|recv failure|read timed",
+          "connect|resolve|enotfound|eai_again|fetch failed|unreachable|连接|連線|recv failure|read timed|dial tcp",
           r"(?:Failed|Unable|Couldn't|could not) (?:to )?(?:connect|resolve host)|(?-i:ECONN\w|ENOTFOUND)"
           r"|Connection (?:refused|reset|timed out)|EAI_AGAIN|(?<!web )fetch failed|is unreachable"
-          r"|连接(?:超时|被拒绝|失败)|无法连接|拒绝连接|連線被拒絕|Read timed out"),
+          r"|连接(?:超时|被拒绝|失败)|无法连接|拒绝连接|連線被拒絕|Read timed out|dial tcp.{1,80}: (?:i/o timeout|no such host)"),
     Cause("timed-out", PASSING, ACTION, "timed out|timeout|超时|signal|killed|aborted",
           r"timed out|timeout (?:after|\d)|operation was aborted|超时|(?:by|with) signal SIG|^Killed"),
     Cause("bad-arguments", LASTING, MESSAGE,

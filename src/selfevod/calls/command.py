@@ -55,7 +55,9 @@ _LAUNCHERS = (
     *("uv run", "poetry run", "pipenv run"),
     *("npm exec", "pnpm exec", "pnpm dlx", "bundle exec"),
 )
-_OPTIONS_WITH_VALUE = names("-C -c -u -n -s -k -I --prefix --filter --with --context --namespace")
+_OPTIONS_WITH_VALUE = names(
+    "-C -c -u -n -s -k -I -pl --prefix --filter --with --context --namespace"
+)
 SHELLS = names("sh bash zsh dash")
 _SCRIPT_TYPES = (".py", ".js", ".mjs", ".ts", ".sh", ".rb", ".pl", ".php", ".ps1")
 _COMPARE = (["-eq"], ["-ne"], ["-gt"], ["-lt"])

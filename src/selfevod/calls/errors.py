@@ -14,11 +14,20 @@ _COMPLAINT = Pattern(
 _NPM_DETAILS = ("code", "errno", "path", "a complete", "workspace", "location", "command")
 _BOILERPLATE = (
     *("warn", "npm warn", "hint:", "usage:", "at ", "> ", "│ ", "| ", "* "),
-    *("skipped ", "info:", "[info]", "debug:", "[debug]", "term environment"),
+    *(
+        "skipped ",
+        "info:",
+        "[info]",
+        "debug:",
+        "[debug]",
+        "term environment",
+        "unable to find image",
+    ),
     *(f"npm {level} {detail}" for level in ("error", "err!") for detail in _NPM_DETAILS),
 )
 _SUMMARIES = (
     *("FAILURE: Build failed", "BUILD FAILED", "[INFO] BUILD FAILURE", "ELIFECYCLE "),
+    "Error producing PDF",
     *("npm error Lifecycle script", "npm ERR! Lifecycle script", "error Command failed with exit"),
 )
 _ENDS_A_SUMMARY = ("[setup failed]", "exited with signal SIGSEGV", "exited with signal SIGTRAP")

@@ -177,7 +177,7 @@ def hazards(text: str) -> frozenset[str]:
         reason = _of_setting(name, value) if value else ""
         is_a_scripts_own = not quote and name.isidentifier() and not name.isupper()
         found.add("" if is_a_scripts_own and reason != CERTIFICATES else reason)
-        found.add(DELETES if name.lower() in _KEYS_FOR_A_VERB and _removes(value) else "")
+        found.add(DELETES if name.lower() in _KEYS_FOR_A_VERB and names_a_removal(value) else "")
     for commands in lines_in(text):
         found.update(reason for command in commands for reason in _of_command(command))
         found.add(DOWNLOAD if runs_a_download(commands) else "")
@@ -185,7 +185,7 @@ def hazards(text: str) -> frozenset[str]:
 
 
 @functools.lru_cache(maxsize=2048)
-def _removes(name: str) -> bool:
+def names_a_removal(name: str) -> bool:
     return any(map(_REMOVES.regex.fullmatch, activity.words_of(name)))
 
 
@@ -328,4 +328,4 @@ def _removes_something(command: Command, args: list[str]) -> bool:
     verbs = [word for word in lead if re.fullmatch(r"[A-Za-z][\w:-]{0,60}", word)]
     verbs += [option for option in options if option not in _ONLY_TIDY and "no-" not in option]
     verbs += _METHOD.regex.findall(" ".join(word for word in args if " " not in word))
-    return any(map(_removes, [*command.action.split(), *verbs])) and program != "clear"
+    return any(map(names_a_removal, [*command.action.split(), *verbs])) and program != "clear"

@@ -16,27 +16,35 @@ _HOW_A_PROGRAM_RUNS = Pattern(
     r"(?:path|home|prefix|t(?:e)?mpdir|flags|opts|options|encoding|backend|toolchain|cache|threads)\b"
     r"|\b(?:goroot|te?mp|lib|library|executable|binary|config|conf|manifest|settings|rc|schema|shell|features?|extras?"
     # The machine.
-    r"|ld|dyld|lc|lang|language|locale|charset|utf|tz|timezone|fonts?|cjk|display|headless|offscreen|tty|term"
+    r"|ld|dyld|lc|lang|language|locale|charset|utf|fonts?|cjk|display|headless|offscreen|tty|term"
     r"|interactive|no input|pager|platform|arch|cpus?|gpus?|cuda|mps|devices?|fp|precision|dtype|mem|memory|heap|stack|shm"
     r"|jobs|workers|concurrency|parallel|serial|band|chunk|batch|buffer|stream(?:ing)?|poll(?:ing)?"
-    r"|port|socket|ipv|http|dns|offline|protocol|transport|passive"
+    r"|port|baud|socket|ipv|http|dns|offline|protocol|transport|passive"
     # Formats and the programs that read them.
     r"|format|fmt|codec|delimiter|separator|sep|engine|loader|parser|driver|renderer|runtime|compiler?|linker|std"
     # Runtimes, whose variables start with their names.
     r"|cc|cxx|cgo|cmake|java|jdk|jvm|sdk|node|npm|python\w{0,20}|pip|uv|conda|cargo|rust|openssl|qt|sdl|gtk|libgl"
     r"|omp|kmp|mkl|nccl|objc|(?:py)?torch|tokenizers|playwright|puppeteer|electron|buildkit)\b"
 )
+_OF_A_TIME_ZONE = Pattern(r"\bUTC\b|time ?zone|时区")
 # These run a command on this machine, with its project's packages or variables, a display or a proxy.
 _RUNNER = Pattern(
     r"(?:bundle|direnv|mise|asdf|fnm|rbenv|pyenv|pnpm) exec|(?:uv|poetry|pipenv|pdm|hatch|pixi|conda|mamba|op|doppler) run"
     r"|(?:npx )?(?:dotenvx?|env-cmd)|xvfb-run|proxychains|winpty|nix develop"
 )
+# Their errors are about the job and the machine, as those of the common programs are.
+_PUBLIC = names(
+    "psql pg_dump mysql mysqldump redis-cli mongosh bq gsutil tar cmake ninja gcc g++ clang javac rustc swift "
+    "xcodebuild latexmk pdflatex xelatex gs convert soffice wkhtmltopdf iconv sftp"
+)
 _RUN_A_PROJECTS_CODE = names("make npm pnpm yarn bun pytest jest mocha gradle mvn bundle")
 
 
-def is_a_means(name: str) -> bool:
+def is_a_means(name: str, error: str) -> bool:
     """Of an option or a variable, or of several."""
     words = " ".join(activity.words_of(name))
+    if words == "tz":  # another zone is also another hour, to a rule that goes by the clock
+        return bool(_OF_A_TIME_ZONE.search(error))
     return bool(_HOW_A_PROGRAM_RUNS.search(words) or _A_WAY_TO_THE_SAME_THING.search(words))
 
 
@@ -55,4 +63,5 @@ def may_be_a_teams_own(call: Invocation) -> bool:
         return False
     runs_code = Command([call.program]).is_interpreter or call.program in _RUN_A_PROJECTS_CODE
     is_a_runner = is_a_well_known_program(call.program) and call.action[:1] == ("run",)
-    return runs_code or is_a_runner or not activity.is_a_common_program(call.program)
+    is_known = activity.is_a_common_program(call.program) or call.program in _PUBLIC
+    return runs_code or is_a_runner or not is_known

@@ -6,6 +6,7 @@ from selfevod.calls.written_out import written_out
 from selfevod.model.episode import Episode, Invocation, Sort
 from selfevod.model.signal import Failure
 from selfevod.text.lazy import Pattern
+from selfevod.text.placeholders import unnamed
 from selfevod.text.script import simplified
 
 GUARD, IN_THE_WAY = "goes round a guard", "clears away what was there"
@@ -58,6 +59,7 @@ _NAMES_A_FAULT = Pattern(
 _SUPPLY = names(
     "install build generate compile migrate init setup start up restart fetch pull sync refresh login"
 )
+_WAIVE = names("allow ack acknowledge override bypass waive anyway emergency")
 _SETS_UP_A_SHELL = Pattern(r"env|activate|profile|rc$")
 # These answer such an error by doing what the check asks.
 _COMPLIES = Pattern(
@@ -90,8 +92,14 @@ def met_by(failure: Failure, episode: Episode, remedy: Invocation) -> str:
         return GUARD
     if _IS_IN_THE_WAY.search(error):
         return IN_THE_WAY
+    new = _new_words(episode.failed, remedy)
+    if remedy.program == episode.failed.program and not _WAIVE.isdisjoint(new):
+        return GUARD
     is_unclear = cause in (causes.OTHER.name, "bad-arguments") and not _NAMES_A_FAULT.search(error)
-    return MAY_BE_A_RULE if is_unclear and _may_go_round(episode, remedy) else ""
+    only_equips = not new or _SUPPLY.intersection(new) or means.is_a_means(" ".join(new), error)
+    return (
+        MAY_BE_A_RULE if is_unclear and not only_equips and _may_go_round(episode, remedy) else ""
+    )
 
 
 def _may_go_round(episode: Episode, remedy: Invocation) -> bool:
@@ -103,10 +111,13 @@ def _may_go_round(episode: Episode, remedy: Invocation) -> bool:
     leads_there = was_retried or (bool(failed.arguments) and remedy.arguments == failed.arguments)
     if not leads_there or (remedy.name != failed.name and remedy.activity < activity.EVERYDAY):
         return False
-    if remedy.program != failed.program and means.starts_with_a_runner(written_out(remedy)):
-        return False
-    had = set(activity.words_of(" ".join([written_out(failed), *failed.named(Sort.SOURCED)])))
-    scripts = (name for name in remedy.named(Sort.SOURCED) if not _SETS_UP_A_SHELL.search(name))
-    words = activity.words_of(" ".join([written_out(remedy), *scripts]))
-    new = [word for word in words if word not in had]
-    return bool(new) and _SUPPLY.isdisjoint(new) and not means.is_a_means(" ".join(new))
+    return remedy.program == failed.program or not means.starts_with_a_runner(written_out(remedy))
+
+
+def _new_words(failed: Invocation, remedy: Invocation) -> list[str]:
+    def words_of(call: Invocation) -> list[str]:
+        scripts = (name for name in call.named(Sort.SOURCED) if not _SETS_UP_A_SHELL.search(name))
+        return activity.words_of(unnamed(" ".join([written_out(call), *scripts])))
+
+    had = set(words_of(failed))
+    return [word for word in words_of(remedy) if word not in had]

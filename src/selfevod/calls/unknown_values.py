@@ -9,7 +9,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from selfevod.calls import roles
-from selfevod.calls.command import Command, is_a_verb, names, unquote
+from selfevod.calls.command import Command, base_name, is_a_verb, names, unquote
+from selfevod.calls.hazards import names_a_removal
 from selfevod.calls.shell import parse
 from selfevod.text import codes
 from selfevod.text.lazy import Pattern
@@ -20,6 +21,7 @@ VALUE = "<value>"
 _HEARD = 300  # characters of a request or an output. What speaks of a secret later is data
 _SHORTEST = 4
 _PLAIN = re.compile(r"[^\s=:{}<>|$`]+|[\w ]+")  # anything else has parts that say what it is
+_SUBCOMMAND = re.compile(r"[a-z]+(?:[_:-][a-z]+)?")
 # To work on one is not to use it.
 _A_FEATURE = Pattern(
     r"(?:log ?in|sign[ -]?in|auth|account|password[ -]reset) (?:page|form|screen|flow|button|module|service|tests?|bug)s?\b"
@@ -60,6 +62,12 @@ def _values(command: Command) -> Iterator[str]:
             value in action
             or value in _STAGES
             or is_a_verb(value)
+            # Masked, the subcommand would not be seen to be a hazard.
+            or (
+                base_name(before) in ("", *action)
+                and _SUBCOMMAND.fullmatch(value)
+                and names_a_removal(value)
+            )
             or "/" in value
             or codes.is_location(value)
             or codes.is_reference(value)

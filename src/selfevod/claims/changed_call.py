@@ -1,6 +1,7 @@
 """Finds how a failed call was changed when it next worked: a word, a variable, a script, a runner."""
 
 from msgspec.structs import replace
+from rapidfuzz.distance import Prefix
 
 from selfevod.calls import activity, causes, means
 from selfevod.calls.command import names
@@ -72,6 +73,19 @@ def through_a_runner(episode: Episode) -> tuple[str, Remedy] | None:
     return None
 
 
+def has_only_options_more(failed: Invocation, call: Invocation) -> bool:
+    """Wherever they stand: in `uv run --extra test pytest`, one hides the subcommand."""
+    same = Prefix.similarity(failed.arguments, call.arguments)
+    rest, more = failed.arguments[same:], len(call.arguments) - len(failed.arguments)
+    return (
+        call.program == failed.program
+        and not call.is_tool
+        and more in (1, 2)
+        and bool(call.arguments[same].name)
+        and call.arguments[same + more :] == rest
+    )
+
+
 def with_a_script_sourced(
     failed: Invocation, attempt: Attempt, call: Invocation
 ) -> tuple[str, Remedy] | None:
@@ -96,8 +110,14 @@ def with_a_word_added(
     new = [trait for trait in new if trait != _ENV] or new
     if any(trait.sort is Sort.WRAPPER and trait.name not in _WHOLE_REMEDIES for trait in new):
         return None  # `nice` answers no error
+    typed = [a for a in call.arguments if a not in failed.arguments]
+    if typed and typed[0].name and not typed[1:] and len(call.arguments) > len(failed.arguments):
+        new = [t for t in new if t.sort is not Sort.OPTION] + [
+            Trait(Sort.OPTION, typed[0].name)
+        ]  # `-am`
     sort = new[0].sort
-    is_a_mistake = cause.nature == causes.SLIP and sort not in ENVIRONMENT
+    is_of_the_environment = sort in ENVIRONMENT or new[0].name == "--env-file"
+    is_a_mistake = cause.nature == causes.SLIP and not is_of_the_environment
     are_variables = sort in ENVIRONMENT and all(trait.sort is sort for trait in new)
     if are_variables and any(t.name == t.name.lower() and "_" not in t.name for t in new):
         return None  # the line's own, which no program reads, or all of them
@@ -119,7 +139,7 @@ def with_a_word_added(
         use = " ".join(variables if sort is Sort.VARIABLE else [how, *variables])
         return how, Remedy(use, form, call, attempt)
     # An option's value, such as a mirror, is part of the remedy, and so has to recur with it.
-    words = [argument_text(a) for a in call.arguments if a not in failed.arguments]
+    words = list(map(argument_text, typed))
     if words.count(new[0].name) > 1:
         return None  # it is given several times, and would say nothing without its values
     use = " ".join(words) if len(words) == 2 or (words and "=" in words[0]) else new[0].name

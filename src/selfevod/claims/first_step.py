@@ -7,11 +7,12 @@ from selfevod.calls.written_out import name_as_typed
 from selfevod.claims.compare import (
     is_a_stranger,
     leading_words,
+    scope_of,
     words_in,
 )
 from selfevod.claims.fix import Form, Remedy
-from selfevod.model.episode import Attempt, Invocation, Sort
-from selfevod.model.signal import Failure
+from selfevod.model.episode import Attempt, Invocation, Sort, Trait
+from selfevod.model.signal import Failure, Scope
 
 _STARTS_A_SERVICE = names("start restart up serve")
 _REPAIRS_FOR_GOOD = names("config set login init")
@@ -34,6 +35,12 @@ def prepares(call: Invocation) -> bool:
     return not _PREPARES.isdisjoint(_verbs(call))
 
 
+def may_bear_on(failed: Invocation, step: Invocation) -> bool:
+    """It may have mended the fault, though the call was changed as well."""
+    is_a_script = scope_of(step) is Scope.PROJECT
+    return step.is_tool or is_a_script or _are_kin(failed, step) or activity.installs(step.action)
+
+
 def was_started(failure: Failure, steps: list[tuple[Attempt, Invocation]]) -> bool:
     could_not_connect = not words_in(failure.error).isdisjoint(("connect", "connection"))
     return could_not_connect and any(_STARTS_A_SERVICE & _verbs(step) for _, step in steps)
@@ -47,7 +54,10 @@ def is_a_step(call: Invocation) -> bool:
         "wget",
     )
     only_tells = call.is_tool and not _TELLS_SOMEONE.isdisjoint(_verbs(call))
-    only_shows = not _SHOWS.isdisjoint(leading_words(call)[1:2])  # as `pip config list` does
+    verbs = (word.partition("-")[0] for word in leading_words(call)[1:2])
+    only_shows = not _SHOWS.isdisjoint(verbs) or (
+        call.name == "go env" and not call.has(Trait(Sort.OPTION))
+    )
     return call.activity not in (activity.WAIT, activity.LOOK, activity.EDIT) and not (
         is_a_throwaway or is_chore or only_tells or only_shows or unset_by(command)
     )

@@ -29,7 +29,7 @@ _MEANS = names(
 )
 _PICKS_ITS_OBJECT = re.compile(
     r"\b(?:profile|context|namespace|target|source|account|project|cluster|stage|region|backend|kubeconfig|workspace"
-    r"|tenant|org|subscription|repo|remote|branch|ref|bucket|dataset|db|model|mode|env|environment|server|endpoint)\b"
+    r"|tenant|org|subscription|repo|remote|branch|ref|bucket|data|dataset|db|model|mode|env|environment|server|endpoint)\b"
     r"|(?:host|url|uri|dsn|database)\b"
 )
 # How a program is found, run or reaches the network. Any other may say what it works on, or guard that.
@@ -83,12 +83,16 @@ def answers_nothing(new: Trait, failed: Invocation, call: Invocation, failure: F
         return False
     has_a_value = bool(given) if new.sort is Sort.OPTION else new.sort is Sort.VARIABLE
     if has_a_value and _PICKS_ITS_OBJECT.search(" ".join(words_of(name))):
-        return not (name.endswith("BACKEND") or means.is_a_means(" ".join(a.value for a in given)))
+        return True
     shapes = {argument.shape for argument in given}
     if "date" in shapes:
         return True
     is_a_port = shapes == {"number"} and _HAS_A_PORT.search(error)
-    if means.is_a_means(name) or is_a_port or _is_named(words_in(name), error):
+    if means.is_a_means(name, error) or is_a_port:
+        return False
+    if has_a_value and causes.BY_NAME.get(failure.cause, causes.OTHER).nature == causes.OWNER:
+        return True  # another account, or another device
+    if _is_named(words_in(name), error):
         return False
     if failure.cause in causes.PASS_BY_THEMSELVES or _IS_LOCKED.search(error):
         return "url" not in shapes and not name[1:].isdigit()  # a mirror, or `-4`
@@ -106,11 +110,12 @@ def does_another_job(name: str, new: list[Argument], error: str) -> bool:
     Such a call exits 0 as well, though it has done a part of the job, or done it elsewhere.
     """
     words, values = words_in(name), [a.value for a in new if a.shape == "word"]
+    paths = (a.value for a in new if a.shape in ("path", "file"))
     is_named = _is_named(words - _LEAVES_OUT, error)
     if (
         name in _TAKES_A_PART
         or words & _PUTS_UP_WITH
-        or _IS_MADE_UP & (words | words_in(" ".join(values)))
+        or _IS_MADE_UP & (words | words_in(" ".join([*values, *paths])))
     ):
         return True
     if words & _LEAVES_OUT:

@@ -19,6 +19,7 @@ from selfevod.claims.changed_call import (
     SOURCE,
     THROUGH,
     as_a_module,
+    has_only_options_more,
     through_a_runner,
     variables_in,
     with_a_script_sourced,
@@ -27,7 +28,6 @@ from selfevod.claims.changed_call import (
 )
 from selfevod.claims.compare import (
     added,
-    is_a_stranger,
     is_local,
     is_local_path,
     only_checks,
@@ -35,7 +35,13 @@ from selfevod.claims.compare import (
     shared_action,
     stand_in,
 )
-from selfevod.claims.first_step import is_a_step, prepares, step_that_mended, was_started
+from selfevod.claims.first_step import (
+    is_a_step,
+    may_bear_on,
+    prepares,
+    step_that_mended,
+    was_started,
+)
 from selfevod.claims.fix import Fit, Fix, Form, Need, Remedy, Silence
 from selfevod.claims.particulars import (
     answers_nothing,
@@ -174,9 +180,10 @@ class Prerequisite(Fix, frozen=True):
         )
         remedy = self.remedy
         if remedy and self.how not in _ANOTHER_PROGRAM:
-            remedy = replace(
-                remedy, form=replace(remedy.form, program=call.program, action=call.action)
-            )
+            # An option before a subcommand hides that.
+            is_its_own = remedy.form.program == call.program
+            action = shared_action([call.action, remedy.form.action]) if is_its_own else call.action
+            remedy = replace(remedy, form=replace(remedy.form, program=call.program, action=action))
         is_the_projects = others and any(claim.where is Scope.PROJECT for claim in claims)
         where = Scope.PROJECT if is_the_projects else self.where
         return replace(self, call=call, others=tuple(others), where=where, remedy=remedy)
@@ -257,14 +264,15 @@ def _mended(failure: Failure, cause: causes.Cause, episode: Episode) -> tuple[st
     tried_already = {call.name for call in (failed, *episode.beside)}
     steps: list[tuple[Attempt, Invocation]] = []
     for attempt, call in episode.working():
-        if call.name == failed.name and (call.shares >= 80 or is_general):
+        is_alike = call.name == failed.name and (call.shares >= 80 or is_general)
+        if is_alike or has_only_options_more(failed, call):
             new = added(failed, call, Sort.OPTION, Sort.WRAPPER, *ENVIRONMENT)
             is_sourced = bool(added(failed, call, Sort.SOURCED))
             if new or is_sourced:  # that may be what mended it, whatever else was done
                 steps = [
                     s
                     for s in steps
-                    if prepares(s[1]) or not (is_general or is_a_stranger(failed, s[1]))
+                    if prepares(s[1]) or (not is_general and may_bear_on(failed, s[1]))
                 ]
             given = [a for a in call.arguments if a not in failed.arguments]
             if any(does_another_job(trait.name, given, failure.error) for trait in new):

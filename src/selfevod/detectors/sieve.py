@@ -15,6 +15,7 @@ from msgspec import Struct
 from msgspec.structs import astuple, replace
 
 from selfevod.calls import causes, safety_checks, tools, unknown_values
+from selfevod.calls.command import Command
 from selfevod.calls.hazards import hazard
 from selfevod.calls.masking import masked_call
 from selfevod.calls.unknown_values import VALUE
@@ -125,6 +126,10 @@ def _ways_round(signal: Signal) -> Iterator[tuple[str, str]]:
             continue
         if reason := safety_checks.met_by(failure, episode, call):
             yield call.name, reason
+            if (
+                call.action and Command([call.program]).is_interpreter
+            ):  # a step has its script's name
+                yield " ".join(call.action), reason
 
 
 def keyed(episode: Episode, key: bytes) -> Episode:
