@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 from selfevod.calls import roles
-from selfevod.calls.command import Command, is_assignment, unquote
+from selfevod.calls.command import Command, is_a_well_known_program, is_assignment, unquote
 from selfevod.calls.roles import TEXT
 from selfevod.calls.shell import LINE_LIMIT, parse
 from selfevod.calls.tools import SHELL
@@ -103,7 +103,8 @@ def masked_words(
             kept.append(_value(word, depth))
     kept = [_inside_substitution(word, depth) if "$(" in word else word for word in kept]
     # The patterns see the words together, as one of them can show the next to be a secret.
-    together = " ".join(kept)
+    emptied = command.prefix if is_a_well_known_program(command.program) else ()  # `GH_TOKEN= gh`
+    together = " ".join(f'{w}""' if w[-1:] == "=" and w in emptied else w for w in kept)
     if (masked := mask_patterns(together)) == together:
         return kept
     return [word if word in masked else MASK for word in kept]

@@ -46,6 +46,7 @@ _WAS_NOT_GIVEN = re.compile(
     r"|more than one|multiple|ambiguous|\bno [\w -]{1,30} (?:set|given|provided|configured|selected)|指定|未设置|未配置|缺少|多个"
 )
 _HAS_A_PORT = re.compile(r"\bport \d|端口|(?:localhost|\.\d{1,3}):\d")
+_CREDENTIALS = names("token key credentials password pgpassword")
 _IS_LOCKED = re.compile(r"\.lock\b")
 _KEEP_VERSIONS = names("git gh glab svn hg jj")
 _IS_HALF_MERGED = re.compile(
@@ -77,7 +78,7 @@ def answers_nothing(new: Trait, failed: Invocation, call: Invocation, failure: F
     """What was added may name another thing to work on, or have been there by chance."""
     given = [a for a in call.arguments if a not in failed.arguments and a.shape]
     name, error = new.name, failure.error
-    if new.sort is Sort.WRAPPER or _WAS_NOT_GIVEN.search(error):
+    if new.sort is Sort.WRAPPER or call.choice(name) == EMPTY or _WAS_NOT_GIVEN.search(error):
         return False
     if means.leads_to_the_same_thing(name) or f"no {name.lstrip('-')}" in error.lower():
         return False
@@ -91,7 +92,7 @@ def answers_nothing(new: Trait, failed: Invocation, call: Invocation, failure: F
     if means.is_a_means(name, error) or is_a_port:
         return False
     if has_a_value and causes.BY_NAME.get(failure.cause, causes.OTHER).nature == causes.OWNER:
-        return True  # another account, or another device
+        return _CREDENTIALS.isdisjoint(words_in(name))  # it is another account, or another device
     if _is_named(words_in(name), error):
         return False
     if failure.cause in causes.PASS_BY_THEMSELVES or _IS_LOCKED.search(error):
