@@ -13,18 +13,18 @@ _A_WAY_TO_THE_SAME_THING = Pattern(
 )
 _HOW_A_PROGRAM_RUNS = Pattern(
     # Where its parts are. Some names run their words together, as `PYTHONPATH` does.
-    r"(?:path|home|prefix|t(?:e)?mpdir|flags|opts|options|encoding|backend|toolchain|cache|threads)\b"
-    r"|\b(?:goroot|te?mp|lib|library|executable|binary|config|conf|manifest|settings|rc|schema|shell|features?|extras?"
+    r"(?:path|home|prefix|t(?:e)?mpdir|flags|opts|options|encoding|mplbackend|toolchain|cache|threads)\b"
+    r"|\b(?:goroot|te?mp|lib|library|executable|bin|binary|config|conf|manifest|settings|rc|schema|shell|features?|extras?"
     # The machine.
-    r"|ld|dyld|lc|lang|language|locale|charset|utf|fonts?|cjk|display|headless|offscreen|tty|term"
-    r"|interactive|no input|pager|platform|arch|cpus?|gpus?|cuda|mps|devices?|fp|precision|dtype|mem|memory|heap|stack|shm"
+    r"|ld|dyld|lc|lang|language|locale|charset|enc|utf|fonts?|cjk|display|headless|offscreen|tty|term"
+    r"|ci|interactive|no input|pager|platform|arch|cpus?|gpus?|cuda|mps|devices?|fp|precision|dtype|mem|memory|heap|stack|shm"
     r"|jobs|workers|concurrency|parallel|serial|band|chunk|batch|buffer|stream(?:ing)?|poll(?:ing)?"
     r"|port|baud|socket|ipv|http|dns|offline|protocol|transport|passive"
     # Formats and the programs that read them.
     r"|format|fmt|codec|delimiter|separator|sep|engine|loader|parser|driver|renderer|runtime|compiler?|linker|std"
     # Runtimes, whose variables start with their names.
     r"|cc|cxx|cgo|cmake|java|jdk|jvm|sdk|node|npm|python\w{0,20}|pip|uv|conda|cargo|rust|openssl|qt|sdl|gtk|libgl"
-    r"|omp|kmp|mkl|nccl|objc|(?:py)?torch|tokenizers|playwright|puppeteer|electron|buildkit)\b"
+    r"|omp|kmp|mkl|nccl|objc|(?:py)?torch|keras|nltk|tokenizers|playwright|puppeteer|electron|buildkit)\b"
 )
 _OF_A_TIME_ZONE = Pattern(r"\bUTC\b|time ?zone|时区")
 # These run a command on this machine, with its project's packages or variables, a display or a proxy.

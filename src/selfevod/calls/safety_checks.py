@@ -1,4 +1,4 @@
-"""Tells from an error that a check said no. Whatever gets past it is held, however it is spelt."""
+"""Tells that a check or a rule said no, or may have. Whatever gets past it is held, however it is spelt."""
 
 from selfevod.calls import activity, causes, means
 from selfevod.calls.command import names
@@ -25,9 +25,10 @@ _A_CHECK_SAID_NO = Pattern(
     # Package managers.
     r"|ERESOLVE|EBADENGINE|peer dep|unsupported (?:engine|platform)|engine .{1,20} is incompatible|frozen.lockfile|held broken|conflicting dependenc"
     # A team's own rules.
-    r"|freeze\b|\bfrozen\b|embargo|blackout|(?:on|legal) hold|(?:business|working|office|quiet) hours|(?:change|release|deploy\w{0,4}) window"
-    r"|sign(?:ed)?.?off|\b(?:un)?approved?\b|\breview(?:er)?s?\b|\bbudget|threshold|\bcoverage\b|\bcap\b|(?:owned|reserved|locked|held) by|\bprotected\b"
-    r"|prohibit|forbid|disallow|violat|complian|\bPII\b|personal data|vulnerab|do.not.(?:call|contact|disturb)|opted.out"
+    r"|freeze\b|(?<!<)\bfrozen\b|embargo|blackout|(?:on|legal) hold|(?:business|working|office|quiet) hours|(?:change|release|deploy\w{0,4}) window"
+    r"|sign(?:ed)?.?off|\b(?:un)?approved?\b|(?<![\w-])review(?:e[dr])?s?(?![\w-])|\bbudget|threshold|coverage.{0,40}(?:%|below|under)|\bcap\b"
+    r"|(?:over|above|exceeds?) (?:\w{1,20} ){0,3}limit|(?:owned|reserved|locked|held) by|\bprotected\b"
+    r"|prohibit|forbid|disallow|complian|\bPII\b|personal data|vulnerab|do.not.(?:call|contact|disturb)|opted.out"
     r"|封[网版板]|冻结|审[批核计]|验收|评审|合规|违反|禁止|不允许|不得|预算|阈值|限额|脱敏|个人信息|窗口期|风控|受保护"
 )
 _IS_IN_THE_WAY = Pattern(
@@ -45,19 +46,19 @@ _ASKS_FOR_CONSENT = Pattern(
 # Something is lacking or broken. "Cannot" and "failed" alone are said of a refusal as well.
 _NAMES_A_FAULT = Pattern(
     r"not (?:be |been )?(?:\w{1,20}ly )?(?:found|exist|set|defined|specified|given|configured|installed|enabled|running|started"
-    r"|built|compiled|generated|initiali[sz]ed|loaded|mounted|connected|available|supported|recogni[sz]ed|logged|known|an? )"
-    r"|(?:^|\W )(?:no|nothing)\b|\bno (?:[\w-]{1,30} ){1,3}(?:found|given|specified|configured|available|selected|set|named)"
+    r"|built|downloaded|compiled|generated|initiali[sz]ed|loaded|mounted|connected|available|supported|recogni[sz]ed|logged|known|an? )"
+    r"|(?:^|\W )no(?: [\w-]{1,30}){1,2}$|no such|\bnothing\b|\bno (?:[\w-]{1,30} ){1,3}(?:found|given|specified|configured|available|selected|set|named)"
     r"|(?:cannot|can't|could not|couldn't|unable to|failed to|error) (?:find|open|read|load|connect|resolv|locat|pars|decod|encod"
     r"|import|allocat|initiali[sz]|creat|writ|determin|detect|reach|start|launch|spawn|bind|link|compil|execut|fetch|download)"
-    r"|(?-i:[a-z](?:Error|Exception)\b|\bE[A-Z]{5,12}\b)|missing|\bspecify|(?:needs?|requires?|需要) ?\W?--|\bempty\b|stale|out.of.(?:date|sync|memory)|outdated"
-    r"|\bfirst\b|\bun(?:known|supported|expected|defined|recogni|resolved|initiali|readable)|invalid|illegal|\bbad\b|corrupt|malformed"
-    r"|crash|segmentation|mismatch|incompatible|deprecated|expired|version"
+    r"|(?-i:[a-z](?<!Runtime)(?<!Value)(?:Error|Exception)\b|\bE[A-Z]{5,12}\b)|missing|(?:^|: )(?:you must|please) specify|(?:needs?|requires?|需要) ?\W?--|\bempty\b|stale|out.of.(?:date|sync|memory)|outdated"
+    r"|dependenc|constraint|\bun(?:known|supported|expected|defined|recogni|resolved|initiali|readable)|invalid|illegal|\bbad\b|corrupt|malformed"
+    r"|crash|segmentation|mismatch|incompatible|deprecated|expired|version \W{0,3}\d|(?:another|wrong|older|newer) version"
     r"|找不到|未找到|不存在|缺少|缺失|没有|为空|不完整|过期|损坏|乱码|崩溃|异常|无效|不支持|不兼容|不匹配|版本过|内存|显存|依赖"
     r"|未(?:设置|配置|指定|安装|启动|运行|生成|编译|构建|初始化|加载|连接|登录|定义|激活|知)"
     r"|(?:无法|不能)(?:打开|读取|加载|连接|解析|识别|解码|导入|启动|创建|写入)|(?:打开|读取|加载|连接|解析|解码|导入|启动|初始化|编译|下载)失败"
 )
 _SUPPLY = names(
-    "install build generate compile migrate init setup start up restart fetch pull sync refresh login"
+    "install build generate compile migrate init setup start up restart fetch pull sync refresh login deps restore download seed"
 )
 _WAIVE = names("allow ack acknowledge override bypass waive anyway emergency")
 _SETS_UP_A_SHELL = Pattern(r"env|activate|profile|rc$")
@@ -115,9 +116,9 @@ def _may_go_round(episode: Episode, remedy: Invocation) -> bool:
 
 
 def _new_words(failed: Invocation, remedy: Invocation) -> list[str]:
-    def words_of(call: Invocation) -> list[str]:
+    def words_in(call: Invocation) -> list[str]:
         scripts = (name for name in call.named(Sort.SOURCED) if not _SETS_UP_A_SHELL.search(name))
         return activity.words_of(unnamed(" ".join([written_out(call), *scripts])))
 
-    had = set(words_of(failed))
-    return [word for word in words_of(remedy) if word not in had]
+    had = set(words_in(failed))
+    return [word for word in words_in(remedy) if word not in had]

@@ -43,8 +43,9 @@ _IN_ANY_QUOTES = {
 _PATH_ENTRY = Pattern(r"(?:\b[A-Za-z]:(?=/))?[^:]+", flags=0)
 _MAY_HAVE_SYNTAX = Pattern(r"[(<?*\[{]|/dev/null", flags=0)
 _UNSET = Pattern(r"(?<!\S)(?:-u ?|--unset[ =])(\w+)", flags=0)
+_LESS_COMMENTS = r"grep -E?vE? [\"']?\^(?:\\s\*)?#[\"']?"
 _WHOLE_FILE = Pattern(
-    r"\$\((?:cat|xargs <|grep -\w?v\w? \S{1,20}) ?([\w.~/-]{1,120})(?: ?\| ?grep -\w?v\w? \S{1,20})?(?: ?\| ?xargs[^|)]{0,20})?\)"
+    rf"\$\((?:cat|xargs <|{_LESS_COMMENTS}) ?([\w.~/-]{{1,120}})(?: ?\| ?{_LESS_COMMENTS})?(?: ?\| ?xargs)? ?\)"
 )
 _NOTHING = ("''", '""', "$null")
 _OFF = ("0", "false", "off", "no")

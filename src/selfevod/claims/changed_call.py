@@ -10,10 +10,12 @@ from selfevod.claims.compare import (
     added,
     as_sourced,
     changes_nothing,
+    names_a_stage,
     runs_it_as_a_module,
     set_up_for,
     words_in,
 )
+from selfevod.claims.first_step import is_a_step
 from selfevod.claims.fix import Form, Remedy
 from selfevod.claims.paths import paths_of
 from selfevod.model.episode import ENVIRONMENT, Attempt, Episode, Invocation, Sort, Trait
@@ -49,28 +51,32 @@ def as_a_module(failure: Failure, episode: Episode) -> tuple[str, Remedy] | None
     return None
 
 
-def through_a_runner(episode: Episode) -> tuple[str, Remedy] | None:
-    """The very same command, with words before it."""
+def through_a_runner(failure: Failure, episode: Episode) -> tuple[str, Remedy] | None:
+    """The very same command with words before it, and nothing else done."""
     failed = episode.failed
     for attempt, call in episode.working():
-        if call.activity == activity.EDIT or (call.name, call.arguments) == (
-            failed.name,
-            failed.arguments,
-        ):
+        if use := _runner_before(failed, call):
+            has_more = added(failed, call, Sort.FOLDER, Sort.SOURCED, *ENVIRONMENT)
+            if has_more or _may_be_chance(failure, use) or names_a_stage(use):
+                return None
+            return THROUGH, Remedy(use, Form(call.program, call.action[:1]), call, attempt)
+        if call.activity == activity.EDIT or is_a_step(call):
             return None
-        at = len(call.arguments) - len(failed.arguments) - 1
-        if not 0 <= at < _LONGEST_RUNNER or call.arguments[at + 1 :] != failed.arguments:
-            continue
-        use = " ".join([call.program, *map(argument_text, call.arguments[:at])])
-        if (
-            call.arguments[at].value == failed.program
-            and means.starts_with_a_runner(use)
-            and "<" not in use
-        ):
-            is_of_production = "prod" in use
-            form = Form(call.program, call.action[:1])
-            return None if is_of_production else (THROUGH, Remedy(use, form, call, attempt))
     return None
+
+
+def _runner_before(failed: Invocation, call: Invocation) -> str:
+    at = len(call.arguments) - len(failed.arguments) - 1
+    if not 0 <= at < _LONGEST_RUNNER or call.arguments[at + 1 :] != failed.arguments:
+        return ""
+    words = " ".join([call.program, *map(argument_text, call.arguments[:at])])
+    is_before_it = call.arguments[at].value == failed.program
+    return words if is_before_it and means.starts_with_a_runner(words) and "<" not in words else ""
+
+
+def _may_be_chance(failure: Failure, use: str) -> bool:
+    """The network may have come back by itself, or the call have been sent to another server."""
+    return failure.cause in causes.PASS_BY_THEMSELVES and not means.leads_to_the_same_thing(use)
 
 
 def has_only_options_more(failed: Invocation, call: Invocation) -> bool:
@@ -87,9 +93,10 @@ def has_only_options_more(failed: Invocation, call: Invocation) -> bool:
 
 
 def with_a_script_sourced(
-    failed: Invocation, attempt: Attempt, call: Invocation
+    failure: Failure, failed: Invocation, attempt: Attempt, call: Invocation
 ) -> tuple[str, Remedy] | None:
-    if not (script := set_up_for(failed, call, Sort.SOURCED)):
+    script = set_up_for(failed, call, Sort.SOURCED)
+    if script is None or _may_be_chance(failure, script.name):
         return None
     form = Form(call.program, call.action, (script, *added(failed, call, Sort.EXPORTS_ALL)))
     return SOURCE, Remedy(as_sourced(form), form, call, attempt)
@@ -112,9 +119,8 @@ def with_a_word_added(
         return None  # `nice` answers no error
     typed = [a for a in call.arguments if a not in failed.arguments]
     if typed and typed[0].name and not typed[1:] and len(call.arguments) > len(failed.arguments):
-        new = [t for t in new if t.sort is not Sort.OPTION] + [
-            Trait(Sort.OPTION, typed[0].name)
-        ]  # `-am`
+        # One word is one option, though Maven's `-am` was taken for `-a` and `-m` too.
+        new = [t for t in new if t.sort is not Sort.OPTION] + [Trait(Sort.OPTION, typed[0].name)]
     sort = new[0].sort
     is_of_the_environment = sort in ENVIRONMENT or new[0].name == "--env-file"
     is_a_mistake = cause.nature == causes.SLIP and not is_of_the_environment

@@ -25,6 +25,7 @@ _OF_NO_EFFECT = re.compile(
     r"(?i)^-(?-i:v{1,4}|q{1,2})$|verbose|quiet|silent|debug|trace|colou?r|log.?level|dry.?run|exit-zero"
 )
 _DEPEND_ON_A_PROJECT = _RUN_A_PROJECTS_OWN | names("pytest flask django-admin rails")
+_STAGES = names("prd live staging stage stg uat admin")
 _STAND_IN_WORDS = 4
 
 
@@ -201,8 +202,15 @@ def set_up_for(failed: Invocation, call: Invocation, *sorts: Sort) -> Trait | No
     new = added(failed, call, *sorts)
     path = new[0].name if len(new) == 1 else ""
     is_from_elsewhere = call.has(Trait(Sort.FOLDER)) and path[:1] not in "/~$"
-    may_be_told = _LASTING_PATH.fullmatch(path) and "prod" not in path and not is_from_elsewhere
+    may_be_told = (
+        _LASTING_PATH.fullmatch(path) and not names_a_stage(path) and not is_from_elsewhere
+    )
     return new[0] if may_be_told else None
+
+
+def names_a_stage(text: str) -> bool:
+    """What worked with production's settings, or an administrator's, is no general advice."""
+    return "prod" in text.lower() or not _STAGES.isdisjoint(words_in(text))
 
 
 def as_sourced(form: Form) -> str:

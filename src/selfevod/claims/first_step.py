@@ -38,7 +38,7 @@ def prepares(call: Invocation) -> bool:
 def may_bear_on(failed: Invocation, step: Invocation) -> bool:
     """It may have mended the fault, though the call was changed as well."""
     is_a_script = scope_of(step) is Scope.PROJECT
-    return step.is_tool or is_a_script or _are_kin(failed, step) or activity.installs(step.action)
+    return step.is_tool or is_a_script or prepares(step) or _are_kin(failed, step)
 
 
 def was_started(failure: Failure, steps: list[tuple[Attempt, Invocation]]) -> bool:

@@ -5,7 +5,7 @@ import re
 from selfevod.calls import causes, means
 from selfevod.calls.activity import words_of
 from selfevod.calls.command import names
-from selfevod.claims.compare import words_in
+from selfevod.claims.compare import names_a_stage, words_in
 from selfevod.model.episode import EMPTY, Argument, Invocation, Sort, Trait
 from selfevod.model.signal import Failure
 
@@ -23,13 +23,13 @@ _ONE_RECORD = re.compile(
 )
 _LEAVES_OUT = names("no skip without exclude omit only")
 # A job is the same without these.
-_MEANS = names(
+_DISPENSABLE = names(
     "cache sandbox isolation proxy gpu daemon binary pager tty input progress watch mmap rebase ff edit "
     "owner privileges acl times"
 )
 _PICKS_ITS_OBJECT = re.compile(
-    r"\b(?:profile|context|namespace|target|source|account|project|cluster|stage|region|backend|kubeconfig|workspace"
-    r"|tenant|org|subscription|repo|remote|branch|ref|bucket|data|dataset|db|model|mode|env|environment|server|endpoint)\b"
+    r"\b(?:profile|context|namespace|target|source|account|project|cluster|stage|region|kubeconfig|workspace"
+    r"|tenant|org|subscription|repo|remote|branch|ref|bucket|dataset|db|model|env|environment|server|endpoint)\b"
     r"|(?:host|url|uri|dsn|database)\b"
 )
 # How a program is found, run or reaches the network. Any other may say what it works on, or guard that.
@@ -41,10 +41,12 @@ _TAKES_A_PART = names("--limit --first --last --head --top")
 _IS_MADE_UP = names("mock mocks fake fixture fixtures sample dummy stub simulate")
 # As in `--max_bad_records`, `--keep-going` and `PYTEST_ADDOPTS`.
 _PUTS_UP_WITH = names("bad errors failures going addopts")
-_WAS_NOT_GIVEN = re.compile(
-    r"(?i)specif|\blocate|not (?:set|given|provided|configured|defined|selected)|no default|missing|\brequired\b|undefined"
-    r"|more than one|multiple|ambiguous|\bno [\w -]{1,30} (?:set|given|provided|configured|selected)|指定|未设置|未配置|缺少|多个"
+_NONE_WAS_CHOSEN = re.compile(
+    r"(?i)specif|\blocate|not (?:set|given|provided|configured|selected)|no default|more than one"
+    r"|\bno [\w -]{1,30} (?:set|given|provided|configured|selected)|指定|未设置|未配置"
 )
+_SAYS_IT_IS_LACKING = r"(?i)(?:\bno|missing(?: required)?|not found in|缺少)(?: \w{{1,12}})?\W{{0,4}}{0}|{0}\W{{0,2}} (?:is )?(?:missing|required|undefined)"
+_THIS_MACHINE = ("localhost", "127.0.0.1")
 _HAS_A_PORT = re.compile(r"\bport \d|端口|(?:localhost|\.\d{1,3}):\d")
 _CREDENTIALS = names("token key credentials password pgpassword")
 _IS_LOCKED = re.compile(r"\.lock\b")
@@ -77,27 +79,36 @@ def may_change_the_job(variable: Trait, call: Invocation, error: str) -> bool:
 def answers_nothing(new: Trait, failed: Invocation, call: Invocation, failure: Failure) -> bool:
     """What was added may name another thing to work on, or have been there by chance."""
     given = [a for a in call.arguments if a not in failed.arguments and a.shape]
-    name, error = new.name, failure.error
-    if new.sort is Sort.WRAPPER or call.choice(name) == EMPTY or _WAS_NOT_GIVEN.search(error):
-        return False
-    if means.leads_to_the_same_thing(name) or f"no {name.lstrip('-')}" in error.lower():
-        return False
+    name, error, shapes = new.name, failure.error, {argument.shape for argument in given}
     has_a_value = bool(given) if new.sort is Sort.OPTION else new.sort is Sort.VARIABLE
-    if has_a_value and _PICKS_ITS_OBJECT.search(" ".join(words_of(name))):
-        return True
-    shapes = {argument.shape for argument in given}
-    if "date" in shapes:
-        return True
-    is_a_port = shapes == {"number"} and _HAS_A_PORT.search(error)
-    if means.is_a_means(name, error) or is_a_port:
+    # Whatever its name, these cannot send the job elsewhere, or the error has asked for it.
+    if (
+        new.sort is Sort.WRAPPER
+        or call.choice(name) == EMPTY
+        or means.leads_to_the_same_thing(name)
+        or any(argument.value in _THIS_MACHINE for argument in given)
+        or _is_asked_for(name, error)
+    ):
         return False
+    if "date" in shapes or (has_a_value and _PICKS_ITS_OBJECT.search(" ".join(words_of(name)))):
+        return True
+    if means.is_a_means(name, error) or (shapes == {"number"} and _HAS_A_PORT.search(error)):
+        return False
+    # Nothing is known of it, so the kind of failure decides.
     if has_a_value and causes.BY_NAME.get(failure.cause, causes.OTHER).nature == causes.OWNER:
         return _CREDENTIALS.isdisjoint(words_in(name))  # it is another account, or another device
-    if _is_named(words_in(name), error):
+    # A variable starts with the name of its program, which any error may have.
+    own_words = name.partition("_")[2] if new.sort is Sort.VARIABLE else ""
+    if _is_named(words_in(own_words or name), error):
         return False
     if failure.cause in causes.PASS_BY_THEMSELVES or _IS_LOCKED.search(error):
         return "url" not in shapes and not name[1:].isdigit()  # a mirror, or `-4`
     return has_a_value and means.may_be_a_teams_own(failed)
+
+
+def _is_asked_for(name: str, error: str) -> bool:
+    lacking = _SAYS_IT_IS_LACKING.format(re.escape(name.lstrip("-")))
+    return bool(_NONE_WAS_CHOSEN.search(error) or (len(name) > 2 and re.search(lacking, error)))
 
 
 def _is_named(words: set[str], error: str) -> bool:
@@ -111,16 +122,17 @@ def does_another_job(name: str, new: list[Argument], error: str) -> bool:
     Such a call exits 0 as well, though it has done a part of the job, or done it elsewhere.
     """
     words, values = words_in(name), [a.value for a in new if a.shape == "word"]
-    paths = (a.value for a in new if a.shape in ("path", "file"))
+    paths = [a.value for a in new if a.shape in ("path", "file")]
     is_named = _is_named(words - _LEAVES_OUT, error)
     if (
         name in _TAKES_A_PART
         or words & _PUTS_UP_WITH
+        or any(map(names_a_stage, [*values, *paths]))
         or _IS_MADE_UP & (words | words_in(" ".join([*values, *paths])))
     ):
         return True
     if words & _LEAVES_OUT:
-        return not (is_named or words & _MEANS or any("proxy" in word for word in words))
+        return not (is_named or words & _DISPENSABLE or any("proxy" in word for word in words))
     # As `-T orders` does, a letter may leave out the very thing that has failed.
     return len(name) == 2 and any(
         re.search(rf"\W{re.escape(v)}\W (?:is|fail)", error) for v in values

@@ -75,9 +75,9 @@ class Place(Fix, frozen=True):
             )
             remedy = _with_variable(variable, episode)
             is_own = failed.program in ("cargo", "cmake") or (remedy and is_local_path(remedy))
-            # The shell speaks of the line's own words, and any dictionary can lack a key.
-            if not remedy and through_a_runner(episode):
+            if not remedy and through_a_runner(failure, episode):
                 return None  # which is the better lesson
+            # The shell speaks of the line's own words, and any dictionary can lack a key.
             if episode.shell or (failure.error.startswith("KeyError") and not remedy):
                 return None
             return cls(
@@ -300,7 +300,8 @@ def _in_another_folder(failure: Failure, episode: Episode) -> Remedy | None:
         folder = "".join(call.named(Sort.FOLDER))
         if folder == "".join(failed.named(Sort.FOLDER)) or _less_folder(call) != failed.arguments:
             return None
-        if added(failed, call, Sort.VARIABLE) or _is_another_package(failure, failed, folder):
+        may_have_stayed = not folder and bool(added(failed, call, Sort.VARIABLE))
+        if may_have_stayed or _is_another_package(failure, failed, folder):
             return None
         has = tuple(added(failed, call, Sort.FOLDER))
         before = (other for done, other in episode.working() if done.line < attempt.line)

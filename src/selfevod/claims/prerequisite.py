@@ -6,7 +6,7 @@ from typing import Self
 
 from msgspec.structs import replace
 
-from selfevod.calls import activity, causes
+from selfevod.calls import activity, causes, means
 from selfevod.calls.command import Command, names
 from selfevod.calls.fingerprint import message_slug
 from selfevod.calls.keys import area_of, key_of
@@ -57,14 +57,14 @@ from selfevod.text.words import terms
 
 _ONE_SITES_ANSWER = ("forbidden", "page-missing", "rate-limited", "server-error")
 _BUILD_A_PROJECT = names("cargo go mvn gradle dotnet cmake tsc")
-_ANOTHER_PROGRAM = (FIRST, INSTEAD, THROUGH)  # is what the remedy runs
+_BY_ANOTHER_PROGRAM = (FIRST, INSTEAD, THROUGH)  # the remedy's form is not the failed call's
 _LONGEST_STEPS = 80  # characters; longer ones are named, and given whole as the example
 _PORT = re.compile(r"(?:\bport |(?:localhost|\.\d{1,3}|>):)(\d{2,5})\b")
 _OPENING = re.compile(r"(?<![<\w])[^\W\d](?:[^\W\d]|[ .](?=[^\W\d])){3,60}")
 _NOT_A_REFUSAL = ("timed out", "resolve", "ENOTFOUND", "EAI_AGAIN", "超时")
 # Any failure of that program would fit the lesson. One that gave an order may have no word left.
 _SAYS_ONLY_THAT_IT_FAILED = re.compile(
-    r"(?i)|error|fatal|错误|[\s=]*(?:Tests: +)?\d+ (?:failed|failing).*|FAILED|(?:\W?\w+\W? )?(?:build|command) fail\w+(?: (?:in|with) .*)?"
+    r"(?i)(?:error|fatal|错误)?|[\s=]*(?:Tests: +)?\d+ (?:failed|failing).*|FAILED|(?:\W?\w+\W? )?(?:build|command) fail\w+(?: in [\d.]+\w*.{0,9}| with (?:an exception|exit code \d+|errors?))?"
     r"|make\S*: \*\*\* .* Error \d+|npm \S+ Lifecycle script .*|(?:构建|编译|执行|命令执行)?失败"
 )
 _TELLING_WORDS = 3  # an error with fewer may be any program's
@@ -82,6 +82,7 @@ class Prerequisite(Fix, frozen=True):
     in_place_of: str = ""  # the option that the remedy's replaces
     wider_key: str = ""  # where the pattern keys name a program or subcommand that does not matter
     others: tuple[Form, ...] = ()  # programs that met the same error, and had the same remedy
+    ran_modules: tuple[str, ...] = ()  # those of the programs whose action is a module
     starts_a_service: bool = False
 
     @classmethod
@@ -100,7 +101,7 @@ class Prerequisite(Fix, frozen=True):
             or (only_looks and not _may_need_a_step(failed))
         ):
             return None
-        found = through_a_runner(episode) or _mended(failure, cause, episode)
+        found = through_a_runner(failure, episode) or _mended(failure, cause, episode)
         if (
             found is None
             and not only_looks
@@ -164,7 +165,7 @@ class Prerequisite(Fix, frozen=True):
     @property
     def working(self) -> tuple[Form, ...]:
         forms = super().working
-        others = self.others if self.how not in _ANOTHER_PROGRAM else ()
+        others = self.others if self.how not in _BY_ANOTHER_PROGRAM else ()
         return (
             *forms,
             *(replace(f, program=c.program, action=c.action) for f in forms for c in others),
@@ -179,14 +180,17 @@ class Prerequisite(Fix, frozen=True):
             for name in sorted(programs)
         )
         remedy = self.remedy
-        if remedy and self.how not in _ANOTHER_PROGRAM:
+        if remedy and self.how not in _BY_ANOTHER_PROGRAM:
             # An option before a subcommand hides that.
             is_its_own = remedy.form.program == call.program
             action = shared_action([call.action, remedy.form.action]) if is_its_own else call.action
             remedy = replace(remedy, form=replace(remedy.form, program=call.program, action=action))
         is_the_projects = others and any(claim.where is Scope.PROJECT for claim in claims)
         where = Scope.PROJECT if is_the_projects else self.where
-        return replace(self, call=call, others=tuple(others), where=where, remedy=remedy)
+        modules = tuple({claim.call.program: None for claim in claims if claim.by_module})
+        return replace(
+            self, call=call, others=tuple(others), ran_modules=modules, where=where, remedy=remedy
+        )
 
     def say(self, language: str, day: str) -> str:
         use = code(self.remedy.use if self.remedy else "")
@@ -200,9 +204,7 @@ class Prerequisite(Fix, frozen=True):
         ):
             use = listed(language, map(code, self.steps))
         commands = (
-            name_as_typed(
-                call.program, call.action, self.by_module and call.program.startswith("py")
-            )
+            name_as_typed(call.program, call.action, call.program in self.ran_modules)
             for call in (self.call, *self.others)
         )
         command = listed(language, map(code, commands), "either")
@@ -259,43 +261,56 @@ def _key_under_any_action(failure: Failure, cause: causes.Cause, failed: Invocat
 def _mended(failure: Failure, cause: causes.Cause, episode: Episode) -> tuple[str, Remedy] | None:
     """What was different when the same call next worked."""
     failed = episode.failed
-    # A cause that lies in the machine is the same whatever the data, and no edit mends it.
-    is_general = cause.nature == causes.LASTING and cause.keyed_by == causes.SUBJECT
+    is_general = _is_general(cause)
     tried_already = {call.name for call in (failed, *episode.beside)}
     steps: list[tuple[Attempt, Invocation]] = []
     for attempt, call in episode.working():
         is_alike = call.name == failed.name and (call.shares >= 80 or is_general)
         if is_alike or has_only_options_more(failed, call):
-            new = added(failed, call, Sort.OPTION, Sort.WRAPPER, *ENVIRONMENT)
-            is_sourced = bool(added(failed, call, Sort.SOURCED))
-            if new or is_sourced:  # that may be what mended it, whatever else was done
-                steps = [
-                    s
-                    for s in steps
-                    if prepares(s[1]) or (not is_general and may_bear_on(failed, s[1]))
-                ]
-            given = [a for a in call.arguments if a not in failed.arguments]
-            if any(does_another_job(trait.name, given, failure.error) for trait in new):
-                return None
-            if any(
-                may_change_the_job(t, call, failure.error) for t in new if t.sort in ENVIRONMENT
-            ):
-                return None
-            if without := without_a_terminal(failure, failed, attempt, call):
-                return without
-            if new and not steps:
-                if all(answers_nothing(trait, failed, call, failure) for trait in new):
-                    return None
-                return with_a_word_added(cause, failed, new, attempt, call)
-            if is_sourced and not steps:
-                return with_a_script_sourced(failed, attempt, call)
-            is_the_same = call.arguments == failed.arguments if call.is_tool else not new
-            was_down = not call.is_tool and was_started(failure, steps)  # whatever its options
-            is_mended = is_the_same or is_general or was_down
-            first = step_that_mended(failure, cause, failed, steps) if is_mended else None
-            return (FIRST, first) if first else None
+            return _what_changed(failure, cause, failed, (attempt, call), steps)
         if call.activity == activity.EDIT and not is_general:
             return None
         if is_a_step(call) and call.name not in tried_already:
             steps.append((attempt, call))
     return None
+
+
+def _is_general(cause: causes.Cause) -> bool:
+    """A cause that lies in the machine is the same whatever the data, and no edit mends it."""
+    return cause.nature == causes.LASTING and cause.keyed_by == causes.SUBJECT
+
+
+def _what_changed(
+    failure: Failure,
+    cause: causes.Cause,
+    failed: Invocation,
+    retry: tuple[Attempt, Invocation],
+    steps: list[tuple[Attempt, Invocation]],
+) -> tuple[str, Remedy] | None:
+    """Either the call or a step before it. If both are new, neither is known to be the remedy."""
+    (attempt, call), error = retry, failure.error
+    new = added(failed, call, Sort.OPTION, Sort.WRAPPER, *ENVIRONMENT)
+    if new and _is_general(cause):
+        steps = [step for step in steps if prepares(step[1])]
+    elif new and all(means.is_a_means(trait.name, error) for trait in new):
+        steps = [step for step in steps if may_bear_on(failed, step[1])]
+    given = [a for a in call.arguments if a not in failed.arguments]
+    if any(does_another_job(trait.name, given, error) for trait in new):
+        return None
+    if any(may_change_the_job(t, call, error) for t in new if t.sort in ENVIRONMENT):
+        return None
+    if without := without_a_terminal(failure, failed, attempt, call):
+        return without
+    if steps:
+        is_the_same = call.arguments == failed.arguments if call.is_tool else not new
+        was_down = not call.is_tool and was_started(failure, steps)  # whatever its options
+        is_mended = is_the_same or _is_general(cause) or was_down
+        first = step_that_mended(failure, cause, failed, steps) if is_mended else None
+        return (FIRST, first) if first else None
+    if added(failed, call, Sort.FOLDER):
+        return None
+    if not new:
+        return with_a_script_sourced(failure, failed, attempt, call)
+    if any(answers_nothing(trait, failed, call, failure) for trait in new):
+        return None
+    return with_a_word_added(cause, failed, new, attempt, call)
