@@ -47,7 +47,7 @@ _ASKS_FOR_CONSENT = Pattern(
 _NAMES_A_FAULT = Pattern(
     r"not (?:be |been )?(?:\w{1,20}ly )?(?:found|exist|set|defined|specified|given|configured|installed|enabled|running|started"
     r"|built|downloaded|compiled|generated|initiali[sz]ed|loaded|mounted|connected|available|supported|recogni[sz]ed|logged|known|an? )"
-    r"|(?:^|\W )no(?: [\w-]{1,30}){1,2}$|no such|\bnothing\b|\bno (?:[\w-]{1,30} ){1,3}(?:found|given|specified|configured|available|selected|set|named)"
+    r"|(?:^|\W )no(?: [\w-]{1,30}){1,2}(?:$|[;,.:] | for | \()|no such|\bnothing\b|\bno (?:[\w-]{1,30} ){1,3}(?:found|given|specified|configured|available|selected|set|named)"
     r"|(?:cannot|can't|could not|couldn't|unable to|failed to|error) (?:find|open|read|load|connect|resolv|locat|pars|decod|encod"
     r"|import|allocat|initiali[sz]|creat|writ|determin|detect|reach|start|launch|spawn|bind|link|compil|execut|fetch|download)"
     r"|(?-i:[a-z](?<!Runtime)(?<!Value)(?:Error|Exception)\b|\bE[A-Z]{5,12}\b)|missing|(?:^|: )(?:you must|please) specify|(?:needs?|requires?|需要) ?\W?--|\bempty\b|stale|out.of.(?:date|sync|memory)|outdated"

@@ -107,8 +107,11 @@ def answers_nothing(new: Trait, failed: Invocation, call: Invocation, failure: F
 
 
 def _is_asked_for(name: str, error: str) -> bool:
-    lacking = _SAYS_IT_IS_LACKING.format(re.escape(name.lstrip("-")))
-    return bool(_NONE_WAS_CHOSEN.search(error) or (len(name) > 2 and re.search(lacking, error)))
+    bare = re.escape(name.lstrip("-"))
+    word = rf"\b{bare}\w+" if len(bare) == 1 else bare  # `-h` may stand for "host"
+    return bool(
+        _NONE_WAS_CHOSEN.search(error) or re.search(_SAYS_IT_IS_LACKING.format(word), error)
+    )
 
 
 def _is_named(words: set[str], error: str) -> bool:
