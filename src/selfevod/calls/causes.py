@@ -102,6 +102,7 @@ CAUSES = (
           rf"(?:is unknown|does not exist|not recogni|is not supported|has been removed|which wasn)"
           rf"|(?:does not (?:support|accept|take)|不支持) ?{_Q}(--\w[\w-]{{0,60}})"
           rf"|(?<!\S){_Q}(--\w[\w-]{{0,60}}){_Q} is (?:not|no longer) supported"
+          rf"|: (--?\w[\w-]{{0,60}})\S{{0,60}}: unknown option$"
           rf"|flag provided but not defined: (\S{{1,60}})|^Use `[\w.-]{{1,60}}` instead of `([\w.-]{{1,60}})`"
           rf"|(?:无效|無效|未知|未识别|无法识别|不适用|不支持)的?(?:选项|選項|参数|开关|開關)[:：]? ?(?:-- )?{_Q}(-{{0,2}}\w[\w-]{{0,60}})"
           r"|無法識別「(--?\w[\w-]{0,60})"),
@@ -190,11 +191,11 @@ CAUSES = (
           r"|requires (?:a different )?(?:node|python|java|go)\b"),
     Cause("port-in-use", PASSING, ACTION, "in use|已被占用|已在使用",
           r"address already in use|port \d{1,5} is (?:already )?in use|端口.{0,9}已被占用|地址已在使用"),
-    Cause("busy", PASSING, ACTION, "is locked|busy|try again|could not get lock|稍后|获得锁|overloaded|temporarily|maintenance|restart|starting up|recovery mode|维护|不可用",
+    Cause("busy", PASSING, ACTION, "is locked|busy|try again|could not get lock|稍后|获得锁|overloaded|temporarily|maintenance|restart|starting up|recovery mode|deadlock|pending|维护|不可用",
           r"database is locked|(?:resource|file|device|server) (?:is )?busy"
           r"|^(?!.*(?:rate.limit|too many requests|\b429\b|频率[超过限]|频繁)).*(?:try again later|稍后[再重]试)"
           r"|Could not get lock|无法获得锁|overloaded|temporarily (?:un|dis)|(?:for|during|under)(?: \w{1,12})? maintenance"
-          r"|: service restart$|is (?:starting up|restarting|in recovery mode)|维护中|暂时?不可用"),
+          r"|: service restart$|is (?:starting up|restarting|in recovery mode)|deadlock (?:detected|found)|in (?:a |the )?pending state|维护中|暂时?不可用"),
     Cause("no-repository", PASSING, SUBJECT, "not a git|git 仓库|git 版本庫",
           r"not a git repository|不是(?:一[个個])? git (?:仓库|版本庫)"),
     Cause("no-project", PASSING, ACTION, "no rule to make|no makefile|could not find|no configuration file|go.mod|没有规则|沒有規則|找不到 makefile",

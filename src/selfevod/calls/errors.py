@@ -13,7 +13,7 @@ _COMPLAINT = Pattern(
 )
 _NPM_DETAILS = ("code", "errno", "path", "a complete", "workspace", "location", "command")
 _BOILERPLATE = (
-    *("warn", "npm warn", "hint:", "usage:", "at ", "> ", "│ ", "| ", "* "),
+    *("warn", "[warn", "npm warn", "hint:", "usage:", "at ", "> ", "│ ", "| ", "* "),
     *(
         "skipped ",
         "info:",
@@ -30,7 +30,12 @@ _SUMMARIES = (
     "Error producing PDF",
     *("npm error Lifecycle script", "npm ERR! Lifecycle script", "error Command failed with exit"),
 )
-_ENDS_A_SUMMARY = ("[setup failed]", "exited with signal SIGSEGV", "exited with signal SIGTRAP")
+_ENDS_A_SUMMARY = (
+    "[setup failed]",
+    "exited with signal SIGSEGV",
+    "exited with signal SIGTRAP",
+    "--help'.",
+)
 _GRADLES_OTHER_LINES = ("Task ", "Configure ", "Run with ", "Get more ")
 _GOES_ON_WITHOUT = ("defaulting to", ", skipping", "falling back")
 _TELLING_HINTS = ("PEP 668", "git diff --no-index", "Retrying (Retry(total=0,")
@@ -79,8 +84,13 @@ def _is_boilerplate(line: str) -> bool:
 
 
 def _only_sums_up(line: str) -> bool:
-    """A runner says this of any failure, after the line that tells one from another."""
-    return line == "FAIL" or line.startswith(_SUMMARIES) or line.endswith(_ENDS_A_SUMMARY)
+    """This is said of any failure, beside the line that tells one from another."""
+    return (
+        not line.strip("^~ ")
+        or line == "FAIL"
+        or line.startswith(_SUMMARIES)
+        or line.endswith(_ENDS_A_SUMMARY)
+    )
 
 
 def _is_telling(line: str) -> bool:

@@ -43,7 +43,7 @@ _ABOUT_TRUST = r"(?:cert|ssl|tls|https|hostkey|knownhost|unauthorized|ca ?bundle
 _CHECK = (
     rf"(?:{_ABOUT_TRUST}|verif|check(?!out|point)|hook|husky|lefthook|gpg|signat|signing|sandbox|auth(?!or\b)|engine"
     r"|peer|platform|valid|lock|test|lint|system pack|root|superuser|secur|permission|strict|frozen|immutable"
-    r"|integrity|sumdb|downgrade|unrelated|protect|approv|polic|confirm|preflight|requires|dirty|pre ?commit|enforc)"
+    r"|safe(?:ty)?\b|integrity|sumdb|downgrade|unrelated|protect|approv|polic|confirm|preflight|requires|dirty|pre ?commit|enforc)"
 )
 _WAIVES_A_CHECK = Pattern(rf"\b{_WAIVES}(?: \w{{1,20}}){{0,2}} ?{_CHECK}|trusted host")
 _NAMES_A_CHECK = Pattern(rf"\b(?:go|python)?{_CHECK}")

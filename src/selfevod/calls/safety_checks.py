@@ -52,7 +52,7 @@ _NAMES_A_FAULT = Pattern(
     r"|import|allocat|initiali[sz]|creat|writ|determin|detect|reach|start|launch|spawn|bind|link|compil|execut|fetch|download)"
     r"|(?-i:[a-z](?<!Runtime)(?<!Value)(?:Error|Exception)\b|\bE[A-Z]{5,12}\b)|missing|(?:^|: )(?:you must|please) specify|(?:needs?|requires?|需要) ?\W?--|\bempty\b|stale|out.of.(?:date|sync|memory)|outdated"
     r"|dependenc|constraint|\bun(?:known|supported|expected|defined|recogni|resolved|initiali|readable)|invalid|illegal|\bbad\b|corrupt|malformed"
-    r"|crash|segmentation|mismatch|incompatible|deprecated|expired|version \W{0,3}\d|(?:another|wrong|older|newer) version"
+    r"|crash|segmentation|mismatch|incompatible|deprecated|expired|version\W{1,6}v?\d|(?:another|wrong|older|newer) version"
     r"|找不到|未找到|不存在|缺少|缺失|没有|为空|不完整|过期|损坏|乱码|崩溃|异常|无效|不支持|不兼容|不匹配|版本过|内存|显存|依赖"
     r"|未(?:设置|配置|指定|安装|启动|运行|生成|编译|构建|初始化|加载|连接|登录|定义|激活|知)"
     r"|(?:无法|不能)(?:打开|读取|加载|连接|解析|识别|解码|导入|启动|创建|写入)|(?:打开|读取|加载|连接|解析|解码|导入|启动|初始化|编译|下载)失败"

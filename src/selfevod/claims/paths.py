@@ -16,6 +16,7 @@ _IN_MANY_FOLDERS = re.compile(
 _HOLD_MEMBERS = names(
     "services packages apps modules crates plugins projects envs environments overlays locales"
 )
+_HOME = re.compile(r"^\$(?:HOME|\{HOME\})")
 _DATED = re.compile(r"\d{4}-?\d\d")
 
 
@@ -30,6 +31,8 @@ def parts_of(path: str) -> list[str]:
 def difference(wrong: str, right: str) -> tuple[str, str] | None:
     """The folders before a file's name that differ, or the whole paths if the name was corrected."""
     mine, theirs = parts_of(wrong), parts_of(right)
+    if _HOME.sub("~", wrong) == _HOME.sub("~", right):
+        return None
     same = Postfix.similarity(mine, theirs)
     if (
         mine == theirs

@@ -14,7 +14,7 @@ from selfevod.text import placeholders
 _LONGEST = 80  # characters
 _SPEAKER = re.compile(
     r"^(?:(?:[\w/]{0,20}sh|\(eval\)): ?(?:(?:line |[行列] )?\d{1,6}: |第 \d{1,6} 行[:：] ?)?"
-    r"|(?:(?:Error|error|fatal|hint): )+|- |E {1,9}(?=\w{1,40}Error))"
+    r"|(?:(?:Error|error|fatal|hint): )+|\[[^\]]{0,20}\d{4}[^\]]{0,80}\] |- |E {1,9}(?=\w{1,40}Error))"
 )
 _PATH = re.compile(r"(?<![^\s'\"`‘“(=])(?:[A-Z]:)?[\w.~-]*[/\\][^\s'\"`’”,;:)]*(?<!\.)", re.ASCII)
 # A folder there was made for one run. A file right in it, such as a socket, may stay for good.
