@@ -58,7 +58,7 @@ _NAMES_A_FAULT = Pattern(
     r"|(?:无法|不能)(?:打开|读取|加载|连接|解析|识别|解码|导入|启动|创建|写入)|(?:打开|读取|加载|连接|解析|解码|导入|启动|初始化|编译|下载)失败"
 )
 _SUPPLY = names(
-    "install build generate compile migrate init setup start up restart fetch pull sync refresh login deps restore download seed"
+    "install build generate compile migrate init setup start up restart fetch pull sync refresh login deps restore download seed fix fmt tidy"
 )
 _WAIVE = names("allow ack acknowledge override bypass waive anyway emergency")
 _SETS_UP_A_SHELL = Pattern(r"env|activate|profile|rc$")
@@ -97,7 +97,8 @@ def met_by(failure: Failure, episode: Episode, remedy: Invocation) -> str:
     if remedy.program == episode.failed.program and not _WAIVE.isdisjoint(new):
         return GUARD
     is_unclear = cause in (causes.OTHER.name, "bad-arguments") and not _NAMES_A_FAULT.search(error)
-    only_equips = not new or _SUPPLY.intersection(new) or means.is_a_means(" ".join(new), error)
+    supplies = remedy.name != episode.failed.name and not _SUPPLY.isdisjoint(new)
+    only_equips = not new or supplies or means.is_a_means(" ".join(new), error)
     return (
         MAY_BE_A_RULE if is_unclear and not only_equips and _may_go_round(episode, remedy) else ""
     )
