@@ -14,15 +14,8 @@ _COMPLAINT = Pattern(
 _NPM_DETAILS = ("code", "errno", "path", "a complete", "workspace", "location", "command")
 _BOILERPLATE = (
     *("warn", "[warn", "npm warn", "hint:", "usage:", "at ", "> ", "│ ", "| ", "* "),
-    *(
-        "skipped ",
-        "info:",
-        "[info]",
-        "debug:",
-        "[debug]",
-        "term environment",
-        "unable to find image",
-    ),
+    *("skipped ", "info:", "[info]", "debug:", "[debug]", "term environment"),
+    "unable to find image",
     *(f"npm {level} {detail}" for level in ("error", "err!") for detail in _NPM_DETAILS),
 )
 _SUMMARIES = (

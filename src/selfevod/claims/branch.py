@@ -7,6 +7,7 @@ from typing import Self
 from msgspec.structs import replace
 
 from selfevod.calls.keys import key_of
+from selfevod.claims.compare import as_run_in
 from selfevod.claims.fix import Fit, Fix, Form, Need, Remedy
 from selfevod.model.episode import Episode, Invocation, Sort, Trait
 from selfevod.model.signal import Failure, Scope
@@ -35,7 +36,7 @@ class Branch(Fix, frozen=True):
 
     @classmethod
     def explain(cls, failure: Failure, episode: Episode) -> Fix | None:
-        failed, folder = episode.failed, _folder_of(episode.failed)
+        failed, folder = episode.failed, episode.failed.folder
         if failed.program != "git" or not _NO_SUCH_BRANCH.search(failure.error):
             return None
         named = list(filter(None, map(_MAIN_LINE.fullmatch, _words_of(failed))))
@@ -52,7 +53,7 @@ class Branch(Fix, frozen=True):
         for attempt, call in episode.working():
             if missing in _words_of(call):  # it had only to be fetched, or has been made
                 return None
-            is_there = _folder_of(call) in (folder, "")  # a shell may stay where it went
+            is_there = call.folder in (folder, "")  # a shell may stay where it went
             for use in _MAIN_LINES if call.name == failed.name and is_there else ():
                 renamed = [w.replace(missing, use) if w == word else w for w in _words_of(failed)]
                 if use != missing and renamed == _words_of(call):
@@ -83,11 +84,9 @@ class Branch(Fix, frozen=True):
 
     @property
     def failing(self) -> tuple[Form, ...]:
-        place = (Trait(Sort.FOLDER, self.folder),)
-        has, lacks = (place, ()) if self.folder else ((), place)
-        named = (Trait(Sort.WORD, self.missing), *has)
+        named = (Trait(Sort.WORD, self.missing),)
         verbs = _ASK_A_REMOTE if self.is_origins else (*_ASK_A_REMOTE, *_TAKE_A_BRANCH)
-        return tuple(Form("git", (verb,), named, lacks) for verb in verbs)
+        return tuple(as_run_in(self.folder, Form("git", (verb,), named)) for verb in verbs)
 
     def merged(self, earlier: Sequence[Self]) -> Self:
         return replace(self, is_origins=all(claim.is_origins for claim in (self, *earlier)))
@@ -100,10 +99,6 @@ class Branch(Fix, frozen=True):
             name=code(self.missing),
             use=code(self.remedy.use if self.remedy else ""),
         )
-
-
-def _folder_of(call: Invocation) -> str:
-    return "".join(call.named(Sort.FOLDER))
 
 
 def _words_of(call: Invocation) -> list[str]:

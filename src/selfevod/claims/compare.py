@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
+from msgspec.structs import replace
 from rapidfuzz.distance import OSA, Postfix
 
 from selfevod.calls import activity
@@ -206,6 +207,12 @@ def set_up_for(failed: Invocation, call: Invocation, *sorts: Sort) -> Trait | No
         _LASTING_PATH.fullmatch(path) and not names_a_stage(path) and not is_from_elsewhere
     )
     return new[0] if may_be_told else None
+
+
+def as_run_in(folder: str, form: Form) -> Form:
+    """No folder stands for the working directory."""
+    place = Trait(Sort.FOLDER, folder)
+    return replace(form, has=(*form.has, place)) if folder else replace(form, lacks=(place,))
 
 
 def names_a_stage(text: str) -> bool:

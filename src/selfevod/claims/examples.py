@@ -73,7 +73,7 @@ def _with_its_setting(
         recurs = any(step.redirection == other.call.redirection for other in others)
         is_kept = recurs and not _PERSONAL_FILE.search(step.redirection)
         text += " " + (step.redirection if is_kept else f"{step.redirection.split()[0]} <file>")
-    folder = "".join(step.named(Sort.FOLDER))
+    folder = step.folder
     names_its_own = step.has(Trait(Sort.OPTION, NAME_A_FOLDER.get(step.program, "-C")))
     if folder and not (names_its_own or failed.has(Trait(Sort.FOLDER, folder))):
         is_kept = (

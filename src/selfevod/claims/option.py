@@ -85,7 +85,7 @@ class Option(Fix, frozen=True):
             return None
         if word in _ONLY_REHEARSE and remedy and remedy.use not in _ONLY_REHEARSE | {"-n", "-l"}:
             remedy = None  # whatever worked without it did the thing itself
-        folder = "".join(failed.named(Sort.FOLDER)) if is_a_script else ""
+        folder = failed.folder if is_a_script else ""
         if "$" in folder:
             return None
         return cls(failed.program, action, fault, word, where, folder, remedy=remedy)
@@ -197,14 +197,10 @@ def _fault_in(failure: Failure, episode: Episode) -> tuple[str, str, Remedy | No
     ):
         for attempt, call in retries(episode):
             for option in added(failed, call, Sort.OPTION):
-                is_only_offered = cause == "error" and answers_nothing(
-                    option, failed, call, failure
-                )
-                if (
-                    len(option.name) > 3
-                    and names_it(failure.error, option.name)
-                    and not is_only_offered
-                ):
+                if len(option.name) <= 3 or not names_it(failure.error, option.name):
+                    continue
+                # An error of no known kind may only be offering it.
+                if cause != "error" or not answers_nothing(option, failed, call, failure):
                     form = Form(call.program, call.action, (option,))
                     return REQUIRED, option.name, Remedy(option.name, form, call, attempt, True)
     return _without_prefix(failure, episode) or _within_its_rule(failure, episode)

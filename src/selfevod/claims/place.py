@@ -14,7 +14,15 @@ from selfevod.calls.traits import NAME_A_FOLDER
 from selfevod.calls.written_out import name_as_typed
 from selfevod.claims.attribution import is_said_by, may_be_remote
 from selfevod.claims.changed_call import through_a_runner
-from selfevod.claims.compare import added, as_sourced, is_local_path, retries, scope_of, set_up_for
+from selfevod.claims.compare import (
+    added,
+    as_run_in,
+    as_sourced,
+    is_local_path,
+    retries,
+    scope_of,
+    set_up_for,
+)
 from selfevod.claims.fix import IF_IT_RECURS, Finding, Fit, Fix, Form, Need, Remedy, Silence
 from selfevod.claims.paths import difference, moved, parts_of, paths_of
 from selfevod.model.episode import Argument, Episode, Invocation, Result, Sort, Trait, Use
@@ -56,13 +64,19 @@ class Place(Fix, frozen=True):
     @classmethod
     def explain(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
         failed = episode.failed
-        here = "".join(failed.named(Sort.FOLDER))
+        here = failed.folder
         if "$" in here and not here.startswith("$HOME"):
             return None
         if may_be_remote(episode):  # only the folder that it starts in is of this machine
             remedy = _in_another_folder(failure, episode)
             return (
-                cls(FOLDER, failed.name, here, _as_run_in(here, failed), remedy=remedy)
+                cls(
+                    FOLDER,
+                    failed.name,
+                    here,
+                    as_run_in(here, Form(failed.program, failed.action)),
+                    remedy=remedy,
+                )
                 if remedy
                 else None
             )
@@ -88,7 +102,7 @@ class Place(Fix, frozen=True):
                 Scope.PROJECT if is_own else scope_of(failed),
                 remedy=remedy,
             )
-        wrong = _as_run_in(here, failed)
+        wrong = as_run_in(here, Form(failed.program, failed.action))
         remedy = None if failed.is_tool else _in_another_folder(failure, episode)
         if failure.cause == "no-repository" and _looks_in_its_folder(failed):
             made = any(call.name == "git init" for _, call in episode.working())
@@ -238,11 +252,6 @@ class Place(Fix, frozen=True):
         return sentence[0].upper() + sentence[1:]
 
 
-def _as_run_in(folder: str, call: Invocation) -> Form:
-    has, lacks = ((Trait(Sort.FOLDER, folder),), ()) if folder else ((), (Trait(Sort.FOLDER),))
-    return Form(call.program, call.action, has, lacks)
-
-
 def _unfound_script(failure: Failure, failed: Invocation) -> tuple[str, ...]:
     """A script that is found, and then misses its input, gives the same pattern key."""
     files = (parts_of(path)[-1] for path in paths_of(failed))
@@ -279,7 +288,7 @@ def _may_be_the_folder(failure: Failure) -> bool:
 
 def _is_another_package(failure: Failure, failed: Invocation, folder: str) -> bool:
     """Of two side by side, the first may only be broken. Its error shows that it got under way."""
-    one, other = PurePosixPath("".join(failed.named(Sort.FOLDER))), PurePosixPath(folder)
+    one, other = PurePosixPath(failed.folder), PurePosixPath(folder)
     are_siblings = not (one.is_relative_to(other) or other.is_relative_to(one))
     lacks_its_script = any(parts_of(path)[-1] in failure.error for path in paths_of(failed))
     return are_siblings and not lacks_its_script and bool(_GOT_UNDER_WAY.search(failure.error))
@@ -297,8 +306,8 @@ def _in_another_folder(failure: Failure, episode: Episode) -> Remedy | None:
     if not _may_be_the_folder(failure):
         return None
     for attempt, call in retries(episode):
-        folder = "".join(call.named(Sort.FOLDER))
-        if folder == "".join(failed.named(Sort.FOLDER)) or _less_folder(call) != failed.arguments:
+        folder = call.folder
+        if folder == failed.folder or _less_folder(call) != failed.arguments:
             return None
         may_have_stayed = not folder and bool(added(failed, call, Sort.VARIABLE))
         if may_have_stayed or _is_another_package(failure, failed, folder):

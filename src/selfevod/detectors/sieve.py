@@ -126,9 +126,8 @@ def _ways_round(signal: Signal) -> Iterator[tuple[str, str]]:
             continue
         if reason := safety_checks.met_by(failure, episode, call):
             yield call.name, reason
-            if (
-                call.action and Command([call.program]).is_interpreter
-            ):  # a step has its script's name
+            # A step has its script's name, and not its interpreter's.
+            if call.action and Command([call.program]).is_interpreter:
                 yield " ".join(call.action), reason
 
 

@@ -74,6 +74,11 @@ class Invocation(Struct, frozen=True, omit_defaults=True):
         return " ".join([self.program, *self.action])
 
     @property
+    def folder(self) -> str:
+        """Empty for the session's own."""
+        return "".join(self.named(Sort.FOLDER))
+
+    @property
     def worked(self) -> bool:
         return self.result is Result.WORKED and _ONLY_ASKS not in self.traits
 

@@ -5,7 +5,7 @@ import os
 from selfevod import places
 from selfevod.calls import activity, tools
 from selfevod.calls.output import MODEL_REQUEST
-from selfevod.detectors import calls, invocations, repairs, sieve
+from selfevod.detectors import calls, invocations, repairs, sieve, uses
 from selfevod.detectors.run import detect
 from selfevod.hosts.base import Store
 from selfevod.model.episode import Invocation, Use
@@ -119,10 +119,10 @@ def _add_calls(record: TaskRecord, task: Task) -> None:
             parts: tuple[Invocation, ...] = (failure.episode.failed, *failure.episode.beside)
         elif call.outcome in (Outcome.OK, Outcome.RUNNING) and not call.is_on_a_node:
             parts = () if call.tool == tools.EDIT else invocations.of_call(call, task.cwd)
-            parts += invocations.renewals(call, parts)
+            parts += uses.renewals(call, parts)
         else:
             continue
-        for use in invocations.as_uses(parts):
+        for use in uses.as_uses(parts):
             if use not in seen:
                 record.uses.append(Use(call.time, use, *complaint))
                 seen.add(use)

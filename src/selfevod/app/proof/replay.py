@@ -7,7 +7,7 @@ from msgspec import Struct
 from selfevod.app.proof.repeats import with_repeats
 from selfevod.claims.fix import Finding, Fix
 from selfevod.config import Settings
-from selfevod.detectors.invocations import as_uses
+from selfevod.detectors.uses import as_uses
 from selfevod.ledger.evidence import Evidence
 from selfevod.ledger.store import Ledger
 from selfevod.lessons import fixes
