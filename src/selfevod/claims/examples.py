@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from selfevod.calls.hazards import hazard
 from selfevod.calls.traits import BY_ENV_DRIVE, NAME_A_FOLDER
 from selfevod.calls.written_out import written_out
-from selfevod.claims.compare import set_up_for
-from selfevod.claims.fix import Fix, Remedy
+from selfevod.claims.compare import added, as_sourced, set_up_for
+from selfevod.claims.fix import Fix, Form, Remedy
 from selfevod.model.episode import Argument, Invocation, Sort, Trait
 from selfevod.model.signal import Scope
 
@@ -66,7 +66,8 @@ def _with_its_setting(
 ) -> str:
     """A step that comes first does its work only in its folder, and with its input and output."""
     if script := set_up_for(failed, step, Sort.SOURCED):  # as `nvm` exists only after one
-        text = f"source {script.name} && {text}"
+        has = (script, *added(failed, step, Sort.EXPORTS_ALL))
+        text = f"{as_sourced(Form(step.program, has=has))} && {text}"
     if step.piped:
         text = f"<command> | {text}"
     if step.redirection:
