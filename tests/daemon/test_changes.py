@@ -153,6 +153,16 @@ def test_a_job_that_is_polled_turn_after_turn_is_followed_across_scans(home):
     assert "use `python3`" in home.told()
 
 
+def test_a_result_that_comes_several_messages_late_finds_its_call_across_scans(home):
+    request, failed, *rest = missing("python", "python3")
+    file = home.session([request, failed, *[user("Hello?")] * 4, *rest])
+    rows = file.read_bytes().splitlines(keepends=True)
+    rows.insert(7, rows.pop(3))
+    file.write_bytes(b"".join(rows))
+    scan_line_by_line(home, file)
+    assert "use `python3`" in home.told()
+
+
 def test_a_group_chat_that_the_index_names_late_is_not_the_owners(home):
     file = home.session(order(PNPM), name="g1")
     whole = file.read_bytes()

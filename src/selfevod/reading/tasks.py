@@ -14,6 +14,8 @@ from selfevod.reading.wrappers import unwrapped
 CONTEXT_TASKS = 2  # earlier tasks that a detector can look back at
 SESSION_GAP = 4 * 3600  # seconds of silence that end a session
 CALL_LIMIT = 2000  # calls a task; a longer one goes on as a new task
+_TASKS_A_RESULT = 10  # that may begin before a call's result comes
+_CALLS_AWAITED = 50
 _REQUEST_LIMIT = 8000  # characters kept
 _REPLY_LIMIT = 1200
 _REPLIES_KEPT = 4
@@ -29,7 +31,8 @@ class Assembler:
         self.last_time = last_time
         self.crowded_line = 0  # the end of the latest call with too many commands
         self._was_reset = False
-        self._pending: dict[str, tuple[CallMade, int]] = {}
+        self._tasks_begun = 0
+        self._pending: dict[str, tuple[CallMade, int, int]] = {}  # with its tokens and its task
         self._seen: set[str] = set()
         self._tokens = 0
 
@@ -69,7 +72,10 @@ class Assembler:
             earlier=earlier,
         )
         self._was_reset, self._seen = False, set()
-        self._pending = dict(list(self._pending.items())[-50:])
+        self._tasks_begun += 1
+        oldest = self._tasks_begun - _TASKS_A_RESULT
+        latest = list(self._pending.items())[-_CALLS_AWAITED:]
+        self._pending = {call_id: made for call_id, made in latest if made[2] >= oldest}
         return self.task
 
     def add(self, event: Event, line: int) -> None:
@@ -87,15 +93,15 @@ class Assembler:
         elif isinstance(event, CallMade):
             task.answered = False
             # Ids are reused, so a result belongs to the latest call with its id.
-            self._pending[event.call_id] = event, self._tokens
+            self._pending[event.call_id] = event, self._tokens, self._tasks_begun
             self._tokens = 0
         else:
             self._result(task, event, line)
 
-    def has_a_job_running(self) -> bool:
-        """Of those that the growing task may still ask about."""
-        earlier = self.task.earlier if self.task else ()
-        return any(c.job and c.outcome is Outcome.RUNNING for task in earlier for c in task.calls)
+    def awaits_an_earlier_call(self) -> bool:
+        """Its result has not come, or it began a job that the growing task may ask about."""
+        calls = (call for task in (self.task.earlier if self.task else ()) for call in task.calls)
+        return bool(self._pending) or any(c.job and c.outcome is Outcome.RUNNING for c in calls)
 
     def _reply(self, task: Task, reply: Reply) -> None:
         self._tokens = reply.tokens or self._tokens
@@ -110,8 +116,8 @@ class Assembler:
         if call_id in self._seen:
             return
         self._seen.add(call_id)
-        unknown = CallMade(ended.time, "", ended.tool or "tool", {}), 0
-        made, tokens = self._pending.pop(ended.call_id, unknown)
+        unknown = CallMade(ended.time, "", ended.tool or "tool", {}), 0, 0
+        made, tokens, _ = self._pending.pop(ended.call_id, unknown)
         call = Call(
             id=call_id,
             tool=made.tool,

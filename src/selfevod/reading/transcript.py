@@ -18,7 +18,7 @@ from selfevod.reading.tasks import CONTEXT_TASKS
 from selfevod.reading.worktrees import Clues
 
 _COPIES_REMEMBERED = 50_000
-_TASKS_A_JOB = 50  # that are read again, at most, to follow a background job
+_MOST_READ_AGAIN = 50  # tasks, to follow a background job
 
 
 class Batch(Struct):
@@ -70,7 +70,7 @@ class Transcript:
         self._tasks = TaskReader(store, start, reading.settings.owners, reading.workspaces)
         self._parser, self._assembler = self._tasks.parser, self._tasks.assembler
         self._recorder = Recorder(reading, store, projects)
-        self._checkpoints: deque[Checkpoint] = deque(maxlen=_TASKS_A_JOB)
+        self._checkpoints: deque[Checkpoint] = deque(maxlen=_MOST_READ_AGAIN)
         self._records: list[TaskRecord] = []
         self._has_grown = False
 
@@ -127,8 +127,8 @@ class Transcript:
         state, assembler = dict(self._parser.state), self._assembler
         checkpoint = Checkpoint(start, before, state, assembler.stretch, assembler.last_time)
         self._checkpoints.append(checkpoint)
-        # A job that is polled turn after turn is known only from the task that started it.
-        while len(self._checkpoints) > CONTEXT_TASKS + 1 and not assembler.has_a_job_running():
+        # What a late result or a poll is about is known only from the task that made the call.
+        while len(self._checkpoints) > CONTEXT_TASKS + 1 and not assembler.awaits_an_earlier_call():
             self._checkpoints.popleft()
 
     def _record(self) -> None:
