@@ -46,11 +46,15 @@ def _environment_of(call: Invocation) -> list[str]:
 
 def program_as_typed(call: Invocation) -> str:
     (path, *_) = call.named(Sort.SPELLING) or [call.program]
+    typed = path_as_typed(path)
+    is_by_operator = typed != path and call.has(Trait(Sort.SYNTAX, BY_CALL_OPERATOR))
+    return f"{CALL_OPERATOR} {typed}" if is_by_operator else typed
+
+
+def path_as_typed(path: str) -> str:
     if " " not in path.replace("\\ ", ""):
         return path
-    quoted = f'"$HOME{path[1:]}"' if path[0] == "~" else f'"{path}"'
-    is_by_operator = call.has(Trait(Sort.SYNTAX, BY_CALL_OPERATOR))
-    return f"{CALL_OPERATOR} {quoted}" if is_by_operator else quoted
+    return f'"$HOME{path[1:]}"' if path[0] == "~" else f'"{path}"'
 
 
 def argument_text(argument: Argument, is_kept: bool = True) -> str:

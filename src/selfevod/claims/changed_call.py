@@ -8,11 +8,10 @@ from selfevod.calls.command import names
 from selfevod.calls.written_out import argument_text, name_as_typed
 from selfevod.claims.compare import (
     added,
-    as_sourced,
     changes_nothing,
     names_a_stage,
     runs_it_as_a_module,
-    set_up_for,
+    sourced_for,
     words_in,
 )
 from selfevod.claims.first_step import is_a_step
@@ -95,11 +94,8 @@ def has_only_options_more(failed: Invocation, call: Invocation) -> bool:
 def with_a_script_sourced(
     failure: Failure, failed: Invocation, attempt: Attempt, call: Invocation
 ) -> tuple[str, Remedy] | None:
-    script = set_up_for(failed, call, Sort.SOURCED)
-    if script is None or _may_be_chance(failure, script.name):
-        return None
-    form = Form(call.program, call.action, (script, *added(failed, call, Sort.EXPORTS_ALL)))
-    return SOURCE, Remedy(as_sourced(form), form, call, attempt)
+    remedy = sourced_for(failed, attempt, call)
+    return (SOURCE, remedy) if remedy and not _may_be_chance(failure, remedy.use) else None
 
 
 def without_a_terminal(

@@ -9,7 +9,7 @@ from rapidfuzz.distance import OSA, Postfix
 
 from selfevod.calls import activity
 from selfevod.calls.command import Command, base_name, is_a_well_known_program, names, unversioned
-from selfevod.calls.written_out import argument_text, program_as_typed
+from selfevod.calls.written_out import argument_text, path_as_typed, program_as_typed
 from selfevod.claims.fix import Form, Remedy
 from selfevod.model.episode import BY_XARGS, Argument, Attempt, Episode, Invocation, Sort, Trait
 from selfevod.model.signal import Scope
@@ -220,16 +220,18 @@ def names_a_stage(text: str) -> bool:
     return "prod" in text.lower() or not _STAGES.isdisjoint(words_in(text))
 
 
-def as_sourced(form: Form) -> str:
-    """The command that reads the script which a call of this form was given."""
-    script = next(trait.name for trait in form.has if trait.sort is Sort.SOURCED)
-    if BY_XARGS in form.has:
-        return f"export $(grep -v '^#' {script} | xargs)"
-    return (
-        f"set -a; source {script}; set +a"
-        if Trait(Sort.EXPORTS_ALL) in form.has
-        else f"source {script}"
-    )
+def sourced_for(failed: Invocation, attempt: Attempt, call: Invocation) -> Remedy | None:
+    """The one script that only the later call was given, with the command that reads it."""
+    script = set_up_for(failed, call, Sort.SOURCED)
+    if script is None:
+        return None
+    exports = added(failed, call, Sort.EXPORTS_ALL)
+    use = f"{'.' if call.has(Trait(Sort.BY_DOT)) else 'source'} {path_as_typed(script.name)}"
+    if BY_XARGS in exports:
+        use = f"export $(grep -v '^#' {path_as_typed(script.name)} | xargs)"
+    elif exports:
+        use = f"set -a; {use}; set +a"
+    return Remedy(use, Form(call.program, call.action, (script, *exports)), call, attempt)
 
 
 def is_local_path(remedy: Remedy) -> bool:

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from selfevod.calls.hazards import hazard
 from selfevod.calls.traits import BY_ENV_DRIVE, NAME_A_FOLDER
 from selfevod.calls.written_out import written_out
-from selfevod.claims.compare import added, as_sourced, set_up_for
-from selfevod.claims.fix import Fix, Form, Remedy
-from selfevod.model.episode import Argument, Invocation, Sort, Trait
+from selfevod.claims.compare import sourced_for
+from selfevod.claims.fix import Fix, Remedy
+from selfevod.model.episode import Argument, Attempt, Invocation, Sort, Trait
 from selfevod.model.signal import Scope
 
 _MAY_BE_TOLD = ("word", "script", "file", "path", "flag")
@@ -51,7 +51,9 @@ def with_examples(fix: Fix, failed: Invocation, others: Sequence[Remedy]) -> Fix
 
     def shown(call: Invocation) -> str:
         text = written_out(call, is_told)
-        return _with_its_setting(text, call, failed, others) if fix.comes_first else text
+        if remedy and remedy.comes_first:
+            return _with_its_setting(text, remedy.attempt, call, failed, others)
+        return text
 
     steps = fix.steps or tuple(dict.fromkeys(map(shown, _calls(remedy) if remedy else ())))
     if remedy and not (remedy.proven or fix.steps) and _was_only_once(remedy, others):
@@ -62,12 +64,11 @@ def with_examples(fix: Fix, failed: Invocation, others: Sequence[Remedy]) -> Fix
 
 
 def _with_its_setting(
-    text: str, step: Invocation, failed: Invocation, others: Sequence[Remedy]
+    text: str, attempt: Attempt, step: Invocation, failed: Invocation, others: Sequence[Remedy]
 ) -> str:
     """A step that comes first does its work only in its folder, and with its input and output."""
-    if script := set_up_for(failed, step, Sort.SOURCED):  # as `nvm` exists only after one
-        has = (script, *added(failed, step, Sort.EXPORTS_ALL))
-        text = f"{as_sourced(Form(step.program, has=has))} && {text}"
+    if script := sourced_for(failed, attempt, step):  # as `nvm` exists only after one
+        text = f"{script.use} && {text}"
     if step.piped:
         text = f"<command> | {text}"
     if step.redirection:

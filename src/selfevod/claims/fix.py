@@ -1,6 +1,7 @@
 """What every kind of claim about a failure has: `explain`, `check`, `key` and `say`."""
 
 import functools
+import re
 from collections.abc import Sequence
 from enum import Enum, StrEnum
 from typing import ClassVar, Self
@@ -15,6 +16,7 @@ from selfevod.text.markdown import code
 from selfevod.text.phrases import say
 
 LONGEST = 240  # characters in a told sentence
+_DOT_COMMAND = re.compile(r"(?:^|(?<=; ))\. ")
 
 
 class Silence(StrEnum):
@@ -93,8 +95,10 @@ class Remedy(Struct, frozen=True, gc=False):
 
     @property
     def gist(self) -> str:
-        """Equal remedies have the same: `--tags=e2e` is `--tags e2e`."""
-        return self.use.replace("=", " ", 1) if self.use[:1] == "-" else self.use
+        """Equal remedies have the same: `--tags=e2e` is `--tags e2e`, and `.` is `source`."""
+        if self.use[:1] == "-":
+            return self.use.replace("=", " ", 1)
+        return _DOT_COMMAND.sub("source ", self.use)
 
     def as_told(self) -> "Remedy":
         """Less the calls' details, which only weighing it needs. Numbers may be told by name."""

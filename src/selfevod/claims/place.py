@@ -17,11 +17,10 @@ from selfevod.claims.changed_call import through_a_runner
 from selfevod.claims.compare import (
     added,
     as_run_in,
-    as_sourced,
     is_local_path,
     retries,
     scope_of,
-    set_up_for,
+    sourced_for,
 )
 from selfevod.claims.fix import IF_IT_RECURS, Finding, Fit, Fix, Form, Need, Remedy, Silence
 from selfevod.claims.paths import difference, moved, parts_of, paths_of
@@ -237,14 +236,7 @@ class Place(Fix, frozen=True):
         )
         every = sorted([self.wrong.action, *self.others])
         actions = every if every[0] else every[:1]  # the bare program stands for them all
-        if (
-            self._is_sourced
-            and self.remedy
-            and any(t.sort is Sort.EXPORTS_ALL for t in self.remedy.form.has)
-        ):
-            phrase, there = f"{phrase}-exported", code(as_sourced(self.remedy.form))
-        elif self._is_sourced:
-            phrase += "-sourced"
+        phrase += "-sourced" if self._is_sourced else ""
         phrase += "-several" if self.fault == VARIABLE and actions[1:] else ""
         names = (name_as_typed(self.wrong.program, action, self.by_module) for action in actions)
         commands = listed(language, map(code, names))
@@ -270,10 +262,9 @@ def _with_variable(variable: Trait, episode: Episode) -> Remedy | None:
             return Remedy(
                 variable.name, Form(call.program, call.action, (variable,)), call, attempt
             )
-        script = set_up_for(episode.failed, call, Sort.SOURCED)
-        if script and not script.name.endswith("activate"):
-            has = (script, *added(episode.failed, call, Sort.EXPORTS_ALL))
-            return Remedy(script.name, Form(call.program, call.action, has), call, attempt)
+        remedy = sourced_for(episode.failed, attempt, call)
+        if remedy and not remedy.form.has[0].name.endswith("activate"):
+            return remedy
     return None
 
 

@@ -23,6 +23,7 @@ from selfevod.claims.compare import (
     only_checks,
     only_speaks_of,
     set_up_for,
+    sourced_for,
     stand_in,
 )
 from selfevod.claims.fix import Fit, Fix, Form, Remedy, Silence
@@ -157,7 +158,9 @@ def _once_on_path(episode: Episode) -> Remedy | None:
     for attempt, call in episode.working():
         is_by_name = call.name == failed.name and not call.named(Sort.SPELLING)
         if is_by_name and (set_up := set_up_for(failed, call, *PUT_IT_ON_PATH)):
-            return Remedy(set_up.name, Form(call.program, has=(set_up,)), call, attempt)
+            script = sourced_for(failed, attempt, call)
+            use = script.use if script else set_up.name
+            return Remedy(use, Form(call.program, has=(set_up,)), call, attempt)
     return None
 
 

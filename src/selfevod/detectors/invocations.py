@@ -156,6 +156,7 @@ def _of_line(line: str, workdir: str, cwd: str) -> tuple[Invocation, ...]:
         elif command.program in ("source", "."):
             # A script that was given arguments is not named: alone, it may do less.
             set_up.append(Trait(Sort.SOURCED, "" if arguments[1:] else target))
+            set_up += [Trait(Sort.BY_DOT)] if command.program == "." else []
         elif "activate" in command.args[:1]:  # as conda does, with no script to name
             set_up.append(Trait(Sort.SOURCED))
         elif file := exported_by(command):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from selfevod.calls import activity
 from selfevod.calls.command import Command, base_name, is_assignment, names, unquote
 from selfevod.calls.traits import CHANGE_FOLDER, GO_BACK, variables_in
+from selfevod.calls.written_out import path_as_typed
 from selfevod.detectors import calls
 from selfevod.detectors.step_text import is_a_plain_setting, without_its_value
 from selfevod.model.task import Call
@@ -150,8 +151,7 @@ def set_up_before(call: Call, left: Sequence[str]) -> list[str]:
     workdir = str(call.args.get("workdir") or "")
     set_up = [line for line in left if not (workdir and _is_a_move(line))]
     if workdir:
-        quoted = f'"$HOME{workdir[1:]}"' if workdir[0] == "~" else f'"{workdir}"'
-        set_up.insert(0, _CD + (quoted if " " in workdir else workdir))
+        set_up.insert(0, _CD + path_as_typed(workdir))
     given = (without_its_value(f"{name}={value}") for name, value in call.variables.items())
     return [*set_up, *(f"export {variable}" for variable in given)]
 

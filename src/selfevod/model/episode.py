@@ -20,6 +20,7 @@ class Sort(StrEnum):
     UNSET = "unset"  # this was taken out of its environment; with no name, `env` did more than that
     SOURCED = "sourced"  # this script was sourced before it
     EXPORTS_ALL = "exports-all"  # `set -a` came before it, so a sourced file needs no `export`
+    BY_DOT = "by-dot"  # the script was sourced with `.`, so the shell may have no `source`
     SEARCHED = "searched"  # this folder was put on PATH for it
     FOLDER = "folder"  # it ran here, not in the session's own folder
     SYNTAX = "syntax"  # its line has this, which not every shell takes
