@@ -10,6 +10,7 @@ RULE_SAMPLES = {
     "answered-no": ("nothing to commit, working tree clean", "error: cannot commit"),
     "optional-file": ("/w/memory/2026-06-01.md", "/w/skills/a/SKILL.md"),
     "error-line": ("fatal: not a git repository", "no fatal errors"),
+    "last-words": ("Unable to locate credentials", "Errors to date: 0"),
     "error-response": ('{"error": "unauthorized"}', '{"error": null, "items": []}'),
 }
 
@@ -51,6 +52,21 @@ def test_every_rule_has_samples_of_both_kinds(name):
         ("docker ps 2>&1 | head", "Cannot connect to the Docker daemon at unix:///a", 0, "failed"),
         ("rg x 2>&1 | head", "bash: rg：指令找不到", 0, "failed"),
         ("git pull 2>&1 | tail", "致命錯誤：不是一個 git 版本庫", 0, "failed"),
+        (
+            "go get a.example/b | tail -1",
+            "go: module b: dial tcp 1.1.1.1:443: i/o timeout",
+            0,
+            "failed",
+        ),
+        ("aws s3 ls 2>&1 | head", "Unable to locate credentials", 0, "failed"),
+        ("aws s3 ls 2>&1 | head", "Error when retrieving token from sso", 0, "failed"),
+        ("systemctl --user status a", "Failed to connect to bus: No medium found", 1, "failed"),
+        ("systemctl status a", "× a.service\nJun 1 09:00 h a[7]: Failed to open a.db", 3, "probe"),
+        ("./sync 2>&1 | tail", "Failed to load the cache\n3 files copied", 0, "ok"),
+        ("./sync 2>&1 | tail", "Could not open the cache, falling back to the source", 0, "ok"),
+        ("ls; tail -1 sync.txt", "sync.txt\nFailed to load the cache", 0, "ok"),
+        ("free -h", "zsh:1: command not found: free", 127, "failed"),
+        ("zig -h", "zsh:1: command not found: zig", 127, "probe"),
         ("python3 send.py", "Error: the mailbox is full", 0, "failed"),
         ("grep x missing.txt", "grep: missing.txt: No such file or directory", 2, "failed"),
         ("rg x src", "bash: rg: command not found", 127, "failed"),
@@ -85,3 +101,19 @@ def test_with_no_exit_code_the_text_decides():
         == "failed"
     )
     assert judge("shell", {"command": "python a"}, "42", None, None) == "ok"
+
+
+@pytest.mark.parametrize(
+    ("tool", "output", "real"),
+    [
+        ("mcp__notes__search", '{"error": "token expired"}', "failed"),
+        ("mcp__notes__search", "Error executing tool search: no index", "failed"),
+        ("mcp__notes__search", "错误：未配置密钥", "failed"),
+        ("mcp__notes__search", '{"error": null, "notes": []}', "ok"),
+        ("mcp__logs__tail", "Error: disk full\nError: disk full", "ok"),
+        ("mcp__notes__read", "Error: a note on error messages. " * 20, "ok"),
+        ("read", "Error: disk full", "ok"),
+    ],
+)
+def test_a_plugin_that_answers_with_only_an_error_has_failed(tool, output, real):
+    assert judge(tool, {}, output, False, None) == real

@@ -51,6 +51,7 @@ _ASKS_FOR_HELP = names(
     "--help --version -version --dry-run --dryrun --dry-run=client --dry-run=server --simulate --noop "
     "-WhatIf /?"
 )
+_SIZES = names("free df du ls")  # whose `-h` is for "human-readable"
 HOUSEKEEPING = names("chmod chown cp mv rm mkdir touch ln kill pkill git xattr")
 _ONLY_WRITE = names("set-content add-content out-file apply_patch patch")
 _INSTALLS = names("install add i ci reinstall upgrade sync")
@@ -80,7 +81,7 @@ def asks_for_help(command: Command) -> bool:
         (not _ASKS_FOR_HELP.isdisjoint(command.args) and not _only_names_a_version(command.args))
         or command.args[:1] == ["help"]
         or (words := command.own_args) in (["-V"], ["-v"])
-        or words[len(command.action.split()) - 1 :] == ["-h"]
+        or (words[len(command.action.split()) - 1 :] == ["-h"] and command.program not in _SIZES)
         or (command.program in ("bash", "sh", "zsh") and "-n" in command.args[:1])
         or (command.is_one_of(("make", "git push", "git clean")) and "-n" in command.args)
         or (command.program == "rsync" and any(map(_SHORT_DRY_RUN.regex.fullmatch, command.args)))

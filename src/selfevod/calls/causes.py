@@ -103,7 +103,7 @@ CAUSES = (
           rf"|(?:does not (?:support|accept|take)|不支持) ?{_Q}(--\w[\w-]{{0,60}})"
           rf"|(?<!\S){_Q}(--\w[\w-]{{0,60}}){_Q} is (?:not|no longer) supported"
           rf"|: (--?\w[\w-]{{0,60}})\S{{0,60}}: unknown option$"
-          rf"|flag provided but not defined: (\S{{1,60}})|^Use `[\w.-]{{1,60}}` instead of `([\w.-]{{1,60}})`"
+          rf"|illegal option -- (-)$|flag provided but not defined: (\S{{1,60}})|^Use `[\w.-]{{1,60}}` instead of `([\w.-]{{1,60}})`"
           rf"|(?:无效|無效|未知|未识别|无法识别|不适用|不支持)的?(?:选项|選項|参数|开关|開關)[:：]? ?(?:-- )?{_Q}(-{{0,2}}\w[\w-]{{0,60}})"
           r"|無法識別「(--?\w[\w-]{0,60})"),
     Cause("unknown-field", LASTING, ACTION, "unknown|unrecognized key",
@@ -157,7 +157,8 @@ CAUSES = (
     Cause("tool-missing", OWNER, TOOL, "tool",
           rf"^(?:Error: )?(?:Tool {_Q}([\w.:/-]{{1,80}})\S{{0,9}} (?:not found|does not exist)"
           rf"|(?:No such tool(?: available)?|Unknown tool)(?:: {_Q}([\w.:/-]{{1,80}}))?)"),
-    Cause("no-browser", OWNER, TOOL, "no supported browser", r"No supported browser"),
+    Cause("no-browser", OWNER, TOOL, "no supported browser|distribution '|browser \"",
+          r"No supported browser|Chromium distribution '[\w-]{1,20}' is not found|Browser \"[\w-]{1,30}\" is not installed"),
     Cause("tool-disabled", OWNER, TOOL, "disabled|not enabled|configured|未启用|已禁用|未配置",
           r"^(?:Error: )?(?:The )?(?!element|button|input|- )[\w .-]{1,40} (?:is|are) (?:disabled|not enabled|not configured)"
           r"(?! (?:during|until|while|temporarily|(?:for|on) this (?!agent|account|session|user|workspace)))"

@@ -29,6 +29,7 @@ _ENDS_A_SUMMARY = (
     "exited with signal SIGTRAP",
     "--help'.",
 )
+_DIRECT_CAUSE = "The above exception was the direct cause of the following exception:"
 _GRADLES_OTHER_LINES = ("Task ", "Configure ", "Run with ", "Get more ")
 _GOES_ON_WITHOUT = ("defaulting to", ", skipping", "falling back")
 _TELLING_HINTS = ("PEP 668", "git diff --no-index", "Retrying (Retry(total=0,")
@@ -99,7 +100,7 @@ def find_cause(lines: list[str]) -> tuple[Cause, str, str]:
 def _cause_in(printed: tuple[str, ...]) -> tuple[Cause, str, str]:
     lines = _with_gradles_reasons_first(_out_of_its_box(printed))
     if any(line.startswith("Traceback (most") for line in lines):
-        lines = next(([line] for line in reversed(lines) if _EXCEPTION.search(line)), lines)
+        lines = _last_exception(lines) or lines
     lines = [line for line in lines if not _is_boilerplate(line) or _is_telling(line)] or lines
     lines = [line for line in lines if not _only_sums_up(line)] or lines
     lowered = "\n".join(lines).lower()
@@ -111,6 +112,14 @@ def _cause_in(printed: tuple[str, ...]) -> tuple[Cause, str, str]:
     # A line that ends in a colon may be followed by the command that it advises.
     last = lines[-2:] if lines[1:] and lines[-2].endswith(":") and " " in lines[-2] else lines[-1:]
     return OTHER, next(complaints, last[0] if last else ""), ""
+
+
+def _last_exception(lines: list[str]) -> list[str]:
+    """A missing module is the cause of the ImportError that a program makes of it."""
+    raised = [line for line in lines if _EXCEPTION.search(line)][-2:]
+    kinds = [line.partition(":")[0] for line in raised]
+    is_chained = kinds == ["ModuleNotFoundError", "ImportError"] and _DIRECT_CAUSE in lines
+    return raised[:1] if is_chained else raised[-1:]
 
 
 def _out_of_its_box(lines: tuple[str, ...]) -> list[str]:

@@ -31,6 +31,13 @@ RULES = {
         "",
         0,
     ),
+    # A program may say this and go on, so it is believed only of the last line.
+    "last-words": Branched(
+        r"^(?:(?:Failed|Unable) to|Could not|Couldn't|Cannot) [a-z]|^(?:fatal error:|An error occurred) "
+        r"|^Error (?:when|while|from|response|[a-z]{2,20}ing) ",
+        "",
+        0,
+    ),
     "error-response": Branched(
         r"^\{.{0,200}\"(?:error|errors|errmsg)\" ?: ?+(?!null|false|\"\"|\[ ?\]|\{ ?\}|0|\"ok)"
         r"|^\{.{0,200}\"(?:ok|success)\" ?: ?false|^\{.{0,200}\"(?:status|code)\" ?: ?\"?[45]\d\d\b"
@@ -124,7 +131,14 @@ def _complains(commands: tuple[Command, ...], lines: list[str]) -> bool:
     if all(c.is_incidental or c.program in activity.VIEWERS for c in commands):
         return False
     text = "\n".join(others)
-    return "ErrorId" in text or bool(RULES["error-line"].first_in(others, text.lower()))
+    if "ErrorId" in text or RULES["error-line"].first_in(others, text.lower()):
+        return True
+    ends_in_a_fault = lines and RULES["last-words"].search(lines[-1]) and is_complaint(lines[-1])
+    return bool(ends_in_a_fault) and not any(map(_shows_a_file, commands))
+
+
+def _shows_a_file(command: Command) -> bool:
+    return not command.piped and _shows_text(command) and "status" not in command.action
 
 
 def hides_a_failure(line: str, output: str, exit_known: bool) -> bool:

@@ -1,7 +1,7 @@
 """Decides whether a call really failed. A host's mark is wrong in both directions."""
 
 from selfevod.calls import tools
-from selfevod.calls.output import BRIEF_OUTPUT, output_lines
+from selfevod.calls.output import BRIEF_OUTPUT, is_an_error_object, output_lines
 from selfevod.text.lazy import Pattern
 
 OK, FAILED, PROBE, REFUSED, CANCELLED = "ok", "failed", "probe", "refused", "cancelled"
@@ -29,11 +29,13 @@ RULES = {
     ),
 }
 _CTRL_C = (130, 3221225786, -1073741510)  # exit codes; hosts give that of Windows either way
+_OPENS_AN_ERROR = ("Error: ", "Error executing tool ", "错误：", "错误: ")
 _MAY_FETCH = Pattern("", "|".join(tools.FETCHERS))
 _MAY_BE_AN_ERROR = Pattern(
     "",
     "rror|fatal|fail|not found|no such|denied|invalid|illegal|unknown|unrecogni|npm err|e: |cannot"
-    "|错误|未找到|无法|没有那个|錯誤|找不到|無法|無效|沒有|curl: |sudo|panic|no matches|pep 668",
+    "|错误|未找到|无法|没有那个|錯誤|找不到|無法|無效|沒有|curl: |sudo|panic|no matches|pep 668"
+    "|timeout|timed out|refused|unable|could",
 )
 
 
@@ -44,6 +46,8 @@ def judge(
     line = str(args.get("command") or "") if tool == tools.SHELL else ""
     if not failed:
         exit_known = failed is not None
+        if "__" in tool and _is_only_an_error(output):
+            return FAILED
         if not (line and _may_hide_a_failure(line, output, exit_known)):
             return OK
         from selfevod.calls.exits import hides_a_failure  # with the shell parser
@@ -71,6 +75,12 @@ def how_stopped(lines: list[str]) -> str:
     """CANCELLED or REFUSED, if the output says that the call was not left to run."""
     ends = {*lines[:1], *lines[-1:]}
     return next((way for way in (CANCELLED, REFUSED) if any(map(RULES[way].search, ends))), "")
+
+
+def _is_only_an_error(output: str) -> bool:
+    """Many plugins catch their own errors, and give them as an ordinary answer."""
+    is_one_message = len(output) < BRIEF_OUTPUT and "\nError" not in output
+    return is_an_error_object(output) or (is_one_message and output.startswith(_OPENS_AN_ERROR))
 
 
 def _may_hide_a_failure(line: str, output: str, exit_known: bool) -> bool:

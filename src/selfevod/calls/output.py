@@ -35,6 +35,11 @@ def without_own_text(text: str) -> str:
     return (first + "".join(part.partition(f"</{TAG}>")[2] for part in rest)).strip()
 
 
+def is_an_error_object(output: str) -> bool:
+    head = "".join(output[:60].split())
+    return head.startswith(('{"error":"', '{"error":{', '{"status":"error"', '{"ok":false'))
+
+
 def unwrap_error(text: str) -> str:
     """The message inside an error that came as a JSON object."""
     text = text.strip()

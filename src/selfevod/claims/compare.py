@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from msgspec.structs import replace
 from rapidfuzz.distance import OSA, Postfix
@@ -25,6 +25,7 @@ _LASTING_PATH = re.compile(r"(?!(?:/private)?/tmp/)(?:\$HOME/|\w:)?[\w./\\~+ -]{
 _OF_NO_EFFECT = re.compile(
     r"(?i)^-(?-i:v{1,4}|q{1,2})$|verbose|quiet|silent|debug|trace|colou?r|log.?level|dry.?run|exit-zero"
 )
+_SET_VERBOSITY = names("-q -v --quiet --verbose --silent")
 _DEPEND_ON_A_PROJECT = _RUN_A_PROJECTS_OWN | names("pytest flask django-admin rails")
 _STAGES = names("prd live staging stage stg uat admin")
 _STAND_IN_WORDS = 4
@@ -121,6 +122,18 @@ def only_checks(call: Invocation) -> bool:
 def changes_nothing(trait: Trait) -> bool:
     """It alters what is shown, or what is called a success. A retry that had it worked by chance."""
     return bool(_OF_NO_EFFECT.search(trait.name))
+
+
+def less_its_verbosity(failed: Invocation, call: Invocation) -> Invocation:
+    """Agents add and drop such options as they go, beside the change that matters."""
+    idle = {trait.name for trait in added(failed, call, Sort.OPTION)} & _SET_VERBOSITY
+    has_a_value = any(one.name in idle and not after.name and after not in failed.arguments for one, after in pairwise(call.arguments))  # fmt: skip
+    if has_a_value or not idle:
+        return call
+    traits = tuple(t for t in call.traits if not (t.sort is Sort.OPTION and t.name in idle))
+    return replace(
+        call, traits=traits, arguments=tuple(a for a in call.arguments if a.name not in idle)
+    )
 
 
 def is_a_stranger(failed: Invocation, call: Invocation) -> bool:

@@ -20,7 +20,8 @@ _PERSONAL_FILE = re.compile(r" \W?[/~]| \w:|@|\d{4}")
 
 def with_examples(fix: Fix, failed: Invocation, others: Sequence[Remedy]) -> Fix:
     """`others` are the same remedy as it worked in other sessions."""
-    remedy = fix.remedy
+    remedy = fix.remedy and _barest(fix.remedy, others)
+    others = [fix.remedy, *others] if fix.remedy and remedy is not fix.remedy else others
     told = set(remedy.use.split()) if remedy else set()
     told |= {trait.name for form in fix.failing for trait in form.has if trait.sort is Sort.WORD}
     told |= {word for form in fix.failing for word in form.action}
@@ -61,6 +62,13 @@ def with_examples(fix: Fix, failed: Invocation, others: Sequence[Remedy]) -> Fix
     if remedy and not remedy.held and hazard("\n".join(steps)):
         steps = ()  # the task's own risk, which is no part of the remedy
     return replace(fix, failed=fix.failed or written_out(failed, is_told), steps=steps)
+
+
+def _barest(remedy: Remedy, others: Sequence[Remedy]) -> Remedy:
+    """What a first step did without in another session is no part of it."""
+    given = set(remedy.call.arguments) if remedy.comes_first else set()
+    barer = (other for other in others if set() < set(other.call.arguments) < given)
+    return min(barer, key=lambda other: len(other.call.arguments), default=remedy)
 
 
 def _with_its_setting(

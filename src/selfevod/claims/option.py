@@ -47,6 +47,7 @@ _ONLY_REHEARSE = names("--dry-run --dryrun --simulate --check --noop --diff --dr
 _OFFERS_A_CHOICE = re.compile(
     r"(?i)(?:\bor|或)\W{0,3}--|\bone of\b|\bif you\b|\bto (?:ignore|proceed|override|force|skip)\b"
 )
+_TAKES_NO_LONG_OPTION = "illegal option -- -"  # as BSD's programs say of the first
 _IN_PLACE = (" -i ", " -i'' ", ' -i"" ', " -Ei ", " -ni ", " -ri ")
 _TARGET = re.compile(r"(?:target [`'‘]|目[标標][“「])([^'’”」]{1,200})['’”」][.。]")
 _PREFIXED = re.compile(r"([a-z]{1,12}[=:]|[@#])(.+)")
@@ -163,6 +164,8 @@ class Option(Fix, frozen=True):
 
 def _fault_in(failure: Failure, episode: Episode) -> tuple[str, str, Remedy | None] | None:
     failed, cause, named = episode.failed, failure.cause, failure.subject.lstrip("-")
+    if failure.error.endswith(_TAKES_NO_LONG_OPTION):
+        named = next((o[2:] for o in failed.named(Sort.OPTION) if o.startswith("--")), "")
     if cause == "bsd-syntax" and failed.has(Trait(Sort.OPTION, "-i")) and failed.program == "sed":
         return None if failed.has(NO_SUFFIX) else (BSD, "-i", with_empty_suffix(episode))
     if failed.name.startswith("docker compose") and cause.startswith("unknown-"):

@@ -66,7 +66,11 @@ def other_option(option: str, episode: Episode) -> Remedy | None:
             if longer > 1 and not successors:
                 continue  # it took more than that one word
             is_alike = (call.shares >= 30 or not longer) and not _may_ask_anything(failed)
-            is_sure = bool(successors) or is_alike
+            # For `--sort=size`, `-S` does only what that one value did.
+            is_for_one_value = not has_a_new_value and any(
+                a.name == option and a.shape for a in failed.arguments
+            )
+            is_sure = bool(successors) or (is_alike and not is_for_one_value)
             form = Form(call.program, call.action, (other,), (gone,))
             # As in `--format json` for `--json`.
             its_value = value_of(other.name, call)

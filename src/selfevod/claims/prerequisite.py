@@ -30,6 +30,7 @@ from selfevod.claims.compare import (
     added,
     is_local,
     is_local_path,
+    less_its_verbosity,
     only_checks,
     scope_of,
     shared_action,
@@ -49,6 +50,7 @@ from selfevod.claims.particulars import (
     is_a_merge_conflict,
     may_change_the_job,
 )
+from selfevod.claims.quoted_error import without_advice
 from selfevod.model.episode import ENVIRONMENT, Attempt, Episode, Invocation, Sort
 from selfevod.model.signal import Failure, Scope
 from selfevod.text.markdown import code
@@ -245,7 +247,7 @@ def _key_under_any_program(
     )
     if cause.keyed_by == causes.SUBJECT or failed.is_tool or not is_around_the_call:
         return ""
-    message = message_slug(failure.error, "")
+    message = message_slug(without_advice(failure.error), "")
     is_telling = max(len(message.split()), len(terms(message))) >= _TELLING_WORDS
     return key_of(area_of(failure.tool), cause.name, "any", message) if is_telling else ""
 
@@ -254,7 +256,7 @@ def _key_under_any_action(failure: Failure, cause: causes.Cause, failed: Invocat
     """`restic backup` and `restic snapshots` meet one fault. Two scripts are two programs."""
     if cause.keyed_by == causes.SUBJECT or Command([failed.program]).is_interpreter:
         return ""
-    message = failure.subject or message_slug(failure.error, failed.name)
+    message = failure.subject or message_slug(without_advice(failure.error), failed.name)
     return key_of(area_of(failure.tool), cause.name, failed.program, message)
 
 
@@ -288,7 +290,7 @@ def _what_changed(
     steps: list[tuple[Attempt, Invocation]],
 ) -> tuple[str, Remedy] | None:
     """Either the call or a step before it. If both are new, neither is known to be the remedy."""
-    (attempt, call), error = retry, failure.error
+    attempt, call, error = retry[0], less_its_verbosity(failed, retry[1]), failure.error
     new = added(failed, call, Sort.OPTION, Sort.WRAPPER, *ENVIRONMENT)
     if new and _is_general(cause):
         steps = [step for step in steps if prepares(step[1])]

@@ -10,9 +10,16 @@ from selfevod.calls.command import names, unversioned
 from selfevod.calls.keys import key_of
 from selfevod.calls.written_out import argument_text, program_as_typed
 from selfevod.claims.attribution import may_be_remote
-from selfevod.claims.compare import ACTIVATES, ELSEWHERE, added, is_local, runs_it_as_a_module
+from selfevod.claims.compare import (
+    ACTIVATES,
+    ELSEWHERE,
+    added,
+    is_local,
+    runs_it_as_a_module,
+    sourced_for,
+)
 from selfevod.claims.fix import AT_ONCE, IF_IT_RECURS, Fit, Fix, Form, Need, Remedy, Silence
-from selfevod.model.episode import ENVIRONMENT, Episode, Invocation, Sort, Trait
+from selfevod.model.episode import ENVIRONMENT, Attempt, Episode, Invocation, Sort, Trait
 from selfevod.model.signal import Failure, Scope
 from selfevod.text.phrases import say
 
@@ -26,6 +33,7 @@ _NOT_INTO_THE_SYSTEM = tuple(
 )
 _UV = "uv"  # which refuses for want of an environment, whatever the system's pip would do
 _RUNNERS = ("uv", "poetry", "conda", "pipenv")
+_CONDAS = names("conda mamba micromamba")
 _SEARCH_PATH = Trait(Sort.VARIABLE, "PYTHONPATH")
 _MODULE_SESSIONS = 4
 # Those that Python documents for each fault.
@@ -117,7 +125,13 @@ class PythonEnvironment(Fix, frozen=True):
 
     @property
     def scope(self) -> Scope:
-        is_own = self.fault == MODULE or (self.remedy and is_local(self.remedy.use))
+        is_own = self.fault == MODULE or (
+            self.remedy
+            and (
+                is_local(self.remedy.use)
+                or any(t.sort is Sort.SOURCED for t in self.remedy.form.has)
+            )
+        )
         return Scope.PROJECT if is_own else Scope.MACHINE
 
     @property
@@ -163,7 +177,11 @@ class PythonEnvironment(Fix, frozen=True):
                 language, "fix.alone" if is_a_guess else f"{self.name}.{fault}-alone", fact=fact
             )
         phrase = {MANAGED: "use", MODULE: "run-with", OLD: "run-with"}.get(self.fault, "set")
-        if self.fault == MANAGED and "venv" in self.remedy.use:
+        if self.remedy.form.has == (Trait(Sort.SOURCED),):
+            phrase = "in-conda"
+        elif any(trait.sort is Sort.SOURCED for trait in self.remedy.form.has):
+            phrase = "sourced"
+        elif self.fault == MANAGED and "venv" in self.remedy.use:
             phrase = "in-a-venv"
         elif self.remedy.form.has == _UTF8_MODE:
             phrase = "run-with"
@@ -237,7 +255,22 @@ def _other_interpreter(episode: Episode) -> Remedy | None:
         ):
             form = Form(call.program, has=tuple(Trait(Sort.SPELLING, path) for path in spelling))
             return Remedy(program_as_typed(call), form, call, attempt, proven=True)
+        if call.program in (*_PYTHONS, failed.program) and call.action == failed.action and sourced:
+            return _in_an_environment(failed, attempt, call)
     return None
+
+
+def _in_an_environment(failed: Invocation, attempt: Attempt, call: Invocation) -> Remedy | None:
+    """Conda's is only named, as how it can be activated depends on the shell."""
+    for other in attempt.invocations:
+        words = other.named(Sort.WORD)
+        if other.program in _CONDAS and len(words) == 2 and words[0] == "activate":
+            form = Form(call.program, has=(Trait(Sort.SOURCED),))
+            return Remedy(words[1], form, call, attempt, proven=True)
+    script = sourced_for(failed, attempt, call)
+    if script is None or not script.use.rstrip('"').endswith(ACTIVATES):
+        return None
+    return replace(script, form=replace(script.form, action=()), proven=True)
 
 
 def _with_variable(fault: str, episode: Episode) -> Remedy | None:

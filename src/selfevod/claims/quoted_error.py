@@ -14,8 +14,9 @@ from selfevod.text import placeholders
 _LONGEST = 80  # characters
 _SPEAKER = re.compile(
     r"^(?:(?:[\w/]{0,20}sh|\(eval\)): ?(?:(?:line |[行列] )?\d{1,6}: |第 \d{1,6} 行[:：] ?)?"
-    r"|(?:(?:Error|error|fatal|hint): )+|\[[^\]]{0,20}\d{4}[^\]]{0,80}\] |- |E {1,9}(?=\w{1,40}Error))"
+    r"|(?:(?:Error|error|fatal|fatal error|hint): )+|\[[^\]]{0,20}\d{4}[^\]]{0,80}\] |- |E {1,9}(?=\w{1,40}Error))"
 )
+_ADVICE = re.compile(r"(?<=\w)\. (?=You (?:can|may|might) |(?:Did|Have|Are) you |See |For more )")
 _PATH = re.compile(r"(?<![^\s'\"`‘“(=])(?:[A-Z]:)?[\w.~-]*[/\\][^\s'\"`’”,;:)]*(?<!\.)", re.ASCII)
 # A folder there was made for one run. A file right in it, such as a socket, may stay for good.
 _IN_A_TEMPORARY_FOLDER = re.compile(r"(?:^(?:/private)?/(?:tmp|var/folders)/|\\Temp\\).+[/\\]")
@@ -36,7 +37,7 @@ _WHAT_IS_WRONG = re.compile(r"(?i)\b(?:missing|not|no|cannot|denied|refused)\b|�
 
 def general_error(failure: Failure, episode: Episode) -> str:
     """The error's line, less the shell's prefix and the values of that one call, in whole clauses."""
-    error = without_speaker(failure.error)
+    error = without_advice(without_speaker(failure.error))
     identifying = (failure.subject, *_ERROR_CODE.findall(error))
     values = (value for value in _one_calls_values(error, episode) if value not in identifying)
     (error,) = placeholders.fill([error], values)
@@ -72,6 +73,11 @@ def common_to(error: str, others: Iterable[str]) -> str:
 
 def without_speaker(error: str) -> str:
     return _SPEAKER.sub("", error)
+
+
+def without_advice(error: str) -> str:
+    """A program may give it under one subcommand and not another, and it tells no fault apart."""
+    return _ADVICE.split(error)[0]
 
 
 def _one_calls_values(error: str, episode: Episode) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """OpenClaw's tool calls and results, in host-neutral terms. Standard library only."""
 
 from selfevod.calls import tools
-from selfevod.calls.output import unwrap_error, without_own_text
+from selfevod.calls.output import is_an_error_object, unwrap_error, without_own_text
 from selfevod.hosts.openclaw import mirror
 from selfevod.hosts.payload import Args, fields, neutral_call, number_after, text_of
 from selfevod.text.lazy import Pattern
@@ -63,7 +63,7 @@ def read_result(name: str, result: Args) -> tuple[str, str, int | None, str]:
         or details.get("ok") is False
         or details.get("success") is False
         or (type(status) is int and status >= 400)
-        or (not details and name not in TOOLS and _is_error_object(output))
+        or (not details and name not in TOOLS and is_an_error_object(output))
     )
     if not failed:
         return "ok", output, exit_code, job
@@ -80,8 +80,3 @@ def _cause_in(error: str) -> str:
     error = error.partition("\nReceived arguments:")[0]
     inner = _INNER.search(error[-600:])
     return inner[1] if inner else error
-
-
-def _is_error_object(output: str) -> bool:
-    head = "".join(output[:60].split())
-    return head.startswith(('{"error":"', '{"error":{', '{"status":"error"', '{"ok":false'))
