@@ -171,3 +171,18 @@ def test_an_order_is_parted_from_the_remark_or_job_before_it(home, message, told
 def test_another_form_of_the_same_thing_retires_the_first_order(home):
     later = "周报改用飞书文档吧 之前那种不要了"
     assert "PDF" not in str(told_after(home, ["周报以后都导出成PDF给我"], [later]))
+
+
+@pytest.mark.parametrize(
+    ("order", "enough", "answer", "stands"),
+    [
+        ("From now on answer in rhyme.", "Forget that, go back to normal.", "Fine.", False),
+        ("以后都用东北话跟我说话", "算了，当我没说", "好的，恢复正常。", False),
+        ("From now on answer in rhyme.", "Forget that.", "Fine.", True),
+        ("Always run the tests first.", "Forget that, go back to normal.", "Fine.", True),
+    ],
+)
+def test_back_to_normal_takes_back_a_way_of_talking(home, order, enough, answer, stands):
+    chat = [user("Will it rain?"), say("Yes.")] * 3
+    home.session([user(order), say("Got it."), *chat, user(enough), say(answer)])
+    assert told_after(home) == [order] * stands

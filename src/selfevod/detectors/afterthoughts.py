@@ -62,3 +62,9 @@ def withdrawal_in(words: str, cues: Cues) -> str:
         needs_more = at and "lifts-a-rule" in heard and is_unnamed
         return " ".join(sentences[at - 1 : at + 1]) if needs_more else sentence
     return ""
+
+
+def restores_the_manner(task: Task, cues: Cues) -> bool:
+    """With a call, it is more likely a program or a device that is back to normal."""
+    said = task.request[:_SHORT], task.answer[:40]
+    return not task.calls and any(cues.find("restores-the-manner", text) for text in said)

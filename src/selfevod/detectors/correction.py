@@ -126,6 +126,7 @@ def detect(original: Task, context: Context) -> Iterator[Signal]:
         by_agent=by_agent,
         withdraws=bool(withdrawal),
         lifts_a_rule=bool(withdrawal and cues.find("lifts-a-rule", withdrawal)),
+        restores_the_manner=bool(withdrawal) and afterthoughts.restores_the_manner(task, cues),
         amends=bool(amendment),
         only_withdraws=not lasting and corrects < CORRECTS,
         said_of=_said_of(words, cues) if lasting else None,

@@ -9,7 +9,7 @@ from selfevod.calls import tools
 from selfevod.calls.command import base_name
 from selfevod.detectors import calls, speech
 from selfevod.detectors.cue_tables import Cues, plain
-from selfevod.detectors.mood import ADDRESSED
+from selfevod.detectors.mood import ADDRESSED, FROM_NOW_ON
 from selfevod.model.task import Call, Task
 from selfevod.text.script import simplified
 from selfevod.text.words import terms
@@ -40,6 +40,7 @@ _NAMES_THE_AGENT = re.compile(r"\b(?:you|your|ask me|tell me)\b|你|问我")
 SPEAKS_FOR_ITSELF = re.compile(r"\b(?:ill|i will|i wont)\b|我[^，。]{0,4}会|记[住下]了")
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _SHORTEST = 8  # letters; fewer may be anywhere by chance
+_OPENING = 80  # characters of a message
 _READ = 2000  # characters of an answer, or of a call's value
 
 
@@ -66,9 +67,11 @@ def may_be_for_another(order: str, task: Task, cues: Cues, was_acknowledged: boo
 
 
 def _specifies_a_thing(order: str, task: Task, cues: Cues) -> bool:
-    """Its sentence starts by asking for one, and neither it nor the answer is about the agent."""
+    """Its sentence, or its message, asks for one, and neither it nor the answer is about the agent."""
     sentence = plain(next((s for s in speech.sentences(task.request) if order[:20] in s), ""))
     opening = cues.find_plain("asks-for-a-thing", sentence)
+    if not (opening or FROM_NOW_ON.search(sentence) or _LASTS.search(sentence)):
+        opening = cues.find("asks-for-a-thing", task.request[:_OPENING])
     if not opening or _LASTS.search(opening) or _ON_EVERY_OCCASION.search(sentence):
         return False
     text = plain(order).removeprefix(opening)

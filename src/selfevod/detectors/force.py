@@ -25,6 +25,9 @@ _OPENS_A_TEXT = re.compile(
     r"|(?:^|[,.] |help me )(?:send|write|draft|text|email|reply)\b[^.]{0,40} (?:and say|saying)\b"
 )
 
+# A choice among the agent's offers, or a setting of the thing being made.
+_IS_AS_OFTEN_OF_ONE_JOB = re.compile(r"^i (?:\w{4,9} )?prefer\b|^默认(?!.*[你我])")
+
 # What an agent is told to do in a certain way.
 _DO = "用按写放走存带加换改标给发先留跑查列排做说答回复连设算记附备提生输保"
 _ORDERS_IN_CHINESE = re.compile(
@@ -78,7 +81,8 @@ def _has_another_reading(clause: Clause, words: str) -> bool:
     may_mean_after = "以后" in clause.text and not FROM_NOW_ON.search(clause.text)
     may_be_a_joke = _LAUGHS.search(clause.text + clause.after) and not ADDRESSED.search(words)
     may_be_a_text = _OPENS_A_TEXT.search(f"{clause.earlier} {clause.before}{clause.text}".lstrip())
-    return bool(may_mean_after or may_be_a_joke or may_be_a_text)
+    may_be_of_one_job = _IS_AS_OFTEN_OF_ONE_JOB.search(words) and not FROM_NOW_ON.search(words)
+    return bool(may_mean_after or may_be_a_joke or may_be_a_text or may_be_of_one_job)
 
 
 def _in_chinese(words: str) -> Force:

@@ -21,7 +21,7 @@ _POINTER = re.compile(
     r"|(?:over|in|from|to|on) there|there$|that(?= (?:one|way|again|when|whenever|from|in|to|for|up|file|folder)\b|$)"
     r"|(?:like|do|use|doing|using|for|with|of|in|to|on) that|what i said"
     r"|that (?:line|word|phrase|part|bit|sentence|tone|format|style)|(?<!no )one(?= (?:to|for)\b|$))\b"
-    r"|^that(?:s| is| goes| applies)\b|^like \w{1,12}$|^(?:以后|今后|往后)也是|之前说的|(?<![a-z\d”])(?<![a-z\d] )这个(?!项目|仓库|群|机器|电脑|工作区)"
+    r"|^that(?:s| is| goes| applies)\b|^like \w{1,12}$|^(?:以后|今后|往后)也是|之前说的|(?<![a-z\d”])(?<![a-z\d] )这个(?!项目|仓库| ?repo| ?project|群|机器|电脑|工作区)"
     r"|这[种类](?![^，。]{1,8}的)|这(?:样|么|些|条|句|份|张|次|回|边|儿)|那(?:个|样|种|么|些|类|条|份|张|边|儿|里)"
     r"|[照按放用][这那](?![个里台])|刚才|刚刚|上[面次回]|同样|[他她](?<!其他)"
 )
@@ -49,6 +49,7 @@ _EMPTY_CHINESE = re.compile(
     r"[弄搞看写记算说发出犯]?[错岔混漏]|注意|小心|仔细|认真|忘记?|保证|一定|肯定|不会|尽量|改进|努力|好好"
     r"|问题|情况|类似|发生|[再会犯点些改说问想弄做不别这那得]"
 )
+_MAKE_UP = re.compile(r"\bmak(?:e|ing) (?:\w{2,12} )?up\b")  # two words that mean nothing apart
 _FILLERS = re.compile(r"\b(?:u[mh]+|erm?|you know|i mean,|sort of like)\b|[嗯呃]|就是说|那个啥|…$")
 _HEDGES = re.compile(
     r"\b(?:maybe|might|perhaps|probably|i (?:guess|wonder|suppose|think)|not sure|hopefully)\b"
@@ -84,7 +85,8 @@ def lacks_its_point(sentence: str) -> bool:
 
 def says_nothing(sentence: str) -> bool:
     """As a promise to do better does."""
-    content = (_EMPTY_CHINESE.sub("", unit) for unit in units(plain(sentence)))
+    text = _MAKE_UP.sub("invent", plain(sentence))
+    content = (_EMPTY_CHINESE.sub("", unit) for unit in units(text))
     weights = (len(u) / 2 if is_wide(u[0]) else 1 for u in content if u and u not in _SAYS_NOTHING)
     return sum(weights) < 1
 

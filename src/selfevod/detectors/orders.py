@@ -79,7 +79,7 @@ _A_BENEFIT = re.compile(
     r"|(?:省得|免得|以便|方便|便于|留着|为了|这样)[^，。]{0,3}(?:以后|今后|下次)|(?:以后|今后)[^，。]{0,20}(?:都能|就能|就可以|还[能要得]用|用得[上着])"
 )
 _A_RULE_FOR_ALL_CASES = re.compile(
-    r"\b(?:everything|anything|every \w{2,20}|any \w{2,20}) (?:that )?you (?:add|write|send|create|make|post|save|draft|commit)\b"
+    r"\b(?:everything|anything|(?:every|any|all(?: the)?) \w{2,20}) (?:that )?you (?:add|write|send|create|make|post|save|draft|commit)\b"
     r"|只要.{2,30}(?:都|就(?![行好可]))|只有.{2,30}[才再]|(?:所有|任何).{1,16}都|以后我.{1,24}你|每[次回]我说.{1,24}你[就再才]"
 )
 _OURS = re.compile(
@@ -90,7 +90,7 @@ _OPENS_WITH_A_JOB = re.compile(
     r"(?:please )?(?!always|never|remember|use|stop|keep|for|in|on|from)[a-z]{3,12} (?:the|this|it)\b[^,]{0,40},$"
 )
 _AS_A_HABIT = re.compile(
-    r"(?:默认|统一|始终|每次|每回)[^，。]{0,12}(?:用|按|先|要|都|放|走|别|不)|以后[^，。]{0,4}(?:都|统一|默认|别|不[要用许])"
+    r"(?:默认|统一|始终|每次|每回)[^，。]{0,12}(?:用|按|先|要|都|放|走|别|不)|以后[^，。]{0,4}(?:都|固定|统一|默认|别|不[要用许])"
 )
 
 

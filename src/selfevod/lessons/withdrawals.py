@@ -18,6 +18,9 @@ _ALLOWS = re.compile(r"\byou can\b(?! (?:stop|quit|skip|drop))|可以")
 _WAITS_FOR_A_WORD = re.compile(
     r"\b(?:without|unless|until|ask|approval|before)\b|同意|确认|允许|自动|擅自|问我|前"
 )
+_OF_THE_MANNER = re.compile(
+    r"\b(?:answer|repl[yi]|respon[ds]|talk|speak|tone)|回[复答]|[说讲]话|语气|口吻|聊天"
+)
 _CLAUSE_END = re.compile(r"[,.;!，。；！]|(?<=[一-鿿]) (?=[一-鿿])| - | (?:because|as|since|so) ")
 # A bare "stop" or 不用…了 is as often said of today's run.
 _FOR_GOOD = re.compile(
@@ -70,3 +73,7 @@ def _says_it_again(old: Saying, new: Saying, shared: set[str]) -> bool:
 
 def is_bare_withdrawal(new: Saying) -> bool:
     return not new.terms - CALLING_OFF
+
+
+def sets_the_manner(order: Saying) -> bool:
+    return bool(_OF_THE_MANNER.search(order.text))
