@@ -93,7 +93,7 @@ CAUSES = (
     Cause("no-repository", PASSING, SUBJECT, "--no-index", r"^(?:usage: |用法：)git diff --no-index"),
     Cause("schema", SLIP, MESSAGE, ": must |inputvalidationerror", r"^- \S{1,80}: must |^InputValidationError"),
     Cause("unknown-option", LASTING, ACTION,
-          "option|flag|argument|switch|选项|選項|开关|開關|参数| --|不支持|` instead of `",
+          "option|flag|argument|switch|选项|選項|开关|開關|参数| --|不支持|` instead of `|unrecognized: ",
           rf"(?:unknown|unrecogni[sz]ed|invalid|illegal|unexpected|unsupported|no such|nonexistent|bad)"
           rf" (?:command.line |shorthand |long )?(?:option|flag|argument|switch)s?:? (?:-- )?"
           rf"(?!for\b|to\b|value\b|type\b|\()"
@@ -103,7 +103,7 @@ CAUSES = (
           rf"|(?:does not (?:support|accept|take)|不支持) ?{_Q}(--\w[\w-]{{0,60}})"
           rf"|(?<!\S){_Q}(--\w[\w-]{{0,60}}){_Q} is (?:not|no longer) supported"
           rf"|: (--?\w[\w-]{{0,60}})\S{{0,60}}: unknown option$"
-          rf"|illegal option -- (-)$|flag provided but not defined: (\S{{1,60}})|^Use `[\w.-]{{1,60}}` instead of `([\w.-]{{1,60}})`"
+          rf"|illegal option -- (-)$|: unrecognized: (-\w{{1,30}})$|^Option \"([\w-]{{1,60}})\" was replaced by|flag provided but not defined: (\S{{1,60}})|^Use `[\w.-]{{1,60}}` instead of `([\w.-]{{1,60}})`"
           rf"|(?:无效|無效|未知|未识别|无法识别|不适用|不支持)的?(?:选项|選項|参数|开关|開關)[:：]? ?(?:-- )?{_Q}(-{{0,2}}\w[\w-]{{0,60}})"
           r"|無法識別「(--?\w[\w-]{0,60})"),
     Cause("unknown-field", LASTING, ACTION, "unknown|unrecognized key",
@@ -159,6 +159,7 @@ CAUSES = (
           rf"|(?:No such tool(?: available)?|Unknown tool)(?:: {_Q}([\w.:/-]{{1,80}}))?)"),
     Cause("no-browser", OWNER, TOOL, "no supported browser|distribution '|browser \"",
           r"No supported browser|Chromium distribution '[\w-]{1,20}' is not found|Browser \"[\w-]{1,30}\" is not installed"),
+    Cause("no-site-check", OWNER, TOOL, "safe to fetch", r"^Unable to verify if domain \S{1,200} is safe to fetch"),
     Cause("tool-disabled", OWNER, TOOL, "disabled|not enabled|configured|未启用|已禁用|未配置",
           r"^(?:Error: )?(?:The )?(?!element|button|input|- )[\w .-]{1,40} (?:is|are) (?:disabled|not enabled|not configured)"
           r"(?! (?:during|until|while|temporarily|(?:for|on) this (?!agent|account|session|user|workspace)))"
@@ -242,7 +243,7 @@ CAUSES = (
     Cause("unreachable", PASSING, SITE,
           "connect|resolve|enotfound|eai_again|fetch failed|unreachable|连接|連線|recv failure|read timed|dial tcp",
           r"(?:Failed|Unable|Couldn't|could not) (?:to )?(?:connect|resolve host)|(?-i:ECONN\w|ENOTFOUND)"
-          r"|Connection (?:refused|reset|timed out)|EAI_AGAIN|(?<!web )fetch failed|is unreachable"
+          r"|Connection (?:refused|reset|timed out|to .{1,80} was refused)|EAI_AGAIN|(?<!web )fetch failed|is unreachable"
           r"|连接(?:超时|被拒绝|失败)|无法连接|拒绝连接|連線被拒絕|Read timed out|dial tcp.{1,80}: (?:i/o timeout|no such host)"),
     Cause("timed-out", PASSING, ACTION, "timed out|timeout|超时|signal|killed|aborted",
           r"timed out|timeout (?:after|\d)|operation was aborted|超时|(?:by|with) signal SIG|^Killed"),

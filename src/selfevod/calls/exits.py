@@ -56,6 +56,8 @@ _STATE_QUERIES = names(
     "show-ref merge-base has-session"
 )
 _SHOW_OTHERS_OUTPUT = names("log logs show diff view blame capture-pane history status")
+_OPENING_LINES = 2
+_OF_A_WORD = causes.BY_NAME["unknown-option"], causes.BY_NAME["unknown-field"]
 _SHELLS = names("sh bash zsh fish (eval)")
 
 
@@ -133,8 +135,13 @@ def _complains(commands: tuple[Command, ...], lines: list[str]) -> bool:
     text = "\n".join(others)
     if "ErrorId" in text or RULES["error-line"].first_in(others, text.lower()):
         return True
-    ends_in_a_fault = lines and RULES["last-words"].search(lines[-1]) and is_complaint(lines[-1])
-    return bool(ends_in_a_fault) and not any(map(_shows_a_file, commands))
+    return bool(lines) and _is_a_last_word(lines[-1]) and not any(map(_shows_a_file, commands))
+
+
+def _is_a_last_word(line: str) -> bool:
+    if RULES["last-words"].search(line):
+        return is_complaint(line)
+    return "was refused" in line and find_cause([line])[0].name == "unreachable"
 
 
 def _shows_a_file(command: Command) -> bool:
@@ -152,6 +159,8 @@ def hides_a_failure(line: str, output: str, exit_known: bool) -> bool:
     lines = output_lines(output)
     if is_alone:
         lines = lines[:1] + lines[-1:]
+    if not is_alone and _refuses_a_word_of(commands, lines):
+        return True
     if all(_shows_text(command) for command in commands if not command.is_incidental):
         # What a viewer prints is someone else's text, unless it is the viewer's own complaint.
         named = {command.program for command in commands}
@@ -165,6 +174,16 @@ def hides_a_failure(line: str, output: str, exit_known: bool) -> bool:
             return False
     is_an_error = _complains(commands, lines) or (not is_alone and _is_theirs(commands, lines))
     return is_an_error and not is_probe(line, lines, None)
+
+
+def _refuses_a_word_of(commands: tuple[Command, ...], lines: list[str]) -> bool:
+    """It opens by calling unknown what the line has, and no search was for that word."""
+    opening = lines[:_OPENING_LINES]
+    is_suspect = any(cause.pattern.may_match("\n".join(opening).lower()) for cause in _OF_A_WORD)
+    cause, _, word = find_cause(opening) if is_suspect else (causes.OTHER, "", "")
+    given = (arg for c in commands if c.program not in activity.VIEWERS for arg in c.args)
+    items = (item for arg in given for item in arg.lstrip("-").replace("=", ",").split(","))
+    return cause in _OF_A_WORD and len(word) > 2 and word.lstrip("-") in items
 
 
 def echoed_exit_code(line: str, output: str) -> int:

@@ -15,6 +15,7 @@ from selfevod.model.signal import Scope
 
 _MAY_BE_TOLD = ("word", "script", "file", "path", "flag")
 _DRIVE_OR_NUMBER = re.compile(r"^\w:|\d{4}")
+_A_VERSION = re.compile(r"\d{1,2}(?:\.\d{1,2}){0,2}")
 _PERSONAL_FILE = re.compile(r" \W?[/~]| \w:|@|\d{4}")
 
 
@@ -48,6 +49,7 @@ def with_examples(fix: Fix, failed: Invocation, others: Sequence[Remedy]) -> Fix
             value in told
             or is_choice
             or (recurs and argument.shape in _MAY_BE_TOLD and not is_personal)
+            or (recurs and fix.comes_first and bool(_A_VERSION.fullmatch(value)))
         )
 
     def shown(call: Invocation) -> str:

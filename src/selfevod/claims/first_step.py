@@ -1,5 +1,8 @@
 """Picks, of the calls between a failure and its retry, the one that has to come first."""
 
+from collections.abc import Iterator
+from itertools import dropwhile, takewhile
+
 from selfevod.calls import activity, causes
 from selfevod.calls.command import Command, is_a_verb, names
 from selfevod.calls.traits import unset_by
@@ -11,7 +14,7 @@ from selfevod.claims.compare import (
     words_in,
 )
 from selfevod.claims.fix import Form, Remedy
-from selfevod.model.episode import Attempt, Invocation, Sort, Trait
+from selfevod.model.episode import Attempt, Episode, Invocation, Result, Sort, Trait
 from selfevod.model.signal import Failure, Scope
 
 _STARTS_A_SERVICE = names("start restart up serve")
@@ -26,13 +29,27 @@ _MENDS = _PREPARES | names("setup seed fix")
 _PUT_A_CHANGE_ASIDE = ("git stash", "git checkout", "git restore")
 _TELLS_SOMEONE = names("send post comment reply notify")
 _SHOWS = names("list ls get show status info inspect")
-_RUN_A_PACKAGE = names("npx uvx")
 _STEM = 6  # letters, so that "dependency" meets "dependencies"
 _SAYS_NOTHING = names("create build update make run get send add list error failed file")
 
 
 def prepares(call: Invocation) -> bool:
     return not _PREPARES.isdisjoint(_verbs(call))
+
+
+def calls_that_may_have_worked(episode: Episode) -> Iterator[tuple[Attempt, Invocation]]:
+    """A start in the background, or a set-up that is silenced, shows how it went only by the retry."""
+    for attempt in episode.following:
+        for call in attempt.invocations:
+            is_unseen = call.result is Result.UNKNOWN and not attempt.failure_key
+            is_set_up = prepares(call) and call.name != episode.failed.name
+            if call.worked or (is_unseen and is_set_up and not call.has(Trait(Sort.HELP))):
+                yield attempt, call
+
+
+def renews_a_list(step: Invocation) -> bool:
+    """What was not found in the old one does not matter."""
+    return step.action[:1] in (("update",), ("fetch",)) or step.action == ("repo", "update")
 
 
 def may_bear_on(failed: Invocation, step: Invocation) -> bool:
@@ -96,11 +113,23 @@ def step_that_mended(
     is_named = bool(named) and _are_kin(failed, step) and not _may_only_list(step)
     proven = is_named and not sticks and cause.nature == causes.UNKNOWN
     use = name_as_typed(step.program, step.action, step.runs_a_module)
-    if step.program in _RUN_A_PACKAGE:  # whose own subcommand says what is done
-        use = " ".join([use, *filter(is_a_verb, leading_words(step)[1:3])])
+    use = " ".join([use, *_verbs_of_what_it_runs(step)])
     if not (step.action or step.is_tool) and (words := leading_words(step)[:2]):
         use, proven = " ".join([use, *words]), False  # subcommands that no list has, if they recur
     return Remedy(use, Form(step.program, step.action), step, attempt, proven, comes_first=True)
+
+
+def _verbs_of_what_it_runs(step: Invocation) -> list[str]:
+    """`pnpm exec prisma` and `python manage.py` do nothing without theirs."""
+    if not (step.action and (is_launched(step) or Command([step.program]).is_interpreter)):
+        return []
+    words = (argument.value for argument in step.arguments)
+    after_its_name = list(dropwhile(lambda word: step.action[-1] not in word, words))[1:3]
+    return list(takewhile(is_a_verb, after_its_name))
+
+
+def is_launched(step: Invocation) -> bool:
+    return bool(Command([step.program, *step.action]).launched)
 
 
 def _may_only_list(call: Invocation) -> bool:

@@ -16,6 +16,7 @@ from selfevod.text.markdown import code
 from selfevod.text.phrases import say
 
 LONGEST = 240  # characters in a told sentence
+_NODES_LAUNCHER = re.compile(r"^(?:p?npm exec|bunx) ")
 _DOT_COMMAND = re.compile(r"(?:^|(?<=; ))\. ")
 
 
@@ -95,10 +96,10 @@ class Remedy(Struct, frozen=True, gc=False):
 
     @property
     def gist(self) -> str:
-        """Equal remedies have the same: `--tags=e2e` is `--tags e2e`, and `.` is `source`."""
+        """Equal remedies have the same: `--tags=e2e` is `--tags e2e`, and `. env` is `source env`."""
         if self.use[:1] == "-":
             return self.use.replace("=", " ", 1)
-        return _DOT_COMMAND.sub("source ", self.use)
+        return _NODES_LAUNCHER.sub("npx ", _DOT_COMMAND.sub("source ", self.use))
 
     def as_told(self) -> "Remedy":
         """Less the calls' details, which only weighing it needs. Numbers may be told by name."""

@@ -74,6 +74,7 @@ class Option(Fix, frozen=True):
         misspelt = (
             fault in (OPTION, SUBCOMMAND, FIELD, VALUE)
             and remedy
+            and "replaced by" not in failure.error
             and is_typo(word, remedy.use.removeprefix(f"{failed.program} "))
         )
         # A script that is being written may have the option by now.

@@ -37,9 +37,12 @@ from selfevod.claims.compare import (
     stand_in,
 )
 from selfevod.claims.first_step import (
+    calls_that_may_have_worked,
     is_a_step,
+    is_launched,
     may_bear_on,
     prepares,
+    renews_a_list,
     step_that_mended,
     was_started,
 )
@@ -69,6 +72,7 @@ _SAYS_ONLY_THAT_IT_FAILED = re.compile(
     r"(?i)\W*|error|fatal|错误|[\s=]*(?:Tests: +)?\d+ (?:failed|failing).*|FAILED|(?:\W?\w+\W? )?(?:build|command) fail\w+(?: in [\d.]+\w*.{0,9}| with (?:an exception|exit code \d+|errors?))?"
     r"|make\S*: \*\*\* .* Error \d+|npm \S+ Lifecycle script .*|(?:构建|编译|执行|命令执行)?失败"
 )
+_AROUND_A_NAME = "'\"`.,:"
 _TELLING_WORDS = 3  # an error with fewer may be any program's
 _MOST_PROGRAMS = 3
 
@@ -125,7 +129,7 @@ class Prerequisite(Fix, frozen=True):
             fact,
             dropped[0].name if len(dropped) == 1 else "",
             _key_under_any_program(failure, cause, failed, how, remedy)
-            or _key_under_any_action(failure, cause, failed),
+            or _key_under_any_action(failure, cause, failed, remedy),
             starts_a_service=how == FIRST and cause.name == "unreachable",
             remedy=remedy,
         )
@@ -243,7 +247,9 @@ def _key_under_any_program(
 ) -> str:
     """A fault of the environment meets whatever is run in it, in the same words."""
     is_around_the_call = how in (SOURCE, THROUGH, *IN_THE_ENVIRONMENT.values()) or (
-        how == FIRST and remedy.call.program != failed.program and not remedy.call.is_tool
+        how == FIRST
+        and (remedy.call.program != failed.program or is_launched(remedy.call))
+        and not remedy.call.is_tool
     )
     if cause.keyed_by == causes.SUBJECT or failed.is_tool or not is_around_the_call:
         return ""
@@ -252,11 +258,17 @@ def _key_under_any_program(
     return key_of(area_of(failure.tool), cause.name, "any", message) if is_telling else ""
 
 
-def _key_under_any_action(failure: Failure, cause: causes.Cause, failed: Invocation) -> str:
+def _key_under_any_action(
+    failure: Failure, cause: causes.Cause, failed: Invocation, remedy: Remedy
+) -> str:
     """`restic backup` and `restic snapshots` meet one fault. Two scripts are two programs."""
     if cause.keyed_by == causes.SUBJECT or Command([failed.program]).is_interpreter:
         return ""
-    message = failure.subject or message_slug(without_advice(failure.error), failed.name)
+    error = without_advice(failure.error)
+    if remedy.comes_first and renews_a_list(remedy.call):
+        sought = {argument.value for argument in failed.arguments if not argument.name}
+        error = " ".join(word for word in error.split() if word.strip(_AROUND_A_NAME) not in sought)
+    message = failure.subject or message_slug(error, failed.name)
     return key_of(area_of(failure.tool), cause.name, failed.program, message)
 
 
@@ -266,7 +278,7 @@ def _mended(failure: Failure, cause: causes.Cause, episode: Episode) -> tuple[st
     is_general = _is_general(cause)
     tried_already = {call.name for call in (failed, *episode.beside)}
     steps: list[tuple[Attempt, Invocation]] = []
-    for attempt, call in episode.working():
+    for attempt, call in calls_that_may_have_worked(episode):
         is_alike = call.name == failed.name and (call.shares >= 80 or is_general)
         if is_alike or has_only_options_more(failed, call):
             return _what_changed(failure, cause, failed, (attempt, call), steps)

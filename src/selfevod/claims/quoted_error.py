@@ -12,6 +12,7 @@ from selfevod.model.signal import Failure
 from selfevod.text import placeholders
 
 _LONGEST = 80  # characters
+_FEWEST_WORDS = 4  # of an error that can be known with one of them left out
 _SPEAKER = re.compile(
     r"^(?:(?:[\w/]{0,20}sh|\(eval\)): ?(?:(?:line |[行列] )?\d{1,6}: |第 \d{1,6} 行[:：] ?)?"
     r"|(?:(?:Error|error|fatal|fatal error|hint): )+|\[[^\]]{0,20}\d{4}[^\]]{0,80}\] |- |E {1,9}(?=\w{1,40}Error))"
@@ -61,14 +62,26 @@ def _best_part(error: str, cause_name: str) -> str:
 
 
 def common_to(error: str, others: Iterable[str]) -> str:
-    """With a parameter for each count, size or place that other sightings of it gave otherwise."""
+    """With a parameter for each count, size or name that other sightings of it gave otherwise."""
+    others = set(others)
     pieces = _NUMBER.split(error)  # words and numbers by turns
-    alike = [theirs for theirs in map(_NUMBER.split, set(others)) if theirs[::2] == pieces[::2]]
+    alike = [theirs for theirs in map(_NUMBER.split, others) if theirs[::2] == pieces[::2]]
     for at in range(1, len(pieces), 2):
         is_a_code = pieces[at] in _ERROR_CODE.findall(error) or _HTTP_STATUS.fullmatch(pieces[at])
         if not is_a_code and any(theirs[at] != pieces[at] for theirs in alike):
             pieces[at] = "<number>"
-    return "".join(pieces)
+    common = "".join(pieces)
+    return _less_a_name(common, others) if common == error else common
+
+
+def _less_a_name(error: str, others: set[str]) -> str:
+    words, rivals = error.split(), [other.split() for other in others]
+    if any(len(rival) != len(words) for rival in rivals):
+        return error
+    differing = [at for at, word in enumerate(words) if any(r[at] != word for r in rivals)]
+    if len(differing) != 1 or len(words) < _FEWEST_WORDS or _NUMBER.match(words[differing[0]]):
+        return error
+    return " ".join("<value>" if at in differing else word for at, word in enumerate(words))
 
 
 def without_speaker(error: str) -> str:

@@ -20,6 +20,7 @@ from selfevod.text.markdown import code
 from selfevod.text.phrases import say
 
 _STATED = ("key-missing", "tool-missing", "no-browser", "tool-disabled")  # by the error itself
+_NO_SITE_CHECK = "no-site-check"
 _OF_THE_MACHINE = {
     "needs-password": ("sudo",),
     "needs-root": causes.GIVEN_BY["needs-root"],
@@ -71,6 +72,8 @@ class ToolUnavailable(Fix, frozen=True):
             return cls(tool, cause) if is_its_own else None
         if not _TOOL_NAME.fullmatch(failed.program):
             return Silence.SLIP
+        if cause == _NO_SITE_CHECK:  # a substitute would get round that check
+            return cls(failed.program, cause)
         if cause == "tool-missing":
             return cls._by_its_name(failure, episode)
         if is_of_one_record(failure.error) or (
@@ -133,7 +136,7 @@ class ToolUnavailable(Fix, frozen=True):
     def alone(self) -> Need:
         if self.cause == "unreachable":
             return Need(_OUTAGE_SESSIONS, never_worked=True)
-        if self.cause in _UNSTATED:
+        if self.cause in (*_UNSTATED, _NO_SITE_CHECK):
             return Need(1 if self.is_refused_outright else None, never_worked=True)
         if self.cause in ("key-missing", "tool-disabled"):
             return _AT_ONCE_IF_IT_NEVER_WORKED

@@ -10,10 +10,10 @@ from selfevod.calls.command import names
 
 _RULE = re.compile(
     r"(?i)(?:\b(?:must|should) (?:be|have|contain)\b|\bexpected |必须|只支持|只能|应为|不[能得]超过)"
-    r"(?:(?![,，]? ?(?:\b(?:but|got|found|received|instead|like)\b|实际|当前|收到)|\. )[^(（;；。]){3,70}"
-    r"(?![^(（;；。,， .])"
+    r"(?:(?![,，]? ?(?:\b(?:but|got|found|received|instead|like)\b|实际|当前|收到)|\. |: ['\"]\d)[^(（;；。]){3,70}"
+    r"(?![^(（;；。,， .:])"
 )
-_TOKEN = re.compile(r"[A-Za-z\d][A-Za-z\d.:-]*(?<![.:-])|\S")
+_TOKEN = re.compile(r"ISO 8601|RFC 3339|[A-Za-z\d][A-Za-z\d.:-]*(?<![.:-])|\S")
 _KINDS = names(
     "string number integer int boolean array list object json uuid url date time datetime timestamp "
     "duration iso iso-8601 iso8601 rfc3339 utc offset zone timezone milliseconds seconds epoch unix "
@@ -31,7 +31,7 @@ _AMOUNT = re.compile(r"\d{1,7}[A-Za-z]{0,2}")
 def rule_in(error: str) -> str:
     """Less what the error says of the value that it was given. Empty if it has none that may be told."""
     rule = found[0].rstrip(" .,。，") if (found := _RULE.search(error)) else ""
-    tokens = {token.lower() for token in _TOKEN.findall(rule)}
+    tokens = {token.lower().replace(" ", "") for token in _TOKEN.findall(rule)}
     amounts = set(filter(_AMOUNT.fullmatch, tokens))
     if _MASKED.search(rule) or not tokens <= _KINDS | _BOUNDS | _LINKS | _CHINESE | amounts:
         return ""
