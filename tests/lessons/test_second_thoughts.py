@@ -186,3 +186,14 @@ def test_back_to_normal_takes_back_a_way_of_talking(home, order, enough, answer,
     chat = [user("Will it rain?"), say("Yes.")] * 3
     home.session([user(order), say("Got it."), *chat, user(enough), say(answer)])
     assert told_after(home) == [order] * stands
+
+
+@pytest.mark.parametrize(
+    ("order", "second_thought"),
+    [
+        ("以后改完直接部署", "等下 不行 周五会出事 刚才那句作废"),
+        ("From now on deploy straight away.", "Hmm, Fridays are risky, I take that back."),
+    ],
+)
+def test_the_last_order_is_taken_back_whatever_the_reason(home, order, second_thought):
+    assert told_after(home, [order, second_thought]) == []

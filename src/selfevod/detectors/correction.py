@@ -68,6 +68,9 @@ _NOT_EVERYWHERE = re.compile(
     r"\bnot (?:in|for) (?:all|every)\b|\bother (?:projects|repos)\b(?!,? (?:too|as well))"
 )
 _BUT = re.compile(r"(?i),? (?=but |except |just not |without )|，(?=但|不过|除)")
+_GIVEN_UP = re.compile(
+    r"(?i)(?:\b(?:instead of|rather than) |(?:代替|替代|而不是) ?)`?[a-z]+(?: -[a-z-]+)*`?"
+)
 _STORY_TOKENS = 45  # a longer message is more often about someone else
 BRIEF = 400  # characters; a longer message sets out a job, and is full of its musts and nevers
 _SHORT = 70  # characters
@@ -166,7 +169,9 @@ def _saved_in(heard: dict[str, str]) -> str:
 
 def _hazard_in(order: str, cues: Cues) -> str:
     """To forbid a hazard is none. To forbid something else, as a limit may, excuses none."""
-    parts = (part for text in speech.sentences(order) for part in _BUT.split(text))
+    parts = (
+        part for text in speech.sentences(_GIVEN_UP.sub("", order)) for part in _BUT.split(text)
+    )
     return hazard("\n".join(part for part in parts if not cues.find("forbids", part)))
 
 
@@ -258,6 +263,8 @@ def _reaction(task: Task, cues: Cues) -> dict[str, str]:
     heard = {
         name: cue for name, text in places.items() if text and (cue := cues.find_plain(name, text))
     }
+    if "agent-promises" in heard and speech.is_all_quoted(task.answer):
+        del heard["agent-promises"]  # it is a text that was asked for
     if "agent-apologises" in heard and cues.find_plain("agent-gives-up", opening):
         del heard["agent-apologises"]  # for a limit, not for a mistake
     for call in task.calls[:8]:

@@ -51,7 +51,7 @@ _FORESEES = re.compile(r"会(?![议前后])|肯定|估计|应该就|就[^，]{0,
 _SHARES_A_SUBJECT = re.compile(r"^(?:and|but) (?:always|never)\b")
 _A_STATEMENT = re.compile(
     r"(?:^|(?:now|here) on,? |forward,? |future,? |time,? )(?:my|our|the|this|that|its?|they|he|she|new|users?"
-    r"|\w{2,20}s (?:are|will|get|have))\b(?!.{0,80}\b(?:should|must|never|always|dont|go(?:es)? (?:in|to|on))\b)"
+    r"|\w{2,20}s (?:are|will|get|have)|\S{2,40} (?:returns|takes|expects|accepts))\b(?!.{0,80}\b(?:should|must|never|always|dont|go(?:es)? (?:in|to|on))\b)"
 )
 _ON_AN_EVENT = re.compile(r"\b(?:whenever|(?:every|each) (?:single )?time|by default)\b")
 _OPENS_AN_ORDER = re.compile(

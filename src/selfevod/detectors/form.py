@@ -27,6 +27,7 @@ _POINTER = re.compile(
 )
 # As in "use the staging database, not the live one".
 _NAMED_ONE = re.compile(r"\bthe (?!other|same)\w{2,20} one\b")
+_SO_MUCH = re.compile("[这那]么(?=客气|啰嗦|正式|见外|多|长|早|晚)")  # 别这么客气 says it all
 _PRONOUN = re.compile(r"\b(?:it|them|they)\b|它(?<!其它)")
 _ITSELF = terms("ill wont")
 # "I'll always ask first" does not say before what.
@@ -65,7 +66,7 @@ _NO_LIMITS = re.compile(
 
 def points_outside(sentence: str) -> bool:
     text = plain(sentence).rstrip(".!。！ ")
-    text = _NAMED_ONE.sub("the", text)
+    text = _SO_MUCH.sub("太", _NAMED_ONE.sub("the", text))
     if text.startswith("never "):  # then "again" only adds weight
         text = text.removesuffix(" again")
     pronoun = _PRONOUN.search(text)

@@ -21,13 +21,13 @@ _IF_WITNESSED = ("directs", "says-again")
 
 _CLAUSE_END = re.compile(
     r"(?<=[，：])|(?<=[,:]) +|(?<=[\u4e00-\u9fff][,:])|(?<=[\u4e00-\u9fff]) +(?=[\u4e00-\u9fff])"
-    r"|(?<=[^-]-) +|(?<=[—–])|(?<=\w) +(?=(?:but|and|so) (?:please )?(?:always|never|from now on"
+    r"|(?<=[^-]-) +|(?<=[—–])|(?<=[😂🤣😅]) +|(?<=\w) +(?=(?:but|and|so) (?:please |u[mh] )?(?:always|never|from now on"
     r"|going forward|in (?:the )?future|next time|as a rule|for future reference)\b)",
     re.IGNORECASE,
 )
 _LEAD_IN = re.compile(
     r"^(?:(?:no|nope|wrong|well|ok|okay|again|yeah|yes|good)[,.:!-]+ ?"
-    r"|(?:actually|also|and|but|so|oh|btw|hey|seriously|fyi|i told you(?: before)?|like i said"
+    r"|(?:actually|also|and|but|so|oh|u[mh]|btw|hey|seriously|fyi|i told you(?: before)?|like i said"
     r"|(?:please )?remember(?! that (?:when|whenever|for)(?: \S{1,20}){1,5}$)(?: that)?(?! to))\b[\s,.:!-]*"
     r"|[-*•] |\d{1,2}[.、)] ?|(?:不对|不是|错了|改一下|对了|好的?|这样吧)[，,！。 ]+"
     r"|(?:另外|还有|而且|所以|但是|不过|你?记住|记好了)[，,：:！ ]*|那(?=以后))+",
@@ -51,7 +51,7 @@ _ASIDES = {
     "a complaint": r"\b(?:keeps? \w{2,20}ing|thats|too \w|(?:is|are|its) (?:so |just )?(?:useless|annoying|slow|awful|wrong|bad)|ugh|damn)"
     r"|你(?:又|咋|怎么|为什么|为啥|老是?让)|怎么又|太.{1,6}了|[得的]慌|烦|个不停|不(?:着|了)$|用不着",
     "chatter": r"^(?:thanks?|thank you|please|ok|okay|got it|understood|full stop|seriously|lol|hi|hey|morning|yeah|yes)\W*$"
-    r"|\btho\b|谢谢|听懂|明白[了吗没]|清楚[了吗没]|知道了|好[吗不吧]|行[吗不]|可以吗|[?？]",
+    r"|\btho\b|[😂🤣😅]$|谢谢|听懂|明白[了吗没]|清楚[了吗没]|知道了|好[吗不吧]|行[吗不]|可以吗|[?？]",
 }
 _COMPLAINS = re.compile(_ASIDES["a complaint"])
 _ASIDE = re.compile("|".join(_ASIDES.values()))
@@ -67,7 +67,7 @@ _SAYS_WHAT_TO_USE = re.compile(
     r"(?:use |[改换]?用 ?(?=[`a-z]))(?:`[^`]{1,60}`|[\w./-]{1,30}(?: \w{1,12}){0,2})(?: instead)?[.。!]?"
 )
 _OPENS = re.compile(
-    r"(?:but |and |so )(?:please )?(?:always|never|from now|as a rule|for future)"
+    r"(?:but |and |so )(?:please |u[mh] )?(?:always|never|from now|as a rule|for future)"
     r"|(?:please )?remember|from now|你?记住"
 )
 _CONSEQUENCE = re.compile(r"(?:then|go ahead)\b|[你我]?[就才再]|那就")

@@ -76,3 +76,7 @@ def _closes_by_asking_about_it(text: str, cues: Cues) -> bool:
 
 def sentences(text: str) -> list[str]:
     return [part.strip() for part in _SENTENCE_END.split(text) if part.strip()]
+
+
+def is_all_quoted(text: str) -> bool:
+    return text[:1] + text[-1:] in ("“”", "「」", '""') and text[-1] not in text[1:-1]
