@@ -6,6 +6,7 @@ from selfevod.calls import causes, means
 from selfevod.calls.activity import words_of
 from selfevod.calls.command import names
 from selfevod.claims.compare import names_a_stage, words_in
+from selfevod.claims.quoted_error import ports_in
 from selfevod.model.episode import EMPTY, Argument, Invocation, Sort, Trait
 from selfevod.model.signal import Failure
 
@@ -47,7 +48,6 @@ _NONE_WAS_CHOSEN = re.compile(
 )
 _SAYS_IT_IS_LACKING = r"(?i)(?:\bno|missing(?: required)?|not found in|缺少)(?: \w{{1,12}})?\W{{0,4}}{0}|{0}\W{{0,2}} (?:is )?(?:missing|required|undefined)"
 _THIS_MACHINE = ("localhost", "127.0.0.1")
-_HAS_A_PORT = re.compile(r"\bport \d|端口|(?:localhost|\.\d{1,3}):\d")
 _CREDENTIALS = names("token key credentials password pgpassword")
 _IS_LOCKED = re.compile(r"\.lock\b")
 _KEEP_VERSIONS = names("git gh glab svn hg jj")
@@ -92,7 +92,8 @@ def answers_nothing(new: Trait, failed: Invocation, call: Invocation, failure: F
         return False
     if "date" in shapes or (has_a_value and _PICKS_ITS_OBJECT.search(" ".join(words_of(name)))):
         return True
-    if means.is_a_means(name, error) or (shapes == {"number"} and _HAS_A_PORT.search(error)):
+    is_a_port = shapes == {"number"} and (ports_in(error) or "端口" in error)
+    if is_a_port or means.is_a_means(name, error):
         return False
     # Nothing is known of it, so the kind of failure decides.
     if has_a_value and causes.BY_NAME.get(failure.cause, causes.OTHER).nature == causes.OWNER:

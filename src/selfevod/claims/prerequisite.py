@@ -7,16 +7,13 @@ from typing import Self
 from msgspec.structs import replace
 
 from selfevod.calls import activity, causes, means
-from selfevod.calls.command import Command, names
-from selfevod.calls.fingerprint import message_slug
-from selfevod.calls.keys import area_of, key_of
+from selfevod.calls.command import names
 from selfevod.calls.written_out import name_as_typed
 from selfevod.claims.changed_call import (
     ADD,
     FIRST,
     IN_THE_ENVIRONMENT,
     INSTEAD,
-    SOURCE,
     THROUGH,
     as_a_module,
     has_only_options_more,
@@ -39,10 +36,8 @@ from selfevod.claims.compare import (
 from selfevod.claims.first_step import (
     calls_that_may_have_worked,
     is_a_step,
-    is_launched,
     may_bear_on,
     prepares,
-    renews_a_list,
     step_that_mended,
     was_started,
 )
@@ -53,18 +48,17 @@ from selfevod.claims.particulars import (
     is_a_merge_conflict,
     may_change_the_job,
 )
-from selfevod.claims.quoted_error import without_advice
+from selfevod.claims.quoted_error import ports_in
+from selfevod.claims.wider_keys import wider_key
 from selfevod.model.episode import ENVIRONMENT, Attempt, Episode, Invocation, Sort
 from selfevod.model.signal import Failure, Scope
 from selfevod.text.markdown import code
 from selfevod.text.phrases import listed, say
-from selfevod.text.words import terms
 
 _ONE_SITES_ANSWER = ("forbidden", "page-missing", "rate-limited", "server-error")
 _BUILD_A_PROJECT = names("cargo go mvn gradle dotnet cmake tsc")
 _BY_ANOTHER_PROGRAM = (FIRST, INSTEAD, THROUGH)  # the remedy's form is not the failed call's
 _LONGEST_STEPS = 80  # characters; longer ones are named, and given whole as the example
-_PORT = re.compile(r"(?:\bport |(?:localhost|\.\d{1,3}|>):)(\d{2,5})\b")
 _OPENING = re.compile(r"(?<![<\w])[^\W\d](?:[^\W\d]|[ .](?=[^\W\d])){3,60}")
 _NOT_A_REFUSAL = ("timed out", "resolve", "ENOTFOUND", "EAI_AGAIN", "超时")
 # Any failure of that program would fit the lesson. One that gave an order may have no word left.
@@ -72,8 +66,6 @@ _SAYS_ONLY_THAT_IT_FAILED = re.compile(
     r"(?i)\W*|error|fatal|错误|[\s=]*(?:Tests: +)?\d+ (?:failed|failing).*|FAILED|(?:\W?\w+\W? )?(?:build|command) fail\w+(?: in [\d.]+\w*.{0,9}| with (?:an exception|exit code \d+|errors?))?"
     r"|make\S*: \*\*\* .* Error \d+|npm \S+ Lifecycle script .*|(?:构建|编译|执行|命令执行)?失败"
 )
-_AROUND_A_NAME = "'\"`.,:"
-_TELLING_WORDS = 3  # an error with fewer may be any program's
 _MOST_PROGRAMS = 3
 
 
@@ -128,8 +120,7 @@ class Prerequisite(Fix, frozen=True):
             where,
             fact,
             dropped[0].name if len(dropped) == 1 else "",
-            _key_under_any_program(failure, cause, failed, how, remedy)
-            or _key_under_any_action(failure, cause, failed, remedy),
+            wider_key(failure, cause, failed, how, remedy),
             starts_a_service=how == FIRST and cause.name == "unreachable",
             remedy=remedy,
         )
@@ -146,7 +137,7 @@ class Prerequisite(Fix, frozen=True):
     @property
     def fit(self) -> Fit:
         """One key covers every way of not connecting, and each port has another service."""
-        ports = tuple(_PORT.findall(self.error))
+        ports = ports_in(self.error)
         if not self.starts_a_service:
             return Fit(error_has=ports, names=ports)
         # With no port to go by, the error's opening words say whose client it is.
@@ -240,36 +231,6 @@ def _is_the_projects(failed: Invocation, how: str, remedy: Remedy) -> bool:
 def _may_need_a_step(look: Invocation) -> bool:
     """`docker ps` and a plugin's `db__query` may. `cat` and a host's own tools do not."""
     return "__" in look.program if look.is_tool else bool(look.action)
-
-
-def _key_under_any_program(
-    failure: Failure, cause: causes.Cause, failed: Invocation, how: str, remedy: Remedy
-) -> str:
-    """A fault of the environment meets whatever is run in it, in the same words."""
-    is_around_the_call = how in (SOURCE, THROUGH, *IN_THE_ENVIRONMENT.values()) or (
-        how == FIRST
-        and (remedy.call.program != failed.program or is_launched(remedy.call))
-        and not remedy.call.is_tool
-    )
-    if cause.keyed_by == causes.SUBJECT or failed.is_tool or not is_around_the_call:
-        return ""
-    message = message_slug(without_advice(failure.error), "")
-    is_telling = max(len(message.split()), len(terms(message))) >= _TELLING_WORDS
-    return key_of(area_of(failure.tool), cause.name, "any", message) if is_telling else ""
-
-
-def _key_under_any_action(
-    failure: Failure, cause: causes.Cause, failed: Invocation, remedy: Remedy
-) -> str:
-    """`restic backup` and `restic snapshots` meet one fault. Two scripts are two programs."""
-    if cause.keyed_by == causes.SUBJECT or Command([failed.program]).is_interpreter:
-        return ""
-    error = without_advice(failure.error)
-    if remedy.comes_first and renews_a_list(remedy.call):
-        sought = {argument.value for argument in failed.arguments if not argument.name}
-        error = " ".join(word for word in error.split() if word.strip(_AROUND_A_NAME) not in sought)
-    message = failure.subject or message_slug(error, failed.name)
-    return key_of(area_of(failure.tool), cause.name, failed.program, message)
 
 
 def _mended(failure: Failure, cause: causes.Cause, episode: Episode) -> tuple[str, Remedy] | None:

@@ -25,6 +25,7 @@ _ERROR_CODE = re.compile(
     r"(?i)(?:\b(?:code|errcode|errno|status)|错误码)[\s:：=\"']{1,3}(\d{1,12})\b"
 )
 _NUMBER = re.compile(r"(?<![\w.<-])(\d+(?:\.\d+)?)(?!\.?\d)", re.ASCII)
+_PORT = re.compile(r"(?:\bport |(?:localhost|\.\d{1,3}|>):)(\d{2,5})\b")
 _HTTP_STATUS = re.compile(r"[45]\d\d")
 
 # After a sentence, a clause, an opening bracket or quote, or a string of JSON.
@@ -82,6 +83,10 @@ def _less_a_name(error: str, others: set[str]) -> str:
     if len(differing) != 1 or len(words) < _FEWEST_WORDS or _NUMBER.match(words[differing[0]]):
         return error
     return " ".join("<value>" if at in differing else word for at, word in enumerate(words))
+
+
+def ports_in(error: str) -> tuple[str, ...]:
+    return tuple(_PORT.findall(error))
 
 
 def without_speaker(error: str) -> str:
