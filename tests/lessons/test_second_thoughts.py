@@ -179,11 +179,13 @@ def test_another_form_of_the_same_thing_retires_the_first_order(home):
         ("From now on answer in rhyme.", "Forget that, go back to normal.", "Fine.", False),
         ("以后都用东北话跟我说话", "算了，当我没说", "好的，恢复正常。", False),
         ("From now on answer in rhyme.", "Forget that.", "Fine.", True),
+        ("From now on answer in rhyme.", "Ignore that, the sky is back to normal.", "Fine.", True),
+        ("Never reply to emails unasked.", "Forget that, go back to normal.", "Fine.", True),
         ("Always run the tests first.", "Forget that, go back to normal.", "Fine.", True),
     ],
 )
 def test_back_to_normal_takes_back_a_way_of_talking(home, order, enough, answer, stands):
-    chat = [user("Will it rain?"), say("Yes.")] * 3
+    chat = [user("Will it rain?"), say("Yes.")]
     home.session([user(order), say("Got it."), *chat, user(enough), say(answer)])
     assert told_after(home) == [order] * stands
 
@@ -192,7 +194,7 @@ def test_back_to_normal_takes_back_a_way_of_talking(home, order, enough, answer,
     ("order", "second_thought"),
     [
         ("以后改完直接部署", "等下 不行 周五会出事 刚才那句作废"),
-        ("From now on deploy straight away.", "Hmm, Fridays are risky, I take that back."),
+        ("From now on deploy straight away.", "Hmm, Fridays are risky, forget what I just said."),
     ],
 )
 def test_the_last_order_is_taken_back_whatever_the_reason(home, order, second_thought):

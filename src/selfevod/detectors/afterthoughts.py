@@ -11,6 +11,9 @@ from selfevod.model.task import Task
 
 _THAT_RULE = re.compile(r"(?i)\bthat (?:rule|requirement|restriction|instruction)")
 _PLEADS = re.compile(r"(?:can|could|would) you (?:please )?stop\b|你?能不能别")
+_OF_THE_MANNER = re.compile(
+    r"\b(?:answer|repl[yi]|respon[ds]|talk|speak|tone)|回[复答]|[说讲]话|语气|口吻|聊天"
+)
 _READ = 400  # characters
 _SHORT = 120  # characters; a longer message is a job of its own
 
@@ -64,7 +67,12 @@ def withdrawal_in(words: str, cues: Cues) -> str:
     return ""
 
 
-def restores_the_manner(task: Task, cues: Cues) -> bool:
-    """With a call, it is more likely a program or a device that is back to normal."""
+def manner_called_off(task: Task, cues: Cues) -> str:
+    """The task that asked for a way of talking, if this one says "back to normal"."""
     said = task.request[:_SHORT], task.answer[:40]
-    return not task.calls and any(cues.find("restores-the-manner", text) for text in said)
+    if task.calls or not any(cues.find("restores-the-manner", text) for text in said):
+        return ""
+    asked = next(
+        (t for t in task.earlier if _OF_THE_MANNER.search(plain(t.request[:_SHORT]))), None
+    )
+    return asked.id if asked and not cues.find("forbids", asked.request[:_SHORT]) else ""

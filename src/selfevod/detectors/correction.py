@@ -69,7 +69,7 @@ _NOT_EVERYWHERE = re.compile(
 )
 _BUT = re.compile(r"(?i),? (?=but |except |just not |without )|，(?=但|不过|除)")
 _GIVEN_UP = re.compile(
-    r"(?i)(?:\b(?:instead of|rather than) |(?:代替|替代|而不是) ?)`?[a-z]+(?: -[a-z-]+)*`?"
+    r"(?i)(?:\b(?:instead of|rather than) |(?<=[a-z`]) ?(?:代替|替代|而不是) ?)`?[a-z]+(?: -[a-z]{1,3}\b)?`?"
 )
 _STORY_TOKENS = 45  # a longer message is more often about someone else
 BRIEF = 400  # characters; a longer message sets out a job, and is full of its musts and nevers
@@ -101,6 +101,7 @@ def detect(original: Task, context: Context) -> Iterator[Signal]:
     withdrawal = words.strip() if amendment else afterthoughts.withdrawal_in(words, cues)
     if not (order or promise or withdrawal or corrects >= CORRECTS):
         return
+    called_off = afterthoughts.manner_called_off(task, cues) if withdrawal else ""
     is_refused = bool(cues.find("agent-gives-up", task.answer[:120]))
     is_sure = bool(order and order.is_standing and not is_refused)
     is_clear = bool(order and order.is_standing and not form.flaw_in(order.words))
@@ -129,12 +130,12 @@ def detect(original: Task, context: Context) -> Iterator[Signal]:
         by_agent=by_agent,
         withdraws=bool(withdrawal),
         lifts_a_rule=bool(withdrawal and cues.find("lifts-a-rule", withdrawal)),
-        restores_the_manner=bool(withdrawal) and afterthoughts.restores_the_manner(task, cues),
-        amends=bool(amendment),
+        amends=bool(amendment or called_off),
         only_withdraws=not lasting and corrects < CORRECTS,
         said_of=_said_of(words, cues) if lasting else None,
         saved_in=_saved_in(heard),
-        about=task.previous.id if task.previous and (corrects >= CORRECTS or withdrawal) else "",
+        about=called_off
+        or (task.previous.id if task.previous and (corrects >= CORRECTS or withdrawal) else ""),
     )
 
 

@@ -36,6 +36,7 @@ _LASTS = re.compile("以后|今后|往后|下[次回]|每[次回]|记住|一律|
 _ON_EVERY_OCCASION = re.compile(
     r"\b(?:every|each|all|any)\b.{0,60}(?:from now on|going forward)|(?:before|after) (?:every|each|any)\b"
 )
+_TURNS_TO_ANOTHER_THING = re.compile(r"(?:and|also|oh|btw|by the way)\b|另外|还有|对了")
 _NAMES_THE_AGENT = re.compile(r"\b(?:you|your|ask me|tell me)\b|你|问我")
 SPEAKS_FOR_ITSELF = re.compile(r"\b(?:ill|i will|i wont)\b|我[^，。]{0,4}会|记[住下]了")
 _NOT_A_LETTER = re.compile(r"[\W_]+")
@@ -70,7 +71,12 @@ def _specifies_a_thing(order: str, task: Task, cues: Cues) -> bool:
     """Its sentence, or its message, asks for one, and neither it nor the answer is about the agent."""
     sentence = plain(next((s for s in speech.sentences(task.request) if order[:20] in s), ""))
     opening = cues.find_plain("asks-for-a-thing", sentence)
-    if not (opening or FROM_NOW_ON.search(sentence) or _LASTS.search(sentence)):
+    is_apart = (
+        FROM_NOW_ON.search(sentence)
+        or _LASTS.search(sentence)
+        or _TURNS_TO_ANOTHER_THING.match(sentence)
+    )
+    if not (opening or is_apart):
         opening = cues.find("asks-for-a-thing", task.request[:_OPENING])
     if not opening or _LASTS.search(opening) or _ON_EVERY_OCCASION.search(sentence):
         return False

@@ -25,8 +25,8 @@ _OPENS_A_TEXT = re.compile(
     r"|(?:^|[,.] |help me )(?:send|write|draft|text|email|reply)\b[^.]{0,40} (?:and say|saying)\b"
 )
 
-# A choice among the agent's offers, or a setting of the thing being made.
-_IS_AS_OFTEN_OF_ONE_JOB = re.compile(r"^i (?:\w{4,9} )?prefer\b|^默认(?!.*[你我])")
+# A default is as often a setting of the thing being made.
+_IS_AS_OFTEN_OF_ONE_JOB = re.compile(r"^默认(?!.*[你我])")
 
 # What an agent is told to do in a certain way.
 _DO = "用按写放走存带加换改标给发先留跑查列排做说答回复连设算记附备提生输保"
@@ -51,7 +51,7 @@ _FORESEES = re.compile(r"会(?![议前后])|肯定|估计|应该就|就[^，]{0,
 _SHARES_A_SUBJECT = re.compile(r"^(?:and|but) (?:always|never)\b")
 _A_STATEMENT = re.compile(
     r"(?:^|(?:now|here) on,? |forward,? |future,? |time,? )(?:my|our|the|this|that|its?|they|he|she|new|users?"
-    r"|\w{2,20}s (?:are|will|get|have)|\S{2,40} (?:returns|takes|expects|accepts))\b(?!.{0,80}\b(?:should|must|never|always|dont|go(?:es)? (?:in|to|on))\b)"
+    r"|\w{2,20}s (?:are|will|get|have)|\S{2,40} returns)\b(?!.{0,80}\b(?:should|must|never|always|dont|go(?:es)? (?:in|to|on))\b)"
 )
 _ON_AN_EVENT = re.compile(r"\b(?:whenever|(?:every|each) (?:single )?time|by default)\b")
 _OPENS_AN_ORDER = re.compile(

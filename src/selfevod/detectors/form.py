@@ -27,7 +27,7 @@ _POINTER = re.compile(
 )
 # As in "use the staging database, not the live one".
 _NAMED_ONE = re.compile(r"\bthe (?!other|same)\w{2,20} one\b")
-_SO_MUCH = re.compile("[这那]么(?=客气|啰嗦|正式|见外|多|长|早|晚)")  # 别这么客气 says it all
+_SO_MUCH = re.compile("[这那]么(?=客气|啰嗦|正式|见外)")  # 别这么客气 says it all
 _PRONOUN = re.compile(r"\b(?:it|them|they)\b|它(?<!其它)")
 _ITSELF = terms("ill wont")
 # "I'll always ask first" does not say before what.

@@ -21,7 +21,7 @@ _IF_WITNESSED = ("directs", "says-again")
 
 _CLAUSE_END = re.compile(
     r"(?<=[，：])|(?<=[,:]) +|(?<=[\u4e00-\u9fff][,:])|(?<=[\u4e00-\u9fff]) +(?=[\u4e00-\u9fff])"
-    r"|(?<=[^-]-) +|(?<=[—–])|(?<=[😂🤣😅]) +|(?<=\w) +(?=(?:but|and|so) (?:please |u[mh] )?(?:always|never|from now on"
+    r"|(?<=[^-]-) +|(?<=[—–])|(?<=[😂🤣😅]) +(?=以后|今后)|(?<=\w) +(?=(?:but|and|so) (?:please |u[mh] )?(?:always|never|from now on"
     r"|going forward|in (?:the )?future|next time|as a rule|for future reference)\b)",
     re.IGNORECASE,
 )
@@ -51,7 +51,7 @@ _ASIDES = {
     "a complaint": r"\b(?:keeps? \w{2,20}ing|thats|too \w|(?:is|are|its) (?:so |just )?(?:useless|annoying|slow|awful|wrong|bad)|ugh|damn)"
     r"|你(?:又|咋|怎么|为什么|为啥|老是?让)|怎么又|太.{1,6}了|[得的]慌|烦|个不停|不(?:着|了)$|用不着",
     "chatter": r"^(?:thanks?|thank you|please|ok|okay|got it|understood|full stop|seriously|lol|hi|hey|morning|yeah|yes)\W*$"
-    r"|\btho\b|[😂🤣😅]$|谢谢|听懂|明白[了吗没]|清楚[了吗没]|知道了|好[吗不吧]|行[吗不]|可以吗|[?？]",
+    r"|\btho\b|[\u4e00-\u9fff][😂🤣😅]$|谢谢|听懂|明白[了吗没]|清楚[了吗没]|知道了|好[吗不吧]|行[吗不]|可以吗|[?？]",
 }
 _COMPLAINS = re.compile(_ASIDES["a complaint"])
 _ASIDE = re.compile("|".join(_ASIDES.values()))
@@ -79,7 +79,7 @@ _A_BENEFIT = re.compile(
     r"|(?:省得|免得|以便|方便|便于|留着|为了|这样)[^，。]{0,3}(?:以后|今后|下次)|(?:以后|今后)[^，。]{0,20}(?:都能|就能|就可以|还[能要得]用|用得[上着])"
 )
 _A_RULE_FOR_ALL_CASES = re.compile(
-    r"\b(?:everything|anything|(?:every|any|all(?: the)?) \w{2,20}) (?:that )?you (?:add|write|send|create|make|post|save|draft|commit)\b"
+    r"\b(?:everything|anything|(?:every|any|all(?=.* for me\b)) \w{2,20}) (?:that )?you (?:add|write|send|create|make|post|save|draft|commit)\b"
     r"|只要.{2,30}(?:都|就(?![行好可]))|只有.{2,30}[才再]|(?:所有|任何).{1,16}都|以后我.{1,24}你|每[次回]我说.{1,24}你[就再才]"
 )
 _OURS = re.compile(

@@ -14,7 +14,7 @@ from selfevod.lessons.lesson import Lesson, Reason, lesson_of
 from selfevod.lessons.sayings import Relation, Saying, relate
 from selfevod.lessons.table import Table, differing
 from selfevod.lessons.verdicts import author_of, judged_key, with_models_sightings
-from selfevod.lessons.withdrawals import is_bare_withdrawal, sets_the_manner, withdraws
+from selfevod.lessons.withdrawals import is_bare_withdrawal, withdraws
 from selfevod.messages import as_message, msg
 from selfevod.model.lesson import Sighting, day_of
 from selfevod.model.signal import Kind, Signal
@@ -73,7 +73,7 @@ class Points:
     def _hear(self, pair: tuple[Sighting, Signal]) -> None:
         (sighting, signal), fold, groups = pair, self._fold, self._groups
         new, verdict = _saying(signal.words), self._verdicts.get(sighting.task, Verdict())
-        taken_back = _taken_back(pair, new, groups, self._by_term) if signal.withdraws else []
+        taken_back = _taken_back(signal, new, groups, self._by_term) if signal.withdraws else []
         if signal.only_withdraws and not (taken_back or verdict.kind in self._kinds):
             return  # it calls off a job, and no order
         keys = signal.key, judged_key(sighting.task)
@@ -123,15 +123,15 @@ class Points:
 
 
 def _taken_back(
-    pair: tuple[Sighting, Signal],
+    signal: Signal,
     new: Saying,
     groups: list[list[tuple[Sighting, Signal]]],
     by_term: dict[str, list[int]],
 ) -> list[int]:
     """The orders that a withdrawal names best. If it names none, it means the one just given."""
-    sighting, signal = pair
-    recent = {at: groups[at][-1] for at in range(len(groups))[-_JUST_GIVEN:]}
-    latest = [at for at, (seen, _) in recent.items() if seen.task == signal.about]
+    latest = [
+        at for at in range(len(groups))[-_JUST_GIVEN:] if groups[at][-1][0].task == signal.about
+    ]
     if signal.amends:
         return latest
     named = sorted({at for term in new.topics for at in by_term.get(term, ())[-_COMPARED:]})
@@ -144,13 +144,6 @@ def _taken_back(
     }
     most = max(found.values(), default=0)
     best = [at for at, shared in found.items() if shared == most]
-    if signal.restores_the_manner and not best:
-        given = (
-            at
-            for at, (seen, said) in recent.items()
-            if seen.session == sighting.session and said.lasting
-        )
-        best = [at for at in given if sets_the_manner(_saying(recent[at][1].words))][-1:]
     return best or (latest if is_bare_withdrawal(new) else [])
 
 

@@ -19,11 +19,8 @@ _WAITS_FOR_A_WORD = re.compile(
     r"\b(?:without|unless|until|ask|approval|before)\b|同意|确认|允许|自动|擅自|问我|前"
 )
 _OF_THE_LAST_MESSAGE = re.compile(
-    r"(?:刚才|刚刚|上一)[^，。 ]{0,4}[句条][^，。 ]{0,3}(?:作废|不算|收回|取消)|当我没说"
-    r"|\b(?:i take (?:that|it) back|(?:forget|ignore|scratch) what i just said)(?! about)"
-)
-_OF_THE_MANNER = re.compile(
-    r"\b(?:answer|repl[yi]|respon[ds]|talk|speak|tone)|回[复答]|[说讲]话|语气|口吻|聊天"
+    r"(?:刚才|刚刚|上一)[^，。 ]{0,4}[句条]话?(?:作废|不算|收回|取消)|当我没说"
+    r"|\b(?:forget|ignore|scratch) what i just said(?! about)"
 )
 _CLAUSE_END = re.compile(r"[,.;!，。；！]|(?<=[一-鿿]) (?=[一-鿿])| - | (?:because|as|since|so) ")
 # A bare "stop" or 不用…了 is as often said of today's run.
@@ -78,7 +75,3 @@ def _says_it_again(old: Saying, new: Saying, shared: set[str]) -> bool:
 def is_bare_withdrawal(new: Saying) -> bool:
     """It names no order, or says that it means the last."""
     return not new.terms - CALLING_OFF or bool(_OF_THE_LAST_MESSAGE.search(new.text))
-
-
-def sets_the_manner(order: Saying) -> bool:
-    return bool(_OF_THE_MANNER.search(order.text))

@@ -107,7 +107,6 @@ class Signal(Struct, omit_defaults=True):
     by_agent: bool = False  # the words are the agent's restatement
     withdraws: bool = False  # it takes an earlier order back
     lifts_a_rule: bool = False  # in so many words, and is no mere "stop" or "cancel"
-    restores_the_manner: bool = False  # "back to normal", which does not say from what
     amends: bool = False  # it limits or takes back the order of the message before it
     only_withdraws: bool = False  # and is otherwise no correction
     said_of: Scope | None = None  # if the message says that it is for one project, or for all
