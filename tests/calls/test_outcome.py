@@ -10,7 +10,7 @@ RULE_SAMPLES = {
     "answered-no": ("nothing to commit, working tree clean", "error: cannot commit"),
     "optional-file": ("/w/memory/2026-06-01.md", "/w/skills/a/SKILL.md"),
     "error-line": ("fatal: not a git repository", "no fatal errors"),
-    "last-words": ("Unable to locate credentials", "Errors to date: 0"),
+    "cannot": ("Unable to locate credentials", "Errors to date: 0"),
     "error-response": ('{"error": "unauthorized"}', '{"error": null, "items": []}'),
 }
 
@@ -79,6 +79,10 @@ def test_every_rule_has_samples_of_both_kinds(name):
             0,
             "failed",
         ),
+        ("python3 load.py", "Could not parse 2 rows", 0, "ok"),
+        ("./deploy.sh | tail -1", "Could not send the notice, continuing", 0, "ok"),
+        ("git log -1 && ./cli export --json", "1a2b3c4 Fix unknown option --json", 0, "ok"),
+        ("git log --all | head", "1a2b3c4 Fix unknown option --all", 0, "ok"),
         ("free -h", "zsh:1: command not found: free", 127, "failed"),
         ("zig -h", "zsh:1: command not found: zig", 127, "probe"),
         ("python3 send.py", "Error: the mailbox is full", 0, "failed"),
@@ -126,6 +130,7 @@ def test_with_no_exit_code_the_text_decides():
         ("mcp__notes__search", '{"error": null, "notes": []}', "ok"),
         ("mcp__logs__tail", "Error: disk full\nError: disk full", "ok"),
         ("mcp__notes__read", "Error: a note on error messages. " * 20, "ok"),
+        ("chrome__get_console_logs", "Error: the API key is missing", "ok"),
         ("read", "Error: disk full", "ok"),
     ],
 )

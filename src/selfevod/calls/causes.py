@@ -210,7 +210,7 @@ CAUSES = (
     Cause("parameter-missing", LASTING, MESSAGE, "required p",
           r"^must have required property|Missing required parameter|required parameter \S{1,60} is missing"),
     Cause("test-failed", SLIP, ACTION, "assert|fail|✗|✖",
-          r"^E {2,}assert|AssertionError|^(?:--- )?(?-i:FAIL(?:ED)?)\b|(?<![\w.:])(?<!port )[1-9]\d{0,5} (?:failed|failing)\b"),
+          r"^E {2,}assert|AssertionError|^(?:--- )?(?-i:FAIL(?:ED)?\b(?!: [A-Z][a-z]+ ))|(?<![\w.:])(?<!port )[1-9]\d{0,5} (?:failed|failing)\b"),
     Cause("code-error", SLIP, MESSAGE, "error|undefined|panic|could not resolve \"",
           r"\b(?-i:(?:Syntax|Name|Type|Key|Index|Attribute|Value|Reference|Range|Import|Indentation"
           r"|ZeroDivision|UnboundLocal|JSONDecode)Error)\b|error TS\d|^error\[|:\d{1,7}(?::| -) (?:fatal )?error"

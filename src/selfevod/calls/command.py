@@ -56,7 +56,7 @@ _LAUNCHERS = (
     *("npm exec", "pnpm exec", "pnpm dlx", "bundle exec"),
 )
 _OPTIONS_WITH_VALUE = names(
-    "-C -c -u -n -s -k -I -pl --prefix --filter --with --context --namespace"
+    "-C -c -u -n -s -k -I -F -pl --prefix --filter --with --context --namespace"
 )
 SHELLS = names("sh bash zsh dash")
 _SCRIPT_TYPES = (".py", ".js", ".mjs", ".ts", ".sh", ".rb", ".pl", ".php", ".ps1")

@@ -15,7 +15,7 @@ _NPM_DETAILS = ("code", "errno", "path", "a complete", "workspace", "location", 
 _BOILERPLATE = (
     *("warn", "[warn", "npm warn", "hint:", "usage:", "at ", "> ", "│ ", "| ", "* "),
     *("skipped ", "info:", "[info]", "debug:", "[debug]", "term environment"),
-    "unable to find image",
+    *("unable to find image", "throw "),
     *(f"npm {level} {detail}" for level in ("error", "err!") for detail in _NPM_DETAILS),
 )
 _SUMMARIES = (
@@ -124,6 +124,8 @@ def _last_exception(lines: list[str]) -> list[str]:
 
 def _out_of_its_box(lines: tuple[str, ...]) -> list[str]:
     """Typer and rich-click draw one round an error, whose side is also that of quoted source."""
+    if headings := [line[2:] for line in lines if line.startswith("│ Error: ")]:  # Terraform's
+        return headings
     at = next((at for at, line in enumerate(lines) if line.startswith(_ERROR_BOXES)), None)
     if at is None:
         return list(lines)

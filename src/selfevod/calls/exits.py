@@ -25,14 +25,14 @@ RULES = {
         r"|^(?:BUILD FAILED|FAILURE: Build|\[INFO\] BUILD FAILURE|Error opening (?:in|out)put)"
         r"|^\S{1,200}:\d{1,6}:in .{1,400}\([\w:]{1,60}Error\)$"
         r"|^\S{1,200} exited with signal SIG"
-        r"|^(?:致命[错錯][误誤]|[错錯][误誤][:：]|sudo[:：])|^(?:\(eval\):\d|make(?:\[\d\])?: \*\*\*|ERR_PNPM)"
+        r"|^(?:致命[错錯][误誤]|[错錯][误誤][:：]|sudo[:：])|^(?:\(eval\):\d|make(?:\[\d\])?: \*\*\*|ERR_PNPM|│ Error: |CMake Error)"
         r"|^\S{1,200}[:(]\d{1,6}[:,]\d{1,4}\)?:? (?:- )?error\b"
         r"|^(?:=+ )?(?:Tests: {1,9})?[1-9]\d{0,5} failed|^.{0,80}\bfailed: \d{3} ",
         "",
         0,
     ),
-    # A program may say this and go on, so it is believed only of the last line.
-    "last-words": Branched(
+    # A program may say this and go on, so it is believed only if it is all that was printed.
+    "cannot": Branched(
         r"^(?:(?:Failed|Unable) to|Could not|Couldn't|Cannot) [a-z]|^(?:fatal error:|An error occurred) "
         r"|^Error (?:when|while|from|response|[a-z]{2,20}ing) ",
         "",
@@ -95,7 +95,9 @@ def is_probe(line: str, lines: list[str], exit_code: int | None) -> bool:
     # A string of looks ends with the exit code of its last, though the others gave their answers.
     is_quiet = "2>/dev/null" in line or (len(real) > 1 and cause is causes.OTHER)
     has_answered = any(map(_answers_by_exit_code, may_answer)) or (is_quiet and _only_looks(last))
-    return has_answered and not _complains(commands, lines)
+    return has_answered and not (
+        _complains(commands, lines) or _says_only_that_it_cannot(commands, lines)
+    )
 
 
 def has_copied(line: str, lines: list[str], exit_code: int | None) -> bool:
@@ -133,19 +135,17 @@ def _complains(commands: tuple[Command, ...], lines: list[str]) -> bool:
     if all(c.is_incidental or c.program in activity.VIEWERS for c in commands):
         return False
     text = "\n".join(others)
-    if "ErrorId" in text or RULES["error-line"].first_in(others, text.lower()):
-        return True
-    return bool(lines) and _is_a_last_word(lines[-1]) and not any(map(_shows_a_file, commands))
+    return "ErrorId" in text or bool(RULES["error-line"].first_in(others, text.lower()))
 
 
-def _is_a_last_word(line: str) -> bool:
-    if RULES["last-words"].search(line):
-        return is_complaint(line)
-    return "was refused" in line and find_cause([line])[0].name == "unreachable"
-
-
-def _shows_a_file(command: Command) -> bool:
-    return not command.piped and _shows_text(command) and "status" not in command.action
+def _says_only_that_it_cannot(commands: tuple[Command, ...], lines: list[str]) -> bool:
+    if len(lines) != 1 or any(
+        _shows_text(c) and "status" not in c.action for c in commands if not c.piped
+    ):
+        return False
+    if RULES["cannot"].search(lines[0]):
+        return is_complaint(lines[0]) and "continuing" not in lines[0]
+    return "was refused" in lines[0] and find_cause(lines)[0].name == "unreachable"
 
 
 def hides_a_failure(line: str, output: str, exit_known: bool) -> bool:
@@ -159,7 +159,9 @@ def hides_a_failure(line: str, output: str, exit_known: bool) -> bool:
     lines = output_lines(output)
     if is_alone:
         lines = lines[:1] + lines[-1:]
-    if not is_alone and _refuses_a_word_of(commands, lines):
+    sources = [c for c in commands if not (c.piped or c.is_incidental)]
+    is_one_pipeline = len(sources) == 1 and commands[-1].piped
+    if is_one_pipeline and _refuses_a_word_of(sources[0], lines):
         return True
     if all(_shows_text(command) for command in commands if not command.is_incidental):
         # What a viewer prints is someone else's text, unless it is the viewer's own complaint.
@@ -173,16 +175,23 @@ def hides_a_failure(line: str, output: str, exit_known: bool) -> bool:
         if not lines or find_cause(lines)[0].nature != causes.LASTING:
             return False
     is_an_error = _complains(commands, lines) or (not is_alone and _is_theirs(commands, lines))
+    is_an_error = is_an_error or (is_one_pipeline and _says_only_that_it_cannot(commands, lines))
     return is_an_error and not is_probe(line, lines, None)
 
 
-def _refuses_a_word_of(commands: tuple[Command, ...], lines: list[str]) -> bool:
-    """It opens by calling unknown what the line has, and no search was for that word."""
+def _refuses_a_word_of(command: Command, lines: list[str]) -> bool:
+    """The output opens by calling one of its options or fields unknown."""
     opening = lines[:_OPENING_LINES]
-    is_suspect = any(cause.pattern.may_match("\n".join(opening).lower()) for cause in _OF_A_WORD)
-    cause, _, word = find_cause(opening) if is_suspect else (causes.OTHER, "", "")
-    given = (arg for c in commands if c.program not in activity.VIEWERS for arg in c.args)
-    items = (item for arg in given for item in arg.lstrip("-").replace("=", ",").split(","))
+    lowered = "\n".join(opening).lower()
+    if command.program in activity.VIEWERS or not any(
+        c.pattern.may_match(lowered) for c in _OF_A_WORD
+    ):
+        return False
+    cause, error, word = find_cause(opening)
+    found = cause.pattern.search(error)
+    if found and error[: found.start()].rstrip()[-1:] not in ("", ":"):
+        return False  # as in a commit's subject
+    items = (item for arg in command.args for item in arg.lstrip("-").replace("=", ",").split(","))
     return cause in _OF_A_WORD and len(word) > 2 and word.lstrip("-") in items
 
 

@@ -30,6 +30,7 @@ RULES = {
 }
 _CTRL_C = (130, 3221225786, -1073741510)  # exit codes; hosts give that of Windows either way
 _OPENS_AN_ERROR = ("Error: ", "Error executing tool ", "错误：", "错误: ")
+_SHOWS_OTHERS_TEXT = Pattern("", "log|console|error|read_|eval|exec|run|output")
 _MAY_FETCH = Pattern("", "|".join(tools.FETCHERS))
 _MAY_BE_AN_ERROR = Pattern(
     "",
@@ -46,7 +47,11 @@ def judge(
     line = str(args.get("command") or "") if tool == tools.SHELL else ""
     if not failed:
         exit_known = failed is not None
-        if "__" in tool and _is_only_an_error(output):
+        if (
+            "__" in tool
+            and not _SHOWS_OTHERS_TEXT.may_match(tool.rpartition("__")[2].lower())
+            and _is_only_an_error(output)
+        ):
             return FAILED
         if not (line and _may_hide_a_failure(line, output, exit_known)):
             return OK

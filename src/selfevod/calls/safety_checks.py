@@ -50,7 +50,7 @@ _NAMES_A_FAULT = Pattern(
     r"|(?:^|\W )no(?: [\w-]{1,30}){1,2}(?:$|[;,.:] | for | \()|no such|\bnothing\b|\bno (?:[\w-]{1,30} ){1,3}(?:found|given|specified|configured|available|selected|set|named)"
     r"|(?:cannot|can't|could not|couldn't|unable to|failed to|error) (?:find|open|read|load|connect|resolv|locat|pars|decod|encod"
     r"|import|allocat|initiali[sz]|creat|writ|determin|detect|reach|start|launch|spawn|bind|link|compil|execut|fetch|download)"
-    r"|(?-i:[a-z](?<!Runtime)(?<!Value)(?:Error|Exception)\b|\bE[A-Z]{5,12}\b)|missing|(?:^|: )(?:you must|please) specify|(?:needs?|requires?|需要) ?\W?--|\bempty\b|stale|out.of.(?:date|sync|memory)|outdated"
+    r"|(?-i:[a-z](?<!Runtime)(?<!Value)(?:Error|Exception)\b|\bE[A-Z]{5,12}\b)|missing|(?:^|: )(?:you must|please) specify|(?:needs?|requires?|需要) ?\W?--|\bempty\b|stale|not up.to.date|out.of.(?:date|sync|memory)|outdated"
     r"|dependenc|constraint|\bun(?:known|supported|expected|defined|recogni|resolved|initiali|readable)|invalid|illegal|\bbad\b|corrupt|malformed"
     r"|crash|segmentation|mismatch|incompatible|deprecated|expired|version\W{1,6}v?\d|(?:another|wrong|older|newer) version"
     r"|找不到|未找到|不存在|缺少|缺失|没有|为空|不完整|过期|损坏|乱码|崩溃|异常|无效|不支持|不兼容|不匹配|版本过|内存|显存|依赖"

@@ -47,7 +47,8 @@ def _environment_of(call: Invocation) -> list[str]:
 def program_as_typed(call: Invocation) -> str:
     (path, *_) = call.named(Sort.SPELLING) or [call.program]
     typed = path_as_typed(path)
-    is_by_operator = typed != path and call.has(Trait(Sort.SYNTAX, BY_CALL_OPERATOR))
+    is_a_value = typed != path or path.startswith("$")  # which PowerShell would only print
+    is_by_operator = is_a_value and call.has(Trait(Sort.SYNTAX, BY_CALL_OPERATOR))
     return f"{CALL_OPERATOR} {typed}" if is_by_operator else typed
 
 

@@ -1,5 +1,7 @@
 """Finds how a failed call was changed when it next worked: a word, a variable, a script, a runner."""
 
+from itertools import pairwise
+
 from msgspec.structs import replace
 from rapidfuzz.distance import Prefix
 
@@ -26,9 +28,12 @@ SOURCE, THROUGH = "source", "through"
 IN_THE_ENVIRONMENT = {Sort.VARIABLE: "set", Sort.UNSET: "unset"}
 _ENV = Trait(Sort.WRAPPER, "env")
 _TERMINAL = Trait(Sort.OPTION, "-t")
+_ASK_FOR_A_TERMINAL = names("-t -it -ti -tt -itd -dit")
 # They wait longer, give up, or leave out what was complained of.
 _ANSWER_NO_ERROR = names("--timeout --abort --quit --skip --ignore --exclude --disable --deselect")
 _WHOLE_REMEDIES = names("sudo doas nohup")  # of the wrappers
+_COMPILERS = names("cc gcc g++ c++ clang clang++")
+_SET_A_BUILD_UP = ("-std", "-l", "-pthread")  # without which sound code fails too
 _IMPORT_FAILED = ("attempted relative import", "No module named")
 _MOST_VARIABLES = 6  # as a proxy takes, in both cases
 _LONGEST_RUNNER = 6  # words
@@ -102,7 +107,9 @@ def without_a_terminal(
     failure: Failure, failed: Invocation, attempt: Attempt, call: Invocation
 ) -> tuple[str, Remedy] | None:
     """An agent's shell has none. To drop any other option may be to drop a check."""
-    if "tty" not in words_in(failure.error) or _TERMINAL not in set(failed.traits) - {*call.traits}:
+    # The command that it runs may have a `-t` of its own.
+    had, has = (sum(a.name in _ASK_FOR_A_TERMINAL for a in one.arguments) for one in (failed, call))
+    if "tty" not in words_in(failure.error) or has >= had:
         return None
     return DROP, Remedy("-t", Form(call.program, call.action, lacks=(_TERMINAL,)), call, attempt)
 
@@ -119,7 +126,8 @@ def with_a_word_added(
         new = [t for t in new if t.sort is not Sort.OPTION] + [Trait(Sort.OPTION, typed[0].name)]
     sort = new[0].sort
     is_of_the_environment = sort in ENVIRONMENT or new[0].name == "--env-file"
-    is_a_mistake = cause.nature == causes.SLIP and not is_of_the_environment
+    is_of_the_build = failed.program in _COMPILERS and new[0].name.startswith(_SET_A_BUILD_UP)
+    is_a_mistake = cause.nature == causes.SLIP and not (is_of_the_environment or is_of_the_build)
     are_variables = sort in ENVIRONMENT and all(trait.sort is sort for trait in new)
     if are_variables and any(t.name == t.name.lower() and "_" not in t.name for t in new):
         return None  # the line's own, which no program reads, or all of them
@@ -145,7 +153,9 @@ def with_a_word_added(
     if words.count(new[0].name) > 1:
         return None  # it is given several times, and would say nothing without its values
     use = " ".join(words) if len(words) == 2 or (words and "=" in words[0]) else new[0].name
-    lacks_its_value = use.endswith(("<text>", "<value>"))
+    after_it = (after for one, after in pairwise(call.arguments) if one.name == use)
+    has_a_value = any(after.shape and after not in failed.arguments for after in after_it)
+    lacks_its_value = has_a_value or use.endswith(("<text>", "<value>"))
     return None if lacks_its_value else (ADD, Remedy(use, form, call, attempt))
 
 

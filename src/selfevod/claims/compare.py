@@ -236,7 +236,8 @@ def names_a_stage(text: str) -> bool:
 def sourced_for(failed: Invocation, attempt: Attempt, call: Invocation) -> Remedy | None:
     """The one script that only the later call was given, with the command that reads it."""
     script = set_up_for(failed, call, Sort.SOURCED)
-    if script is None:
+    folders = (c.folder for c in attempt.invocations if c.program in ("source", "."))
+    if script is None or (any(folders) and script.name[0] not in "/~$"):
         return None
     exports = added(failed, call, Sort.EXPORTS_ALL)
     use = f"{'.' if call.has(Trait(Sort.BY_DOT)) else 'source'} {path_as_typed(script.name)}"

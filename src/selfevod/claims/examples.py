@@ -45,11 +45,12 @@ def with_examples(fix: Fix, failed: Invocation, others: Sequence[Remedy]) -> Fix
         is_choice = (
             argument.name.endswith(("kind", "type", "mode")) and (argument.name, value) in choices
         )
+        is_a_version = bool(_A_VERSION.fullmatch(value)) and argument not in failed.arguments
         return (
             value in told
             or is_choice
             or (recurs and argument.shape in _MAY_BE_TOLD and not is_personal)
-            or (recurs and fix.comes_first and bool(_A_VERSION.fullmatch(value)))
+            or (recurs and fix.comes_first and is_a_version)
         )
 
     def shown(call: Invocation) -> str:
@@ -67,10 +68,11 @@ def with_examples(fix: Fix, failed: Invocation, others: Sequence[Remedy]) -> Fix
 
 
 def _barest(remedy: Remedy, others: Sequence[Remedy]) -> Remedy:
-    """What a first step did without in another session is no part of it."""
-    given = set(remedy.call.arguments) if remedy.comes_first else set()
-    barer = (other for other in others if set() < set(other.call.arguments) < given)
-    return min(barer, key=lambda other: len(other.call.arguments), default=remedy)
+    """Operands that a first step had only once, and has done without, are no part of it."""
+    known = {argument for other in others for argument in other.call.arguments}
+    bare = tuple(a for a in remedy.call.arguments if a.name or a in known)
+    without = (other for other in others if other.call.arguments == bare != remedy.call.arguments)
+    return next(without, remedy) if remedy.comes_first else remedy
 
 
 def _with_its_setting(

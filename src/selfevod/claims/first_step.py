@@ -1,7 +1,7 @@
 """Picks, of the calls between a failure and its retry, the one that has to come first."""
 
 from collections.abc import Iterator
-from itertools import dropwhile, takewhile
+from itertools import dropwhile
 
 from selfevod.calls import activity, causes
 from selfevod.calls.command import Command, is_a_verb, names
@@ -43,7 +43,8 @@ def calls_that_may_have_worked(episode: Episode) -> Iterator[tuple[Attempt, Invo
         for call in attempt.invocations:
             is_unseen = call.result is Result.UNKNOWN and not attempt.failure_key
             is_set_up = prepares(call) and call.name != episode.failed.name
-            if call.worked or (is_unseen and is_set_up and not call.has(Trait(Sort.HELP))):
+            may_not_have_run = call.has(Trait(Sort.HELP)) or call.has(Trait(Sort.SYNTAX, "||"))
+            if call.worked or (is_unseen and is_set_up and not may_not_have_run):
                 yield attempt, call
 
 
@@ -125,7 +126,12 @@ def _verbs_of_what_it_runs(step: Invocation) -> list[str]:
         return []
     words = (argument.value for argument in step.arguments)
     after_its_name = list(dropwhile(lambda word: step.action[-1] not in word, words))[1:3]
-    return list(takewhile(is_a_verb, after_its_name))
+    verbs = [at for at, word in enumerate(after_its_name) if is_a_verb(word)]
+    return (
+        after_its_name[: verbs[-1] + 1]
+        if verbs and all(map(str.isalpha, after_its_name[: verbs[-1]]))
+        else []
+    )
 
 
 def is_launched(step: Invocation) -> bool:

@@ -16,8 +16,15 @@ from selfevod.text.markdown import code
 from selfevod.text.phrases import say
 
 LONGEST = 240  # characters in a told sentence
-_NODES_LAUNCHER = re.compile(r"^(?:p?npm exec|bunx) ")
-_DOT_COMMAND = re.compile(r"(?:^|(?<=; ))\. ")
+_SPELLINGS = (
+    (re.compile(r"^(-[^ =]*)="), r"\1 "),
+    (re.compile(r"(?:^|(?<=; ))\. "), "source "),
+    (re.compile(r"^(?:p?npm exec|bunx) "), "npx "),
+    (re.compile(r"\$HOME/"), "~/"),
+    (re.compile(r"127\.0\.0\.1"), "localhost"),
+    (re.compile(r"(?i)^(?:(?:https?|all)_proxy ?){1,6}$"), "https_proxy"),
+    (re.compile(r"^(?:(?:LANG|LC_ALL|LC_CTYPE) ?){1,3}$"), "LANG"),
+)
 
 
 class Silence(StrEnum):
@@ -96,16 +103,21 @@ class Remedy(Struct, frozen=True, gc=False):
 
     @property
     def gist(self) -> str:
-        """Equal remedies have the same: `--tags=e2e` is `--tags e2e`, and `. env` is `source env`."""
-        if self.use[:1] == "-":
-            return self.use.replace("=", " ", 1)
-        return _NODES_LAUNCHER.sub("npx ", _DOT_COMMAND.sub("source ", self.use))
+        """Equal remedies have the same, however they are spelt."""
+        return _as_usually_spelt(self.use)
 
     def as_told(self) -> "Remedy":
         """Less the calls' details, which only weighing it needs. Numbers may be told by name."""
         numbers = tuple(argument for argument in self.call.arguments if argument.shape == "number")
         attempt = Attempt(self.attempt.line, self.attempt.time, ())
         return replace(self, call=_bare_call(numbers, self.call.is_tool), attempt=attempt)
+
+
+@functools.lru_cache(maxsize=256)
+def _as_usually_spelt(use: str) -> str:
+    for spelling, usual in _SPELLINGS:
+        use = spelling.sub(usual, use)
+    return use
 
 
 @functools.lru_cache(maxsize=64)

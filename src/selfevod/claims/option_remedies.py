@@ -53,6 +53,8 @@ def other_option(option: str, episode: Episode) -> Remedy | None:
         successors = [
             Trait(Sort.OPTION, n) for n in sorted(typed) if _takes_over(n, option, value, call)
         ]
+        if changes_nothing(gone) and option.startswith("--"):  # only its like can stand in for it
+            new, successors = ([*filter(changes_nothing, each)] for each in (new, successors))
         is_the_only_change = len(new) == 1 == len(added(call, failed, Sort.OPTION))
         if call.has(gone) or call.piped != failed.piped:
             continue
@@ -66,15 +68,20 @@ def other_option(option: str, episode: Episode) -> Remedy | None:
             if longer > 1 and not successors:
                 continue  # it took more than that one word
             is_alike = (call.shares >= 30 or not longer) and not _may_ask_anything(failed)
-            # For `--sort=size`, `-S` does only what that one value did.
-            is_for_one_value = not has_a_new_value and any(
-                a.name == option and a.shape for a in failed.arguments
-            )
-            is_sure = bool(successors) or (is_alike and not is_for_one_value)
+            if not (successors or has_a_new_value) and _is_for_one_value(
+                other.name, option, failed
+            ):
+                continue
+            is_sure = bool(successors) or is_alike
             form = Form(call.program, call.action, (other,), (gone,))
             # As in `--format json` for `--json`.
             its_value = value_of(other.name, call)
             said = [its_value.value] if its_value and its_value.value == option.lstrip("-") else []
+            if not said and its_value and _is_a_new_choice(its_value, option, failed, call):
+                use = (
+                    f"{other.name} {its_value.value}"  # as in `--default none` for `--disable-all`
+                )
+                return Remedy(use, form, call, attempt)
             return Remedy(
                 " ".join([other.name, *said]), form, call, attempt, proven=is_sure or bool(said)
             )
@@ -88,6 +95,19 @@ def other_option(option: str, episode: Episode) -> Remedy | None:
             use = " ".join([call.program, *leading_words(call)[:2]])
             return Remedy(use, Form(call.program, call.action), call, attempt, proven=True)
     return None
+
+
+def _is_a_new_choice(value: Argument, option: str, failed: Invocation, call: Invocation) -> bool:
+    """The refused option took no value, and the other has one that the failed call lacked."""
+    was = value_of(option, failed)
+    is_a_switch = was is None or not was.shape or was in call.arguments
+    is_new = all(value.value != argument.value for argument in failed.arguments)
+    return is_a_switch and is_new and value.shape == "word" and not value.digest
+
+
+def _is_for_one_value(other: str, option: str, failed: Invocation) -> bool:
+    """`-S` does only what `--sort=size` does, and the lesson would not say so."""
+    return len(other) == 2 and any(a.name == option and a.shape for a in failed.arguments)
 
 
 def _may_ask_anything(call: Invocation) -> bool:

@@ -79,7 +79,9 @@ class Place(Fix, frozen=True):
                 if remedy
                 else None
             )
-        if failure.cause == "variable-unset" and not failed.is_tool and not episode.authored:
+        is_a_one_off_script = Command([failed.program]).is_interpreter and not failed.action
+        may_need_it = not (failed.is_tool or episode.authored or is_a_one_off_script)
+        if failure.cause == "variable-unset" and may_need_it:
             variable = Trait(Sort.VARIABLE, failure.subject)
             wrong = Form(
                 failed.program,

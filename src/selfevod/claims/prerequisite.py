@@ -63,7 +63,7 @@ _OPENING = re.compile(r"(?<![<\w])[^\W\d](?:[^\W\d]|[ .](?=[^\W\d])){3,60}")
 _NOT_A_REFUSAL = ("timed out", "resolve", "ENOTFOUND", "EAI_AGAIN", "超时")
 # Any failure of that program would fit the lesson. One that gave an order may have no word left.
 _SAYS_ONLY_THAT_IT_FAILED = re.compile(
-    r"(?i)\W*|error|fatal|错误|[\s=]*(?:Tests: +)?\d+ (?:failed|failing).*|FAILED|(?:\W?\w+\W? )?(?:build|command) fail\w+(?: in [\d.]+\w*.{0,9}| with (?:an exception|exit code \d+|errors?))?"
+    r"(?i)\W*|error|fatal|错误|[\s=]*(?:Tests: +)?\d+ (?:failed|failing).*|FAILED|FAIL +\S+(?: \[ \S+ \])?|(?:\W?\w+\W? )?(?:build|command) fail\w+(?: in [\d.]+\w*.{0,9}| with (?:an exception|exit code \d+|errors?))?"
     r"|make\S*: \*\*\* .* Error \d+|npm \S+ Lifecycle script .*|(?:构建|编译|执行|命令执行)?失败"
 )
 _MOST_PROGRAMS = 3
@@ -241,8 +241,9 @@ def _mended(failure: Failure, cause: causes.Cause, episode: Episode) -> tuple[st
     steps: list[tuple[Attempt, Invocation]] = []
     for attempt, call in calls_that_may_have_worked(episode):
         is_alike = call.name == failed.name and (call.shares >= 80 or is_general)
-        if is_alike or has_only_options_more(failed, call):
-            return _what_changed(failure, cause, failed, (attempt, call), steps)
+        if call.worked and (is_alike or has_only_options_more(failed, call)):
+            seen = [step for step in steps if step[1].worked]
+            return _what_changed(failure, cause, failed, (attempt, call), seen or steps)
         if call.activity == activity.EDIT and not is_general:
             return None
         if is_a_step(call) and call.name not in tried_already:

@@ -24,7 +24,7 @@ from selfevod.model.signal import Failure, Scope
 from selfevod.text.phrases import say
 
 MANAGED, MODULE, ENCODING = "managed-environment", "module-missing", "text-encoding"
-NO_USER, OLD = "no-user-entry", "old-python"
+NO_USER, OLD, NO_PIP = "no-user-entry", "old-python", "no-pip"
 _PYTHONS = ("python", "python3", "py")
 _INSTALLERS = (Form("pip", ("install",)), Form("pip3", ("install",)), *(Form(p, ("pip",), (Trait(Sort.WORD, "install"),)) for p in _PYTHONS))  # fmt: skip
 _ANY_INSTALLER = (*_INSTALLERS, Form("uv", ("pip",)), *(Form(p, ("install",)) for p in ("conda", "mamba", "apt", "apt-get")))  # fmt: skip
@@ -69,6 +69,8 @@ class PythonEnvironment(Fix, frozen=True):
             return cls(MANAGED, _UV)
         if failure.cause == MANAGED and unversioned(failed.program) in ("pip", *_PYTHONS):
             return cls(MANAGED, remedy=_other_installer(episode))
+        if _lacks_pip(failure, failed) and (remedy := _by_uv(episode)):
+            return cls(NO_PIP, remedy=remedy)
         if failure.cause == ENCODING and "encode" in failure.error:
             remedy = _with_variable(ENCODING, episode)
             # Addresses and headers have to be ASCII anywhere.
@@ -103,7 +105,7 @@ class PythonEnvironment(Fix, frozen=True):
 
     @property
     def subject(self) -> str:
-        return (self.what or "pip") if self.fault == MANAGED else "python"
+        return (self.what or "pip") if self.fault in (MANAGED, NO_PIP) else "python"
 
     @property
     def fit(self) -> Fit:
@@ -147,6 +149,9 @@ class PythonEnvironment(Fix, frozen=True):
         if self.fault == MANAGED:
             lacks = (*ELSEWHERE, *_NOT_INTO_THE_SYSTEM, Trait(Sort.VARIABLE), Trait(Sort.HELP))
             return tuple(Form(f.program, f.action, f.has, lacks) for f in _INSTALLERS)
+        if self.fault == NO_PIP:
+            by_path = (Trait(Sort.SPELLING),)
+            return (Form("pip", has=by_path), *(Form(p, ("pip",), by_path) for p in _PYTHONS))
         if self.fault != MODULE:
             return ()
         imports = (Trait(Sort.IMPORT, self.what),)
@@ -176,7 +181,9 @@ class PythonEnvironment(Fix, frozen=True):
             return say(
                 language, "fix.alone" if is_a_guess else f"{self.name}.{fault}-alone", fact=fact
             )
-        phrase = {MANAGED: "use", MODULE: "run-with", OLD: "run-with"}.get(self.fault, "set")
+        phrase = {MANAGED: "use", NO_PIP: "use", MODULE: "run-with", OLD: "run-with"}.get(
+            self.fault, "set"
+        )
         if self.remedy.form.has == (Trait(Sort.SOURCED),):
             phrase = "in-conda"
         elif any(trait.sort is Sort.SOURCED for trait in self.remedy.form.has):
@@ -196,6 +203,19 @@ def _is_the_default_python(call: Invocation) -> bool:
     is_the_systems = is_a_script or call.named(Sort.SPELLING) == ["/usr/bin/python3"]
     chosen = (t for t in ELSEWHERE if not (is_the_systems and t.sort is Sort.SPELLING))
     return (is_a_script or call.program in (*_PYTHONS, "pytest")) and not any(map(call.has, chosen))
+
+
+def _lacks_pip(failure: Failure, failed: Invocation) -> bool:
+    """As an environment that uv has made does."""
+    is_the_projects = any(map(is_local, failed.named(Sort.SPELLING)))
+    return is_the_projects and failure.cause == MODULE and failure.subject == "pip"
+
+
+def _by_uv(episode: Episode) -> Remedy | None:
+    for attempt, call in episode.working():
+        if call.name.startswith("uv pip") and call.shares >= 50:
+            return Remedy("uv pip", Form(_UV, ("pip",)), call, attempt, proven=True)
+    return None
 
 
 def _installs(call: Invocation) -> bool:
@@ -255,14 +275,15 @@ def _other_interpreter(episode: Episode) -> Remedy | None:
         ):
             form = Form(call.program, has=tuple(Trait(Sort.SPELLING, path) for path in spelling))
             return Remedy(program_as_typed(call), form, call, attempt, proven=True)
-        if call.program in (*_PYTHONS, failed.program) and call.action == failed.action and sourced:
-            return _in_an_environment(failed, attempt, call)
+        is_the_same = call.program in (*_PYTHONS, failed.program) and call.action == failed.action
+        if is_the_same and sourced and (remedy := _in_an_environment(failed, attempt, call)):
+            return remedy
     return None
 
 
 def _in_an_environment(failed: Invocation, attempt: Attempt, call: Invocation) -> Remedy | None:
     """Conda's is only named, as how it can be activated depends on the shell."""
-    for other in attempt.invocations:
+    for other in reversed(attempt.invocations[: attempt.invocations.index(call)]):
         words = other.named(Sort.WORD)
         if other.program in _CONDAS and len(words) == 2 and words[0] == "activate":
             form = Form(call.program, has=(Trait(Sort.SOURCED),))

@@ -12,10 +12,10 @@ from selfevod.model.signal import Failure
 from selfevod.text import placeholders
 
 _LONGEST = 80  # characters
-_FEWEST_WORDS = 4  # of an error that can be known with one of them left out
+_FEWEST_WORDS = 4  # by which an error can be known
 _SPEAKER = re.compile(
     r"^(?:(?:[\w/]{0,20}sh|\(eval\)): ?(?:(?:line |[行列] )?\d{1,6}: |第 \d{1,6} 行[:：] ?)?"
-    r"|(?:(?:Error|error|fatal|fatal error|hint): )+|\[[^\]]{0,20}\d{4}[^\]]{0,80}\] |- |E {1,9}(?=\w{1,40}Error))"
+    r"|(?:\S{1,200}:\d{1,6}:\d{1,4}: )?(?:(?:Error|error|fatal|fatal error|hint): )+|\[[^\]]{0,20}\d{4}[^\]]{0,80}\] |- |E {1,9}(?=\w{1,40}Error))"
 )
 _ADVICE = re.compile(r"(?<=\w)\. (?=You (?:can|may|might) |(?:Did|Have|Are) you |See |For more )")
 _PATH = re.compile(r"(?<![^\s'\"`‘“(=])(?:[A-Z]:)?[\w.~-]*[/\\][^\s'\"`’”,;:)]*(?<!\.)", re.ASCII)
@@ -24,6 +24,7 @@ _IN_A_TEMPORARY_FOLDER = re.compile(r"(?:^(?:/private)?/(?:tmp|var/folders)/|\\T
 _ERROR_CODE = re.compile(
     r"(?i)(?:\b(?:code|errcode|errno|status)|错误码)[\s:：=\"']{1,3}(\d{1,12})\b"
 )
+_NAMED_CODE = re.compile(r"ERR_[A-Z_]{3,60} ")
 _NUMBER = re.compile(r"(?<![\w.<-])(\d+(?:\.\d+)?)(?!\.?\d)", re.ASCII)
 _PORT = re.compile(r"(?:\bport |(?:localhost|\.\d{1,3}|>):)(\d{2,5})\b")
 _HTTP_STATUS = re.compile(r"[45]\d\d")
@@ -33,7 +34,7 @@ _CLAUSE_END = re.compile(r"[.;:,] |[。；：，]|(?:^| )[({]|^\"|\"[:,] ?\"|\"\
 _QUOTED = re.compile(r"(?<!\w)([\"']).*?\1(?!\w)", re.ASCII)
 _BRACKETED = re.compile(r"[(\[{（][^()\[\]{}（）]*[)\]}）]")
 _STRAY_MARK = re.compile(r"[()\[\]{}（）\"]|(?<!\w)'|'(?!\w)", re.ASCII)
-_ONLY_A_LABEL = re.compile(r"[!-~]+(?: [Ee]rror)?")
+_ONLY_A_LABEL = re.compile(r"[!-~]+(?: [Ee]rror)?|No such file or directory")
 _WHAT_IS_WRONG = re.compile(r"(?i)\b(?:missing|not|no|cannot|denied|refused)\b|缺少|没有|无法")
 
 
@@ -56,7 +57,8 @@ def _best_part(error: str, cause_name: str) -> str:
         """A long line goes from the general to the particular, and either end may say the most."""
         says = cause.pattern.search(part) is not None, _WHAT_IS_WRONG.search(part) is not None
         is_whole = not part.endswith("…")
-        return not _ONLY_A_LABEL.fullmatch(part), any(says), is_whole, *says, len(part)
+        has_a_code = bool(_NAMED_CODE.match(part))
+        return not _ONLY_A_LABEL.fullmatch(part), has_a_code, any(says), is_whole, *says, len(part)
 
     opening = error if len(error) <= _LONGEST else error[:_LONGEST] + "…"
     return max(_parts(error), key=worth, default=opening)
@@ -95,7 +97,8 @@ def without_speaker(error: str) -> str:
 
 def without_advice(error: str) -> str:
     """A program may give it under one subcommand and not another, and it tells no fault apart."""
-    return _ADVICE.split(error)[0]
+    fault = _ADVICE.split(error)[0]
+    return fault if len(fault.split()) >= _FEWEST_WORDS else error
 
 
 def _one_calls_values(error: str, episode: Episode) -> Iterator[str]:

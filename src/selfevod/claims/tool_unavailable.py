@@ -102,6 +102,7 @@ class ToolUnavailable(Fix, frozen=True):
         outright = is_local and cause in _REFUSALS and not names_it(failure.error, "expired")
         asked = cause not in _STATED and failed.name.endswith(ASKS_HOW_IT_IS)
         was_set_up = cause in _STATED and any(_configures(call) for _, call in episode.working())
+        was_set_up |= cause == "no-browser" and any(_installs(c) for _, c in episode.working())
         remedy = _substitute(episode)
         return cls(
             failed.program, cause, (), outright, asked, remedy=remedy, was_repaired=was_set_up
@@ -189,6 +190,13 @@ def _configures(call: Invocation) -> bool:
     words = words_in(" ".join(call.action))
     is_a_change = "config" in words and not words.isdisjoint(("set", "patch", "apply"))
     return is_a_change and not is_a_well_known_program(call.program)
+
+
+def _installs(call: Invocation) -> bool:
+    words = words_in(" ".join([call.name, *call.named(Sort.WORD)]))
+    return "install" in words and not words.isdisjoint(
+        ("browser", "chrome", "chromium", "playwright")
+    )
 
 
 def _is_of_this_call(failure: Failure, failed: Invocation) -> bool:

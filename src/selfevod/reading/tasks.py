@@ -9,6 +9,7 @@ from selfevod.calls.output import clip, output_lines
 from selfevod.calls.shell import has_too_many_commands
 from selfevod.model.events import CallEnded, CallMade, Event, Reply, Request, Reset
 from selfevod.model.task import Call, Origin, Outcome, Task, identity
+from selfevod.reading import hindsight
 from selfevod.reading.wrappers import unwrapped
 
 CONTEXT_TASKS = 2  # earlier tasks that a detector can look back at
@@ -138,6 +139,8 @@ class Assembler:
             call.outcome = Outcome.CANCELLED  # not all of it is seen, so it shows nothing
             self.crowded_line = line
         _settle(call)
+        for earlier in hindsight.failed_before(call, task.calls):
+            earlier.outcome = Outcome.FAILED
         task.calls.append(call)
         if call.outcome is Outcome.OK and (skill := _skill_opened(call)):
             task.skills.append(skill)
