@@ -131,6 +131,7 @@ def test_with_no_exit_code_the_text_decides():
         ("mcp__logs__tail", "Error: disk full\nError: disk full", "ok"),
         ("mcp__notes__read", "Error: a note on error messages. " * 20, "ok"),
         ("chrome__get_console_logs", "Error: the API key is missing", "ok"),
+        ("tracker__get_event", "Error: the API key is missing\nSeen 3 times", "ok"),
         ("read", "Error: disk full", "ok"),
     ],
 )

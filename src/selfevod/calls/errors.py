@@ -64,7 +64,7 @@ _NAMES_WHAT_IS_LACKING = Pattern(
 )
 
 
-def _is_boilerplate(line: str) -> bool:
+def is_boilerplate(line: str) -> bool:
     """A warning, a hint, a stack frame or quoted source, any of which may name a false cause."""
     lowered = line.lower()
     return bool(
@@ -101,7 +101,7 @@ def _cause_in(printed: tuple[str, ...]) -> tuple[Cause, str, str]:
     lines = _with_gradles_reasons_first(_out_of_its_box(printed))
     if any(line.startswith("Traceback (most") for line in lines):
         lines = _last_exception(lines) or lines
-    lines = [line for line in lines if not _is_boilerplate(line) or _is_telling(line)] or lines
+    lines = [line for line in lines if not is_boilerplate(line) or _is_telling(line)] or lines
     lines = [line for line in lines if not _only_sums_up(line)] or lines
     lowered = "\n".join(lines).lower()
     for cause in CAUSES:
@@ -124,8 +124,9 @@ def _last_exception(lines: list[str]) -> list[str]:
 
 def _out_of_its_box(lines: tuple[str, ...]) -> list[str]:
     """Typer and rich-click draw one round an error, whose side is also that of quoted source."""
-    if headings := [line[2:] for line in lines if line.startswith("│ Error: ")]:  # Terraform's
-        return headings
+    if any(line.startswith("│ Error: ") for line in lines):  # Terraform's, full of what it requires
+        boxed = (line[2:] for line in lines if line.startswith("│ "))
+        return [line for line in boxed if line.startswith("Error: ") or "require" not in line]
     at = next((at for at, line in enumerate(lines) if line.startswith(_ERROR_BOXES)), None)
     if at is None:
         return list(lines)
@@ -148,7 +149,7 @@ def shell_that_spoke(lines: list[str]) -> str:
 
 
 def is_complaint(line: str) -> bool:
-    return _COMPLAINT.may_match(line.lower()) and not _is_boilerplate(line)
+    return _COMPLAINT.may_match(line.lower()) and not is_boilerplate(line)
 
 
 def before_any_order(line: str) -> str:

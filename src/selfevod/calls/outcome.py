@@ -30,7 +30,9 @@ RULES = {
 }
 _CTRL_C = (130, 3221225786, -1073741510)  # exit codes; hosts give that of Windows either way
 _OPENS_AN_ERROR = ("Error: ", "Error executing tool ", "错误：", "错误: ")
-_SHOWS_OTHERS_TEXT = Pattern("", "log|console|error|read_|eval|exec|run|output")
+_SHOWS_OTHERS_TEXT = Pattern(
+    "", "log|console|error|issue|clipboard|translat|read_|eval|exec|run|output"
+)
 _MAY_FETCH = Pattern("", "|".join(tools.FETCHERS))
 _MAY_BE_AN_ERROR = Pattern(
     "",
@@ -84,7 +86,7 @@ def how_stopped(lines: list[str]) -> str:
 
 def _is_only_an_error(output: str) -> bool:
     """Many plugins catch their own errors, and give them as an ordinary answer."""
-    is_one_message = len(output) < BRIEF_OUTPUT and "\nError" not in output
+    is_one_message = len(output) < BRIEF_OUTPUT and "\n" not in output.strip()
     return is_an_error_object(output) or (is_one_message and output.startswith(_OPENS_AN_ERROR))
 
 

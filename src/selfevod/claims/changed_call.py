@@ -1,5 +1,6 @@
 """Finds how a failed call was changed when it next worked: a word, a variable, a script, a runner."""
 
+import re
 from itertools import pairwise
 
 from msgspec.structs import replace
@@ -28,12 +29,11 @@ SOURCE, THROUGH = "source", "through"
 IN_THE_ENVIRONMENT = {Sort.VARIABLE: "set", Sort.UNSET: "unset"}
 _ENV = Trait(Sort.WRAPPER, "env")
 _TERMINAL = Trait(Sort.OPTION, "-t")
-_ASK_FOR_A_TERMINAL = names("-t -it -ti -tt -itd -dit")
+_ASKS_FOR_A_TERMINAL = re.compile(r"--tty|-[a-z]{0,2}t[a-z]{0,2}")
 # They wait longer, give up, or leave out what was complained of.
 _ANSWER_NO_ERROR = names("--timeout --abort --quit --skip --ignore --exclude --disable --deselect")
 _WHOLE_REMEDIES = names("sudo doas nohup")  # of the wrappers
 _COMPILERS = names("cc gcc g++ c++ clang clang++")
-_SET_A_BUILD_UP = ("-std", "-l", "-pthread")  # without which sound code fails too
 _IMPORT_FAILED = ("attempted relative import", "No module named")
 _MOST_VARIABLES = 6  # as a proxy takes, in both cases
 _LONGEST_RUNNER = 6  # words
@@ -108,7 +108,10 @@ def without_a_terminal(
 ) -> tuple[str, Remedy] | None:
     """An agent's shell has none. To drop any other option may be to drop a check."""
     # The command that it runs may have a `-t` of its own.
-    had, has = (sum(a.name in _ASK_FOR_A_TERMINAL for a in one.arguments) for one in (failed, call))
+    had, has = (
+        sum(bool(_ASKS_FOR_A_TERMINAL.fullmatch(a.name)) for a in one.arguments)
+        for one in (failed, call)
+    )
     if "tty" not in words_in(failure.error) or has >= had:
         return None
     return DROP, Remedy("-t", Form(call.program, call.action, lacks=(_TERMINAL,)), call, attempt)
@@ -126,7 +129,9 @@ def with_a_word_added(
         new = [t for t in new if t.sort is not Sort.OPTION] + [Trait(Sort.OPTION, typed[0].name)]
     sort = new[0].sort
     is_of_the_environment = sort in ENVIRONMENT or new[0].name == "--env-file"
-    is_of_the_build = failed.program in _COMPILERS and new[0].name.startswith(_SET_A_BUILD_UP)
+    is_of_the_build = (
+        failed.program in _COMPILERS and new[0].name == "-std"
+    )  # sound code needs it too
     is_a_mistake = cause.nature == causes.SLIP and not (is_of_the_environment or is_of_the_build)
     are_variables = sort in ENVIRONMENT and all(trait.sort is sort for trait in new)
     if are_variables and any(t.name == t.name.lower() and "_" not in t.name for t in new):

@@ -14,6 +14,7 @@ from selfevod.claims.compare import (
     words_in,
 )
 from selfevod.claims.fix import Form, Remedy
+from selfevod.claims.option_remedies import value_of
 from selfevod.model.episode import Attempt, Episode, Invocation, Result, Sort, Trait
 from selfevod.model.signal import Failure, Scope
 
@@ -114,6 +115,8 @@ def step_that_mended(
     is_named = bool(named) and _are_kin(failed, step) and not _may_only_list(step)
     proven = is_named and not sticks and cause.nature == causes.UNKNOWN
     use = name_as_typed(step.program, step.action, step.runs_a_module)
+    if package := package_of(step):
+        use, proven = " ".join([step.program, "--filter", package, *step.action]), False
     use = " ".join([use, *_verbs_of_what_it_runs(step)])
     if not (step.action or step.is_tool) and (words := leading_words(step)[:2]):
         use, proven = " ".join([use, *words]), False  # subcommands that no list has, if they recur
@@ -132,6 +135,12 @@ def _verbs_of_what_it_runs(step: Invocation) -> list[str]:
         if verbs and all(map(str.isalpha, after_its_name[: verbs[-1]]))
         else []
     )
+
+
+def package_of(call: Invocation) -> str:
+    """In a workspace of several, where to build one is not to build another."""
+    values = (value_of(option, call) for option in ("--filter", "-F") if call.program == "pnpm")
+    return next((value.value for value in values if value), "")
 
 
 def is_launched(step: Invocation) -> bool:

@@ -5,7 +5,7 @@ from itertools import takewhile
 from rapidfuzz import fuzz
 
 from selfevod.calls import activity
-from selfevod.calls.command import Command, is_a_well_known_program
+from selfevod.calls.command import Command, is_a_well_known_program, names
 from selfevod.claims.compare import (
     added,
     changes_nothing,
@@ -18,6 +18,7 @@ from selfevod.claims.meanings import does_another_thing, sets_another_thing
 from selfevod.model.episode import Argument, Episode, Invocation, Sort, Trait
 
 LEFT_OUT, AS_OPERAND = "", "<value>"  # remedies that are no word
+_MODES = names("none all true false on off always never")
 NO_SUFFIX = Trait(Sort.WORD, "''")
 
 
@@ -53,8 +54,6 @@ def other_option(option: str, episode: Episode) -> Remedy | None:
         successors = [
             Trait(Sort.OPTION, n) for n in sorted(typed) if _takes_over(n, option, value, call)
         ]
-        if changes_nothing(gone) and option.startswith("--"):  # only its like can stand in for it
-            new, successors = ([*filter(changes_nothing, each)] for each in (new, successors))
         is_the_only_change = len(new) == 1 == len(added(call, failed, Sort.OPTION))
         if call.has(gone) or call.piped != failed.piped:
             continue
@@ -74,16 +73,16 @@ def other_option(option: str, episode: Episode) -> Remedy | None:
                 continue
             is_sure = bool(successors) or is_alike
             form = Form(call.program, call.action, (other,), (gone,))
-            # As in `--format json` for `--json`.
+            # As in `--format json` for `--json`, or `--default none` for `--disable-all`.
             its_value = value_of(other.name, call)
-            said = [its_value.value] if its_value and its_value.value == option.lstrip("-") else []
-            if not said and its_value and _is_a_new_choice(its_value, option, failed, call):
-                use = (
-                    f"{other.name} {its_value.value}"  # as in `--default none` for `--disable-all`
-                )
-                return Remedy(use, form, call, attempt)
+            modes = (_MODES if its_value != value else set()) | {option.lstrip("-")}
+            said = [its_value.value] if its_value and its_value.value in modes else []
             return Remedy(
-                " ".join([other.name, *said]), form, call, attempt, proven=is_sure or bool(said)
+                " ".join([_less_its_value(other.name), *said]),
+                form,
+                call,
+                attempt,
+                proven=is_sure or bool(said),
             )
         if not new and call.shares >= 50:
             moved = value in call.arguments and value and value.shape in ("id", "number", "secret")
@@ -97,12 +96,12 @@ def other_option(option: str, episode: Episode) -> Remedy | None:
     return None
 
 
-def _is_a_new_choice(value: Argument, option: str, failed: Invocation, call: Invocation) -> bool:
-    """The refused option took no value, and the other has one that the failed call lacked."""
-    was = value_of(option, failed)
-    is_a_switch = was is None or not was.shape or was in call.arguments
-    is_new = all(value.value != argument.value for argument in failed.arguments)
-    return is_a_switch and is_new and value.shape == "word" and not value.digest
+def _less_its_value(option: str) -> str:
+    """As `-d1` and `-f%z` have, which was one task's."""
+    has_one = (
+        len(option) > 2 and option[1].isalpha() and not (option[2].isalpha() or option[2] in "-_:")
+    )
+    return option[:2] if has_one else option
 
 
 def _is_for_one_value(other: str, option: str, failed: Invocation) -> bool:

@@ -37,6 +37,7 @@ from selfevod.claims.first_step import (
     calls_that_may_have_worked,
     is_a_step,
     may_bear_on,
+    package_of,
     prepares,
     step_that_mended,
     was_started,
@@ -56,7 +57,7 @@ from selfevod.text.markdown import code
 from selfevod.text.phrases import listed, say
 
 _ONE_SITES_ANSWER = ("forbidden", "page-missing", "rate-limited", "server-error")
-_BUILD_A_PROJECT = names("cargo go mvn gradle dotnet cmake tsc")
+_BUILD_A_PROJECT = names("cargo go mvn gradle dotnet cmake tsc terraform")
 _BY_ANOTHER_PROGRAM = (FIRST, INSTEAD, THROUGH)  # the remedy's form is not the failed call's
 _LONGEST_STEPS = 80  # characters; longer ones are named, and given whole as the example
 _OPENING = re.compile(r"(?<![<\w])[^\W\d](?:[^\W\d]|[ .](?=[^\W\d])){3,60}")
@@ -237,16 +238,17 @@ def _mended(failure: Failure, cause: causes.Cause, episode: Episode) -> tuple[st
     """What was different when the same call next worked."""
     failed = episode.failed
     is_general = _is_general(cause)
-    tried_already = {call.name for call in (failed, *episode.beside)}
+    tried_already = {(call.name, package_of(call)) for call in (failed, *episode.beside)}
     steps: list[tuple[Attempt, Invocation]] = []
     for attempt, call in calls_that_may_have_worked(episode):
-        is_alike = call.name == failed.name and (call.shares >= 80 or is_general)
+        is_the_same = (call.name, package_of(call)) == (failed.name, package_of(failed))
+        is_alike = is_the_same and (call.shares >= 80 or is_general)
         if call.worked and (is_alike or has_only_options_more(failed, call)):
             seen = [step for step in steps if step[1].worked]
             return _what_changed(failure, cause, failed, (attempt, call), seen or steps)
         if call.activity == activity.EDIT and not is_general:
             return None
-        if is_a_step(call) and call.name not in tried_already:
+        if is_a_step(call) and (call.name, package_of(call)) not in tried_already:
             steps.append((attempt, call))
     return None
 

@@ -1,13 +1,13 @@
 """Finds a failure behind `2>&1 | tail` that opens in no known way, by what the agent did next.
 
 A complaint alone may be a warning or a test's name. It was a failure if the agent then changed
-something, ran the same thing again, and the complaint was gone.
+something, ran the same thing again, and that went well.
 """
 
 from collections.abc import Iterator, Sequence
 
-from selfevod.calls import activity, causes, tools
-from selfevod.calls.errors import find_cause, is_complaint
+from selfevod.calls import activity, tools
+from selfevod.calls.errors import is_boilerplate
 from selfevod.calls.output import output_lines
 from selfevod.calls.shell import parse
 from selfevod.model.task import Call, Outcome
@@ -17,6 +17,11 @@ _WITHIN = 6  # calls
 _TRIMMERS = ("tail", "head")
 _ENDS_WELL = Pattern(
     r"\b(?:pass(?:ed|ing)?|succe\w{2,9}|done|ok|built|compiled|complete[d.!]|finished|saved|wrote)\b|成功|完成|[✓✔✅]"
+)
+# As words of their own, and not in `errors.ts`, `thiserror` or "error: 0".
+_A_FAULT = Pattern(
+    r"(?:^|[\s:\[])(?:error|fatal|failed|exception|cannot|can't|could not|unable to|not (?:found|supported))"
+    r"(?![^\s:\]!,]|: ?0\b)|(?:失败|错误)(?![：: ]{0,2}0)|无法"
 )
 _CLOSING_LINES = 3
 
@@ -29,8 +34,10 @@ def failed_before(retry: Call, earlier: Sequence[Call]) -> Iterator[Call]:
         action = call.outcome is Outcome.OK and _with_its_exit_code_lost(call.command)
         is_changed = back > 0 or call.command != retry.command
         is_retried = action and is_changed and any(c.action == action for c in parse(retry.command))
-        if is_retried and _complains(call.output) and not _complains(retry.output):
-            yield call
+        if is_retried and _complains(call.output) and not _ends_well(call.output):
+            is_in_sight = not _with_its_exit_code_lost(retry.command) or _ends_well(retry.output)
+            if is_in_sight and not _complains(retry.output):
+                yield call
 
 
 def _with_its_exit_code_lost(line: str) -> str:
@@ -43,9 +50,12 @@ def _with_its_exit_code_lost(line: str) -> str:
     return source.action if does_a_job and "2>&1" in source.args else ""
 
 
+def _ends_well(output: str) -> bool:
+    return any(map(_ENDS_WELL.search, output_lines(output)[-_CLOSING_LINES:]))
+
+
 def _complains(output: str) -> bool:
-    lines = output_lines(output)
-    if any(map(_ENDS_WELL.search, lines[-_CLOSING_LINES:])):
-        return False
-    cause, line, _ = find_cause(lines)
-    return is_complaint(line) or (cause is not causes.OTHER and not line.lower().startswith("warn"))
+    lines = (line for line in output_lines(output) if "warn" not in line.lower())
+    return any(
+        _A_FAULT.search(line) and " | " not in line and not is_boilerplate(line) for line in lines
+    )
