@@ -36,7 +36,7 @@ _SHOWS_OTHERS_TEXT = Pattern(
 _MAY_FETCH = Pattern("", "|".join(tools.FETCHERS))
 _MAY_BE_AN_ERROR = Pattern(
     "",
-    "rror|fatal|fail|not found|no such|denied|invalid|illegal|unknown|unrecogni|npm err|e: |cannot"
+    "rror|exception|fatal|fail|not found|no such|denied|invalid|illegal|unknown|unrecogni|npm err|e: |cannot"
     "|错误|未找到|无法|没有那个|錯誤|找不到|無法|無效|沒有|curl: |sudo|panic|no matches|pep 668"
     "|timeout|timed out|refused|unable|could|replaced by",
 )

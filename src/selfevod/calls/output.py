@@ -36,8 +36,11 @@ def without_own_text(text: str) -> str:
 
 
 def is_an_error_object(output: str) -> bool:
-    head = "".join(output[:60].split())
-    return head.startswith(('{"error":"', '{"error":{', '{"status":"error"', '{"ok":false'))
+    head = "".join(output[:80].split())
+    is_turned_off = head[:1] == "{" and '"disabled":true,"error":"' in head
+    return is_turned_off or head.startswith(
+        ('{"error":"', '{"error":{', '{"status":"error"', '{"ok":false')
+    )
 
 
 def unwrap_error(text: str) -> str:

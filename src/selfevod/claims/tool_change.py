@@ -44,6 +44,8 @@ _SCHEME = re.compile(r"[a-z]{2,12}:(?!//)")
 _FORM = re.compile(
     r"(?i)(?:hint|expected|format|格式)\W{1,3}(<[\w .:|/-]{1,60}>|[YMDH]{2,4}[-/:][YMDHms:/T-]{2,16})"
 )
+# The next job may need another value of such a key, so the error has to name the one that is told.
+_IS_THE_JOBS = re.compile(r"(?i)(?:target|kind|type|mode|format|method)$")
 _MOST_FIELDS = 4
 _MAY_NAME_A_PERSON = "target"  # of all the keys that make a choice, so its value is not told
 PROFILE = "profile"
@@ -220,6 +222,10 @@ class Change(Struct):
             key.name in self.call.named(Sort.CHOICE)
             and key.name != _MAY_NAME_A_PERSON
             and not HAS_SEVERAL_CHOICES.search(self.failure.error)
+            and (
+                names_it(self.failure.error, self._value(key.name))
+                or not _IS_THE_JOBS.search(key.name)
+            )
         )
         scheme = _SCHEME.match(self._value(key.name))
         return replace(

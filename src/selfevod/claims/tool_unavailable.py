@@ -247,7 +247,9 @@ def _may_be_the_tool(failure: Failure, episode: Episode) -> bool:
 
 def _is_of_this_one(error: str, key: str) -> bool:
     """As "disabled for this video" is, where the call gives a `video_id`, or "node is offline"."""
-    opening = error.lower().partition(" ")[0]
+    opening = (
+        "" if _OF_A_WHOLE_TOOL.match(error.partition(" ")[2]) else error.lower().partition(" ")[0]
+    )
     phrases = (f"{lead} {word}" for lead in ("this", "not find") for word in words_in(key))
     return f".{key.lower()}".endswith(f".{opening}") or any(p in error.lower() for p in phrases)
 
