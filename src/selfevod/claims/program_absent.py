@@ -158,9 +158,11 @@ def _once_on_path(episode: Episode) -> Remedy | None:
     for attempt, call in episode.working():
         is_by_name = call.name == failed.name and not call.named(Sort.SPELLING)
         if is_by_name and (set_up := set_up_for(failed, call, *PUT_IT_ON_PATH)):
-            script = sourced_for(failed, attempt, call)
-            use = script.use if script else set_up.name
-            return Remedy(use, Form(call.program, has=(set_up,)), call, attempt)
+            form = Form(call.program, has=(set_up,))
+            if set_up.sort is Sort.SEARCHED:
+                return Remedy(set_up.name, form, call, attempt)
+            if script := sourced_for(failed, attempt, call):
+                return replace(script, form=form)
     return None
 
 
