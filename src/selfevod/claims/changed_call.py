@@ -1,7 +1,6 @@
 """Finds how a failed call was changed when it next worked: a word, a variable, a script, a runner."""
 
 import re
-from itertools import pairwise
 
 from msgspec.structs import replace
 from rapidfuzz.distance import Prefix
@@ -13,6 +12,7 @@ from selfevod.claims.compare import (
     added,
     changes_nothing,
     names_a_stage,
+    new_after,
     runs_it_as_a_module,
     sourced_for,
     words_in,
@@ -129,9 +129,8 @@ def with_a_word_added(
         new = [t for t in new if t.sort is not Sort.OPTION] + [Trait(Sort.OPTION, typed[0].name)]
     sort = new[0].sort
     is_of_the_environment = sort in ENVIRONMENT or new[0].name == "--env-file"
-    is_of_the_build = (
-        failed.program in _COMPILERS and new[0].name == "-std"
-    )  # sound code needs it too
+    # Sound code fails too under the wrong standard.
+    is_of_the_build = failed.program in _COMPILERS and new[0].name == "-std"
     is_a_mistake = cause.nature == causes.SLIP and not (is_of_the_environment or is_of_the_build)
     are_variables = sort in ENVIRONMENT and all(trait.sort is sort for trait in new)
     if are_variables and any(t.name == t.name.lower() and "_" not in t.name for t in new):
@@ -158,8 +157,7 @@ def with_a_word_added(
     if words.count(new[0].name) > 1:
         return None  # it is given several times, and would say nothing without its values
     use = " ".join(words) if len(words) == 2 or (words and "=" in words[0]) else new[0].name
-    after_it = (after for one, after in pairwise(call.arguments) if one.name == use)
-    has_a_value = any(after.shape and after not in failed.arguments for after in after_it)
+    has_a_value = any(after.shape for after in new_after({use}, failed, call))
     lacks_its_value = has_a_value or use.endswith(("<text>", "<value>"))
     return None if lacks_its_value else (ADD, Remedy(use, form, call, attempt))
 

@@ -124,11 +124,16 @@ def changes_nothing(trait: Trait) -> bool:
     return bool(_OF_NO_EFFECT.search(trait.name))
 
 
+def new_after(options: set[str], failed: Invocation, call: Invocation) -> list[Argument]:
+    """What follows one of these in `call`, and `failed` lacked: it may be that option's value."""
+    following = (after for one, after in pairwise(call.arguments) if one.name in options)
+    return [after for after in following if after not in failed.arguments]
+
+
 def less_its_verbosity(failed: Invocation, call: Invocation) -> Invocation:
     """Agents add and drop such options as they go, beside the change that matters."""
     idle = {trait.name for trait in added(failed, call, Sort.OPTION)} & _SET_VERBOSITY
-    has_a_value = any(one.name in idle and not after.name and after not in failed.arguments for one, after in pairwise(call.arguments))  # fmt: skip
-    if has_a_value or not idle:
+    if not idle or any(not after.name for after in new_after(idle, failed, call)):
         return call
     traits = tuple(t for t in call.traits if not (t.sort is Sort.OPTION and t.name in idle))
     return replace(

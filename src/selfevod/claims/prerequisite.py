@@ -238,19 +238,22 @@ def _mended(failure: Failure, cause: causes.Cause, episode: Episode) -> tuple[st
     """What was different when the same call next worked."""
     failed = episode.failed
     is_general = _is_general(cause)
-    tried_already = {(call.name, package_of(call)) for call in (failed, *episode.beside)}
+    tried_already = set(map(_job_of, (failed, *episode.beside)))
     steps: list[tuple[Attempt, Invocation]] = []
     for attempt, call in calls_that_may_have_worked(episode):
-        is_the_same = (call.name, package_of(call)) == (failed.name, package_of(failed))
-        is_alike = is_the_same and (call.shares >= 80 or is_general)
+        is_alike = _job_of(call) == _job_of(failed) and (call.shares >= 80 or is_general)
         if call.worked and (is_alike or has_only_options_more(failed, call)):
             seen = [step for step in steps if step[1].worked]
             return _what_changed(failure, cause, failed, (attempt, call), seen or steps)
         if call.activity == activity.EDIT and not is_general:
             return None
-        if is_a_step(call) and (call.name, package_of(call)) not in tried_already:
+        if is_a_step(call) and _job_of(call) not in tried_already:
             steps.append((attempt, call))
     return None
+
+
+def _job_of(call: Invocation) -> tuple[str, str]:
+    return call.name, package_of(call)
 
 
 def _is_general(cause: causes.Cause) -> bool:

@@ -127,14 +127,13 @@ class PythonEnvironment(Fix, frozen=True):
 
     @property
     def scope(self) -> Scope:
-        is_own = self.fault == MODULE or (
-            self.remedy
-            and (
-                is_local(self.remedy.use)
-                or any(t.sort is Sort.SOURCED for t in self.remedy.form.has)
-            )
-        )
+        is_local_remedy = self._activates or (self.remedy and is_local(self.remedy.use))
+        is_own = self.fault == MODULE or is_local_remedy
         return Scope.PROJECT if is_own else Scope.MACHINE
+
+    @property
+    def _activates(self) -> bool:
+        return self.remedy is not None and any(t.sort is Sort.SOURCED for t in self.remedy.form.has)
 
     @property
     def alone(self) -> Need:
@@ -186,7 +185,7 @@ class PythonEnvironment(Fix, frozen=True):
         )
         if self.remedy.form.has == (Trait(Sort.SOURCED),):
             phrase = "in-conda"
-        elif any(trait.sort is Sort.SOURCED for trait in self.remedy.form.has):
+        elif self._activates:
             phrase = "sourced"
         elif self.fault == MANAGED and "venv" in self.remedy.use:
             phrase = "in-a-venv"
