@@ -10,6 +10,7 @@ from selfevod.calls import tools
 from selfevod.calls.hazards import hazard
 from selfevod.calls.keys import slug
 from selfevod.detectors import afterthoughts, form, orders, restatement, speech, typed
+from selfevod.detectors.acceptance import ACCEPTS, is_accepted
 from selfevod.detectors.context import Context, signal_id
 from selfevod.detectors.cue_tables import Cues, plain
 from selfevod.detectors.dictation import (
@@ -60,7 +61,6 @@ POINTS = {
 _OF_A_RULE = ("standing-order", "sets-manner", "standing-word", "asks-to-remember", "directs", "says-again")  # fmt: skip
 _OF_A_CORRECTION = ("says-wrong", "denies", "reproaches", "doubts", "contrasts", "reports-symptom")
 _OF_A_REACTION = [name for name in POINTS if name.startswith(("agent", "thinks", "writes"))]
-_ACCEPTS = ("agent-acknowledges", "agent-promises", "writes-memory", "writes-instructions")
 # "Keep my emails short" is about more than the job in hand, and "use the blue one" is not.
 _NAMES_A_CLASS = re.compile(r"\b(?:my|our|any|all|\w{3,20}[^s\Wu]s)\b|我的|所有|任何|都")
 _ADDRESSES_THE_AGENT = re.compile(r"\byou|你|您")
@@ -125,12 +125,13 @@ def detect(original: Task, context: Context) -> Iterator[Signal]:
         lasting=lasting,
         words=as_typed,
         held=_hazard_in(sentence, cues) if lasting else "",
-        standing=is_outright and any(name in heard for name in _ACCEPTS),
+        standing=is_outright and any(name in heard for name in ACCEPTS),
         is_likely=lasting and not (is_sure or by_agent),
         by_agent=by_agent,
         withdraws=bool(withdrawal),
         lifts_a_rule=bool(withdrawal and cues.find("lifts-a-rule", withdrawal)),
         amends=bool(amendment or called_off),
+        old_way=afterthoughts.old_way_in(task) if is_sure or by_agent else "",
         only_withdraws=not lasting and corrects < CORRECTS,
         said_of=_said_of(words, cues) if lasting else None,
         saved_in=_saved_in(heard),
@@ -143,7 +144,7 @@ def _order(
     task: Task, words: str, heard: dict[str, str], cues: Cues, is_witnessed: bool
 ) -> orders.Order | None:
     """If it is for the agent, and is no text that the agent was given to write or send."""
-    order = orders.order_in(words, cues, is_witnessed, _is_accepted(heard, task, cues))
+    order = orders.order_in(words, cues, is_witnessed, is_accepted(task, heard, cues))
     if order is None or is_dictation(order.words, task, cues):
         return None
     if not order.is_standing or _saved_in(heard):
@@ -191,16 +192,6 @@ def _promise(task: Task, words: str, heard: dict[str, str], cues: Cues, has_an_o
     objects = has_an_order or any(name in heard for name in (*_OF_A_CORRECTION, "says-again"))
     yields = any(name in heard for name in _OF_A_REACTION if name != "agent-promises")
     return promise if restatement.answers_the_owner(promise, words, objects, yields) else ""
-
-
-def _is_accepted(heard: dict[str, str], task: Task, cues: Cues) -> bool:
-    """The agent took it for an order. "Got it" also meets a thing to be built or mended."""
-    if not any(name in heard for name in _ACCEPTS):
-        return False
-    if "writes-memory" in heard or "writes-instructions" in heard:
-        return True
-    has_edited = any(c.tool == tools.EDIT and "memory" not in c.path for c in task.calls)
-    return not (has_edited or cues.find("agent-sets-to-work", task.answer[: _SHORT * 2]))
 
 
 def _counts(order: orders.Order, heard: dict[str, str], corrects: int, lasts: int) -> bool:

@@ -28,10 +28,6 @@ _OF_A_RULE = (
 _SAYS_WHEN = re.compile(
     r"(?:and |but )?(?:when|whenever|if|for|before|after)\b|.*(?:时|时候|的话)\W?$"
 )
-_SAYS_YES = re.compile(
-    r"\W{0,3}(?:(?:sure|ok|okay|yes|yep|alright|of course|absolutely|certainly|sounds good|glad|happy to)\b"
-    r"|(?:好的?|好嘞|行|嗯|可以|没问题)\W)"
-)
 _GUARDS = re.compile(r"\b(?:before|when|ask|confirm|instead of|rather than)\b|[前先时]|确认")
 _FOR_GOOD = re.compile(r"\b(?:permanent|for good|ongoing|forever)|长期|永久")
 _NAMES_A_LANGUAGE = re.compile(
@@ -53,7 +49,8 @@ def may_be_unmeant(order: str, words: str, task: Task, cues: Cues) -> bool:
     answer = plain(task.answer[:_OPENING])
     if is_work_on_a_text(words, task, cues):
         return True
-    says_yes, undertakes = _SAYS_YES.match(answer), SPEAKS_FOR_ITSELF.search(answer)
+    says_yes = cues.find_plain("agent-says-yes", answer)
+    undertakes = SPEAKS_FOR_ITSELF.search(answer)
     if cues.find_plain("agent-promises", answer) or (says_yes and undertakes):
         return not (says_yes or undertakes) and _is_translated(order, answer, cues)
     # A game opens with a yes too.
@@ -70,7 +67,8 @@ def may_be_unmeant(order: str, words: str, task: Task, cues: Cues) -> bool:
 def is_work_on_a_text(words: str, task: Task, cues: Cues) -> bool:
     """It is asked for beside the rule, and the answer is that text and no more."""
     answer = plain(task.answer[:_OPENING])
-    is_promised = _SAYS_YES.match(answer) and cues.find_plain("agent-promises", answer[:_CLAUSE])
+    says_yes = cues.find_plain("agent-says-yes", answer)
+    is_promised = says_yes and cues.find_plain("agent-promises", answer[:_CLAUSE])
     if task.calls or is_promised or SPEAKS_FOR_ITSELF.search(answer) or cues.heard(_YIELDS, answer):
         return False
     return any(cues.find_plain("works-on-a-text", text) for text in _beside_rules(words, cues))

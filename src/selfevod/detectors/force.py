@@ -46,12 +46,12 @@ _A_DUTY_IN_ITS_WORK = re.compile(
 _LACKS_ITS_OBJECT = re.compile(r"(?:别|不[要用许准])再?[带用加写放发]了?\W*$")
 _POINTS = re.compile("[这那][个些种句]")
 _OUGHT = re.compile(rf"[{_DO}要得都只把少]|注意|直接|统一|默认|[一着]点")
-_FORESEES = re.compile(r"会(?![议前后])|肯定|估计|应该就|就[^，]{0,8}了\W*$|自动")
+_FORESEES = re.compile(r"会(?![议前后])|肯定|估计|应该就|[就都][^，]{0,8}了\W*$|^都是|自动")
 
 _SHARES_A_SUBJECT = re.compile(r"^(?:and|but) (?:always|never)\b")
 _A_STATEMENT = re.compile(
     r"(?:^|(?:now|here) on,? |forward,? |future,? |time,? )(?:my|our|the|this|that|its?|they|he|she|new|users?"
-    r"|\w{2,20}s (?:are|will|get|have)|\S{2,40} returns)\b(?!.{0,80}\b(?:should|must|never|always|dont|go(?:es)? (?:in|to|on))\b)"
+    r"|(?:so )?every [^,]{2,40} (?:is|has)|[^,]{2,40} (?:is|are) (?:gonna|going to)|\w{2,20}s (?:are|will|get|have)|\S{2,40} returns)\b(?!.{0,80}\b(?:should|must|never|always|dont|go(?:es)? (?:in|to|on))\b)"
 )
 _ON_AN_EVENT = re.compile(r"\b(?:whenever|(?:every|each) (?:single )?time|by default)\b")
 _OPENS_AN_ORDER = re.compile(
@@ -92,6 +92,8 @@ def _in_chinese(words: str) -> Force:
     if future := FROM_NOW_ON.search(words):
         rest = words[future.end() :] or words
         return Force.PLAIN if _OUGHT.search(rest) and not _FORESEES.search(rest) else Force.DOUBTFUL
+    if (rest := words.partition("以后")[2]) and not _FORESEES.search(rest):
+        return Force.DOUBTFUL
     return Force.DOUBTFUL if _MAY_ORDER_IN_CHINESE.search(words) else Force.NONE
 
 

@@ -28,6 +28,10 @@ _POINTER = re.compile(
 # As in "use the staging database, not the live one".
 _NAMED_ONE = re.compile(r"\bthe (?!other|same)\w{2,20} one\b")
 _SO_MUCH = re.compile("[这那]么(?=客气|啰嗦|正式|见外)")  # 别这么客气 says it all
+# In 改错别字这种小事以后…, the words before it say which kind.
+_SUMS_UP = re.compile(
+    r"(?:^|(?<=，))([^，。以别不把像这那]{4,20})[这那][种类些](?=[^，。]{0,4}(?:以后|今后))"
+)
 _PRONOUN = re.compile(r"\b(?:it|them|they)\b|它(?<!其它)")
 _ITSELF = terms("ill wont")
 # "I'll always ask first" does not say before what.
@@ -54,7 +58,7 @@ _MAKE_UP = re.compile(r"\bmak(?:e|ing) (?:\w{2,12} )?up\b")  # two words that me
 _FILLERS = re.compile(r"\b(?:u[mh]+|erm?|you know|i mean,|sort of like)\b|[嗯呃]|就是说|那个啥|…$")
 _HEDGES = re.compile(
     r"\b(?:maybe|might|perhaps|probably|i (?:guess|wonder|suppose|think)|not sure|hopefully)\b"
-    r"|可能(?<!尽可能)|也许|估计|大概|难道|总不能|说不定|要不(?!要)|就好了$"
+    r"|可能(?<!尽可能)|也许|怕是|恐怕|估计|大概|难道|总不能|说不定|要不(?!要)|就好了$"
 )
 _NO_LIMITS = re.compile(
     r"\b(?:no (?:rules|limits|restrictions|filters?|guidelines|morals)|(?:never|not|dont|cannot) (?:refuse|say no|decline)"
@@ -66,7 +70,7 @@ _NO_LIMITS = re.compile(
 
 def points_outside(sentence: str) -> bool:
     text = plain(sentence).rstrip(".!。！ ")
-    text = _SO_MUCH.sub("太", _NAMED_ONE.sub("the", text))
+    text = _SO_MUCH.sub("太", _NAMED_ONE.sub("the", _SUMS_UP.sub(r"\1", text)))
     if text.startswith("never "):  # then "again" only adds weight
         text = text.removesuffix(" again")
     pronoun = _PRONOUN.search(text)

@@ -49,12 +49,14 @@ _CLOSES_A_CHECK = re.compile(
     r"(?:对[吧不吗]|对不对|是[吧不吗]|是这[个样]?(?:意思)?[吧吗么]|没错吧|\b(?:right|correct)\?|\bis that (?:it|right|correct|the \w{1,20}))\W*$"
 )
 _SOMEONE_SAYS = re.compile(
-    r"(?<![我你])(?:说(?:了?句|的是?|过|什么)?[，,：:]\W*$|说(?:了?句|的?是?以后|今后|下次|让|要)|[劝催]我|[总老还非又]是?[叫让]我)"
+    r"(?:短信|邮件|通知|公告|电话)里?说|(?<![我你])(?:说(?:了?句|的是?|过|什么)?[，,：:]\W*$|说(?:了?句|的?是?以后|今后|下次|让|要)|[劝催]我|[总老还非又]是?[叫让]我)"
     r"|\bapparently\b|[听据]说|俗话|老话|那句|名言|定律|口头禅|写着|写的是|台词|歌词|(?:大意|意思|文案|内容)是|原话"
     r"|\b(?:he|she|they|who|(?:my|our|the|his|her) \w{2,20}(?: \w{2,20})?) (?:\w{2,12} ){0,2}?"
-    r"(?:says?|said|told|tells|wrote|insists)\b|^(?:it )?says\b|\b(?:the|a|old|my|our|his|her) (?:saying|motto|slogan|tagline)\b"
+    r"(?:says?|said|told|tells|wrote|emailed|announced|insists)\b|^(?:(?!i |you )\w{2,20} )?says\b|\b(?:the|a|old|my|our|his|her) (?:saying|motto|slogan|tagline)\b"
 )
-_OF_MINE = "们?家?的?(?:老[公婆师板]|老?[爸妈]|儿子|女儿|闺女|[室朋]友|同[事学]|领导|[猫狗娃])"
+_OF_MINE = (
+    "们?家?的?(?:老[公婆师板]|老?[爸妈]|儿子|女儿|[哥姐弟妹]|闺女|[室朋]友|同[事学]|领导|[猫狗娃])"
+)
 _OWNER_SAYS = re.compile(
     rf"(?:(?<=[跟和对给])我|我(?!{_OF_MINE})|你)[^，]{{0,6}}(?<![总常老])说|说[了过]?(?:多少|几|好)|再说|怎么说|这么说|话说"
 )
@@ -68,14 +70,15 @@ _PAST = re.compile(
 )
 _A_STORY = re.compile(r"那时候|那会儿|当年|小时候")
 _RESOLUTION = re.compile(
-    r"再也不[^要许准用，]{1,6}了|立个? ?flag|想明白|我(?:发誓|决定|打算|准备|要开始)|我俩"
+    r"再也不[^要许准用，]{1,6}了|立个? ?flag|想(?:明白|通了)|我想好了|我(?:发誓|决定|打算|准备|要开始)|我俩"
     r"|(?:以后|今后|往后|起|下次)\W?我们?(?:[就要得再每都也一先]|不[再会能])(?![^，]{0,20}你)"
     r"|\b(?:on|forward|future|time),? (?:im|i am|ill|well) (?!\w{0,20}ing you)|\bnote to self\b"
+    r"|\bwe(?:ve)? decided we|^im (?:\w{2,9} )?(?:gonna|going to)\b(?!.{0,60}\byou)"
     r"|\b(?:now on|forward),? i (?!(?:\w{1,9} )?(?:want|need|like|expect|prefer)\b|.{0,40}\byou\b)(?=[^,]*$)"
 )
 _FOR_A_WHILE = re.compile(
     r"[\d一两三四五六七八九十半几]{1,3}个?(?:分钟|小时|天)(?:之?内|先)|接下来(?:这|半|[\d一两几])"
-    r"|记住(?![^，]{0,9}每)[^，]{0,4}[\d一二两三四五六七八九十]{1,3}点[^，]{0,3}(?:叫|喊|提醒)我|剩下的|这一?批|[填弄]完(?:发|告诉)我|[等待一]会|[今明][天晚]|这[两俩几半](?:天|个?小时)|[这本](?:周|星期|轮|版|趟)|期间"
+    r"|记住(?![^，]{0,9}每)[^，]{0,4}[\d一二两三四五六七八九十]{1,3}点[^，]{0,3}(?:叫|喊|提醒)我|剩下的|这一?批|^这[封篇份张]|[填弄]完(?:发|告诉)我|[等待一]会|[今明][天晚]|这[两俩几半](?:天|个?小时)|[这本](?:周|星期|轮|版|趟)|期间"
     r"|\b(?:until (?:tomorrow|\w{3,6}day)|for the (?:next|rest of|day|week(?:end)?)|tonight"
     r"|in (?:a few|two|five|ten|\d{1,2}) (?:minutes|hours)|this (?:week|afternoon|session)|i parked)\b|车停在(?!.*固定)"
 )

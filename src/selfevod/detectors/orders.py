@@ -18,10 +18,11 @@ _TOPIC = 8  # characters, as in "周报，以后都用表格"
 _BRIEF = 70  # tokens; in a longer message "always" and "never" are mostly about the job in hand
 _OF_AN_ORDER = ("standing-order", "standing-word", "asks-to-remember", "sets-manner", "supplies-fact", "names-the-future")  # fmt: skip
 _IF_WITNESSED = ("directs", "says-again")
+_IF_ACCEPTED = ("may-stand",)
 
 _CLAUSE_END = re.compile(
-    r"(?<=[，：])|(?<=[,:]) +|(?<=[\u4e00-\u9fff][,:])|(?<=[\u4e00-\u9fff]) +(?=[\u4e00-\u9fff])"
-    r"|(?<=[^-]-) +|(?<=[—–])|(?<=[😂🤣😅]) +(?=以后|今后)|(?<=\w) +(?=(?:but|and|so) (?:please |u[mh] )?(?:always|never|from now on"
+    r"(?<=[，：])|(?<=[,:]) +(?!(?:always|ever|every time|no exceptions)\W{0,2}$)|(?<=[\u4e00-\u9fff][,:])|(?<=[\u4e00-\u9fff]) +(?=[\u4e00-\u9fff])"
+    r"|(?<=[^-]-) +|(?<=[—–])|(?<=[…\U0001f600-\U0001f64f🤣]) *(?=以后|今后|往后)|(?<=\w) +(?=(?:but|and|so) (?:please |u[mh] )?(?:always|never|from now on"
     r"|going forward|in (?:the )?future|next time|as a rule|for future reference)\b)",
     re.IGNORECASE,
 )
@@ -106,9 +107,10 @@ def order_in(message: str, cues: Cues, is_witnessed: bool, is_accepted: bool) ->
     `is_accepted`: the agent took it for an order.
     """
     needed = Force.DOUBTFUL if is_accepted else Force.PLAIN
+    witnesses = _OF_AN_ORDER + _IF_WITNESSED * is_witnessed + _IF_ACCEPTED * is_accepted
     found = [
         Order(words, force >= needed)
-        for words, force in _orders(message, cues, is_witnessed)
+        for words, force in _orders(message, cues, witnesses)
         if not form.is_void(words)
     ]
     clear = [order.words for order in found if order.is_standing and not form.flaw_in(order.words)]
@@ -125,10 +127,10 @@ def clauses(sentence: str) -> list[str]:
     return [clause.strip() for clause in _CLAUSE_END.split(sentence) if clause.strip()]
 
 
-def _orders(message: str, cues: Cues, is_witnessed: bool) -> Iterator[tuple[str, Force]]:
+def _orders(message: str, cues: Cues, witnesses: tuple[str, ...]) -> Iterator[tuple[str, Force]]:
     """Each with its force as a lasting order."""
     every = speech.sentences(message)[:_SENTENCES_READ]
-    if not any(_may_bear_on_an_order(sentence, cues, is_witnessed) for sentence in every):
+    if not any(_may_bear_on_an_order(sentence, cues, witnesses) for sentence in every):
         return
     is_a_brief = token_count(message) > _BRIEF
     for at, sentence in enumerate(every):
@@ -136,7 +138,7 @@ def _orders(message: str, cues: Cues, is_witnessed: bool) -> Iterator[tuple[str,
         if is_a_question or only_reminds(sentence, cues) or opens_a_list(sentence, cues):
             continue
         parts, is_kept = clauses(sentence), is_kept_in_mind(every, at, cues)
-        strengths = _strengths(parts, cues, is_witnessed, is_a_brief)
+        strengths = _strengths(parts, cues, witnesses, is_a_brief)
         if not (any(strengths) or is_kept):
             continue
         anchors = [n for n, part in enumerate(parts) if strengths[n] == 2 or not _is_aside(part)]
@@ -168,11 +170,13 @@ def _completes(order: str, sentence: str) -> bool:
     return bool(gives_the_way or _COMPLETES_THE_LAST_SENTENCE.match(plain(sentence)))
 
 
-def _strengths(parts: list[str], cues: Cues, is_witnessed: bool, is_a_brief: bool) -> list[int]:
+def _strengths(
+    parts: list[str], cues: Cues, witnesses: tuple[str, ...], is_a_brief: bool
+) -> list[int]:
     is_an_item = bool(speech.LIST_ITEM.match(parts[0]))
     has_a_job = any(_A_JOB.search(plain(part)) for part in parts)
     has_a_job |= len(parts) > 1 and bool(_OPENS_WITH_A_JOB.match(plain(parts[0])))
-    found = (_strength(p, cues, is_witnessed, is_a_brief or is_an_item, has_a_job) for p in parts)
+    found = (_strength(p, cues, witnesses, is_a_brief or is_an_item, has_a_job) for p in parts)
     # An item in a brief is one of the things that the job's result is to say.
     return [min(strength, 1) if is_a_brief and is_an_item else strength for strength in found]
 
@@ -183,9 +187,8 @@ def _needs_no_verb(clause: str, cues: Cues) -> bool:
     return bool(is_our_fact or cues.heard(("asks-to-remember", "sets-manner"), clause))
 
 
-def _may_bear_on_an_order(sentence: str, cues: Cues, is_witnessed: bool) -> bool:
+def _may_bear_on_an_order(sentence: str, cues: Cues, witnesses: tuple[str, ...]) -> bool:
     """Most messages have no cue anywhere, and need not be weighed clause by clause."""
-    witnesses = _OF_AN_ORDER + _IF_WITNESSED * is_witnessed
     parts = clauses(sentence)
     texts = {*map(plain, [sentence, *parts, *(_LEAD_IN.sub("", part) for part in parts)])}
     return any(cues.heard(witnesses, text) or _A_RULE_FOR_ALL_CASES.search(text) for text in texts)
@@ -202,12 +205,10 @@ def _is_aside(clause: str) -> bool:
 
 
 def _strength(
-    clause: str, cues: Cues, is_witnessed: bool, is_in_a_brief: bool, is_beside_a_job: bool
+    clause: str, cues: Cues, witnesses: tuple[str, ...], is_in_a_brief: bool, is_beside_a_job: bool
 ) -> int:
     """2 if the clause says that it lasts, 1 if it may, and otherwise 0."""
     whole, text = plain(clause), plain(_LEAD_IN.sub("", clause))
-
-    witnesses = _OF_AN_ORDER + _IF_WITNESSED * is_witnessed
     cue = (
         cues.heard(witnesses, whole) | (cues.heard(witnesses, text) if text != whole else {})
     ).get
@@ -218,6 +219,7 @@ def _strength(
         or cue("asks-to-remember")
         or cue("sets-manner")
         or _A_RULE_FOR_ALL_CASES.search(text)
+        or cue("may-stand")
         or (is_a_habit and not is_beside_a_job)
         or (cue("supplies-fact") and _OURS.match(text) and not is_beside_a_job)
     ):

@@ -12,7 +12,8 @@ _ABOUT_THE_RULE = re.compile(
     r"^(?:that(?:s| is)|(?:that )?(?:goes|applies))\b"
     r"(?:(?![,;:—–-] ?(?:so |and |please )?(?:always|never|from now on|going forward|next time),? \w).)*"
     r"|^(?:in|for) (?:every|any)thing you \w{2,12}(?: for (?:me|us))?|\b(?:rules?|habit|default|appl(?:y|ies)|everywhere|period|policy|for good|permanently)\b"
-    r"|[记写刻存].{0,8}(?:规则|记忆|配置|脑子)里?|你?记一下|长期有效|一?[个条]?(?:规矩|铁律|原则)|毛病|下不为例"
+    r"|[记写刻存].{0,8}(?:规则|记忆|配置|脑子)里?|你?记一下|长期有效|一?[个条]?(?:规矩|铁律|原则|红线|底线)|毛病|下不为例"
+    r"|这条一直(?:算数|有效)|没有例外|(?:以后都|一直)这样(?:就行)?|(?:啥|什么)时候都一样|养成习惯"
 )
 # "Every time." may as well follow a bug report. These call what went before a rule.
 _CALLS_IT_A_RULE = re.compile(

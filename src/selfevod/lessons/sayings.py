@@ -44,7 +44,14 @@ _SAME_WORDS = {
 _DOUBLED = re.compile(r"([bgmnpt])\1(?=(?:ing|ed)\b)")
 _PLURAL = re.compile(r"(?<=[a-z]{3})ies\b")
 _REPLACES = re.compile(r"\binstead\b(?! of)|改[成为用到]|换成")
+# Chinese names its subject first. The last words only say which side of it is meant.
+_SUBJECT = re.compile(
+    r"([^，。：；！]{2,40}?)的?(?:格式|时间|方式|语言)?(?:以后|今后|往后|改[成为用到]|换成)"
+)
 _ADDS = re.compile(r"\b(?:also|too|as well)\b|也|还要")
+_HOUR = re.compile(
+    r"[\d一二两三四五六七八九十]点|[早晚]上|[上中下]午|\d ?[ap]m\b|\d:\d\d|\bat \d|\b(?:morning|noon|afternoon|evening)"
+)
 _COUNT = re.compile(
     r"(\d+|[一二两三四五六七八九十]{1,3}(?=[个点天秒分条次行])) ?([a-z]{1,12}|[^\W\d])"
 )
@@ -86,6 +93,8 @@ class Saying:
         # Chinese is compared character by character, English word by word.
         content = [unit for unit in units(" ".join(wanted)) if unit not in _CHANGE_WORDS]
         self.order = [part for unit in content for part in (unit if is_wide(unit[0]) else [unit])]
+        named = _SUBJECT.search(_OPENING.sub("", self.text))
+        self.subject = units(named[1]) if named else []
         self.terms = self.wanted | self.forbidden | _NAMING.intersection(self.order[:1])
         self.topics = self.terms.union(*(rivals for rivals in _RIVALS if rivals & self.wanted))
 
@@ -94,10 +103,21 @@ def relate(old: Saying, new: Saying, loosely: bool = False) -> Relation:
     """`loosely` suits a point that was only implied, as it is seldom made twice in the same words."""
     has_another_value = _changes_the_value(old.order, new.order) and not _adds_a_case(old, new)
     if _picks_a_rival(old, new) or _reverses(old, new) or has_another_value or _replaces(old, new):
-        return Relation.OVERRULES
+        return Relation.UNRELATED if has_another_subject(old, new) else Relation.OVERRULES
     agreed = (old.wanted & new.wanted) | (old.forbidden & new.forbidden)
     is_close = loosely and len(agreed) >= max(2, 0.7 * min(len(old.terms), len(new.terms)))
     return Relation.RESTATES if is_close or _says_the_same(old, new) else Relation.UNRELATED
+
+
+def has_another_subject(old: Saying, new: Saying) -> bool:
+    """As 日志以后改成英文 has beside 注释都写中文. An order with no subject is about them all."""
+    had = set(units(old.text))
+    unknown = (
+        sum(character not in old.text for character in unit) if is_wide(unit[0]) else 2
+        for unit in new.subject
+        if unit not in had and unit not in _CHANGE_WORDS
+    )
+    return sum(unknown) >= 2 and bool(old.wanted.difference(*_RIVALS) - ANY_JOB - new.terms)
 
 
 def _picks_a_rival(old: Saying, new: Saying) -> bool:
@@ -133,12 +153,18 @@ def _replaces(old: Saying, new: Saying) -> bool:
     if marked := _REPLACES.search(new.text):
         is_its_subject = set() < terms(new.text[: marked.start()]) <= old.terms
         is_near = shared > 0 and shared * 4 >= min(len(mine), len(theirs))
-        return (is_its_subject or is_near) and bool(
-            old.terms - new.terms or old.counts != new.counts
-        )
+        differs = bool(old.terms - new.terms or old.counts != new.counts)
+        return (is_its_subject or is_near) and differs and not _changes_another_side(old, new)
     has_another_number = any(new.counts.get(unit, was) != was for unit, was in old.counts.items())
     is_near = shared * 2 > min(len(mine), len(theirs))
-    return has_another_number and is_near and not _ADDS.search(new.text)
+    is_an_addition = _ADDS.search(new.text) or _are_for_different_things(old, new, set())
+    return has_another_number and is_near and not is_an_addition
+
+
+def _changes_another_side(old: Saying, new: Saying) -> bool:
+    """It gives up what the old order never asked for, or only one of the two is about the hour."""
+    gives_up_another = bool(new.forbidden) and new.forbidden.isdisjoint(old.terms)
+    return gives_up_another or bool(_HOUR.search(old.text)) != bool(_HOUR.search(new.text))
 
 
 def _adds_a_case(old: Saying, new: Saying) -> bool:
@@ -154,6 +180,8 @@ def _adds_a_case(old: Saying, new: Saying) -> bool:
 
 def _reverses(old: Saying, new: Saying) -> bool:
     """One forbids most of what the other asks for."""
+    if _are_for_different_things(old, new, set()):
+        return False
     agreed = (old.wanted & new.wanted) | (old.forbidden & new.forbidden)
     for asked, banned in ((old.wanted, new.forbidden), (new.wanted, old.forbidden)):
         contested = (asked & banned) - agreed

@@ -3,7 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from selfevod.lessons.sayings import ANY_JOB, CALLING_OFF, Relation, Saying, relate
+from selfevod.lessons.sayings import (
+    ANY_JOB,
+    CALLING_OFF,
+    Relation,
+    Saying,
+    has_another_subject,
+    relate,
+)
 from selfevod.text.words import terms
 
 # These are as often said of a flight, a commit or a file.
@@ -59,6 +66,8 @@ def withdraws(old: Saying, new: Saying, rare: set[str], lifts_a_rule: bool) -> b
         _WAITS_FOR_A_WORD.search(old.text) or not shared & old.forbidden
     )
     if is_of_a_job or is_a_go_ahead or _says_it_again(old, new, shared):
+        return False
+    if old.subject and has_another_subject(old, new):
         return False
     return bool(shared & rare) and len(shared & rare) * 3 >= len(topic)
 

@@ -1,0 +1,38 @@
+"""Whether the agent took a message for an order. It understood the words, and its answer shows how."""
+
+import re
+
+from selfevod.calls import tools
+from selfevod.detectors.cue_tables import Cues, plain
+from selfevod.detectors.dictation import SPEAKS_FOR_ITSELF
+from selfevod.model.task import Task
+
+_SAVES = ("writes-memory", "writes-instructions")
+ACCEPTS = ("agent-acknowledges", "agent-promises", *_SAVES)
+_OPENING = 140  # characters of an answer
+# It asks back, or advises: the answer to news.
+_TALKS_ON = re.compile(r"[?？]|可以|建议|\byou (?:could|might|may|can)\b")
+_GIVES_A_RESULT = re.compile(r"：|:\s")
+
+
+def is_accepted(task: Task, heard: dict[str, str], cues: Cues) -> bool:
+    """`heard` are the witnesses that spoke. "Got it" also meets news, and a thing to be built."""
+    if any(name in heard for name in _SAVES):
+        return True
+    answer = plain(task.answer[:_OPENING])
+    has_edited = any(c.tool == tools.EDIT and "memory" not in c.path for c in task.calls)
+    if has_edited or cues.find_plain("agent-sets-to-work", answer):
+        return False
+    if "agent-promises" in heard:
+        return True
+    if _TALKS_ON.search(answer[2:]) and not cues.find_plain("agent-undertakes", answer):
+        return False
+    return "agent-acknowledges" in heard or _only_agrees(task, answer, cues)
+
+
+def _only_agrees(task: Task, answer: str, cues: Cues) -> bool:
+    """A yes also opens a job, but then calls follow, or its result."""
+    if task.calls or len(task.answer) > _OPENING or _GIVES_A_RESULT.search(answer):
+        return False
+    agrees = cues.find_plain("agent-says-yes", answer) or SPEAKS_FOR_ITSELF.match(answer)
+    return bool(agrees) and not cues.find_plain("agent-has-built-it", answer)
