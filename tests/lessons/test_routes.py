@@ -362,3 +362,20 @@ def test_scripts_given_to_tools_are_no_route(home):
         )
 
     assert routes(home, check("ledger"), check("palette")) == []
+
+
+def test_setting_the_version_is_a_step_of_a_release(home):
+    steps = ["npm version patch", "./tools/bundle.sh", "npm publish"]
+    for _ in range(3):
+        home.session([user("Release it."), *map(sh, steps), say("Done.")])
+    home.run("scan")
+    assert "`npm version patch`" in home.told()
+
+
+def test_two_queries_of_a_database_are_no_route(home):
+    for number in (1, 22):
+        queries = ["select name from sqlite_master", f"select email from users where id={number}"]
+        calls = [sh(f'sqlite3 app.db "{query}"', "one row") for query in queries]
+        home.session([user("Look it up."), *calls, say("Done.")])
+    home.run("scan")
+    assert not home.told()

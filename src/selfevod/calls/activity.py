@@ -44,8 +44,9 @@ _EVERYDAY = names(
 _PACKAGE_MANAGERS = names("pipx conda mamba poetry gem bundle composer dnf yum winget choco scoop")
 _EVERYDAY_TOOLS = names("browser message send spawn agent task delegate question tts subagents")
 _NOTABLE_ACTIONS = frozenset(
-    ("git tag", "git cherry-pick", "npm publish", "npm version", "pnpm publish", "cargo publish")
+    ("git tag", "git cherry-pick", "npm publish", "pnpm publish", "cargo publish")
 )
+_SET_A_VERSION = names("npm pnpm yarn poetry uv hatch")
 _SCRIPT_NAMES_EVERYONE_KNOWS = names("build dev start install clean all")
 _ASKS_FOR_HELP = names(
     "--help --version -version --dry-run --dryrun --dry-run=client --dry-run=server --simulate --noop "
@@ -126,6 +127,8 @@ def of_command(command: Command) -> int:
         return EVERYDAY
     if command.is_incidental or program in _LOOKERS or asks_for_help(command):
         return LOOK
+    if program in _SET_A_VERSION and _sets_a_version(command.own_args):
+        return NOTABLE
     if program == "git" and _only_lists(command):
         return LOOK
     has_packages = program in _EVERYDAY or program in _PACKAGE_MANAGERS or command.is_interpreter
@@ -168,6 +171,10 @@ def _of_action(name: str) -> int:
     if words & _LOOKING_VERBS:
         return LOOK
     return EVERYDAY if words & _EVERYDAY_TOOLS else NOTABLE
+
+
+def _sets_a_version(args: list[str]) -> bool:
+    return args[:1] == ["version"] and not {"-s", "--short", "--json"}.issuperset(args[1:])
 
 
 def _only_lists(git: Command) -> bool:

@@ -49,6 +49,7 @@ _OTHER_VERBS = names(
 _ONE_LEVEL = names("git pip cargo go brew apt apt-get dnf yum systemctl make adb")
 # Their second word says what is done.
 _GROUPS = names("mod work submodule lfs worktree services stash remote")
+_OF_CONTAINERS = names("compose system image container volume network buildx")
 _CLOUDS = names("aws az gcloud")  # all of whose subcommands are groups
 _RUNNERS = names("run exec dlx")
 _LAUNCHERS = (
@@ -270,12 +271,18 @@ def _subcommands(program: str, args: list[str]) -> list[str]:
             return [*found, base_name(word)[:60]]
         # A noun before a verb is a subcommand too, as in `plotbbs topic reply`.
         leads = plain and not found and (family in _WITH_SUBCOMMANDS or following in _VERBS)
-        if not (is_a_verb(word) or leads or (plain and found and found[0] in _GROUPS)):
+        if not (is_a_verb(word) or leads or (plain and found and _is_a_group(family, found[0]))):
             break
         found.append(word)
         if len(found) == 2 or (family in _ONE_LEVEL and word not in _GROUPS):
             break
     return found
+
+
+def _is_a_group(program: str, subcommand: str) -> bool:
+    if program in ("gh", "glab"):
+        return subcommand not in ("api", "browse")
+    return subcommand in (_OF_CONTAINERS if program in ("docker", "podman") else _GROUPS)
 
 
 def _is_a_scripts_path(text: str) -> bool:

@@ -18,7 +18,7 @@ TYPE_CHECKING = False  # importing `typing` would slow the hook
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-VERSION = 10
+VERSION = 11
 _COMMAND_LIMIT = 4000  # characters looked at
 _QUOTE_LIMIT = 200
 _ACTION_LIMIT = 80

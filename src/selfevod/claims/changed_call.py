@@ -30,8 +30,10 @@ IN_THE_ENVIRONMENT = {Sort.VARIABLE: "set", Sort.UNSET: "unset"}
 _ENV = Trait(Sort.WRAPPER, "env")
 _TERMINAL = Trait(Sort.OPTION, "-t")
 _ASKS_FOR_A_TERMINAL = re.compile(r"--tty|-[a-z]{0,2}t[a-z]{0,2}")
-# They wait longer, give up, or leave out what was complained of.
-_ANSWER_NO_ERROR = names("--timeout --abort --quit --skip --ignore --exclude --disable --deselect")
+# They wait longer, give up, mend the code, or leave out what was complained of.
+_ANSWER_NO_ERROR = names(
+    "--timeout --watch --abort --quit --fix --skip --ignore --exclude --disable --deselect"
+)
 _WHOLE_REMEDIES = names("sudo doas nohup")  # of the wrappers
 _COMPILERS = names("cc gcc g++ c++ clang clang++")
 _IMPORT_FAILED = ("attempted relative import", "No module named")

@@ -21,7 +21,7 @@ ACTIVATES = ("bin/activate", "Scripts/activate", "\\activate", "\\Activate", "co
 PUT_IT_ON_PATH = (Sort.SOURCED, Sort.SEARCHED)  # each is also a phrase
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _RUN_A_PROJECTS_OWN = names("npm pnpm yarn bun npx bunx make just task bundle poetry pipenv uv")
-_LASTING_PATH = re.compile(r"(?!(?:/private)?/tmp/)(?:\$HOME/|\w:)?[\w./\\~+ -]{1,120}")
+_PLAIN_PATH = re.compile(r"(?:\$HOME/|\w:)?[\w./\\~+ -]{1,120}")
 _OF_NO_EFFECT = re.compile(
     r"(?i)^-(?-i:v{1,4}|q{1,2})$|verbose|quiet|silent|debug|trace|colou?r|log.?level|dry.?run|exit-zero"
 )
@@ -54,7 +54,7 @@ def stand_in(episode: Episode) -> Remedy | None:
             and is_plain
             and len(lead) <= _STAND_IN_WORDS
             and _can_stand_in(failed, call, lead)
-            and not is_found_from_one_folder(call)
+            and not is_found_only_that_time(call)
         ):
             if _is_the_same_program(failed, call, lead):
                 lead = ()  # they are options of that one task's
@@ -65,10 +65,15 @@ def stand_in(episode: Episode) -> Remedy | None:
     return None
 
 
-def is_found_from_one_folder(call: Invocation) -> bool:
-    """As `../tools/gen` is, which says nothing without the folder that it was run in."""
-    leads_up = any(path.startswith("..") for path in call.named(Sort.SPELLING))
-    return leads_up and call.has(Trait(Sort.FOLDER))
+def is_found_only_that_time(call: Invocation) -> bool:
+    """As `/tmp/v/bin/gen` is, and `../tools/gen`, which needs the folder that it was run in."""
+    paths = call.named(Sort.SPELLING)
+    leads_up = any(path.startswith("..") for path in paths) and call.has(Trait(Sort.FOLDER))
+    return leads_up or any(map(is_temporary, paths))
+
+
+def is_temporary(path: str) -> bool:
+    return f"{path}/".removeprefix("/private").startswith(("/tmp/", "/var/folders/"))
 
 
 def _before_the_same_arguments(failed: Invocation, call: Invocation) -> tuple[Argument, ...] | None:
@@ -221,9 +226,8 @@ def set_up_for(failed: Invocation, call: Invocation, *sorts: Sort) -> Trait | No
     new = added(failed, call, *sorts)
     path = new[0].name if len(new) == 1 else ""
     is_from_elsewhere = call.has(Trait(Sort.FOLDER)) and path[:1] not in "/~$"
-    may_be_told = (
-        _LASTING_PATH.fullmatch(path) and not names_a_stage(path) and not is_from_elsewhere
-    )
+    is_unfit = names_a_stage(path) or is_temporary(path) or is_from_elsewhere
+    may_be_told = _PLAIN_PATH.fullmatch(path) and not is_unfit
     return new[0] if may_be_told else None
 
 

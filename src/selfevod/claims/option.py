@@ -10,6 +10,7 @@ from selfevod.calls.written_out import name_as_typed
 from selfevod.claims.attribution import is_passed_on
 from selfevod.claims.compare import (
     added,
+    is_temporary,
     is_typo,
     leading_words,
     names_it,
@@ -18,6 +19,7 @@ from selfevod.claims.compare import (
     words_in,
 )
 from selfevod.claims.fix import IF_IT_RECURS, Fit, Fix, Form, Need, Remedy, Silence
+from selfevod.claims.meanings import has_another_notation
 from selfevod.claims.option_remedies import (
     AS_OPERAND,
     LEFT_OUT,
@@ -32,20 +34,23 @@ from selfevod.claims.option_remedies import (
 )
 from selfevod.claims.particulars import answers_nothing
 from selfevod.claims.value_rules import rule_in
-from selfevod.model.episode import Episode, Sort, Trait
+from selfevod.model.episode import Episode, Invocation, Sort, Trait
 from selfevod.model.signal import Failure, Scope
-from selfevod.text.phrases import say
+from selfevod.text.markdown import code
+from selfevod.text.phrases import listed, say
 
 OPTION, SUBCOMMAND, FIELD, REQUIRED, PREFIX, BSD = "option", "subcommand", "field", "required", "prefix", "bsd"  # fmt: skip
 VALUE = "value"  # one that it does not know, such as a codec
 RULE = "rule"  # the error says what an option's value must be
 _PICK_A_PACKAGE = names("-w --workspace --filter --prefix -C --cwd")
+_RUN_SCRIPTS = names("npm pnpm yarn bun")
+_ANY_SCRIPT = names("main cli app run index")
 _PASS_OPTIONS_ON = ("cargo test", "cargo run")
 _NEED_NO_RUN = {("npm", "test"): "run test", ("npm", "start"): "run start"}
 _ONLY_REHEARSE = names("--dry-run --dryrun --simulate --check --noop --diff --draft --preview")
 # The option is one of several, or is needed only to overrule a doubt about this one call.
 _OFFERS_A_CHOICE = re.compile(
-    r"(?i)(?:\bor|或)\W{0,3}--|\bone of\b|\bif you\b|\bto (?:ignore|proceed|override|force|skip)\b"
+    r"(?i)(?:\bor|或)\W{0,3}--|\bone of\b|\bif you\b|\bto (?:ignore|proceed|override|force|skip|have)\b"
 )
 _TAKES_NO_LONG_OPTION = "illegal option -- -"  # as BSD's programs say of the first
 _IN_PLACE = (" -i ", " -i'' ", ' -i"" ', " -Ei ", " -ni ", " -ri ")
@@ -61,7 +66,7 @@ class Option(Fix, frozen=True):
     fault: str
     word: str
     where: Scope
-    folder: str = ""  # whose scripts lack it, if that is not the project's own
+    folder: str = ""  # of the package or the script, if that is not the project's own
 
     @classmethod
     def explain(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
@@ -87,7 +92,7 @@ class Option(Fix, frozen=True):
             return None
         if word in _ONLY_REHEARSE and remedy and remedy.use not in _ONLY_REHEARSE | {"-n", "-l"}:
             remedy = None  # whatever worked without it did the thing itself
-        folder = failed.folder if is_a_script else ""
+        folder = failed.folder if is_a_script or _is_its_folders_own(failed) else ""
         if "$" in folder:
             return None
         return cls(failed.program, action, fault, word, where, folder, remedy=remedy)
@@ -109,7 +114,7 @@ class Option(Fix, frozen=True):
     def fit(self) -> Fit:
         if self.fault == BSD:  # it has the same words for a slip in its script
             return Fit(line_has=_IN_PLACE, line_lacks=("i '' ", 'i "" '))
-        return Fit(within=self.folder or ".") if self._is_a_script else Fit()
+        return Fit(within=self.folder or ".") if self._is_a_script or self.folder else Fit()
 
     @property
     def _is_a_script(self) -> bool:
@@ -130,10 +135,11 @@ class Option(Fix, frozen=True):
         option, asks = Trait(Sort.OPTION, self.word), Trait(Sort.HELP)
         if self.fault in (PREFIX, RULE):  # no trait shows what is wrong with a value
             return ()
+        place = (Trait(Sort.FOLDER, self.folder),) if self.folder else ()
         if self.fault == REQUIRED:
-            return (Form(self.program, self.action, (), (option, asks)),)
+            return (Form(self.program, self.action, place, (option, asks)),)
         has = (option,) if self.fault in (OPTION, BSD) else as_words(self.word.split())
-        has += (Trait(Sort.FOLDER, self.folder),) if self.folder else ()
+        has += place
         lacks = (asks, Trait(Sort.SPELLING)) if self.where is Scope.MACHINE else (asks,)
         return (
             Form(
@@ -143,24 +149,50 @@ class Option(Fix, frozen=True):
 
     @property
     def swap(self) -> tuple[str, str] | None:
-        is_one_word = self.remedy and self.fault == OPTION and self.remedy.use.startswith("-")
-        return (self.word, self.remedy.use) if self.remedy and is_one_word else None
+        if (
+            self.remedy is None
+            or not self._has_a_twin
+            or has_another_notation(self.program, self.word)
+        ):
+            return None
+        return self.word, self.remedy.use
+
+    @property
+    def _has_a_twin(self) -> bool:
+        return self.fault == OPTION and self.remedy is not None and self.remedy.use.startswith("-")
 
     def say(self, language: str, day: str) -> str:
         action = () if self.fault == PREFIX else self.action
         use = self.remedy.use if self.remedy else None
-        fact = self.words(
+        phrase = ("script-in" if self.folder else "script") if self._is_a_script else self.fault
+        words = (use or self.word).split() if self.fault == REQUIRED else [self.word]
+        fact = say(
             language,
-            "script-in" if self.folder else "script" if self._is_a_script else self.fault,
-            folder=self.folder,
-            command=name_as_typed(self.program, action, self.by_module),
-            word=self.word,
-            use=use or "",
+            f"{self.name}.{'option-there' if phrase == OPTION and self.folder else phrase}",
+            folder=code(self.folder),
+            command=code(name_as_typed(self.program, action, self.by_module)),
+            word=listed(language, map(code, words)),
+            use=code(use or ""),
         )
+        if self.folder and not self._is_a_script:
+            fact = say(language, f"{self.name}.in-folder", folder=code(self.folder), fact=fact)
+        if self._has_a_twin and has_another_notation(self.program, self.word):
+            return self.with_remedy(language, fact, "other-notation")
         if self.fault in (REQUIRED, PREFIX, RULE):
             return say(language, "fix.alone", fact=fact)
         phrases = {LEFT_OUT: "leave-out", AS_OPERAND: "as-operand"}
         return self.with_remedy(language, fact, phrases.get(use or LEFT_OUT, "use"))
+
+
+def _is_its_folders_own(call: Invocation) -> bool:
+    """The same words run something else in the next folder."""
+    runs_a_script = call.program in _RUN_SCRIPTS and call.action[:1] in (("run",), ("test",))
+    has_a_common_name = any(
+        word.partition(".")[0] in _ANY_SCRIPT and "." in word for word in call.action
+    )
+    is_in_a_venv = any(path.startswith((".venv/", "venv/")) for path in call.named(Sort.SPELLING))
+    is_lasting = "$" not in call.folder and not is_temporary(call.folder)
+    return is_lasting and (runs_a_script or has_a_common_name or is_in_a_venv)
 
 
 def _fault_in(failure: Failure, episode: Episode) -> tuple[str, str, Remedy | None] | None:
@@ -200,21 +232,31 @@ def _fault_in(failure: Failure, episode: Episode) -> tuple[str, str, Remedy | No
         _OFFERS_A_CHOICE.search(failure.error) or offers_a_way_past(failure.error)
     ):
         for attempt, call in retries(episode):
-            for option in added(failed, call, Sort.OPTION):
-                if len(option.name) <= 3 or not names_it(failure.error, option.name):
-                    continue
-                # An error of no known kind may only be offering it.
-                if cause != "error" or not answers_nothing(option, failed, call, failure):
-                    form = Form(call.program, call.action, (option,))
-                    return REQUIRED, option.name, Remedy(option.name, form, call, attempt, True)
+            if demanded := _demanded(failure, failed, call):
+                form = Form(call.program, call.action, demanded)
+                use = " ".join(option.name for option in demanded)
+                return REQUIRED, demanded[0].name, Remedy(use, form, call, attempt, True)
     return _without_prefix(failure, episode) or _within_its_rule(failure, episode)
+
+
+def _demanded(failure: Failure, failed: Invocation, call: Invocation) -> tuple[Trait, ...]:
+    """The added options that the error names. One of no known kind may only be offering them."""
+    return tuple(
+        option
+        for option in sorted(added(failed, call, Sort.OPTION), key=lambda trait: trait.name)
+        if len(option.name) > 3
+        and names_it(failure.error, option.name)
+        and (failure.cause != "error" or not answers_nothing(option, failed, call, failure))
+    )
 
 
 def _is_misplaced(option: str, episode: Episode) -> bool:
     """It belongs before the subcommand, or after the `--` of a program that runs another."""
     failed = episode.failed
     has_worked = (
-        call.name == failed.name and any(a.name == option for a in call.arguments)
+        call.program == failed.program
+        and set(failed.action) <= {*call.action, *call.named(Sort.WORD)}
+        and any(a.name == option for a in call.arguments)
         for _, call in episode.working()
         if call.named(Sort.SPELLING) == failed.named(Sort.SPELLING)
     )

@@ -14,7 +14,7 @@ from selfevod.claims.compare import (
     words_in,
 )
 from selfevod.claims.fix import Form, Remedy
-from selfevod.claims.meanings import does_another_thing, sets_another_thing
+from selfevod.claims.meanings import does_another_thing, is_there_anyway, sets_another_thing
 from selfevod.model.episode import Argument, Episode, Invocation, Sort, Trait
 
 LEFT_OUT, AS_OPERAND = "", "<value>"  # remedies that are no word
@@ -63,6 +63,8 @@ def other_option(option: str, episode: Episode) -> Remedy | None:
             other = (successors or new)[0]
             if sets_another_thing(option, other.name):
                 continue
+            if is_there_anyway(other.name, call) and not _is_akin(other.name, option, call):
+                continue
             longer = len(call.arguments) - len(failed.arguments)
             if longer > 1 and not successors:
                 continue  # it took more than that one word
@@ -84,7 +86,7 @@ def other_option(option: str, episode: Episode) -> Remedy | None:
                 attempt,
                 proven=is_sure or bool(said),
             )
-        if not new and call.shares >= 50:
+        if not new and call.shares >= 50 and not _is_rewritten(failed, call):
             moved = value in call.arguments and value and value.shape in ("id", "number", "secret")
             form = Form(call.program, call.action, (), (gone,))
             # An option that could just be dropped was a guess, until it is made again.
@@ -94,6 +96,19 @@ def other_option(option: str, episode: Episode) -> Remedy | None:
             use = " ".join([call.program, *leading_words(call)[:2]])
             return Remedy(use, Form(call.program, call.action), call, attempt, proven=True)
     return None
+
+
+def _is_akin(other: str, option: str, call: Invocation) -> bool:
+    """As `--output-format` is to `--format`, `--reporter json` to `--json`, and a mode to a switch."""
+    value = value_of(other, call)
+    wanted, given = words_in(option), words_in(f"{other} {value.value if value else ''}")
+    is_a_mode = value is not None and value.value in _MODES
+    return is_a_mode or len(wanted & given) * 2 >= len(wanted) > 0
+
+
+def _is_rewritten(failed: Invocation, call: Invocation) -> bool:
+    """It does without the option because its pattern or its format does that work."""
+    return any(a.digest and not a.name and a not in failed.arguments for a in call.arguments)
 
 
 def _less_its_value(option: str) -> str:

@@ -46,6 +46,7 @@ _LACKS_SOMETHING = re.compile(
 )
 _NOT_FOUND_FROM_HERE = re.compile(r"ImportError|resolve|No .{1,40} found")
 _GOT_UNDER_WAY = re.compile(r"ImportError|No module named|Cannot find module|resolve|needed by")
+_TAKE_ANY_FILE = activity.VIEWERS | names("ls find wc stat du cp mv rm")
 _MOST_FILES, _MOST_COMMANDS = 12, 3
 
 
@@ -79,8 +80,7 @@ class Place(Fix, frozen=True):
                 if remedy
                 else None
             )
-        is_a_one_off_script = Command([failed.program]).is_interpreter and not failed.action
-        may_need_it = not (failed.is_tool or episode.authored or is_a_one_off_script)
+        may_need_it = not (failed.is_tool or episode.authored or _serves_any_job(failed))
         if failure.cause == "variable-unset" and may_need_it:
             variable = Trait(Sort.VARIABLE, failure.subject)
             wrong = Form(
@@ -279,6 +279,12 @@ def _may_be_the_folder(failure: Failure) -> bool:
     return failure.cause in _OF_A_FOLDER
 
 
+def _serves_any_job(call: Invocation) -> bool:
+    """Where `cat` or `python -c` has to run depends on what it is given that time."""
+    is_a_one_off_script = Command([call.program]).is_interpreter and not call.action
+    return is_a_one_off_script or call.program in _TAKE_ANY_FILE
+
+
 def _is_another_package(failure: Failure, failed: Invocation, folder: str) -> bool:
     """Of two side by side, the first may only be broken. Its error shows that it got under way."""
     one, other = PurePosixPath(failed.folder), PurePosixPath(folder)
@@ -296,7 +302,7 @@ def _less_folder(call: Invocation) -> tuple[Argument, ...]:
 
 def _in_another_folder(failure: Failure, episode: Episode) -> Remedy | None:
     failed = episode.failed
-    if not _may_be_the_folder(failure):
+    if not _may_be_the_folder(failure) or _serves_any_job(failed):
         return None
     for attempt, call in retries(episode):
         folder = call.folder

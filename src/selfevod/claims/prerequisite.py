@@ -51,7 +51,7 @@ from selfevod.claims.particulars import (
 )
 from selfevod.claims.quoted_error import ports_in
 from selfevod.claims.wider_keys import wider_key
-from selfevod.model.episode import ENVIRONMENT, Attempt, Episode, Invocation, Sort
+from selfevod.model.episode import ENVIRONMENT, Attempt, Episode, Invocation, Sort, Trait
 from selfevod.model.signal import Failure, Scope
 from selfevod.text.markdown import code
 from selfevod.text.phrases import listed, say
@@ -67,6 +67,7 @@ _SAYS_ONLY_THAT_IT_FAILED = re.compile(
     r"(?i)\W*|error|fatal|错误|[\s=]*(?:Tests: +)?\d+ (?:failed|failing).*|FAILED|FAIL +\S+(?: \[ \S+ \])?|(?:\W?\w+\W? )?(?:build|command) fail\w+(?: in [\d.]+\w*.{0,9}| with (?:an exception|exit code \d+|errors?))?"
     r"|make\S*: \*\*\* .* Error \d+|npm \S+ Lifecycle script .*|(?:构建|编译|执行|命令执行)?失败"
 )
+_END_OF_OPTIONS = "--"
 _MOST_PROGRAMS = 3
 
 
@@ -207,6 +208,8 @@ class Prerequisite(Fix, frozen=True):
         )
         command = listed(language, map(code, commands), "either")
         phrase = "swap" if self.in_place_of else self.fact or self.how
+        if self.remedy and self.remedy.use == _END_OF_OPTIONS:
+            phrase = "pass-on"
         if self.how in IN_THE_ENVIRONMENT.values() and self.remedy:
             variables = variables_in(self.remedy.form)
             phrase += "-several" if variables[1:] else ""
@@ -288,7 +291,9 @@ def _what_changed(
         is_mended = is_the_same or _is_general(cause) or was_down
         first = step_that_mended(failure, cause, failed, steps) if is_mended else None
         return (FIRST, first) if first else None
-    if added(failed, call, Sort.FOLDER):
+    lacks_its_subject = Trait(Sort.WORD, failure.subject) in added(call, failed, Sort.WORD)
+    runs_another = lacks_its_subject and cause.name == "command-not-found"
+    if runs_another or added(failed, call, Sort.FOLDER):
         return None
     if not new:
         return with_a_script_sourced(failure, failed, attempt, call)

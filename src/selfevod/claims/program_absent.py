@@ -10,13 +10,15 @@ from msgspec.structs import replace
 from selfevod.calls import activity
 from selfevod.calls.command import names, program_name, unversioned
 from selfevod.calls.keys import key_of
+from selfevod.calls.packages import programs_in
+from selfevod.calls.remote import runs_remotely
 from selfevod.calls.written_out import argument_text, program_as_typed
 from selfevod.claims.attribution import is_missed_by_another
 from selfevod.claims.compare import (
     ACTIVATES,
     ELSEWHERE,
     PUT_IT_ON_PATH,
-    is_found_from_one_folder,
+    is_found_only_that_time,
     is_local,
     is_local_path,
     is_typo,
@@ -66,10 +68,11 @@ class ProgramAbsent(Fix, frozen=True):
         is_mistyped = any(is_typo(program, c.program) and c.shares >= 50 for c in by_name)
         if is_mistyped or not _NAME.fullmatch(program):
             return Silence.SLIP
-        installed = any(
-            activity.installs(c.action) and program in c.named(Sort.WORD) for c in later
+        packages = (w for c in later if activity.installs(c.action) for w in c.named(Sort.WORD))
+        installed = any(program in programs_in(package) for package in packages)
+        is_off_path = not installed and (
+            _is_there(program, later) or _may_be_the_projects(program, failed, later)
         )
-        is_off_path = not installed and _is_there(program, later)
         return cls(program, is_off_path=is_off_path, remedy=remedy, was_repaired=installed)
 
     @property
@@ -152,6 +155,12 @@ def _is_there(program: str, later: list[Invocation]) -> bool:
     return any(by_name) or any(call.shares >= 50 for call in by_login_shell)
 
 
+def _may_be_the_projects(program: str, failed: Invocation, later: list[Invocation]) -> bool:
+    """`npm run lint` finds an `eslint` that the shell does not."""
+    checks = (call for call in later if call.activity == failed.activity == activity.TEST)
+    return any(is_local(call.program) for call in checks) and program == failed.program
+
+
 def _once_on_path(episode: Episode) -> Remedy | None:
     """It has to recur, as an installer's own script is needed only in the shell that ran it."""
     failed = episode.failed
@@ -179,7 +188,8 @@ def _other_for_the_job(episode: Episode) -> Remedy | None:
     failed = episode.failed
     for attempt, call in episode.working():
         is_the_same = call.program == failed.program and not call.named(Sort.SPELLING)
-        if is_the_same or call.is_tool or call.shares < 50 or is_found_from_one_folder(call):
+        is_elsewhere = call.is_tool or runs_remotely(call.name) or is_found_only_that_time(call)
+        if is_the_same or is_elsewhere or call.shares < 50:
             continue
         is_a_version = unversioned(call.program) == unversioned(failed.program)
         is_family = is_a_version or activity.do_the_same_job(failed.program, call.program)

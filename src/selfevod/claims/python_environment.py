@@ -14,6 +14,7 @@ from selfevod.claims.compare import (
     ACTIVATES,
     ELSEWHERE,
     added,
+    is_found_only_that_time,
     is_local,
     runs_it_as_a_module,
     sourced_for,
@@ -270,7 +271,7 @@ def _other_interpreter(episode: Episode) -> Remedy | None:
             unversioned(call.program) == unversioned(failed.program)
             and call.action == failed.action
             and is_other
-            and not sourced
+            and not (sourced or is_found_only_that_time(call))
         ):
             form = Form(call.program, has=tuple(Trait(Sort.SPELLING, path) for path in spelling))
             return Remedy(program_as_typed(call), form, call, attempt, proven=True)

@@ -15,7 +15,7 @@ _LONGEST = 80  # characters
 _FEWEST_WORDS = 4  # by which an error can be known
 _SPEAKER = re.compile(
     r"^(?:(?:[\w/]{0,20}sh|\(eval\)): ?(?:(?:line |[行列] )?\d{1,6}: |第 \d{1,6} 行[:：] ?)?"
-    r"|(?:\S{1,200}:\d{1,6}:\d{1,4}: )?(?:(?:Error|error|fatal|fatal error|hint): )+|\[[^\]]{0,20}\d{4}[^\]]{0,80}\] |\d{4}[/-]\d\d[/-]\d\d[ T][\d:.,]{8,18}Z? |- |E {1,9}(?=\w{1,40}Error))"
+    r"|(?:\S{1,200}:\d{1,6}:\d{1,4}: |(?:Error|error|fatal|fatal error|hint): )+|\[[^\]]{0,20}\d{4}[^\]]{0,80}\] |\d{4}[/-]\d\d[/-]\d\d[ T][\d:.,]{8,18}Z? |- |E {1,9}(?=\w{1,40}Error))"
 )
 _ADVICE = re.compile(r"(?<=\w)\. (?=You (?:can|may|might) |(?:Did|Have|Are) you |See |For more )")
 _PATH = re.compile(r"(?<![^\s'\"`‘“(=])(?:[A-Z]:)?[\w.~-]*[/\\][^\s'\"`’”,;:)]*(?<!\.)", re.ASCII)

@@ -119,6 +119,11 @@ class Route(Struct, frozen=True):
         return not any(_is_particular(word) for word in words if word not in known)
 
     @property
+    def is_one_call_over_again(self) -> bool:
+        """What its steps differ in has become parameters, as two queries of a database do."""
+        return len({re.sub(r"<\w+>", "", step.call) for step in self.steps}) == 1
+
+    @property
     def hangs_together(self) -> bool:
         """Some step takes up what another left, or is of the same program."""
         programs = [step.name.partition(" ")[0].partition("_")[0] for step in self.steps]

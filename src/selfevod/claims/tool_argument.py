@@ -116,8 +116,10 @@ class ToolArgument(Fix, frozen=True):
         detail = next((f"-{name}" for name, text in details.items() if text), "")
         is_a_list = self.fault == NEEDS and self.argument.endswith("[]") and not detail
         phrase = f"{NEEDS if self.fault == TYPE else self.fault}{'-list' if is_a_list else detail}"
+        use = self.remedy.use if self.remedy else ""
         if self.only_on_its_error:
             phrase = f"{self.fault}-sometimes"
+            use = f"{self.argument}={use}"
         sentence = say(
             language,
             f"{self.name}.{'file-shape' if self.tool == tools.EDIT else phrase}",
@@ -125,7 +127,7 @@ class ToolArgument(Fix, frozen=True):
             key=code(self.refused or self.argument.removesuffix("[]")),
             refused=code(self.refused),
             error=code(self.error),
-            use=code(self.remedy.use if self.remedy else ""),
+            use=code(use),
             **details,
         )
         return (

@@ -139,7 +139,12 @@ class Change(Struct):
         """Unless that was a fallback, which gets another result or reaches other people."""
         if choice.name in _CHANGE_THE_RESULT or IS_NEEDED.search(self.failure.error):
             return None
-        return _if_it_recurs(self._other_choice(old, choice))
+        # The error does not blame the choice, which may do for most calls.
+        claim = self._other_choice(old, choice)
+        is_blamed = names_it(self.failure.error, old) or names_it(self.failure.error, choice.name)
+        return _if_it_recurs(
+            claim if is_blamed else replace(claim, wrong=None, only_on_its_error=True)
+        )
 
     def _other_choice(self, old: str, choice: Trait) -> ToolArgument:
         refused = Trait(Sort.CHOICE, choice.name, old)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from selfevod.calls import activity, tools
 from selfevod.calls.command import names
+from selfevod.calls.packages import programs_in
 from selfevod.calls.writes import files_written_by
 from selfevod.detectors import calls
 from selfevod.model.episode import Invocation, Result, Sort, Trait, renewal_of
@@ -15,11 +16,10 @@ _ON_PATH = re.compile(r"(?:/usr(?:/local)?|/opt/homebrew|(?:~|\$HOME|/root|/(?:h
 
 
 def renewals(call: Call, parts: tuple[Invocation, ...]) -> tuple[Invocation, ...]:
-    """One for each program that it put on PATH. A package is likely to bring one of its name."""
+    """One for each program that it put on PATH."""
     installers = (p for p in parts if p.worked and _installs_for_everyone(p))
-    found = [
-        word for part in installers for word in part.named(Sort.WORD) if word not in part.action
-    ]
+    packages = (w for part in installers for w in part.named(Sort.WORD) if w not in part.action)
+    found = [program for package in packages for program in programs_in(package)]
     for command, part in zip(calls.commands(call), parts, strict=False):
         linked = map(_ON_PATH.fullmatch, files_written_by(command) if part.worked else ())
         found += [path[1] for path in linked if path]

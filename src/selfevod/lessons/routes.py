@@ -178,7 +178,7 @@ def _is_a_repair(route: Route, runs: list[Taken]) -> bool:
 
 def _says_nothing(route: Route, runs: list[Taken]) -> bool:
     """Any agent knows it, or it is chores that have twice come together."""
-    if route.is_common_knowledge:
+    if route.is_common_knowledge or route.is_one_call_over_again:
         return True
     if len(runs) != 2 or route.hangs_together:
         return False
