@@ -43,6 +43,13 @@ def test_what_a_message_comes_to(home, sample):
         assert not home.told()
 
 
+def test_a_yes_shows_whose_undertaking_it_is(home):
+    found = outcome(
+        home, [user("每回报天气，顺带说下该穿啥"), say("好嘞，以后报天气都带上穿衣提示")]
+    )
+    assert found == [("live", "以后报天气都带上穿衣提示")]
+
+
 def test_a_told_preference_says_whose_words_they_are(home):
     outcome(home, [user("that is unreadable"), say("From now on I'll avoid tables.")])
     assert home.lesson("tables")["told"].startswith("You agreed with the owner on 2026-06-02")

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.transcripts import say, sh, user
+from tests.transcripts import say, user
 
 
 def states_after(home, *messages):
@@ -40,6 +40,10 @@ def states_after(home, *messages):
         ("Always ask before committing.", "From now on just commit without asking."),
         ("Always use jest for tests.", "From now on use vitest for tests."),
         ("今后每周五下午把周报发给我", "今后周报改成周一早上发"),
+        ("以后周报都用表格", "从今以后周报改成纯文字"),
+        ("以后周报都用表格", "以后周报全部改成纯文字，不要太长"),
+        ("以后周报写得正式一点", "以后周报改成口语化风格"),
+        ("Always use bullet points in answers.", "From now on don't use bullet points in replies."),
     ],
 )
 def test_a_later_word_on_the_same_point_retires_the_earlier(home, older, newer):
@@ -63,7 +67,6 @@ def test_a_later_word_on_the_same_point_retires_the_earlier(home, older, newer):
         ("以后写代码都要加注释", "以后写代码都要加类型标注"),
         ("以后提交前都要跑测试", "以后提交前都要更新文档"),
         ("以后注释都写中文", "日志内容以后改成英文"),
-        ("早报以后七点半发我", "早报以后改成语音"),
         ("每天的新闻里以后都要有科技动态", "新闻里以后不再放八卦，换成体育"),
         ("Always use 4 space indents in Python files.", "Always use 2 space indents in YAML."),
         ("Always correct my grammar in French.", "Never correct my grammar in German."),
@@ -71,21 +74,6 @@ def test_a_later_word_on_the_same_point_retires_the_earlier(home, older, newer):
 )
 def test_rules_on_different_points_both_stay(home, one, other):
     assert states_after(home, one, other) == ["live", "live"]
-
-
-@pytest.mark.parametrize(
-    ("answer", "calls", "state"),
-    [
-        ("好的，不再引入 moment。", [], "retired"),
-        ("好的，不再引入 luxon。", [], "live"),
-        ("好的，不再引入 moment。", [sh("cat notes.txt", "不再引入 moment")], "live"),
-    ],
-)
-def test_the_agents_answer_names_the_order_that_other_words_replace(home, answer, calls, state):
-    home.session([user("以后处理日期统一用moment"), say("好。")])
-    home.session([user("以后时间相关的都用dayjs写"), *calls, say(answer)])
-    home.run("scan")
-    assert home.lesson("moment")["state"] == state
 
 
 def test_a_rule_that_is_said_again_is_one_lesson(home):

@@ -379,3 +379,42 @@ def test_two_queries_of_a_database_are_no_route(home):
         home.session([user("Look it up."), *calls, say("Done.")])
     home.run("scan")
     assert not home.told()
+
+
+def told_after(home, request, *sessions):
+    for calls in sessions:
+        home.session([user(request), *calls, say("Done.")])
+    home.run("scan")
+    return home.told()
+
+
+def test_writing_a_new_file_in_one_folder_is_a_step(home):
+    def publish(name):
+        post = tool("write", {"path": f"source/_posts/{name}.md", "content": "text"})
+        return [post, sh("hexo generate"), sh("hexo deploy")]
+
+    told = told_after(home, "Publish a post.", *map(publish, ("trip", "lease", "garden")))
+    assert "source/_posts/<name>.md" in told
+
+
+def test_a_short_number_in_a_files_name_makes_it_a_parameter(home):
+    def transcribe(n):
+        return [
+            sh(f"ffmpeg -i inbox/file_{n}.ogg /tmp/v.wav"),
+            sh("whisper /tmp/v.wav --model base"),
+        ]
+
+    assert "inbox/<name>.ogg" in told_after(home, "Transcribe it.", *map(transcribe, (12, 31, 44)))
+
+
+@pytest.mark.parametrize(
+    ("output", "is_told"), [("Uploaded", True), ("Upload failed: bad token", False)]
+)
+def test_a_last_step_that_says_it_failed_leaves_no_route(home, output, is_told):
+    calls = [sh("python3 scripts/report.py", "ok"), sh("python3 scripts/upload.py", output)]
+    assert ("report.py" in told_after(home, "Upload the report.", *[calls] * 3)) == is_told
+
+
+def test_a_windows_folder_with_a_chinese_name_keeps_the_semicolon(home):
+    calls = [sh(rf"cd D:\发票; python {name}.py --out all.csv") for name in ("extract", "merge")]
+    assert r"cd D:\发票; python extract.py" in told_after(home, "整理发票", *[calls] * 3)

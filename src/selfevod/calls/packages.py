@@ -6,7 +6,7 @@ _PROGRAMS = {
     package: names(programs)
     for packages, programs in {
         "ripgrep": "rg",
-        "fd-find": "fd fdfind",
+        "fd-find": "fdfind",
         "poppler poppler-utils": "pdftotext pdfinfo pdftoppm pdfimages",
         "imagemagick": "magick convert identify",
         "ffmpeg": "ffprobe",
@@ -16,7 +16,7 @@ _PROGRAMS = {
         "graphviz": "dot",
         "ghostscript": "gs",
         "texlive texlive-full texlive-latex-base texlive-xetex mactex basictex": "pdflatex xelatex",
-        "coreutils": "timeout gtimeout gdate",
+        "coreutils": "gtimeout gdate",
         "gnu-sed": "gsed",
         "p7zip p7zip-full": "7z",
         "dnsutils bind-utils": "dig nslookup host",

@@ -22,6 +22,7 @@ _WELL_KNOWN = re.compile(r"[A-Z]{4,12}(?:\.md)?|Makefile|Dockerfile|package\.jso
 _FROM_A_ROOT = re.compile(r"[A-Za-z]:[\\/]|[~.]?/\w|\$HOME")
 _ASSIGNED = re.compile(r"(?<![\w-])(\w{1,40})=")
 _MOMENT = re.compile(r"\d[\d:T. /-]{3,30}Z?")  # if it has a colon
+_NUMBERED_FILE = re.compile(r"[^\W\d]{2,40}[-_]?\d{1,2}(?=\.\w{2,4}$|---)")
 _SUBCOMMAND = re.compile(r"[a-z]{2,20}(?:-[a-z]{1,20})?")
 _OF_ONE_JOB = re.compile(r"--(?:year|month|week|day|date|time|from|to|since|until|amount|price)")
 _BEFORE_A_FIXED_WORD = ("&&", "|", "for", "do", "source", "activate", "timeout")
@@ -198,6 +199,8 @@ def _differing_parts(word: str, other: str) -> list[str]:
     end = Postfix.similarity(mine[start:], theirs[start:])
     value = "".join(mine[start : len(mine) - end])
     is_a_scrap = value.count("[") != value.count("]") or (len(value) < 3 and kind_of(word) == "")
+    if len(value) < 3 and value.isdigit() and (stem := _NUMBERED_FILE.search(word)):
+        return [stem[0]]  # so short a number alone would be found all over the route
     is_numbered = bool(_FROM_A_ROOT.match(word)) and kind_of(value) in ("version", "number")
     if (" " in word and not is_numbered) or is_a_scrap:  # as in a schedule, or 12:30
         value = word.partition("=")[2] if word[:1] == "-" else word

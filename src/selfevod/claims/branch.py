@@ -7,7 +7,7 @@ from typing import Self
 from msgspec.structs import replace
 
 from selfevod.calls.keys import key_of
-from selfevod.claims.compare import as_run_in
+from selfevod.claims.compare import as_run_in, is_temporary
 from selfevod.claims.fix import Fit, Fix, Form, Need, Remedy
 from selfevod.model.episode import Episode, Invocation, Sort, Trait
 from selfevod.model.signal import Failure, Scope
@@ -40,7 +40,7 @@ class Branch(Fix, frozen=True):
         if failed.program != "git" or not _NO_SUCH_BRANCH.search(failure.error):
             return None
         named = list(filter(None, map(_MAIN_LINE.fullmatch, _words_of(failed))))
-        if len(named) != 1 or "$" in folder or folder.startswith("/tmp/"):
+        if len(named) != 1 or "$" in folder or is_temporary(folder):
             return None
         word, origin, missing = named[0].group(0, 1, 2)
         asks_a_remote = "".join(failed.action) in _ASK_A_REMOTE

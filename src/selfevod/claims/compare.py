@@ -54,7 +54,7 @@ def stand_in(episode: Episode) -> Remedy | None:
             and is_plain
             and len(lead) <= _STAND_IN_WORDS
             and _can_stand_in(failed, call, lead)
-            and not is_found_only_that_time(call)
+            and not has_a_passing_path(call)
         ):
             if _is_the_same_program(failed, call, lead):
                 lead = ()  # they are options of that one task's
@@ -65,7 +65,7 @@ def stand_in(episode: Episode) -> Remedy | None:
     return None
 
 
-def is_found_only_that_time(call: Invocation) -> bool:
+def has_a_passing_path(call: Invocation) -> bool:
     """As `/tmp/v/bin/gen` is, and `../tools/gen`, which needs the folder that it was run in."""
     paths = call.named(Sort.SPELLING)
     leads_up = any(path.startswith("..") for path in paths) and call.has(Trait(Sort.FOLDER))

@@ -27,7 +27,8 @@ _UNIT_THEN_SIZE = re.compile(
 _NOT_OF_A_FILE = re.compile(
     r"(?i)\b(?:response|message|prompt|text|query|input|context)\b|消息|文本"
 )
-_IS_A_QUOTA = re.compile(r"(?i)\b(?:per (?:day|month)|daily|monthly)\b|[每今当本][天日月]")
+_PACE = re.compile(r"(?i)sec(?:ond)?\b|min(?:ute)?\b|[秒分]")
+_QUOTA = re.compile(r"(?i)\b(?:per (?:day|month)|daily|monthly)\b|[每今当本][天日月]")
 _MESSENGERS = names("telegram discord whatsapp slack signal imessage matrix feishu wecom dingtalk")
 _COMPOUND = (Trait(Sort.SYNTAX), Trait(Sort.SPELLING), Trait(Sort.OPTION, "-c"))
 
@@ -52,7 +53,8 @@ class Limit(Fix, frozen=True):
             return None
         if failure.cause == RATE and any(argument.shape == "url" for argument in failed.arguments):
             return Silence.PASSING  # one site's limit, not the tool's
-        if failure.cause == RATE and _IS_A_QUOTA.search(failure.error):
+        is_only_a_quota = _QUOTA.search(failure.error) and not _PACE.search(failure.error)
+        if failure.cause == RATE and is_only_a_quota:
             return Silence.PASSING  # no pace keeps within it
         if failure.cause != SIZE:
             return cls(failed.program, failure.cause)

@@ -11,14 +11,18 @@ _ACTS = (
     names("cancel stop abort kill down terminate"),
     names("send post publish submit push share notify mail reply deploy release upload"),
     names("archive"),
+    names("disable pause suspend off"),
 )
-_CHANGES = names("edit update set add create new rename move").union(*_ACTS) - {"check"}
+_CHANGES = names("edit update set add create new rename move install").union(*_ACTS) - {"check"}
 _SHOWS = names("show list ls get view cat read info status search find")
+_RUNS = names("run trigger fire")
 _SETTINGS = (
+    names("attach attachment media"),
+    names("body text message content"),
     names("json csv yaml xml format plain"),
     names("all everything"),
     names("limit max count top first last num number size results"),
-    names("since after from start newer"),
+    names("since after from start newer days hours"),
     names("until before end older"),
     names("unread unseen"),
     names("starred flagged important"),
@@ -32,6 +36,7 @@ _HABITS = {
     "date": names("-u"),
     "base64": names("-i"),
 }
+_HABITS_IN_TEST_RUNS = names("-x -s -r -p --tb --no-header --lf --run --reporter")
 # GNU's and BSD's options do the same job, and each reads dates or formats in its own way.
 _HAVE_ANOTHER_NOTATION = {"date": names("-d --date -v"), "stat": names("-c --format --printf")}
 
@@ -39,7 +44,8 @@ _HAVE_ANOTHER_NOTATION = {"date": names("-d --date -v"), "stat": names("-c --for
 def does_another_thing(wanted: set[str], done: set[str]) -> bool:
     """Each is a subcommand's words."""
     only_shows = wanted & _CHANGES and done & _SHOWS and not (done & _CHANGES or wanted & _SHOWS)
-    return bool(only_shows) or any(act & done and not act & wanted for act in _ACTS)
+    runs_it = wanted & _SHOWS and done & _RUNS and not (wanted & _RUNS or done & _SHOWS)
+    return bool(only_shows or runs_it) or any(act & done and not act & wanted for act in _ACTS)
 
 
 def sets_another_thing(wanted: str, given: str) -> bool:
@@ -51,9 +57,9 @@ def sets_another_thing(wanted: str, given: str) -> bool:
     return bool(first and second) and first.isdisjoint(second)
 
 
-def is_there_anyway(option: str, call: Invocation) -> bool:
-    """A test runner's missing option is a plugin's or another runner's, and has no twin."""
-    return call.activity == activity.TEST or option in _HABITS.get(call.program, ())
+def is_a_habit(option: str, call: Invocation) -> bool:
+    is_a_test_run = call.activity == activity.TEST
+    return option in (_HABITS_IN_TEST_RUNS if is_a_test_run else _HABITS.get(call.program, ()))
 
 
 def has_another_notation(program: str, option: str) -> bool:

@@ -14,11 +14,13 @@ from selfevod.claims.compare import (
     words_in,
 )
 from selfevod.claims.fix import Form, Remedy
-from selfevod.claims.meanings import does_another_thing, is_there_anyway, sets_another_thing
-from selfevod.model.episode import Argument, Episode, Invocation, Sort, Trait
+from selfevod.claims.meanings import does_another_thing, is_a_habit, sets_another_thing
+from selfevod.model.episode import Argument, Attempt, Episode, Invocation, Sort, Trait
 
 LEFT_OUT, AS_OPERAND = "", "<value>"  # remedies that are no word
 _MODES = names("none all true false on off always never")
+_MAY_DO_ITS_WORK = ("word", "text", "id")
+_SELECT = activity.SEARCHERS | names("jq awk sort")
 NO_SUFFIX = Trait(Sort.WORD, "''")
 
 
@@ -63,7 +65,7 @@ def other_option(option: str, episode: Episode) -> Remedy | None:
             other = (successors or new)[0]
             if sets_another_thing(option, other.name):
                 continue
-            if is_there_anyway(other.name, call) and not _is_akin(other.name, option, call):
+            if is_a_habit(other.name, call) and not _is_akin(other.name, option, call):
                 continue
             longer = len(call.arguments) - len(failed.arguments)
             if longer > 1 and not successors:
@@ -86,7 +88,7 @@ def other_option(option: str, episode: Episode) -> Remedy | None:
                 attempt,
                 proven=is_sure or bool(said),
             )
-        if not new and call.shares >= 50 and not _is_rewritten(failed, call):
+        if not new and call.shares >= 50 and not _makes_up_for_it(episode, attempt, call):
             moved = value in call.arguments and value and value.shape in ("id", "number", "secret")
             form = Form(call.program, call.action, (), (gone,))
             # An option that could just be dropped was a guess, until it is made again.
@@ -106,9 +108,19 @@ def _is_akin(other: str, option: str, call: Invocation) -> bool:
     return is_a_mode or len(wanted & given) * 2 >= len(wanted) > 0
 
 
-def _is_rewritten(failed: Invocation, call: Invocation) -> bool:
-    """It does without the option because its pattern or its format does that work."""
-    return any(a.digest and not a.name and a not in failed.arguments for a in call.arguments)
+def _makes_up_for_it(episode: Episode, attempt: Attempt, call: Invocation) -> bool:
+    """What the option was for is now done by a pattern, a query, a filter or a redirection."""
+    failed = episode.failed
+    given = {argument.value for argument in failed.arguments}
+    new = (a for a in call.arguments if a not in failed.arguments and a.shape in _MAY_DO_ITS_WORK)
+    filters = {c.program for c in attempt.invocations if c.piped} - {
+        c.program for c in episode.beside
+    }
+    return (
+        any(not a.value or a.value not in given for a in new)
+        or not _SELECT.isdisjoint(filters)
+        or call.redirection != failed.redirection
+    )
 
 
 def _less_its_value(option: str) -> str:

@@ -60,6 +60,7 @@ class Place(Fix, frozen=True):
     where: Scope = Scope.PROJECT
     others: tuple[tuple[str, ...], ...] = ()  # its program's other subcommands that need it
     unfound: tuple[str, ...] = ()  # its script, if that is what the wrong folder lacked
+    script: str = ""  # the path by which the right folder has it
 
     @classmethod
     def explain(cls, failure: Failure, episode: Episode) -> Fix | Silence | None:
@@ -112,7 +113,12 @@ class Place(Fix, frozen=True):
             )
         if remedy:
             unfound = _unfound_script(failure, failed)
-            return cls(FOLDER, failed.name, here, wrong, unfound=unfound, remedy=remedy)
+            script = next(
+                (p for p in paths_of(failed) if p.endswith(unfound) and p[0].isalpha()), ""
+            )
+            return cls(
+                FOLDER, failed.name, here, wrong, unfound=unfound, script=script, remedy=remedy
+            )
         return cls._other_path(failure, episode) if failure.cause == "path-missing" else None
 
     @classmethod
@@ -238,6 +244,7 @@ class Place(Fix, frozen=True):
         )
         every = sorted([self.wrong.action, *self.others])
         actions = every if every[0] else every[:1]  # the bare program stands for them all
+        actions = [(self.script,)] if self.script and actions == [self.unfound] else actions
         phrase += "-sourced" if self._is_sourced else ""
         phrase += "-several" if self.fault == VARIABLE and actions[1:] else ""
         names = (name_as_typed(self.wrong.program, action, self.by_module) for action in actions)

@@ -116,6 +116,9 @@ class Prerequisite(Fix, frozen=True):
         is_plain_fact = how == FIRST and cause.name == "identity-unset"
         fact = cause.name if is_plain_fact else ""
         dropped = added(remedy.call, failed, Sort.OPTION) if how == ADD else []
+        later = (call for _, call in episode.working() if call.name == failed.name)
+        if dropped and any(call.has(dropped[0]) for call in later):
+            return None  # the call without it was only a look at what to give it
         return cls(
             Form(failed.program, failed.action),
             how,

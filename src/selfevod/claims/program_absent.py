@@ -18,7 +18,7 @@ from selfevod.claims.compare import (
     ACTIVATES,
     ELSEWHERE,
     PUT_IT_ON_PATH,
-    is_found_only_that_time,
+    has_a_passing_path,
     is_local,
     is_local_path,
     is_typo,
@@ -29,7 +29,8 @@ from selfevod.claims.compare import (
     stand_in,
 )
 from selfevod.claims.fix import Fit, Fix, Form, Remedy, Silence
-from selfevod.model.episode import Episode, Invocation, Sort, Trait, renewal_of
+from selfevod.claims.paths import paths_of
+from selfevod.model.episode import Attempt, Episode, Invocation, Sort, Trait, renewal_of
 from selfevod.model.signal import Failure, Scope
 
 _NAME = re.compile(r"[a-z0-9][\w.+-]{0,40}", re.ASCII)
@@ -71,7 +72,7 @@ class ProgramAbsent(Fix, frozen=True):
         packages = (w for c in later if activity.installs(c.action) for w in c.named(Sort.WORD))
         installed = any(program in programs_in(package) for package in packages)
         is_off_path = not installed and (
-            _is_there(program, later) or _may_be_the_projects(program, failed, later)
+            _is_there(program, later) or _may_be_a_dependency(program, later)
         )
         return cls(program, is_off_path=is_off_path, remedy=remedy, was_repaired=installed)
 
@@ -155,10 +156,10 @@ def _is_there(program: str, later: list[Invocation]) -> bool:
     return any(by_name) or any(call.shares >= 50 for call in by_login_shell)
 
 
-def _may_be_the_projects(program: str, failed: Invocation, later: list[Invocation]) -> bool:
+def _may_be_a_dependency(program: str, later: list[Invocation]) -> bool:
     """`npm run lint` finds an `eslint` that the shell does not."""
-    checks = (call for call in later if call.activity == failed.activity == activity.TEST)
-    return any(is_local(call.program) for call in checks) and program == failed.program
+    checks = (call for call in later if call.activity == activity.TEST)
+    return activity.names_a_test(program) and any(is_local(call.program) for call in checks)
 
 
 def _once_on_path(episode: Episode) -> Remedy | None:
@@ -188,7 +189,7 @@ def _other_for_the_job(episode: Episode) -> Remedy | None:
     failed = episode.failed
     for attempt, call in episode.working():
         is_the_same = call.program == failed.program and not call.named(Sort.SPELLING)
-        is_elsewhere = call.is_tool or runs_remotely(call.name) or is_found_only_that_time(call)
+        is_elsewhere = call.is_tool or runs_remotely(call.name) or has_a_passing_path(call)
         if is_the_same or is_elsewhere or call.shares < 50:
             continue
         is_a_version = unversioned(call.program) == unversioned(failed.program)
@@ -200,11 +201,33 @@ def _other_for_the_job(episode: Episode) -> Remedy | None:
             and not only_speaks_of(failed, call)
         )
         is_a_script = _runs_scripts(call.program) and not call.has(Trait(Sort.WORD, "install"))
-        is_other_means = (is_special or is_a_script) and not only_checks(failed)
+        does_the_job = (
+            is_a_script
+            if _runs_scripts(call.program)
+            else is_special and not _only_prepares(attempt, call, episode)
+        )
+        is_other_means = does_the_job and not (
+            only_checks(failed) or _runs_a_kept_script(failed, call)
+        )
         if (is_family and call.program not in _VIEWERS) or is_other_means:
             use = " ".join([program_as_typed(call), *_words_for_its_name(failed.program, call)])
             return Remedy(use, Form(call.program), call, attempt, proven=is_family)
     return None
+
+
+def _only_prepares(attempt: Attempt, call: Invocation, episode: Episode) -> bool:
+    """As `ffmpeg` does, if a transcriber is then given what it has made."""
+    later = (c for done, c in episode.working() if done.line > attempt.line and c.shares >= 50)
+    return any(
+        c.program != call.program and (c.activity == activity.NOTABLE or c.program == "image")
+        for c in later
+    )
+
+
+def _runs_a_kept_script(failed: Invocation, call: Invocation) -> bool:
+    """The failed call's own, or a skill's: "write a short script" would be wrong advice."""
+    scripts = [path for path in paths_of(call) if call.action and path.endswith(call.action[0])]
+    return any(path in paths_of(failed) or "skills/" in path for path in scripts)
 
 
 def _words_for_its_name(absent: str, call: Invocation) -> list[str]:

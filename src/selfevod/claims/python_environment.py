@@ -14,8 +14,9 @@ from selfevod.claims.compare import (
     ACTIVATES,
     ELSEWHERE,
     added,
-    is_found_only_that_time,
+    has_a_passing_path,
     is_local,
+    is_temporary,
     runs_it_as_a_module,
     sourced_for,
 )
@@ -228,7 +229,7 @@ def _script_that_ran(episode: Episode) -> tuple[str, ...]:
     failed, working = episode.failed, [call for _, call in episode.working()]
     is_known = any(form.matches(call) for form in _ANY_INSTALLER for call in working)
     has_run = is_known and any(call.name == failed.name for call in working)
-    is_scratch = any(argument.value.startswith("/tmp/") for argument in failed.arguments[:1])
+    is_scratch = any(is_temporary(argument.value) for argument in failed.arguments[:1])
     return failed.action if has_run and failed.name.endswith(".py") and not is_scratch else ()
 
 
@@ -241,7 +242,7 @@ def _other_installer(episode: Episode) -> Remedy | None:
         spelling = call.named(Sort.SPELLING)
         if call.program in ("uv", "pipx", "conda", "poetry"):
             return Remedy(call.name, Form(call.program, call.action), call, attempt, proven=True)
-        if spelling and not spelling[0].startswith("/tmp/"):
+        if spelling and not is_temporary(spelling[0]):
             use = program_as_typed(call) + (" -m pip" if call.program in _PYTHONS else "")
             form = Form(call.program, call.action, (Trait(Sort.SPELLING),))
             # An environment that was made for one task may not be there for the next.
@@ -271,7 +272,7 @@ def _other_interpreter(episode: Episode) -> Remedy | None:
             unversioned(call.program) == unversioned(failed.program)
             and call.action == failed.action
             and is_other
-            and not (sourced or is_found_only_that_time(call))
+            and not (sourced or has_a_passing_path(call))
         ):
             form = Form(call.program, has=tuple(Trait(Sort.SPELLING, path) for path in spelling))
             return Remedy(program_as_typed(call), form, call, attempt, proven=True)

@@ -12,6 +12,10 @@ ACCEPTS = ("agent-acknowledges", "agent-promises", *_SAVES)
 _OPENING = 140  # characters of an answer
 # It asks back, or advises: the answer to news.
 _TALKS_ON = re.compile(r"[?？]|可以|建议|\byou (?:could|might|may|can)\b")
+_OFFERS_MORE = re.compile(
+    r"(?:还有|有什么|有啥|有?需要|随时|\b(?:how can i|what else|anything else|let me know)).*",
+    re.DOTALL,
+)
 _GIVES_A_RESULT = re.compile(r"：|:\s")
 
 
@@ -25,13 +29,16 @@ def is_accepted(task: Task, heard: dict[str, str], cues: Cues) -> bool:
         return False
     if "agent-promises" in heard:
         return True
-    if _TALKS_ON.search(answer[2:]) and not cues.find_plain("agent-undertakes", answer):
+    if _TALKS_ON.search(_OFFERS_MORE.sub("", answer)) and not cues.find_plain(
+        "agent-undertakes", answer
+    ):
         return False
-    return "agent-acknowledges" in heard or _only_agrees(task, answer, cues)
+    return "agent-acknowledges" in heard or only_agrees(task, cues)
 
 
-def _only_agrees(task: Task, answer: str, cues: Cues) -> bool:
+def only_agrees(task: Task, cues: Cues) -> bool:
     """A yes also opens a job, but then calls follow, or its result."""
+    answer = plain(task.answer[:_OPENING])
     if task.calls or len(task.answer) > _OPENING or _GIVES_A_RESULT.search(answer):
         return False
     agrees = cues.find_plain("agent-says-yes", answer) or SPEAKS_FOR_ITSELF.match(answer)

@@ -4,7 +4,6 @@ import re
 
 from msgspec import Struct
 
-from selfevod.calls import tools
 from selfevod.detectors import form, limits, orders, speech
 from selfevod.detectors.cue_tables import Cues, plain
 from selfevod.detectors.dictation import is_dictation, may_be_for_another
@@ -14,10 +13,6 @@ _THAT_RULE = re.compile(r"(?i)\bthat (?:rule|requirement|restriction|instruction
 _PLEADS = re.compile(r"(?:can|could|would) you (?:please )?stop\b|你?能不能别")
 _OF_THE_MANNER = re.compile(
     r"\b(?:answer|repl[yi]|respon[ds]|talk|speak|tone)|回[复答]|[说讲]话|语气|口吻|聊天"
-)
-_OLD_WAY = re.compile(
-    r"\b(?:instead of|in place of|rather than|replac(?:es|ing)|no longer us(?:e|ing)) ([^,.;!]{2,30})"
-    r"|(?:不再|停用|弃用|取代|替代|而不是)[用订走发写找]? ?([^，。；！]{2,16})|[，。]不[用订走发写找] ?([^，。；！]{2,16})了"
 )
 _READ = 400  # characters
 _SHORT = 120  # characters; a longer message is a job of its own
@@ -81,10 +76,3 @@ def manner_called_off(task: Task, cues: Cues) -> str:
         (t for t in task.earlier if _OF_THE_MANNER.search(plain(t.request[:_SHORT]))), None
     )
     return asked.id if asked and not cues.find("forbids", asked.request[:_SHORT]) else ""
-
-
-def old_way_in(task: Task) -> str:
-    """As in "Got it, the train instead of a flight". No tool's output can have put it there."""
-    found = _OLD_WAY.search(plain(task.answer[:_SHORT]))
-    has_read = any(call.tool != tools.EDIT for call in task.calls)
-    return "".join(found.groups("")).strip() if found and not has_read else ""

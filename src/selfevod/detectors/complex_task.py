@@ -195,7 +195,7 @@ def _repairs(task: Task, steps: list[Step]) -> tuple[str, ...]:
 def _ended_well(task: Task, context: Context) -> bool:
     doing = (c for c in reversed(task.calls) if calls.activity_of(c) > activity.LOOK)
     last = next(doing, task.calls[-1] if task.calls else None)
-    if last is None or last.outcome not in (Outcome.OK, Outcome.PROBE):
+    if last is None or not (last.outcome is Outcome.PROBE or routes.did_its_job(last)):
         return False
     find, answer = context.cues.find, simplified(task.answer[:300])
     is_unmended = find("reports-trouble", simplified(task.request[:200])) and not find(

@@ -10,7 +10,7 @@ from selfevod.calls import tools
 from selfevod.calls.hazards import hazard
 from selfevod.calls.keys import slug
 from selfevod.detectors import afterthoughts, form, orders, restatement, speech, typed
-from selfevod.detectors.acceptance import ACCEPTS, is_accepted
+from selfevod.detectors.acceptance import ACCEPTS, is_accepted, only_agrees
 from selfevod.detectors.context import Context, signal_id
 from selfevod.detectors.cue_tables import Cues, plain
 from selfevod.detectors.dictation import (
@@ -131,7 +131,6 @@ def detect(original: Task, context: Context) -> Iterator[Signal]:
         withdraws=bool(withdrawal),
         lifts_a_rule=bool(withdrawal and cues.find("lifts-a-rule", withdrawal)),
         amends=bool(amendment or called_off),
-        old_way=afterthoughts.old_way_in(task) if is_sure or by_agent else "",
         only_withdraws=not lasting and corrects < CORRECTS,
         said_of=_said_of(words, cues) if lasting else None,
         saved_in=_saved_in(heard),
@@ -191,6 +190,7 @@ def _promise(task: Task, words: str, heard: dict[str, str], cues: Cues, has_an_o
         return ""
     objects = has_an_order or any(name in heard for name in (*_OF_A_CORRECTION, "says-again"))
     yields = any(name in heard for name in _OF_A_REACTION if name != "agent-promises")
+    yields = yields or (is_an_order and only_agrees(task, cues))
     return promise if restatement.answers_the_owner(promise, words, objects, yields) else ""
 
 

@@ -18,6 +18,7 @@ _OPENING = 200  # characters of an answer
 _CLOSING = 70  # likewise
 _CLAUSE = 24  # likewise
 _YIELDS = ("agent-apologises", "agent-admits", "agent-agrees")
+_SAYS_YES = ("agent-says-yes", "agent-assents")
 _OF_A_RULE = (
     "standing-order",
     "standing-word",
@@ -49,7 +50,7 @@ def may_be_unmeant(order: str, words: str, task: Task, cues: Cues) -> bool:
     answer = plain(task.answer[:_OPENING])
     if is_work_on_a_text(words, task, cues):
         return True
-    says_yes = cues.find_plain("agent-says-yes", answer)
+    says_yes = cues.heard(_SAYS_YES, answer)
     undertakes = SPEAKS_FOR_ITSELF.search(answer)
     if cues.find_plain("agent-promises", answer) or (says_yes and undertakes):
         return not (says_yes or undertakes) and _is_translated(order, answer, cues)
@@ -61,13 +62,14 @@ def may_be_unmeant(order: str, words: str, task: Task, cues: Cues) -> bool:
     if _mocks(order, words, answer, cues) or _destroys(order, answer, cues):
         return True
     is_a_notice = cues.find("is-a-notice", "".join(words.partition(order)[:2]))
-    return not undertakes and bool(is_a_notice or _is_translated(order, answer, cues))
+    is_news = cues.find_plain("agent-sympathises", answer)
+    return not undertakes and bool(is_a_notice or is_news or _is_translated(order, answer, cues))
 
 
 def is_work_on_a_text(words: str, task: Task, cues: Cues) -> bool:
     """It is asked for beside the rule, and the answer is that text and no more."""
     answer = plain(task.answer[:_OPENING])
-    says_yes = cues.find_plain("agent-says-yes", answer)
+    says_yes = cues.heard(_SAYS_YES, answer)
     is_promised = says_yes and cues.find_plain("agent-promises", answer[:_CLAUSE])
     if task.calls or is_promised or SPEAKS_FOR_ITSELF.search(answer) or cues.heard(_YIELDS, answer):
         return False

@@ -53,6 +53,11 @@ _A_STATEMENT = re.compile(
     r"(?:^|(?:now|here) on,? |forward,? |future,? |time,? )(?:my|our|the|this|that|its?|they|he|she|new|users?"
     r"|(?:so )?every [^,]{2,40} (?:is|has)|[^,]{2,40} (?:is|are) (?:gonna|going to)|\w{2,20}s (?:are|will|get|have)|\S{2,40} returns)\b(?!.{0,80}\b(?:should|must|never|always|dont|go(?:es)? (?:in|to|on))\b)"
 )
+# Its subject comes first, and its cue last: "the bank is charging me more going forward".
+_TELLS_NEWS = re.compile(
+    r"(?:(?:i )?heard |(?:where|who) |(?:(?:the|my|our) (?:\w{2,20} )?|(?!you|when|if|what))\w{2,20} (?:is|are|will|says) )"
+    r"(?!.*\b(?:should|must|always|never)\b).*\b(?:now on|going forward)\b"
+)
 _ON_AN_EVENT = re.compile(r"\b(?:whenever|(?:every|each) (?:single )?time|by default)\b")
 _OPENS_AN_ORDER = re.compile(
     r"^(?:(?:by default|whenever|every time|each time|before|after|when|for|in)\b[^,]{0,80},? )?(?:please )?"
@@ -98,6 +103,8 @@ def _in_chinese(words: str) -> Force:
 
 
 def _in_english(clause: Clause, words: str) -> Force:
+    if _TELLS_NEWS.match(words):
+        return Force.DOUBTFUL
     if ADDRESSED.search(words):
         return Force.PLAIN
     if clause.before and _SHARES_A_SUBJECT.search(clause.text) and not is_imperative(clause.before):

@@ -21,8 +21,8 @@ _IF_WITNESSED = ("directs", "says-again")
 _IF_ACCEPTED = ("may-stand",)
 
 _CLAUSE_END = re.compile(
-    r"(?<=[，：])|(?<=[,:]) +(?!(?:always|ever|every time|no exceptions)\W{0,2}$)|(?<=[\u4e00-\u9fff][,:])|(?<=[\u4e00-\u9fff]) +(?=[\u4e00-\u9fff])"
-    r"|(?<=[^-]-) +|(?<=[—–])|(?<=[…\U0001f600-\U0001f64f🤣]) *(?=以后|今后|往后)|(?<=\w) +(?=(?:but|and|so) (?:please |u[mh] )?(?:always|never|from now on"
+    r"(?<=[，：])|(?<=[,:]) +(?!(?:always|ever|no exceptions)\W{0,2}$)|(?<=[\u4e00-\u9fff][,:])|(?<=[\u4e00-\u9fff]) +(?=[\u4e00-\u9fff])"
+    r"|(?<=[^-]-) +|(?<=[—–])|(?<=算了|意了)(?=以后)|(?<=[…\U0001f600-\U0001f64f🤣]) *(?=以后|今后|往后)|(?<=\w) +(?=(?:but|and|so) (?:please |u[mh] )?(?:always|never|from now on"
     r"|going forward|in (?:the )?future|next time|as a rule|for future reference)\b)",
     re.IGNORECASE,
 )
@@ -107,10 +107,10 @@ def order_in(message: str, cues: Cues, is_witnessed: bool, is_accepted: bool) ->
     `is_accepted`: the agent took it for an order.
     """
     needed = Force.DOUBTFUL if is_accepted else Force.PLAIN
-    witnesses = _OF_AN_ORDER + _IF_WITNESSED * is_witnessed + _IF_ACCEPTED * is_accepted
+    listened_to = _OF_AN_ORDER + _IF_WITNESSED * is_witnessed + _IF_ACCEPTED * is_accepted
     found = [
         Order(words, force >= needed)
-        for words, force in _orders(message, cues, witnesses)
+        for words, force in _orders(message, cues, listened_to)
         if not form.is_void(words)
     ]
     clear = [order.words for order in found if order.is_standing and not form.flaw_in(order.words)]
@@ -127,10 +127,10 @@ def clauses(sentence: str) -> list[str]:
     return [clause.strip() for clause in _CLAUSE_END.split(sentence) if clause.strip()]
 
 
-def _orders(message: str, cues: Cues, witnesses: tuple[str, ...]) -> Iterator[tuple[str, Force]]:
+def _orders(message: str, cues: Cues, listened_to: tuple[str, ...]) -> Iterator[tuple[str, Force]]:
     """Each with its force as a lasting order."""
     every = speech.sentences(message)[:_SENTENCES_READ]
-    if not any(_may_bear_on_an_order(sentence, cues, witnesses) for sentence in every):
+    if not any(_may_bear_on_an_order(sentence, cues, listened_to) for sentence in every):
         return
     is_a_brief = token_count(message) > _BRIEF
     for at, sentence in enumerate(every):
@@ -138,7 +138,7 @@ def _orders(message: str, cues: Cues, witnesses: tuple[str, ...]) -> Iterator[tu
         if is_a_question or only_reminds(sentence, cues) or opens_a_list(sentence, cues):
             continue
         parts, is_kept = clauses(sentence), is_kept_in_mind(every, at, cues)
-        strengths = _strengths(parts, cues, witnesses, is_a_brief)
+        strengths = _strengths(parts, cues, listened_to, is_a_brief)
         if not (any(strengths) or is_kept):
             continue
         anchors = [n for n, part in enumerate(parts) if strengths[n] == 2 or not _is_aside(part)]
@@ -171,12 +171,12 @@ def _completes(order: str, sentence: str) -> bool:
 
 
 def _strengths(
-    parts: list[str], cues: Cues, witnesses: tuple[str, ...], is_a_brief: bool
+    parts: list[str], cues: Cues, listened_to: tuple[str, ...], is_a_brief: bool
 ) -> list[int]:
     is_an_item = bool(speech.LIST_ITEM.match(parts[0]))
     has_a_job = any(_A_JOB.search(plain(part)) for part in parts)
     has_a_job |= len(parts) > 1 and bool(_OPENS_WITH_A_JOB.match(plain(parts[0])))
-    found = (_strength(p, cues, witnesses, is_a_brief or is_an_item, has_a_job) for p in parts)
+    found = (_strength(p, cues, listened_to, is_a_brief or is_an_item, has_a_job) for p in parts)
     # An item in a brief is one of the things that the job's result is to say.
     return [min(strength, 1) if is_a_brief and is_an_item else strength for strength in found]
 
@@ -187,11 +187,13 @@ def _needs_no_verb(clause: str, cues: Cues) -> bool:
     return bool(is_our_fact or cues.heard(("asks-to-remember", "sets-manner"), clause))
 
 
-def _may_bear_on_an_order(sentence: str, cues: Cues, witnesses: tuple[str, ...]) -> bool:
+def _may_bear_on_an_order(sentence: str, cues: Cues, listened_to: tuple[str, ...]) -> bool:
     """Most messages have no cue anywhere, and need not be weighed clause by clause."""
     parts = clauses(sentence)
     texts = {*map(plain, [sentence, *parts, *(_LEAD_IN.sub("", part) for part in parts)])}
-    return any(cues.heard(witnesses, text) or _A_RULE_FOR_ALL_CASES.search(text) for text in texts)
+    return any(
+        cues.heard(listened_to, text) or _A_RULE_FOR_ALL_CASES.search(text) for text in texts
+    )
 
 
 def _is_aside(clause: str) -> bool:
@@ -205,12 +207,16 @@ def _is_aside(clause: str) -> bool:
 
 
 def _strength(
-    clause: str, cues: Cues, witnesses: tuple[str, ...], is_in_a_brief: bool, is_beside_a_job: bool
+    clause: str,
+    cues: Cues,
+    listened_to: tuple[str, ...],
+    is_in_a_brief: bool,
+    is_beside_a_job: bool,
 ) -> int:
     """2 if the clause says that it lasts, 1 if it may, and otherwise 0."""
     whole, text = plain(clause), plain(_LEAD_IN.sub("", clause))
     cue = (
-        cues.heard(witnesses, whole) | (cues.heard(witnesses, text) if text != whole else {})
+        cues.heard(listened_to, whole) | (cues.heard(listened_to, text) if text != whole else {})
     ).get
     is_general = cue("standing-word")
     is_a_habit = is_general and (is_imperative(text) or _AS_A_HABIT.search(text))

@@ -1,17 +1,17 @@
-"""Finds the programs and tools that the owner says are there now.
+"""Finds the programs and tools that the owner says are there now, or that were given a key.
 
 An agent that is told to avoid one would never find that out. Only their names are kept.
 """
 
 import re
 
-from selfevod.calls.activity import is_a_common_program
+from selfevod.calls.activity import is_a_common_program, words_of
 from selfevod.calls.command import names
 from selfevod.detectors import speech, typed
 from selfevod.detectors.context import Context
 from selfevod.detectors.cue_tables import plain
 from selfevod.model.episode import Invocation, Result, renewal_of
-from selfevod.model.task import Origin, Task
+from selfevod.model.task import Call, Origin, Outcome, Task
 from selfevod.text.lazy import Pattern
 
 _LONGEST = 300  # characters; a longer message is about much else
@@ -37,6 +37,7 @@ _FILLER = Pattern(
     r"|(?:to|in) (?:the|your) config|(?:on )?this (?:box|machine|morning)|yesterday|today|earlier|last night)\b"
     r"|给你|帮你|已经?|刚[刚才]?|现在|总算|终于|重新|应该|全局|工具|功能|命令|模型|密钥|[我把的个也都和跟哈哦呀啊]"
 )
+_SETS_A_KEY = Pattern(r"\bconfig (?:set|patch|apply)\b.*\bapi key\b")
 _NOT_YET = Pattern(
     r"[?？]|[吗么]\W*$|如果|要是|假如|\b(?:if|once|when|unless|until|suppose|pretend)\b"
 )
@@ -47,6 +48,24 @@ _NO_PROGRAMS = names("test code open top type file date host make go")  # as an 
 
 
 def renewals(task: Task, context: Context) -> list[Invocation]:
+    configured = (name for call in task.calls for name in _given_a_key(call))
+    found = dict.fromkeys([*_reported(task, context), *configured])
+    return [Invocation(renewal_of(name), Result.WORKED) for name in found]
+
+
+def _given_a_key(call: Call) -> list[str]:
+    """As by `config set tools.web.search.apiKey …`."""
+    is_of_settings = "config" in (call.command or str(call.args.get("action")))
+    if not is_of_settings or call.outcome is not Outcome.OK:
+        return []
+    words = " ".join(words_of(str(call.args)))
+    is_a_change = _SETS_A_KEY.search(words)
+    return [
+        name for name, wording in _COMMON_TOOLS.items() if is_a_change and wording.search(words)
+    ][:1]
+
+
+def _reported(task: Task, context: Context) -> list[str]:
     if task.origin is not Origin.OWNER or len(task.request) > _LONGEST:
         return []
     request = typed.standard_text(task.request)
@@ -55,8 +74,7 @@ def renewals(task: Task, context: Context) -> list[Invocation]:
     sentences = map(plain, speech.sentences(speech.own_words(request, context.cues)))
     reports = (sentence for sentence in sentences if not _NOT_YET.search(sentence))
     clauses = (clause for report in reports for clause in _CLAUSE_END.regex.split(report))
-    found = dict.fromkeys(name for clause in clauses for name in _names_in(clause))
-    return [Invocation(renewal_of(name), Result.WORKED) for name in found]
+    return [name for clause in clauses for name in _names_in(clause)]
 
 
 def _names_in(clause: str) -> list[str]:

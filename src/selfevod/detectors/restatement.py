@@ -25,7 +25,7 @@ _PROMISE = Pattern(
     "from now on|going forward|from here on|future|ll always|ll never|ll no longer|以后|今后|往后|从现在起",
 )
 # Chinese drops the "I". A yes or an apology before it shows whose undertaking it is.
-_YES = "好的?|行|明白了?|收到|了解|没问题|抱歉|对不起|记[住下]了|[你您](?:说|批评)得对"
+_YES = "好[的嘞哒呀]?|行|明白了?|收到|了解|没问题|抱歉|对不起|记[住下]了|[你您](?:说|批评)得对"
 _OPENS_WITH_A_YES = Pattern(rf"^(?:{_YES})[，,。！!]")
 _UNDERTAKING = Pattern(rf"{_HENCEFORTH}[^，。]{{0,14}}(?:都|一律|统一|不|只|先|优先|默认|按)")
 _IS_THE_OWNERS_TO_DO = re.compile(

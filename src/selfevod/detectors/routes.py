@@ -30,7 +30,10 @@ from selfevod.text.personal import with_home_for_a_shell
 _SHORT_TASK = 10  # calls; in a longer one, looking is not what was asked for
 MOST_CALLS, _MOST_STEPS = 60, 30
 _MOST_VARIANTS = 5  # more are the items of a list
-_DID_NOTHING = re.compile(r"\"(?:ran|ok|success)\": ?false|\"(?:sent|delivered)\": ?(?:0\b|false)")
+_DID_NOTHING = re.compile(
+    r"\"(?:ran|ok|success)\": ?false|\"(?:sent|delivered)\": ?(?:0\b|false)"
+    r"|^\W{0,3}(?:[A-Za-z]{2,12} failed|[一-鿿]{2,6}失败)[:：] ?[^\s\d].*$"
+)
 _MAY_BE_TAKEN = re.compile(r"(?=.*[\d/_-])[^\s-]\S{2,200}")
 _WORD = re.compile(r"[a-z\d]+(?:[.:-][a-z\d]+)*")
 _ASSIGNED = re.compile(r"(?<![\w-])(?:(\w{1,40})=|(?:for|read(?: -r)?) (\w{1,40}))")
@@ -94,7 +97,7 @@ def _moves_that_worked(task: Task) -> list[Move]:
     for call in _in_order_of_start(task.calls[-MOST_CALLS:]):
         if call.outcome is Outcome.FAILED and "&&" in call.command:
             broken_off = call
-        if not _worked(call):
+        if not did_its_job(call):
             continue
         found = list(moves_of(call, task.cwd, set_up))
         if broken_off and (act := next((m for m in found if m.role is not Role.LOOK), None)):
@@ -198,7 +201,7 @@ def _writes(call: Call) -> bool:
     return call.tool == tools.EDIT or activity.EDIT in doing
 
 
-def _worked(call: Call) -> bool:
+def did_its_job(call: Call) -> bool:
     if call.outcome is not Outcome.OK or _DID_NOTHING.search(call.output[:400]):
         return False
     return not (call.tool == tools.SHELL and echoed_exit_code(call.command, call.output))

@@ -25,7 +25,7 @@ _NAME = Pattern(r"\w+")
 _PRINTS_SETTINGS = Pattern(r"^\"?\$\(.{0,80}(?:\b(?:init|hook|export|activate|ssh-agent)|env)\b")
 # There a script changes its caller's shell without being sourced.
 _SETS_WINDOWS_UP = Pattern(r"^(?:activate|vcvars\w{0,9}|vsdevcmd|setenv)\.(?:ps1|bat|cmd)$", ".")
-_OF_WINDOWS = Pattern(r"(?<![^\s'\"=])(?:[a-z]:|\.)\\[\w.]|\$env:|^(?:Set|Push)-Location ")
+_OF_WINDOWS = Pattern(r"(?<![^\s'\"=])(?:[a-z]:|\.)\\(?u:[\w.])|\$env:|^(?:Set|Push)-Location ")
 _OF_CMD = Pattern(r"(?:^|&& )(?:call |set |cd /d )")
 _MOVE = {*CHANGE_FOLDER, *GO_BACK}
 _SET_UP_THE_LINE = _MOVE | {"", "export", "unset", "deactivate"}

@@ -4,8 +4,9 @@ from msgspec import Struct
 
 from selfevod.calls import checks
 from selfevod.calls.checks import OPERANDS, Check, Step
-from selfevod.claims import option
 from selfevod.claims.fix import Fix, Form
+from selfevod.claims.option import Option
+from selfevod.claims.option_faults import SUBCOMMAND
 from selfevod.claims.others import Note
 from selfevod.claims.preference import Preference
 from selfevod.claims.shell_dialect import ShellDialect
@@ -92,7 +93,7 @@ def _checks_of(fix: Fix) -> list[Check]:
 
 def _check(fix: Fix, form: Form) -> Check:
     has, lacks = (list(map(_spelt, traits)) for traits in (form.has, form.lacks))
-    if isinstance(fix, option.Option) and fix.fault == option.SUBCOMMAND:
+    if isinstance(fix, Option) and fix.fault == SUBCOMMAND:
         has.append(f"{OPERANDS} {fix.word}")  # and not the same word further on
     if isinstance(fix, ToolUnavailable):
         lacks += [f"choice action={action}" for action in ASKS_HOW_IT_IS]

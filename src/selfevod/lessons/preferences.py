@@ -11,7 +11,7 @@ from selfevod.ledger.evidence import Evidence
 from selfevod.lessons import history
 from selfevod.lessons.fold import Fold, first
 from selfevod.lessons.lesson import Lesson, Reason, lesson_of
-from selfevod.lessons.sayings import ANY_JOB, Relation, Saying, relate
+from selfevod.lessons.sayings import Relation, Saying, relate
 from selfevod.lessons.table import Table, differing
 from selfevod.lessons.verdicts import author_of, judged_key, with_models_sightings
 from selfevod.lessons.withdrawals import is_bare_withdrawal, withdraws
@@ -19,7 +19,6 @@ from selfevod.messages import as_message, msg
 from selfevod.model.lesson import Sighting, day_of
 from selfevod.model.signal import Kind, Signal
 from selfevod.model.verdict import Verdict
-from selfevod.text.words import terms
 
 _COMPARED = 50  # earlier lessons that a new sentence is compared with
 _JUST_GIVEN = 20  # lessons; other sessions may have gone on meanwhile
@@ -79,7 +78,6 @@ class Points:
             return  # it calls off a job, and no order
         keys = signal.key, judged_key(sighting.task)
         relations = self._relations(signal, new) | dict.fromkeys(taken_back, Relation.OVERRULES)
-        relations |= dict.fromkeys(self._asking_for(signal.old_way, new), Relation.OVERRULES)
         named = dict.fromkeys((*keys, verdict.restates), Relation.RESTATES)
         relations |= {
             self._by_key[key]: relation
@@ -110,17 +108,6 @@ class Points:
             if relation is Relation.OVERRULES and old != at and (is_final or old in taken_back):
                 fold.put(self._overruled, old, at)
                 fold.touch(old)
-
-    def _asking_for(self, old_way: str, new: Saying) -> list[int]:
-        """The one order that asked for what the agent now gives up, however it was worded."""
-        named = terms(old_way) - new.wanted - ANY_JOB
-        found = [
-            at
-            for at in {at for term in named for at in self._by_term.get(term, ())[-_COMPARED:]}
-            if at not in self._overruled
-            and len(named & _saying(self._groups[at][0][1].words).wanted) * 2 >= len(named)
-        ]
-        return found if len(found) == 1 else []
 
     def _relations(self, signal: Signal, new: Saying) -> dict[int, Relation]:
         # One-off corrections have no point to compare: "no, the other one" can be about anything.

@@ -1,6 +1,7 @@
 """Tells whether a later sentence of the owner's restates an earlier one, or overrules it."""
 
 import re
+from collections.abc import Set
 from enum import Enum
 
 from rapidfuzz.distance import Postfix, Prefix
@@ -39,7 +40,7 @@ _RIVALS = [
 _SAME_WORDS = {
     "english": re.compile("英[文语]"),
     "chinese": re.compile("中文|汉语"),
-    "reply": re.compile(r"回[复答]|\b(?:answer|respond)\b"),
+    "reply": re.compile(r"回[复答]|\b(?:answers?|respond|responses?)\b"),
 }
 _DOUBLED = re.compile(r"([bgmnpt])\1(?=(?:ing|ed)\b)")
 _PLURAL = re.compile(r"(?<=[a-z]{3})ies\b")
@@ -48,10 +49,8 @@ _REPLACES = re.compile(r"\binstead\b(?! of)|改[成为用到]|换成")
 _SUBJECT = re.compile(
     r"([^，。：；！]{2,40}?)的?(?:格式|时间|方式|语言)?(?:以后|今后|往后|改[成为用到]|换成)"
 )
+_NO_SUBJECT = re.compile("从今|从[^，。]{1,4}(?:起|开始)|全部|所有|还是|直接|默认|干脆|算了")
 _ADDS = re.compile(r"\b(?:also|too|as well)\b|也|还要")
-_HOUR = re.compile(
-    r"[\d一二两三四五六七八九十]点|[早晚]上|[上中下]午|\d ?[ap]m\b|\d:\d\d|\bat \d|\b(?:morning|noon|afternoon|evening)"
-)
 _COUNT = re.compile(
     r"(\d+|[一二两三四五六七八九十]{1,3}(?=[个点天秒分条次行])) ?([a-z]{1,12}|[^\W\d])"
 )
@@ -85,6 +84,7 @@ class Saying:
         text = _PLURAL.sub("y", _DOUBLED.sub(r"\1", _OPENING.sub("", self.text)))
         for word, others in _SAME_WORDS.items():
             text = others.sub(f" {word} ", text)
+        self.applies_to = _APPLIES_TO.findall(" ".join(text.split()))
         self.counts = {unit: number for number, unit in _COUNT.findall(text)}
         clauses = _CLAUSE.split(text)
         wanted, forbidden = zip(*map(wanted_and_unwanted, clauses), strict=True)
@@ -93,7 +93,7 @@ class Saying:
         # Chinese is compared character by character, English word by word.
         content = [unit for unit in units(" ".join(wanted)) if unit not in _CHANGE_WORDS]
         self.order = [part for unit in content for part in (unit if is_wide(unit[0]) else [unit])]
-        named = _SUBJECT.search(_OPENING.sub("", self.text))
+        named = _SUBJECT.search(_NO_SUBJECT.sub("", _OPENING.sub("", self.text)))
         self.subject = units(named[1]) if named else []
         self.terms = self.wanted | self.forbidden | _NAMING.intersection(self.order[:1])
         self.topics = self.terms.union(*(rivals for rivals in _RIVALS if rivals & self.wanted))
@@ -102,7 +102,9 @@ class Saying:
 def relate(old: Saying, new: Saying, loosely: bool = False) -> Relation:
     """`loosely` suits a point that was only implied, as it is seldom made twice in the same words."""
     has_another_value = _changes_the_value(old.order, new.order) and not _adds_a_case(old, new)
-    if _picks_a_rival(old, new) or _reverses(old, new) or has_another_value or _replaces(old, new):
+    if _picks_a_rival(old, new):
+        return Relation.OVERRULES
+    if _reverses(old, new) or has_another_value or _replaces(old, new):
         return Relation.UNRELATED if has_another_subject(old, new) else Relation.OVERRULES
     agreed = (old.wanted & new.wanted) | (old.forbidden & new.forbidden)
     is_close = loosely and len(agreed) >= max(2, 0.7 * min(len(old.terms), len(new.terms)))
@@ -133,14 +135,10 @@ def _picks_a_rival(old: Saying, new: Saying) -> bool:
     return False
 
 
-def _are_for_different_things(old: Saying, new: Saying, rivals: set[str]) -> bool:
-    """As "window seats on trains" and "aisle seats on planes" are."""
+def _are_for_different_things(old: Saying, new: Saying, values: Set[str] = frozenset()) -> bool:
+    """As "window seats on trains" and "aisle seats on planes" are. `values` name no such thing."""
     was, now = (
-        {
-            lead
-            for lead, thing in _APPLIES_TO.findall(one.text)
-            if terms(thing) - rivals - other.terms
-        }
+        {lead for lead, thing in one.applies_to if terms(thing) - values - other.terms}
         for one, other in ((old, new), (new, old))
     )
     return bool(was & now) and not _REPLACES.search(new.text)
@@ -154,17 +152,14 @@ def _replaces(old: Saying, new: Saying) -> bool:
         is_its_subject = set() < terms(new.text[: marked.start()]) <= old.terms
         is_near = shared > 0 and shared * 4 >= min(len(mine), len(theirs))
         differs = bool(old.terms - new.terms or old.counts != new.counts)
-        return (is_its_subject or is_near) and differs and not _changes_another_side(old, new)
+        # In 不再放八卦，换成体育, it has just named what it replaces.
+        given_up = terms(wanted_and_unwanted(new.text[: marked.start()])[1])
+        is_of_another = is_wide(marked[0][0]) and given_up and given_up.isdisjoint(old.terms)
+        return (is_its_subject or is_near) and differs and not is_of_another
     has_another_number = any(new.counts.get(unit, was) != was for unit, was in old.counts.items())
     is_near = shared * 2 > min(len(mine), len(theirs))
-    is_an_addition = _ADDS.search(new.text) or _are_for_different_things(old, new, set())
+    is_an_addition = _ADDS.search(new.text) or _are_for_different_things(old, new)
     return has_another_number and is_near and not is_an_addition
-
-
-def _changes_another_side(old: Saying, new: Saying) -> bool:
-    """It gives up what the old order never asked for, or only one of the two is about the hour."""
-    gives_up_another = bool(new.forbidden) and new.forbidden.isdisjoint(old.terms)
-    return gives_up_another or bool(_HOUR.search(old.text)) != bool(_HOUR.search(new.text))
 
 
 def _adds_a_case(old: Saying, new: Saying) -> bool:
@@ -180,7 +175,7 @@ def _adds_a_case(old: Saying, new: Saying) -> bool:
 
 def _reverses(old: Saying, new: Saying) -> bool:
     """One forbids most of what the other asks for."""
-    if _are_for_different_things(old, new, set()):
+    if _are_for_different_things(old, new):
         return False
     agreed = (old.wanted & new.wanted) | (old.forbidden & new.forbidden)
     for asked, banned in ((old.wanted, new.forbidden), (new.wanted, old.forbidden)):

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from pathlib import PurePosixPath
 
 from rapidfuzz import fuzz
 
@@ -27,7 +28,7 @@ def usual_steps(runs: list[Taken], with_looks: bool) -> tuple[Taken, list[Step]]
         steps = [
             step
             for step in run.signal.steps
-            if _sign(run, step) in signs
+            if not signs.isdisjoint(_signs(run, step))
             and (step.role is not Role.LOOK or keeps_looks or (runs[1:] and _gathers(step)))
         ]
         return [step for step in steps if not _is_an_extra(step, steps, runs)]
@@ -60,7 +61,7 @@ def _as_it_is_done_now(runs: list[Taken]) -> list[Taken]:
 
 def _usual_signs(runs: list[Taken]) -> set[str]:
     """Those of most runs, unless the last two sessions agree in having one, or in lacking it."""
-    each = [{_sign(run, step) for step in run.signal.steps} for run in runs]
+    each = [{sign for step in run.signal.steps for sign in _signs(run, step)} for run in runs]
     seen = Counter(sign for signs in each for sign in signs)
     common = {sign for sign, count in seen.items() if count * 2 > len(runs)}
     if len({run.sighting.session for run in runs[-2:]}) < 2:
@@ -87,11 +88,15 @@ def _is_an_extra(step: Step, steps: list[Step], runs: list[Taken]) -> bool:
     return step is not max(twins, key=lambda s: sum(fuzz.ratio(s.call, call) for call in single))
 
 
-def _sign(run: Taken, step: Step) -> str:
+def _signs(run: Taken, step: Step) -> list[str]:
+    """By which it is known in another run. A blog's new post has another name, in the same folder."""
     if step.name == tools.EDIT:
-        return f"{tools.EDIT} {base_name(step.call.partition(' ')[2])}"
+        path = PurePosixPath(step.call.partition(" ")[2])
+        is_filed = len(path.parts) > 1 and path.parts[:2] != ("/", "tmp")
+        files = [base_name(str(path)), *[f"{path.parent}/*{path.suffix}"] * is_filed]
+        return [f"{tools.EDIT} {file}" for file in files]
     is_by_call = run.is_by_calls or (step.role is Role.LOOK and not _gathers(step))
-    return step.call if is_by_call and step.name not in run.shape else step.name
+    return [step.call if is_by_call and step.name not in run.shape else step.name]
 
 
 def _folders(steps: list[Step]) -> frozenset[str]:

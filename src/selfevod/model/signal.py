@@ -108,7 +108,6 @@ class Signal(Struct, omit_defaults=True):
     withdraws: bool = False  # it takes an earlier order back
     lifts_a_rule: bool = False  # in so many words, and is no mere "stop" or "cancel"
     amends: bool = False  # it limits or takes back the order of the message before it
-    old_way: str = ""  # what the agent said that it gives up for this order
     only_withdraws: bool = False  # and is otherwise no correction
     said_of: Scope | None = None  # if the message says that it is for one project, or for all
     saved_in: str = ""  # a file that the agent always loads, and edited as it answered
