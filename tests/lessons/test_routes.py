@@ -407,9 +407,7 @@ def test_a_short_number_in_a_files_name_makes_it_a_parameter(home):
     assert "inbox/<name>.ogg" in told_after(home, "Transcribe it.", *map(transcribe, (12, 31, 44)))
 
 
-@pytest.mark.parametrize(
-    ("output", "is_told"), [("Uploaded", True), ("Upload failed: bad token", False)]
-)
+@pytest.mark.parametrize(("output", "is_told"), [("Uploaded", True), ('{"ok": false}', False)])
 def test_a_last_step_that_says_it_failed_leaves_no_route(home, output, is_told):
     calls = [sh("python3 scripts/report.py", "ok"), sh("python3 scripts/upload.py", output)]
     assert ("report.py" in told_after(home, "Upload the report.", *[calls] * 3)) == is_told

@@ -27,7 +27,7 @@ _UNIT_THEN_SIZE = re.compile(
 _NOT_OF_A_FILE = re.compile(
     r"(?i)\b(?:response|message|prompt|text|query|input|context)\b|消息|文本"
 )
-_PACE = re.compile(r"(?i)sec(?:ond)?\b|min(?:ute)?\b|[秒分]")
+_PACE = re.compile(r"(?i)sec(?:ond)?s?\b|min(?:ute)?s?\b|/s\b|[秒分]")
 _QUOTA = re.compile(r"(?i)\b(?:per (?:day|month)|daily|monthly)\b|[每今当本][天日月]")
 _MESSENGERS = names("telegram discord whatsapp slack signal imessage matrix feishu wecom dingtalk")
 _COMPOUND = (Trait(Sort.SYNTAX), Trait(Sort.SPELLING), Trait(Sort.OPTION, "-c"))

@@ -8,10 +8,9 @@ from selfevod.model.episode import Invocation
 _ACTS = (
     names("delete del rm remove erase drop purge trash destroy uninstall unlink forget clear"),
     names("done complete finish close check resolve tick mark"),
-    names("cancel stop abort kill down terminate"),
+    names("cancel stop abort kill down terminate disable deactivate pause suspend off"),
     names("send post publish submit push share notify mail reply deploy release upload"),
     names("archive"),
-    names("disable pause suspend off"),
 )
 _CHANGES = names("edit update set add create new rename move install").union(*_ACTS) - {"check"}
 _SHOWS = names("show list ls get view cat read info status search find")
@@ -19,8 +18,8 @@ _RUNS = names("run trigger fire")
 _SETTINGS = (
     names("attach attachment media"),
     names("body text message content"),
-    names("json csv yaml xml format plain"),
-    names("all everything"),
+    names("json csv yaml xml format"),
+    names("all everything limit"),
     names("limit max count top first last num number size results"),
     names("since after from start newer days hours"),
     names("until before end older"),

@@ -105,7 +105,8 @@ def _is_akin(other: str, option: str, call: Invocation) -> bool:
     value = value_of(other, call)
     wanted, given = words_in(option), words_in(f"{other} {value.value if value else ''}")
     is_a_mode = value is not None and value.value in _MODES
-    return is_a_mode or len(wanted & given) * 2 >= len(wanted) > 0
+    is_its_initial = len(other) == 2 and option.startswith(f"-{other}")
+    return is_a_mode or is_its_initial or len(wanted & given) * 2 >= len(wanted) > 0
 
 
 def _makes_up_for_it(episode: Episode, attempt: Attempt, call: Invocation) -> bool:

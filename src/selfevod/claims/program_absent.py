@@ -37,6 +37,7 @@ _NAME = re.compile(r"[a-z0-9][\w.+-]{0,40}", re.ASCII)
 _STORE_STUB = "was not found"  # Windows' stand-in calls itself Python, by whatever name it is run
 _FOR_SHORT_SCRIPTS = names("python py node ruby perl pwsh powershell")
 _OF_AN_ENVIRONMENT = names("pip pytest")
+_IN_NODE_MODULES = names("eslint tsc prettier biome jest vitest mocha")
 _VIEWERS, _SHELLS = names("cat ls head tail"), names("sh bash zsh")
 
 
@@ -159,7 +160,7 @@ def _is_there(program: str, later: list[Invocation]) -> bool:
 def _may_be_a_dependency(program: str, later: list[Invocation]) -> bool:
     """`npm run lint` finds an `eslint` that the shell does not."""
     checks = (call for call in later if call.activity == activity.TEST)
-    return activity.names_a_test(program) and any(is_local(call.program) for call in checks)
+    return program in _IN_NODE_MODULES and any(is_local(call.program) for call in checks)
 
 
 def _once_on_path(episode: Episode) -> Remedy | None:
@@ -186,7 +187,7 @@ def _other_wrapper(wrapper: str, episode: Episode) -> Remedy | None:
 
 def _other_for_the_job(episode: Episode) -> Remedy | None:
     """A program of the same family, or one that was given the same data in its own way."""
-    failed = episode.failed
+    failed, is_prepared = episode.failed, False
     for attempt, call in episode.working():
         is_the_same = call.program == failed.program and not call.named(Sort.SPELLING)
         is_elsewhere = call.is_tool or runs_remotely(call.name) or has_a_passing_path(call)
@@ -201,14 +202,14 @@ def _other_for_the_job(episode: Episode) -> Remedy | None:
             and not only_speaks_of(failed, call)
         )
         is_a_script = _runs_scripts(call.program) and not call.has(Trait(Sort.WORD, "install"))
-        does_the_job = (
-            is_a_script
-            if _runs_scripts(call.program)
-            else is_special and not _only_prepares(attempt, call, episode)
-        )
-        is_other_means = does_the_job and not (
+        is_other_means = (is_special or is_a_script) and not (
             only_checks(failed) or _runs_a_kept_script(failed, call)
         )
+        if is_special and not (is_family or is_a_script) and _only_prepares(attempt, call, episode):
+            is_prepared = True
+            continue
+        if is_prepared and failed.program not in call.program:
+            continue  # it may be the job's next step, as well as the one that was missing
         if (is_family and call.program not in _VIEWERS) or is_other_means:
             use = " ".join([program_as_typed(call), *_words_for_its_name(failed.program, call)])
             return Remedy(use, Form(call.program), call, attempt, proven=is_family)
@@ -217,6 +218,9 @@ def _other_for_the_job(episode: Episode) -> Remedy | None:
 
 def _only_prepares(attempt: Attempt, call: Invocation, episode: Episode) -> bool:
     """As `ffmpeg` does, if a transcriber is then given what it has made."""
+    files = paths_of(episode.failed)
+    if len(files) > 1 and set(files) <= set(paths_of(call)):
+        return False  # it has made the very file that was wanted
     later = (c for done, c in episode.working() if done.line > attempt.line and c.shares >= 50)
     return any(
         c.program != call.program and (c.activity == activity.NOTABLE or c.program == "image")

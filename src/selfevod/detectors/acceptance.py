@@ -5,13 +5,14 @@ import re
 from selfevod.calls import tools
 from selfevod.detectors.cue_tables import Cues, plain
 from selfevod.detectors.dictation import SPEAKS_FOR_ITSELF
+from selfevod.detectors.force import is_imperative
 from selfevod.model.task import Task
 
 _SAVES = ("writes-memory", "writes-instructions")
 ACCEPTS = ("agent-acknowledges", "agent-promises", *_SAVES)
 _OPENING = 140  # characters of an answer
 # It asks back, or advises: the answer to news.
-_TALKS_ON = re.compile(r"[?？]|可以|建议|\byou (?:could|might|may|can)\b")
+_TALKS_ON = re.compile(r"[?？]|可以(?!的)|建议|\byou (?:could|might|may|can)\b")
 _OFFERS_MORE = re.compile(
     r"(?:还有|有什么|有啥|有?需要|随时|\b(?:how can i|what else|anything else|let me know)).*",
     re.DOTALL,
@@ -29,9 +30,9 @@ def is_accepted(task: Task, heard: dict[str, str], cues: Cues) -> bool:
         return False
     if "agent-promises" in heard:
         return True
-    if _TALKS_ON.search(_OFFERS_MORE.sub("", answer)) and not cues.find_plain(
-        "agent-undertakes", answer
-    ):
+    may_be_news = not ("directs" in heard or is_imperative(plain(task.request[:_OPENING])))
+    talks_on = may_be_news and _TALKS_ON.search(_OFFERS_MORE.sub("", answer))
+    if talks_on and not cues.find_plain("agent-undertakes", answer):
         return False
     return "agent-acknowledges" in heard or only_agrees(task, cues)
 

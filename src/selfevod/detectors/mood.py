@@ -49,7 +49,7 @@ _CLOSES_A_CHECK = re.compile(
     r"(?:对[吧不吗]|对不对|是[吧不吗]|是这[个样]?(?:意思)?[吧吗么]|没错吧|\b(?:right|correct)\?|\bis that (?:it|right|correct|the \w{1,20}))\W*$"
 )
 _SOMEONE_SAYS = re.compile(
-    r"^[^，以今]{2,8}[发来打](?:短信|邮件|通知|公告|电话)说(?![明清话一])|(?<![我你])(?:说(?:了?句|的是?|过|什么)?[，,：:]\W*$|说(?:了?句|的?是?以后|今后|下次|让|要)|[劝催]我|[总老还非又]是?[叫让]我)"
+    r"(?<![我你])(?:说(?:了?句|的是?|过|什么)?[，,：:]\W*$|说(?:了?句|的?是?以后|今后|下次|让|要)|[劝催]我|[总老还非又]是?[叫让]我)"
     r"|\bapparently\b|[听据]说|俗话|老话|那句|名言|定律|口头禅|写着|写的是|台词|歌词|(?:大意|意思|文案|内容)是|原话"
     r"|\b(?:he|she|they|who|(?:my|our|the|his|her) \w{2,20}(?: \w{2,20})?) (?:\w{2,12} ){0,2}?"
     r"(?:says?|said|told|tells|wrote|emailed|announced|insists)\b|^(?:it )?says\b|^\w{2,20} says (?:they|going forward|from now)|\b(?:the|a|old|my|our|his|her) (?:saying|motto|slogan|tagline)\b"
@@ -70,10 +70,10 @@ _PAST = re.compile(
 )
 _A_STORY = re.compile(r"那时候|那会儿|当年|小时候")
 _RESOLUTION = re.compile(
-    r"再也不[^要许准用，]{1,6}了|立个? ?flag|想(?:明白|通了)|我(?:发誓|决定|打算|准备|要开始)|我俩"
+    r"再也不[^要许准用，]{1,6}了|立个? ?flag|想明白|我(?:发誓|决定|打算|准备|要开始)|我俩"
     r"|(?:以后|今后|往后|起|下次)\W?我们?(?:[就要得再每都也一先]|不[再会能])(?![^，]{0,20}你)"
     r"|\b(?:on|forward|future|time),? (?:im|i am|ill|well) (?!\w{0,20}ing you)|\bnote to self\b"
-    r"|\bwe(?:ve)? decided were|^im (?:\w{2,9} )?(?:gonna|going to)\b(?!.{0,60}\byou)"
+    r"|^im (?:\w{2,9} )?(?:gonna|going to)\b(?! want| need|.{0,60}\byou)"
     r"|\b(?:now on|forward),? i (?!(?:\w{1,9} )?(?:want|need|like|expect|prefer)\b|.{0,40}\byou\b)(?=[^,]*$)"
 )
 _FOR_A_WHILE = re.compile(

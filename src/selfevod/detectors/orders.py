@@ -159,7 +159,8 @@ def _orders(message: str, cues: Cues, listened_to: tuple[str, ...]) -> Iterator[
             continue
         if is_kept or strengths[anchor] == 2:
             needs_no_verb = is_kept or _needs_no_verb(clause.text, cues)
-            yield words, force_of(clause, plain(words), needs_no_verb)
+            least = Force.DOUBTFUL if cues.heard(_IF_ACCEPTED, clause.text) else Force.NONE
+            yield words, max(least, force_of(clause, plain(words), needs_no_verb))
         else:
             yield words, Force.NONE
 

@@ -7,7 +7,7 @@ import re
 
 from selfevod.calls.activity import is_a_common_program, words_of
 from selfevod.calls.command import names
-from selfevod.detectors import speech, typed
+from selfevod.detectors import calls, speech, typed
 from selfevod.detectors.context import Context
 from selfevod.detectors.cue_tables import plain
 from selfevod.model.episode import Invocation, Result, renewal_of
@@ -37,7 +37,7 @@ _FILLER = Pattern(
     r"|(?:to|in) (?:the|your) config|(?:on )?this (?:box|machine|morning)|yesterday|today|earlier|last night)\b"
     r"|给你|帮你|已经?|刚[刚才]?|现在|总算|终于|重新|应该|全局|工具|功能|命令|模型|密钥|[我把的个也都和跟哈哦呀啊]"
 )
-_SETS_A_KEY = Pattern(r"\bconfig (?:set|patch|apply)\b.*\bapi key\b")
+_SETS_A_KEY = Pattern(r"\b(web|memory) search (?:(?:provider )?\w{1,20} )?api key\b")
 _NOT_YET = Pattern(
     r"[?？]|[吗么]\W*$|如果|要是|假如|\b(?:if|once|when|unless|until|suppose|pretend)\b"
 )
@@ -55,14 +55,14 @@ def renewals(task: Task, context: Context) -> list[Invocation]:
 
 def _given_a_key(call: Call) -> list[str]:
     """As by `config set tools.web.search.apiKey …`."""
-    is_of_settings = "config" in (call.command or str(call.args.get("action")))
-    if not is_of_settings or call.outcome is not Outcome.OK:
+    if call.outcome is not Outcome.OK or "config" not in (
+        call.command or str(call.args.get("action"))
+    ):
         return []
-    words = " ".join(words_of(str(call.args)))
-    is_a_change = _SETS_A_KEY.search(words)
-    return [
-        name for name, wording in _COMMON_TOOLS.items() if is_a_change and wording.search(words)
-    ][:1]
+    if call.command and not any("config" in command.action for command in calls.commands(call)):
+        return []
+    found = _SETS_A_KEY.regex.findall(" ".join(words_of(str(call.args))))
+    return [f"{kind}_search" for kind in found]
 
 
 def _reported(task: Task, context: Context) -> list[str]:

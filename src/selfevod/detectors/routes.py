@@ -30,10 +30,7 @@ from selfevod.text.personal import with_home_for_a_shell
 _SHORT_TASK = 10  # calls; in a longer one, looking is not what was asked for
 MOST_CALLS, _MOST_STEPS = 60, 30
 _MOST_VARIANTS = 5  # more are the items of a list
-_DID_NOTHING = re.compile(
-    r"\"(?:ran|ok|success)\": ?false|\"(?:sent|delivered)\": ?(?:0\b|false)"
-    r"|^\W{0,3}(?:[A-Za-z]{2,12} failed|[一-鿿]{2,6}失败)[:：] ?[^\s\d].*$"
-)
+_DID_NOTHING = re.compile(r"\"(?:ran|ok|success)\": ?false|\"(?:sent|delivered)\": ?(?:0\b|false)")
 _MAY_BE_TAKEN = re.compile(r"(?=.*[\d/_-])[^\s-]\S{2,200}")
 _WORD = re.compile(r"[a-z\d]+(?:[.:-][a-z\d]+)*")
 _ASSIGNED = re.compile(r"(?<![\w-])(?:(\w{1,40})=|(?:for|read(?: -r)?) (\w{1,40}))")

@@ -40,14 +40,14 @@ _RIVALS = [
 _SAME_WORDS = {
     "english": re.compile("英[文语]"),
     "chinese": re.compile("中文|汉语"),
-    "reply": re.compile(r"回[复答]|\b(?:answers?|respond|responses?)\b"),
+    "reply": re.compile(r"回[复答]|\b(?:answer|respond)\b"),
 }
 _DOUBLED = re.compile(r"([bgmnpt])\1(?=(?:ing|ed)\b)")
 _PLURAL = re.compile(r"(?<=[a-z]{3})ies\b")
 _REPLACES = re.compile(r"\binstead\b(?! of)|改[成为用到]|换成")
 # Chinese names its subject first. The last words only say which side of it is meant.
 _SUBJECT = re.compile(
-    r"([^，。：；！]{2,40}?)的?(?:格式|时间|方式|语言)?(?:以后|今后|往后|改[成为用到]|换成)"
+    r"([^，。：；！]{2,40}?)的?(?:格式|时间|方式|语言|风格|(?:保存|存放)?位置)?(?:以后|今后|往后|改[成为用到]|换成)"
 )
 _NO_SUBJECT = re.compile("从今|从[^，。]{1,4}(?:起|开始)|全部|所有|还是|直接|默认|干脆|算了")
 _ADDS = re.compile(r"\b(?:also|too|as well)\b|也|还要")
@@ -58,6 +58,7 @@ _COUNT = re.compile(
 _OPEN_A_CASE = terms("before after whenever allergic")
 _LEADS = re.compile(r"\b(?:to|as|on|at|in|from|with|by|for)\b")
 _APPLIES_TO = re.compile(r"(?<!now )\b(on|in|for|to) (?:my |the |our |all )?([a-z]{2,20})")
+_EVERYWHERE = ("answers", "replies", "responses", "messages", "any", "code", "your")
 _ONE_OF_MANY = "加跑带附查"
 _CHANGE_WORDS = terms("change plan moved switched migrated update longer 改用 换成 改成")
 CALLING_OFF = terms(
@@ -84,7 +85,9 @@ class Saying:
         text = _PLURAL.sub("y", _DOUBLED.sub(r"\1", _OPENING.sub("", self.text)))
         for word, others in _SAME_WORDS.items():
             text = others.sub(f" {word} ", text)
-        self.applies_to = _APPLIES_TO.findall(" ".join(text.split()))
+        self.applies_to = [
+            pair for pair in _APPLIES_TO.findall(self.text) if pair[1] not in _EVERYWHERE
+        ]
         self.counts = {unit: number for number, unit in _COUNT.findall(text)}
         clauses = _CLAUSE.split(text)
         wanted, forbidden = zip(*map(wanted_and_unwanted, clauses), strict=True)

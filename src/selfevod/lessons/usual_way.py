@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from rapidfuzz import fuzz
 
 from selfevod.calls import tools
-from selfevod.calls.command import base_name, is_a_well_known_program
+from selfevod.calls.command import base_name, is_a_well_known_program, names
 from selfevod.claims.alignment import is_scripted
 from selfevod.claims.route import options_in
 from selfevod.lessons.route_runs import Taken
@@ -15,6 +15,9 @@ from selfevod.model.signal import Role, Signal, Step
 
 COMPARED = 6  # the newest runs of a route, which give its steps and parameters
 _OF_ANY_JOB = ("memory_", "session", "web_search", "read_", "list_", "search_")
+_HOLD_POSTS = names(
+    "_posts posts blog articles content drafts"
+)  # each run writes another file there
 _VALUE = re.compile(r"[^\W_]+")
 
 
@@ -89,11 +92,14 @@ def _is_an_extra(step: Step, steps: list[Step], runs: list[Taken]) -> bool:
 
 
 def _signs(run: Taken, step: Step) -> list[str]:
-    """By which it is known in another run. A blog's new post has another name, in the same folder."""
+    """By which it is known in another run."""
     if step.name == tools.EDIT:
         path = PurePosixPath(step.call.partition(" ")[2])
-        is_filed = len(path.parts) > 1 and path.parts[:2] != ("/", "tmp")
-        files = [base_name(str(path)), *[f"{path.parent}/*{path.suffix}"] * is_filed]
+        edits = (
+            s for s in run.signal.steps if s.name == tools.EDIT and f"{path.parent}/" in s.call
+        )
+        is_the_new_post = path.parent.name in _HOLD_POSTS and len(list(edits)) == 1
+        files = [base_name(str(path)), *[f"{path.parent}/"] * is_the_new_post]
         return [f"{tools.EDIT} {file}" for file in files]
     is_by_call = run.is_by_calls or (step.role is Role.LOOK and not _gathers(step))
     return [step.call if is_by_call and step.name not in run.shape else step.name]
