@@ -98,3 +98,16 @@ def test_one_program_may_need_two_folders(home):
         "Run `npm run build` in `api`, not in the working directory.",
         "Run `npm test` in `web`, not in the working directory.",
     ]
+
+
+def test_one_folder_of_a_home_has_moved_and_not_all(home):
+    calls = [
+        call
+        for name in ("todo.txt", "budget.csv")
+        for call in (
+            {"run": f"cat ~/Desktop/{name}", "fails": f"cat: ~/Desktop/{name}: No such file or directory"},
+            {"run": f"cat ~/Cloud/Desktop/{name}"},
+        )
+    ]  # fmt: skip
+    (lesson,) = told_fixes(home, {"calls": calls, "sessions": 2}, "en")
+    assert "under `~/Desktop/` are under `~/Cloud/Desktop/`" in lesson["told"]

@@ -416,3 +416,11 @@ def test_a_last_step_that_says_it_failed_leaves_no_route(home, output, is_told):
 def test_a_windows_folder_with_a_chinese_name_keeps_the_semicolon(home):
     calls = [sh(rf"cd D:\发票; python {name}.py --out all.csv") for name in ("extract", "merge")]
     assert r"cd D:\发票; python extract.py" in told_after(home, "整理发票", *[calls] * 3)
+
+
+def test_on_in_one_run_and_off_in_the_next_is_a_parameter(home):
+    def switch(way):
+        return [sh("./tools/wake.sh --hub"), sh(f"./tools/call.sh light.turn_{way} --now")]
+
+    told = told_after(home, "Switch the lights.", *map(switch, ("on", "on", "off")))
+    assert "call.sh <" in told

@@ -117,8 +117,15 @@ def _makes_up_for_it(episode: Episode, attempt: Attempt, call: Invocation) -> bo
     filters = {c.program for c in attempt.invocations if c.piped} - {
         c.program for c in episode.beside
     }
+    had, has = (sum(not a.name for a in one.arguments) for one in (failed, call))
     return (
-        any(not a.value or a.value not in given for a in new)
+        (
+            has > had
+            and any(
+                a not in failed.arguments and a.shape in ("path", "file") for a in call.arguments
+            )
+        )
+        or any(not a.value or a.value not in given for a in new)
         or not _SELECT.isdisjoint(filters)
         or call.redirection != failed.redirection
     )
@@ -202,7 +209,8 @@ def other_field(field: str, is_a_field: bool, episode: Episode) -> Remedy | None
         was_in_a_list = any(
             f",{field}," in f",{a.value}," != f",{field}," for a in failed.arguments
         )
-        if not call.has(gone) and (alike or was_in_a_list):
+        is_only_dropped = was_in_a_list and not added(failed, call, Sort.WORD)
+        if not call.has(gone) and (alike or is_only_dropped):
             form = Form(call.program, call.action, tuple(alike[:1]), (gone,))
             return Remedy(alike[0].name if alike else LEFT_OUT, form, call, attempt, proven=True)
         # Nothing like it, but in its place. That will do for a codec, and not for a field.

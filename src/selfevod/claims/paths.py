@@ -41,6 +41,8 @@ def difference(wrong: str, right: str) -> tuple[str, str] | None:
         or (same and _are_of_two_members(mine[:-same], theirs[:-same]))
     ):
         return None
+    if same > 1 and mine[:-same] in (["~/"], ["~\\"]):
+        same -= 1  # one folder of a home has moved, and not all of them
     if folders := "".join(mine[:-same]) if same else "":
         return folders, "".join(theirs[:-same])
     is_respelt = mine[:-1] == theirs[:-1] and _is_respelt(mine[-1], theirs[-1])
