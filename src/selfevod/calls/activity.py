@@ -46,6 +46,7 @@ _EVERYDAY_TOOLS = names("browser message send spawn agent task delegate question
 _NOTABLE_ACTIONS = frozenset(
     ("git tag", "git cherry-pick", "npm publish", "pnpm publish", "cargo publish")
 )
+RUN_SCRIPTS = names("npm pnpm yarn bun")  # those of package.json
 _SET_A_VERSION = names("npm pnpm yarn poetry uv hatch")
 _SCRIPT_NAMES_EVERYONE_KNOWS = names("build dev start install clean all")
 _ASKS_FOR_HELP = names(
@@ -121,7 +122,7 @@ def of_command(command: Command) -> int:
         return EDIT
     if program in ("sleep", "wait", "watch", "start-sleep"):
         return WAIT
-    if program in ("npm", "pnpm", "yarn", "bun") and command.args == ["run"]:
+    if program in RUN_SCRIPTS and command.args == ["run"]:
         return LOOK  # it lists the scripts
     if program == "mount" and any(word[0] == "/" for word in command.args):
         return EVERYDAY

@@ -198,16 +198,12 @@ def _differing_parts(word: str, other: str) -> list[str]:
     start = Prefix.similarity(mine, theirs)
     end = Postfix.similarity(mine[start:], theirs[start:])
     value = "".join(mine[start : len(mine) - end])
-    is_a_scrap = value.count("[") != value.count("]") or (len(value) < 3 and kind_of(word) == "")
     if len(value) < 3 and value.isdigit() and (stem := _NUMBERED_FILE.search(word)):
         return [stem[0]]  # so short a number alone would be found all over the route
+    is_a_scrap = value.count("[") != value.count("]") or (len(value) < 3 and kind_of(word) == "")
+    is_a_scrap |= value.isalpha() and len(value) < 4 and word.endswith(f"_{value}")  # turn_off
     is_numbered = bool(_FROM_A_ROOT.match(word)) and kind_of(value) in ("version", "number")
-    is_a_short_ending = (
-        value.isalpha() and len(value) < 4 and word.endswith(f"_{value}")
-    )  # turn_off
-    if (
-        (" " in word and not is_numbered) or is_a_scrap or is_a_short_ending
-    ):  # as in a schedule, or 12:30
+    if (" " in word and not is_numbered) or is_a_scrap:  # as in a schedule, or 12:30
         value = word.partition("=")[2] if word[:1] == "-" else word
     return [value] if any(map(str.isalnum, value)) else []
 

@@ -1,5 +1,6 @@
 """A program lacks an option, a subcommand or a field, or needs one."""
 
+from selfevod.calls.activity import RUN_SCRIPTS
 from selfevod.calls.command import names
 from selfevod.calls.keys import key_of
 from selfevod.calls.written_out import name_as_typed
@@ -34,7 +35,6 @@ from selfevod.text.markdown import code
 from selfevod.text.phrases import listed, say
 
 _PICK_A_PACKAGE = names("-w --workspace --filter --prefix -C --cwd")
-_RUN_SCRIPTS = names("npm pnpm yarn bun")
 _ANY_SCRIPT = names("main cli app run index")
 _NEED_NO_RUN = {("npm", "test"): "run test", ("npm", "start"): "run start"}
 _ONLY_REHEARSE = names("--dry-run --dryrun --simulate --check --noop --diff --draft --preview")
@@ -169,7 +169,7 @@ class Option(Fix, frozen=True):
 
 def _is_its_folders_own(call: Invocation) -> bool:
     """The same words run something else in the next folder."""
-    runs_a_script = call.program in _RUN_SCRIPTS and call.action[:1] in (("run",), ("test",))
+    runs_a_script = call.program in RUN_SCRIPTS and call.action[:1] in (("run",), ("test",))
     has_a_common_name = any(
         word.partition(".")[0] in _ANY_SCRIPT and "." in word for word in call.action
     )

@@ -112,23 +112,14 @@ def _is_akin(other: str, option: str, call: Invocation) -> bool:
 def _makes_up_for_it(episode: Episode, attempt: Attempt, call: Invocation) -> bool:
     """What the option was for is now done by a pattern, a query, a filter or a redirection."""
     failed = episode.failed
-    given = {argument.value for argument in failed.arguments}
-    new = (a for a in call.arguments if a not in failed.arguments and a.shape in _MAY_DO_ITS_WORK)
-    filters = {c.program for c in attempt.invocations if c.piped} - {
-        c.program for c in episode.beside
-    }
+    given = {argument.value for argument in failed.arguments} - {""}
+    new = [argument for argument in call.arguments if argument not in failed.arguments]
     had, has = (sum(not a.name for a in one.arguments) for one in (failed, call))
-    return (
-        (
-            has > had
-            and any(
-                a not in failed.arguments and a.shape in ("path", "file") for a in call.arguments
-            )
-        )
-        or any(not a.value or a.value not in given for a in new)
-        or not _SELECT.isdisjoint(filters)
-        or call.redirection != failed.redirection
-    )
+    has_a_file_more = has > had and any(a.shape in ("path", "file") for a in new)
+    has_a_query = any(a.shape in _MAY_DO_ITS_WORK and a.value not in given for a in new)
+    filters = _SELECT - {other.program for other in episode.beside}
+    is_filtered = any(other.piped and other.program in filters for other in attempt.invocations)
+    return has_a_file_more or has_a_query or is_filtered or call.redirection != failed.redirection
 
 
 def _less_its_value(option: str) -> str:

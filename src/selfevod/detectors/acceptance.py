@@ -24,6 +24,8 @@ def is_accepted(task: Task, heard: dict[str, str], cues: Cues) -> bool:
     """`heard` are the witnesses that spoke. "Got it" also meets news, and a thing to be built."""
     if any(name in heard for name in _SAVES):
         return True
+    if not (any(name in heard for name in ACCEPTS) or only_agrees(task, cues)):
+        return False
     answer = plain(task.answer[:_OPENING])
     has_edited = any(c.tool == tools.EDIT and "memory" not in c.path for c in task.calls)
     if has_edited or cues.find_plain("agent-sets-to-work", answer):
@@ -32,15 +34,15 @@ def is_accepted(task: Task, heard: dict[str, str], cues: Cues) -> bool:
         return True
     may_be_news = not ("directs" in heard or is_imperative(plain(task.request[:_OPENING])))
     talks_on = may_be_news and _TALKS_ON.search(_OFFERS_MORE.sub("", answer))
-    if talks_on and not cues.find_plain("agent-undertakes", answer):
-        return False
-    return "agent-acknowledges" in heard or only_agrees(task, cues)
+    return not talks_on or bool(cues.find_plain("agent-undertakes", answer))
 
 
 def only_agrees(task: Task, cues: Cues) -> bool:
     """A yes also opens a job, but then calls follow, or its result."""
-    answer = plain(task.answer[:_OPENING])
-    if task.calls or len(task.answer) > _OPENING or _GIVES_A_RESULT.search(answer):
+    if task.calls or len(task.answer) > _OPENING:
         return False
+    answer = plain(task.answer)
     agrees = cues.find_plain("agent-says-yes", answer) or SPEAKS_FOR_ITSELF.match(answer)
-    return bool(agrees) and not cues.find_plain("agent-has-built-it", answer)
+    if not agrees or _GIVES_A_RESULT.search(answer):
+        return False
+    return not cues.find_plain("agent-has-built-it", answer)

@@ -55,14 +55,17 @@ def renewals(task: Task, context: Context) -> list[Invocation]:
 
 def _given_a_key(call: Call) -> list[str]:
     """As by `config set tools.web.search.apiKey …`."""
-    if call.outcome is not Outcome.OK or "config" not in (
-        call.command or str(call.args.get("action"))
-    ):
-        return []
-    if call.command and not any("config" in command.action for command in calls.commands(call)):
+    if call.outcome is not Outcome.OK or not _is_of_the_config(call):
         return []
     found = _SETS_A_KEY.regex.findall(" ".join(words_of(str(call.args))))
     return [f"{kind}_search" for kind in found]
+
+
+def _is_of_the_config(call: Call) -> bool:
+    if not call.command:
+        return "config" in str(call.args.get("action"))
+    # Few lines have the word at all, and only those are parsed.
+    return "config" in call.command and any("config" in c.action for c in calls.commands(call))
 
 
 def _reported(task: Task, context: Context) -> list[str]:

@@ -107,7 +107,8 @@ def relate(old: Saying, new: Saying, loosely: bool = False) -> Relation:
     has_another_value = _changes_the_value(old.order, new.order) and not _adds_a_case(old, new)
     if _picks_a_rival(old, new):
         return Relation.OVERRULES
-    if _reverses(old, new) or has_another_value or _replaces(old, new):
+    is_reversed = _reverses(old, new) and not _are_for_different_things(old, new)
+    if is_reversed or has_another_value or _replaces(old, new):
         return Relation.UNRELATED if has_another_subject(old, new) else Relation.OVERRULES
     agreed = (old.wanted & new.wanted) | (old.forbidden & new.forbidden)
     is_close = loosely and len(agreed) >= max(2, 0.7 * min(len(old.terms), len(new.terms)))
@@ -178,8 +179,6 @@ def _adds_a_case(old: Saying, new: Saying) -> bool:
 
 def _reverses(old: Saying, new: Saying) -> bool:
     """One forbids most of what the other asks for."""
-    if _are_for_different_things(old, new):
-        return False
     agreed = (old.wanted & new.wanted) | (old.forbidden & new.forbidden)
     for asked, banned in ((old.wanted, new.forbidden), (new.wanted, old.forbidden)):
         contested = (asked & banned) - agreed

@@ -15,9 +15,8 @@ from selfevod.model.signal import Role, Signal, Step
 
 COMPARED = 6  # the newest runs of a route, which give its steps and parameters
 _OF_ANY_JOB = ("memory_", "session", "web_search", "read_", "list_", "search_")
-_HOLD_POSTS = names(
-    "_posts posts blog articles content drafts"
-)  # each run writes another file there
+# Each run writes another file there.
+_HOLD_POSTS = names("_posts posts blog articles content drafts")
 _VALUE = re.compile(r"[^\W_]+")
 
 
@@ -95,12 +94,10 @@ def _signs(run: Taken, step: Step) -> list[str]:
     """By which it is known in another run."""
     if step.name == tools.EDIT:
         path = PurePosixPath(step.call.partition(" ")[2])
-        edits = (
-            s for s in run.signal.steps if s.name == tools.EDIT and f"{path.parent}/" in s.call
-        )
-        is_the_new_post = path.parent.name in _HOLD_POSTS and len(list(edits)) == 1
-        files = [base_name(str(path)), *[f"{path.parent}/"] * is_the_new_post]
-        return [f"{tools.EDIT} {file}" for file in files]
+        folder, by_name = f"{path.parent}/", f"{tools.EDIT} {base_name(str(path))}"
+        edits = (s.name == tools.EDIT and folder in s.call for s in run.signal.steps)
+        is_the_new_post = path.parent.name in _HOLD_POSTS and sum(edits) == 1
+        return [by_name, f"{tools.EDIT} {folder}"] if is_the_new_post else [by_name]
     is_by_call = run.is_by_calls or (step.role is Role.LOOK and not _gathers(step))
     return [step.call if is_by_call and step.name not in run.shape else step.name]
 
