@@ -55,6 +55,13 @@ ROUTES = (
     ["python3 report.py --weekly"],
 )  # fmt: skip
 
+CHANGES = (
+    "brew uninstall hugo lua5",
+    "brew install lua guile",
+    "hugo version",
+    "mv report.py old/",
+)
+
 
 class World:
     def __init__(self, home, seed):
@@ -90,6 +97,7 @@ class World:
                     say("Done."),
                 ],
                 [user("Any news?"), no_key, say("I cannot search.")],
+                [user("Tidy up."), sh(chance.choice(CHANGES), "ok"), say("Done.")],
             ]
         )
 
@@ -257,3 +265,16 @@ def test_an_install_is_news_for_a_lesson_that_is_in_memory(home):
     home.session([user("Install it."), sh("brew install lua", "ok"), say("Done.")])
     scan.scan(learner, (), False, False, None)
     assert "lua5" not in home.told()
+
+
+def test_a_removal_and_a_return_are_news_for_a_route_that_is_in_memory(home):
+    steps = [sh("mkreport --weekly -o r.pdf"), sh("./bin/mailq.sh send r.pdf")]
+    for _ in range(2):
+        home.session([user("Send the report."), *steps, say("Done.")])
+    learner = Learner.open()
+    for command, is_told in [
+        ("ls", True), ("brew uninstall mkreport", False), ("mkreport --list", True), ("mv bin tools", False)
+    ]:  # fmt: skip
+        home.session([user("Next."), sh(command, "ok"), say("Done.")])
+        scan.scan(learner, (), False, False, None)
+        assert ("mailq.sh" in home.told()) == is_told, command

@@ -1,9 +1,12 @@
 """A route is no longer told once something has spoken against it, until it works again."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from tests.lessons.test_routes import routes, task
-from tests.transcripts import say, user
+from tests.transcripts import say, tool, user
 
 MAKE, SEND = "mkreport --weekly -o out/r.pdf", "./bin/mailq.sh send --list team --attach out/r.pdf"
 REPORT = task("Send the weekly report", MAKE, SEND)
@@ -91,3 +94,100 @@ def test_an_approved_habit_stays_when_it_turns_out_to_be_a_fix(home):
 def test_a_job_is_called_off_in_the_words_that_asked_for_it(home, words, stays):
     report = task("把周报发一下", MAKE, SEND)
     assert len(routes(home, report, report, order(words))) == stays
+
+
+BACKUP = task(
+    "Back up the notes",
+    "cd 笔记 && python3 tools/dump.py --all",
+    "restic -r /mnt/usb backup export",
+    "./bin/notify.sh --to ops",
+)
+
+
+def chore(*calls):
+    return task("Tidy up", *calls)
+
+
+@pytest.mark.parametrize(
+    "calls",
+    [
+        ["rm bin/notify.sh"],
+        ["git mv bin scripts"],
+        ["cd bin && trash notify.sh old.sh"],
+        ["rm bin/{old,notify}.sh 2>/dev/null; ls bin"],
+        ["mv bin/*.sh attic/"],
+        ["mkdir -p 项目 && mv 笔记 项目/", "cd 项目/笔记 && python3 tools/dump.py --all"],
+        ["git -C 笔记 rm -r tools"],
+        ["Move-Item -Path .\\bin -Destination D:\\bin"],
+        [("git pull", "Fast-forward\n delete mode 100755 bin/notify.sh")],
+        ["sudo apt-get purge -y restic | tail -1"],
+    ],
+)
+def test_it_is_retired_when_a_script_or_program_of_its_own_is_taken_away(home, calls):
+    assert len(routes(home, BACKUP, BACKUP)) == 1
+    assert routes(home, chore(*calls)) == []
+    assert len(routes(home, BACKUP)) == 1
+
+
+@pytest.mark.parametrize(
+    "calls",
+    [
+        ["cp bin/notify.sh attic/"],
+        ["rm tools/dump.py notify.sh bin/notify.sh.bak"],
+        ["cd /tmp/copy && rm -r bin"],
+        ["ssh nas rm bin/notify.sh"],
+        ["git rm --cached bin/notify.sh"],
+        [("rm bin/notify.sh", "rm: bin/notify.sh: Permission denied", 1)],
+        ["rm bin/notify.sh", "git checkout -- bin/notify.sh"],
+        ["mv bin/notify.sh old.sh", tool("write", {"path": "bin/notify.sh", "content": "x"}, "ok")],
+        ["git rm bin/notify.sh && git commit -qm try", "git switch main"],
+        [("git log --summary", " delete mode 100755 bin/notify.sh")],
+        ["brew uninstall restic", "go install example.org/restic/cmd/restic@latest"],
+        ["npm uninstall restic && cargo remove restic && brew uninstall restic@0.9"],
+    ],
+)
+def test_it_stays_when_they_are_still_there(home, calls):
+    assert len(routes(home, BACKUP, BACKUP, chore(*calls))) == 1
+
+
+def test_an_uninstalled_program_that_runs_again_brings_it_back(home):
+    assert routes(home, BACKUP, BACKUP, chore("brew uninstall restic")) == []
+    assert len(routes(home, chore("restic snapshots"))) == 1
+
+
+def test_what_each_run_makes_and_removes_is_not_gone(home):
+    run = task(
+        "Send the stock list", "kit unpack --to work", "./work/send.sh --all", "mv work attic"
+    )
+    assert len(routes(home, run, run, run)) == 1
+
+
+def test_the_names_of_removed_documents_are_not_stored(home):
+    routes(home, chore("rm -r offer-letter.pdf oldtools"))
+    with closing(sqlite3.connect(home.state / "ledger.sqlite")) as ledger:
+        stored = str(ledger.execute("SELECT program FROM uses").fetchall())
+    assert "oldtools" in stored
+    assert "offer" not in stored
+
+
+def test_it_gives_way_when_two_sessions_answer_its_request_another_way(home):
+    other = task("Please send the weekly report", "postq submit --template weekly")
+    assert len(routes(home, REPORT, REPORT, other)) == 1
+    assert routes(home, other) == []
+    assert len(routes(home, REPORT)) == 1
+
+
+@pytest.mark.parametrize(
+    "sessions",
+    [
+        [REPORT, REPORT, *[task("Send the monthly report", "postq submit --monthly")] * 2],
+        [REPORT, REPORT, *[task("Send the weekly report", SEND)] * 2],
+        [
+            task("Fix it", "fsckit --deep"),
+            *[task("Fix it", MAKE, SEND)] * 2,
+            *[task("Fix it", "postq flush")] * 2,
+        ],
+    ],
+)
+def test_another_job_a_part_of_it_or_a_request_for_any_job_does_not_replace_it(home, sessions):
+    assert any("mkreport" in route[0] for route in routes(home, *sessions))

@@ -107,6 +107,12 @@ def is_a_common_program(name: str) -> bool:
     return is_a_well_known_program(name) or any(name in known for known in _COMMON)
 
 
+def changes_a_config(action: str) -> bool:
+    """As `config set` and `config.patch` do."""
+    words = words_of(action) if "config" in action else []
+    return "config" in words and any(verb in words for verb in ("set", "patch", "apply"))
+
+
 def installs(words: "tuple[str, ...] | list[str]") -> bool:
     return not _INSTALLS.isdisjoint(words[:3])
 

@@ -1,7 +1,23 @@
-"""The programs that a package brings. Most bring one of their own name, and are not listed."""
+"""The programs that a command installs for the whole machine, or takes off it."""
 
-from selfevod.calls.command import names
+import re
 
+from selfevod.calls import activity
+from selfevod.calls.command import Command, base_name, names, unquote
+
+_MANAGERS = names("apt apt-get dnf yum zypper apk brew port winget choco scoop snap pipx")
+_ALSO_OF_A_PROJECT = ("cargo", "go", "gem")  # whose `add` and `remove` change only its list
+_UNINSTALLS = names("uninstall remove purge rm del erase")
+_FOR_EVERYONE = names("-g --global global")
+_PACKAGE = re.compile(r"[a-z][\w.+-]{0,40}")
+_VERSION = re.compile(r"(?<=.)[@=\[].*")
+# What apt, Homebrew and Cargo print, whichever script has called them.
+_REPORTED = re.compile(
+    r"^(?:Setting up (?!lib)(?=\S{1,60} \(\d)|🍺  /\S{1,40}/Cellar/| +Installing /\S{1,80}/bin/)([a-z][\w.+-]{0,40})",
+    re.MULTILINE,
+)
+_MOST_REPORTED = 40
+# Most packages bring one program of their own name, and are not listed.
 _PROGRAMS = {
     package: names(programs)
     for packages, programs in {
@@ -34,6 +50,7 @@ _PROGRAMS = {
         "redis redis-tools": "redis-cli",
         "sqlite": "sqlite3",
         "awscli": "aws",
+        "docker-ce docker-ce-cli docker.io docker-compose-plugin docker-compose-v2": "docker",
     }.items()
     for package in packages.split()
 }
@@ -41,3 +58,46 @@ _PROGRAMS = {
 
 def programs_in(package: str) -> list[str]:
     return sorted({package, *_PROGRAMS.get(package, ())})
+
+
+def installed_by(command: Command) -> list[str]:
+    if command.action == "corepack enable":
+        return _operands(command)[1:] or ["pnpm", "yarn"]
+    packages = (base_name(_VERSION.sub("", word)) for word in _after_its_verb(command, False))
+    return [p for name in packages if _PACKAGE.fullmatch(name) for p in programs_in(name)]
+
+
+def uninstalled_by(command: Command) -> list[str]:
+    """Without `node@18` there may well be another `node`."""
+    packages = filter(_PACKAGE.fullmatch, _after_its_verb(command, True))
+    return [program for package in packages for program in programs_in(package)]
+
+
+def reported_as_installed(output: str) -> list[str]:
+    if not any(mark in output for mark in ("Setting up ", "/Cellar/", "  Installing /")):
+        return []
+    packages = _REPORTED.findall(output)[-_MOST_REPORTED:]
+    return [program for package in packages for program in programs_in(package)]
+
+
+def _after_its_verb(command: Command, removes: bool) -> list[str]:
+    """The packages, if it manages the machine's and not a project's."""
+    program, args = command.program, command.args
+    if program in _MANAGERS or (
+        program in _ALSO_OF_A_PROJECT and args[:1] in (["install"], ["uninstall"])
+    ):
+        words = _operands(command)
+    elif program in activity.RUN_SCRIPTS and not _FOR_EVERYONE.isdisjoint(args):
+        words = [word for word in _operands(command) if word != "global"]
+    elif program == "uv" and args[:1] == ["tool"]:
+        words = _operands(command)[1:]
+    else:
+        return []
+    has_the_verb = (
+        not _UNINSTALLS.isdisjoint(words[:1]) if removes else activity.installs(words[:1])
+    )
+    return words[1:] if has_the_verb else []
+
+
+def _operands(command: Command) -> list[str]:
+    return [unquote(word) for word in command.own_args if word[0] not in "->" and ">" not in word]

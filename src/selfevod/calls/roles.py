@@ -60,7 +60,7 @@ _PASSWORD_LETTERS = {
     **dict.fromkeys(("openssl", "ossutil", "sslocal", "ss-local"), "kK"),
     "ssh-keygen": "NP",
     "ldappasswd": "wsa",
-    "steghide": "p",
+    **dict.fromkeys(("steghide", "yt-dlp", "youtube-dl"), "p"),
 }
 _USE_P_OTHERWISE = names(
     "mkdir cp mv ssh scp rsync sftp git cargo tsc pytest grep rg ps patch sed perl find tar netstat ss "

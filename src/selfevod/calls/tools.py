@@ -6,6 +6,7 @@ EDIT = "edit"  # args: path, text
 SKILL = "skill"  # args: name
 POLL = "poll"  # args: job
 KILL = "kill"  # args: job
+IMAGE = "image"  # not every host has this one, which has a model look at a picture
 # Programs that print what a site answers, and may exit 0 whatever that is.
 FETCHERS = frozenset("curl wget http iwr irm invoke-webrequest invoke-restmethod".split())
 

@@ -1,7 +1,7 @@
 """A program lacks an option, a subcommand or a field, or needs one."""
 
 from selfevod.calls.activity import RUN_SCRIPTS
-from selfevod.calls.command import names
+from selfevod.calls.command import FILTERS, names
 from selfevod.calls.keys import key_of
 from selfevod.calls.written_out import name_as_typed
 from selfevod.claims.attribution import is_passed_on
@@ -29,7 +29,7 @@ from selfevod.claims.option_remedies import (
     NO_SUFFIX,
     as_words,
 )
-from selfevod.model.episode import Episode, Invocation, Sort, Trait
+from selfevod.model.episode import Episode, Invocation, Sort, Trait, renewal_of
 from selfevod.model.signal import Failure, Scope
 from selfevod.text.markdown import code
 from selfevod.text.phrases import listed, say
@@ -129,6 +129,13 @@ class Option(Fix, frozen=True):
                 self.program, self.action, has, (*lacks, NO_SUFFIX) if self.fault == BSD else lacks
             ),
         )
+
+    @property
+    def renewals(self) -> tuple[str, ...]:
+        """A newer version may have what this one lacked."""
+        is_a_lack = self.fault in (OPTION, SUBCOMMAND, FIELD) and self.where is Scope.MACHINE
+        is_the_systems = self.program in FILTERS  # Homebrew's `grep` comes as `ggrep`
+        return (renewal_of(self.program),) if is_a_lack and not is_the_systems else ()
 
     @property
     def swap(self) -> tuple[str, str] | None:

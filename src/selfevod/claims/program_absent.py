@@ -7,7 +7,7 @@ from typing import Self
 
 from msgspec.structs import replace
 
-from selfevod.calls import activity
+from selfevod.calls import activity, tools
 from selfevod.calls.command import names, program_name, unversioned
 from selfevod.calls.keys import key_of
 from selfevod.calls.packages import programs_in
@@ -72,9 +72,8 @@ class ProgramAbsent(Fix, frozen=True):
             return Silence.SLIP
         packages = (w for c in later if activity.installs(c.action) for w in c.named(Sort.WORD))
         installed = any(program in programs_in(package) for package in packages)
-        is_off_path = not installed and (
-            _is_there(program, later) or _may_be_a_dependency(program, later)
-        )
+        is_there = _names(remedy, program) or _is_there(program, later)
+        is_off_path = not installed and (is_there or _may_be_a_dependency(program, later))
         return cls(program, is_off_path=is_off_path, remedy=remedy, was_repaired=installed)
 
     @property
@@ -124,8 +123,7 @@ class ProgramAbsent(Fix, frozen=True):
     def say(self, language: str, day: str) -> str:
         if self.is_chat_command:
             return self.words(language, "chat-command", program=f"/{self.program}")
-        words = self.remedy.use.replace('"', "").split() if self.remedy else []
-        names_it = self.program in map(program_name, words)
+        names_it = _names(self.remedy, self.program)
         # Where another program stands in, it does not matter that some environment has this one.
         is_off_path = (self._set_up or names_it) if self.remedy else self.is_off_path
         phrase = "off-path" if is_off_path else "absent"
@@ -136,6 +134,12 @@ class ProgramAbsent(Fix, frozen=True):
         return self.with_remedy(
             language, fact, self._set_up or ("by-script" if by_script else "use")
         )
+
+
+def _names(remedy: Remedy | None, program: str) -> bool:
+    """It runs that very program, by a path or through another."""
+    words = remedy.use.replace('"', "").split() if remedy else []
+    return program in map(program_name, words)
 
 
 def _runs_scripts(program: str) -> bool:
@@ -223,7 +227,7 @@ def _only_prepares(attempt: Attempt, call: Invocation, episode: Episode) -> bool
         return False  # it has made the very file that was wanted
     later = (c for done, c in episode.working() if done.line > attempt.line and c.shares >= 50)
     return any(
-        c.program != call.program and (c.activity == activity.NOTABLE or c.program == "image")
+        c.program != call.program and (c.activity == activity.NOTABLE or c.program == tools.IMAGE)
         for c in later
     )
 

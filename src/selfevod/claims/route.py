@@ -278,6 +278,11 @@ def shared_words(sightings: Sequence[Signal], left_out: set[str] | None = None) 
     return _phrase([*asked, *_common(answers, barred | terms(" ".join(asked)))])
 
 
+def request_of(signal: Signal) -> str:
+    """The same for requests that differ only in politeness, values and the order of their words."""
+    return " ".join(sorted(terms(signal.words) - _SAID_OF_ANY_JOB))
+
+
 def share_a_request(sightings: Sequence[Signal], times: int) -> bool:
     counts = Counter(
         term for signal in sightings for term in terms(signal.words) - _SAID_OF_ANY_JOB

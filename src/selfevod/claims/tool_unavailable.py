@@ -187,8 +187,7 @@ class ToolUnavailable(Fix, frozen=True):
 
 def _configures(call: Invocation) -> bool:
     """An agent that is then told to avoid the tool would never find that it works."""
-    words = words_in(" ".join(call.action))
-    is_a_change = "config" in words and not words.isdisjoint(("set", "patch", "apply"))
+    is_a_change = activity.changes_a_config(" ".join(call.action))
     return is_a_change and not is_a_well_known_program(call.program)
 
 

@@ -1,17 +1,18 @@
-"""Finds the programs and tools that the owner says are there now, or that were given a key.
+"""Finds the programs and tools that the owner says are there now.
 
 An agent that is told to avoid one would never find that out. Only their names are kept.
 """
 
 import re
 
-from selfevod.calls.activity import is_a_common_program, words_of
+from selfevod.calls import tools
+from selfevod.calls.activity import is_a_common_program
 from selfevod.calls.command import names
-from selfevod.detectors import calls, speech, typed
+from selfevod.detectors import speech, typed
 from selfevod.detectors.context import Context
 from selfevod.detectors.cue_tables import plain
 from selfevod.model.episode import Invocation, Result, renewal_of
-from selfevod.model.task import Call, Origin, Outcome, Task
+from selfevod.model.task import Origin, Task
 from selfevod.text.lazy import Pattern
 
 _LONGEST = 300  # characters; a longer message is about much else
@@ -28,16 +29,15 @@ _COMMON_TOOLS = {
     "web_fetch": Pattern(r"\bweb[ _]fetch\b"),
     "web_search": Pattern(r"\b(?:(?:web|brave)[ _]?)?search\b|\bbrave(?= ?的? ?(?:api|key))|(?:联网|网页|网络)?搜索|联网"),
     "browser": Pattern(r"\bbrowser\b|\b(?:google )?chrom(?:e|ium)\b|浏览器"),
-    "image": Pattern(r"\b(?:image|vision)(?= ?(?:tool|model|工具|模型))|识图|图[片像]识别|(?:视觉|图像)(?=模型)"),
+    tools.IMAGE: Pattern(r"\b(?:image|vision)(?= ?(?:tool|model|工具|模型))|识图|图[片像]识别|(?:视觉|图像)(?=模型)"),
 }  # fmt: skip
 # All else that such a clause may have. With any other word it may speak of something else.
 _FILLER = Pattern(
     r"\b(?:i|ive|we|weve|have|has|been|is|are|its|should|be|just|already|also|finally|now|again|back|on|up"
     r"|the|an?|your|new|and|plain|apt|brew|api|keys?|tool|model|for|you|here|btw|fyi|ok|okay|too|globally"
     r"|(?:to|in) (?:the|your) config|(?:on )?this (?:box|machine|morning)|yesterday|today|earlier|last night)\b"
-    r"|给你|帮你|已经?|刚[刚才]?|现在|总算|终于|重新|应该|全局|工具|功能|命令|模型|密钥|[我把的个也都和跟哈哦呀啊]"
+    r"|给你|帮你|在终端里?|用|已经?|刚[刚才]?|现在|总算|终于|重新|应该|全局|工具|功能|命令|模型|密钥|[我把的个也都和跟哈哦呀啊]"
 )
-_SETS_A_KEY = Pattern(r"\b(web|memory) search (?:(?:provider )?\w{1,20} )?api key\b")
 _NOT_YET = Pattern(
     r"[?？]|[吗么]\W*$|如果|要是|假如|\b(?:if|once|when|unless|until|suppose|pretend)\b"
 )
@@ -48,24 +48,8 @@ _NO_PROGRAMS = names("test code open top type file date host make go")  # as an 
 
 
 def renewals(task: Task, context: Context) -> list[Invocation]:
-    configured = (name for call in task.calls for name in _given_a_key(call))
-    found = dict.fromkeys([*_reported(task, context), *configured])
+    found = dict.fromkeys(_reported(task, context))
     return [Invocation(renewal_of(name), Result.WORKED) for name in found]
-
-
-def _given_a_key(call: Call) -> list[str]:
-    """As by `config set tools.web.search.apiKey …`."""
-    if call.outcome is not Outcome.OK or not _is_of_the_config(call):
-        return []
-    found = _SETS_A_KEY.regex.findall(" ".join(words_of(str(call.args))))
-    return [f"{kind}_search" for kind in found]
-
-
-def _is_of_the_config(call: Call) -> bool:
-    if not call.command:
-        return "config" in str(call.args.get("action"))
-    # Few lines have the word at all, and only those are parsed.
-    return "config" in call.command and any("config" in c.action for c in calls.commands(call))
 
 
 def _reported(task: Task, context: Context) -> list[str]:

@@ -1,34 +1,9 @@
 """Picks what is kept of every call, so that later claims can be checked against it."""
 
-import re
 from collections.abc import Iterator
 
 from selfevod.calls import activity, tools
-from selfevod.calls.command import names
-from selfevod.calls.packages import programs_in
-from selfevod.calls.writes import files_written_by
-from selfevod.detectors import calls
-from selfevod.model.episode import Invocation, Result, Sort, Trait, renewal_of
-from selfevod.model.task import Call
-
-_INSTALL_PROGRAMS = names("apt apt-get dnf yum apk brew winget choco scoop snap pipx")
-_ON_PATH = re.compile(r"(?:/usr(?:/local)?|/opt/homebrew|(?:~|\$HOME|/root|/(?:home|Users)/[^/]+)(?:/\.local)?)/bin/([\w.+-]{1,40})")  # fmt: skip
-
-
-def renewals(call: Call, parts: tuple[Invocation, ...]) -> tuple[Invocation, ...]:
-    """One for each program that it put on PATH."""
-    installers = (p for p in parts if p.worked and _installs_for_everyone(p))
-    packages = (w for part in installers for w in part.named(Sort.WORD) if w not in part.action)
-    found = [program for package in packages for program in programs_in(package)]
-    for command, part in zip(calls.commands(call), parts, strict=False):
-        linked = map(_ON_PATH.fullmatch, files_written_by(command) if part.worked else ())
-        found += [path[1] for path in linked if path]
-    return tuple(Invocation(renewal_of(name), Result.WORKED) for name in found)
-
-
-def _installs_for_everyone(call: Invocation) -> bool:
-    is_global = call.program in _INSTALL_PROGRAMS or call.has(Trait(Sort.OPTION, "-g"))
-    return is_global and not call.is_tool and activity.installs(call.action)
+from selfevod.model.episode import Invocation, Result, Sort
 
 
 def as_uses(invocations: tuple[Invocation, ...]) -> Iterator[Invocation]:

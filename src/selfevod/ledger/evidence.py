@@ -31,7 +31,7 @@ _ACTIVE_DAYS = f"""
 
 
 class News(Struct):
-    """What bears on the claims about failures, and has changed."""
+    """The failures and the uses that have changed."""
 
     failures: set[str] = set()  # pattern keys, met here or in another project
     programs: set[str] = set()

@@ -11,13 +11,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from selfevod.claims.examples import with_examples
-from selfevod.claims.fix import Fix, Silence
+from selfevod.claims.fix import Fix, Form, Remedy, Silence
 from selfevod.claims.quoted_error import common_to
 from selfevod.config import Settings
 from selfevod.ledger.evidence import Evidence
-from selfevod.lessons import effect
+from selfevod.lessons import effect, needs
 from selfevod.lessons.lesson import Lesson, Reason, Ruling, lesson_of
-from selfevod.model.episode import Invocation
+from selfevod.model.episode import Invocation, program_in
 from selfevod.model.lesson import Effect, Sighting, Tally
 from selfevod.model.signal import Failure, Scope
 
@@ -47,11 +47,12 @@ class Case:
         """`failures` are oldest first, and include any of the same form that gave no claim."""
         self.failures, self._evidence, self._settings = failures, evidence, settings
         self._occasions: dict[object, list[effect.Occasion]] = {}
+        self._removed: dict[tuple[str, Form, float], float] = {}
 
     def lesson(self, now: float = math.inf) -> Lesson | None:
         """As the calls before `now` have it, with the ruling of that evidence."""
         failures = [found for found in self.failures if found.sighting.time < now]
-        claimed = [(found, fix) for found in failures if (fix := _known_by(now, found.claim))]
+        claimed = [(found, fix) for found in failures if (fix := self._as_of(now, found.claim))]
         if not claimed:
             return None
         alike, learned = self._best_remedy(claimed[-_COMPARED:], claimed)
@@ -82,6 +83,27 @@ class Case:
             was_unfixed=bool(learned) and self._had_been_logged(failures, alike[0][0], alone),
             during_skill=latest.skill,
         )
+
+    def _as_of(self, now: float, claim: Fix | Silence) -> Fix | None:
+        """A failure's remedy is known only once it has worked, and until what it names is removed."""
+        if not isinstance(claim, Fix):
+            return None
+        remedy = claim.remedy
+        if remedy and not self._removed_at(remedy, now) <= remedy.attempt.time < now:
+            return replace(claim, remedy=None) if claim.alone else None
+        return claim
+
+    def _removed_at(self, remedy: Remedy, now: float) -> float:
+        """0 if it never was, or has worked since."""
+        if (key := (remedy.use, remedy.form, now)) not in self._removed:
+            evidence = self._evidence
+            times = (
+                t for need in needs.of_remedy(remedy) for t in needs.times_removed(need, evidence)
+            )
+            last = max((time for time in times if time < now), default=0.0)
+            is_back = last and needs.has_worked_since(remedy.form, last, evidence, now)
+            self._removed[key] = 0.0 if is_back else last
+        return self._removed[key]
 
     def _best_remedy(
         self, recent: list[_Claimed], every: list[_Claimed]
@@ -168,10 +190,15 @@ class Case:
 
     def _was_renewed_since(self, fix: Fix, last_failure: float, now: float) -> bool:
         """A failure that has come back after one install is taken to outlast the next."""
-        uses = (use for name in fix.renewals for use in self._evidence.uses(name).values())
-        first_failure = self.failures[0].sighting.time
+        evidence, first_failure = self._evidence, self.failures[0].sighting.time
+        uses = (use for name in fix.renewals for use in evidence.uses(name).values())
         times = [use.time for use in uses if first_failure < use.time < now]
-        return bool(times) and min(times) > last_failure
+        if not times or min(times) <= last_failure:
+            return False
+        removed = (
+            t for name in fix.renewals for t in needs.times_removed(program_in(name), evidence)
+        )
+        return not any(max(times) < time < now for time in removed)
 
     def _ruling(self, claimed: list[_Claimed], alike: list[_Claimed], told_since: float) -> Ruling:
         repaired_in = {found.sighting.session for found, fix in claimed if fix.was_repaired}
@@ -189,12 +216,3 @@ class Case:
             sightings = [found.sighting for found in self.failures]
             self._occasions[forms] = effect.occasions(fix, sightings, self._evidence)
         return self._occasions[forms]
-
-
-def _known_by(now: float, claim: Fix | Silence) -> Fix | None:
-    """A failure's remedy is known only once it has worked."""
-    if not isinstance(claim, Fix):
-        return None
-    if claim.remedy and claim.remedy.attempt.time >= now:
-        return replace(claim, remedy=None) if claim.alone else None
-    return claim

@@ -23,6 +23,7 @@ class Derived:
     """The lessons, each with the ruling of its evidence alone. Only what has news is derived."""
 
     def __init__(self, evidence: Evidence, settings: Settings, is_reviewed: bool) -> None:
+        self._evidence = evidence
         self._by_rules: Table[Lesson] = Table()
         self.lessons: Table[Lesson] = Table() if is_reviewed else self._by_rules
         self._failures = Failures(evidence, settings, self._by_rules)
@@ -53,10 +54,11 @@ class Derived:
             self.lessons.substitute(slot, named)
 
     def _update(self, said: dict[str, Verdict]) -> None:
-        failure_keys = self._failures.update(said)
+        news = self._evidence.take_news()
+        failure_keys = self._failures.update(said, news)
         for points in self._points:
             points.update(said)
-        self._routes.update(failure_keys)
+        self._routes.update(failure_keys, news.programs)
         if said:  # a verdict on one lesson can name any other
             reviewed = verdicts.reviewed(list(self._by_rules.rows.values()), said)
             self.lessons.become(dict(zip(self._by_rules.rows, reviewed, strict=True)))

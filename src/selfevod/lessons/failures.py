@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from selfevod.claims.fix import Fix
 from selfevod.config import Settings
 from selfevod.ledger import v1
-from selfevod.ledger.evidence import Evidence
+from selfevod.ledger.evidence import Evidence, News
 from selfevod.lessons import fixes, unexplained
 from selfevod.lessons.case import Explained
 from selfevod.lessons.lesson import Lesson
@@ -28,9 +28,9 @@ class Failures:
         self._checked_against: dict[str, tuple[str, ...]] = {}  # by program, a key of each family
         self._given: tuple[dict[str, Verdict], dict[str, v1.Recovery]] | None = None
 
-    def update(self, said: dict[str, Verdict]) -> list[str]:
+    def update(self, said: dict[str, Verdict], news: News) -> list[str]:
         """Gives the pattern keys that it has looked at again."""
-        evidence, news = self._evidence, self._evidence.take_news()
+        evidence = self._evidence
         verdicts = {name: v for name, v in said.items() if name.startswith(Topic.FAILURE)}
         kept, due = evidence.ledger.kept(evidence.project), news.failures
         programs = map(program_in, news.programs)

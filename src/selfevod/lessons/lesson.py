@@ -57,6 +57,7 @@ class Reason(Enum):
     RESULTS_REJECTED = State.RETIRED, "the owner rejected its last results; it returns if the route works again"  # fmt: skip
     STEP_FAILS = State.RETIRED, "{step} has since failed in {sessions} sessions; it returns if the route works again"  # fmt: skip
     STEP_IS_GONE = State.RETIRED, "{step} is no longer there; it returns if the route works again"
+    REPLACED = State.RETIRED, "its request has since been answered another way in {sessions} sessions; it returns if the route works again"  # fmt: skip
     # A model's word.
     VOUCHED_FOR = State.TRIAL, "taken once, and a model found it worth keeping; it stays if it recurs or its skill is used"  # fmt: skip
     SECONDED = State.LIVE, "it was the same in {sessions} sessions, and a model found that it lasts"

@@ -26,6 +26,7 @@ class Trace(Struct, frozen=True, gc=False):
     noted: tuple[str, ...]  # the names of its steps of note
     main_steps: tuple[str, ...]
     times: tuple[int, ...]  # that each of those was run
+    request: str
 
 
 class Taken(NamedTuple):
@@ -95,6 +96,7 @@ def _trace_of(sighting: Sighting, signal: Signal) -> Trace:
     return Trace(
         sighting, _shared(tuple(shape)), is_by_calls, _shared(tuple(noted)),
         _shared(tuple(main_steps)), _shared(tuple(times[name] for name in main_steps)),
+        sys.intern(claims.request_of(signal)),
     )  # fmt: skip
 
 

@@ -5,15 +5,17 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from selfevod.calls import causes
 from selfevod.calls.keys import slug
+from selfevod.claims.fix import Form
 from selfevod.detectors.typed import standard_text
 from selfevod.ledger.evidence import Evidence
+from selfevod.lessons import needs
 from selfevod.lessons.bans import CONDITION
 from selfevod.lessons.fold import Fold
 from selfevod.lessons.lesson import Lesson, Reason, Ruling
 from selfevod.lessons.route_runs import Taken
 from selfevod.lessons.sayings import CALLING_OFF
 from selfevod.lessons.withdrawals import jobs_called_off
-from selfevod.model.episode import Sort
+from selfevod.model.episode import Sort, is_a_removal
 from selfevod.model.lesson import Sighting, day_of
 from selfevod.model.signal import Kind, Role, Signal, Step
 from selfevod.text.negation import unwanted_in
@@ -39,11 +41,15 @@ class Setbacks:
         self._bans: dict[str, list[tuple[float, str]]] = {}  # by each of their terms
         self._called_off: dict[str, list[tuple[float, set[str]]]] = {}  # likewise
         self._fold: Fold[Sighting] = Fold(self._bans, self._called_off)
+        self._uninstalled: set[str] = set()  # programs, whose next use may bring a route back
         self._looked_up: dict[int | str, str] = {}  # by route: its words, in one string for memory
 
-    def update(self, failure_keys: Iterable[str], said: list[Sighting]) -> set[int | str]:
-        """Gives the routes that these failures, or any new words of the owner's, may bear on."""
+    def update(
+        self, failure_keys: Iterable[str], programs: set[str], said: list[Sighting]
+    ) -> set[int | str]:
+        """Gives the routes that these failures and uses, or new words of the owner's, may bear on."""
         touched = self._fold.follow(said, self._hear)
+        touched |= {name for name in programs if is_a_removal(name) or name in self._uninstalled}
         for key in failure_keys:
             failed = _RUNNER.sub("", "".join(key.split(".")[2:3]))
             if key not in (known := self._failure_keys.get(failed, ())):
@@ -77,8 +83,15 @@ class Setbacks:
         words = (word for step in acts for word in (*_keyed_as(step), *terms(step.name)))
         requests = [terms(simplified(run.signal.words)) for run in runs[-_REQUESTS:]]
         asked = set[str]().union(*requests)
-        self._looked_up[route] = " ".join(asked.union(words))
+        needed = {need: step for step in reversed(acts) for need in needs.of_step(step)}
+        removals = (name for need in needed for name in needs.names_of(need))
+        self._looked_up[route] = " ".join(asked.union(words, removals, needed))
         found = [ruling for step in acts for ruling in self._against(step, lesson)]
+        found += [
+            Reason.STEP_IS_GONE(step.name)
+            for need, step in needed.items()
+            if self._was_removed(need, lesson, runs)
+        ]
         found += [
             Reason.OVERRULED(day_of(time))
             for term in sorted(asked)
@@ -86,6 +99,17 @@ class Setbacks:
             if time > lesson.last_seen and any(_names(job, request) for request in requests)
         ]
         return lesson.ruled(found[0]) if found else lesson
+
+    def _was_removed(self, need: str, lesson: Lesson, runs: Sequence[Taken]) -> bool:
+        times = [t for t in needs.times_removed(need, self._evidence) if t > lesson.first_seen]
+        if not times:
+            return False
+        if "/" not in need:
+            self._uninstalled.add(need)
+            return not needs.has_worked_since(Form(need), times[-1], self._evidence)
+        # What a run has had after one removal is made anew each time, as a build's folder is.
+        later = (run for run in runs if run.sighting.time > times[0])
+        return not any(need in needs.of_step(step) for run in later for step in run.signal.steps)
 
     def _against(self, step: Step, lesson: Lesson) -> Iterator[Ruling]:
         words, since = sorted(terms(step.name)), lesson.last_seen
@@ -99,7 +123,7 @@ class Setbacks:
             later = [(s, self._evidence.signal(s)) for s in failures.get(key, ()) if s.time > since]
             later = [(seen, signal) for seen, signal in later if _is_the_same_call(step, signal)]
             sessions = {seen.session for seen, signal in later if _stayed_broken(signal)}
-            if any(_is_gone(step, signal) for _, signal in later):
+            if any(_was_not_found(step, signal) for _, signal in later):
                 yield Reason.STEP_IS_GONE(step.name)
             elif len(sessions) >= self._sessions:
                 yield Reason.STEP_FAILS(step.name, len(sessions))
@@ -149,7 +173,7 @@ def _stayed_broken(signal: Signal) -> bool:
     return not signal.was_mended and cause not in _NOT_THE_STEPS_FAULT
 
 
-def _is_gone(step: Step, signal: Signal) -> bool:
+def _was_not_found(step: Step, signal: Signal) -> bool:
     """Its script was not where the route has it, and the task did without."""
     failure, episode = signal.failure, signal.episode
     if not (failure and episode and failure.cause in ("path-missing", "command-not-found")):

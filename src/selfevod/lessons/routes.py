@@ -17,6 +17,7 @@ from selfevod.lessons.fold import Fold
 from selfevod.lessons.lesson import Lesson, Reason, Ruling, lesson_of
 from selfevod.lessons.route_runs import CleanRuns, Taken, Trace
 from selfevod.lessons.route_setbacks import Setbacks
+from selfevod.lessons.route_successors import Answer, sessions_done_otherwise
 from selfevod.lessons.table import Table
 from selfevod.lessons.usual_way import COMPARED, in_other_sessions, usual_call, usual_steps
 from selfevod.model.lesson import Sighting, State
@@ -36,16 +37,19 @@ class Routes:
         self._groups: list[list[Trace]] = []  # the runs of each route
         self._by_step: dict[str, list[int]] = {}
         self._by_main_step: dict[str, list[Trace]] = {}
-        self._fold: Fold[Trace] = Fold(self._groups, self._by_step, self._by_main_step)
+        self._by_request: dict[str, list[Answer]] = {}
+        self._fold: Fold[Trace] = Fold(
+            self._groups, self._by_step, self._by_main_step, self._by_request
+        )
         self._setbacks = Setbacks(evidence, settings.triggers.sessions)
         self._covered: Counter[str] = Counter()  # the steps of established routes: no habits
         self._covering: dict[int, tuple[Step, ...]] = {}
 
-    def update(self, failure_keys: Iterable[str]) -> None:
-        """`failure_keys` are those with news."""
+    def update(self, failure_keys: Iterable[str], programs: set[str]) -> None:
+        """Both are those with news."""
         words = self._evidence.of(Kind.CORRECTION, Kind.KNOWLEDGE_GAP)
         said = history.not_rewound(self._evidence, words)
-        touched = self._setbacks.update(failure_keys, said)
+        touched = self._setbacks.update(failure_keys, programs, said)
         if (shapes := self._clean.update()) is not None:
             touched |= self._fold.follow(list(self._clean.by_task.values()), self._place)
         if shapes:
@@ -89,6 +93,9 @@ class Routes:
         else:
             fold.push(groups[at], run)
         fold.touch(at)
+        if run.request:
+            fold.push_under(self._by_request, run.request, (at, run))
+            fold.touch(self._by_request[run.request][0][0])  # which it may be replacing
         for name in run.main_steps:
             fold.push_under(self._by_main_step, name, run)
             fold.touch(name)
@@ -106,6 +113,9 @@ class Routes:
             rejected = self._clean.rejected.get(runs[0].shape, [])
             route = replace(lesson.claim, setbacks=len(rejected))
             lesson = self._setbacks.ruled(at, replace(lesson, claim=route), taken, rejected)
+            sessions = sessions_done_otherwise(at, runs, self._by_request)
+            if lesson.is_told and sessions >= max(2, self._settings.triggers.sessions):
+                lesson = lesson.ruled(Reason.REPLACED(sessions))
         self._covered.update(now - before)
         self._covered.subtract(before - now)
         self._lessons.put(f"route {at}", lesson)

@@ -139,9 +139,18 @@ def renewal_of(program: str) -> str:
     return f">{program.lower()}"
 
 
+def removal_of(name: str) -> str:
+    """The same for a use that shows a program to be gone, or a path, which has a slash."""
+    return f"<{'_'.join(name.lower().split())}"
+
+
+def is_a_removal(name: str) -> bool:
+    return name.startswith("<")
+
+
 def program_in(name: str) -> str:
-    """That a use is about, whether it runs or renews it."""
-    return name.removeprefix(">")
+    """That a use is about, whether it runs, renews or removes it."""
+    return name.lstrip("<>")
 
 
 class Use(Struct, frozen=True, gc=False):

@@ -5,7 +5,7 @@ import os
 from selfevod import places
 from selfevod.calls import activity, tools
 from selfevod.calls.output import MODEL_REQUEST
-from selfevod.detectors import calls, invocations, repairs, sieve, uses
+from selfevod.detectors import arrivals, calls, invocations, removals, repairs, sieve, uses
 from selfevod.detectors.run import detect
 from selfevod.hosts.base import Store
 from selfevod.model.episode import Invocation, Use
@@ -78,6 +78,7 @@ class Recorder:
         record.uses = [Use(task.time, call) for call in repairs.renewals(task, self._context)]
         if task.calls:
             _add_calls(record, task)
+            record.uses += removals.removals(task)
         return record
 
 
@@ -119,7 +120,7 @@ def _add_calls(record: TaskRecord, task: Task) -> None:
             parts: tuple[Invocation, ...] = (failure.episode.failed, *failure.episode.beside)
         elif call.outcome in (Outcome.OK, Outcome.RUNNING) and not call.is_on_a_node:
             parts = () if call.tool == tools.EDIT else invocations.of_call(call, task.cwd)
-            parts += uses.renewals(call, parts)
+            parts += arrivals.renewals(call)
         else:
             continue
         for use in uses.as_uses(parts):

@@ -24,6 +24,9 @@ _CHINESE_FRAME = (
     "都 的 了 吧 吗 呢 啊 把 请 别 用 要 我 你 是 在 和 就 也"
 ).split()
 
+# In these, a character of the frame is half of a noun.
+_WHOLE_WORDS = "纪要 摘要 概要 费用 用户 用量 用例 申请 邀请 请假 请求 识别 类别 级别 在线".split()
+
 
 def is_wide(character: str) -> bool:
     """Chinese or Japanese script, where words have no spaces between them."""
@@ -35,8 +38,13 @@ def units(text: str) -> list[str]:
     text = text.lower()
     if text.isascii():
         return [_stem(word) for word in text.translate(_TO_SPACES).split() if word not in _STOP]
+    whole = [(word, chr(0xF0000 + at)) for at, word in enumerate(_WHOLE_WORDS) if word in text]
+    for word, mark in whole:
+        text = text.replace(word, mark)
     for frame in _CHINESE_FRAME:
         text = text.replace(frame, " ")
+    for word, mark in whole:
+        text = text.replace(mark, word)
     runs = (part for run in _RUN.regex.findall(text) for part in _by_script(run))
     return [_stem(run) for run in runs if run not in _STOP]
 
