@@ -136,6 +136,8 @@ def test_it_is_retired_when_a_script_or_program_of_its_own_is_taken_away(home, c
         ["rm tools/dump.py notify.sh bin/notify.sh.bak"],
         ["cd /tmp/copy && rm -r bin"],
         ["ssh nas rm bin/notify.sh"],
+        ["rm bin/notify.sh", "git restore ."],
+        ["rm -r bin && tar xzf bin.tgz"],
         ["git rm --cached bin/notify.sh"],
         [("rm bin/notify.sh", "rm: bin/notify.sh: Permission denied", 1)],
         ["rm bin/notify.sh", "git checkout -- bin/notify.sh"],
@@ -150,9 +152,24 @@ def test_it_stays_when_they_are_still_there(home, calls):
     assert len(routes(home, BACKUP, BACKUP, chore(*calls))) == 1
 
 
-def test_an_uninstalled_program_that_runs_again_brings_it_back(home):
-    assert routes(home, BACKUP, BACKUP, chore("brew uninstall restic")) == []
-    assert len(routes(home, chore("restic snapshots"))) == 1
+@pytest.mark.parametrize(
+    ("removal", "restoring"),
+    [
+        ("brew uninstall restic", "restic snapshots"),
+        ("apt remove restic", "snap install restic"),
+        ("git rm bin/notify.sh", "git restore --staged --worktree bin/notify.sh"),
+        ("mv bin/notify.sh attic/", "mv attic/notify.sh bin/"),
+    ],
+)
+def test_a_later_task_brings_it_back_until_the_next_removal(home, removal, restoring):
+    assert routes(home, BACKUP, BACKUP, chore(removal)) == []
+    assert len(routes(home, chore(restoring))) == 1
+    assert routes(home, BACKUP, chore(removal)) == []
+
+
+def test_a_folder_that_a_build_makes_anew_is_not_gone(home):
+    run = task("Migrate the shop", "shopkit compile --all", "node dist/migrate.js --to latest")
+    assert len(routes(home, run, run, chore("rm -r dist"))) == 1
 
 
 def test_what_each_run_makes_and_removes_is_not_gone(home):
@@ -163,7 +180,7 @@ def test_what_each_run_makes_and_removes_is_not_gone(home):
 
 
 def test_the_names_of_removed_documents_are_not_stored(home):
-    routes(home, chore("rm -r offer-letter.pdf oldtools"))
+    routes(home, chore("rm -r offer-letter.pdf *offer* ~/Documents/offers oldtools"))
     with closing(sqlite3.connect(home.state / "ledger.sqlite")) as ledger:
         stored = str(ledger.execute("SELECT program FROM uses").fetchall())
     assert "oldtools" in stored
@@ -182,10 +199,11 @@ def test_it_gives_way_when_two_sessions_answer_its_request_another_way(home):
     [
         [REPORT, REPORT, *[task("Send the monthly report", "postq submit --monthly")] * 2],
         [REPORT, REPORT, *[task("Send the weekly report", SEND)] * 2],
+        [*[task("Send a.csv", MAKE, SEND)] * 2, *[task("Send b.pdf", "postq submit")] * 2],
         [
-            task("Fix it", "fsckit --deep"),
-            *[task("Fix it", MAKE, SEND)] * 2,
-            *[task("Fix it", "postq flush")] * 2,
+            task("Fix the problem", "fsckit --deep"),
+            *[task("Fix the problem", MAKE, SEND)] * 2,
+            *[task("Fix the problem", "postq flush")] * 2,
         ],
     ],
 )

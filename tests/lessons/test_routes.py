@@ -424,3 +424,15 @@ def test_on_in_one_run_and_off_in_the_next_is_a_parameter(home):
 
     told = told_after(home, "Switch the lights.", *map(switch, ("on", "on", "off")))
     assert "call.sh <" in told
+
+
+def test_a_noun_with_a_grammar_word_in_it_stays_whole_in_a_title(home):
+    run = task("整理会议纪要", "mkminutes --from rec/a.m4a", "./bin/post.sh minutes.md")
+    ((title, *_),) = routes(home, run, run)
+    assert "会议纪要" in title
+
+
+def test_a_download_folder_is_no_password(home):
+    run = task("Save the new videos", "yt-dlp -a lists/fav.txt -P downloads", "./bin/index.sh")
+    ((_, step, _),) = routes(home, run, run)
+    assert "-P downloads" in step

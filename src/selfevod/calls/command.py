@@ -146,6 +146,14 @@ class Command:
         return unversioned(self.program) in _INTERPRETERS
 
     @property
+    def script(self) -> str:
+        """The path, as typed, of the script or the program that it runs. A bare name is none."""
+        runs = self.action.split()[1:] if self.is_interpreter else []
+        scripts = (word for word in self.args if "." in word and base_name(word) in runs)
+        typed = self.words[len(self.prefix)] if self.program else ""
+        return next(scripts, typed if base_name(typed) != typed else "")
+
+    @property
     def own_args(self) -> list[str]:
         """Less its redirections. The text of a here-string stays."""
         kept, is_a_target = [], False

@@ -18,10 +18,6 @@ def _is_absolute(path: str) -> bool:
     return path.startswith(("/", "~", "$")) or path[1:2] == ":"
 
 
-def is_within(location: str, other: str) -> bool:
-    return other in ways_to_name(location)
-
-
 def ways_to_name(location: str) -> list[str]:
     """Whatever takes it along when it goes: itself, its folders, and the usual patterns."""
     path = PurePosixPath(location)

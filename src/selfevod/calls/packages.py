@@ -3,10 +3,12 @@
 import re
 
 from selfevod.calls import activity
-from selfevod.calls.command import Command, base_name, names, unquote
+from selfevod.calls.command import SHELLS, Command, base_name, names, unquote
 
 _MANAGERS = names("apt apt-get dnf yum zypper apk brew port winget choco scoop snap pipx")
 _ALSO_OF_A_PROJECT = ("cargo", "go", "gem")  # whose `add` and `remove` change only its list
+_ANY_MANAGER = {*_MANAGERS, *_ALSO_OF_A_PROJECT, *activity.RUN_SCRIPTS, "uv"}
+_ONLY_REHEARSE = names("--dry-run --simulate --download-only --print-uris")
 _UNINSTALLS = names("uninstall remove purge rm del erase")
 _FOR_EVERYONE = names("-g --global global")
 _PACKAGE = re.compile(r"[a-z][\w.+-]{0,40}")
@@ -63,13 +65,16 @@ def programs_in(package: str) -> list[str]:
 def installed_by(command: Command) -> list[str]:
     if command.action == "corepack enable":
         return _operands(command)[1:] or ["pnpm", "yarn"]
-    packages = (base_name(_VERSION.sub("", word)) for word in _after_its_verb(command, False))
-    return [p for name in packages if _PACKAGE.fullmatch(name) for p in programs_in(name)]
+    words = _verb_and_packages(command)
+    named = (base_name(_VERSION.sub("", word)) for word in words[1:])
+    packages = filter(_PACKAGE.fullmatch, named) if activity.installs(words[:1]) else ()
+    return [program for package in packages for program in programs_in(package)]
 
 
 def uninstalled_by(command: Command) -> list[str]:
     """Without `node@18` there may well be another `node`."""
-    packages = filter(_PACKAGE.fullmatch, _after_its_verb(command, True))
+    words = _verb_and_packages(command)
+    packages = filter(_PACKAGE.fullmatch, words[1:]) if words and words[0] in _UNINSTALLS else ()
     return [program for package in packages for program in programs_in(package)]
 
 
@@ -80,23 +85,25 @@ def reported_as_installed(output: str) -> list[str]:
     return [program for package in packages for program in programs_in(package)]
 
 
-def _after_its_verb(command: Command, removes: bool) -> list[str]:
-    """The packages, if it manages the machine's and not a project's."""
+def may_install(command: Command) -> bool:
+    """Its output is then its own work, and no log of another machine's."""
+    is_a_script = command.action.endswith(".sh") or command.program in SHELLS
+    return is_a_script or command.program in (*_MANAGERS, "dpkg", "cargo")
+
+
+def _verb_and_packages(command: Command) -> list[str]:
+    """Nothing unless it manages the machine's packages, as opposed to a project's."""
     program, args = command.program, command.args
-    if program in _MANAGERS or (
-        program in _ALSO_OF_A_PROJECT and args[:1] in (["install"], ["uninstall"])
-    ):
-        words = _operands(command)
-    elif program in activity.RUN_SCRIPTS and not _FOR_EVERYONE.isdisjoint(args):
-        words = [word for word in _operands(command) if word != "global"]
-    elif program == "uv" and args[:1] == ["tool"]:
-        words = _operands(command)[1:]
-    else:
+    if program not in _ANY_MANAGER or not _ONLY_REHEARSE.isdisjoint(args):
         return []
-    has_the_verb = (
-        not _UNINSTALLS.isdisjoint(words[:1]) if removes else activity.installs(words[:1])
-    )
-    return words[1:] if has_the_verb else []
+    words = _operands(command)
+    if program in _ALSO_OF_A_PROJECT:
+        return words if args[:1] in (["install"], ["uninstall"]) else []
+    if program in activity.RUN_SCRIPTS:
+        return [] if _FOR_EVERYONE.isdisjoint(args) else [w for w in words if w != "global"]
+    if program == "uv":
+        return words[1:] if args[:1] == ["tool"] else []
+    return words
 
 
 def _operands(command: Command) -> list[str]:

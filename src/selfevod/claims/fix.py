@@ -44,7 +44,7 @@ class Finding(Enum):
     REMEDY_WORKED = "the remedy worked"
     REMEDY_FAILED = "the remedy failed"
     REPAIRED = "the cause was removed, at least for this session"
-    RENEWED = "what it speaks of was installed"
+    RENEWED = "what it speaks of was installed or upgraded"
 
 
 class Need(Struct, frozen=True):

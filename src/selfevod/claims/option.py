@@ -29,7 +29,7 @@ from selfevod.claims.option_remedies import (
     NO_SUFFIX,
     as_words,
 )
-from selfevod.model.episode import Episode, Invocation, Sort, Trait, renewal_of
+from selfevod.model.episode import Episode, Invocation, Sort, Trait, upgrade_of
 from selfevod.model.signal import Failure, Scope
 from selfevod.text.markdown import code
 from selfevod.text.phrases import listed, say
@@ -135,7 +135,7 @@ class Option(Fix, frozen=True):
         """A newer version may have what this one lacked."""
         is_a_lack = self.fault in (OPTION, SUBCOMMAND, FIELD) and self.where is Scope.MACHINE
         is_the_systems = self.program in FILTERS  # Homebrew's `grep` comes as `ggrep`
-        return (renewal_of(self.program),) if is_a_lack and not is_the_systems else ()
+        return (upgrade_of(self.program),) if is_a_lack and not is_the_systems else ()
 
     @property
     def swap(self) -> tuple[str, str] | None:

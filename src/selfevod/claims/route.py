@@ -280,7 +280,8 @@ def shared_words(sightings: Sequence[Signal], left_out: set[str] | None = None) 
 
 def request_of(signal: Signal) -> str:
     """The same for requests that differ only in politeness, values and the order of their words."""
-    return " ".join(sorted(terms(signal.words) - _SAID_OF_ANY_JOB))
+    named = terms(signal.words) - _SAID_OF_ANY_JOB
+    return " ".join(sorted(named)) if len(named) > 1 else ""  # "summarize" is said of many jobs
 
 
 def share_a_request(sightings: Sequence[Signal], times: int) -> bool:

@@ -1,92 +1,115 @@
-"""Finds the scripts, folders and programs that a task took away, and did not put back.
+"""Finds the scripts, folders and programs that a task took away, and the scripts that it put back.
 
 A route or a remedy that needs one would otherwise be told until an agent had tripped over it.
 """
 
 import re
-from collections.abc import Iterator
 
 from selfevod.calls import masking, packages, tools
 from selfevod.calls.command import Command, base_name, names, unquote
-from selfevod.calls.locations import is_within, location_of
+from selfevod.calls.locations import location_of, ways_to_name
 from selfevod.calls.traits import CHANGE_FOLDER, folder_entered_by, folder_named_by
 from selfevod.calls.writes import files_written_by, paths_removed_by
 from selfevod.detectors import calls
-from selfevod.detectors.arrivals import programs_brought_by
 from selfevod.detectors.invocations import relative
-from selfevod.model.episode import Invocation, Result, Use, removal_of
+from selfevod.model.episode import Invocation, Result, Use, removal_of, renewal_of
 from selfevod.model.task import Call, Outcome, Task
-from selfevod.text.personal import impersonal
+from selfevod.text.personal import impersonal, without_home
 
-_MOST, _LONGEST = 24, 200  # in a task; characters
-# No lesson runs a file of any other type, and the names of the owner's documents are private.
-_MAY_BE_RUN = re.compile(r"(?i).[^.]*|.*\.(?:py|[cm]?[jt]s|(?:ba|z)?sh|rb|pl|php|ps1|bat|cmd|scpt)")
+_MOST_IN_A_TASK, _LONGEST_PATH = 200, 200
+# No lesson runs any other file, and the names of the owner's documents are private.
+_A_SCRIPT = re.compile(r"(?i).*\.(?:py|[cm]?[jt]s|(?:ba|z)?sh|rb|pl|php|ps1|bat|cmd|scpt)")
+_A_PROJECTS_FOLDER = re.compile(r"(?:\./)?(?:\.?[\w-]+/)*\.?[\w-]+(?:/\*)?")
 _IS_TEMPORARY = ("/tmp/", "/var/folders/", "/private/", "$")
-_REPORT_DELETIONS = names("status commit pull merge")
+_MADE_ANEW = names("node_modules .venv venv dist build target out .next __pycache__")
+_REPORT_DELETIONS = ("git status", "git commit", "git pull", "git merge")
 _DELETED = re.compile(
     r"^(?: delete mode \d{6}|(?: D|D ) ?|\tdeleted: {1,4}) ?(\S{1,200})$", re.MULTILINE
 )
-_BRING_BACK = names("checkout restore clone venv virtualenv")
-_UNDO_IT_ALL = names("stash revert reset switch")
+_RESTORE = ("git checkout", "git restore")
+# Which files these bring back, their words do not show.
+_MAY_RESTORE_ANY = names("checkout restore switch stash revert reset clone tar unzip rsync")
+_START_A_BRANCH = names("-b -c")
 
 
 def removals(task: Task) -> list[Use]:
-    gone: dict[str, float] = {}  # with the time
+    changes = _Changes(task.cwd)
     for call in task.calls:
-        if call.outcome is not Outcome.OK or call.is_on_a_node:
-            continue
-        if call.tool == tools.SHELL:
-            _follow(call, task.cwd, gone)
-        elif gone and call.tool == tools.EDIT:
-            gone.pop(_location(call.path, "", task.cwd), None)
-    kept = (name for name in gone if impersonal(masking.masked_field("", name)) == name)
-    return [Use(gone[name], Invocation(removal_of(name), Result.WORKED)) for name in kept][:_MOST]
+        if call.outcome is Outcome.OK and not call.is_on_a_node:
+            changes.follow(call)
+    return [
+        Use(time, Invocation(stored_as(name), Result.WORKED))
+        for stored_as, found in ((removal_of, changes.gone), (renewal_of, changes.restored))
+        for name, time in found.items()
+        if impersonal(masking.masked_field("", name)) == name
+    ]
 
 
-def _follow(call: Call, cwd: str, gone: dict[str, float]) -> None:
-    folder = str(call.args.get("workdir") or "")
-    for command in calls.commands(call):
-        if command.program in CHANGE_FOLDER:
-            folder = _location(folder_entered_by(command), folder, cwd)
-            continue
-        for name in list(_put_back_by(command, folder, cwd, gone)) if gone else ():
-            gone.pop(name, None)
-        for path in (*paths_removed_by(command), *_deleted_in(command, call.output)):
-            start = _location(folder_named_by(command) or ".", folder, cwd)
-            if _may_be_needed(location := _location(path, start, cwd)):
-                gone[location] = call.time
-        gone |= dict.fromkeys(packages.uninstalled_by(command), call.time)
-    for program in programs_brought_by(call) if gone else ():
-        gone.pop(program, None)
+class _Changes:
+    def __init__(self, cwd: str) -> None:
+        self.gone: dict[str, float] = {}  # with the time
+        self.restored: dict[str, float] = {}  # which an earlier task may have removed
+        self._cwd = cwd
+
+    def follow(self, call: Call) -> None:
+        if call.tool == tools.EDIT and self.gone:
+            self.gone.pop(self._location(call.path, ""), None)
+        folder = str(call.args.get("workdir") or "")
+        for command in calls.commands(call):
+            if command.program in CHANGE_FOLDER:
+                folder = self._location(folder_entered_by(command), folder)
+                continue
+            if self.gone:
+                self._put_back(command, folder)
+            self._note(self.gone, _removed_by(command, call.output), command, folder, call.time)
+            self._note(self.restored, _restored_by(command), command, folder, call.time)
+            self.gone |= dict.fromkeys(packages.uninstalled_by(command), call.time)
+
+    def _note(
+        self, found: dict[str, float], paths: list[str], command: Command, folder: str, time: float
+    ) -> None:
+        start = self._location(folder_named_by(command) or ".", folder) if paths else ""
+        for location in (self._location(path, start) for path in paths[:_MOST_IN_A_TASK]):
+            if len(found) < _MOST_IN_A_TASK and _may_be_needed(location):
+                found[location] = time
+
+    def _put_back(self, command: Command, folder: str) -> None:
+        """It may restore anything, or it writes or runs something that was gone."""
+        may_restore = not _MAY_RESTORE_ANY.isdisjoint(command.action.split())
+        if may_restore and _START_A_BRANCH.isdisjoint(command.args):
+            self.gone = {name: time for name, time in self.gone.items() if "/" not in name}
+        for path in (*files_written_by(command), command.script):
+            for name in ways_to_name(self._location(path, folder)) if path else ():
+                self.gone.pop(name, None)
+
+    def _location(self, path: str, folder: str) -> str:
+        within = without_home(self._cwd)  # as the path may start with `~`
+        path, folder = (
+            relative(relative(unquote(text), self._cwd), within) for text in (path, folder)
+        )
+        return location_of(path, folder)
 
 
-def _deleted_in(command: Command, output: str) -> list[str]:
-    """By someone else, or by a command whose words do not name them."""
-    reports = command.program == "git" and command.action[4:] in _REPORT_DELETIONS
-    return _DELETED.findall(output) if reports else []
+def _removed_by(command: Command, output: str) -> list[str]:
+    """Git also reports what someone else has deleted."""
+    return (
+        _DELETED.findall(output)
+        if command.action in _REPORT_DELETIONS
+        else paths_removed_by(command)
+    )
+
+
+def _restored_by(command: Command) -> list[str]:
+    if command.action in _RESTORE:
+        return [word for word in command.args if _A_SCRIPT.fullmatch(unquote(word))]
+    moved_to = files_written_by(command) if command.program == "mv" else []
+    return list(filter(_A_SCRIPT.fullmatch, moved_to))
 
 
 def _may_be_needed(location: str) -> bool:
-    is_lasting = not location.startswith(_IS_TEMPORARY) and len(location) <= _LONGEST
-    return is_lasting and bool(_MAY_BE_RUN.fullmatch(base_name(location)))
-
-
-def _put_back_by(command: Command, folder: str, cwd: str, gone: dict[str, float]) -> Iterator[str]:
-    """It writes or restores one, or runs something in it."""
-    verbs = set(command.action.split()[:2])
-    if command.program == "git" and not _UNDO_IT_ALL.isdisjoint(verbs) and "-c" not in command.args:
-        yield from (name for name in gone if "/" in name)
-    paths = files_written_by(command)
-    if (
-        not _BRING_BACK.isdisjoint(verbs)
-        or command.is_interpreter
-        or command.program in ("source", ".")
-    ):
-        paths += command.args
-    paths += command.words[len(command.prefix) :][:1]
-    for location in (_location(path, folder, cwd) for path in paths[:_MOST]):
-        yield from (name for name in gone if is_within(location, name) or is_within(name, location))
-
-
-def _location(path: str, folder: str, cwd: str) -> str:
-    return location_of(relative(unquote(path), cwd), relative(folder, cwd))
+    is_passing = location.startswith(_IS_TEMPORARY) or not _MADE_ANEW.isdisjoint(
+        location.split("/")
+    )
+    if is_passing or len(location) > _LONGEST_PATH:
+        return False
+    return bool(_A_SCRIPT.fullmatch(base_name(location)) or _A_PROJECTS_FOLDER.fullmatch(location))

@@ -36,7 +36,7 @@ _FILLER = Pattern(
     r"\b(?:i|ive|we|weve|have|has|been|is|are|its|should|be|just|already|also|finally|now|again|back|on|up"
     r"|the|an?|your|new|and|plain|apt|brew|api|keys?|tool|model|for|you|here|btw|fyi|ok|okay|too|globally"
     r"|(?:to|in) (?:the|your) config|(?:on )?this (?:box|machine|morning)|yesterday|today|earlier|last night)\b"
-    r"|给你|帮你|在终端里?|用|已经?|刚[刚才]?|现在|总算|终于|重新|应该|全局|工具|功能|命令|模型|密钥|[我把的个也都和跟哈哦呀啊]"
+    r"|给你|帮你|在终端里?|用(?= ?(?:apt|brew))|已经?|刚[刚才]?|现在|总算|终于|重新|应该|全局|工具|功能|命令|模型|密钥|[我把的个也都和跟哈哦呀啊]"
 )
 _NOT_YET = Pattern(
     r"[?？]|[吗么]\W*$|如果|要是|假如|\b(?:if|once|when|unless|until|suppose|pretend)\b"

@@ -97,12 +97,19 @@ class Case:
         """0 if it never was, or has worked since."""
         if (key := (remedy.use, remedy.form, now)) not in self._removed:
             evidence = self._evidence
-            times = (
-                t for need in needs.of_remedy(remedy) for t in needs.times_removed(need, evidence)
+            gone = (
+                use
+                for need in needs.of_remedy(remedy)
+                for use in needs.removals(need, evidence, now)
             )
-            last = max((time for time in times if time < now), default=0.0)
-            is_back = last and needs.has_worked_since(remedy.form, last, evidence, now)
-            self._removed[key] = 0.0 if is_back else last
+            last = max((use.time for use in gone), default=0.0)
+            later = (
+                (u for u in evidence.uses(remedy.form.program).values() if last < u.time < now)
+                if last
+                else ()
+            )
+            has_worked = any(use.call.worked and remedy.form.matches(use.call) for use in later)
+            self._removed[key] = 0.0 if has_worked else last
         return self._removed[key]
 
     def _best_remedy(
@@ -193,12 +200,9 @@ class Case:
         evidence, first_failure = self._evidence, self.failures[0].sighting.time
         uses = (use for name in fix.renewals for use in evidence.uses(name).values())
         times = [use.time for use in uses if first_failure < use.time < now]
-        if not times or min(times) <= last_failure:
-            return False
-        removed = (
-            t for name in fix.renewals for t in needs.times_removed(program_in(name), evidence)
-        )
-        return not any(max(times) < time < now for time in removed)
+        is_renewed = bool(times) and min(times) > last_failure
+        programs = map(program_in, fix.renewals)
+        return is_renewed and not any(needs.removals(name, evidence, now) for name in programs)
 
     def _ruling(self, claimed: list[_Claimed], alike: list[_Claimed], told_since: float) -> Ruling:
         repaired_in = {found.sighting.session for found, fix in claimed if fix.was_repaired}

@@ -3,13 +3,12 @@
 import math
 from collections.abc import Iterator
 
-from selfevod.calls.command import Command, base_name
 from selfevod.calls.locations import location_of, ways_to_name
 from selfevod.calls.shell import parse
 from selfevod.calls.traits import CHANGE_FOLDER, folder_entered_by
-from selfevod.claims.fix import Form, Remedy
+from selfevod.claims.fix import Remedy
 from selfevod.ledger.evidence import Evidence
-from selfevod.model.episode import Sort, removal_of
+from selfevod.model.episode import Sort, Use, removal_of, renewal_of
 from selfevod.model.signal import Step
 
 
@@ -19,17 +18,10 @@ def of_step(step: Step) -> Iterator[str]:
         if command.program in CHANGE_FOLDER:
             folder = location_of(folder_entered_by(command), folder)
             yield folder
-        elif script := _script_of(command):
-            yield location_of(script, folder)
+        elif command.script:
+            yield location_of(command.script, folder)
         elif not command.is_incidental:
             yield command.program
-
-
-def _script_of(command: Command) -> str:
-    typed = "".join(command.words[len(command.prefix) :][:1])
-    runs = command.action.split()[1:] if command.is_interpreter else []
-    scripts = (word for word in command.args if base_name(word) in runs and "." in word)
-    return next(scripts, typed if base_name(typed) != typed else "")
 
 
 def of_remedy(remedy: Remedy) -> list[str]:
@@ -44,15 +36,26 @@ def of_remedy(remedy: Remedy) -> list[str]:
     return needs or ([call.program] if told.split()[:1] == [call.program] else [])
 
 
-def names_of(need: str) -> list[str]:
-    """That its removal may be stored under."""
+def names_of(need: str, evidence: Evidence) -> list[str]:
+    """Of the uses that can change what `removals` gives. Most programs are run all the time."""
+    removed = _stored_as_removed(need)
+    return removed + _stored_as_back(need) if any(map(evidence.uses, removed)) else removed
+
+
+def removals(need: str, evidence: Evidence, now: float = math.inf) -> list[Use]:
+    """Oldest first. There are none if it has been restored, installed or run since the last."""
+    uses = (use for name in _stored_as_removed(need) for use in evidence.uses(name).values())
+    found = sorted((use for use in uses if use.time < now), key=lambda use: use.time)
+    later = (use for name in _stored_as_back(need) for use in evidence.uses(name).values())
+    is_back = bool(found) and any(
+        found[-1].time <= use.time < now and use.call.worked for use in later
+    )
+    return [] if is_back else found
+
+
+def _stored_as_removed(need: str) -> list[str]:
     return [removal_of(name) for name in (ways_to_name(need) if "/" in need else [need])]
 
 
-def times_removed(need: str, evidence: Evidence) -> list[float]:
-    return sorted(use.time for name in names_of(need) for use in evidence.uses(name).values())
-
-
-def has_worked_since(form: Form, time: float, evidence: Evidence, now: float = math.inf) -> bool:
-    uses = evidence.uses(form.program).values()
-    return any(time < use.time < now and use.call.worked and form.matches(use.call) for use in uses)
+def _stored_as_back(need: str) -> list[str]:
+    return [renewal_of(need)] if "/" in need else [renewal_of(need), need]

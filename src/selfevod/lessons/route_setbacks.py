@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from selfevod.calls import causes
 from selfevod.calls.keys import slug
-from selfevod.claims.fix import Form
 from selfevod.detectors.typed import standard_text
 from selfevod.ledger.evidence import Evidence
 from selfevod.lessons import needs
@@ -15,7 +14,7 @@ from selfevod.lessons.lesson import Lesson, Reason, Ruling
 from selfevod.lessons.route_runs import Taken
 from selfevod.lessons.sayings import CALLING_OFF
 from selfevod.lessons.withdrawals import jobs_called_off
-from selfevod.model.episode import Sort, is_a_removal
+from selfevod.model.episode import Sort
 from selfevod.model.lesson import Sighting, day_of
 from selfevod.model.signal import Kind, Role, Signal, Step
 from selfevod.text.negation import unwanted_in
@@ -41,15 +40,14 @@ class Setbacks:
         self._bans: dict[str, list[tuple[float, str]]] = {}  # by each of their terms
         self._called_off: dict[str, list[tuple[float, set[str]]]] = {}  # likewise
         self._fold: Fold[Sighting] = Fold(self._bans, self._called_off)
-        self._uninstalled: set[str] = set()  # programs, whose next use may bring a route back
+        self._watched: set[str] = set()  # the uses that may take a step away, or bring it back
         self._looked_up: dict[int | str, str] = {}  # by route: its words, in one string for memory
 
     def update(
         self, failure_keys: Iterable[str], programs: set[str], said: list[Sighting]
     ) -> set[int | str]:
         """Gives the routes that these failures and uses, or new words of the owner's, may bear on."""
-        touched = self._fold.follow(said, self._hear)
-        touched |= {name for name in programs if is_a_removal(name) or name in self._uninstalled}
+        touched = self._fold.follow(said, self._hear) | (programs & self._watched)
         for key in failure_keys:
             failed = _RUNNER.sub("", "".join(key.split(".")[2:3]))
             if key not in (known := self._failure_keys.get(failed, ())):
@@ -84,13 +82,14 @@ class Setbacks:
         requests = [terms(simplified(run.signal.words)) for run in runs[-_REQUESTS:]]
         asked = set[str]().union(*requests)
         needed = {need: step for step in reversed(acts) for need in needs.of_step(step)}
-        removals = (name for need in needed for name in needs.names_of(need))
-        self._looked_up[route] = " ".join(asked.union(words, removals, needed))
+        watched = [name for need in needed for name in needs.names_of(need, self._evidence)]
+        self._watched.update(watched)
+        self._looked_up[route] = " ".join(asked.union(words, watched))
         found = [ruling for step in acts for ruling in self._against(step, lesson)]
         found += [
             Reason.STEP_IS_GONE(step.name)
             for need, step in needed.items()
-            if self._was_removed(need, lesson, runs)
+            if self._was_removed(need, runs)
         ]
         found += [
             Reason.OVERRULED(day_of(time))
@@ -100,15 +99,13 @@ class Setbacks:
         ]
         return lesson.ruled(found[0]) if found else lesson
 
-    def _was_removed(self, need: str, lesson: Lesson, runs: Sequence[Taken]) -> bool:
-        times = [t for t in needs.times_removed(need, self._evidence) if t > lesson.first_seen]
-        if not times:
+    def _was_removed(self, need: str, runs: Sequence[Taken]) -> bool:
+        if not (removals := needs.removals(need, self._evidence)):
             return False
-        if "/" not in need:
-            self._uninstalled.add(need)
-            return not needs.has_worked_since(Form(need), times[-1], self._evidence)
-        # What a run has had after one removal is made anew each time, as a build's folder is.
-        later = (run for run in runs if run.sighting.time > times[0])
+        tasks = {run.sighting.task for run in runs}
+        if len(tasks.intersection(use.task for use in removals)) > 1:
+            return False  # each run makes it anew, and clears it away
+        later = (run for run in runs if run.sighting.time > removals[-1].time)
         return not any(need in needs.of_step(step) for run in later for step in run.signal.steps)
 
     def _against(self, step: Step, lesson: Lesson) -> Iterator[Ruling]:

@@ -136,20 +136,25 @@ class Episode(Struct, frozen=True, omit_defaults=True):
 
 def renewal_of(program: str) -> str:
     """What stands for the program in a use that does not run it, but shows that it is there now."""
-    return f">{program.lower()}"
+    return f">{_as_one_word(program)}"
+
+
+def upgrade_of(program: str) -> str:
+    """The same for one that shows it to be newly installed, and so perhaps of another version."""
+    return f">{renewal_of(program)}"
 
 
 def removal_of(name: str) -> str:
     """The same for a use that shows a program to be gone, or a path, which has a slash."""
-    return f"<{'_'.join(name.lower().split())}"
+    return f"<{_as_one_word(name)}"
 
 
-def is_a_removal(name: str) -> bool:
-    return name.startswith("<")
+def _as_one_word(name: str) -> str:
+    return "_".join(name.lower().split())
 
 
 def program_in(name: str) -> str:
-    """That a use is about, whether it runs, renews or removes it."""
+    """The program or path that a use is about, whether it runs, renews or removes it."""
     return name.lstrip("<>")
 
 

@@ -25,7 +25,7 @@ _CHINESE_FRAME = (
 ).split()
 
 # In these, a character of the frame is half of a noun.
-_WHOLE_WORDS = "纪要 摘要 概要 费用 用户 用量 用例 申请 邀请 请假 请求 识别 类别 级别 在线".split()
+_WHOLE_WORDS = "纪要 摘要 费用 用户 用量 用例 申请 邀请 请假 请求 识别 类别 级别 在线".split()
 
 
 def is_wide(character: str) -> bool:
