@@ -86,3 +86,8 @@ def test_going_back_to_the_first_rule_revives_it(home):
     yarn = "Always use yarn."
     assert states_after(home, yarn, "From now on use pnpm.", yarn) == ["live", "retired"]
     assert "pnpm" not in home.told()
+
+
+def test_one_shared_word_and_an_instead_do_not_drop_a_ban(home):
+    ban = "Never overwrite my scans, save a copy beside them."
+    assert states_after(home, ban, "From now on copy Mira instead.") == ["live", "live"]

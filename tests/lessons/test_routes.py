@@ -242,7 +242,7 @@ def test_one_command_with_many_values_is_one_route(home):
         for scene in ("dinner", "opening", "late")
     )
     assert routes(home, *scenes) == [
-        ["Steps with `play.sh`.", "1. `./play.sh scenes/<name> --port 2`"]
+        ["How `play.sh` is run here.", "1. `./play.sh scenes/<name> --port 2`"]
     ]
 
 
@@ -436,3 +436,42 @@ def test_a_download_folder_is_no_password(home):
     run = task("Save the new videos", "yt-dlp -a lists/fav.txt -P downloads", "./bin/index.sh")
     ((_, step, _),) = routes(home, run, run)
     assert "-P downloads" in step
+
+
+def test_a_step_that_every_run_takes_before_and_after_another_is_told_twice(home):
+    typeset = "xelatex -interaction=nonstopmode thesis/main.tex"
+    run = task("Build the thesis", typeset, "biber thesis/main", typeset)
+    ((_, *steps),) = routes(home, run, run)
+    assert [step.split()[1] for step in steps] == ["`xelatex", "`biber", "`xelatex"]
+
+
+def test_a_step_that_one_run_took_twice_is_told_once(home):
+    make, send = "mkreport --weekly -o r.pdf", "./bin/mailq.sh send r.pdf"
+    ((_, *steps),) = routes(
+        home, task("Send it", make, send), task("Send it", make, send, make, send)
+    )
+    assert len(steps) == 2
+
+
+def test_a_week_in_a_files_name_is_a_parameter(home):
+    def run(week):
+        return task(
+            "Run the aging",
+            f"mkaging -o out/aging_{week}.csv",
+            f"./bin/post.sh out/aging_{week}.csv",
+        )
+
+    ((_, first, _),) = routes(home, run("w22"), run("w23"))
+    assert first == "1. `mkaging -o out/aging_<name>.csv`"
+
+
+def test_a_line_for_another_machine_keeps_what_is_the_same_in_it(home):
+    def run(name):
+        return task(
+            "Submit the job",
+            "rsync -a src/ gpu:seg/",
+            f'ssh gpu "cd seg && sbatch run.sh configs/{name}.yaml"',
+        )
+
+    ((_, _, second),) = routes(home, run("base"), run("attn"))
+    assert second == '2. `ssh gpu "cd seg && sbatch run.sh configs/<name>.yaml"`'

@@ -190,7 +190,7 @@ def _differing_parts(word: str, other: str) -> list[str]:
     if ":" in word and _MOMENT.fullmatch(word):
         return [word]
     mine, theirs = _PIECE.findall(word), _PIECE.findall(other)
-    if len(word) > _LONG:  # keep all that is the same
+    if len(word) > _LONG or " && " in word:  # keep all that is the same
         changes = [c for c in Levenshtein.opcodes(mine, theirs) if c.tag == "replace"]
         parts = ["".join(mine[c.src_start : c.src_end]) for c in changes]
         if len(parts) <= 3:

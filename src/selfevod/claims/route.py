@@ -36,11 +36,13 @@ _HOUSEHOLD_NAMES = names(
 )
 _CONVENTIONS = names("cd origin HEAD main master copy .venv requirements.txt")
 _PARAMETER_OR_TYPE = re.compile(r"^/tmp/|<[a-z\d_-]{1,30}>(?:\.\w{1,4})*")
-_A_LINE_LEFT_OUT = re.compile(r"(?:^|&& )\S{0,20}sh -\w{0,3}c [\"']<\w{1,30}>[\"']")
+_A_LINE_LEFT_OUT = re.compile(
+    r"(?:^|&& )(?:\S{0,20}sh -\w{0,3}c|ssh(?: \S{1,60}){1,5}) [\"']<\w{1,30}>[\"']"
+)
 _SHARED = re.compile(r"<(?!text|message)[a-z\d_-]{1,30}>")
 # Pairs of characters take no notice of where words end, and these are seldom part of a job's name.
 _SCRAPS = re.compile(
-    r"^(?:已|[这那].|[进还给到]|个(?![人股税性体别]))|(?:[完好成加给]|(?<![签报])到.?)$"
+    r"^(?:已|[这那].|[进还给到]|个(?![人股税性体别]))|(?:[完好成加给]|(?<![线楼地上天以名手旗])下|(?<![签报])到.?)$"
 )
 _SENDS_IT_OUT = re.compile(r"deploy|publish|release|upload|push|sync|\btag\b|\bscp\b")
 
@@ -70,7 +72,8 @@ class Route(Struct, frozen=True):
         programs = " → ".join(code(in_full[name]) for name in self.names[:_MOST_NAMED])
         if wording or self.words:
             return say(language, "route.named", job=wording or prose(self.words), steps=programs)
-        return say(language, "route.unnamed", steps=programs)
+        phrase = "route.unnamed" if len(self.names) > 1 else "route.one-command"
+        return say(language, phrase, steps=programs)
 
     def note_on(self, step: Step, language: str) -> str:
         """Where its values come from, if an earlier step prints them."""
@@ -244,7 +247,7 @@ def _constant_variants(
     if not (step.variants and others):
         return
     # What is sourced counts only where it is all that tells two of them apart.
-    by_source = any(gist(call) == gist(step.call) for _, call in step.variants)
+    by_source = any(gist(call) == gist(step.call) for _, call in step.variants if call != step.call)
     told_as = functools.partial(gist, with_sources=by_source)
     runs = [[told_as(s.call) for s in _with_variants(run) if s.name == step.name] for run in others]
     last = told_as(step.call)
@@ -256,7 +259,8 @@ def _constant_variants(
         own = (word.removeprefix("v") for word in words if word not in last)
         is_the_jobs = has_a_set_form and any(value in rest for value in own)  # and no false start
         is_usual = sum(words in run for run in runs) >= 0.75 * len(runs)
-        if words != last and (is_the_jobs or is_usual):
+        is_done_twice = call == step.call and all(run.count(last) > 1 for run in runs)
+        if is_done_twice or (words != last and (is_the_jobs or is_usual)):
             yield (before, 0), replace(step, call=call, takes=(), variants=())
 
 

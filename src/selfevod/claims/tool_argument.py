@@ -94,6 +94,7 @@ class ToolArgument(Fix, frozen=True):
     def merged(self, earlier: Sequence["ToolArgument"]) -> "ToolArgument":
         """Only what held every time is told, and under any condition that an error gave."""
         every = (self, *earlier)
+        alike = [claim for claim in earlier if claim.fault == self.fault]
         schemes = sorted({scheme for claim in every for scheme in claim.schemes})
         has_a_form = all(claim.schemes for claim in every) and len(schemes) <= _MOST_SCHEMES
         return replace(
@@ -101,7 +102,7 @@ class ToolArgument(Fix, frozen=True):
             only_on_its_error=all(claim.only_on_its_error for claim in every),
             when=next((c.when for c in every if c.when and c.fault == self.fault), ""),
             action=self.action if all(c.action == self.action for c in earlier) else (),
-            choice=self.choice if all(c.choice == self.choice for c in earlier) else "",
+            choice=self.choice if all(c.choice == self.choice for c in alike) else "",
             schemes=tuple(schemes) if has_a_form else (),
         )
 

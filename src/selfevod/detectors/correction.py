@@ -17,13 +17,14 @@ from selfevod.detectors.dictation import (
     INSTRUCTION_FILE,
     MEMORY_FILE,
     is_dictation,
+    is_only_a_text,
     may_be_for_another,
 )
 from selfevod.detectors.earnest import is_in_earnest, is_work_on_a_text, may_be_unmeant
 from selfevod.detectors.mood import FROM_NOW_ON
 from selfevod.model.signal import Kind, Scope, Signal
 from selfevod.model.task import Outcome, Task, identity
-from selfevod.text.negation import NEGATION_IN_A_KEY
+from selfevod.text.negation import NEGATION_IN_A_KEY, forbids
 from selfevod.text.personal import impersonal
 from selfevod.text.redact import redact
 from selfevod.text.words import one_line, token_count, units
@@ -71,6 +72,7 @@ _BUT = re.compile(r"(?i),? (?=but |except |just not |without )|，(?=但|不过|
 _GIVEN_UP = re.compile(
     r"(?i)(?:\b(?:instead of|rather than) |(?<=[a-z`]) ?(?:代替|替代|而不是) ?)`?[a-z]+(?: -[a-z]{1,3}\b)?`?"
 )
+_A_BARE_INSTEAD = re.compile(r"\binstead\b(?! of)")
 _STORY_TOKENS = 45  # a longer message is more often about someone else
 BRIEF = 400  # characters; a longer message sets out a job, and is full of its musts and nevers
 _SHORT = 70  # characters
@@ -105,7 +107,7 @@ def detect(original: Task, context: Context) -> Iterator[Signal]:
     is_refused = bool(cues.find("agent-gives-up", task.answer[:120]))
     is_sure = bool(order and order.is_standing and not is_refused)
     is_clear = bool(order and order.is_standing and not form.flaw_in(order.words))
-    by_agent = bool(promise) and not is_clear
+    by_agent = bool(promise) and not (is_clear and order and _says_as_much(order.words, promise))
     if by_agent or order:
         sentence = redact(promise) if by_agent or order is None else order.words
     else:
@@ -157,6 +159,11 @@ def _order(
     return orders.Order(order.words, False) if is_doubtful else order
 
 
+def _says_as_much(order: str, promise: str) -> bool:
+    """ "Copy Marcus instead" does not, if the agent says instead of whom."""
+    return not (_A_BARE_INSTEAD.search(order) and not forbids(order) and "instead of" in promise)
+
+
 def _is_a_scripts_brief(task: Task, words: str, heard: dict[str, str], cues: Cues) -> bool:
     """Its "always answer in JSON" is about the one job that it starts the agent for."""
     if not task.scripted or task.previous or heard.keys() & {"agent-promises", "asks-to-remember"}:
@@ -183,7 +190,9 @@ def _said_of(words: str, cues: Cues) -> Scope | None:
 
 
 def _promise(task: Task, words: str, heard: dict[str, str], cues: Cues, has_an_order: bool) -> str:
-    is_an_order = has_an_order or any(name in heard for name in _OF_A_RULE)
+    # After its topic, 以后 is no cue. The agent's "好的，以后…" shows how it was meant.
+    may_look_ahead = "以后" in words and not task.calls and not cues.find("no-rule", words)
+    is_an_order = has_an_order or may_look_ahead or any(name in heard for name in _OF_A_RULE)
     if not (promise := restatement.promise_in(task, words, is_an_order)):
         return ""
     if "agent-acknowledges" not in heard and is_work_on_a_text(words, task, cues):
@@ -255,8 +264,8 @@ def _reaction(task: Task, cues: Cues) -> dict[str, str]:
     heard = {
         name: cue for name, text in places.items() if text and (cue := cues.find_plain(name, text))
     }
-    if "agent-promises" in heard and speech.is_all_quoted(task.answer):
-        del heard["agent-promises"]  # it is a text that was asked for
+    if "agent-promises" in heard and is_only_a_text(task.answer):
+        del heard["agent-promises"]
     if "agent-apologises" in heard and cues.find_plain("agent-gives-up", opening):
         del heard["agent-apologises"]  # for a limit, not for a mistake
     for call in task.calls[:8]:

@@ -39,6 +39,9 @@ _ON_EVERY_OCCASION = re.compile(
 _TURNS_TO_ANOTHER_THING = re.compile(r"(?:and|also|oh|btw|by the way)\b|另外|还有|对了")
 _NAMES_THE_AGENT = re.compile(r"\b(?:you|your|ask me|tell me)\b|你|问我")
 SPEAKS_FOR_ITSELF = re.compile(r"\b(?:ill|i will|i wont)\b|我[^，。]{0,4}会|记[住下]了")
+_OPENS_A_DRAFT = re.compile(
+    r"(?i)\W{0,3}(?:(?:here(?:['’]s| is) (?:a|the|your) )?draft\W{0,3}:|subject:|dear \w|草稿(?:如下)?[：:]|尊敬的)"
+)
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _SHORTEST = 8  # letters; fewer may be anywhere by chance
 _OPENING = 80  # characters of a message
@@ -53,9 +56,16 @@ def is_dictation(order: str, task: Task, cues: Cues) -> bool:
     )
 
 
+def is_only_a_text(answer: str) -> bool:
+    """The one that was asked for, so that its "from now on" is no promise of the agent's."""
+    return speech.is_all_quoted(answer) or bool(_OPENS_A_DRAFT.match(answer))
+
+
 def may_be_for_another(order: str, task: Task, cues: Cues, was_acknowledged: bool) -> bool:
     """For a reader or a program: the answer repeats them, or reports a text placed or a thing built."""
     if not was_acknowledged and _specifies_a_thing(order, task, cues):
+        return True
+    if _OPENS_A_DRAFT.match(task.answer) and _holds(task.answer, order[:30]):
         return True
     if cues.find("agent-undertakes", speech.without_quotations(task.answer[:300])):
         return False
@@ -92,7 +102,10 @@ def _is_plainly_for_the_agent(order: str, task: Task) -> bool:
 
 
 def _is_written_down(order: str, call: Call, task: Task) -> bool:
-    if call.tool != tools.EDIT or not call.path or base_name(call.path) not in task.request:
+    if call.tool != tools.EDIT or not call.path:
+        return False
+    name = base_name(call.path)  # "README" will do for README.md
+    if (name.removesuffix(".md") if name[:4].isupper() else name) not in task.request:
         return False
     is_loaded = INSTRUCTION_FILE.search(call.path) or MEMORY_FILE.search(call.path)
     if is_loaded:

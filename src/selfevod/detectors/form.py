@@ -22,7 +22,7 @@ _POINTER = re.compile(
     r"|(?:like|do|use|doing|using|for|with|of|in|to|on) that|what i said"
     r"|that (?:line|word|phrase|part|bit|sentence|tone|format|style)|(?<!no )one(?= (?:to|for)\b|$))\b"
     r"|^that(?:s| is| goes| applies)\b|^like \w{1,12}$|^(?:以后|今后|往后)也是|之前说的|(?<![a-z\d”])(?<![a-z\d] )这个(?!项目|仓库| ?repo| ?project|群|机器|电脑|工作区)"
-    r"|这[种类](?![^，。]{1,8}的)|这(?:样|么|些|条|句|份|张|次|回|边|儿)|那(?:个|样|种|么|些|类|条|份|张|边|儿|里)"
+    r"|(?<!”)这[种类](?![^，。]{1,8}的)|这(?:样|么|些|条|句|份|张|次|回|边|儿)|那(?:个|样|种|么|些|类|条|份|张|边|儿|里)"
     r"|[照按放用][这那](?![个里台])|刚才|刚刚|上[面次回]|同样|[他她](?<!其他)"
 )
 # As in "use the staging database, not the live one".
@@ -32,8 +32,8 @@ _SO_MUCH = re.compile("[这那]么(?=客气|啰嗦|正式|见外)")  # 别这么
 _SUMS_UP = re.compile(
     r"(?:^|(?<=，))([^，。以别不把像这那]{4,20})[这那][种类些](?=[^，。]{0,4}(?:以后|今后))"
 )
-_PRONOUN = re.compile(r"\b(?:it|them|they)\b|它(?<!其它)")
-_ITSELF = terms("ill wont")
+_PRONOUN = re.compile(r"\b(?:it|them|they|their)\b|它(?<!其它)")
+_ITSELF = terms("ill wont next future")
 # "I'll always ask first" does not say before what.
 _FIRST_OF_NOTHING = re.compile(
     r"^i(?:ll| will)(?: always)?(?: \w{1,12}){1,3} first\b(?! ?(?:,|before|when|if|and|then))"

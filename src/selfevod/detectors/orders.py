@@ -45,7 +45,7 @@ _SCOPE = re.compile(
 _ASIDES = {
     "about now": r"\b(?:today|tonight|tomorrow|yesterday|(?<!from )now|this (?:one|time)|the \w{1,20} one)\b"
     r"|今天(?!起|开始)|昨天|明天|刚才|这次|这回|现在(?!起|开始)|上(?:周|个月|次|回)|那[个张份条些]",
-    "another job": r"^(?:also|and (?:then|also)|then|go|can you|could you|please (?:fix|do))\b"
+    "another job": r"^(?:also|and (?:then|also)|then|go|can you|could you|please (?:fix|do)|(?:and|so|now) (?:redo|resend|rerun|rewrite|fix) (?:th\w{1,3}|it))\b"
     r"|^(?:另外|对了|顺便|然后)|帮我|\d\.\d",
     "what happened": r"\b(?:i(?:m|ve|ll| was| had| just)|was|were|did|didnt|you (?:just )?\w{2,20}ed)\b"
     r"|^(?!.*(?:别|不要|不用|不许|不准|就|再|先|才|以后|都)).*了",
@@ -91,7 +91,7 @@ _OPENS_WITH_A_JOB = re.compile(
     r"(?:please )?(?!always|never|remember|use|stop|keep|for|in|on|from)[a-z]{3,12} (?:the|this|it)\b[^,]{0,40},$"
 )
 _AS_A_HABIT = re.compile(
-    r"(?:默认|统一|始终|每次|每回)[^，。]{0,12}(?:用|按|先|要|都|放|走|别|不)|以后[^，。]{0,4}(?:都|固定|统一|默认|别|不[要用许])"
+    r"(?:默认|统一|始终|每次|每回)[^，。]{0,12}(?:用|按|先|要|都|放|走|发|存|别|不)|以后[^，。]{0,4}(?:都|固定|统一|默认|别|不[要用许])"
 )
 
 

@@ -27,7 +27,9 @@ _PROMISE = Pattern(
 # Chinese drops the "I". A yes or an apology before it shows whose undertaking it is.
 _YES = "好[的嘞哒呀]?|行|明白了?|收到|了解|没问题|抱歉|对不起|记[住下]了|[你您](?:说|批评)得对"
 _OPENS_WITH_A_YES = Pattern(rf"^(?:{_YES})[，,。！!]")
-_UNDERTAKING = Pattern(rf"{_HENCEFORTH}[^，。]{{0,14}}(?:都|一律|统一|不|只|先|优先|默认|按)")
+_UNDERTAKING = Pattern(
+    rf"{_HENCEFORTH}[^，。]{{0,14}}(?:都|一律|统一|不|只|先|优先|默认|按|改用|换成|保留|控制在|(?<![开播存发])放(?![假心弃]))"
+)
 _IS_THE_OWNERS_TO_DO = re.compile(
     r"(?<![给替帮跟问为等向叫发找醒扰诉])[你您](?!的|确认|同意)|记得|建议|最好|别|不要|都?会被?[进跳弹显]"
 )

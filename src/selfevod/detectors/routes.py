@@ -180,9 +180,15 @@ def _variants(
             before += 1
         elif move.role is not Role.LOOK:
             last = latest[_job_of(move)]
-            if last in place and move.text != last.text:
+            if last in place and (move.text != last.text or _is_a_first_pass(move, last, moves)):
                 found.setdefault(last, {})[move.text] = before, move
     return {last: list(v.values()) for last, v in found.items() if len(v) <= _MOST_VARIANTS}
+
+
+def _is_a_first_pass(move: Move, last: Move, moves: list[Move]) -> bool:
+    """As `xelatex` is, if `biber` comes before it is run again."""
+    between = moves[moves.index(move) + 1 : moves.index(last)]
+    return move.notable and any(other.notable and other.name != move.name for other in between)
 
 
 def sources_edited(task: Task) -> tuple[str, ...]:

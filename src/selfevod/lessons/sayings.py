@@ -154,7 +154,9 @@ def _replaces(old: Saying, new: Saying) -> bool:
     shared = len(mine & theirs)
     if marked := _REPLACES.search(new.text):
         is_its_subject = set() < terms(new.text[: marked.start()]) <= old.terms
-        is_near = shared > 0 and shared * 4 >= min(len(mine), len(theirs))
+        # One word in common is too little to drop a ban that it does not speak of.
+        least = 2 if old.forbidden and old.forbidden.isdisjoint(new.terms) else 1
+        is_near = shared >= least and shared * 4 >= min(len(mine), len(theirs))
         differs = bool(old.terms - new.terms or old.counts != new.counts)
         # In 不再放八卦，换成体育, it has just named what it replaces.
         given_up = terms(wanted_and_unwanted(new.text[: marked.start()])[1])

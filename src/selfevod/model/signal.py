@@ -58,7 +58,7 @@ class Step(Struct, frozen=True, omit_defaults=True):
     follows: bool = False  # it works on what an earlier step left
     times: int = 1
     asked: tuple[str, ...] = ()  # the words of its call that the request has too
-    # The same command just before, with other values: each with how many steps came before it.
+    # The same command just before, mostly with other values: each with how many steps came before it.
     variants: tuple[tuple[int, str], ...] = ()
     may_lack_and: bool = False  # its shell may have no `&&`, which joins its set-up to it here
 

@@ -9,6 +9,7 @@ from selfevod.text.memo import once_for_short_texts
 
 _PLACEHOLDER = re.compile(r"<([a-z][a-z_\d-]{0,30})>")
 _LABEL = re.compile(r"""(?:--([a-z][\w-]{1,20})[= ]|\b(\w{2,20})(?:=|": ?))["']?$""")
+_NUMBERED = re.compile(r"[a-zA-Z]\d\d?")  # a week or a quarter, as in `sales_w25.csv`
 _KINDS = {
     "url": r"[a-z]{2,12}://\S++",
     "email": r"(?i:[\w.+-]++@[\w-]+(?:\.[a-z][\w-]*)*)",
@@ -63,7 +64,8 @@ def fill(texts: Sequence[str], values: Iterable[str]) -> list[str]:
     taken = {*_PLACEHOLDER.findall(whole), MASK.strip("<>")}
     marked: dict[str, str] = {}
     for at, value in enumerate(present[:200]):  # longest first, as one can hold another
-        guard = r"(?<![a-uw-zA-Z\d<$])" + (r"(?<![\w.])(?<!\s-)(?<!--)" if len(value) < 4 else "")
+        is_a_scrap = len(value) < 4 and not _NUMBERED.fullmatch(value)
+        guard = r"(?<![a-uw-zA-Z\d<$])" + (r"(?<![\w.])(?<!\s-)(?<!--)" if is_a_scrap else "")
         pattern = re.compile(rf"{guard}{re.escape(value)}(?![a-zA-Z\d>]|{MASK}|(?<=\d)\.\d)")
         mark = chr(0xF0000 + at)  # a private character, until names are given in reading order
         filled = [pattern.sub(mark, text) for text in filled]
