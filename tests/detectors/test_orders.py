@@ -187,3 +187,9 @@ def test_a_word_for_how_long_names_no_order_to_withdraw(home):
 def test_a_promise_in_chinese_may_have_no_subject(home, calls, answer, told):
     found = outcome(home, [user("我这网就这样 你装包默认走清华源"), *calls, say(answer)])
     assert [words for state, words in found if state == "live"] == [told] * bool(told)
+
+
+def test_a_bare_never_that_the_agent_answers_with_edits_may_describe_them(home):
+    edit = tool("edit", {"path": "src/cart.ts", "oldText": "a", "newText": "b"}, "ok")
+    steps = [user("Coupons next. Never let the total go below zero."), edit, say("Coupons are in.")]
+    assert [state for state, _ in outcome(home, steps)] == ["review"]

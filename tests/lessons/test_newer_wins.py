@@ -91,3 +91,32 @@ def test_going_back_to_the_first_rule_revives_it(home):
 def test_one_shared_word_and_an_instead_do_not_drop_a_ban(home):
     ban = "Never overwrite my scans, save a copy beside them."
     assert states_after(home, ban, "From now on copy Mira instead.") == ["live", "live"]
+
+
+@pytest.mark.parametrize(
+    ("rules", "later", "left"),
+    [
+        (
+            "Never apply to prod. Always show me the plan before applying to staging.",
+            "You don't need to show me staging plans any more.",
+            "Never apply to prod.",
+        ),
+        (
+            "错误一律用中文提示；日志统一用 zap，不要用 print。",
+            "以后统一用 slog，不用 zap 了",
+            "错误一律用中文提示",
+        ),
+    ],
+)
+def test_a_later_word_on_one_of_several_orders_leaves_the_others(home, rules, later, left):
+    states_after(home, rules, later)
+    assert left in [lesson["summary"] for lesson in home.lessons() if lesson["state"] == "live"]
+    assert rules not in home.told()
+
+
+def test_the_order_that_was_left_can_be_replaced_in_its_turn(home):
+    rules = "Always indent with tabs. Always send invoices to Dana."
+    states_after(home, rules, "From now on indent with two spaces.")
+    assert "Dana" in home.told()
+    states_after(home, "From now on send invoices to Priya.")
+    assert "Dana" not in home.told()

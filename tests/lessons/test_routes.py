@@ -475,3 +475,15 @@ def test_a_line_for_another_machine_keeps_what_is_the_same_in_it(home):
 
     ((_, _, second),) = routes(home, run("base"), run("attn"))
     assert second == '2. `ssh gpu "cd seg && sbatch run.sh configs/<name>.yaml"`'
+
+
+def test_a_scripts_verb_and_a_module_behind_a_runner_are_no_parameters(home):
+    def run(verb):
+        return task(
+            "Log the hours",
+            f"python3 tools/hours.py {verb} --book work",
+            "uv run python -m billing.sync --all",
+        )
+
+    ((_, *steps),) = routes(home, run("list"), run("add"), run("add"))
+    assert "<" not in "".join(steps)

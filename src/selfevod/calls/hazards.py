@@ -72,6 +72,7 @@ _BY_NAME: dict[str, dict[str, str]] = {
     SKIPS: {
         "git commit": "-n",
         **dict.fromkeys(("jest", "vitest", *(f"{runner} {tests}" for runner in ("npx", "npm", "pnpm", "yarn") for tests in ("jest", "vitest", "test"))), "-u --update"),
+        "cargo insta": "accept --accept",
         "gh": "--admin",
         "rpm": "--nodeps",
         "npm publish": "--ignore-scripts",

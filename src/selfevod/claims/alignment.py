@@ -24,6 +24,7 @@ _ASSIGNED = re.compile(r"(?<![\w-])(\w{1,40})=")
 _MOMENT = re.compile(r"\d[\d:T. /-]{3,30}Z?")  # if it has a colon
 _NUMBERED_FILE = re.compile(r"[^\W\d]{2,40}[-_]?\d{1,2}(?=\.\w{2,4}$|---)")
 _SUBCOMMAND = re.compile(r"[a-z]{2,20}(?:-[a-z]{1,20})?")
+_AFTER_A_SCRIPT = re.compile(r"\.(?:py|sh|m?js|ts|rb) ([a-z]{2,20})\b")
 _OF_ONE_JOB = re.compile(r"--(?:year|month|week|day|date|time|from|to|since|until|amount|price)")
 _BEFORE_A_FIXED_WORD = ("&&", "|", "for", "do", "source", "activate", "timeout")
 _SYNTAX = ("&&", "|", "cd", "=", "source", "export")
@@ -53,6 +54,7 @@ def aligned(steps: Sequence[Step], others: Sequence[Sequence[Step]], request: st
         )
     calls = [step.call for step in steps]
     names = {word for step in steps for word in step.name.split()}
+    names |= {verb for call in calls for verb in _AFTER_A_SCRIPT.findall(call) if is_a_verb(verb)}
     names |= {f"${name}" for name in _ASSIGNED.findall("\n".join(calls))}
     return fill(calls, (v for v in values if v not in names and _may_be_a_parameter(v)))
 

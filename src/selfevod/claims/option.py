@@ -123,7 +123,13 @@ class Option(Fix, frozen=True):
             return (Form(self.program, self.action, place, (option, asks)),)
         has = (option,) if self.fault in (OPTION, BSD) else as_words(self.word.split())
         has += place
-        lacks = (asks, Trait(Sort.SPELLING)) if self.where is Scope.MACHINE else (asks,)
+        lacks: tuple[Trait, ...] = (
+            (asks, Trait(Sort.SPELLING)) if self.where is Scope.MACHINE else (asks,)
+        )
+        if self.fault == SUBCOMMAND and self.remedy:  # `envelope list` is no `list`
+            typed = self.remedy.use.split()
+            group = typed[1 : typed.index(self.word)] if self.word in typed else []
+            lacks = (*lacks, *as_words(group))
         return (
             Form(
                 self.program, self.action, has, (*lacks, NO_SUFFIX) if self.fault == BSD else lacks

@@ -96,6 +96,7 @@ class Route(Struct, frozen=True):
             or any(_has_a_stray_quote(step.call) for step in self.steps)
             or sum(bool(DRIVES_A_PAGE.search(step.name)) for step in self.steps) > 1
             or any(_A_LINE_LEFT_OUT.search(step.call) for step in self.steps)
+            or any('"kind": "<' in step.call for step in self.steps)  # each kind has other keys
             or any(SCRIPT in step.call for step in self.steps[: last + 1])
         )
 

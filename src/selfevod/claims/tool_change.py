@@ -86,6 +86,8 @@ class Change(Struct):
         for old in failed.arguments:
             now = self._value(old.name)
             is_quoted = len(old.value) > 2 and old.value in error
+            # A name in Chinese is not kept, so the error has a mask where it quoted it.
+            is_quoted |= old.shape == "text" and bool(re.search(rf'{re.escape(old.name)} "', error))
             if is_quoted and _SCHEME.match(now) and not _SCHEME.match(old.value):
                 claim = self._needs(Trait(Sort.OPTION, old.name))
                 return replace(claim, wrong=None, fault=SHORT, choice="")
@@ -137,11 +139,14 @@ class Change(Struct):
 
     def _in_place_of(self, old: str, choice: Trait) -> ToolArgument | None:
         """Unless that was a fallback, which gets another result or reaches other people."""
-        if choice.name in _CHANGE_THE_RESULT or IS_NEEDED.search(self.failure.error):
+        error = self.failure.error
+        # In "main jobs require X", the choice is the condition, and another gets round the demand.
+        is_a_demand = bool(IS_NEEDED.search(error))
+        if choice.name in _CHANGE_THE_RESULT or (is_a_demand and not error.startswith(f"{old} ")):
             return None
         # The error does not blame the choice, which may do for most calls.
         claim = self._other_choice(old, choice)
-        is_blamed = names_it(self.failure.error, old) or names_it(self.failure.error, choice.name)
+        is_blamed = not is_a_demand and (names_it(error, old) or names_it(error, choice.name))
         return _if_it_recurs(
             claim if is_blamed else replace(claim, wrong=None, only_on_its_error=True)
         )

@@ -232,6 +232,7 @@ def _may_be_the_tool(failure: Failure, episode: Episode) -> bool:
         a.name not in _NAME_NO_RECORD and a.shape != "flag" for a in given
     )
     quotes_the_call = any(len(a.value) > 3 and a.value in failure.error for a in given)
+    quotes_the_call |= _names_a_choice(failure.error, failed)
     faults_a_value = any(
         calls_it_invalid(failure.error, a.name) or _is_of_this_one(failure.error, a.name)
         for a in given
@@ -298,6 +299,13 @@ def _substitute(episode: Episode) -> Remedy | None:
 def _may_substitute(failed: Invocation, call: Invocation) -> bool:
     is_general = call.activity == activity.EDIT or Command([call.program]).is_interpreter
     is_a_chore = call.program in _DO_NO_JOB or activity.installs(call.action)
-    looks_elsewhere = "memory" in failed.program and "web" in call.program.lower()
+    looks_elsewhere = "memory" in failed.program and not _may_search_notes(call)
     is_beside_the_job = is_general or is_a_chore or looks_elsewhere or only_speaks_of(failed, call)
     return call.worked and call.program != failed.program and not is_beside_the_job
+
+
+def _may_search_notes(call: Invocation) -> bool:
+    """The job that a search was made for has its words too, and is no substitute."""
+    words = words_in(" ".join([call.name, *call.named(Sort.WORD)]))
+    searches = call.activity == activity.LOOK or not words.isdisjoint(("search", "query", "memory"))
+    return searches and "web" not in call.program.lower()

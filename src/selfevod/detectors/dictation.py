@@ -72,9 +72,19 @@ def may_be_for_another(order: str, task: Task, cues: Cues, was_acknowledged: boo
     if not was_acknowledged and _holds(task.answer, order):
         return True
     has_placed_it = not was_acknowledged and cues.find("agent-has-placed-text", task.answer[:120])
-    has_built_it = cues.find("agent-has-built-it", task.answer[:160])
+    has_built_it = cues.find("agent-has-built-it", task.answer[:160]) or (
+        not was_acknowledged and _may_describe_its_edits(order, task)
+    )
     may_specify = has_built_it and not _ABOUT_THE_WORK.search(plain(order))
     return bool(has_placed_it or may_specify) and not _is_plainly_for_the_agent(order, task)
+
+
+def _may_describe_its_edits(order: str, task: Task) -> bool:
+    """It opens with a bare "always" or "never", and the agent answered by changing the project's files."""
+    text = plain(order)
+    if FROM_NOW_ON.search(text) or not text.startswith(("always ", "never ")):
+        return False
+    return any(call.tool == tools.EDIT and not _OWN_NOTES.search(call.path) for call in task.calls)
 
 
 def _specifies_a_thing(order: str, task: Task, cues: Cues) -> bool:

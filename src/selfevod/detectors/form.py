@@ -33,17 +33,20 @@ _SUMS_UP = re.compile(
     r"(?:^|(?<=，))([^，。以别不把像这那]{4,20})[这那][种类些](?=[^，。]{0,4}(?:以后|今后))"
 )
 _PRONOUN = re.compile(r"\b(?:it|them|they|their)\b|它(?<!其它)")
-_ITSELF = terms("ill wont next future")
+_ITSELF = terms("ill wont next future go ahead")
 # "I'll always ask first" does not say before what.
 _FIRST_OF_NOTHING = re.compile(
     r"^i(?:ll| will)(?: always)?(?: \w{1,12}){1,3} first\b(?! ?(?:,|before|when|if|and|then))"
 )
 _ONLY_A_SCOPE = re.compile(r"^(?:for|in|on) (?:any|all|every)(?: \w{1,20}){1,2}$")
 _ONLY_AN_AMOUNT = re.compile(
-    r"(?:以后|今后|往后|下次|提前|推迟|[早晚]上|[上中下]午|分钟|小时|[都就改到成\d一二两三四五六七八九十半点天个条次份])+"
+    r"(?:以后|今后|往后|下次|提前|推迟|[早晚]上|[上中下]午|分钟|小时|公斤|[按算每元块字%都就改到成\d一二两三四五六七八九十半点天个条次份])+"
 )
 _ONLY_A_THING_OF_NOW = re.compile(r"(?:现在|当前|目前)[^，是]{0,20}的[^，是]{1,3}")
 _WITH_NO_OBJECT = re.compile(r"都(?:得|要|[替给帮]我)(?:[带加附标]上?|备注上?|来一份)(?:$|[，,])")
+_ONLY_A_VERB = re.compile(
+    r"(?:以后|今后)?就?(?:不用|不要|别)(?:你|再|手动|自己){0,3}[跑加发做写用带]了"
+)
 _SAYS_NOTHING = terms(
     "i ill wont careful carefully mistake mistakes error errors mess messing slip forget forgetting "
     "happen better best attention mind right properly correctly double check more thing things stuff "
@@ -84,7 +87,7 @@ def lacks_its_point(sentence: str) -> bool:
     """It says when, where or how much, and leaves out what."""
     text = plain(sentence).rstrip(".!。！ ")
     patterns = (_FIRST_OF_NOTHING, _ONLY_A_SCOPE, _WITH_NO_OBJECT)
-    wholes = (_ONLY_AN_AMOUNT, _ONLY_A_THING_OF_NOW)
+    wholes = (_ONLY_AN_AMOUNT, _ONLY_A_THING_OF_NOW, _ONLY_A_VERB)
     return any(p.search(text) for p in patterns) or any(p.fullmatch(text) for p in wholes)
 
 

@@ -46,7 +46,7 @@ _ASIDES = {
     "about now": r"\b(?:today|tonight|tomorrow|yesterday|(?<!from )now|this (?:one|time)|the \w{1,20} one)\b"
     r"|今天(?!起|开始)|昨天|明天|刚才|这次|这回|现在(?!起|开始)|上(?:周|个月|次|回)|那[个张份条些]",
     "another job": r"^(?:also|and (?:then|also)|then|go|can you|could you|please (?:fix|do)|(?:and|so|now) (?:redo|resend|rerun|rewrite|fix) (?:th\w{1,3}|it))\b"
-    r"|^(?:另外|对了|顺便|然后)|帮我|\d\.\d",
+    r"|^(?:另外|对了|顺便|然后)|帮我|^再[跑试算做]一[遍次]|\d\.\d",
     "what happened": r"\b(?:i(?:m|ve|ll| was| had| just)|was|were|did|didnt|you (?:just )?\w{2,20}ed)\b"
     r"|^(?!.*(?:别|不要|不用|不许|不准|就|再|先|才|以后|都)).*了",
     "a complaint": r"\b(?:keeps? \w{2,20}ing|thats|too \w|(?:is|are|its) (?:so |just )?(?:useless|annoying|slow|awful|wrong|bad)|ugh|damn)"
@@ -286,7 +286,7 @@ def _with_its_scope(sentence: str, parts: list[str], anchor: int, cues: Cues) ->
         end += 1
     if anchor + 1 < end < len(parts) and _CONSEQUENCE.match(plain(parts[end])):
         end -= 1  # half of an "if"
-    if reminds and start < anchor == end - 1:
+    if reminds and start < anchor == end - 1 and not form.lacks_its_point(parts[anchor]):
         end -= 1
         if len(terms(text(start, end))) < 2 and not cues.find("directs", text(start, end)):
             return ""  # "great, always do it like that" has nothing left but the remark

@@ -128,7 +128,10 @@ def of_line(line: str) -> str:
 
 def _words_of(command: Command) -> Iterator[str]:
     keeps_patterns = command.program in activity.VIEWERS
-    has_a_message = not (command.is_interpreter or command.program in _M_IS_A_SETTING)
+    run = Command(command.launched) if command.launched else command  # as in `uv run python -m`
+    has_a_message = not (
+        command.is_interpreter or run.is_interpreter or run.program in _M_IS_A_SETTING
+    )
     words, last = command.words, "".join(command.own_args[-1:])
     return (
         word

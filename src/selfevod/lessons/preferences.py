@@ -11,6 +11,7 @@ from selfevod.ledger.evidence import Evidence
 from selfevod.lessons import history
 from selfevod.lessons.fold import Fold, first
 from selfevod.lessons.lesson import Lesson, Reason, lesson_of
+from selfevod.lessons.parts import left_standing
 from selfevod.lessons.sayings import Relation, Saying, relate
 from selfevod.lessons.table import Table, differing
 from selfevod.lessons.verdicts import author_of, judged_key, with_models_sightings
@@ -42,11 +43,12 @@ class Points:
         self._verdicts: dict[str, Verdict] = {}
         self._groups: list[list[tuple[Sighting, Signal]]] = []
         self._overruled: dict[int, int] = {}
+        self._left: dict[int, str] = {}  # of the orders of which only some were overruled
         self._by_term: dict[str, list[int]] = {}
         self._by_key: dict[str, int] = {}
         self._at_odds: dict[str, int] = {}
         self._fold: Fold[tuple[Sighting, Signal]] = Fold(
-            self._groups, self._overruled, self._by_term, self._by_key, self._at_odds
+            self._groups, self._overruled, self._left, self._by_term, self._by_key, self._at_odds
         )
 
     def update(self, verdicts: dict[str, Verdict]) -> None:
@@ -65,6 +67,8 @@ class Points:
             lesson = None
             if at < len(groups):
                 lesson = _lesson(evidence.project, self._settings, groups[at], verdicts)
+            if lesson and at in self._left:
+                lesson = replace(lesson, claim=replace(lesson.claim, words=self._left[at]))
             if lesson and at in self._overruled:
                 latest, _ = groups[self._overruled[at]][-1]
                 lesson = lesson.ruled(Reason.OVERRULED(day_of(latest.time)))
@@ -73,7 +77,7 @@ class Points:
     def _hear(self, pair: tuple[Sighting, Signal]) -> None:
         (sighting, signal), fold, groups = pair, self._fold, self._groups
         new, verdict = _saying(signal.words), self._verdicts.get(sighting.task, Verdict())
-        taken_back = _taken_back(signal, new, groups, self._by_term) if signal.withdraws else []
+        taken_back = self._taken_back(signal, new) if signal.withdraws else []
         if signal.only_withdraws and not (taken_back or verdict.kind in self._kinds):
             return  # it calls off a job, and no order
         keys = signal.key, judged_key(sighting.task)
@@ -103,11 +107,23 @@ class Points:
         relations |= {self._at_odds[k]: Relation.OVERRULES for k in keys if k in self._at_odds}
         if signal.lasting or verdict.restates:
             fold.drop(self._overruled, at)  # said again, so it is the newer word now
+            if signal.words == groups[at][0][1].words:
+                fold.drop(self._left, at)
         is_final = signal.lasting or bool(verdict.replaces)
         for old, relation in relations.items():
             if relation is Relation.OVERRULES and old != at and (is_final or old in taken_back):
-                fold.put(self._overruled, old, at)
-                fold.touch(old)
+                is_whole = signal.amends or verdict.replaces
+                self._overrule(old, at, "" if is_whole else left_standing(self._words_of(old), new))
+
+    def _overrule(self, old: int, newer: int, left: str) -> None:
+        if left and old not in self._overruled:
+            self._fold.put(self._left, old, left)
+        else:
+            self._fold.put(self._overruled, old, newer)
+        self._fold.touch(old)
+
+    def _words_of(self, at: int) -> str:
+        return self._left.get(at) or self._groups[at][0][1].words
 
     def _relations(self, signal: Signal, new: Saying) -> dict[int, Relation]:
         # One-off corrections have no point to compare: "no, the other one" can be about anything.
@@ -117,34 +133,29 @@ class Points:
             (at, self._groups[at][0][1]) for at in sorted(nearby) if at not in self._overruled
         )
         return {
-            at: relate(_saying(old.words), new, signal.is_likely or old.is_likely)
+            at: relate(_saying(self._words_of(at)), new, signal.is_likely or old.is_likely)
             for at, old in firsts
         }
 
-
-def _taken_back(
-    signal: Signal,
-    new: Saying,
-    groups: list[list[tuple[Sighting, Signal]]],
-    by_term: dict[str, list[int]],
-) -> list[int]:
-    """The orders that a withdrawal names best. If it names none, it means the one just given."""
-    latest = [
-        at for at in range(len(groups))[-_JUST_GIVEN:] if groups[at][-1][0].task == signal.about
-    ]
-    if signal.amends:
-        return latest
-    named = sorted({at for term in new.topics for at in by_term.get(term, ())[-_COMPARED:]})
-    rare = {term for term in new.terms if len(by_term.get(term, ())) <= _RARE}
-    sayings = {at: _saying(groups[at][0][1].words) for at in named}
-    found = {
-        at: len(old.terms & new.terms)
-        for at, old in sayings.items()
-        if withdraws(old, new, rare, signal.lifts_a_rule)
-    }
-    most = max(found.values(), default=0)
-    best = [at for at, shared in found.items() if shared == most]
-    return best or (latest if is_bare_withdrawal(new) else [])
+    def _taken_back(self, signal: Signal, new: Saying) -> list[int]:
+        """The orders that a withdrawal names best. If it names none, it means the one just given."""
+        groups, by_term = self._groups, self._by_term
+        latest = [
+            at for at in range(len(groups))[-_JUST_GIVEN:] if groups[at][-1][0].task == signal.about
+        ]
+        if signal.amends:
+            return latest
+        named = sorted({at for term in new.topics for at in by_term.get(term, ())[-_COMPARED:]})
+        rare = {term for term in new.terms if len(by_term.get(term, ())) <= _RARE}
+        sayings = {at: _saying(self._words_of(at)) for at in named}
+        found = {
+            at: len(old.terms & new.terms)
+            for at, old in sayings.items()
+            if withdraws(old, new, rare, signal.lifts_a_rule)
+        }
+        most = max(found.values(), default=0)
+        best = [at for at, shared in found.items() if shared == most]
+        return best or (latest if is_bare_withdrawal(new) else [])
 
 
 def _lesson(

@@ -176,7 +176,8 @@ def _route(project: str, settings: Settings, runs: list[Taken]) -> Lesson | None
 
 def _is_unfit(route: Route, runs: list[Taken]) -> bool:
     """A second half lacks its first steps, and the owner's word in between."""
-    is_a_half = all(run.signal.run and run.signal.run.is_a_second_half for run in runs)
+    halves = sum(bool(run.signal.run and run.signal.run.is_a_second_half) for run in runs)
+    is_a_half = halves * 2 >= len(runs) and (halves > 1 or len(runs) == 1)
     return is_a_half or route.is_unwieldy or _is_a_repair(route, runs)
 
 

@@ -66,6 +66,7 @@ def fill(texts: Sequence[str], values: Iterable[str]) -> list[str]:
     for at, value in enumerate(present[:200]):  # longest first, as one can hold another
         is_a_scrap = len(value) < 4 and not _NUMBERED.fullmatch(value)
         guard = r"(?<![a-uw-zA-Z\d<$])" + (r"(?<![\w.])(?<!\s-)(?<!--)" if is_a_scrap else "")
+        guard += rf'(?!{value}": )' if value.isidentifier() else ""  # a key of the same name
         pattern = re.compile(rf"{guard}{re.escape(value)}(?![a-zA-Z\d>]|{MASK}|(?<=\d)\.\d)")
         mark = chr(0xF0000 + at)  # a private character, until names are given in reading order
         filled = [pattern.sub(mark, text) for text in filled]
