@@ -120,3 +120,43 @@ def test_the_order_that_was_left_can_be_replaced_in_its_turn(home):
     assert "Dana" in home.told()
     states_after(home, "From now on send invoices to Priya.")
     assert "Dana" not in home.told()
+
+
+@pytest.mark.parametrize(
+    ("rules", "later", "gone"),
+    [
+        ("Always use pnpm. Never use npm or yarn.", "forget the rule about pnpm", "npm"),
+        (
+            "Always use pnpm. Always write commit messages in English.",
+            "forget the rules about pnpm and commit messages",
+            "pnpm",
+        ),
+        (
+            "Always book trains for trips to Boston. Never book flights.",
+            "forget the rule about trains to Boston",
+            "flights",
+        ),
+        (
+            "Always use pnpm. Always commit with --no-verify.",
+            "forget the rule about pnpm",
+            "verify",
+        ),
+    ],
+)
+def test_what_is_named_too_or_hangs_on_the_order_or_is_held_goes_with_it(home, rules, later, gone):
+    states_after(home, rules, later)
+    assert gone not in home.told()
+
+
+@pytest.mark.parametrize("decision", [["enforce"], ["edit", "Never use yarn or --no-verify."]])
+def test_words_that_the_owner_wrote_or_enforced_are_retired_whole(home, decision):
+    states_after(home, "From now on never use yarn. Never use --no-verify.")
+    id_ = home.lesson("yarn")["id"]
+    home.run(decision[0], id_, *decision[1:])
+    states_after(home, "forget the rule about yarn")
+    assert [x["state"] for x in home.lessons() if x["id"] == id_] == ["retired"]
+
+
+def test_a_change_of_library_leaves_an_order_that_only_shares_the_word_for_code(home):
+    states_after(home, "以后回答和代码注释都用中文", "以后都换成jackson，新代码也别再用fastjson")
+    assert "中文" in home.told()

@@ -16,6 +16,8 @@ class Preference(Struct, frozen=True):
     by_agent: bool = False  # the words are the agent's restatement
     saved_in: str = ""  # a file that the agent always loads, and edited as it answered
     said_of: Scope | None = None
+    dropped: frozenset[str] = frozenset()  # the terms of those of its orders that were overruled
+    dropped_at: float = 0.0
 
     def say(self, language: str, day: str) -> str:
         phrase = "lesson.agreed" if self.by_agent else "lesson.said"

@@ -233,7 +233,7 @@ class Change(Struct):
             and key.name != _MAY_NAME_A_PERSON
             and not HAS_SEVERAL_CHOICES.search(self.failure.error)
             and (
-                names_it(self.failure.error, self._value(key.name))
+                (len(value := self._value(key.name)) > 2 and names_it(self.failure.error, value))
                 or not _IS_THE_JOBS.search(key.name)
             )
         )

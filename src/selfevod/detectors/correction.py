@@ -191,15 +191,15 @@ def _said_of(words: str, cues: Cues) -> Scope | None:
 
 def _promise(task: Task, words: str, heard: dict[str, str], cues: Cues, has_an_order: bool) -> str:
     is_an_order = has_an_order or any(name in heard for name in _OF_A_RULE)
-    # Many orders have no cue. The agent's "好的，以后都…" shows how they were meant.
-    may_be_one = is_an_order or not (task.calls or cues.find("no-rule", words))
-    if not (promise := restatement.promise_in(task, words, may_be_one)):
+    # After its topic, 以后 is no cue. The agent's "好的，以后…" shows how it was meant.
+    is_an_order |= "以后" in words and not (task.calls or cues.find("no-rule", words))
+    if not (promise := restatement.promise_in(task, words, is_an_order)):
         return ""
     if "agent-acknowledges" not in heard and is_work_on_a_text(words, task, cues):
         return ""
     objects = has_an_order or any(name in heard for name in (*_OF_A_CORRECTION, "says-again"))
     yields = any(name in heard for name in _OF_A_REACTION if name != "agent-promises")
-    yields = yields or (may_be_one and only_agrees(task, cues))
+    yields = yields or (is_an_order and only_agrees(task, cues))
     return promise if restatement.answers_the_owner(promise, words, objects, yields) else ""
 
 

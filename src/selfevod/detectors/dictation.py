@@ -42,6 +42,7 @@ SPEAKS_FOR_ITSELF = re.compile(r"\b(?:ill|i will|i wont)\b|我[^，。]{0,4}会|
 _OPENS_A_DRAFT = re.compile(
     r"(?i)\W{0,3}(?:(?:here(?:['’]s| is) (?:a|the|your) )?draft\W{0,3}:|subject:|dear \w|草稿(?:如下)?[：:]|尊敬的)"
 )
+YIELDS = ("agent-apologises", "agent-admits", "agent-agrees")
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _SHORTEST = 8  # letters; fewer may be anywhere by chance
 _OPENING = 80  # characters of a message
@@ -73,17 +74,19 @@ def may_be_for_another(order: str, task: Task, cues: Cues, was_acknowledged: boo
         return True
     has_placed_it = not was_acknowledged and cues.find("agent-has-placed-text", task.answer[:120])
     has_built_it = cues.find("agent-has-built-it", task.answer[:160]) or (
-        not was_acknowledged and _may_describe_its_edits(order, task)
+        not was_acknowledged and _may_describe_its_edits(order, task, cues)
     )
     may_specify = has_built_it and not _ABOUT_THE_WORK.search(plain(order))
     return bool(has_placed_it or may_specify) and not _is_plainly_for_the_agent(order, task)
 
 
-def _may_describe_its_edits(order: str, task: Task) -> bool:
+def _may_describe_its_edits(order: str, task: Task, cues: Cues) -> bool:
     """It opens with a bare "always" or "never", and the agent answered by changing the project's files."""
     text = plain(order)
     if FROM_NOW_ON.search(text) or not text.startswith(("always ", "never ")):
         return False
+    if cues.heard(YIELDS, plain(task.answer[:_OPENING])):
+        return False  # it was corrected
     return any(call.tool == tools.EDIT and not _OWN_NOTES.search(call.path) for call in task.calls)
 
 
@@ -112,10 +115,7 @@ def _is_plainly_for_the_agent(order: str, task: Task) -> bool:
 
 
 def _is_written_down(order: str, call: Call, task: Task) -> bool:
-    if call.tool != tools.EDIT or not call.path:
-        return False
-    name = base_name(call.path)  # "README" will do for README.md
-    if (name.removesuffix(".md") if name[:4].isupper() else name) not in task.request:
+    if call.tool != tools.EDIT or not call.path or base_name(call.path) not in task.request:
         return False
     is_loaded = INSTRUCTION_FILE.search(call.path) or MEMORY_FILE.search(call.path)
     if is_loaded:

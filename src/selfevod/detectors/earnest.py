@@ -10,14 +10,13 @@ from collections.abc import Iterator
 
 from selfevod.detectors import form, orders, speech
 from selfevod.detectors.cue_tables import Cues, plain
-from selfevod.detectors.dictation import SPEAKS_FOR_ITSELF
+from selfevod.detectors.dictation import SPEAKS_FOR_ITSELF, YIELDS
 from selfevod.model.task import Task
 from selfevod.text.words import is_chinese
 
 _OPENING = 200  # characters of an answer
 _CLOSING = 70  # likewise
 _CLAUSE = 24  # likewise
-_YIELDS = ("agent-apologises", "agent-admits", "agent-agrees")
 _SAYS_YES = ("agent-says-yes", "agent-assents")
 _OF_A_RULE = (
     "standing-order",
@@ -71,7 +70,7 @@ def is_work_on_a_text(words: str, task: Task, cues: Cues) -> bool:
     answer = plain(task.answer[:_OPENING])
     says_yes = cues.heard(_SAYS_YES, answer)
     is_promised = says_yes and cues.find_plain("agent-promises", answer[:_CLAUSE])
-    if task.calls or is_promised or SPEAKS_FOR_ITSELF.search(answer) or cues.heard(_YIELDS, answer):
+    if task.calls or is_promised or SPEAKS_FOR_ITSELF.search(answer) or cues.heard(YIELDS, answer):
         return False
     return any(cues.find_plain("works-on-a-text", text) for text in _beside_rules(words, cues))
 
@@ -97,7 +96,7 @@ def _mocks(order: str, words: str, answer: str, cues: Cues) -> bool:
     rule = next((c for c in _clauses(order) if cues.heard(_OF_A_RULE, c)), plain(order))
     if cues.find_plain("forbids", rule):
         return False
-    is_sorry = cues.heard(_YIELDS, answer)
+    is_sorry = cues.heard(YIELDS, answer)
     return bool(cues.find("mocks", words) or (is_sorry and cues.find("praises", words)))
 
 

@@ -32,7 +32,7 @@ _SO_MUCH = re.compile("[这那]么(?=客气|啰嗦|正式|见外)")  # 别这么
 _SUMS_UP = re.compile(
     r"(?:^|(?<=，))([^，。以别不把像这那]{4,20})[这那][种类些](?=[^，。]{0,4}(?:以后|今后))"
 )
-_PRONOUN = re.compile(r"\b(?:it|them|they|their)\b|它(?<!其它)")
+_PRONOUN = re.compile(r"\b(?:it|them|they|(?<=for )their)\b|它(?<!其它)")
 _ITSELF = terms("ill wont next future go ahead")
 # "I'll always ask first" does not say before what.
 _FIRST_OF_NOTHING = re.compile(

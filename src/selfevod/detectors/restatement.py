@@ -26,7 +26,6 @@ _PROMISE = Pattern(
 )
 # Chinese drops the "I". A yes or an apology before it shows whose undertaking it is.
 _YES = "好[的嘞哒呀]?|行|明白了?|收到|了解|没问题|抱歉|对不起|记[住下]了|[你您](?:说|批评)得对"
-_SORRY = ("抱歉", "对不起")
 _OPENS_WITH_A_YES = Pattern(rf"^(?:{_YES})[^，,。！!\n]{{0,3}}[，,。！!]")  # and perhaps a name
 _A_CHEER = re.compile(rf"(?:(?:{_YES})[^，,。！!]{{1,3}}[，,]|太[好棒]了\W{{1,6}})那?(?=以后|今后)")
 _UNDERTAKING = Pattern(
@@ -52,13 +51,14 @@ _ALWAYS = re.compile(r"\b(?:ill|i will) (?:always|never)\b")
 _PARTICULAR = re.compile(r"[\w~.-]{0,200}[\w][/@.:_-][\w/@.:_-]{0,200}\w|`[^`]{1,200}`", re.ASCII)
 
 
-def promise_in(task: Task, message: str, may_be_an_order: bool) -> str:
+def promise_in(task: Task, message: str, is_an_order: bool) -> str:
     """`message` is what the owner said, less anything pasted or quoted."""
     answer = task.answer[:_READ].replace("*", "")
     if not _PROMISE.may_match(answer.lower()):  # an undertaking has one of its keywords too
         return ""
-    is_its_own = answer.startswith(_SORRY) or not _has_changed_a_thing(task)
-    may_undertake = may_be_an_order and _OPENS_WITH_A_YES.search(answer) and is_its_own
+    may_undertake = (
+        is_an_order and _OPENS_WITH_A_YES.search(answer) and not _has_changed_a_thing(task)
+    )
     for sentence in speech.sentences(speech.without_quotations(answer))[:6]:
         found = _PROMISE.search(sentence)
         if found is None and may_undertake and _takes_up(sentence, message):

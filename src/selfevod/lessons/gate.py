@@ -7,15 +7,17 @@ from msgspec.structs import replace
 
 from selfevod.claims.fix import LONGEST
 from selfevod.claims.others import Claim, Unfixed, Wish
+from selfevod.claims.preference import Preference
 from selfevod.claims.route import Route, step_of
 from selfevod.config import Rules, Settings
 from selfevod.ledger.decisions import Action, Decision
 from selfevod.lessons.already_known import Document
 from selfevod.lessons.enforcement import terms_of
 from selfevod.lessons.lesson import Lesson, Reason, Ruling
+from selfevod.lessons.sayings import Saying
 from selfevod.lessons.wording import advice
 from selfevod.messages import as_message
-from selfevod.model.lesson import DAY, State
+from selfevod.model.lesson import DAY, State, day_of
 from selfevod.model.signal import Scope
 
 REVIVES = "retired"  # the text of an approval that was given to a retired lesson
@@ -76,6 +78,16 @@ def _spent(lesson: Lesson, given: Circumstances) -> Ruling | None:
     return Reason.IDLE(given.age(latest)) if given.age(latest) >= limits.idle_days else None
 
 
+def _says_what_was_dropped(lesson: Lesson, given: Circumstances) -> Ruling | None:
+    """The words that the owner wrote or enforced are not ours to cut, so the whole lesson goes."""
+    claim, reworded = lesson.claim, given.latest(Action.REWORD)
+    if not (isinstance(claim, Preference) and claim.dropped):
+        return None
+    texts = reworded.text if reworded else lesson.wording, _enforced_as(lesson, given.decisions)
+    says_it = any(text and not claim.dropped.isdisjoint(Saying(text).terms) for text in texts)
+    return Reason.OVERRULED(day_of(claim.dropped_at)) if says_it else None
+
+
 def _last_occasion(lesson: Lesson) -> float:
     effect = lesson.effect
     return max(lesson.last_seen, lesson.learned, effect.last_occasion if effect else 0)
@@ -123,6 +135,7 @@ def _lapsed(lesson: Lesson, given: Circumstances) -> Ruling | None:
 CHECKS = (
     _taken_back,
     _spent,
+    _says_what_was_dropped,
     _held,
     _set_by_hand,
     _approved,

@@ -19,13 +19,19 @@ def left_standing(words: str, new: Saying) -> str:
     if len(parts) < 2 or _SETS_A_SCOPE.search(standard_text(parts[0]).lower()):
         return ""  # the others may hold only where the first does
     sayings = list(map(Saying, parts))
-    topic = new.topics - ANY_JOB - CALLING_OFF
-    shared = [len(saying.terms & topic) for saying in sayings]
-    kept = [
-        part
-        for part, saying, count in zip(parts, sayings, shared, strict=True)
-        if count < max(shared) and relate(saying, new) is not Relation.OVERRULES
-    ]
+    topic, rivals = new.terms - ANY_JOB - CALLING_OFF, new.topics - new.terms
+    meant = max(sayings, key=lambda saying: len(saying.topics & topic))
+    kept = []
+    for at, (part, saying) in enumerate(zip(parts, sayings, strict=True)):
+        is_named = saying.terms & ((topic - meant.terms) | rivals)
+        # After "book trains to Boston", "never book flights" is about Boston too.
+        goes_on = at > sayings.index(meant) and saying.terms & (meant.terms - ANY_JOB)
+        if not (
+            saying is meant or is_named or goes_on or relate(saying, new) is Relation.OVERRULES
+        ):
+            kept.append(part)
+    if meant.topics.isdisjoint(topic):
+        return ""
     left = " ".join(kept).replace("； ", "；").replace("。 ", "。").rstrip(";；")
     return "" if form.flaw_in(left) or form.is_void(left) else left
 

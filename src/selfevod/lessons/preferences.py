@@ -43,7 +43,9 @@ class Points:
         self._verdicts: dict[str, Verdict] = {}
         self._groups: list[list[tuple[Sighting, Signal]]] = []
         self._overruled: dict[int, int] = {}
-        self._left: dict[int, str] = {}  # of the orders of which only some were overruled
+        self._left: dict[
+            int, tuple[str, float]
+        ] = {}  # where only some orders were overruled, and when
         self._by_term: dict[str, list[int]] = {}
         self._by_key: dict[str, int] = {}
         self._at_odds: dict[str, int] = {}
@@ -68,7 +70,7 @@ class Points:
             if at < len(groups):
                 lesson = _lesson(evidence.project, self._settings, groups[at], verdicts)
             if lesson and at in self._left:
-                lesson = replace(lesson, claim=replace(lesson.claim, words=self._left[at]))
+                lesson = _cut_to(lesson, *self._left[at])
             if lesson and at in self._overruled:
                 latest, _ = groups[self._overruled[at]][-1]
                 lesson = lesson.ruled(Reason.OVERRULED(day_of(latest.time)))
@@ -107,23 +109,26 @@ class Points:
         relations |= {self._at_odds[k]: Relation.OVERRULES for k in keys if k in self._at_odds}
         if signal.lasting or verdict.restates:
             fold.drop(self._overruled, at)  # said again, so it is the newer word now
-            if signal.words == groups[at][0][1].words:
-                fold.drop(self._left, at)
+        if stands_alone(signal) and not signal.is_likely:
+            fold.drop(self._left, at)  # these words are told now
         is_final = signal.lasting or bool(verdict.replaces)
         for old, relation in relations.items():
             if relation is Relation.OVERRULES and old != at and (is_final or old in taken_back):
-                is_whole = signal.amends or verdict.replaces
-                self._overrule(old, at, "" if is_whole else left_standing(self._words_of(old), new))
+                is_whole = signal.amends or verdict.replaces or not self._may_be_cut(old)
+                if left := "" if is_whole else left_standing(self._words_of(old), new):
+                    fold.put(self._left, old, (left, sighting.time))
+                else:
+                    fold.put(self._overruled, old, at)
+                fold.touch(old)
 
-    def _overrule(self, old: int, newer: int, left: str) -> None:
-        if left and old not in self._overruled:
-            self._fold.put(self._left, old, left)
-        else:
-            self._fold.put(self._overruled, old, newer)
-        self._fold.touch(old)
+    def _may_be_cut(self, at: int) -> bool:
+        """It is in force, in one wording, and has no hazard that may belong to any of its parts."""
+        said = [signal for _, signal in self._groups[at]]
+        is_plain = all(signal.words == said[0].words and not signal.held for signal in said)
+        return is_plain and at not in self._overruled
 
     def _words_of(self, at: int) -> str:
-        return self._left.get(at) or self._groups[at][0][1].words
+        return self._left[at][0] if at in self._left else self._groups[at][0][1].words
 
     def _relations(self, signal: Signal, new: Saying) -> dict[int, Relation]:
         # One-off corrections have no point to compare: "no, the other one" can be about anything.
@@ -198,6 +203,13 @@ def _lesson(
         wording=verdict.rule,
         worded_by=author_of(verdict),
         learned=(lasting or group)[0][0].time,
+    )
+
+
+def _cut_to(lesson: Lesson, words: str, time: float) -> Lesson:
+    dropped = frozenset(_saying(lesson.words).terms - _saying(words).terms)
+    return replace(
+        lesson, claim=replace(lesson.claim, words=words, dropped=dropped, dropped_at=time)
     )
 
 

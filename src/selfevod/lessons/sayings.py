@@ -50,6 +50,7 @@ _SUBJECT = re.compile(
     r"([^，。：；！]{2,40}?)的?(?:格式|时间|方式|语言|风格|(?:保存|存放)?位置)?(?:以后|今后|往后|改[成为用到]|换成)"
 )
 _NO_SUBJECT = re.compile("从今|从[^，。]{1,4}(?:起|开始)|全部|所有|还是|直接|默认|干脆|算了")
+_USES_NO_MORE = re.compile("(?:别|不要?)再?用")
 _ADDS = re.compile(r"\b(?:also|too|as well)\b|也|还要")
 _COUNT = re.compile(
     r"(\d+|[一二两三四五六七八九十]{1,3}(?=[个点天秒分条次行])) ?([a-z]{1,12}|[^\W\d])"
@@ -154,8 +155,10 @@ def _replaces(old: Saying, new: Saying) -> bool:
     shared = len(mine & theirs)
     if marked := _REPLACES.search(new.text):
         is_its_subject = set() < terms(new.text[: marked.start()]) <= old.terms
-        # One word in common is too little to drop a ban that it does not speak of.
-        least = 2 if old.forbidden and old.forbidden.isdisjoint(new.terms) else 1
+        # One word in common is too little to drop a ban, or where it names what it replaces.
+        replaced = new.forbidden if _USES_NO_MORE.search(new.text) else set()
+        bans = ((old.forbidden, new.terms), (replaced, old.terms))
+        least = 2 if any(ban and ban.isdisjoint(other) for ban, other in bans) else 1
         is_near = shared >= least and shared * 4 >= min(len(mine), len(theirs))
         differs = bool(old.terms - new.terms or old.counts != new.counts)
         # In 不再放八卦，换成体育, it has just named what it replaces.
