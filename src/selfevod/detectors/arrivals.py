@@ -33,7 +33,7 @@ _SETTINGS = {
 def renewals(call: Call) -> tuple[Invocation, ...]:
     if call.outcome is not Outcome.OK:
         return ()
-    installed = programs_installed_by(call)
+    installed = _installed_by(call)
     browsers = ["browser" for program in installed if _A_BROWSER.match(program)]
     there = [*installed, *_looked_up(call), *browsers, *_configured_by(call)]
     upgraded = installed if installed and not _NO_CHANGE.search(call.output) else []
@@ -41,7 +41,7 @@ def renewals(call: Call) -> tuple[Invocation, ...]:
     return tuple(Invocation(name, Result.WORKED) for name in uses)
 
 
-def programs_installed_by(call: Call) -> list[str]:
+def _installed_by(call: Call) -> list[str]:
     """`call` ended well. An install whose own exit code is lost counts, as silence costs less."""
     commands = calls.commands(call)
     found: list[str] = []

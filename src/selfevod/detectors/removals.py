@@ -49,7 +49,7 @@ class _Changes:
     def __init__(self, cwd: str) -> None:
         self.gone: dict[str, float] = {}  # with the time
         self.restored: dict[str, float] = {}  # which an earlier task may have removed
-        self._cwd = cwd
+        self._cwd, self._from_home = cwd, without_home(cwd)  # a path may start with either
 
     def follow(self, call: Call) -> None:
         if call.tool == tools.EDIT and self.gone:
@@ -68,7 +68,9 @@ class _Changes:
     def _note(
         self, found: dict[str, float], paths: list[str], command: Command, folder: str, time: float
     ) -> None:
-        start = self._location(folder_named_by(command) or ".", folder) if paths else ""
+        if not paths:
+            return
+        start = self._location(folder_named_by(command) or ".", folder)
         for location in (self._location(path, start) for path in paths[:_MOST_IN_A_TASK]):
             if len(found) < _MOST_IN_A_TASK and _may_be_needed(location):
                 found[location] = time
@@ -83,9 +85,8 @@ class _Changes:
                 self.gone.pop(name, None)
 
     def _location(self, path: str, folder: str) -> str:
-        within = without_home(self._cwd)  # as the path may start with `~`
         path, folder = (
-            relative(relative(unquote(text), self._cwd), within) for text in (path, folder)
+            relative(relative(unquote(text), self._cwd), self._from_home) for text in (path, folder)
         )
         return location_of(path, folder)
 

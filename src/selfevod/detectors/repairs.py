@@ -48,11 +48,6 @@ _NO_PROGRAMS = names("test code open top type file date host make go")  # as an 
 
 
 def renewals(task: Task, context: Context) -> list[Invocation]:
-    found = dict.fromkeys(_reported(task, context))
-    return [Invocation(renewal_of(name), Result.WORKED) for name in found]
-
-
-def _reported(task: Task, context: Context) -> list[str]:
     if task.origin is not Origin.OWNER or len(task.request) > _LONGEST:
         return []
     request = typed.standard_text(task.request)
@@ -61,7 +56,8 @@ def _reported(task: Task, context: Context) -> list[str]:
     sentences = map(plain, speech.sentences(speech.own_words(request, context.cues)))
     reports = (sentence for sentence in sentences if not _NOT_YET.search(sentence))
     clauses = (clause for report in reports for clause in _CLAUSE_END.regex.split(report))
-    return [name for clause in clauses for name in _names_in(clause)]
+    found = dict.fromkeys(name for clause in clauses for name in _names_in(clause))
+    return [Invocation(renewal_of(name), Result.WORKED) for name in found]
 
 
 def _names_in(clause: str) -> list[str]:

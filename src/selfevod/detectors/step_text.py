@@ -128,7 +128,8 @@ def of_line(line: str) -> str:
 
 def _words_of(command: Command) -> Iterator[str]:
     keeps_patterns = command.program in activity.VIEWERS
-    run = Command(command.launched) if command.launched else command  # as in `uv run python -m`
+    launched = command.launched
+    run = Command(launched) if launched else command  # as in `uv run python -m`
     has_a_message = not (
         command.is_interpreter or run.is_interpreter or run.program in _M_IS_A_SETTING
     )

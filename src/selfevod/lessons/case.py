@@ -94,22 +94,8 @@ class Case:
         return claim
 
     def _removed_at(self, remedy: Remedy, now: float) -> float:
-        """0 if it never was, or has worked since."""
         if (key := (remedy.use, remedy.form, now)) not in self._removed:
-            evidence = self._evidence
-            gone = (
-                use
-                for need in needs.of_remedy(remedy)
-                for use in needs.removals(need, evidence, now)
-            )
-            last = max((use.time for use in gone), default=0.0)
-            later = (
-                (u for u in evidence.uses(remedy.form.program).values() if last < u.time < now)
-                if last
-                else ()
-            )
-            has_worked = any(use.call.worked and remedy.form.matches(use.call) for use in later)
-            self._removed[key] = 0.0 if has_worked else last
+            self._removed[key] = needs.remedy_removed_at(remedy, self._evidence, now)
         return self._removed[key]
 
     def _best_remedy(

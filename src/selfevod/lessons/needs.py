@@ -24,7 +24,17 @@ def of_step(step: Step) -> Iterator[str]:
             yield command.program
 
 
-def of_remedy(remedy: Remedy) -> list[str]:
+def remedy_removed_at(remedy: Remedy, evidence: Evidence, now: float) -> float:
+    """0 if it never was, or has worked since."""
+    times = [use.time for need in _of_remedy(remedy) for use in removals(need, evidence, now)]
+    if not times:
+        return 0.0
+    last = max(times)
+    later = (use for use in evidence.uses(remedy.form.program).values() if last < use.time < now)
+    return 0.0 if any(use.call.worked and remedy.form.matches(use.call) for use in later) else last
+
+
+def _of_remedy(remedy: Remedy) -> list[str]:
     """Only what its sentence names."""
     call, told = remedy.call, remedy.use.replace("$HOME", "~")
     if call.is_tool:
@@ -46,10 +56,10 @@ def removals(need: str, evidence: Evidence, now: float = math.inf) -> list[Use]:
     """Oldest first. There are none if it has been restored, installed or run since the last."""
     uses = (use for name in _stored_as_removed(need) for use in evidence.uses(name).values())
     found = sorted((use for use in uses if use.time < now), key=lambda use: use.time)
-    later = (use for name in _stored_as_back(need) for use in evidence.uses(name).values())
-    is_back = bool(found) and any(
-        found[-1].time <= use.time < now and use.call.worked for use in later
-    )
+    if not found:
+        return []
+    uses = (use for name in _stored_as_back(need) for use in evidence.uses(name).values())
+    is_back = any(found[-1].time <= use.time < now and use.call.worked for use in uses)
     return [] if is_back else found
 
 

@@ -21,6 +21,8 @@ def left_standing(words: str, new: Saying) -> str:
     sayings = list(map(Saying, parts))
     topic, rivals = new.terms - ANY_JOB - CALLING_OFF, new.topics - new.terms
     meant = max(sayings, key=lambda saying: len(saying.topics & topic))
+    if meant.topics.isdisjoint(topic):
+        return ""
     kept = []
     for at, (part, saying) in enumerate(zip(parts, sayings, strict=True)):
         is_named = saying.terms & ((topic - meant.terms) | rivals)
@@ -30,8 +32,6 @@ def left_standing(words: str, new: Saying) -> str:
             saying is meant or is_named or goes_on or relate(saying, new) is Relation.OVERRULES
         ):
             kept.append(part)
-    if meant.topics.isdisjoint(topic):
-        return ""
     left = " ".join(kept).replace("； ", "；").replace("。 ", "。").rstrip(";；")
     return "" if form.flaw_in(left) or form.is_void(left) else left
 

@@ -43,9 +43,8 @@ class Points:
         self._verdicts: dict[str, Verdict] = {}
         self._groups: list[list[tuple[Sighting, Signal]]] = []
         self._overruled: dict[int, int] = {}
-        self._left: dict[
-            int, tuple[str, float]
-        ] = {}  # where only some orders were overruled, and when
+        # Where only some orders were overruled: the words that are left, and since when.
+        self._left: dict[int, tuple[str, float]] = {}
         self._by_term: dict[str, list[int]] = {}
         self._by_key: dict[str, int] = {}
         self._at_odds: dict[str, int] = {}

@@ -16,7 +16,7 @@ def sessions_done_otherwise(route: int, runs: list[Trace], answers: dict[str, li
         earlier = {at for at, run in answers[request] if run.sighting.time <= last.sighting.time}
         if earlier != {route}:
             continue  # "go on" and "fix it" name no one job
-        for _, run in answers[request]:
-            for name in set(run.noted) - own if run.sighting.time > last.sighting.time else ():
+        for run in (run for _, run in answers[request] if run.sighting.time > last.sighting.time):
+            for name in set(run.noted) - own:
                 ways.setdefault(name, set()).add(run.sighting.session)
     return max(map(len, ways.values()), default=0)

@@ -113,8 +113,8 @@ class Routes:
             rejected = self._clean.rejected.get(runs[0].shape, [])
             route = replace(lesson.claim, setbacks=len(rejected))
             lesson = self._setbacks.ruled(at, replace(lesson, claim=route), taken, rejected)
-            sessions = sessions_done_otherwise(at, runs, self._by_request)
-            if lesson.is_told and sessions >= max(2, self._settings.triggers.sessions):
+            sessions = sessions_done_otherwise(at, runs, self._by_request) if lesson.is_told else 0
+            if sessions >= max(2, self._settings.triggers.sessions):
                 lesson = lesson.ruled(Reason.REPLACED(sessions))
         self._covered.update(now - before)
         self._covered.subtract(before - now)
