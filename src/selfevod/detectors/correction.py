@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from selfevod.calls import tools
 from selfevod.calls.hazards import hazard
 from selfevod.calls.keys import slug
-from selfevod.detectors import afterthoughts, form, orders, restatement, speech, typed
+from selfevod.detectors import afterthoughts, changes, form, orders, restatement, speech, typed
 from selfevod.detectors.acceptance import ACCEPTS, is_accepted, only_agrees
 from selfevod.detectors.context import Context, signal_id
 from selfevod.detectors.cue_tables import Cues, plain
@@ -98,10 +98,11 @@ def detect(original: Task, context: Context) -> Iterator[Signal]:
     is_mostly_pasted = len(words) * 2 <= len(task.request)
     may_promise = not (amendment or is_mostly_pasted)
     promise = _promise(task, words, heard, cues, bool(order)) if may_promise else ""
-    if (order or promise) and not is_in_earnest(task, words, cues):
-        order, promise = None, ""
+    agreed = changes.change_in(task, words, cues) if may_promise else ""
+    if (order or promise or agreed) and not is_in_earnest(task, words, cues):
+        order, promise, agreed = None, "", ""
     withdrawal = words.strip() if amendment else afterthoughts.withdrawal_in(words, cues)
-    if not (order or promise or withdrawal or corrects >= CORRECTS):
+    if not (order or promise or withdrawal or agreed or corrects >= CORRECTS):
         return
     called_off = afterthoughts.manner_called_off(task, cues) if withdrawal else ""
     is_refused = bool(cues.find("agent-gives-up", task.answer[:120]))
@@ -123,7 +124,7 @@ def detect(original: Task, context: Context) -> Iterator[Signal]:
         key=key_of(as_typed),
         line=task.line,
         time=task.time,
-        why="; ".join(why) or ("it takes an order back" if withdrawal else "it has a rule's form"),
+        why="; ".join(why) or ("it has a rule's form" if lasting else "it takes an order back"),
         lasting=lasting,
         words=as_typed,
         held=_hazard_in(sentence, cues) if lasting else "",
@@ -132,6 +133,7 @@ def detect(original: Task, context: Context) -> Iterator[Signal]:
         by_agent=by_agent,
         withdraws=bool(withdrawal),
         lifts_a_rule=bool(withdrawal and cues.find("lifts-a-rule", withdrawal)),
+        agreed=one_line(agreed, _RULE_LIMIT),
         amends=bool(amendment or called_off),
         only_withdraws=not lasting and corrects < CORRECTS,
         said_of=_said_of(words, cues) if lasting else None,

@@ -7,7 +7,7 @@ from selfevod.detectors.context import Context
 from selfevod.model.signal import Kind, Signal
 from selfevod.model.task import Origin, Task, identity
 
-VERSION = 18  # raise it when a detector stores something new: transcripts are then read again
+VERSION = 19  # raise it when a detector stores something new: transcripts are then read again
 Detector = Callable[[Task, Context], Iterable[Signal]]
 
 

@@ -25,7 +25,7 @@ _LISTED = "(SELECT value FROM json_each(:{}))"
 # An order never expires, and nor does what took one back: an older copy could hold the order alone.
 _OWNERS_WORD = """
     kind IN ('feature_request', 'skill_request', 'rewind') OR (kind IN ('correction', 'knowledge_gap')
-    AND (lasting OR json_extract(CAST(body AS TEXT), '$.withdraws') IS NOT NULL))
+    AND (lasting OR json_extract(CAST(body AS TEXT), '$.withdraws', '$.agreed') != '[null,null]'))
 """
 # What is true of the machine may be told in another project on the strength of these.
 _FIRST_OF_SHARED_FAILURES = f"""

@@ -12,6 +12,7 @@ from selfevod.lessons import history
 from selfevod.lessons.fold import Fold, first
 from selfevod.lessons.lesson import Lesson, Reason, lesson_of
 from selfevod.lessons.parts import left_standing
+from selfevod.lessons.replacements import Change
 from selfevod.lessons.sayings import Relation, Saying, relate
 from selfevod.lessons.table import Table, differing
 from selfevod.lessons.verdicts import author_of, judged_key, with_models_sightings
@@ -79,6 +80,7 @@ class Points:
         (sighting, signal), fold, groups = pair, self._fold, self._groups
         new, verdict = _saying(signal.words), self._verdicts.get(sighting.task, Verdict())
         taken_back = self._taken_back(signal, new) if signal.withdraws else []
+        taken_back += self._replaced(signal) if signal.agreed else []
         if signal.only_withdraws and not (taken_back or verdict.kind in self._kinds):
             return  # it calls off a job, and no order
         keys = signal.key, judged_key(sighting.task)
@@ -141,6 +143,12 @@ class Points:
             for at, old in firsts
         }
 
+    def _replaced(self, signal: Signal) -> list[int]:
+        change = Change(signal.words, signal.agreed)
+        named = {at for term in change.topics for at in self._by_term.get(term, ())[-_COMPARED:]}
+        standing = sorted(named - self._overruled.keys())
+        return [at for at in standing if change.ends(_saying(self._words_of(at)))]
+
     def _taken_back(self, signal: Signal, new: Saying) -> list[int]:
         """The orders that a withdrawal names best. If it names none, it means the one just given."""
         groups, by_term = self._groups, self._by_term
@@ -152,10 +160,11 @@ class Points:
         named = sorted({at for term in new.topics for at in by_term.get(term, ())[-_COMPARED:]})
         rare = {term for term in new.terms if len(by_term.get(term, ())) <= _RARE}
         sayings = {at: _saying(self._words_of(at)) for at in named}
+        change = Change(signal.words, signal.agreed)
         found = {
             at: len(old.terms & new.terms)
             for at, old in sayings.items()
-            if withdraws(old, new, rare, signal.lifts_a_rule)
+            if withdraws(old, new, rare, signal.lifts_a_rule) and not change.ends_another_thing(old)
         }
         most = max(found.values(), default=0)
         best = [at for at, shared in found.items() if shared == most]

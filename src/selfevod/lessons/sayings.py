@@ -15,16 +15,18 @@ _OPENING = re.compile(
     r"^\W{0,3}(?:(?:no|nope|wrong|that'?s wrong|不对|不是|错了) ?[^\w\s]{1,3} ?){1,3}"
 )
 # Choosing one of these is giving up the others.
-_RIVALS = [
+RIVAL_PROGRAMS = [
+    terms(group)
+    for group in ("npm yarn pnpm bun", "pip uv poetry pipenv conda", "jest vitest mocha")
+]
+RIVALS = RIVAL_PROGRAMS + [
     terms(group)
     for group in (
-        "npm yarn pnpm bun",
-        "pip uv poetry pipenv conda",
         "tabs spaces",
         "celsius fahrenheit",
         "metric imperial",
         "english chinese spanish french german japanese",
-        "jest vitest mocha",
+        "简体 繁体",
         "camelcase snake kebab",
         "single double",
         "short brief concise detailed 简短 详细",
@@ -33,7 +35,7 @@ _RIVALS = [
         "squash rebase",
         "飞书 钉钉 企微",
         "json yaml toml xml",
-        "docx pdf markdown",
+        "docx pdf markdown excel",
     )
 ]
 # So that an order in one language can overrule one in the other, and "running" meets "run".
@@ -52,6 +54,8 @@ _SUBJECT = re.compile(
 _NO_SUBJECT = re.compile("从今|从[^，。]{1,4}(?:起|开始)|全部|所有|还是|直接|默认|干脆|算了")
 _USES_NO_MORE = re.compile("(?:别|不要?)再?用")
 _ADDS = re.compile(r"\b(?:also|too|as well)\b|也|还要")
+_BANS_ONE_MORE = re.compile(r"也(?:不[要许准能]|别)(?![^，。]*了)")
+_A_BANS_OCCASION = re.compile(r"\b(?:when|whenever|while)\b.*")
 _COUNT = re.compile(
     r"(\d+|[一二两三四五六七八九十]{1,3}(?=[个点天秒分条次行])) ?([a-z]{1,12}|[^\W\d])"
 )
@@ -83,9 +87,7 @@ class Saying:
 
     def __init__(self, words: str) -> None:
         self.text = standard_text(words).lower()
-        text = _PLURAL.sub("y", _DOUBLED.sub(r"\1", _OPENING.sub("", self.text)))
-        for word, others in _SAME_WORDS.items():
-            text = others.sub(f" {word} ", text)
+        text = in_one_language(_PLURAL.sub("y", _DOUBLED.sub(r"\1", _OPENING.sub("", self.text))))
         self.applies_to = [
             pair for pair in _APPLIES_TO.findall(self.text) if pair[1] not in _EVERYWHERE
         ]
@@ -93,14 +95,22 @@ class Saying:
         clauses = _CLAUSE.split(text)
         wanted, forbidden = zip(*map(wanted_and_unwanted, clauses), strict=True)
         self.wanted = terms(" ".join(wanted)) - _CHANGE_WORDS
-        self.forbidden = terms(" ".join(forbidden)) - _CHANGE_WORDS
+        self.forbidden = terms(" ".join(_A_BANS_OCCASION.sub("", part) for part in forbidden))
+        self.forbidden -= _CHANGE_WORDS
         # Chinese is compared character by character, English word by word.
         content = [unit for unit in units(" ".join(wanted)) if unit not in _CHANGE_WORDS]
         self.order = [part for unit in content for part in (unit if is_wide(unit[0]) else [unit])]
         named = _SUBJECT.search(_NO_SUBJECT.sub("", _OPENING.sub("", self.text)))
         self.subject = units(named[1]) if named else []
-        self.terms = self.wanted | self.forbidden | _NAMING.intersection(self.order[:1])
-        self.topics = self.terms.union(*(rivals for rivals in _RIVALS if rivals & self.wanted))
+        self.terms = self.wanted | (terms(" ".join(forbidden)) - _CHANGE_WORDS)
+        self.terms |= _NAMING.intersection(self.order[:1])
+        self.topics = self.terms.union(*(rivals for rivals in RIVALS if rivals & self.wanted))
+
+
+def in_one_language(text: str) -> str:
+    for word, others in _SAME_WORDS.items():
+        text = others.sub(f" {word} ", text)
+    return text
 
 
 def relate(old: Saying, new: Saying, loosely: bool = False) -> Relation:
@@ -109,6 +119,7 @@ def relate(old: Saying, new: Saying, loosely: bool = False) -> Relation:
     if _picks_a_rival(old, new):
         return Relation.OVERRULES
     is_reversed = _reverses(old, new) and not _are_for_different_things(old, new)
+    is_reversed = is_reversed and not _BANS_ONE_MORE.search(new.text)
     if is_reversed or has_another_value or _replaces(old, new):
         return Relation.UNRELATED if has_another_subject(old, new) else Relation.OVERRULES
     agreed = (old.wanted & new.wanted) | (old.forbidden & new.forbidden)
@@ -124,11 +135,11 @@ def has_another_subject(old: Saying, new: Saying) -> bool:
         for unit in new.subject
         if unit not in had and unit not in _CHANGE_WORDS
     )
-    return sum(unknown) >= 2 and bool(old.wanted.difference(*_RIVALS) - ANY_JOB - new.terms)
+    return sum(unknown) >= 2 and bool(old.wanted.difference(*RIVALS) - ANY_JOB - new.terms)
 
 
 def _picks_a_rival(old: Saying, new: Saying) -> bool:
-    for rivals in _RIVALS:
+    for rivals in RIVALS:
         was, now = old.wanted & rivals, new.wanted & rivals
         if not (was and now) or was & now:
             continue

@@ -22,7 +22,7 @@ _ASKS_FOR_ANOTHER = re.compile(
     r"\b(?:back to|change|move|switch|we use|no,? (?:use|send))\b|还是(?:用|换|改)|改[成到用]|换成"
 )
 _ALLOWS = re.compile(r"\byou can\b(?! (?:stop|quit|skip|drop))|可以")
-_WAITS_FOR_A_WORD = re.compile(
+WAITS_FOR_A_WORD = re.compile(
     r"\b(?:without|unless|until|ask|approval|before)\b|同意|确认|允许|自动|擅自|问我|前"
 )
 _OF_THE_LAST_MESSAGE = re.compile(
@@ -63,7 +63,7 @@ def withdraws(old: Saying, new: Saying, rare: set[str], lifts_a_rule: bool) -> b
         new.text
     )
     is_a_go_ahead = _ALLOWS.search(new.text) and (
-        _WAITS_FOR_A_WORD.search(old.text) or not shared & old.forbidden
+        WAITS_FOR_A_WORD.search(old.text) or not shared & old.forbidden
     )
     if is_of_a_job or is_a_go_ahead or _says_it_again(old, new, shared):
         return False

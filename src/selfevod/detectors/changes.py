@@ -1,0 +1,67 @@
+"""Finds the agent's word that it will now do something another way.
+
+Owners change an order in endless ways, and seldom name it. The agent understood them, and its answer
+is regular: "I'll use X instead of Y", 不再…. Which order that ends, if any, is for `lessons` to say.
+"""
+
+import re
+
+from selfevod.calls import activity
+from selfevod.detectors import calls, speech
+from selfevod.detectors.cue_tables import Cues, plain
+from selfevod.model.task import Task
+from selfevod.text.words import token_count
+
+_LONGEST_MESSAGE, _LONGEST_ANSWER = 60, 110  # tokens; more is a job, or its result
+_SENTENCES = 4
+# The words are stored, so a yes is not enough: one of the two has to speak of a change.
+_OF_A_CHANGE = re.compile(
+    r"\b(?:no (?:longer|more)|any ?more|instead|rather than|in place of|going forward|from (?:now|here)|future"
+    r"|default|back to|(?:is|are|will) now|now go|now,? not|(?:fine|ok|okay|open) (?:again|now)|now$|ill (?:stop|skip|drop)"
+    r"|(?:switch|rais|lower|lift|cancell?)(?:ed|ing)|from \S{1,20} (?:down |up )?to|(?:up|down) (?:from|to) \W?\d+)\b"
+    r"|[以之今往]后|后续|接下来|从现在起|不再|默认|[改换切降涨提调][为成到用至回由\d]|从[^，。]{1,12}[到为成]|解除|取消|作废|恢复",
+    re.MULTILINE,
+)
+_UNDERTAKES = re.compile(
+    r"\b(?:ill|youll|will|wont|now|back to|(?:updat|chang|switch|rais|lower|mov)(?:ed|ing))\b|[之以]后|不再|[已改换从]"
+)
+_SAYS_YES = ("agent-acknowledges", "agent-says-yes", "agent-promises")
+_SLIPPED = ("agent-apologises", "agent-admits")  # then the owner was only saying it again
+_FOR_GOOD = re.compile(
+    r"\b(?:from (?:now|here) on|going forward|future|no longer|any ?more|default)\b|[以今往]后|后续|默认"
+)
+_FOR_A_WHILE = re.compile(
+    r"\b(?:this|that) (?:one|once|time|\w{3,6}day|week\w{0,3}|month|trip|order|job|pr|run)\b|\bfor (?:this|now)\b"
+    r"|\b(?:(?<!as of )(?<!starting )(?<!from )to(?:day|night|morrow)|until|till|while|during|temporar\w{1,3}"
+    r"|one.?(?:off|time)|exception|usual|still)\b"
+    r"|[这本此][次回单周月份封篇趟笔条个]|[今明][天晚]|暂时|临时|期间|破例|例外|下不为例|照[旧常]|先[用按不别]"
+)
+_ASKS = re.compile(r"[?？]|吗\W*$|^(?:why|how|what|is|does|should)\b|咋|怎么")
+_ONLY_ADVISES = re.compile(r"[?？]|\byou (?:could|might|may)\b|\bif you\b|建议|要不要|如果你")
+
+
+def change_in(task: Task, words: str, cues: Cues) -> str:
+    """The sentences of the answer that take on what the owner said in `words`."""
+    if not (_is_short(task.request, _LONGEST_MESSAGE) and _is_short(task.answer, _LONGEST_ANSWER)):
+        return ""
+    said = plain(words)
+    # After a job, "instead" may be about that job alone, or have come from what it read.
+    if _ASKS.search(said) or (task.calls and not _FOR_GOOD.search(said) and _has_worked(task)):
+        return ""
+    sentences = speech.sentences(task.answer.replace("*", ""))[:_SENTENCES]
+    agreed = " ".join(s for s in sentences if not _ONLY_ADVISES.search(plain(s)))
+    answer = plain(agreed)
+    both = f"{said}\n{answer}"
+    if not _OF_A_CHANGE.search(both) or cues.heard(_SLIPPED, answer):
+        return ""
+    lasts = _FOR_GOOD.search(both) or not _FOR_A_WHILE.search(both)
+    return agreed if lasts and (_UNDERTAKES.search(answer) or cues.heard(_SAYS_YES, answer)) else ""
+
+
+def _is_short(text: str, tokens: int) -> bool:
+    return len(text) <= tokens * 4 and token_count(text) <= tokens
+
+
+def _has_worked(task: Task) -> bool:
+    """To edit a note or a setting is no job."""
+    return any(calls.activity_of(call) != activity.EDIT for call in task.calls)
