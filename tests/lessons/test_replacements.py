@@ -65,7 +65,11 @@ def test_any_other_change_leaves_the_order(home, order, message, answer):
 
 @pytest.mark.parametrize(
     ("message", "state"),
-    [("run the demo on sqlite", "live"), ("sqlite for local dev going forward", "retired")],
+    [
+        ("run the demo on sqlite", "live"),
+        ("sqlite for local dev going forward", "retired"),
+        ("we are moving off postgres", "retired"),
+    ],
 )
 def test_after_a_job_only_the_owner_can_say_that_a_change_lasts(home, message, state):
     job = user(message), sh("./dev.sh --db sqlite", "listening on 3000")

@@ -31,6 +31,8 @@ def order(words):
         [order("We no longer need the weekly report.")],
         [order("I don't need the weekly report any more")],
         [order("以后 mailq 就别跑了")],
+        [order("Reports go through the portal, so no more mailq.sh send by hand.")],
+        [order("以后周报别直接mailq.sh send 传到门户上")],
         [order("We've switched to postq, so from now on don't call mailq directly.")],
         [REPORT + order("No, that's wrong. The figures are last year's.")] * 2,
     ],

@@ -14,21 +14,24 @@ from selfevod.text.words import token_count
 
 _LONGEST_MESSAGE, _LONGEST_ANSWER = 60, 110  # tokens; more is a job, or its result
 _SENTENCES = 4
+_MIGRATES = r"\b(?:mov(?:ed|ing) off|migrat(?:e|ed|ing) (?:off|to)|rip out)\b|迁到|全换"
 # The words are stored, so a yes is not enough: one of the two has to speak of a change.
 _OF_A_CHANGE = re.compile(
     r"\b(?:no (?:longer|more)|any ?more|instead|rather than|in place of|going forward|from (?:now|here)|future"
     r"|default|back to|(?:is|are|will) now|now go|now,? not|(?:fine|ok|okay|open) (?:again|now)|now$|ill (?:stop|skip|drop)"
     r"|(?:switch|rais|lower|lift|cancell?)(?:ed|ing)|from \S{1,20} (?:down |up )?to|(?:up|down) (?:from|to) \W?\d+)\b"
-    r"|[以之今往]后|后续|接下来|从现在起|不再|默认|[改换切降涨提调][为成到用至回由\d]|从[^，。]{1,12}[到为成]|解除|取消|作废|恢复",
+    r"|[以之今往]后|后续|接下来|从现在起|不再|默认|[改换切降涨提调][为成到用至回由\d]|从[^，。]{1,12}[到为成]|解除|取消|作废|恢复"
+    rf"|{_MIGRATES}",
     re.MULTILINE,
 )
 _UNDERTAKES = re.compile(
-    r"\b(?:ill|youll|will|wont|now|back to|(?:updat|chang|switch|rais|lower|mov)(?:ed|ing))\b|[之以]后|不再|[已改换从]"
+    r"\b(?:ill|youll|will|wont|now|back to|(?:updat|chang|switch|rais|lower|mov|migrat|replac)(?:ed|ing))\b|[之以]后|不再|[已改换从]"
 )
 _SAYS_YES = ("agent-acknowledges", "agent-says-yes", "agent-promises")
 _SLIPPED = ("agent-apologises", "agent-admits")  # then the owner was only saying it again
 _FOR_GOOD = re.compile(
     r"\b(?:from (?:now|here) on|going forward|future|no longer|any ?more|default)\b|[以今往]后|后续|默认"
+    rf"|{_MIGRATES}"
 )
 _FOR_A_WHILE = re.compile(
     r"\b(?:this|that) (?:one|once|time|\w{3,6}day|week\w{0,3}|month|trip|order|job|pr|run)\b|\bfor (?:this|now)\b"

@@ -45,7 +45,7 @@ _A_DUTY_IN_ITS_WORK = re.compile(
 )
 _LACKS_ITS_OBJECT = re.compile(r"(?:别|不[要用许准])再?[带用加写放发]了?\W*$")
 _POINTS = re.compile("[这那][个些种句]")
-_OUGHT = re.compile(rf"[{_DO}要得都只把少]|注意|直接|统一|默认|[一着]点")
+_OUGHT = re.compile(rf"[{_DO}要得都只把少]|一律|注意|直接|统一|默认|[一着]点")
 _FORESEES = re.compile(r"会(?![议前后])|肯定|估计|又要|应该就|就[^，]{0,8}了\W*$|自动")
 
 _SHARES_A_SUBJECT = re.compile(r"^(?:and|but) (?:always|never)\b")

@@ -30,7 +30,8 @@ _LEAD_IN = re.compile(
     r"^(?:(?:no|nope|wrong|well|ok|okay|again|yeah|yes|good)[,.:!-]+ ?"
     r"|(?:actually|also|and|but|so|oh|u[mh]|btw|hey|seriously|fyi|i told you(?: before)?|like i said"
     r"|(?:please )?remember(?! that (?:when|whenever|for)(?: \S{1,20}){1,5}$)(?: that)?(?! to))\b[\s,.:!-]*"
-    r"|[-*•] |\d{1,2}[.、)] ?|(?:不对|不是|错了|改一下|对了|好的?|这样吧)[，,！。 ]+"
+    r"|[-*•] |\d{1,2}[.、)] ?|(?:不对|不是|错了|改一下|对了|好的?|这样吧)[，,！。 ]+|[啊哎](?:呀(?:不行)?)?"
+    r"|不[要用行][，, ]+(?=[^，。 ]{1,10}都[别不])"
     r"|(?:另外|还有|而且|所以|但是|不过|你?记住|记好了)[，,：:！ ]*|那(?=以后))+",
     re.IGNORECASE,
 )
@@ -48,7 +49,7 @@ _ASIDES = {
     "another job": r"^(?:also|and (?:then|also)|then|go|can you|could you|please (?:fix|do)|(?:and|so|now) (?:redo|resend|rerun|rewrite|fix) (?:th\w{1,3}|it))\b"
     r"|^(?:另外|对了|顺便|然后)|帮我|^再[跑试算做]一[遍次]|\d\.\d",
     "what happened": r"\b(?:i(?:m|ve|ll| was| had| just)|was|were|did|didnt|you (?:just )?\w{2,20}ed)\b"
-    r"|^(?!.*(?:别|不要|不用|不许|不准|就|再|先|才|以后|都)).*了",
+    r"|^(?!.*(?:别|不要|不用|不许|不准|就|再|先|才|以后|都)).*了(?![哪啥]|什么)",
     "a complaint": r"\b(?:keeps? \w{2,20}ing|thats|too \w|(?:is|are|its) (?:so |just )?(?:useless|annoying|slow|awful|wrong|bad)|ugh|damn)"
     r"|你(?:又|咋|怎么|为什么|为啥|老是?让)|怎么又|太.{1,6}了|[得的]慌|烦|个不停|不(?:着|了)$|用不着",
     "chatter": r"^(?:thanks?|thank you|please|ok|okay|got it|understood|full stop|seriously|lol|hi|hey|morning|yeah|yes)\W*$"
@@ -61,7 +62,7 @@ _ORDERS = re.compile(
     r"^(?:not|never|nor|unless|except|only|instead|always|dont|do not)\b|^(?:除非|否则)"
 )
 _COMPLETES_THE_LAST_SENTENCE = re.compile(
-    r"^(?:otherwise\b|否则)|^(?:that(?:s| is)|(?:that )?(?:goes|applies))\b.{0,30}\b(?:for|to|in|when)\b"
+    r"^(?:otherwise\b|no more\b|否则)|^(?:that(?:s| is)|(?:that )?(?:goes|applies))\b.{0,30}\b(?:for|to|in|when)\b"
     r"|^(?:in|for) (?:every|any)thing you [\w ]{2,20}(?:, \w{2,12})?\W?$"
 )
 _SAYS_WHAT_TO_USE = re.compile(

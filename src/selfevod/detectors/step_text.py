@@ -42,7 +42,9 @@ _STATEMENT = Pattern(
 _RUN_A_SERVER = names("cd git make npm pnpm yarn docker systemctl service supervisorctl pm2 nginx")
 _HIDES_ERRORS = re.compile(r" 2> ?(?:&1|/dev/null|\$null)")
 _A_PLAIN_SETTING = re.compile(r"\w{0,40}(?:PROFILE|_ENV|PATH|REGION|HOME|DIR|LANG|TZ)=\S{1,200}")
-_M_IS_A_SETTING = names("pytest install mkdir ffmpeg curl whisper whisper-cli iptables")
+_M_IS_A_SETTING = names(
+    "pytest install mkdir ffmpeg curl whisper whisper-cli iptables ansible useradd llama-cli"
+)
 _SHORT_NAME = 8  # characters; a longer run of Chinese is prose
 
 

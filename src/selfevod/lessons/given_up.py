@@ -11,7 +11,7 @@ _SWAPS = re.compile(
 )
 _DROPS = re.compile(
     r"\b(?:no (?:longer|more|need (?:to|for))|wont|dont(?: (?:need|have) to)?|stop(?:ped)?|quit|skip(?:ping)?"
-    r"|drop(?:ping|ped)?|scrap|ditched|cancell?ed|(?:done|enough) with|(?:mov|switch)\w{2,3} off)\b(.+)"
+    r"|drop(?:ping|ped)?|scrap|rip out|ditched|cancell?ed|(?:done|enough) with|(?:mov|switch|migrat)\w{1,3} off)\b(.+)"
     rf"|(?:不再(?!适用)|不[用要必]再?|{CHINESE_DONT}再?|取消|去掉|停[止用]|关闭|不(?=[填发订写加带找走放买].+了$))(.{{2,}}?)了?$"
     r"|(.{2,}?)(?:就?(?:不用|不要|别)再?[加发写带用]?了|取消|作废|不再适用|[停关省][了掉用]|下线了|.[腻够]了)"
 )

@@ -74,6 +74,11 @@ class Change:
         self._scope = re.sub(r"\d", "", shared(scopes, self._said))
         self.topics = Saying(f"{said} {agreed}").topics | terms(self._text)
 
+    @property
+    def things_given_up(self) -> list[str]:
+        heads = map(given_up.head_of, self._given_up)
+        return [head for head in heads if lacking(head, self._wanted)]
+
     def ends(self, old: Saying) -> bool:
         order = _order(_comparable(old.text))
         # A page may have put words in the agent's mouth, and those would not be the owner's.
@@ -107,7 +112,8 @@ class Change:
         if unknown and not (is_a_choice or size(value) > 1):
             return self._is_about(order, value, _MOST)
         is_a_name = is_a_choice and all(terms(value).isdisjoint(group) for group in RIVALS)
-        is_distinct = (is_a_name or size(value) >= 2) and not unknown
+        is_a_program = any(terms(value) & group for group in RIVAL_PROGRAMS)
+        is_distinct = (is_a_name or is_a_program or size(value) >= 2) and not unknown
         return self._is_about(order, value, _NO_WORD if is_distinct else _ONE_WORD)
 
     def _gives_up_an_amount(self, number: str, unit: str, order: _Order) -> bool:
