@@ -22,6 +22,9 @@ def run(command, **how):
 @pytest.mark.parametrize(
     "calls",
     [
+        ["packq build", "pubq upload a.zip --dry-run", "pubq upload a.zip"],
+        ["./bin/keys.sh --all", "ansible-playbook users.yml --check", "ansible-playbook users.yml"],
+        ["./bin/keys.sh --all", "ansible web -m ping"],
         ["shipit staging", "./bin/smoke.sh --all", "shipit production"],
         ["kubectl scale deploy/w --replicas=0", "dbup -c db.ini", "kubectl scale deploy/w --replicas=3"],
         ["salesq export | sort -rn | head -10 > out/top.txt", "sendlist --file out/top.txt"],

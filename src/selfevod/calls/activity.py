@@ -49,10 +49,8 @@ _NOTABLE_ACTIONS = frozenset(
 RUN_SCRIPTS = names("npm pnpm yarn bun")  # those of package.json
 _SET_A_VERSION = names("npm pnpm yarn poetry uv hatch")
 _SCRIPT_NAMES_EVERYONE_KNOWS = names("build dev start install clean all")
-_ASKS_FOR_HELP = names(
-    "--help --version -version --dry-run --dryrun --dry-run=client --dry-run=server --simulate --noop "
-    "-WhatIf /?"
-)
+_ASKS_FOR_HELP = names("--help --version -version /?")
+_REHEARSES = names("--dry-run --dryrun --dry-run=client --dry-run=server --simulate --noop -WhatIf")
 _SIZES = names("free df du ls")  # whose `-h` is for "human-readable"
 HOUSEKEEPING = names("chmod chown cp mv rm mkdir touch ln kill pkill git xattr")
 _ONLY_WRITE = names("set-content add-content out-file apply_patch patch")
@@ -85,9 +83,17 @@ def asks_for_help(command: Command) -> bool:
         or (words := command.own_args) in (["-V"], ["-v"])
         or (words[len(command.action.split()) - 1 :] == ["-h"] and command.program not in _SIZES)
         or (command.program in ("bash", "sh", "zsh") and "-n" in command.args[:1])
+        or (command.program == "node" and "--check" in command.args)
+        or rehearses(command)
+    )
+
+
+def rehearses(command: Command) -> bool:
+    return (
+        not _REHEARSES.isdisjoint(command.args)
         or (command.is_one_of(("make", "git push", "git clean")) and "-n" in command.args)
         or (command.program == "rsync" and any(map(_SHORT_DRY_RUN.regex.fullmatch, command.args)))
-        or (command.program in ("node", "ansible-playbook") and "--check" in command.args)
+        or (command.program == "ansible-playbook" and "--check" in command.args)
     )
 
 

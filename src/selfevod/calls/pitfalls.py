@@ -8,6 +8,7 @@ IN_THE_LINE = {
     "loop-into-pipe": Pattern(
         r"(?:^|[;\n] {0,20})foreach ?\([^{]{1,400}\{(?>(?:[^{}]|\{(?>(?:[^{}]|\{[^{}]*+\})*)\})*)\}\s{0,9}\|", "foreach"
     ),
+    "input-redirection": Pattern(r"\s< ", " < "),
     "variable-before-colon": Pattern(r"\$[a-z]\w{0,40}:(?![\w:{?$])", "$"),
     "bare-parentheses": Pattern(r"(?:^|\s)[\w.:-]{1,80}[/\\][\w./\\-]{0,200}(?<=[/\\])\(\w", "/(|\\("),
     "expanded-pipeline-variable": Pattern(
@@ -15,7 +16,7 @@ IN_THE_LINE = {
     ),
     "path-variable": Pattern(r"(?:^|[;&\n] {0,20}|\bdo |\blocal )path=|\bfor path in\b|\bread (?:-r )?path\b", "path", 0),
 }  # fmt: skip
-_ONLY_OUTSIDE_QUOTES = ("bare-parentheses", "path-variable")
+_ONLY_OUTSIDE_QUOTES = ("bare-parentheses", "input-redirection", "path-variable")
 
 
 def pitfalls_in(line: str) -> tuple[str, ...]:

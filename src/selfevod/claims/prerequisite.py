@@ -64,7 +64,7 @@ _OPENING = re.compile(r"(?<![<\w])[^\W\d](?:[^\W\d]|[ .](?=[^\W\d])){3,60}")
 _NOT_A_REFUSAL = ("timed out", "resolve", "ENOTFOUND", "EAI_AGAIN", "超时")
 # Any failure of that program would fit the lesson. One that gave an order may have no word left.
 _SAYS_ONLY_THAT_IT_FAILED = re.compile(
-    r"(?i)\W*|error|fatal|错误|[\s=]*(?:Tests: +)?\d+ (?:failed|failing).*|FAILED|FAIL +\S+(?: \[ \S+ \])?|(?:\W?\w+\W? )?(?:build|command) fail\w+(?: in [\d.]+\w*.{0,9}| with (?:an exception|exit code \d+|errors?))?"
+    r"(?i)\W*|error|fatal|错误|[\s=]*(?:Tests: +)?\d+ (?:failed|failing).*|FAILED|FAIL +\S+(?: \[ \S+ \]| \[build failed\])?|(?:\W?\w+\W? )?(?:build|command) fail\w+(?: in [\d.]+\w*.{0,9}| with (?:an exception|exit code \d+|errors?))?"
     r"|make\S*: \*\*\* .* Error \d+|npm \S+ Lifecycle script .*|(?:构建|编译|执行|命令执行)?失败"
 )
 _END_OF_OPTIONS = "--"

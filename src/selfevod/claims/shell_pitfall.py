@@ -26,6 +26,7 @@ _PARSE, _LOST = ("powershell-syntax",), ("command-not-found",)
 _PITFALLS = {
     "expanded-pipeline-variable": Pitfall("powershell", (*_PARSE, *_LOST)),
     "loop-into-pipe": Pitfall("powershell", _PARSE),
+    "input-redirection": Pitfall("powershell", _PARSE),
     "variable-before-colon": Pitfall("powershell", _PARSE),
     "escaped-quote": Pitfall("powershell", _PARSE),
     "bare-parentheses": Pitfall("powershell", _LOST),

@@ -25,6 +25,7 @@ SOURCE_FILE = re.compile(
 )
 _NOTES = re.compile(r"memory/|\.learnings/|(?:^|/)(?!README|CHANGELOG)[A-Z]{4,12}\.md$")
 _VERSION_LINE = Pattern(r"version\w{0,8}[ :=\"']{1,6}v?\d{1,9}\.\d", "version")
+_DRY_RUN = "dry-run"  # in its name, to tell it from the step that it comes before
 _TRIMS = names("head tail select-object out-null")
 _OUTPUT_OF_A_WHOLE = Pattern(r"[;\n] *(?:\}|done) *>>? *([^\s;&|]{1,300})", ">")
 _MAKES_A_FILE = names("> >> -o --out --output --outfile -O --output-file")
@@ -170,10 +171,14 @@ def _of_pipeline(
     if lead.is_an_expression:
         yield Move(SCRIPT, SCRIPT, Role.AID, False, [])
         return
-    if does == activity.WAIT or activity.asks_for_help(lead) or (lead.is_incidental and not made):
+    if does == activity.WAIT or (lead.is_incidental and not made):
         return
     text = whole or " | ".join(map(of_command, typed))
     text = " && ".join([*shell_state.needed_by(text, set_up, cwd), text])
+    if activity.asks_for_help(lead):
+        if activity.rehearses(lead):  # a route without its dry run would teach a shortcut
+            yield Move(f"{name} {_DRY_RUN}", text, Role.AID, False, [])
+        return
     move = Move(name, text, Role.ACT, False, list(filter(None, values)), made)
     pairs = itertools.pairwise(["", *lead.args])
     operands = (unquote(word) for before, word in pairs if before[:1] != "-")
