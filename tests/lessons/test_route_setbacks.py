@@ -211,3 +211,18 @@ def test_it_gives_way_when_two_sessions_answer_its_request_another_way(home):
 )
 def test_another_job_a_part_of_it_or_a_request_for_any_job_does_not_replace_it(home, sessions):
     assert any("mkreport" in route[0] for route in routes(home, *sessions))
+
+
+@pytest.mark.parametrize(
+    ("calls", "told"),
+    [
+        (["rm yarn.lock", "pnpm install"], 0),
+        (["pnpm import", ("git commit -am pnpm", " delete mode 100644 yarn.lock")], 0),
+        (["rm yarn.lock", "yarn install"], 1),
+        (["rm package-lock.json", "pnpm install"], 1),
+        (["rm yarn.lock"], 1),
+    ],
+)
+def test_it_is_retired_when_the_project_leaves_its_package_manager(home, calls, told):
+    run = task("Refresh the catalogue", "yarn run catalogue:pull", "./bin/push.sh --all")
+    assert len(routes(home, run, run, chore(*calls))) == told

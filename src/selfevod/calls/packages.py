@@ -9,6 +9,10 @@ _MANAGERS = names("apt apt-get dnf yum zypper apk brew port winget choco scoop s
 _ALSO_OF_A_PROJECT = ("cargo", "go", "gem")  # whose `add` and `remove` change only its list
 _ANY_MANAGER = {*_MANAGERS, *_ALSO_OF_A_PROJECT, *activity.RUN_SCRIPTS, "uv"}
 _ONLY_REHEARSE = names("--dry-run --simulate --download-only --print-uris")
+BY_LOCK_FILE = {
+    "package-lock.json": "npm", "yarn.lock": "yarn", "pnpm-lock.yaml": "pnpm", "bun.lock": "bun",
+    "poetry.lock": "poetry", "Pipfile.lock": "pipenv", "uv.lock": "uv",
+}  # fmt: skip
 _UNINSTALLS = names("uninstall remove purge rm del erase")
 _FOR_EVERYONE = names("-g --global global")
 _PACKAGE = re.compile(r"[a-z][\w.+-]{0,40}")

@@ -37,9 +37,10 @@ def removals(task: Task) -> list[Use]:
     for call in task.calls:
         if call.outcome is Outcome.OK and not call.is_on_a_node:
             changes.follow(call)
+    gone = changes.gone | changes.managers_left
     return [
         Use(time, Invocation(stored_as(name), Result.WORKED))
-        for stored_as, found in ((removal_of, changes.gone), (renewal_of, changes.restored))
+        for stored_as, found in ((removal_of, gone), (renewal_of, changes.restored))
         for name, time in found.items()
         if impersonal(masking.masked_field("", name)) == name
     ]
@@ -49,6 +50,8 @@ class _Changes:
     def __init__(self, cwd: str) -> None:
         self.gone: dict[str, float] = {}  # with the time
         self.restored: dict[str, float] = {}  # which an earlier task may have removed
+        self._unlocked: dict[str, float] = {}  # package managers whose lock file was removed
+        self._managers: set[str] = set()  # those that were run
         self._cwd, self._from_home = cwd, without_home(cwd)  # a path may start with either
 
     def follow(self, call: Call) -> None:
@@ -61,9 +64,24 @@ class _Changes:
                 continue
             if self.gone:
                 self._put_back(command, folder)
-            self._note(self.gone, _removed_by(command, call.output), command, folder, call.time)
+            removed = _removed_by(command, call.output)
+            self._note(self.gone, removed, command, folder, call.time)
             self._note(self.restored, _restored_by(command), command, folder, call.time)
             self.gone |= dict.fromkeys(packages.uninstalled_by(command), call.time)
+            self._follow_managers(command, removed, call.time)
+
+    def _follow_managers(self, command: Command, removed: list[str], time: float) -> None:
+        """A project has left a package manager if its lock file goes and another is run."""
+        for name in map(base_name, removed):
+            if name in packages.BY_LOCK_FILE:
+                self._unlocked[packages.BY_LOCK_FILE[name]] = time
+        if command.program in packages.BY_LOCK_FILE.values():
+            self._managers.add(command.program)
+
+    @property
+    def managers_left(self) -> dict[str, float]:
+        left = self._unlocked.items() if self._managers else ()
+        return {name: time for name, time in left if name not in self._managers}
 
     def _note(
         self, found: dict[str, float], paths: list[str], command: Command, folder: str, time: float
