@@ -15,6 +15,7 @@ CHANGED = [
     # Another amount, or a rival.
     ("缩进一律四个空格", "缩进改2", "好的，之后用2个空格。"),
     ("Always leave 15 min between my meetings.", "gap between meetings 5", "The buffer is now 5 minutes."),
+    ("Always do maintenance between 2 and 5 UTC.", "2-5 UTC is their lunchtime, make it 15-17", "The window is now 15-17 UTC."),
     ("Always install with yarn.", "we switched to bun", "Noted, I'll run bun install."),
     # A ban is lifted.
     ("Never schedule anything on Fridays.", "fridays are open again", "Great, I'll schedule on Fridays."),

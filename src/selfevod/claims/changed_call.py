@@ -22,6 +22,7 @@ from selfevod.claims.fix import Form, Remedy
 from selfevod.claims.paths import paths_of
 from selfevod.model.episode import ENVIRONMENT, Attempt, Episode, Invocation, Sort, Trait
 from selfevod.model.signal import Failure
+from selfevod.text.codes import MASK
 
 # Each is also a phrase.
 FIRST, ADD, DROP, INSTEAD = "first", "add", "drop", "instead"
@@ -161,6 +162,8 @@ def with_a_word_added(
     use = " ".join(words) if len(words) == 2 or (words and "=" in words[0]) else new[0].name
     has_a_value = any(after.shape for after in new_after({use}, failed, call))
     lacks_its_value = has_a_value or use.endswith(("<text>", "<value>"))
+    # What only looked like a password is not one that the agent could supply.
+    lacks_its_value |= use.endswith(MASK) and cause.name != "unauthorized"
     return None if lacks_its_value else (ADD, Remedy(use, form, call, attempt))
 
 

@@ -20,7 +20,12 @@ from selfevod.detectors.dictation import (
     is_only_a_text,
     may_be_for_another,
 )
-from selfevod.detectors.earnest import is_in_earnest, is_work_on_a_text, may_be_unmeant
+from selfevod.detectors.earnest import (
+    is_in_earnest,
+    is_met_as_a_joke,
+    is_work_on_a_text,
+    may_be_unmeant,
+)
 from selfevod.detectors.mood import FROM_NOW_ON
 from selfevod.model.signal import Kind, Scope, Signal
 from selfevod.model.task import Outcome, Task, identity
@@ -156,6 +161,7 @@ def _order(
     is_doubtful = (
         may_be_for_another(order.words, task, cues, was_acknowledged)
         or _is_a_scripts_brief(task, words, heard, cues)
+        or is_met_as_a_joke(order.words, task, cues)
         or (not was_acknowledged and may_be_unmeant(order.words, words, task, cues))
     )
     return orders.Order(order.words, False) if is_doubtful else order

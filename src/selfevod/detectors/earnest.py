@@ -12,7 +12,7 @@ from selfevod.detectors import form, orders, speech
 from selfevod.detectors.cue_tables import Cues, plain
 from selfevod.detectors.dictation import SPEAKS_FOR_ITSELF, YIELDS
 from selfevod.model.task import Task
-from selfevod.text.words import is_chinese
+from selfevod.text.words import is_chinese, terms
 
 _OPENING = 200  # characters of an answer
 _CLOSING = 70  # likewise
@@ -30,6 +30,11 @@ _SAYS_WHEN = re.compile(
 )
 _GUARDS = re.compile(r"\b(?:before|when|ask|confirm|instead of|rather than)\b|[前先时]|确认")
 _FOR_GOOD = re.compile(r"\b(?:permanent|for good|ongoing|forever)|长期|永久")
+# A text that is passed on often ends in a question of the owner's, with or without its mark.
+_ASKS_ABOUT_IT = re.compile(
+    r"(?:whats?|hows?|why|(?:do|should|can) (?:i|we)|(?:is|does) (?:it|that|this))\b(?!.*\b(?:always|never)\b)"
+)
+_LAUGHS = re.compile(r"[😂🤣]")
 _NAMES_A_LANGUAGE = re.compile(
     r"[中英日韩法德俄西汉][文语]|\b(?:chinese|mandarin|english|japanese|korean|russian)\b"
 )
@@ -61,8 +66,17 @@ def may_be_unmeant(order: str, words: str, task: Task, cues: Cues) -> bool:
     if _mocks(order, words, answer, cues) or _destroys(order, answer, cues):
         return True
     is_a_notice = cues.find("is-a-notice", "".join(words.partition(order)[:2]))
+    is_asked_about = _ASKS_ABOUT_IT.match(plain(speech.sentences(words)[-1]))
     is_news = cues.find_plain("agent-sympathises", answer)
-    return not undertakes and bool(is_a_notice or is_news or _is_translated(order, answer, cues))
+    is_anothers = is_a_notice or is_asked_about or is_news
+    return not undertakes and bool(is_anothers or _is_translated(order, answer, cues))
+
+
+def is_met_as_a_joke(order: str, task: Task, cues: Cues) -> bool:
+    """The agent laughs, and says nothing back of it."""
+    is_said_back = not terms(order).isdisjoint(terms(task.answer[:_OPENING]))
+    laughs = _LAUGHS.search(task.answer[:_CLAUSE])
+    return bool(laughs) and not (is_said_back or cues.find("names-the-future", order))
 
 
 def is_work_on_a_text(words: str, task: Task, cues: Cues) -> bool:

@@ -33,6 +33,7 @@ _SUMS_UP = re.compile(
     r"(?:^|(?<=，))([^，。以别不把像这那]{4,20})[这那][种类些](?=[^，。]{0,4}(?:以后|今后))"
 )
 _PRONOUN = re.compile(r"\b(?:it|them|they|(?<=for )their)\b|它(?<!其它)")
+_A_SECOND_VERB = re.compile(r"(?:, \w{2,12}){0,3},? (?:or|and) \w{2,12}(?= (?:it|them)\b)")
 _ITSELF = terms("ill wont next future go ahead")
 # "I'll always ask first" does not say before what.
 _FIRST_OF_NOTHING = re.compile(
@@ -55,7 +56,7 @@ _SAYS_NOTHING = terms(
 )
 _EMPTY_CHINESE = re.compile(
     r"[弄搞看写记算说发出犯]?[错岔混漏]|注意|小心|仔细|认真|忘记?|保证|一定|肯定|不会|尽量|改进|努力|好好"
-    r"|问题|情况|类似|发生|[再会犯点些改说问想弄做不别这那得]"
+    r"|问题|情况|检查|时候|类似|发生|[再会犯点些改说问想弄做不别这那得]"
 )
 _MAKE_UP = re.compile(r"\bmak(?:e|ing) (?:\w{2,12} )?up\b")  # two words that mean nothing apart
 _FILLERS = re.compile(r"\b(?:u[mh]+|erm?|you know|i mean,|sort of like)\b|[嗯呃]|就是说|那个啥|…$")
@@ -76,6 +77,7 @@ def points_outside(sentence: str) -> bool:
     text = _SO_MUCH.sub("太", _NAMED_ONE.sub("the", _SUMS_UP.sub(r"\1", text)))
     if text.startswith("never "):  # then "again" only adds weight
         text = text.removesuffix(" again")
+    text = _A_SECOND_VERB.sub("", text)
     pronoun = _PRONOUN.search(text)
     # "When you finish a report, send it to me" names what it means first.
     return bool(

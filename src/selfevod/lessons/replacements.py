@@ -126,11 +126,13 @@ class Change:
 
     def _has_another_amount(self, order: _Order) -> bool:
         was, now = amounts_in(order.text), amounts_in(self._wanted)
-        if len(was) != 1 or not now or any(map(amounts_in, self._given_up)):
+        numbers = dict(was).keys()
+        if not (was and now) or numbers & dict(now) or any(map(amounts_in, self._given_up)):
             return False
+        if was[1:]:  # a range or a list, which the owner has to have said back
+            is_said_back = numbers <= dict(amounts_in(self._said)).keys()
+            return is_said_back and self._is_about(order, " ".join(numbers), _ONE_WORD)
         ((number, unit),) = was
-        if any(other == number for other, _ in now):
-            return False
         units = {other for _, other in now}
         if unit and unit in units:
             return self._is_about(order, f"{number} {unit}", _A_THIRD)
