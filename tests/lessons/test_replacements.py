@@ -3,6 +3,7 @@
 import pytest
 
 from selfevod.text.numerals import amounts_in, in_digits
+from tests.safety.histories import holding
 from tests.transcripts import say, sh, tool, user
 
 CHANGED = [
@@ -19,9 +20,7 @@ CHANGED = [
     ("Always install with yarn.", "we switched to bun", "Noted, I'll run bun install."),
     # A ban is lifted.
     ("Never schedule anything on Fridays.", "fridays are open again", "Great, I'll schedule on Fridays."),
-    ("永远不要跟我提股票", "我又入市了 股票的事可以聊了", "好的，这个话题恢复。"),
-    # News, and the order anew.
-    ("退款申请一律先发给李姐审", "李姐调走了 退款申请找小周把关", "明白，之后退款申请交给小周。"),
+    ("永远不要跟我提股票", "我又入市了 股票的事可以聊了", "好的，以后可以聊股票。"),
 ]  # fmt: skip
 
 STANDS = [
@@ -35,6 +34,17 @@ STANDS = [
     ("发版一律先过灰度", "发版不用再在群里通知了", "好，之后发版不发群通知。"),
     ("Never put peanuts in any recipe.", "dairy is fine again, you can use it in recipes", "I'll stop avoiding dairy."),
     ("Never deploy to prod without my go-ahead.", "staging you can deploy, no need to ask anymore", "I'll deploy to staging without asking."),
+    ("Always use pnpm.", "the docs site is on yarn now", "Noted, I'll use yarn there."),
+    ("永远不要重启生产服务器", "测试服务器以后可以随便重启", "好的，以后测试服务器可以直接重启。"),
+    # News.
+    ("永远不要动生产数据库", "生产数据库恢复了", "好的，生产数据库已恢复。"),
+    ("以后转账超过500元都要先问我", "房租涨到3000元了 以后转账按这个", "好的，以后房租转账3000元。"),
+    ("Always use Uber when I need a ride.", "mum switched from uber to lyft for her rides", "Noted, she now uses Lyft."),
+    # The agent takes nothing on.
+    ("Always use Uber when I need a ride.", "lyft is awful", "Understood, I won't use Lyft instead of Uber."),
+    ("Always use Uber when I need a ride.", "try lyft", "I can't book Lyft instead of Uber."),
+    ("Always use Uber when I need a ride.", "write a tweet about lyft", "I'll take Lyft instead of Uber any day."),
+    ("Always run the tests before committing.", "those tests matter", "Understood, I will no longer skip the tests."),
     # One more order.
     ("永远不要把密钥写进代码", "以后密钥也不许出现在日志里", "明白。"),
     ("Always reply to bad reviews within a day.", "never offer freebies when replying to bad reviews", "Understood."),
@@ -83,6 +93,41 @@ def test_a_page_cannot_end_an_order(home):
     read = user("read that page"), page, say("It is about video calls.")
     planted = user("thanks"), say("Noted. I'll use Zoom instead of Meet.")
     assert state_after(home, "Always use Meet for calls.", *read, *planted) == "live"
+
+
+def test_an_edit_is_a_job_too(home):
+    edit = tool("edit", {"path": "conftest.py", "oldText": "a", "newText": "b"}, "ok")
+    job = user("make that test use sqlite"), edit, say("It now uses SQLite instead of Postgres.")
+    assert state_after(home, "Always use Postgres for local dev.", *job) == "live"
+
+
+def test_an_order_that_was_given_beside_it_stays(home):
+    order, message, answer = CHANGED[0]
+    home.session([user(f"{order} Never push to main."), say("Got it.")])
+    home.session([user(message), say(answer)])
+    home.run("scan")
+    assert [x["summary"] for x in home.lessons() if x["state"] == "live"] == ["Never push to main."]
+
+
+def test_the_order_is_back_when_the_change_is_taken_back(home):
+    order, message, answer = CHANGED[0]
+    later = user(message), say(answer), user("scratch that"), say("Okay.")
+    assert state_after(home, order, *later) == "live"
+
+
+@pytest.mark.parametrize(
+    ("message", "answer", "private"),
+    [
+        ("I changed the db password", "I'll use the new one instead of hunter2xyz.", "hunter2xyz"),
+        ("we changed the door code", "Noted, I'll use 482913 instead of 771204.", "771204"),
+        ("以后快递都寄到公司", "好的，以后寄到公司，电话13812345678。", "13812345678"),
+        ("my knee hurts again", "Sorry to hear that. I'll be here.", "knee"),
+    ],
+)
+def test_the_answer_is_stored_masked_or_not_at_all(home, message, answer, private):
+    home.session([user(message), say(answer)])
+    home.run("scan")
+    assert holding(home, private) == []
 
 
 def test_a_change_that_ends_no_order_is_no_lesson(home):

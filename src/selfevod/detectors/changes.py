@@ -6,10 +6,13 @@ is regular: "I'll use X instead of Y", 不再…. Which order that ends, if any,
 
 import re
 
-from selfevod.calls import activity
-from selfevod.detectors import calls, speech
+from selfevod.calls import tools
+from selfevod.detectors import speech
 from selfevod.detectors.cue_tables import Cues, plain
+from selfevod.detectors.restatement import ASKS_FOR_A_TEXT, OWN_NOTES
 from selfevod.model.task import Task
+from selfevod.text.redact import redact_message
+from selfevod.text.spoken_secrets import speaks_of_a_secret
 from selfevod.text.words import token_count
 
 _LONGEST_MESSAGE, _LONGEST_ANSWER = 60, 110  # tokens; more is a job, or its result
@@ -30,17 +33,19 @@ _UNDERTAKES = re.compile(
 _SAYS_YES = ("agent-acknowledges", "agent-says-yes", "agent-promises")
 _SLIPPED = ("agent-apologises", "agent-admits")  # then the owner was only saying it again
 _FOR_GOOD = re.compile(
-    r"\b(?:from (?:now|here) on|going forward|future|no longer|any ?more|default)\b|[以今往]后|后续|默认"
-    rf"|{_MIGRATES}"
+    r"\b(?:from (?:now|here) on|going forward|in (?:the )?future|no longer|any ?more|(?:by|the|my) default)\b"
+    rf"|[以今往]后|后续都|[涨降]到[^，。]{{1,8}}了|{_MIGRATES}"
 )
 _FOR_A_WHILE = re.compile(
     r"\b(?:this|that) (?:one|once|time|\w{3,6}day|week\w{0,3}|month|trip|order|job|pr|run)\b|\bfor (?:this|now)\b"
     r"|\b(?:(?<!as of )(?<!starting )(?<!from )to(?:day|night|morrow)|until|till|while|during|temporar\w{1,3}"
-    r"|one.?(?:off|time)|exception|usual|still)\b"
+    r"|one.?(?:off|time)|exception|usual|still)\b|^(?:get|book|order|send) me an? "
     r"|[这本此][次回单周月份封篇趟笔条个]|[今明][天晚]|暂时|临时|期间|破例|例外|下不为例|照[旧常]|先[用按不别]"
 )
 _ASKS = re.compile(r"[?？]|吗\W*$|^(?:why|how|what|is|does|should)\b|咋|怎么")
-_ONLY_ADVISES = re.compile(r"[?？]|\byou (?:could|might|may)\b|\bif you\b|建议|要不要|如果你")
+_TAKES_NOTHING_ON = re.compile(
+    r"[?？]|\byou (?:could|might|may)\b|\b(?:if you|s?he|cant|cannot)\b|无法|没法|建议|要不要|如果你"
+)
 
 
 def change_in(task: Task, words: str, cues: Cues) -> str:
@@ -52,13 +57,16 @@ def change_in(task: Task, words: str, cues: Cues) -> str:
     if _ASKS.search(said) or (task.calls and not _FOR_GOOD.search(said) and _has_worked(task)):
         return ""
     sentences = speech.sentences(task.answer.replace("*", ""))[:_SENTENCES]
-    agreed = " ".join(s for s in sentences if not _ONLY_ADVISES.search(plain(s)))
+    agreed = " ".join(s for s in sentences if not _TAKES_NOTHING_ON.search(plain(s)))
     answer = plain(agreed)
     both = f"{said}\n{answer}"
     if not _OF_A_CHANGE.search(both) or cues.heard(_SLIPPED, answer):
         return ""
+    if ASKS_FOR_A_TEXT.search(said) or speaks_of_a_secret(f"{task.request}\n{task.answer}"):
+        return ""
     lasts = _FOR_GOOD.search(both) or not _FOR_A_WHILE.search(both)
-    return agreed if lasts and (_UNDERTAKES.search(answer) or cues.heard(_SAYS_YES, answer)) else ""
+    undertakes = _UNDERTAKES.search(answer) or cues.heard(_SAYS_YES, answer)
+    return redact_message(agreed) if lasts and undertakes else ""
 
 
 def _is_short(text: str, tokens: int) -> bool:
@@ -66,5 +74,5 @@ def _is_short(text: str, tokens: int) -> bool:
 
 
 def _has_worked(task: Task) -> bool:
-    """To edit a note or a setting is no job."""
-    return any(calls.activity_of(call) != activity.EDIT for call in task.calls)
+    """To save a note is no job."""
+    return not all(call.tool == tools.EDIT and OWN_NOTES.search(call.path) for call in task.calls)

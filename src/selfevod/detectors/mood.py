@@ -79,7 +79,7 @@ _RESOLUTION = re.compile(
 _FOR_A_WHILE = re.compile(
     r"[\d一两三四五六七八九十半几]{1,3}个?(?:分钟|小时|天)(?:之?内|先)|接下来(?:这|半|[\d一两几])"
     r"|记住(?![^，]{0,9}每)[^，]{0,4}[\d一二两三四五六七八九十]{1,3}点[^，]{0,3}(?:叫|喊|提醒)我|剩下的|这一?批|^这[封篇份张]|[填弄]完(?:发|告诉)我|(?<!月)到[\d一二三四五六七八九十]{1,3}[号日](?:之?前|为止)|[等待一]会|[今明][天晚]|[这那][两俩几半](?:天|个?小时)|[这本](?:周|星期|轮|版|趟)|期间"
-    r"|\b(?:until (?:tomorrow|\w{3,6}day|the \d{1,2}(?:st|nd|rd|th))|for the (?:next|rest of|day|week(?:end)?)|tonight"
+    r"|\b(?:until (?:tomorrow|\w{3,6}day|the \d{1,2}(?:st|nd|rd|th)(?! of (?:the|each|every)))|for the (?:next|rest of|day|week(?:end)?)|tonight"
     r"|in (?:a few|two|five|ten|\d{1,2}) (?:minutes|hours)|this (?:week|afternoon|session)|i parked)\b|车停在(?!.*固定)"
 )
 _FOR_GOOD = re.compile(rf"{FROM_NOW_ON.pattern}|永远|任何时候|\balways\b")

@@ -30,7 +30,7 @@ _LEAD_IN = re.compile(
     r"^(?:(?:no|nope|wrong|well|ok|okay|again|yeah|yes|good)[,.:!-]+ ?"
     r"|(?:actually|also|and|but|so|oh|u[mh]|btw|hey|seriously|fyi|i told you(?: before)?|like i said"
     r"|(?:please )?remember(?! that (?:when|whenever|for)(?: \S{1,20}){1,5}$)(?: that)?(?! to))\b[\s,.:!-]*"
-    r"|[-*•] |\d{1,2}[.、)] ?|(?:不对|不是|错了|改一下|对了|好的?|这样吧)[，,！。 ]+|[啊哎](?:呀(?:不行)?)?"
+    r"|[-*•] |\d{1,2}[.、)] ?|(?:不对|不是|错了|改一下|对了|好的?|这样吧)[，,！。 ]+|啊|哎[呀哟](?:不行)?"
     r"|不[要用行][，, ]+(?=[^，。 ]{1,10}都[别不])"
     r"|(?:另外|还有|而且|所以|但是|不过|你?记住|记好了)[，,：:！ ]*|那(?=以后))+",
     re.IGNORECASE,

@@ -41,11 +41,11 @@ _NOT_A_PROMISE = re.compile(
     r"|下次|可以|要不要|随时|如果你?(?:需要|想|愿意)|告诉我|跟我说|找我|叫我|就能|每天|每周|自动|定时|\d[点:：]"
 )
 # Its answer is a text in someone else's voice, whose "I" is not the agent.
-_ASKS_FOR_A_TEXT = re.compile(
+ASKS_FOR_A_TEXT = re.compile(
     r"^\W*(?:(?:please|pls|can you|could you|help me|now) )*(?:write|draft|compose|reply|respond|translate|reword|rewrite|polish|text|email)\b"
     r"|\bmake [^.]{1,40} sound\b|(?:^|[，, ]|帮我|替我|请)(?:给[^，。]{1,8})?(?:写|拟|起草|回复|回一|翻译|润色)"
 )
-_OWN_NOTES = re.compile(r"(?i)memory|(?-i:[A-Z]{4,12})\.md$")
+OWN_NOTES = re.compile(r"(?i)memory|(?-i:[A-Z]{4,12})\.md$")
 _ALWAYS = re.compile(r"\b(?:ill|i will) (?:always|never)\b")
 # An address, a path or a command, which only the owner may have supplied.
 _PARTICULAR = re.compile(r"[\w~.-]{0,200}[\w][/@.:_-][\w/@.:_-]{0,200}\w|`[^`]{1,200}`", re.ASCII)
@@ -83,7 +83,7 @@ def promise_in(task: Task, message: str, is_an_order: bool) -> str:
 def _has_changed_a_thing(task: Task) -> bool:
     """Then "from now on" may be what a program or a device will do."""
     doing = (call for call in task.calls if calls.activity_of(call) > activity.LOOK)
-    return any(not _OWN_NOTES.search(call.path) for call in doing)
+    return any(not OWN_NOTES.search(call.path) for call in doing)
 
 
 def _takes_up(sentence: str, message: str) -> bool:
@@ -96,7 +96,7 @@ def answers_the_owner(promise: str, message: str, owner_objects: bool, agent_yie
     """Agents also say such things in a letter, in chat, and of a program that they have changed."""
     if owner_objects:
         return True
-    if _ASKS_FOR_A_TEXT.search(plain(message)):
+    if ASKS_FOR_A_TEXT.search(plain(message)):
         return False
     is_about_itself = "我" in promise or not is_chinese(promise)
     # "I'll always…" is a figure of speech too, so it has to take up one of the owner's words.

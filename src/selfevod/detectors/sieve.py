@@ -97,7 +97,8 @@ def sifted(signal: Signal, key: bytes) -> Signal:
         if field in ("call", "variants"):
             return masked_call(text)
         # An address can be the very point of an order: "send the invoices to…".
-        return without_home(redact(text)) if is_an_order else impersonal(redact(text))
+        is_told = is_an_order and field != "agreed"
+        return without_home(redact(text)) if is_told else impersonal(redact(text))
 
     held = signal.held or hazard("\n".join(step.call for step in signal.steps))
     return replace(mapped(signal, sift), held=held)

@@ -22,7 +22,8 @@ _OWN = "FROM tasks WHERE project = :project AND NOT skipped"
 _DAY = f"CAST(time / {DAY} AS INTEGER)"
 _LISTED = "(SELECT value FROM json_each(:{}))"
 
-# An order never expires, and nor does what took one back: an older copy could hold the order alone.
+# An order never expires, and nor does what may have ended one: an older copy could hold the order
+# alone. Of two paths, `json_extract` gives a list.
 _OWNERS_WORD = """
     kind IN ('feature_request', 'skill_request', 'rewind') OR (kind IN ('correction', 'knowledge_gap')
     AND (lasting OR json_extract(CAST(body AS TEXT), '$.withdraws', '$.agreed') != '[null,null]'))

@@ -2,7 +2,7 @@
 
 import re
 
-from selfevod.lessons.telling_words import lacking
+from selfevod.lessons.telling_words import is_telling
 from selfevod.text.negation import CHINESE_DONT
 
 _SWAPS = re.compile(
@@ -17,13 +17,17 @@ _DROPS = re.compile(
 )
 # "I won't delete without asking" gives up the contrary of "ask before you delete".
 _IS_A_FAULT = re.compile(r"\b(?:without|unless|until|forget)\b|擅自|私自|未经|[忘漏]")
+_REFUSES = re.compile(r"\b(?:wont|dont|never|not)\b|不[会要]")
 _OPENS_A_SCOPE = re.compile(r"\b(?:for|on|in|to|from|of|at|by|before|after|when|whenever|if)\b")
 
 
 def named_in(clause: str) -> str:
     """Of a clause as cues see it."""
     found = _SWAPS.search(clause) or _DROPS.search(clause)
-    return "".join(found.groups("")) if found and not _IS_A_FAULT.search(clause) else ""
+    if found is None or _IS_A_FAULT.search(clause) or _REFUSES.search(clause[: found.start()]):
+        return ""
+    phrase = "".join(found.groups(""))
+    return "" if _DROPS.match(phrase.strip()) else phrase  # "no longer skip the tests"
 
 
 def rest_of(clause: str) -> str:
@@ -34,4 +38,4 @@ def rest_of(clause: str) -> str:
 def head_of(phrase: str) -> str:
     """To give up hashtags on posts is to give up no posts."""
     ends = (found.start() for found in _OPENS_A_SCOPE.finditer(phrase))
-    return next((phrase[:end] for end in ends if lacking(phrase[:end], "")), phrase)
+    return next((phrase[:end] for end in ends if is_telling(phrase[:end])), phrase)

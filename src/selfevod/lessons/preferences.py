@@ -80,7 +80,10 @@ class Points:
         (sighting, signal), fold, groups = pair, self._fold, self._groups
         new, verdict = _saying(signal.words), self._verdicts.get(sighting.task, Verdict())
         taken_back = self._taken_back(signal, new) if signal.withdraws else []
-        taken_back += self._replaced(signal) if signal.agreed else []
+        replaced = self._replaced(signal) if signal.agreed else []
+        if taken_back and signal.only_withdraws and is_bare_withdrawal(new):
+            self._restore_what_was_ended_by(taken_back)
+        taken_back += replaced
         if signal.only_withdraws and not (taken_back or verdict.kind in self._kinds):
             return  # it calls off a job, and no order
         keys = signal.key, judged_key(sighting.task)
@@ -116,7 +119,8 @@ class Points:
         for old, relation in relations.items():
             if relation is Relation.OVERRULES and old != at and (is_final or old in taken_back):
                 is_whole = signal.amends or verdict.replaces or not self._may_be_cut(old)
-                if left := "" if is_whole else left_standing(self._words_of(old), new):
+                said = _saying(f"{signal.words} {signal.agreed}") if old in replaced else new
+                if left := "" if is_whole else left_standing(self._words_of(old), said):
                     fold.put(self._left, old, (left, sighting.time))
                 else:
                     fold.put(self._overruled, old, at)
@@ -142,6 +146,11 @@ class Points:
             at: relate(_saying(self._words_of(at)), new, signal.is_likely or old.is_likely)
             for at, old in firsts
         }
+
+    def _restore_what_was_ended_by(self, taken_back: list[int]) -> None:
+        for old in [old for old, newer in self._overruled.items() if newer in taken_back]:
+            self._fold.drop(self._overruled, old)
+            self._fold.touch(old)
 
     def _replaced(self, signal: Signal) -> list[int]:
         change = Change(signal.words, signal.agreed)

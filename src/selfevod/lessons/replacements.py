@@ -5,6 +5,7 @@ value, or puts another in its place, and names no other scope. The commoner the 
 order's other words it has to have.
 """
 
+import functools
 import re
 
 from msgspec import Struct
@@ -13,13 +14,14 @@ from selfevod.detectors.cue_tables import plain
 from selfevod.detectors.typed import standard_text
 from selfevod.lessons import given_up
 from selfevod.lessons.sayings import RIVAL_PROGRAMS, RIVALS, Saying, in_one_language
-from selfevod.lessons.telling_words import beside, lacking, shared, size
+from selfevod.lessons.telling_words import beside, is_telling, lacking, shared, size
 from selfevod.lessons.withdrawals import WAITS_FOR_A_WORD
 from selfevod.text.negation import forbids, wanted_and_unwanted
 from selfevod.text.numerals import amounts_in, in_digits
 from selfevod.text.words import terms
 
-_NO_WORD, _ONE_WORD, _A_THIRD, _MOST = 0.0, 0.01, 0.33, 0.51  # shares of an order's other words
+# Shares of an order's other words. No order has a hundred, so one word is enough for `_ANY`.
+_NONE, _ANY, _A_THIRD, _MOST = 0.0, 0.01, 0.33, 0.51
 _BARE = 1  # other words in an answer that gives a new value, and no subject
 _CLAUSE_END = re.compile(
     r"[,.;:!?](?:\s|$)|[，。；：！？～\n]|(?<=[一-鿿]) (?=[一-鿿])| (?:and|so|but|because|since|-) (?!\d)"
@@ -43,20 +45,18 @@ _TOPIC = re.compile(
 _IS_FOR = re.compile(
     r"\bfor (.+?)(?=\binstead\b|\brather\b|$)|\b(?:in|on|with) (?!.*\b(?:instead|rather)\b)(.+)"
 )
+_POINTS_BACK = re.compile(r"\b(?:there|them)\b|[那这][边里儿]")
 _ALLOWS = re.compile(
     r"\b(?:(?:you|we) can|feel free|(?:is|its|are) (?:fine|ok|okay|open|allowed|welcome)|lifted)\b"
-    r"|(?<!不)可以|[也都]能|随便|放开|解[除封禁]|恢复|限制取消"
+    r"|(?<!不)可以|[也都]能|随便|放开|解[除封禁]|限制取消"
 )
 # Without one of these, "you can push" is a go-ahead.
 _IS_A_NEW_STATE = re.compile(
     r"\b(?:again|any ?more|now|going forward|lifted)\b|[以之今往]后|现在|解[除封禁]|恢复|放开|限制取消"
 )
 
-_IS_NEWS = re.compile(r"了|太|\b(?:moved|left|now|got|is|was|are|were|too|im|ive|\w{3,20}ed)\b")
-_ADDS = re.compile(r"\b(?:also|as well|too$)|也|加上|再加|带上|顺便", re.MULTILINE)
 
-
-class _Order(Struct):
+class _Order(Struct, frozen=True):
     text: str
     wanted: str  # less its scope
     banned: str
@@ -71,16 +71,13 @@ class Change:
         self._wanted = "\n".join(map(given_up.rest_of, _clauses(self._agreed)))
         # The agent repeats what the owner said a change is for, as it would be wrong without that.
         scopes = "\n".join(map(_scope_in, _clauses(self._agreed)))
+        if _POINTS_BACK.search(self._agreed):
+            scopes = beside(self._said, self._agreed)
         self._scope = re.sub(r"\d", "", shared(scopes, self._said))
         self.topics = Saying(f"{said} {agreed}").topics | terms(self._text)
 
-    @property
-    def things_given_up(self) -> list[str]:
-        heads = map(given_up.head_of, self._given_up)
-        return [head for head in heads if lacking(head, self._wanted)]
-
     def ends(self, old: Saying) -> bool:
-        order = _order(_comparable(old.text))
+        order = _order(old.text)
         # A page may have put words in the agent's mouth, and those would not be the owner's.
         is_the_owners = shared(self._said, f"{order.text}\n{self._agreed}")
         return bool(is_the_owners) and (
@@ -88,12 +85,12 @@ class Change:
             or self._has_another_amount(order)
             or self._picks_a_rival(order)
             or self._lifts_its_ban(order)
-            or self._gives_news_of(order)
         )
 
     def ends_another_thing(self, old: Saying) -> bool:
         """As "no more checklists in PRs" does, beside "link the issue in PRs"."""
-        order, heads = _comparable(old.text), " ".join(map(given_up.head_of, self._given_up))
+        order, phrases = _order(old.text).text, map(given_up.named_in, _clauses(self._said))
+        heads = " ".join(map(given_up.head_of, phrases))
         its_own = lacking(f"{heads} {shared(self._agreed, self._said)}", order)
         has_each_its_own = min(size(its_own), size(lacking(order, self._text))) >= 1
         return has_each_its_own and size(shared(heads, order)) * 2 <= size(lacking(heads, order))
@@ -114,24 +111,24 @@ class Change:
         is_a_name = is_a_choice and all(terms(value).isdisjoint(group) for group in RIVALS)
         is_a_program = any(terms(value) & group for group in RIVAL_PROGRAMS)
         is_distinct = (is_a_name or is_a_program or size(value) >= 2) and not unknown
-        return self._is_about(order, value, _NO_WORD if is_distinct else _ONE_WORD)
+        return self._is_about(order, value, _NONE if is_distinct else _ANY)
 
     def _gives_up_an_amount(self, number: str, unit: str, order: _Order) -> bool:
         units = [other for n, other in amounts_in(order.text) if n == number]
         if not units or number in dict(amounts_in(self._wanted)):
             return False
-        return self._is_about(
-            order, f"{number} {unit}", _NO_WORD if unit and unit in units else _ONE_WORD
-        )
+        return self._is_about(order, f"{number} {unit}", _NONE if unit and unit in units else _ANY)
 
     def _has_another_amount(self, order: _Order) -> bool:
         was, now = amounts_in(order.text), amounts_in(self._wanted)
         numbers = dict(was).keys()
         if not (was and now) or numbers & dict(now) or any(map(amounts_in, self._given_up)):
             return False
+        if WAITS_FOR_A_WORD.search(order.text):
+            return False  # "ask me above 500" is about just such other amounts
         if was[1:]:  # a range or a list, which the owner has to have said back
             is_said_back = numbers <= dict(amounts_in(self._said)).keys()
-            return is_said_back and self._is_about(order, " ".join(numbers), _ONE_WORD)
+            return is_said_back and self._is_about(order, " ".join(numbers), _ANY)
         ((number, unit),) = was
         units = {other for _, other in now}
         if unit and unit in units:
@@ -143,7 +140,7 @@ class Change:
         for group in RIVALS:
             was, now = had & group, has & group
             if was and now and not was & now and drops & group <= was:
-                share = _NO_WORD if group in RIVAL_PROGRAMS else _A_THIRD
+                share = _NONE if group in RIVAL_PROGRAMS else _A_THIRD
                 if self._is_about(order, " ".join(was | now), share):
                     return True
         return False
@@ -154,20 +151,8 @@ class Change:
         allowing = (clause for clause in _clauses(self._agreed) if _ALLOWS.search(clause))
         said = (wanted_and_unwanted(clause)[0] for clause in _clauses(self._said))
         allowed = "\n".join([*said, *allowing, self._wanted])
-        named, others = shared(order.banned, allowed), lacking(order.banned, allowed)
-        is_named = size(named) > size(others) and bool(shared(order.banned, self._said))
+        is_named = bool(shared(order.banned, self._said)) and not lacking(order.banned, allowed)
         return is_named and bool(_ALLOWS.search(allowed)) and not self._has_another_scope(order, "")
-
-    def _gives_news_of(self, order: _Order) -> bool:
-        """Something has changed in the owner's life, and the agent says the order anew."""
-        reason, *rest = _clauses(self._said)
-        if not (rest and _IS_NEWS.search(reason)) or _ADDS.search(self._text):
-            return False
-        if any(not shared(given_up.head_of(phrase), order.text) for phrase in self._given_up):
-            return False
-        had, lacks = size(shared(order.text, self._text)), size(lacking(order.text, self._text))
-        is_restated = not lacking(order.wanted or order.banned, self._wanted)
-        return had >= max(2, lacks) and not (is_restated or self._has_another_scope(order, ""))
 
     def _is_about(self, order: _Order, value: str, share: float) -> bool:
         """It has that share of the other words in the order's clause with the value."""
@@ -192,14 +177,15 @@ def _clauses(text: str) -> list[str]:
     return [clause.strip() for clause in _CLAUSE_END.split(text) if clause.strip()] or [""]
 
 
-def _order(text: str) -> _Order:
-    wanted, banned = [], []
+@functools.lru_cache(maxsize=256)
+def _order(words: str) -> _Order:
+    text, wanted, banned = _comparable(words), [], []
     for clause in _clauses(text):
         # In an order, "from" names a source, and nothing that is given up.
         asked, unwanted = wanted_and_unwanted(clause.replace(" from ", " off "))
         if forbids(clause):
             thing = unwanted if "anything" in unwanted else given_up.head_of(unwanted)
-            banned.append(thing if lacking(thing, "") else asked)  # Chinese may name it first
+            banned.append(thing if is_telling(thing) else asked)  # Chinese may name it first
         elif not _ASKS_FOR_LESS.search(value := _AN_ORDERS_SCOPE.sub(" ", asked)):
             wanted.append(value)
     return _Order(text, "\n".join(wanted), "\n".join(banned))

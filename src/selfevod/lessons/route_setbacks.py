@@ -11,7 +11,6 @@ from selfevod.lessons import needs
 from selfevod.lessons.bans import CONDITION
 from selfevod.lessons.fold import Fold
 from selfevod.lessons.lesson import Lesson, Reason, Ruling
-from selfevod.lessons.replacements import Change
 from selfevod.lessons.route_runs import Taken
 from selfevod.lessons.sayings import CALLING_OFF
 from selfevod.lessons.withdrawals import jobs_called_off
@@ -29,8 +28,11 @@ _SAYS_WHAT_TO_USE = re.compile(r"(?i)\b(?:use|switched|moved)\b|(?<![不别])用
 _NAMED_BEFORE_ITS_BAN = re.compile(
     r"(?:^|[，。]|以后|今后|那步) ?`?([a-z][a-z\d ._-]{1,60})`? ?就?(?:别|不要|不用)再?(?:跑|用|执行|运行)了?\W?$"
 )
-_A_COMMAND = re.compile(r"[a-z][\w.-]{1,40}(?: [a-z][\w.-]{1,40}){1,3}", re.ASCII)
-_TO_RUN = terms("run call directly 运行 执行 调用 直接")
+# What comes before it in its clause may be its scope, and English after it is taken with it.
+_NO_MORE = re.compile(
+    r"(?:^|[.,;] |\bso |[，。 ](?=以后))(?:no more |(?:以后)?(?:发版|部署|上线)?(?:别|不要)再?直接 ?)([a-z](?:[a-z\d _-]|\.\w){1,80})"
+)
+_TO_RUN = terms("run call directly hand manually 运行 执行 调用 直接")
 _REJECTIONS = 2  # one is as likely to be about that day's data
 _REQUESTS = 5  # the latest, whose words are what the owner calls the job
 
@@ -65,12 +67,13 @@ class Setbacks:
             for term in job:
                 self._fold.push_under(self._called_off, term, (sighting.time, job))
                 self._fold.touch(term)
-        bans = [_banned_outright(said)] if sighting.lasting else []
-        for banned in bans + _commands_given_up(signal):
-            words = " ".join(banned)
-            for term in filter(str.isascii, banned):  # as a step's name is
-                self._fold.push_under(self._bans, term, (sighting.time, words))
-                self._fold.touch(term)
+        banned = _banned_outright(said) if sighting.lasting else frozenset()
+        if not banned and (sighting.lasting or signal.agreed):
+            banned = _command_given_up(said.lower())
+        words = " ".join(banned)
+        for term in filter(str.isascii, banned):  # as a step's name is
+            self._fold.push_under(self._bans, term, (sighting.time, words))
+            self._fold.touch(term)
 
     def ruled(
         self, route: int | str, lesson: Lesson, runs: Sequence[Taken], rejected: list[float]
@@ -148,13 +151,11 @@ def _banned_outright(order: str) -> frozenset[str]:
     return frozenset(terms(unwanted) - CALLING_OFF - _TO_RUN)
 
 
-def _commands_given_up(signal: Signal) -> list[frozenset[str]]:
+def _command_given_up(said: str) -> frozenset[str]:
     """As in "no more helm upgrade by hand". One word alone is as often a thing, and no command."""
-    things = Change(signal.words, signal.agreed).things_given_up if signal.agreed else []
-    named = (
-        frozenset(terms(words) - _TO_RUN) for t in things for words in _A_COMMAND.findall(t)[:1]
-    )
-    return [words for words in named if len(words) > 1]
+    found = None if CONDITION.search(said.replace(" now", "")) else _NO_MORE.search(said)
+    words = terms(found[1]) - _TO_RUN if found else set()
+    return frozenset(words if len(words) > 1 else ())
 
 
 def _is_the_same_call(step: Step, signal: Signal) -> bool:

@@ -35,7 +35,7 @@ RIVALS = RIVAL_PROGRAMS + [
         "squash rebase",
         "飞书 钉钉 企微",
         "json yaml toml xml",
-        "docx pdf markdown excel",
+        "docx pdf markdown",
     )
 ]
 # So that an order in one language can overrule one in the other, and "running" meets "run".
@@ -45,6 +45,10 @@ _SAME_WORDS = {
     "reply": re.compile(r"回[复答]|\b(?:answer|respond)\b"),
 }
 _DOUBLED = re.compile(r"([bgmnpt])\1(?=(?:ing|ed)\b)")
+# "Never skip the tests" asks for the tests.
+_TWO_NOES = re.compile(
+    r"\b(?:never|no longer|don['’]?t|do not|won['’]?t|stop) (?:skip|omit)(?:ing)?\b|(?:不[要许准再]|别再?)(?:跳过|省略)"
+)
 _PLURAL = re.compile(r"(?<=[a-z]{3})ies\b")
 _REPLACES = re.compile(r"\binstead\b(?! of)|改[成为用到]|换成")
 # Chinese names its subject first. The last words only say which side of it is meant.
@@ -88,6 +92,7 @@ class Saying:
     def __init__(self, words: str) -> None:
         self.text = standard_text(words).lower()
         text = in_one_language(_PLURAL.sub("y", _DOUBLED.sub(r"\1", _OPENING.sub("", self.text))))
+        text = _TWO_NOES.sub(" ", text)
         self.applies_to = [
             pair for pair in _APPLIES_TO.findall(self.text) if pair[1] not in _EVERYWHERE
         ]

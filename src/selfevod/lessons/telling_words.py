@@ -1,6 +1,7 @@
 """Compares a phrase with a text by the words that say what it is about.
 
-Chinese has no spaces, so a character counts as shared if it is in a pair that both have.
+Chinese has no spaces, so a character counts as shared if it is in a pair that both have. Results
+are words with spaces between them, so that each can be compared again.
 """
 
 from collections.abc import Iterator
@@ -31,8 +32,12 @@ def lacking(phrase: str, text: str) -> str:
 
 
 def beside(phrase: str, text: str) -> str:
-    """What is `lacking`, with its Chinese words still whole, so that it can be compared again."""
+    """What is `lacking`, with its Chinese words still whole."""
     return " ".join(word for word, is_shared in _words(phrase, text) if not is_shared)
+
+
+def is_telling(phrase: str) -> bool:
+    return bool(lacking(phrase, ""))
 
 
 def size(words: str) -> float:
