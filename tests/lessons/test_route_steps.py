@@ -496,3 +496,8 @@ def test_a_route_whose_step_got_past_a_rule_is_held(home, ship):
     routes(home, job, job)
     assert {x["state"] for x in home.lessons() if "--now" in x["told"]} == {"held"}
     assert "--now" not in home.told()
+
+
+def test_dry_runs_alone_are_no_route(home):
+    preview = task("Preview the cleanup", "./clean.sh /data --dry-run", "./sync.sh /data --dry-run")
+    assert routes(home, preview, preview, preview) == []

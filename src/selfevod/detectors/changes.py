@@ -31,7 +31,8 @@ _UNDERTAKES = re.compile(
     r"\b(?:ill|youll|will|wont|now|back to|(?:updat|chang|switch|rais|lower|mov|migrat|replac)(?:ed|ing))\b|[之以]后|不再|[已改换从]"
 )
 _SAYS_YES = ("agent-acknowledges", "agent-says-yes", "agent-promises")
-_SLIPPED = ("agent-apologises", "agent-admits")  # then the owner was only saying it again
+# After an apology the owner was only saying it again, and sympathy meets private news.
+_OF_NO_CHANGE = ("agent-apologises", "agent-admits", "agent-sympathises")
 _FOR_GOOD = re.compile(
     r"\b(?:from (?:now|here) on|going forward|in (?:the )?future|no longer|any ?more|(?:by|the|my) default)\b"
     rf"|[以今往]后|后续都|[涨降]到[^，。]{{1,8}}了|{_MIGRATES}"
@@ -44,7 +45,7 @@ _FOR_A_WHILE = re.compile(
 )
 _ASKS = re.compile(r"[?？]|吗\W*$|^(?:why|how|what|is|does|should)\b|咋|怎么")
 _TAKES_NOTHING_ON = re.compile(
-    r"[?？]|\byou (?:could|might|may)\b|\b(?:if you|s?he|cant|cannot)\b|无法|没法|建议|要不要|如果你"
+    r"[?？]|\byou (?:could|might|may)\b|\b(?:if you|s?he|cant|cannot)\b|无法|没法|随时|建议|要不要|如果你"
 )
 
 
@@ -60,7 +61,7 @@ def change_in(task: Task, words: str, cues: Cues) -> str:
     agreed = " ".join(s for s in sentences if not _TAKES_NOTHING_ON.search(plain(s)))
     answer = plain(agreed)
     both = f"{said}\n{answer}"
-    if not _OF_A_CHANGE.search(both) or cues.heard(_SLIPPED, answer):
+    if not _OF_A_CHANGE.search(both) or cues.heard(_OF_NO_CHANGE, answer):
         return ""
     if ASKS_FOR_A_TEXT.search(said) or speaks_of_a_secret(f"{task.request}\n{task.answer}"):
         return ""

@@ -25,7 +25,7 @@ SOURCE_FILE = re.compile(
 )
 _NOTES = re.compile(r"memory/|\.learnings/|(?:^|/)(?!README|CHANGELOG)[A-Z]{4,12}\.md$")
 _VERSION_LINE = Pattern(r"version\w{0,8}[ :=\"']{1,6}v?\d{1,9}\.\d", "version")
-_DRY_RUN = "dry-run"  # in its name, to tell it from the step that it comes before
+DRY_RUN = " dry-run"  # in its name, to tell it from the step that it comes before
 _TRIMS = names("head tail select-object out-null")
 _OUTPUT_OF_A_WHOLE = Pattern(r"[;\n] *(?:\}|done) *>>? *([^\s;&|]{1,300})", ">")
 _MAKES_A_FILE = names("> >> -o --out --output --outfile -O --output-file")
@@ -177,7 +177,7 @@ def _of_pipeline(
     text = " && ".join([*shell_state.needed_by(text, set_up, cwd), text])
     if activity.asks_for_help(lead):
         if activity.rehearses(lead):  # a route without its dry run would teach a shortcut
-            yield Move(f"{name} {_DRY_RUN}", text, Role.AID, False, [])
+            yield Move(name + DRY_RUN, text, Role.AID, False, [])
         return
     move = Move(name, text, Role.ACT, False, list(filter(None, values)), made)
     pairs = itertools.pairwise(["", *lead.args])

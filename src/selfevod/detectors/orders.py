@@ -62,7 +62,7 @@ _ORDERS = re.compile(
     r"^(?:not|never|nor|unless|except|only|instead|always|dont|do not)\b|^(?:除非|否则)"
 )
 _COMPLETES_THE_LAST_SENTENCE = re.compile(
-    r"^(?:otherwise\b|no more\b|否则)|^(?:that(?:s| is)|(?:that )?(?:goes|applies))\b.{0,30}\b(?:for|to|in|when)\b"
+    r"^(?:otherwise\b|no more .{1,40} (?:by hand|manually)\b|否则)|^(?:that(?:s| is)|(?:that )?(?:goes|applies))\b.{0,30}\b(?:for|to|in|when)\b"
     r"|^(?:in|for) (?:every|any)thing you [\w ]{2,20}(?:, \w{2,12})?\W?$"
 )
 _SAYS_WHAT_TO_USE = re.compile(

@@ -10,6 +10,7 @@ from selfevod.detectors import calls, form, speech
 from selfevod.detectors.cue_tables import plain
 from selfevod.model.task import Call, Task
 from selfevod.text.lazy import Pattern
+from selfevod.text.spoken_secrets import names_a_secret
 from selfevod.text.words import is_chinese, terms
 
 _READ = 600  # characters at the start of the answer
@@ -108,6 +109,8 @@ def answers_the_owner(promise: str, message: str, owner_objects: bool, agent_yie
 def _is_the_agents_own(promise: str, task: Task, message: str) -> bool:
     if any(value.strip("`") not in message for value in _PARTICULAR.findall(promise)):
         return False
+    if names_a_secret(message) and not names_a_secret(promise):
+        return False  # it may give the secret, with nothing to show which word that is
     if any(map(_brought_text_in, task.calls)):
         return False
     new = terms(promise) - terms(message)

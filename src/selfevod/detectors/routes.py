@@ -18,7 +18,7 @@ from selfevod.calls.output import output_lines
 from selfevod.calls.remote import may_run_remotely
 from selfevod.calls.traits import variables_in
 from selfevod.detectors import calls
-from selfevod.detectors.moves import SOURCE_FILE, Move, moves_of
+from selfevod.detectors.moves import DRY_RUN, SOURCE_FILE, Move, moves_of
 from selfevod.detectors.shell_state import VARIABLE, left_after
 from selfevod.detectors.step_text import SCRIPT, masked_step
 from selfevod.model.signal import Role, Step
@@ -103,7 +103,9 @@ def _moves_that_worked(task: Task) -> list[Move]:
         moves += found
         set_up = left_after(call, set_up)
         _mark_lost_values(call, found, lost)
-    return moves
+    # A dry run that nothing follows is only a look.
+    last = max((at for at, move in enumerate(moves) if move.role is Role.ACT), default=-1)
+    return [move for at, move in enumerate(moves) if at < last or not move.name.endswith(DRY_RUN)]
 
 
 def _in_order_of_start(made: list[Call]) -> list[Call]:

@@ -4,6 +4,7 @@ import re
 
 from selfevod.detectors import form, speech
 from selfevod.detectors.typed import standard_text
+from selfevod.lessons.replacements import Change
 from selfevod.lessons.sayings import ANY_JOB, CALLING_OFF, Relation, Saying, relate
 
 _IS_AN_ORDER = re.compile(
@@ -34,6 +35,12 @@ def left_standing(words: str, new: Saying) -> str:
             kept.append(part)
     left = " ".join(kept).replace("； ", "；").replace("。 ", "。").rstrip(";；")
     return "" if form.flaw_in(left) or form.is_void(left) else left
+
+
+def left_after(words: str, change: Change) -> str:
+    """Those that `change`, which ends one of them, leaves."""
+    ended = [part for part in _orders_in(words) if change.ends(Saying(part))]
+    return left_standing(words, Saying(ended[0])) if len(ended) == 1 else ""
 
 
 def _orders_in(words: str) -> list[str]:

@@ -11,7 +11,7 @@ from selfevod.ledger.evidence import Evidence
 from selfevod.lessons import history
 from selfevod.lessons.fold import Fold, first
 from selfevod.lessons.lesson import Lesson, Reason, lesson_of
-from selfevod.lessons.parts import left_standing
+from selfevod.lessons.parts import left_after, left_standing
 from selfevod.lessons.replacements import Change
 from selfevod.lessons.sayings import Relation, Saying, relate
 from selfevod.lessons.table import Table, differing
@@ -119,12 +119,16 @@ class Points:
         for old, relation in relations.items():
             if relation is Relation.OVERRULES and old != at and (is_final or old in taken_back):
                 is_whole = signal.amends or verdict.replaces or not self._may_be_cut(old)
-                said = _saying(f"{signal.words} {signal.agreed}") if old in replaced else new
-                if left := "" if is_whole else left_standing(self._words_of(old), said):
+                if left := "" if is_whole else self._left_of(old, signal, old in replaced):
                     fold.put(self._left, old, (left, sighting.time))
                 else:
                     fold.put(self._overruled, old, at)
                 fold.touch(old)
+
+    def _left_of(self, at: int, signal: Signal, is_replaced: bool) -> str:
+        if is_replaced:
+            return left_after(self._words_of(at), Change(signal.words, signal.agreed))
+        return left_standing(self._words_of(at), _saying(signal.words))
 
     def _may_be_cut(self, at: int) -> bool:
         """It is in force, in one wording, and has no hazard that may belong to any of its parts."""

@@ -79,7 +79,8 @@ class Change:
     def ends(self, old: Saying) -> bool:
         order = _order(old.text)
         # A page may have put words in the agent's mouth, and those would not be the owner's.
-        is_the_owners = shared(self._said, f"{order.text}\n{self._agreed}")
+        naming = "\n".join(filter(given_up.named_in, _clauses(self._agreed)))
+        is_the_owners = shared(self._said, f"{order.text}\n{naming or self._agreed}")
         return bool(is_the_owners) and (
             any(self._gives_up(phrase, order) for phrase in self._given_up)
             or self._has_another_amount(order)
