@@ -74,7 +74,14 @@ class Change:
         if _POINTS_BACK.search(self._agreed):
             scopes = beside(self._said, self._agreed)
         self._scope = re.sub(r"\d", "", shared(scopes, self._said))
-        self.topics = Saying(f"{said} {agreed}").topics | terms(self._text)
+
+    @property
+    def topics(self) -> set[str]:
+        """The terms of the orders that it may end. Most new orders give nothing up, and have none."""
+        has_a_rival = any(map(terms(self._wanted).intersection, RIVALS))
+        if self._given_up or has_a_rival or amounts_in(self._wanted) or _ALLOWS.search(self._text):
+            return Saying(self._text).topics | terms(self._text)
+        return set()
 
     def ends(self, old: Saying) -> bool:
         order = _order(old.text)
