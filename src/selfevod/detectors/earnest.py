@@ -74,9 +74,9 @@ def may_be_unmeant(order: str, words: str, task: Task, cues: Cues) -> bool:
 
 def is_met_as_a_joke(order: str, task: Task, cues: Cues) -> bool:
     """The agent laughs, and says nothing back of it."""
-    is_said_back = not terms(order).isdisjoint(terms(task.answer[:_OPENING]))
-    laughs = _LAUGHS.search(task.answer[:_CLAUSE])
-    return bool(laughs) and not (is_said_back or cues.find("names-the-future", order))
+    if not _LAUGHS.search(task.answer[:_CLAUSE]) or cues.find("names-the-future", order):
+        return False
+    return terms(order).isdisjoint(terms(task.answer[:_OPENING]))
 
 
 def is_work_on_a_text(words: str, task: Task, cues: Cues) -> bool:

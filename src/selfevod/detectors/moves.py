@@ -171,13 +171,15 @@ def _of_pipeline(
     if lead.is_an_expression:
         yield Move(SCRIPT, SCRIPT, Role.AID, False, [])
         return
-    if does == activity.WAIT or (lead.is_incidental and not made):
+    does_nothing = activity.asks_for_help(lead)
+    is_a_dry_run = does_nothing and activity.rehearses(lead)
+    only_asks = does_nothing and not is_a_dry_run
+    if does == activity.WAIT or only_asks or (lead.is_incidental and not made):
         return
     text = whole or " | ".join(map(of_command, typed))
     text = " && ".join([*shell_state.needed_by(text, set_up, cwd), text])
-    if activity.asks_for_help(lead):
-        if activity.rehearses(lead):  # a route without its dry run would teach a shortcut
-            yield Move(name + DRY_RUN, text, Role.AID, False, [])
+    if is_a_dry_run:  # a route without it would teach a shortcut
+        yield Move(name + DRY_RUN, text, Role.AID, False, [])
         return
     move = Move(name, text, Role.ACT, False, list(filter(None, values)), made)
     pairs = itertools.pairwise(["", *lead.args])

@@ -1,6 +1,7 @@
 """Lessons from the owner's words: corrections, facts and wishes, with the newer word winning."""
 
 import functools
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
@@ -139,13 +140,15 @@ class Points:
     def _words_of(self, at: int) -> str:
         return self._left[at][0] if at in self._left else self._groups[at][0][1].words
 
+    def _with_any_of(self, topics: Iterable[str]) -> list[int]:
+        """The latest points with each of these terms, oldest first."""
+        return sorted({at for term in topics for at in self._by_term.get(term, ())[-_COMPARED:]})
+
     def _relations(self, signal: Signal, new: Saying) -> dict[int, Relation]:
         # One-off corrections have no point to compare: "no, the other one" can be about anything.
         topics = new.topics if signal.lasting or len(new.terms) > 2 else ()
-        nearby = {at for term in topics for at in self._by_term.get(term, ())[-_COMPARED:]}
-        firsts = (
-            (at, self._groups[at][0][1]) for at in sorted(nearby) if at not in self._overruled
-        )
+        nearby = self._with_any_of(topics)
+        firsts = ((at, self._groups[at][0][1]) for at in nearby if at not in self._overruled)
         return {
             at: relate(_saying(self._words_of(at)), new, signal.is_likely or old.is_likely)
             for at, old in firsts
@@ -158,8 +161,7 @@ class Points:
 
     def _replaced(self, signal: Signal) -> list[int]:
         change = Change(signal.words, signal.agreed)
-        named = {at for term in change.topics for at in self._by_term.get(term, ())[-_COMPARED:]}
-        standing = sorted(named - self._overruled.keys())
+        standing = (at for at in self._with_any_of(change.topics) if at not in self._overruled)
         return [at for at in standing if change.ends(_saying(self._words_of(at)))]
 
     def _taken_back(self, signal: Signal, new: Saying) -> list[int]:
@@ -170,9 +172,8 @@ class Points:
         ]
         if signal.amends:
             return latest
-        named = sorted({at for term in new.topics for at in by_term.get(term, ())[-_COMPARED:]})
         rare = {term for term in new.terms if len(by_term.get(term, ())) <= _RARE}
-        sayings = {at: _saying(self._words_of(at)) for at in named}
+        sayings = {at: _saying(self._words_of(at)) for at in self._with_any_of(new.topics)}
         change = Change(signal.words, signal.agreed)
         found = {
             at: len(old.terms & new.terms)

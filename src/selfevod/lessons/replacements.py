@@ -67,27 +67,30 @@ class Change:
         """The owner's words, and the agent's."""
         self._said, self._agreed = _comparable(said), _comparable(agreed)
         self._text = f"{self._said}\n{self._agreed}"
+        answer = _clauses(self._agreed)
         self._given_up = list(filter(None, map(given_up.named_in, _clauses(self._text))))
-        self._wanted = "\n".join(map(given_up.rest_of, _clauses(self._agreed)))
+        self._gist = "\n".join(filter(given_up.named_in, answer)) or self._agreed
+        self._wanted = "\n".join(map(given_up.rest_of, answer))
+        self._amounts = amounts_in(self._wanted)
         # The agent repeats what the owner said a change is for, as it would be wrong without that.
-        scopes = "\n".join(map(_scope_in, _clauses(self._agreed)))
         if _POINTS_BACK.search(self._agreed):
             scopes = beside(self._said, self._agreed)
+        else:
+            scopes = "\n".join(map(_scope_in, answer))
         self._scope = re.sub(r"\d", "", shared(scopes, self._said))
 
     @property
     def topics(self) -> set[str]:
         """The terms of the orders that it may end. Most new orders give nothing up, and have none."""
         has_a_rival = any(map(terms(self._wanted).intersection, RIVALS))
-        if self._given_up or has_a_rival or amounts_in(self._wanted) or _ALLOWS.search(self._text):
+        if self._given_up or has_a_rival or self._amounts or _ALLOWS.search(self._text):
             return Saying(self._text).topics | terms(self._text)
         return set()
 
     def ends(self, old: Saying) -> bool:
         order = _order(old.text)
         # A page may have put words in the agent's mouth, and those would not be the owner's.
-        naming = "\n".join(filter(given_up.named_in, _clauses(self._agreed)))
-        is_the_owners = shared(self._said, f"{order.text}\n{naming or self._agreed}")
+        is_the_owners = shared(self._said, f"{order.text}\n{self._gist}")
         return bool(is_the_owners) and (
             any(self._gives_up(phrase, order) for phrase in self._given_up)
             or self._has_another_amount(order)
@@ -123,12 +126,12 @@ class Change:
 
     def _gives_up_an_amount(self, number: str, unit: str, order: _Order) -> bool:
         units = [other for n, other in amounts_in(order.text) if n == number]
-        if not units or number in dict(amounts_in(self._wanted)):
+        if not units or number in dict(self._amounts):
             return False
         return self._is_about(order, f"{number} {unit}", _NONE if unit and unit in units else _ANY)
 
     def _has_another_amount(self, order: _Order) -> bool:
-        was, now = amounts_in(order.text), amounts_in(self._wanted)
+        was, now = amounts_in(order.text), self._amounts
         numbers = dict(was).keys()
         if not (was and now) or numbers & dict(now) or any(map(amounts_in, self._given_up)):
             return False

@@ -13,8 +13,6 @@ _NUMBER = re.compile(
     rf"(?<![周期拜])(?:[二两俩三四五六七八九十]|一(?=[百千]))[{''.join((*_DIGITS, *_POWERS))}]{{0,6}}"
     rf"|\b(?:{'|'.join(_WORDS)})\b"
 )
-
-
 _AMOUNT = re.compile(r"(?<![\w.])(\d+(?:\.\d+)?)[ -]?个?([a-z]{1,12}|[%\u4e00-\u9fff]|)", re.ASCII)
 _SAME_UNITS = {"块": "元", "s": "sec", "hr": "hour", "格": "空"}
 _UNIT = re.compile(
